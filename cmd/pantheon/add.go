@@ -1,0 +1,29 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/harness"
+	"pantheon/internal/setup"
+)
+
+func (a *app) addCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "add NAME",
+		Short: "Add a persona from the workspace's files of that name, or with new ones",
+		Args:  cobra.ExactArgs(1),
+	}
+	var p harness.Persona
+	flags := command.Flags()
+	flags.StringVar(&p.Harness, "harness", "", "its harness, relative to the workspace")
+	flags.StringVar(&p.Definition, "definition", "", "its definition, relative to the workspace")
+	flags.StringVar(&p.Description, "description", "", "what the other personas are told about it")
+	displayName := flags.String("display-name", "", "its name in any script")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		p.Name = args[0]
+		return setup.Add(a.home, p, *displayName, setup.NewDialogue(os.Stdin, os.Stderr, true))
+	}
+	return command
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/environ"
+	"pantheon/internal/home"
+	"pantheon/internal/tmux"
+)
+
+const pollInterval = 50 * time.Millisecond
+
+// app is what the verbs share.
+type app struct{ home home.Home }
+
+func (a *app) client() *control.Client {
+	_ = a.home.LinkSockets() // without the link no watchdog answers, and starting one says why
+	return control.NewClient(a.home.ControlSocket(), os.Getenv(home.EnvPersona))
+}
+
+func (a *app) config() (*config.Config, error) { return config.Load(a.home.Config(), a.home.Secrets()) }
+
+func (a *app) tmux() tmux.Server {
+	_ = a.home.LinkSockets() // as in client
+	return tmux.Server{Socket: a.home.TmuxSocket(), ConfigFile: a.home.TmuxConfig(), Env: environ.List(environ.ForTmux())}
+}
+
+// binary returns a path to this program that survives an upgrade: a package
+// manager's link on PATH rather than the versioned file behind it.
+func (a *app) binary() (string, error) {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return "", err
+	}
+	var candidates []string
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		candidates = append(candidates, filepath.Join(dir, "pantheon"))
+	}
+	if called, err := exec.LookPath(os.Args[0]); err == nil {
+		called, _ = filepath.Abs(called)
+		candidates = append(candidates, called)
+	}
+	ownDir, _ := filepath.EvalSymlinks(filepath.Dir(a.home.Binary()))
+	for _, path := range candidates {
+		target, _ := filepath.EvalSymlinks(path)
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+		if filepath.IsAbs(path) && target == self && dir != ownDir {
+			return path, nil
+		}
+	}
+	return self, nil
+}
+
+func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
+
+func printJSON[T any](value T) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// harmless keeps someone else's text from steering the terminal.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// pause waits for the next poll.
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(pollInterval):
+		return nil
+	}
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) attachCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "attach [NAME]",
+		Short: "Use a persona's session yourself (Ctrl+b d leaves it running)",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			target, err := a.pane(command.Context(), args)
+			if err != nil {
+				return err
+			}
+			if strings.HasPrefix(os.Getenv("TMUX"), a.home.TmuxSocket()+",") {
+				return a.execTmux(os.Environ(), "switch-client", "-t", target)
+			}
+			// tmux refuses to nest while TMUX is set.
+			env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TMUX=") })
+			return a.execTmux(env, "attach-session", "-t", target)
+		},
+	}
+}
+
+// pane returns the tmux target of the persona in args, or of the first one that has a pane.
+func (a *app) pane(ctx context.Context, args []string) (string, error) {
+	status, err := a.status(ctx)
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, p := range status.Personas {
+		names = append(names, p.Name)
+	}
+	if len(args) > 0 {
+		if !slices.Contains(names, args[0]) {
+			return "", wrongCall{fmt.Errorf("there is no persona %q: the personas are %s", args[0], strings.Join(names, ", "))}
+		}
+		names = args
+	}
+	for _, name := range names {
+		if target, found := a.tmux().OwnPane(ctx, name); found {
+			return target, nil
+		}
+	}
+	return "", fmt.Errorf("%s has no pane: run `pantheon up`, which starts it or says what is wrong", names[0])
+}

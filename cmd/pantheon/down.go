@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/control"
+	"pantheon/launchagents"
+	"pantheon/watchdog"
+)
+
+func (a *app) downCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "down [NAME...]",
+		Short: "Stop the named personas until `up`, or stop everything",
+		RunE: func(command *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				return a.downAll(command.Context())
+			}
+			for _, name := range names {
+				if err := a.downOne(command.Context(), name); err != nil {
+					return err
+				}
+				fmt.Fprintf(os.Stderr, "%s is stopped until `pantheon up`.\n", name)
+			}
+			return nil
+		},
+	}
+}
+
+func (a *app) downOne(ctx context.Context, name string) error {
+	if _, err := a.client().Command(ctx, name, control.Down); !errors.Is(err, control.ErrUnreachable) {
+		return err
+	}
+	if _, _, err := a.named([]string{name}); err != nil {
+		return err
+	}
+	if err := a.home.Persona(name).SetDown(true); err != nil {
+		return err
+	}
+	return watchdog.Halt(ctx, string(a.home), name)
+}
+
+func (a *app) downAll(ctx context.Context) error {
+	if _, err := os.Stat(a.home.Database()); err != nil {
+		fmt.Fprintln(os.Stderr, "Nothing has been started.")
+		return nil //nolint:nilerr // there is nothing to stop
+	}
+	service, installed := launchagents.Installed(string(a.home))
+	if !installed {
+		// A running watchdog does it best, as it can tell those who wait. Whatever it leaves is ended below.
+		asking, cancel := context.WithTimeout(ctx, watchdogWait)
+		defer cancel()
+		_ = a.client().Shutdown(asking)
+	}
+	if err := a.stopWatchdog(ctx); err != nil {
+		return err
+	}
+	err := watchdog.Halt(ctx, string(a.home))
+	if installed {
+		err = errors.Join(err, service.StopTmux(ctx))
+	}
+	if err == nil {
+		fmt.Fprintln(os.Stderr, "Everything is stopped. Queued messages wait for `pantheon up`.")
+	}
+	return err
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/agents"
+	"pantheon/internal/home"
+	"pantheon/internal/hook"
+	"pantheon/internal/persona"
+)
+
+// hookPatience outlasts the interlock, and is all that a frozen watchdog can cost a hook.
+const hookPatience = persona.InterlockLimit + time.Second
+
+// hookCommand must never exit with status 2, which an agent takes for a refusal.
+func (a *app) hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "hook AGENT",
+		Short:  "Record an agent's hook event from standard input",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			name, launch := os.Getenv(home.EnvPersona), os.Getenv(home.EnvLaunch)
+			if name == "" || launch == "" {
+				return errors.New("this is for the agents that Pantheon starts")
+			}
+			program, err := agents.Named(args[0])
+			if err != nil {
+				return err
+			}
+			began := time.Now()
+			payload, err := io.ReadAll(os.Stdin)
+			if err != nil {
+				return err
+			}
+			answer, err := hook.Handle(program, a.home.Persona(name), launch, payload, began)
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(command.Context(), hookPatience)
+			defer cancel()
+			_ = a.client().Hook(ctx) // the event is in the spool for the next watchdog
+			_, err = os.Stdout.Write(answer)
+			return err
+		},
+	}
+}

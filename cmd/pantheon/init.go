@@ -1,0 +1,40 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/config"
+	"pantheon/internal/setup"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write the home: adopt DIR's harnesses, or write starter personas",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	flags := command.Flags()
+	yes := flags.BoolP("yes", "y", false, "ask nothing: take every harness, and trust the workspace")
+	noTrust := flags.Bool("no-trust", false, "leave Claude Code's trust questions to a person")
+	mode := flags.String("permission-mode", config.DefaultPermissionMode, "Claude Code's permission mode")
+	dirs := flags.StringArray("dir", nil, "another folder that the personas work in (repeatable)")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		here, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		choices := setup.Choices{Workspace: here, Trust: !*noTrust, PermissionMode: *mode}
+		if len(args) > 0 && args[0] != "" {
+			choices.Workspace = config.Resolve(here, args[0])
+		}
+		for _, dir := range *dirs {
+			choices.Dirs = append(choices.Dirs, config.Resolve(here, dir))
+		}
+		signal.Reset() // Ctrl+C must end a wait for an answer
+		return setup.Init(a.home, choices, setup.NewDialogue(os.Stdin, os.Stderr, *yes))
+	}
+	return command
+}

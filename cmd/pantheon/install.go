@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/launchagents"
+)
+
+func (a *app) installCommand() *cobra.Command {
+	command := &cobra.Command{Use: "install", Short: "Start the watchdog now and at each login", Args: cobra.NoArgs}
+	printOnly := command.Flags().Bool("print", false, "print the service's files, and install nothing")
+	manager := command.Flags().String("for", "", "launchd or systemd (default: this system's)")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		service, err := launchagents.New(*manager, string(a.home))
+		if err != nil {
+			return wrongCall{err}
+		}
+		binary, err := a.binary()
+		if err != nil {
+			return err
+		}
+		if !*printOnly {
+			return a.install(command.Context(), service, binary)
+		}
+		files, err := service.Files(binary)
+		for _, file := range files {
+			if len(files) > 1 {
+				fmt.Printf("# %s\n", file.Path)
+			}
+			fmt.Print(string(file.Content))
+		}
+		return err
+	}
+	return command
+}
+
+func (a *app) install(ctx context.Context, service launchagents.Service, binary string) error {
+	if strings.Contains(binary, "/go-build") {
+		return errors.New("`go run` deletes its program when it ends: use `go install ./cmd/pantheon` first")
+	}
+	if _, err := a.config(); err != nil {
+		return err
+	}
+	files, err := service.Install(ctx, binary)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		fmt.Fprintln(os.Stderr, "Wrote", file.Path)
+	}
+	// The service's watchdog takes over from one that runs, and adopts its panes.
+	if err := a.stopWatchdog(ctx); err != nil {
+		return err
+	}
+	if err := a.startWatchdog(ctx); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "The watchdog runs under "+service.Manager+" now, and starts at each login.")
+	if service.Manager == "systemd" {
+		fmt.Fprintln(os.Stderr, "To start it at boot and keep it after logout, run `loginctl enable-linger`.")
+	}
+	return nil
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "uninstall",
+		Short: "Stop everything and remove the login service; the home stays",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			service, installed := launchagents.Installed(string(a.home))
+			if !installed {
+				fmt.Fprintln(os.Stderr, "No login service is installed.")
+				return nil
+			}
+			// The files go even if the manager cannot be reached, or `up` would keep calling it.
+			if err := errors.Join(a.downAll(command.Context()), service.Uninstall(command.Context())); err != nil {
+				return err
+			}
+			fmt.Fprintln(os.Stderr, "The login service is removed.")
+			return nil
+		},
+	}
+}

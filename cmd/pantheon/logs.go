@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "logs [NAME]", Short: "Print the watchdog's log, or one persona's part of it", Args: cobra.MaximumNArgs(1)}
+	count := command.Flags().UintP("lines", "n", 100, "how many of the latest lines")
+	follow := command.Flags().BoolP("follow", "f", false, "keep printing new lines")
+	asJSON := jsonFlag(command)
+	command.MarkFlagsMutuallyExclusive("follow", "json")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		tail := logTail{path: a.home.Log()}
+		if len(args) > 0 {
+			if _, err := os.Stat(string(a.home.Persona(args[0]))); err != nil {
+				if _, _, err := a.named(args); err != nil {
+					return err
+				}
+			}
+			tail.mark = " persona=" + args[0] + " "
+		}
+		lines, err := tail.next()
+		if lines = lines[max(0, len(lines)-int(*count)):]; err == nil && *asJSON {
+			return printJSON(lines)
+		}
+		for ; err == nil; lines, err = tail.next() {
+			for _, line := range lines {
+				fmt.Println(line)
+			}
+			if !*follow || pause(command.Context()) != nil {
+				break
+			}
+		}
+		return err
+	}
+	return command
+}
+
+// logTail reads the lines that contain mark, from where it last stopped.
+type logTail struct {
+	path, mark string
+	offset     int64
+}
+
+func (t *logTail) next() ([]string, error) {
+	lines := []string{}
+	file, err := os.Open(t.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return lines, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() < t.offset {
+		t.offset = 0 // it was rotated
+	}
+	data, err := io.ReadAll(io.NewSectionReader(file, t.offset, info.Size()-t.offset))
+	for line := range strings.Lines(string(data)) {
+		if line, whole := strings.CutSuffix(line, "\n"); whole {
+			if t.offset += int64(len(line)) + 1; strings.Contains(line+" ", t.mark) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines, err
+}

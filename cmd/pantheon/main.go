@@ -1,0 +1,76 @@
+// Pantheon keeps one long-lived Claude Code session per persona in a tmux pane.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/setup"
+)
+
+const (
+	exitFailed    = 1
+	exitWrongCall = 2
+)
+
+// wrongCall is a mistake in the arguments.
+type wrongCall struct{ error }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	app, accepted := &app{}, false
+	root := &cobra.Command{
+		Use:           "pantheon",
+		Short:         "Keep Claude Code personas alive in tmux, and get every message in and its answer out",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) (err error) {
+			if err := command.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			if accepted = true; command.Name() != "demo" && command.Name() != "version" {
+				app.home, err = home.Find()
+			}
+			return err
+		},
+	}
+	root.AddCommand(
+		app.initCommand(), app.addCommand(), app.upCommand(), app.downCommand(), app.restartCommand(), app.interruptCommand(),
+		app.statusCommand(), app.attachCommand(), app.peekCommand(), app.tmuxCommand(), app.sendCommand(), app.messagesCommand(),
+		app.logsCommand(), app.installCommand(), app.uninstallCommand(), app.watchdogCommand(), demoCommand(), versionCommand(),
+		app.runnerCommand(), app.hookCommand(), app.tmuxServerCommand(),
+	)
+	root.SetArgs(protectText(os.Args[1:]))
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case !accepted && command.Name() != "hook":
+		fmt.Fprintf(os.Stderr, "pantheon: %v\nUsage: %s\nSee `%s --help`.\n", err, command.UseLine(), command.CommandPath())
+		return exitWrongCall
+	}
+	fmt.Fprintf(os.Stderr, "pantheon: %v\n", err)
+	return exitStatus(err)
+}
+
+func exitStatus(err error) int {
+	refusal, fromWatchdog := errors.AsType[*control.Error](err)
+	if fromWatchdog && refusal.IsWrongCall() || errors.As(err, new(wrongCall)) ||
+		errors.As(err, new(*config.Error)) || errors.As(err, new(setup.Mistake)) {
+		return exitWrongCall
+	}
+	return exitFailed
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/message"
+	"pantheon/internal/store"
+)
+
+const listedMessages = 20
+
+type messageReport struct {
+	ID        message.ID    `json:"id"`
+	To        string        `json:"to"`
+	From      string        `json:"from"`
+	Role      message.Role  `json:"role"`
+	State     message.State `json:"state"`
+	Text      string        `json:"text"`
+	Reply     string        `json:"reply"`
+	Reason    string        `json:"reason"`
+	SentAt    time.Time     `json:"sent_at"`
+	AnswerTo  message.ID    `json:"answer_to,omitempty"`
+	FollowUps []store.Post  `json:"follow_ups,omitempty"`
+	Steps     []store.Step  `json:"steps,omitempty"`
+}
+
+func (a *app) messagesCommand() *cobra.Command {
+	command := &cobra.Command{Use: "messages [ID]", Short: "List the messages, or show one with each step that it took", Args: cobra.MaximumNArgs(1)}
+	to := command.Flags().String("to", "", "only those to this persona")
+	limit := command.Flags().UintP("limit", "n", 0, fmt.Sprintf("only the latest so many; 0 is all (default %d, and all with --json)", listedMessages))
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if !*asJSON && !command.Flags().Changed("limit") {
+			*limit = listedMessages
+		}
+		reports, err := a.messages(command.Context(), args, *to, int(*limit))
+		switch {
+		case err != nil:
+			return err
+		case len(args) > 0 && len(reports) == 0:
+			return wrongCall{fmt.Errorf("there is no message %q: `pantheon messages` lists the ids", args[0])}
+		case *asJSON:
+			return printJSON(reports)
+		case len(args) > 0:
+			printMessage(reports[0])
+			return nil
+		}
+		return printMessages(reports)
+	}
+	return command
+}
+
+func (a *app) messages(ctx context.Context, ids []string, to string, limit int) ([]messageReport, error) {
+	reports := []messageReport{}
+	db, err := store.OpenReadOnly(ctx, a.home.Database())
+	if errors.Is(err, fs.ErrNotExist) {
+		return reports, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+
+	found := make([]message.Message, 1)
+	if len(ids) == 0 {
+		found, err = db.Latest(ctx, to, limit)
+	} else if found[0], err = db.Message(ctx, message.ID(ids[0])); errors.Is(err, store.ErrNotFound) {
+		return reports, nil
+	}
+	for i := 0; err == nil && i < len(found); i++ {
+		m := found[i]
+		report := messageReport{
+			ID: m.ID, To: m.To, From: m.From.Name, Role: m.From.Role, State: m.State,
+			Text: m.Text, Reply: m.Reply, Reason: m.Reason, SentAt: m.SentAt, AnswerTo: m.AnswerTo,
+		}
+		if report.FollowUps, err = db.FollowUps(ctx, m.ID); err == nil && len(ids) > 0 {
+			report.Steps, err = db.Steps(ctx, m.ID)
+		}
+		reports = append(reports, report)
+	}
+	return reports, err
+}
+
+func printMessages(reports []messageReport) error {
+	brief := func(text string) string {
+		const width = 36
+		runes := []rune(strings.Join(strings.Fields(harmless(text)), " "))
+		if len(runes) > width {
+			runes = append(runes[:width-1], '…')
+		}
+		return string(runes)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSENT\tFROM\tTO\tSTATE\tTEXT")
+	for _, m := range reports {
+		text := brief(m.Text)
+		if result := cmp.Or(m.Reply, m.Reason); result != "" {
+			text += " → " + brief(result)
+		}
+		if len(m.FollowUps) > 0 {
+			text += fmt.Sprintf(" (+%d later)", len(m.FollowUps))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", m.ID, m.SentAt.Format("Jan 2 15:04"), m.From, m.To, m.State, text)
+	}
+	return table.Flush()
+}
+
+func printMessage(m messageReport) {
+	section := func(heading, text string) {
+		if text != "" {
+			fmt.Printf("\n%s:\n%s\n", heading, harmless(text))
+		}
+	}
+	fmt.Printf("%s from %s (%s) to %s: %s\n\n", m.ID, m.From, m.Role, m.To, m.State)
+	for _, step := range m.Steps {
+		fmt.Printf("%s  %s\n", step.At.Format("2006-01-02 15:04:05.000"), harmless(step.Text))
+	}
+	section("Text", m.Text)
+	section("Reply", m.Reply)
+	section("Reason", m.Reason)
+	for _, post := range m.FollowUps {
+		section("Later, at "+post.At.Format(time.DateTime), cmp.Or(post.Reply, post.Reason))
+	}
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/control"
+)
+
+const statusTimeout = 10 * time.Second
+
+func (a *app) statusCommand() *cobra.Command {
+	command := &cobra.Command{Use: "status", Short: "Show each persona's state, queue and warnings", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		status, err := a.status(command.Context())
+		if err != nil {
+			return err
+		}
+		return printStatus(status, *asJSON)
+	}
+	return command
+}
+
+func (a *app) status(ctx context.Context) (control.Status, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, errors.New("the watchdog does not answer: run `pantheon down`, then `pantheon up`"))
+	defer cancel()
+	status, err := a.client().Status(ctx)
+	if errors.Is(err, control.ErrUnreachable) {
+		return a.unattendedStatus(ctx)
+	}
+	return status, err
+}
+
+func printStatus(status control.Status, asJSON bool) error {
+	if asJSON {
+		return printJSON(status)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tBILLING\tHELD BY")
+	var warnings []string
+	for _, p := range status.Personas {
+		pid := "-"
+		if p.PID != 0 {
+			pid = strconv.Itoa(p.PID)
+		}
+		held := strings.Trim(fmt.Sprint(p.Holds), "[]")
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts, cmp.Or(p.Billing, "-"), cmp.Or(held, "-"))
+		for _, warning := range p.Warnings {
+			line := fmt.Sprintf("Since %s: %s", warning.Since.Local().Format("Jan 2 15:04"), strings.ReplaceAll(warning.Text, "\n", "\n    "))
+			if !slices.Contains(warnings, line) {
+				warnings = append(warnings, line)
+			}
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, line := range warnings {
+		fmt.Println("\n" + harmless(line))
+	}
+	if status.Watchdog.PID == 0 {
+		fmt.Println("\nThe watchdog is not running. Start it with `pantheon up`.")
+	}
+	return nil
+}

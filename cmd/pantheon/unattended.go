@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"pantheon/internal/control"
+	"pantheon/internal/persona"
+	"pantheon/internal/store"
+)
+
+// unattendedStatus is what the files say when no watchdog runs.
+func (a *app) unattendedStatus(ctx context.Context) (control.Status, error) {
+	var status control.Status
+	settings, err := a.config()
+	if err != nil {
+		return status, err
+	}
+	var queued map[string]int
+	db, err := store.OpenReadOnly(ctx, a.home.Database())
+	if err == nil {
+		defer db.Close()
+		queued, err = db.QueueLengths(ctx)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return status, err
+	}
+	for _, p := range settings.Personas {
+		folder := a.home.Persona(p.Name)
+		run, _ := folder.Run().Read()
+		conversation, _ := folder.Conversation().Read()
+		one := control.Persona{
+			Name: p.Name, DisplayName: p.DisplayName, State: persona.StatusStopped, Conversation: conversation.ID,
+			Queued: queued[p.Name], Restarts: run.Restarts, Holds: []persona.Hold{}, Warnings: []control.Warning{},
+		}
+		if run.Runner.Alive() {
+			one.State = persona.StatusBlocked
+			one.Warnings = append(one.Warnings, control.Warning{
+				Code: "no_watchdog", Text: "The sessions run, but nothing is delivered without a watchdog. Run `pantheon up`.",
+				Since: time.Now().Truncate(time.Second),
+			})
+		}
+		if run.Agent.Alive() {
+			one.PID = run.Agent.PID
+		}
+		status.Personas = append(status.Personas, one)
+	}
+	return status, nil
+}

@@ -1,0 +1,45 @@
+// Package harness deals with a persona's Markdown: finding it, the prompts that
+// apply it, and the starter files.
+package harness
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+//go:embed briefing.md
+var briefing string
+
+// Persona is what the Markdown says of a persona. Either path may be empty.
+type Persona struct {
+	Name        string
+	Description string
+	Harness     string
+	Definition  string
+}
+
+// InitPrompt is the default prompt that makes a session read its Markdown.
+func InitPrompt(p Persona) string {
+	switch {
+	case p.Harness == "":
+		return fmt.Sprintf("Read %s and follow the instructions. It defines who you are.", p.Definition)
+	case p.Definition == "":
+		return fmt.Sprintf("Read %s and follow the instructions.", p.Harness)
+	}
+	return fmt.Sprintf("Read %s and follow the instructions. Read %s too: it defines who you are.", p.Harness, p.Definition)
+}
+
+// Briefing tells the persona called name how Pantheon works, so that its harness need not.
+func Briefing(name string, all []Persona) string {
+	var others strings.Builder
+	for _, p := range all {
+		if p.Name != name {
+			others.WriteString(strings.TrimSuffix(fmt.Sprintf("\n- %s: %s", p.Name, strings.Join(strings.Fields(p.Description), " ")), ": "))
+		}
+	}
+	if others.Len() == 0 {
+		others.WriteString(" none.")
+	}
+	return fmt.Sprintf(briefing, name, others.String())
+}

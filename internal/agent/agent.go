@@ -1,0 +1,75 @@
+// Package agent is the seam between Pantheon and the program in the pane. An
+// implementation knows that program's flags, hooks, screens and files, and
+// speaks of them in this package's neutral terms.
+package agent
+
+import (
+	"time"
+
+	"pantheon/internal/config"
+)
+
+// Agent is one kind of agent program.
+type Agent interface {
+	// Command says how to launch a persona.
+	Command(Launch) (Command, error)
+	// Inherits names the variables that it needs from the user's environment.
+	Inherits() []string
+	// Billing says who pays for a session with this environment.
+	Billing(env config.Variables) string
+
+	// ParseHook translates what a hook received.
+	ParseHook(payload []byte) (Event, error)
+	// AnswerPrompt is what the prompt hook prints for a verdict.
+	AnswerPrompt(Verdict) []byte
+
+	// Defuse rewrites text so that the agent expands nothing in it.
+	Defuse(text string) string
+	// Look says what a session is showing and doing.
+	Look(Session, Capture) View
+	// Keys names the tmux keys that do an action in a view.
+	Keys(Action, View) []string
+	// Connecting reports whether the session's MCP servers are still being connected.
+	Connecting(session Session, now time.Time) bool
+}
+
+// Launch is what a Command is made from.
+type Launch struct {
+	Persona  config.Persona
+	Folder   string // where Command.Files go
+	Inbox    string
+	Briefing string
+	Hook     string // the shell command that every hook runs
+}
+
+// Command is the arguments, environment and files of a launch.
+type Command struct {
+	Args       []string
+	ResumeArgs []string // these and a conversation's id go before Args
+	Env        config.Variables
+	Files      []File
+}
+
+// File is a file that the agent reads when it starts.
+type File struct {
+	Path    string
+	Content []byte
+}
+
+// Session is what the watchdog knows of a running agent.
+type Session struct {
+	PID          int
+	Conversation string
+	StartedAt    time.Time
+	Dir          string
+	Args         []string
+	Env          config.Variables
+	Background   bool   // a background task is running
+	Pasted       string // Pantheon's latest paste
+}
+
+// Verdict is the prompt hook's answer. The zero value lets the prompt through.
+type Verdict struct {
+	Block   string // refuse the prompt, for this reason
+	Context string // add this for the model
+}

@@ -1,0 +1,122 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"pantheon/internal/agent"
+)
+
+var hookKinds = map[string]agent.EventKind{
+	"SessionStart":       agent.Opened,
+	"UserPromptSubmit":   agent.Prompted,
+	"PreToolUse":         agent.CallBegan,
+	"PostToolUse":        agent.CallEnded,
+	"PostToolUseFailure": agent.CallEnded,
+	"PermissionRequest":  agent.Asking,
+	"Elicitation":        agent.Asking,
+	"SubagentStop":       agent.SubagentEnded,
+	"Stop":               agent.Stopped,
+	"StopFailure":        agent.Faulted,
+}
+
+var taskNotification = regexp.MustCompile(`(?m)^<task-notification>\s*<task-id>([^<]+)</task-id>`)
+
+type payload struct {
+	Hook         string          `json:"hook_event_name"`
+	Conversation string          `json:"session_id"`
+	Turn         string          `json:"prompt_id"`
+	Source       string          `json:"source"`
+	Prompt       string          `json:"prompt"`
+	Subagent     string          `json:"agent_id"`
+	Call         string          `json:"tool_use_id"`
+	Input        json.RawMessage `json:"tool_input"`
+	Response     json.RawMessage `json:"tool_response"`
+	FinalText    string          `json:"last_assistant_message"`
+	Error        string          `json:"error"`
+	Tasks        []struct {
+		ID string `json:"id"`
+	} `json:"background_tasks"`
+}
+
+// ParseHook runs in the hook's process, whose environment names the agent's pid.
+func (Agent) ParseHook(data []byte) (agent.Event, error) {
+	var p payload
+	if err := json.Unmarshal(data, &p); err != nil {
+		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
+	}
+	kind, known := hookKinds[p.Hook]
+	if !known {
+		return agent.Event{}, fmt.Errorf("unknown hook %q", p.Hook)
+	}
+	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.Call}
+	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
+	switch kind {
+	case agent.Opened:
+		event.Resumed = p.Source != "startup" && p.Source != "clear"
+		if p.Source == "compact" {
+			event.Kind = agent.Compacted
+		}
+	case agent.Prompted:
+		event.Text = p.Prompt
+		if strings.HasPrefix(p.Prompt, "<task-notification>") {
+			for _, match := range taskNotification.FindAllStringSubmatch(p.Prompt, -1) {
+				event.Tasks = append(event.Tasks, match[1])
+			}
+		}
+	case agent.CallBegan:
+		event.Sends = strings.Contains(string(p.Input), "pantheon send")
+	case agent.CallEnded:
+		event.Tasks = startedTasks(p.Response)
+	case agent.Stopped:
+		event.Text = p.FinalText
+		for _, task := range p.Tasks {
+			event.Tasks = append(event.Tasks, task.ID)
+		}
+	case agent.Faulted:
+		event.Text = fmt.Sprintf("%s (%s)", p.FinalText, p.Error)
+	default:
+	}
+	return event, nil
+}
+
+func startedTasks(response json.RawMessage) []string {
+	var started struct {
+		Shell    string `json:"backgroundTaskId"`
+		Async    bool   `json:"isAsync"`
+		Subagent string `json:"agentId"`
+	}
+	// Each tool has a response of its own shape.
+	if json.Unmarshal(response, &started) != nil || (started.Shell == "" && !started.Async) {
+		return nil
+	}
+	return []string{cmp.Or(started.Shell, started.Subagent)}
+}
+
+// AnswerPrompt returns nothing for a prompt that passes as it is.
+func (Agent) AnswerPrompt(verdict agent.Verdict) []byte {
+	type addition struct {
+		Hook    string `json:"hookEventName"`
+		Context string `json:"additionalContext"`
+	}
+	var answer struct {
+		Decision string    `json:"decision,omitempty"`
+		Reason   string    `json:"reason,omitempty"`
+		Addition *addition `json:"hookSpecificOutput,omitempty"`
+	}
+	switch {
+	case verdict.Block != "":
+		answer.Decision, answer.Reason = "block", verdict.Block
+	case verdict.Context != "":
+		answer.Addition = &addition{Hook: "UserPromptSubmit", Context: verdict.Context}
+	default:
+		return nil
+	}
+	data, _ := json.Marshal(answer) // strings always encode
+	return data
+}

@@ -1,0 +1,46 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+)
+
+var (
+	// Claude Code attaches the file that follows an @ after a space or CJK punctuation.
+	mention = regexp.MustCompile(`(^|[\s\p{Z}\x{3000}-\x{303f}\x{ff00}-\x{ffef}])@`)
+	// It cuts a paste at each line and before each absolute path, and attaches a piece that names an image.
+	imagePath = regexp.MustCompile(`(?im)(\.(?:png|jpe?g|gif|webp)["']?)([\t \p{Z}]*$|[\t \p{Z}]+(?:/|[a-z]:\\))`)
+)
+
+// Defuse marks file mentions and image paths so that they stay text.
+func (Agent) Defuse(text string) string {
+	if strings.Contains(text, "@") {
+		text = mention.ReplaceAllString(text, `$1\@`)
+	}
+	return imagePath.ReplaceAllString(text, "$1 (path)$2")
+}
+
+// Keys uses Claude Code's default key bindings.
+func (Agent) Keys(action agent.Action, view agent.View) []string {
+	switch action {
+	case agent.Submit:
+		return []string{"Enter"}
+	case agent.SubmitSafely:
+		return []string{"C-x", "C-s"}
+	case agent.Probe:
+		return []string{"Left"}
+	case agent.Erase:
+		// Ctrl+U takes one row, or one line break, at a time. A paste that
+		// is shown in full has at most 800 characters.
+		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 100)...)
+	case agent.Stash:
+		return []string{"C-s"}
+	case agent.Interrupt:
+		return []string{"Escape"}
+	default:
+		return []string{view.Key}
+	}
+}

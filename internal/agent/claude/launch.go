@@ -1,0 +1,95 @@
+// Package claude drives Claude Code.
+package claude
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/config"
+)
+
+// Agent is Claude Code.
+type Agent struct{}
+
+type settings struct {
+	Hooks       map[string][]hookGroup `json:"hooks"`
+	Permissions struct {
+		Allow []string `json:"allow"`
+	} `json:"permissions"`
+}
+
+type hookGroup struct {
+	Hooks []hookCommand `json:"hooks"`
+}
+
+type hookCommand struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+}
+
+var ruleEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`)
+
+// Command installs hooks and permissions through --settings, for this process alone.
+func (Agent) Command(launch agent.Launch) (agent.Command, error) {
+	persona := launch.Persona
+	own := settings{Hooks: map[string][]hookGroup{}}
+	for name := range hookKinds {
+		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
+	}
+	own.Permissions.Allow = []string{"Bash(pantheon send:*)", "Bash(pantheon status:*)"}
+	for _, path := range []string{persona.Harness, persona.Definition} {
+		if path != "" {
+			own.Permissions.Allow = append(own.Permissions.Allow, "Read(/"+ruleEscapes.Replace(path)+")")
+		}
+	}
+	content, err := json.MarshalIndent(own, "", "  ")
+	if err != nil {
+		return agent.Command{}, err
+	}
+
+	settingsFile := agent.File{Path: filepath.Join(launch.Folder, "settings.json"), Content: content}
+	briefingFile := agent.File{Path: filepath.Join(launch.Folder, "briefing.md"), Content: []byte(launch.Briefing)}
+	args := []string{"--add-dir", launch.Inbox}
+	args = append(args, persona.Dirs...)
+	args = append(args,
+		"--name", persona.Name,
+		"--settings", settingsFile.Path,
+		"--permission-mode", persona.PermissionMode,
+		"--append-system-prompt-file", briefingFile.Path,
+		// Otherwise a resumed conversation keeps its first briefing.
+		"--system-prompt-snapshot", "off",
+	)
+	if persona.Model != "" {
+		args = append(args, "--model", persona.Model)
+	}
+	return agent.Command{
+		Args:       append(args, persona.Args...),
+		ResumeArgs: []string{"--resume"},
+		Env: config.Variables{
+			"MCP_CONNECTION_NONBLOCKING": "false",
+			// The left arrow would move the conversation into a daemon outside the pane.
+			"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
+			// The survey is a dialog that no hook announces.
+			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
+		},
+		Files: []agent.File{settingsFile, briefingFile},
+	}, nil
+}
+
+// Inherits names the variable that moves Claude Code's settings and login.
+func (Agent) Inherits() []string { return []string{"CLAUDE_CONFIG_DIR"} }
+
+// Billing follows Claude Code's order of precedence among credentials.
+func (Agent) Billing(env config.Variables) string {
+	switch {
+	case env["CLAUDE_CODE_USE_BEDROCK"]+env["CLAUDE_CODE_USE_VERTEX"]+env["CLAUDE_CODE_USE_FOUNDRY"] != "":
+		return "cloud"
+	case env["ANTHROPIC_AUTH_TOKEN"] != "":
+		return "auth_token"
+	case env["ANTHROPIC_API_KEY"] != "":
+		return "api_key"
+	}
+	return "login"
+}

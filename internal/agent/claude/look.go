@@ -1,0 +1,147 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+)
+
+var (
+	dialogFooter = regexp.MustCompile(`(?i)(enter|esc) to (confirm|cancel|close|continue|select|reject|exit|go back)|(?m:^ +❯ )`)
+	// The panels of /status, /cost and /help.
+	readOnlyPanel = regexp.MustCompile(`(?m)^ +(Settings +Status +Config +Usage|Help +General +Commands)`)
+	optionNumber  = regexp.MustCompile(`^\d\. `)
+)
+
+// consents are the start-up questions, each with the label of its "yes".
+var consents = []struct {
+	question, label string
+	consent         agent.Consent
+}{
+	{"Accessing workspace:", "Yes, I trust this folder", agent.TrustWorkspace},
+	{"New MCP server found in this project", "Use this MCP server", agent.TrustWorkspace},
+	{"new MCP servers found in this project", "Enable selected", agent.TrustWorkspace},
+	{"running in Bypass Permissions mode", "Yes, I accept", agent.BypassPermissions},
+}
+
+// Look reads the screen, and the status file for what the screen cannot show.
+func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
+	rows := parseRows(capture.Text)
+	status := readStatus(session)
+	box, found := findBox(rows, capture.Cursor)
+	var view agent.View
+	if found && status != statusWaiting {
+		view = boxView(box, session.Pasted)
+	} else {
+		view = coveredView(strings.TrimSpace(plain(rows)), status)
+	}
+	view.Cursor = capture.Cursor
+	view.Activity = activity(status, box, found, session.Background)
+	if view.Screen == agent.Mode && status == statusWaiting {
+		view.Activity = agent.Unknown // a panel hides a running turn
+	}
+	return view
+}
+
+// activity needs the screen because the status is "busy" under a background task too.
+func activity(status string, box inputBox, found, background bool) agent.Activity {
+	switch {
+	case status == statusWaiting:
+		return agent.Waiting
+	case found && strings.Contains(box.below, "esc to interrupt"):
+		return agent.Busy
+	case status == statusIdle || status == statusShell:
+		return agent.Idle
+	case status == statusBusy && !background:
+		return agent.Busy
+	case !found || box.mark.char != promptMark:
+		return agent.Unknown
+	case box.mark.coloured:
+		return agent.Busy
+	}
+	return agent.Idle
+}
+
+func boxView(box inputBox, pasted string) agent.View {
+	view := agent.View{Screen: agent.Prompt, Box: box.holds(pasted), Content: box.text}
+	view.Stashed = strings.Contains(box.above, "draft stashed")
+	switch {
+	case strings.Contains(box.below, "◯ main"):
+		return agent.View{Screen: agent.Dialog, Title: "a subagent's view"} // its box writes to the subagent
+	case box.mark.char == shellMark && box.text == "":
+		return agent.View{Screen: agent.Mode, Title: "shell mode", Key: "BSpace"}
+	case box.mark.char == shellMark:
+		view.Box = agent.Draft
+	}
+	return view
+}
+
+func coveredView(text, status string) agent.View {
+	// A dialog or panel begins at the last rule. Above it is the conversation, which can say anything.
+	lines := strings.Split(text, "\n")
+	for i, line := range slices.Backward(lines[:len(lines)-1]) {
+		if strings.HasPrefix(line, "────") || strings.HasPrefix(line, "▔▔▔▔") {
+			lines = lines[i+1:]
+			break
+		}
+	}
+	text = strings.Join(lines, "\n")
+	view := agent.View{Screen: agent.Mode, Content: text, Title: title(lines)}
+	switch last := lines[len(lines)-1]; {
+	case strings.HasPrefix(view.Title, "Showing detailed transcript") && status != statusWaiting:
+		view.Title, view.Key = "the transcript view", "C-o"
+	case readOnlyPanel.MatchString(lines[0]) && strings.HasSuffix(last, "Esc to close"):
+		view.Title, view.Key = "a panel", "Escape"
+	case strings.Contains(last, "ctrl+s to change scope") && status != statusWaiting:
+		view.Title, view.Key = "the history search", "Escape"
+	case status == statusWaiting || dialogFooter.MatchString(text):
+		view.Screen = agent.Dialog
+		view.Consent, view.Key = consentStep(view.Title, lines)
+	default:
+		view.Screen = agent.Unrecognised
+	}
+	if view.Screen == agent.Mode {
+		view.Content = view.Title // a panel's clock is not a person
+	}
+	return view
+}
+
+func title(lines []string) string {
+	for _, line := range lines {
+		if line = strings.TrimSpace(line); line != "" {
+			return line
+		}
+	}
+	return ""
+}
+
+// consentStep finds the answer by its label, since the options' order varies.
+func consentStep(title string, lines []string) (agent.Consent, string) {
+	for _, known := range consents {
+		if !strings.Contains(title, known.question) {
+			continue
+		}
+		selected, target := -1, -1
+		for i, line := range lines {
+			label, marked := strings.CutPrefix(strings.TrimSpace(line), string(promptMark))
+			if marked {
+				selected = i
+			}
+			if optionNumber.ReplaceAllString(strings.TrimSpace(label), "") == known.label {
+				target = i
+			}
+		}
+		switch {
+		case selected < 0 || target < 0:
+		case selected < target:
+			return known.consent, "Down"
+		case selected > target:
+			return known.consent, "Up"
+		default:
+			return known.consent, "Enter"
+		}
+	}
+	return agent.NoConsent, ""
+}

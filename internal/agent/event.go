@@ -1,0 +1,52 @@
+package agent
+
+import "pantheon/internal/message"
+
+// EventKind says what a hook reported.
+type EventKind string
+
+// The kinds of event.
+const (
+	// Opened: a conversation began or was resumed, at launch or in the process.
+	Opened EventKind = "opened"
+	// Compacted: the conversation was replaced by its summary.
+	Compacted EventKind = "compacted"
+	// Prompted: a prompt was submitted, by anyone.
+	Prompted EventKind = "prompted"
+	// Refused: the hook blocked a prompt, so no turn follows.
+	Refused EventKind = "refused"
+	// CallBegan: a tool call, or a server's question, may now open a dialog.
+	CallBegan EventKind = "call_began"
+	// CallEnded: that call is over.
+	CallEnded EventKind = "call_ended"
+	// Asking: a dialog is opening.
+	Asking EventKind = "asking"
+	// SubagentEnded: none of that subagent's calls is open any more.
+	SubagentEnded EventKind = "subagent_ended"
+	// Stopped: the model gave its final text.
+	Stopped EventKind = "stopped"
+	// Faulted: the turn ended in an error.
+	Faulted EventKind = "faulted"
+)
+
+// Event is one hook call. Events wait in the spool across upgrades, so fields are only added.
+type Event struct {
+	Kind         EventKind `json:"kind"`
+	Launch       string    `json:"launch"`
+	PID          int       `json:"pid,omitempty"`
+	Conversation string    `json:"conversation,omitempty"`
+	Resumed      bool      `json:"resumed,omitempty"`
+	Turn         string    `json:"turn,omitempty"`
+	// Text is the prompt, the final text or the error.
+	Text string `json:"text,omitempty"`
+	// Message is set when the prompt is a message's receipt.
+	Message message.ID `json:"message,omitempty"`
+	// Subagent is the task that makes the call, if the main thread does not.
+	Subagent string `json:"subagent,omitempty"`
+	Call     string `json:"call,omitempty"`
+	// Sends marks a call that may run `pantheon send`.
+	Sends bool `json:"sends,omitempty"`
+	// Tasks are background tasks: those that a prompt reports on, that a call
+	// has started, or that still run at a stop.
+	Tasks []string `json:"tasks,omitempty"`
+}

@@ -1,0 +1,86 @@
+package agent
+
+// Capture is a pane's content with its colour codes.
+type Capture struct {
+	Text   string
+	Cursor Cursor
+}
+
+// Cursor is a cell's position, counted from 0.
+type Cursor struct{ X, Y int }
+
+// Screen is what a pane shows.
+type Screen int
+
+// The screens. Text is typed at Prompt only.
+const (
+	Unrecognised Screen = iota
+	Prompt              // the ordinary input box
+	Mode                // a mode or a read-only panel that Leave ends without loss
+	Dialog              // a question, or anything else that only a person should close
+)
+
+// Box is what the input box holds.
+type Box int
+
+// The contents of the box.
+const (
+	Empty  Box = iota
+	Own        // Pantheon's latest paste, and nothing else
+	Edited     // that paste, changed or with more text
+	Draft      // someone else's text
+)
+
+// Activity says whether the agent's main thread is at work.
+type Activity int
+
+// The activities.
+const (
+	Unknown Activity = iota
+	Idle
+	Busy
+	Waiting
+)
+
+// Consent is a start-up question that the configuration can answer.
+type Consent int
+
+// The consents.
+const (
+	NoConsent Consent = iota
+	TrustWorkspace
+	BypassPermissions
+)
+
+// View is an agent's reading of its screen and its files.
+type View struct {
+	Screen   Screen
+	Box      Box
+	Activity Activity
+	Stashed  bool // a draft is stashed, and a second stash would overwrite it
+	Cursor   Cursor
+	// Content changes when a person changes the draft, mode or dialog.
+	Content string
+	// Title names the mode or dialog for a person.
+	Title   string
+	Consent Consent
+	// Key leaves the Mode, or takes one step towards giving the Consent.
+	Key string
+}
+
+// Action is something that the watchdog does with keys.
+type Action string
+
+// The actions.
+const (
+	Submit Action = "submit"
+	// SubmitSafely submits with keys that mean nothing to a dialog.
+	SubmitSafely Action = "submit safely"
+	// Probe moves the cursor, to show that all earlier keys have been read.
+	Probe     Action = "probe"
+	Erase     Action = "erase"
+	Stash     Action = "stash"
+	Leave     Action = "leave"
+	Agree     Action = "agree"
+	Interrupt Action = "interrupt"
+)

@@ -1,0 +1,96 @@
+// Package config reads pantheon.toml and secrets.env.
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a minimal system has no zone files
+)
+
+// These apply unless the configuration names others.
+const (
+	DefaultAgent          = "claude"
+	DefaultPermissionMode = "acceptEdits"
+)
+
+// BypassPermissions is the permission mode that never asks.
+const BypassPermissions = "bypassPermissions"
+
+// PermissionModes are the values of permission_mode.
+var PermissionModes = []string{DefaultPermissionMode, "manual", "default", "plan", "auto", "dontAsk", BypassPermissions}
+
+var personaName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
+
+// Config is a checked configuration. All its paths are absolute.
+type Config struct {
+	Workspace string
+	Location  *time.Location
+	Personas  []Persona // in the file's order
+}
+
+// Persona is one persona's settings, with the defaults merged in.
+type Persona struct {
+	Name           string
+	DisplayName    string
+	Description    string
+	Harness        string
+	Definition     string
+	InitPrompt     string
+	Workspace      string
+	TrustWorkspace bool
+	Dirs           []string
+	Agent          string
+	Command        string
+	Args           []string
+	Model          string
+	PermissionMode string
+	Env            Variables
+	Secrets        Variables
+}
+
+// Variables are environment variables by name.
+type Variables map[string]string
+
+// Error is a mistake in a file that a person wrote.
+type Error struct {
+	File string
+	Line int // 0 when no one line is at fault
+	Text string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Text
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Text)
+}
+
+// Names returns the personas' names.
+func (c *Config) Names() []string {
+	names := make([]string, len(c.Personas))
+	for i, persona := range c.Personas {
+		names[i] = persona.Name
+	}
+	return names
+}
+
+// Persona finds a persona by name. The error lists the names that exist.
+func (c *Config) Persona(name string) (Persona, error) {
+	i := slices.Index(c.Names(), name)
+	if i < 0 {
+		return Persona{}, fmt.Errorf("there is no persona %q: the personas are %s", name, strings.Join(c.Names(), ", "))
+	}
+	return c.Personas[i], nil
+}
+
+// CheckName refuses what cannot name a persona.
+func CheckName(name string) error {
+	if !personaName.MatchString(name) {
+		return fmt.Errorf("%q cannot name a persona: use up to 32 of a-z, 0-9, - and _, starting with a letter "+
+			"(display_name takes any script)", name)
+	}
+	return nil
+}

@@ -1,0 +1,195 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// document is pantheon.toml as written.
+type document struct {
+	Workspace      string             `toml:"workspace"`
+	Timezone       string             `toml:"timezone"`
+	TrustWorkspace bool               `toml:"trust_workspace"`
+	Defaults       section            `toml:"defaults"`
+	Personas       map[string]section `toml:"personas"`
+}
+
+// section holds a persona's keys. Nil means not written, so that a persona can
+// set a default back to nothing.
+type section struct {
+	Harness        *string   `toml:"harness"`
+	Definition     *string   `toml:"definition"`
+	DisplayName    *string   `toml:"display_name"`
+	Description    *string   `toml:"description"`
+	InitPrompt     *string   `toml:"init_prompt"`
+	Workspace      *string   `toml:"workspace"`
+	Dirs           *[]string `toml:"dirs"`
+	Agent          *string   `toml:"agent"`
+	Command        *string   `toml:"command"`
+	Args           *[]string `toml:"args"`
+	Model          *string   `toml:"model"`
+	PermissionMode *string   `toml:"permission_mode"`
+	Env            Variables `toml:"env"`
+	Secrets        *[]string `toml:"secrets"`
+}
+
+// reserved keys belong to features that Pantheon does not have. Accepting one
+// would leave its writer believing that it works.
+var reserved = []string{
+	"slack", "telegram", "jobs", "tools", "conversation", "report_to", "auto_channels", "channels", "session_jobs", "memory",
+}
+
+// place is where a key is written, and what kind of value it has.
+type place struct {
+	key  []string
+	line int
+	kind unstable.Kind
+}
+
+type places []place
+
+// line returns the first line that writes key or something below it, or 0.
+func (p places) line(key ...string) int {
+	for _, at := range p {
+		if len(at.key) >= len(key) && slices.Equal(at.key[:len(key)], key) {
+			return at.line
+		}
+	}
+	return 0
+}
+
+// decode never quotes the file in an error, since env values may be secret.
+func decode(path, text string) (document, places, error) {
+	var doc document
+	written := index([]byte(text))
+	for _, at := range written {
+		if problem := at.check(); problem != "" {
+			return doc, nil, &Error{path, at.line, problem}
+		}
+	}
+	err := toml.Unmarshal([]byte(text), &doc)
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		return doc, nil, &Error{path, line, strings.TrimPrefix(syntax.Error(), "toml: ") + syntaxHint(text, line)}
+	}
+	if err != nil {
+		return doc, nil, &Error{File: path, Text: strings.TrimPrefix(err.Error(), "toml: ")}
+	}
+	return doc, written, nil
+}
+
+func syntaxHint(text string, line int) string {
+	if lines := strings.Split(text, "\n"); line > 0 && line <= len(lines) && strings.ContainsAny(lines[line-1], "“”‘’") {
+		return ` (the line has curly quotes: use straight ones, ")`
+	}
+	return ` (a line reads: key = "text")`
+}
+
+// index lists the keys up to the first syntax error.
+func index(text []byte) places {
+	var parser unstable.Parser
+	var found places
+	var add func(prefix []string, node *unstable.Node) []string
+	add = func(prefix []string, node *unstable.Node) []string {
+		at := place{key: slices.Clone(prefix), kind: node.Kind}
+		for parts := node.Key(); parts.Next(); {
+			at.key = append(at.key, string(parts.Node().Data))
+			at.line = parser.Shape(parts.Node().Raw).Start.Line
+		}
+		if node.Kind == unstable.KeyValue {
+			at.kind = node.Value().Kind
+		}
+		found = append(found, at)
+		if at.kind == unstable.InlineTable {
+			for children := node.Value().Children(); children.Next(); {
+				add(at.key, children.Node())
+			}
+		}
+		return at.key
+	}
+	var table []string
+	for parser.Reset(text); parser.NextExpression() && len(found) < maxKeys; {
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			add(table, node)
+		} else {
+			table = add(nil, node)
+		}
+	}
+	return found
+}
+
+// maxKeys bounds the index, whose cost grows with the square of the file's length.
+const maxKeys = 10_000
+
+// check follows the key through the document's type, and says what is wrong with it.
+func (at place) check() string {
+	shape := reflect.TypeFor[document]()
+	for depth, part := range at.key {
+		switch shape.Kind() {
+		case reflect.Map:
+			shape = shape.Elem()
+		case reflect.Struct:
+			i := slices.Index(keysOf(shape), part)
+			if i < 0 {
+				return unknownKey(at.key[:depth+1], keysOf(shape))
+			}
+			if shape = shape.Field(i).Type; shape.Kind() == reflect.Pointer {
+				shape = shape.Elem()
+			}
+		default:
+			return strings.Join(at.key[:depth], ".") + " is not a table"
+		}
+	}
+	if kinds, wanted := expectation(shape.Kind()); !slices.Contains(kinds, at.kind) {
+		return strings.Join(at.key, ".") + " must be " + wanted
+	}
+	return ""
+}
+
+func expectation(kind reflect.Kind) ([]unstable.Kind, string) {
+	switch kind {
+	case reflect.String:
+		return []unstable.Kind{unstable.String}, "text in quotes"
+	case reflect.Bool:
+		return []unstable.Kind{unstable.Bool}, "true or false, without quotes"
+	case reflect.Slice:
+		return []unstable.Kind{unstable.Array}, `a list, such as ["one", "two"]`
+	default:
+		return []unstable.Kind{unstable.Table, unstable.InlineTable}, "a table, such as [name] or { key = \"text\" }"
+	}
+}
+
+func keysOf(shape reflect.Type) []string {
+	keys := make([]string, shape.NumField())
+	for i := range keys {
+		keys[i] = shape.Field(i).Tag.Get("toml")
+	}
+	return keys
+}
+
+func unknownKey(key, valid []string) string {
+	name, full := key[len(key)-1], strings.Join(key, ".")
+	switch {
+	case slices.Contains(reserved, name):
+		return fmt.Sprintf("%s is not supported by this version of Pantheon: remove it", full)
+	case slices.Contains(keysOf(reflect.TypeFor[document]()), name):
+		return fmt.Sprintf("unknown key %s: %s belongs at the top of the file, before any [table]", full, name)
+	case slices.Contains(keysOf(reflect.TypeFor[section]()), name):
+		return fmt.Sprintf("unknown key %s: %s belongs under [defaults] or [personas.NAME]", full, name)
+	}
+	return fmt.Sprintf("unknown key %s: the nearest valid key is %q", full, nearest(name, valid))
+}
+
+func nearest(word string, valid []string) string {
+	word = strings.ToLower(word[:min(len(word), 64)])
+	return slices.MinFunc(valid, func(a, b string) int {
+		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
+	})
+}

@@ -1,0 +1,178 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	agents       = []string{DefaultAgent}
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+)
+
+// parser checks a document and keeps the first mistake.
+type parser struct {
+	source  Source
+	doc     document
+	written places
+	secrets secrets
+	err     error
+}
+
+// Parse checks the source. It looks at no other file: a missing harness stops
+// one persona, not all of them.
+func (s Source) Parse() (*Config, error) {
+	p := parser{source: s}
+	if p.doc, p.written, p.err = decode(s.Path, s.Text); p.err != nil {
+		return nil, p.err
+	}
+	if p.secrets, p.err = parseSecrets(s.SecretsPath, s.SecretsText); p.err != nil {
+		return nil, p.err
+	}
+	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location()}
+	names := slices.SortedFunc(maps.Keys(p.doc.Personas), func(a, b string) int {
+		return cmp.Or(p.written.line("personas", a)-p.written.line("personas", b), strings.Compare(a, b))
+	})
+	if len(names) == 0 {
+		p.fail(0, "there is no [personas.NAME] table: add one, or remove the file and run `pantheon init`")
+	}
+	for _, name := range names {
+		config.Personas = append(config.Personas, p.persona(name, config.Workspace))
+	}
+	p.checkBotsAreApart(config.Personas)
+	if p.err != nil {
+		return nil, p.err
+	}
+	return config, nil
+}
+
+func (p *parser) fail(line int, text string) {
+	if p.err == nil {
+		p.err = &Error{p.source.Path, line, text}
+	}
+}
+
+// failAt blames the line that gives a persona this key, be it its own or a default.
+func (p *parser) failAt(name string, key []string, text string) {
+	p.fail(cmp.Or(
+		p.written.line(slices.Concat([]string{"personas", name}, key)...),
+		p.written.line(slices.Concat([]string{"defaults"}, key)...),
+		p.written.line("personas", name),
+	), text)
+}
+
+func (p *parser) location() *time.Location {
+	if p.doc.Timezone == "" {
+		return time.Local
+	}
+	location, err := time.LoadLocation(p.doc.Timezone)
+	if err != nil {
+		p.fail(p.written.line("timezone"), fmt.Sprintf(`timezone %q is unknown: use a name such as "Asia/Seoul"`, p.doc.Timezone))
+	}
+	return location
+}
+
+func (p *parser) persona(name, workspace string) Persona {
+	own, defaults := p.doc.Personas[name], p.doc.Defaults
+	persona := Persona{
+		Name:           name,
+		DisplayName:    cmp.Or(first(own.DisplayName, defaults.DisplayName), name),
+		Description:    first(own.Description, defaults.Description),
+		InitPrompt:     first(own.InitPrompt, defaults.InitPrompt),
+		TrustWorkspace: p.doc.TrustWorkspace,
+		Agent:          cmp.Or(first(own.Agent, defaults.Agent), DefaultAgent),
+		Args:           first(own.Args, defaults.Args),
+		Model:          first(own.Model, defaults.Model),
+		PermissionMode: cmp.Or(first(own.PermissionMode, defaults.PermissionMode), DefaultPermissionMode),
+		Env:            p.env(name, defaults.Env, own.Env),
+		Secrets:        p.grant(name, first(own.Secrets, defaults.Secrets)),
+	}
+	base := cmp.Or(workspace, filepath.Dir(p.source.Path))
+	persona.Workspace = cmp.Or(Resolve(base, first(own.Workspace, defaults.Workspace)), workspace)
+	persona.Harness = Resolve(persona.Workspace, first(own.Harness, defaults.Harness))
+	persona.Definition = Resolve(persona.Workspace, first(own.Definition, defaults.Definition))
+	for _, dir := range first(own.Dirs, defaults.Dirs) {
+		if dir != "" {
+			persona.Dirs = append(persona.Dirs, Resolve(persona.Workspace, dir))
+		}
+	}
+	persona.Command = cmp.Or(first(own.Command, defaults.Command), persona.Agent)
+	if strings.Contains(persona.Command, "/") {
+		persona.Command = Resolve(persona.Workspace, persona.Command)
+	}
+	p.check(persona)
+	return persona
+}
+
+func (p *parser) check(persona Persona) {
+	name := persona.Name
+	if err := CheckName(name); err != nil {
+		p.failAt(name, nil, err.Error())
+	}
+	if persona.Workspace == "" {
+		p.failAt(name, nil, name+` has no workspace: put workspace = "~/your/project" at the top of the file`)
+	}
+	if persona.Harness == "" && persona.Definition == "" {
+		p.failAt(name, nil, fmt.Sprintf(`%s needs a harness or a definition, such as harness = ".claude/skills/%[1]s-channel.md"`, name))
+	}
+	if !slices.Contains(agents, persona.Agent) {
+		p.failAt(name, []string{"agent"}, fmt.Sprintf("agent %q is not supported by this version of Pantheon: use %q",
+			persona.Agent, nearest(persona.Agent, agents)))
+	}
+	if !slices.Contains(PermissionModes, persona.PermissionMode) {
+		p.failAt(name, []string{"permission_mode"}, fmt.Sprintf("permission_mode %q is unknown: the nearest valid value is %q (all: %s)",
+			persona.PermissionMode, nearest(persona.PermissionMode, PermissionModes), strings.Join(PermissionModes, ", ")))
+	}
+}
+
+func (p *parser) env(persona string, defaults, own Variables) Variables {
+	env := Variables{}
+	maps.Copy(env, defaults)
+	maps.Copy(env, own)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		p.checkVariable(persona, []string{"env", name}, name)
+		env[name] = expandTilde(env[name])
+	}
+	return env
+}
+
+func (p *parser) checkVariable(persona string, key []string, name string) {
+	if !variableName.MatchString(name) {
+		p.failAt(persona, key, key[0]+" has an entry that is not a variable's name: use letters, digits and _")
+	} else if strings.HasPrefix(name, "PANTHEON_") {
+		p.failAt(persona, key, name+" cannot be set: names that start with PANTHEON_ are Pantheon's own")
+	}
+}
+
+func first[T any](own, inherited *T) T {
+	if chosen := cmp.Or(own, inherited); chosen != nil {
+		return *chosen
+	}
+	var zero T
+	return zero
+}
+
+// Resolve makes a path as a person writes it absolute. Empty stays empty.
+func Resolve(base, path string) string {
+	if path = expandTilde(path); path == "" {
+		return ""
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+func expandTilde(path string) string {
+	if user, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return user + path[1:]
+	}
+	return path
+}

@@ -1,0 +1,118 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+)
+
+// maxValueLines bounds a quoted value that runs over several lines.
+const maxValueLines = 200
+
+var chatTokenSuffixes = []string{"_BOT_TOKEN", "_APP_TOKEN", "_TELEGRAM_TOKEN"}
+
+type secret struct {
+	value string
+	line  int
+}
+
+type secrets map[string]secret
+
+// parseSecrets hands godotenv one entry at a time, because its errors have no
+// line number and quote the file.
+func parseSecrets(path, text string) (secrets, error) {
+	// A token may contain $, which godotenv would expand. ReadText lets no NUL through.
+	lines := strings.Split(strings.ReplaceAll(text, "$", "\x00"), "\n")
+	found := secrets{}
+	for i := 0; i < len(lines); {
+		entry, length := parseEntry(lines[i:])
+		if length == 0 {
+			return nil, &Error{path, i + 1, `expected NAME=value, with any straight quotes closed`}
+		}
+		for name, value := range entry {
+			if earlier, twice := found[name]; twice {
+				return nil, &Error{path, i + 1, fmt.Sprintf("%s is already set on line %d: keep one of the two", name, earlier.line)}
+			}
+			found[name] = secret{strings.ReplaceAll(value, "\x00", "$"), i + 1}
+		}
+		i += length
+	}
+	return found, nil
+}
+
+// parseEntry returns the entry that lines start with and how many lines it takes, or 0.
+func parseEntry(lines []string) (Variables, int) {
+	for length := 1; length <= min(len(lines), maxValueLines); length++ {
+		entry, err := godotenv.Unmarshal(strings.Join(lines[:length], "\n") + "\n")
+		if err != nil {
+			continue
+		}
+		for name, value := range entry {
+			if !variableName.MatchString(name) || strings.IndexAny(value, "“‘") == 0 {
+				return nil, 0
+			}
+		}
+		return entry, length
+	}
+	return nil, 0
+}
+
+func chatTokens(persona string) []string {
+	names := make([]string, len(chatTokenSuffixes))
+	for i, suffix := range chatTokenSuffixes {
+		names[i] = strings.ToUpper(strings.ReplaceAll(persona, "-", "_")) + suffix
+	}
+	return names
+}
+
+// grant returns the secrets that a persona's agent gets.
+func (p *parser) grant(persona string, names []string) Variables {
+	key := []string{"secrets"}
+	granted := Variables{}
+	for i, name := range names {
+		found, ok := p.secrets[name]
+		if !ok {
+			// The entry is not quoted: it may be a value that was pasted in place of a name.
+			text := fmt.Sprintf("entry %d of %s's secrets is not a name in %s: add it there", i+1, persona, p.source.SecretsPath)
+			if name == strings.ToUpper(name) && variableName.MatchString(name) {
+				text = fmt.Sprintf("the secret %s is not in %s: add it there", name, p.source.SecretsPath)
+			}
+			if len(p.secrets) > 0 {
+				text += fmt.Sprintf(" (the nearest name is %s)", nearest(name, slices.Sorted(maps.Keys(p.secrets))))
+			}
+			p.failAt(persona, key, text)
+		}
+		p.checkVariable(persona, key, name)
+		for owner := range p.doc.Personas {
+			if slices.Contains(chatTokens(owner), name) {
+				p.failAt(persona, key, fmt.Sprintf("%s is %s's chat token, and no agent gets one: remove it from secrets", name, owner))
+			}
+		}
+		granted[name] = found.value
+	}
+	return granted
+}
+
+// checkBotsAreApart refuses two personas on one bot, which would take each other's messages.
+func (p *parser) checkBotsAreApart(personas []Persona) {
+	holders := map[string]string{}
+	claim := func(persona, what, value, file string, line int) {
+		if other, taken := holders[value]; taken && other != persona && value != "" && p.err == nil {
+			p.err = &Error{file, line, fmt.Sprintf("%s and %s have the same %s: give each persona its own", other, persona, what)}
+		}
+		holders[value] = persona
+	}
+	for _, persona := range personas {
+		for _, name := range chatTokens(persona.Name) {
+			claim(persona.Name, "chat token ("+name+")", p.secrets[name].value, p.source.SecretsPath, p.secrets[name].line)
+		}
+		for _, name := range []string{"TELEGRAM_BOT_TOKEN", "TELEGRAM_STATE_DIR"} {
+			value := cmp.Or(persona.Secrets[name], persona.Env[name])
+			claim(persona.Name, name, value, p.source.Path, p.written.line("personas", persona.Name))
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileBytes = 1 << 20
+
+// Source is the text of both files. Equal sources give equal configurations.
+type Source struct {
+	Path, Text               string
+	SecretsPath, SecretsText string
+}
+
+// Load reads and checks both files.
+func Load(path, secretsPath string) (*Config, error) {
+	source, err := Read(path, secretsPath)
+	if err != nil {
+		return nil, err
+	}
+	return source.Parse()
+}
+
+// Read reads both files. The secrets may be missing.
+func Read(path, secretsPath string) (Source, error) {
+	source := Source{Path: path, SecretsPath: secretsPath}
+	var err error
+	if source.Text, err = ReadText(path); errors.Is(err, fs.ErrNotExist) {
+		return source, &Error{File: path, Text: "no such file: run `pantheon init` in your project"}
+	} else if err != nil {
+		return source, err
+	}
+	if source.SecretsText, err = ReadText(secretsPath); errors.Is(err, fs.ErrNotExist) {
+		return source, nil
+	}
+	return source, err
+}
+
+// ReadText reads a file as an editor may have saved it, with a BOM, as UTF-16
+// or with CRLF, and returns plain UTF-8 with LF.
+func ReadText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxFileBytes {
+		return "", &Error{File: path, Text: "the file is over the limit of 1 MiB"}
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return "", &Error{File: path, Text: err.Error()}
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return "", &Error{path, i + 1, "this is not UTF-8 text: save the file as UTF-8"}
+		}
+	}
+	return text, nil
+}

@@ -1,0 +1,98 @@
+// Package control is the watchdog's HTTP API on its Unix socket: the types, the
+// routes and the client.
+package control
+
+import (
+	"net/http"
+	"time"
+
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+// personaHeader carries the identity of a caller inside a pane.
+const personaHeader = "Pantheon-Persona"
+
+// Status is the answer of `pantheon status`.
+type Status struct {
+	Watchdog Watchdog  `json:"watchdog"`
+	Personas []Persona `json:"personas"`
+}
+
+// Watchdog has the PID 0 when none runs.
+type Watchdog struct {
+	PID int `json:"pid"`
+}
+
+// Persona is one persona's status.
+type Persona struct {
+	Name         string         `json:"name"`
+	DisplayName  string         `json:"display_name"`
+	State        persona.Status `json:"state"`
+	PID          int            `json:"pid"`
+	Conversation string         `json:"conversation"`
+	Queued       int            `json:"queued"`
+	Restarts     int            `json:"restarts"`
+	Billing      string         `json:"billing"`
+	Holds        []persona.Hold `json:"holds"`
+	Warnings     []Warning      `json:"warnings"`
+}
+
+// Warning is an ongoing trouble. Its text ends with the remedy.
+type Warning struct {
+	Code  string    `json:"code"`
+	Text  string    `json:"text"`
+	Since time.Time `json:"since"`
+}
+
+// Send asks to queue a message.
+type Send struct {
+	To   string `json:"to"`
+	Text string `json:"text"`
+	From string `json:"from,omitempty"`
+	// Key makes it safe to repeat the request: one key gives one message.
+	Key string `json:"key,omitempty"`
+	// Wait announces that the caller will wait for the answer.
+	Wait bool `json:"wait,omitempty"`
+}
+
+// Receipt is where a message stands.
+type Receipt struct {
+	ID     message.ID    `json:"id"`
+	State  message.State `json:"state"`
+	Reply  string        `json:"reply"`
+	Reason string        `json:"reason"`
+	// Note tells a person what to expect, such as a wait for a stopped persona.
+	Note string `json:"note,omitempty"`
+}
+
+// Verb is a command to one persona.
+type Verb string
+
+// The verbs.
+const (
+	Up           Verb = "up"
+	Down         Verb = "down"
+	Restart      Verb = "restart"
+	RestartFresh Verb = "restart-fresh"
+	Interrupt    Verb = "interrupt"
+)
+
+// Done is the result of a request that returns nothing else.
+type Done struct {
+	Note string `json:"note,omitempty"`
+}
+
+// Error is a refusal or failure, as the watchdog words it.
+type Error struct {
+	Status int    `json:"-"`
+	Text   string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Text }
+
+// WrongCall marks err as the caller's mistake.
+func WrongCall(err error) error { return &Error{Status: http.StatusBadRequest, Text: err.Error()} }
+
+// IsWrongCall reports whether the request was at fault.
+func (e *Error) IsWrongCall() bool { return e.Status == http.StatusBadRequest }

@@ -1,0 +1,104 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+
+	"pantheon/internal/message"
+)
+
+// ErrUnreachable means that no watchdog answered. It may still have acted on the request.
+var ErrUnreachable = errors.New("the watchdog is not running: start it with `pantheon up`")
+
+// Client calls the watchdog.
+type Client struct {
+	http    *http.Client
+	persona string
+}
+
+// NewClient returns a client that speaks as persona, or as a person if that is empty.
+func NewClient(socket, persona string) *Client {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
+	}
+	return &Client{http: &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}, persona: persona}
+}
+
+// Status reports on the watchdog and every persona.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	return call[Status](ctx, c, http.MethodGet, "status", nil)
+}
+
+// Reload applies the configuration now, or says what is wrong with it.
+func (c *Client) Reload(ctx context.Context) error { return c.post(ctx, "reload") }
+
+// Send queues a message.
+func (c *Client) Send(ctx context.Context, send Send) (Receipt, error) {
+	body, err := json.Marshal(send)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return call[Receipt](ctx, c, http.MethodPost, "messages", body)
+}
+
+// Await returns when the message has ended.
+func (c *Client) Await(ctx context.Context, id message.ID) (Receipt, error) {
+	return call[Receipt](ctx, c, http.MethodGet, "messages/"+string(id)+"/end", nil)
+}
+
+// Taken says that the answer has been shown, so that it need not come as a message.
+func (c *Client) Taken(ctx context.Context, id message.ID) error {
+	return c.post(ctx, "messages/"+string(id)+"/taken")
+}
+
+// Command applies a verb to a persona.
+func (c *Client) Command(ctx context.Context, name string, verb Verb) (Done, error) {
+	return call[Done](ctx, c, http.MethodPost, "personas/"+url.PathEscape(name)+"/"+string(verb), nil)
+}
+
+// Hook says that the caller's spool has a new event, and waits for leave to go on.
+func (c *Client) Hook(ctx context.Context) error { return c.post(ctx, "hook") }
+
+// Shutdown ends every persona, tmux and the watchdog.
+func (c *Client) Shutdown(ctx context.Context) error { return c.post(ctx, "shutdown") }
+
+func (c *Client) post(ctx context.Context, path string) error {
+	_, err := call[Done](ctx, c, http.MethodPost, path, nil)
+	return err
+}
+
+func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
+	var result T
+	request, err := http.NewRequestWithContext(ctx, method, "http://pantheon/v1/"+path, bytes.NewReader(body))
+	if err != nil {
+		return result, err
+	}
+	request.Header.Set(personaHeader, c.persona)
+	response, err := c.http.Do(request)
+	if err != nil {
+		return result, unanswered(ctx)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		failure := &Error{Status: response.StatusCode, Text: fmt.Sprintf("the watchdog answered %s to %s", response.Status, path)}
+		_ = json.NewDecoder(response.Body).Decode(failure) // an older watchdog's 404 is not JSON
+		return result, failure
+	}
+	if json.NewDecoder(response.Body).Decode(&result) != nil {
+		return result, unanswered(ctx)
+	}
+	return result, nil
+}
+
+func unanswered(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return ErrUnreachable
+}

@@ -1,0 +1,98 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+
+	"pantheon/internal/message"
+)
+
+// maxRequestBytes fits the longest message with every byte escaped.
+const maxRequestBytes = 7 * message.MaxBytes
+
+// Service is what the routes call. caller is a persona's name, or empty for a person.
+type Service interface {
+	Status(ctx context.Context) (Status, error)
+	Reload(ctx context.Context) error
+	Send(ctx context.Context, caller string, send Send) (Receipt, error)
+	Await(ctx context.Context, caller string, id message.ID) (Receipt, error)
+	Taken(ctx context.Context, id message.ID) error
+	Command(ctx context.Context, caller, name string, verb Verb) (Done, error)
+	// Hook returns when the caller's spool has been applied and its agent may go on.
+	Hook(ctx context.Context, caller string) error
+	Shutdown(ctx context.Context) error
+}
+
+// Handler routes requests to service.
+func Handler(service Service) http.Handler {
+	mux := http.NewServeMux()
+	caller := func(r *http.Request) string { return r.Header.Get(personaHeader) }
+	id := func(r *http.Request) message.ID { return message.ID(r.PathValue("id")) }
+	route(mux, "GET /v1/status", func(r *http.Request) (Status, error) { return service.Status(r.Context()) })
+	route(mux, "POST /v1/reload", func(r *http.Request) (Done, error) { return Done{}, service.Reload(r.Context()) })
+	route(mux, "POST /v1/messages", func(r *http.Request) (Receipt, error) {
+		var send Send
+		if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&send); err != nil {
+			return Receipt{}, WrongCall(fmt.Errorf("read the request (a message may be 1 MiB): %w", err))
+		}
+		return service.Send(r.Context(), caller(r), send)
+	})
+	route(mux, "GET /v1/messages/{id}/end", func(r *http.Request) (Receipt, error) {
+		return service.Await(r.Context(), caller(r), id(r))
+	})
+	route(mux, "POST /v1/messages/{id}/taken", func(r *http.Request) (Done, error) {
+		return Done{}, service.Taken(r.Context(), id(r))
+	})
+	route(mux, "POST /v1/personas/{name}/{verb}", func(r *http.Request) (Done, error) {
+		return service.Command(r.Context(), caller(r), r.PathValue("name"), Verb(r.PathValue("verb")))
+	})
+	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) { return Done{}, service.Hook(r.Context(), caller(r)) })
+	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })
+	return mux
+}
+
+func route[T any](mux *http.ServeMux, pattern string, handle func(*http.Request) (T, error)) {
+	mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		result, err := handle(r)
+		if errors.Is(err, context.Canceled) {
+			panic(http.ErrAbortHandler) // the watchdog is ending: a broken connection tells the client to try the next one
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if err == nil {
+			_ = json.NewEncoder(w).Encode(result) // the caller may have gone
+			return
+		}
+		failure, worded := errors.AsType[*Error](err)
+		if !worded {
+			failure = &Error{Status: http.StatusInternalServerError, Text: err.Error()}
+		}
+		w.WriteHeader(failure.Status)
+		_ = json.NewEncoder(w).Encode(failure)
+	})
+}
+
+// Listen takes over the socket. The caller holds the watchdog's lock, so one that is there is stale.
+func Listen(ctx context.Context, path string) (net.Listener, error) {
+	if info, err := os.Lstat(path); err == nil {
+		if info.Mode().Type() != fs.ModeSocket {
+			return nil, fmt.Errorf("%s is not a socket: move it away", path)
+		}
+		if err := os.Remove(path); err != nil {
+			return nil, err
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return listener, nil
+}

@@ -1,0 +1,172 @@
+// Package exchange accepts messages and gets their answers back to those who
+// asked: to a waiter if one is there, and otherwise to a persona as a message.
+package exchange
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pantheon/internal/message"
+	"pantheon/internal/store"
+)
+
+// waiterGrace is how long an answer is kept for a waiter that is about to connect, or to say that it has it.
+const waiterGrace = 5 * time.Second
+
+// ErrRefused marks a message that would deadlock or run away.
+var ErrRefused = errors.New("not sent")
+
+// Exchange is safe for concurrent use.
+type Exchange struct {
+	store   *store.Store
+	arrived func(persona string)
+
+	mu      sync.Mutex // guards waits and changed
+	waits   map[message.ID]*wait
+	changed chan struct{} // closed and replaced by Changed
+}
+
+// wait is someone's claim on a message's answer.
+type wait struct {
+	from, to  string // from is empty unless a persona waits
+	connected int
+	until     time.Time
+}
+
+func (w *wait) live() bool { return w.connected > 0 || time.Now().Before(w.until) }
+
+// Request is a message to be sent.
+type Request struct {
+	To, Text, Key string
+	From          message.Sender
+	Asker         message.Cause // of the turn in which a persona sends
+	Wait          bool
+	Waiter        string // the persona that waits, if it is one
+}
+
+// New returns an exchange that calls arrived after it has queued a message.
+func New(db *store.Store, arrived func(persona string)) *Exchange {
+	return &Exchange{store: db, arrived: arrived, waits: map[message.ID]*wait{}, changed: make(chan struct{})}
+}
+
+// Send stores a message. Once it returns an id, the message is not lost.
+func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error) {
+	m := message.Message{
+		ID: message.NewID(), SourceKey: request.Key, To: request.To, From: request.From, Text: request.Text, SentAt: time.Now(),
+		Origin: message.Origin{Route: message.ToTerminal}, Parent: request.Asker.Serves,
+	}
+	m.Cause = message.Cause{Serves: m.ID, Chain: cmp.Or(request.Asker.Chain, m.ID)}
+	if m.From.Role == message.Persona {
+		m.Origin = message.Origin{Route: message.ToPersona, Address: m.From.Name}
+		m.Cause.Hops = request.Asker.Hops + 1
+	}
+	if m.Cause.Hops > message.MaxHops {
+		return "", e.stopChain(ctx, m)
+	}
+
+	e.mu.Lock() // held until the wait is on record, so that two cannot close a cycle together
+	defer e.mu.Unlock()
+	if request.Wait && request.Waiter != "" {
+		if err := e.checkCycle(ctx, []string{request.Waiter, m.To}); err != nil {
+			return "", err
+		}
+	}
+	id, err := e.store.Add(ctx, m)
+	if err != nil {
+		return "", err
+	}
+	if request.Wait && e.waits[id] == nil {
+		e.waits[id] = &wait{from: request.Waiter, to: m.To, until: time.Now().Add(waiterGrace)}
+	}
+	e.arrived(m.To)
+	return id, nil
+}
+
+func (e *Exchange) stopChain(ctx context.Context, m message.Message) error {
+	reason := fmt.Sprintf("a chain of persona messages was stopped at its limit of %d hops, at a message from %s to %s",
+		message.MaxHops, m.From.Name, m.To)
+	if err := e.store.Notify(ctx, m.SentAt, m.Cause.Chain, reason); err != nil {
+		return err
+	}
+	e.Changed()
+	return fmt.Errorf("%w: %s; finish with what you have", ErrRefused, reason)
+}
+
+// checkCycle follows the waits from the end of path, and fails if they lead back to its start.
+func (e *Exchange) checkCycle(ctx context.Context, path []string) error {
+	last := path[len(path)-1]
+	if last == path[0] {
+		return fmt.Errorf("%w: waiting would never end (%s); send it without --wait, and the answer comes as a message",
+			ErrRefused, strings.Join(path, " waits for "))
+	}
+	for id, w := range e.waits {
+		if w.from != last || !w.live() || slices.Contains(path[1:], w.to) {
+			continue
+		}
+		m, err := e.store.Message(ctx, id)
+		if err == nil && !m.State.Ended() {
+			err = e.checkCycle(ctx, append(slices.Clip(path), w.to))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Await returns the message once it has ended. waiter is the persona that waits, if it is one.
+func (e *Exchange) Await(ctx context.Context, id message.ID, waiter string) (message.Message, error) {
+	changed := e.nextChange()
+	m, err := e.store.Message(ctx, id)
+	if err != nil {
+		return m, err
+	}
+	e.mu.Lock()
+	w := cmp.Or(e.waits[id], &wait{from: waiter, to: m.To})
+	e.waits[id] = w
+	w.connected++
+	e.mu.Unlock()
+
+	for err == nil && !m.State.Ended() {
+		select {
+		case <-changed:
+			changed = e.nextChange()
+			m, err = e.store.Message(ctx, id)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+
+	e.mu.Lock()
+	w.connected--
+	if w.until = time.Now(); err == nil {
+		w.until = w.until.Add(waiterGrace)
+	}
+	e.mu.Unlock()
+	return m, err
+}
+
+// Changed says that a message has ended or the outbox has grown.
+func (e *Exchange) Changed() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+func (e *Exchange) nextChange() <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.changed
+}
+
+// Taken records that a waiter has shown a message's answer.
+func (e *Exchange) Taken(ctx context.Context, id message.ID) error {
+	return e.store.Taken(ctx, time.Now(), id)
+}

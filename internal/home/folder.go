@@ -1,0 +1,171 @@
+package home
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"pantheon/internal/message"
+	"pantheon/internal/proc"
+)
+
+// Folder is a persona's folder. Its files let the runner and the hook work
+// while the watchdog is down. Runners outlive upgrades, so fields are only added.
+type Folder string
+
+// Spec says how to launch the agent. The watchdog writes it.
+type Spec struct {
+	// Fingerprint changes when a running agent must be replaced.
+	Fingerprint string   `json:"fingerprint"`
+	Agent       string   `json:"agent"`
+	Dir         string   `json:"dir"`
+	Program     string   `json:"program"`
+	Args        []string `json:"args"`
+	// ResumeArgs and a conversation's id go before Args to resume it.
+	ResumeArgs []string `json:"resume_args"`
+	Env        []string `json:"env"`
+	// Secrets names the variables of Env whose values must not be shown.
+	Secrets []string `json:"secrets"`
+}
+
+// Run is what the runner is doing. The runner writes it.
+type Run struct {
+	Runner      proc.ID `json:"runner"`
+	Server      proc.ID `json:"server"`
+	Pane        string  `json:"pane"`
+	Launch      string  `json:"launch"`
+	Fingerprint string  `json:"fingerprint"`
+	Agent       proc.ID `json:"agent"`
+	Restarts    int     `json:"restarts"`
+	// Exit is set once the launch has ended.
+	Exit *Exit `json:"exit,omitempty"`
+	// Abandoned is the conversation that this launch replaces, if it starts.
+	Abandoned string `json:"abandoned,omitempty"`
+}
+
+// Exit is how a launch ended.
+type Exit struct {
+	At      time.Time `json:"at"`
+	How     string    `json:"how"`
+	Output  string    `json:"output"`
+	RetryAt time.Time `json:"retry_at"`
+}
+
+// Conversation is the conversation to resume. The hook writes it.
+type Conversation struct {
+	ID string `json:"id"`
+	// Resumable is false until the first prompt, as there is no transcript before.
+	Resumable bool `json:"resumable"`
+}
+
+// Prepared is the latest paste, from which the hook answers a prompt. The
+// watchdog writes it.
+type Prepared struct {
+	ID message.ID `json:"id"`
+	// Open is true while the message may still start.
+	Open   bool   `json:"open"`
+	Pasted string `json:"pasted"`
+	// Original must reach the model exactly; Trusted text may do so inline.
+	Original string `json:"original"`
+	Trusted  bool   `json:"trusted"`
+}
+
+// Name is the persona's name.
+func (f Folder) Name() string { return filepath.Base(string(f)) }
+
+// Path returns the path of a file in the folder.
+func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
+
+// Create makes the folder.
+func (f Folder) Create() error {
+	return errors.Join(os.MkdirAll(f.Inbox(), 0o700), os.MkdirAll(f.Spool(), 0o700))
+}
+
+// Inbox holds the files that the persona may read without asking.
+func (f Folder) Inbox() string { return f.Path("inbox") }
+
+// InboxFile is where a message's exact text goes when it cannot be pasted.
+func (f Folder) InboxFile(id message.ID) string { return filepath.Join(f.Inbox(), string(id)+".txt") }
+
+// Spool holds the hook events that the watchdog has not applied yet.
+func (f Folder) Spool() string { return f.Path("spool") }
+
+// RunnerLock is the file that the one runner holds.
+func (f Folder) RunnerLock() string { return f.Path("runner.lock") }
+
+// Spec is the launch specification.
+func (f Folder) Spec() File[Spec] { return File[Spec](f.Path("launch.json")) }
+
+// Run is the runner's report.
+func (f Folder) Run() File[Run] { return File[Run](f.Path("runner.json")) }
+
+// Conversation is the recorded conversation.
+func (f Folder) Conversation() File[Conversation] {
+	return File[Conversation](f.Path("conversation.json"))
+}
+
+// Prepared is the latest paste.
+func (f Folder) Prepared() File[Prepared] { return File[Prepared](f.Path("prepared.json")) }
+
+// IsDown reports whether the persona was stopped by name.
+func (f Folder) IsDown() bool {
+	_, err := os.Stat(f.Path("down"))
+	return err == nil
+}
+
+// SetDown records whether the persona stays stopped.
+func (f Folder) SetDown(down bool) error {
+	if !down {
+		return remove(f.Path("down"))
+	}
+	return errors.Join(f.Create(), os.WriteFile(f.Path("down"), nil, 0o600))
+}
+
+// File is the path of a JSON file that is replaced atomically.
+type File[T any] string
+
+// Read returns the content, or the zero value if there is no file.
+func (f File[T]) Read() (T, error) {
+	var value T
+	data, err := os.ReadFile(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return value, nil
+	}
+	if err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, fmt.Errorf("%s is damaged (%w): remove it", f, err)
+	}
+	return value, nil
+}
+
+// Write replaces the content.
+func (f File[T]) Write(value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return WriteFile(string(f), data)
+}
+
+// Remove deletes the file, if there is one.
+func (f File[T]) Remove() error { return remove(string(f)) }
+
+// WriteFile replaces a private file atomically.
+func WriteFile(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package message
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// MaxPasted is the longest body that is pasted whole.
+const MaxPasted = 100 << 10
+
+const (
+	previewBytes = 2000
+	timeLayout   = "Mon 2006-01-02 15:04 MST"
+	headerStart  = "[pantheon "
+)
+
+var (
+	leadingHeader = regexp.MustCompile(`^\s*(?:<pasted_content[^>]*>\s*)?\[pantheon ([a-z0-9-]+) \|`)
+	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|end) `)
+	colourCode    = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
+)
+
+// Envelope returns what is pasted for m: a header line, the body without
+// control characters, and an end line. Times are shown in now's zone. A body
+// over MaxPasted is cut to a preview that points to file.
+func Envelope(m Message, now time.Time, file string) string {
+	body := m.Text
+	if len(body) > MaxPasted {
+		body = strings.ToValidUTF8(body[:previewBytes], "") +
+			fmt.Sprintf("\n(That was a preview. Read the whole message, %d bytes, in this file: %s)", len(m.Text), file)
+	}
+	return header(m, now) + "\n" + printable(body) + "\n" + EndLine(m.ID)
+}
+
+// HeaderStart is how the envelope of id begins.
+func HeaderStart(id ID) string { return headerStart + string(id) + " |" }
+
+// EndLine is how the envelope of id ends.
+func EndLine(id ID) string { return "[end " + string(id) + "]" }
+
+// LeadingID returns the id of the envelope that prompt begins with, if any.
+func LeadingID(prompt string) (ID, bool) {
+	match := leadingHeader.FindStringSubmatch(prompt)
+	if match == nil {
+		return "", false
+	}
+	return ID(match[1]), true
+}
+
+func header(m Message, now time.Time) string {
+	parts := []string{fmt.Sprintf("from %s (%s)", m.From.Name, m.From.Role)}
+	switch {
+	case m.AnswerTo != "":
+		parts = append(parts, "answer to your message "+string(m.AnswerTo))
+	case m.Origin.Route != Nowhere:
+		parts = append(parts, "via pantheon send")
+	}
+	when := now.Format(timeLayout)
+	if sent := m.SentAt.In(now.Location()).Format(timeLayout); sent != when {
+		when = "sent " + sent + ", now " + when
+	}
+	parts = append(parts, when)
+	if m.Retry {
+		parts = append(parts, "retry: an earlier try was cut off and may be half done")
+	}
+	return HeaderStart(m.ID) + " " + strings.Join(parts, " | ") + "]"
+}
+
+// printable leaves nothing that a terminal would take for a key, and no line
+// that could pass for a header or an end line.
+func printable(text string) string {
+	const joiner = '\u200d' // holds an emoji sequence together
+	text = lineEnds.Replace(colourCode.ReplaceAllString(text, ""))
+	text = strings.Map(func(r rune) rune {
+		if r != '\n' && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf) {
+			return -1
+		}
+		return r
+	}, text)
+	return frameLike.ReplaceAllString(norm.NFC.String(text), `$1\[$2 `)
+}

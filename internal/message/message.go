@@ -1,0 +1,169 @@
+// Package message defines messages, where their answers go, and the envelope
+// that carries one into a pane.
+package message
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The stated limits.
+const (
+	MaxBytes  = 1 << 20
+	MaxQueued = 1000
+	MaxHops   = 8
+	maxName   = 64
+)
+
+// Silence, as a whole answer, means that nothing is to be passed on.
+const Silence = "NO_RESPONSE"
+
+// ID names a message. It is random, so a body cannot forge its own end line.
+type ID string
+
+// NewID returns a fresh ID.
+func NewID() ID {
+	var random [6]byte
+	_, _ = rand.Read(random[:]) // never fails
+	return ID(hex.EncodeToString(random[:]))
+}
+
+// State is how far a message has come.
+type State string
+
+// A message is queued, then started, and then in one of the other states for good.
+const (
+	Queued      State = "queued"
+	Started     State = "started"
+	Answered    State = "answered"
+	Failed      State = "failed"
+	Interrupted State = "interrupted"
+	Cancelled   State = "cancelled"
+)
+
+// Ended reports whether the state is final.
+func (s State) Ended() bool { return s != Queued && s != Started }
+
+// Role says what authority a sender has.
+type Role string
+
+// The roles.
+const (
+	Owner    Role = "owner"
+	Persona  Role = "persona"
+	Watchdog Role = "watchdog"
+)
+
+// Sender is who wrote a message.
+type Sender struct {
+	Role Role
+	Name string
+}
+
+// Pantheon is the sender of the watchdog's own prompts.
+var Pantheon = Sender{Role: Watchdog, Name: "pantheon"}
+
+// Route is a kind of origin.
+type Route string
+
+// The routes. An answer to the terminal stays in the history, where `send --wait` finds it.
+const (
+	Nowhere    Route = ""
+	ToTerminal Route = "terminal"
+	ToPersona  Route = "persona"
+)
+
+// Origin is where a message's answer returns to.
+type Origin struct {
+	Route   Route
+	Address string
+}
+
+// Cause says on whose behalf a turn runs.
+type Cause struct {
+	// Serves is the message whose origin gets the turn's answer. When it is
+	// empty, the answer stays in the pane.
+	Serves ID `json:"serves,omitempty"`
+	// Chain is the first message of a chain of persona messages, and Hops the
+	// number of persona messages in that chain so far.
+	Chain ID  `json:"chain,omitempty"`
+	Hops  int `json:"hops,omitempty"`
+}
+
+// Message is text for a persona.
+type Message struct {
+	ID        ID
+	SourceKey string // unique; storing the same key again changes nothing
+	To        string
+	From      Sender
+	Origin    Origin
+	Cause     Cause // of the turn that this message opens
+	Parent    ID    // what the asking turn served
+	AnswerTo  ID    // set when this message carries another one's answer
+	Text      string
+	SentAt    time.Time
+
+	State   State
+	Reply   string
+	Reason  string
+	Retry   bool // it has started before
+	Crashes int
+}
+
+// Reminder asks a persona for the result of a background task that served another origin.
+func Reminder(to, task string, cause Cause, now time.Time) Message {
+	text := fmt.Sprintf("Your background task %s finished while you were working for someone else. It was started for "+
+		"message %s. Give that message's sender its result now, or answer %s if they need none.", task, cause.Serves, Silence)
+	return Message{ID: NewID(), To: to, From: Pantheon, Cause: cause, Text: text, SentAt: now}
+}
+
+// Outcome is how a turn ended: with a reply, or with the reason for none.
+type Outcome struct {
+	State  State  `json:"state"`
+	Reply  string `json:"reply,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Answer is the outcome of a turn whose final text is text.
+func Answer(text string) Outcome {
+	switch strings.Trim(text, " \t\r\n*_`\"'.[]()") {
+	case Silence:
+		return Outcome{State: Answered, Reason: "the persona chose not to reply (" + Silence + ")"}
+	case "":
+		if strings.TrimSpace(text) == "" {
+			return Outcome{State: Answered, Reason: "the turn ended without any text"}
+		}
+	}
+	return Outcome{State: Answered, Reply: text}
+}
+
+// Silent reports whether there is nothing to pass on.
+func (o Outcome) Silent() bool { return o.State == Answered && o.Reply == "" }
+
+// CheckText refuses text that cannot be a message.
+func CheckText(text string) error {
+	switch {
+	case len(text) > MaxBytes:
+		return errors.New("the message is over the limit of 1 MiB: save it as a file and send the path")
+	case strings.TrimSpace(text) == "":
+		return errors.New("the message is empty")
+	case !utf8.ValidString(text):
+		return errors.New("the message is not UTF-8 text: convert it first, for example with iconv")
+	}
+	return nil
+}
+
+// CheckName refuses a sender's name that could pass for another part of a header.
+func CheckName(name string) error {
+	unsafe := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("[]()|", r) }
+	if utf8.RuneCountInString(name) > maxName || strings.ContainsFunc(name, unsafe) {
+		return fmt.Errorf("a sender's name is one line of at most %d characters, without [ ] ( ) or |", maxName)
+	}
+	return nil
+}

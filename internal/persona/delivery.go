@@ -1,0 +1,167 @@
+package persona
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+// InterlockLimit is the longest that hooks are kept waiting for a delivery.
+const InterlockLimit = 2 * time.Second
+
+const (
+	receiptWait = 10 * time.Second
+	maxPastes   = 3
+	enterRepeat = 2 * time.Second
+	maxEnters   = 3
+	// After a key, the screen gets this long to show it before the key may be repeated.
+	keyRepeat = 5 * time.Second
+	// An interrupted prompt is back in the box within this time, if it comes back at all.
+	leftOverWait = time.Second
+)
+
+// DeliveryPhase is how far a paste has come.
+type DeliveryPhase string
+
+// The phases of a delivery. The receipt ends it.
+const (
+	NoDelivery DeliveryPhase = ""
+	Pasted     DeliveryPhase = "pasted"
+	Entered    DeliveryPhase = "entered"
+)
+
+// Delivery is the one message on its way into the agent.
+type Delivery struct {
+	Phase  DeliveryPhase `json:"phase,omitempty"`
+	Ticket Ticket        `json:"ticket,omitzero"`
+	At     time.Time     `json:"at,omitzero"` // of the last paste or Enter
+	Pastes int           `json:"pastes,omitempty"`
+	Enters int           `json:"enters,omitempty"`
+	Cursor agent.Cursor  `json:"cursor,omitzero"` // at the last Enter
+}
+
+// Interlocked reports whether hooks must still be kept waiting: an Enter is on
+// its way, and no dialog may open before it lands.
+func (s *State) Interlocked(now time.Time) bool {
+	return s.Delivery.Phase == Entered && now.Sub(s.Delivery.At) < InterlockLimit
+}
+
+// look is the one place where anything is typed.
+func (s *State) look(looked Looked) {
+	s.see(looked)
+	view := looked.View
+	if view.Screen == agent.Dialog {
+		s.sawDialog()
+	}
+	s.settleTurn()
+	if view.Screen == agent.Prompt && (view.Box == agent.Empty || view.Box == agent.Draft) &&
+		s.idleFor(leftOverWait) && s.since(s.LeftOver) >= leftOverWait {
+		s.LeftOver = time.Time{}
+	}
+
+	holds := s.holds()
+	switch {
+	case s.Halting != "":
+	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
+		s.interrupt()
+	case s.settings.Outdated && s.replaceable():
+		s.emit(Replace{})
+	case only(holds, HoldDialog) && s.consents():
+		s.giveConsent()
+	case len(holds) == 0:
+		s.deliver()
+	case s.wantsBox() && s.abandoned() && s.since(s.pressedAt) >= keyRepeat:
+		s.makeRoom(holds)
+	}
+}
+
+func (s *State) wantsBox() bool {
+	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted()
+}
+
+// makeRoom clears away what a person has left, where that loses nothing.
+func (s *State) makeRoom(holds []Hold) {
+	switch {
+	case s.sight.CopyMode:
+		s.emit(LeaveCopyMode{})
+	case s.sight.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall):
+		s.press(agent.Leave)
+	case only(holds, HoldDraft) && !s.sight.View.Stashed:
+		s.press(agent.Stash)
+	}
+}
+
+// deliver takes the next step at an idle prompt whose box is empty or holds Pantheon's own text.
+func (s *State) deliver() {
+	own := s.box() == agent.Own
+	switch {
+	case own && (s.Delivery.Phase == NoDelivery || s.Delivery.Enters >= maxEnters && s.probed()):
+		if s.since(s.pressedAt) >= enterRepeat {
+			s.press(agent.Erase)
+		}
+	case own:
+		s.submit()
+	case s.Delivery.Phase != NoDelivery:
+		if s.since(s.Delivery.At) >= receiptWait && s.idleFor(receiptWait) && s.emptyFor(receiptWait) {
+			s.pasteAgain()
+		}
+	case !s.LeftOver.IsZero() || !s.wantsBox() || s.settings.Removed:
+	case s.initDue():
+		s.paste(Delivery{Ticket: s.initTicket()})
+	default:
+		s.paste(Delivery{Ticket: s.queue.pick()})
+	}
+}
+
+func (s *State) paste(delivery Delivery) {
+	s.Delivery = Delivery{Phase: Pasted, Ticket: delivery.Ticket, At: s.now, Pastes: delivery.Pastes + 1}
+	s.emit(Paste{delivery.Ticket})
+}
+
+func (s *State) pasteAgain() {
+	if s.Delivery.Pastes < maxPastes {
+		s.paste(s.Delivery)
+		return
+	}
+	ticket := s.Delivery.Ticket
+	s.dropDelivery()
+	s.finish(ticket, message.Outcome{
+		State:  message.Failed,
+		Reason: fmt.Sprintf("it was pasted %d times, and the agent never took it", maxPastes),
+	})
+}
+
+func (s *State) dropDelivery() {
+	if s.Delivery.Phase != NoDelivery {
+		s.Delivery, s.LeftOver = Delivery{}, s.now
+	}
+}
+
+// probed reports whether the agent has read the last Enter and done nothing.
+// Until the cursor has moved it may just be slow, and a second Enter would land
+// on whatever the first one brings up.
+func (s *State) probed() bool { return s.sight.View.Cursor != s.Delivery.Cursor }
+
+func (s *State) submit() {
+	if s.Delivery.Phase == Entered {
+		if s.since(s.Delivery.At) < enterRepeat {
+			return
+		}
+		if !s.probed() {
+			if s.since(s.pressedAt) >= enterRepeat {
+				s.press(agent.Probe)
+			}
+			return
+		}
+	}
+	s.Delivery.Phase, s.Delivery.At, s.Delivery.Cursor = Entered, s.now, s.sight.View.Cursor
+	s.Delivery.Enters++
+	if len(s.Calls) > 0 {
+		s.press(agent.SubmitSafely) // an old call is unlikely to ask, but it could
+	} else {
+		s.press(agent.Submit)
+	}
+}

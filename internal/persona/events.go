@@ -1,0 +1,115 @@
+package persona
+
+import (
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+// An Event is something that happened to a persona.
+type Event interface{ event() }
+
+// Arrived: a message is stored and waits.
+type Arrived struct{ Ticket Ticket }
+
+// Configured: this is what the configuration and the disk now say.
+type Configured struct {
+	// Harness changes whenever the Markdown does. It is empty while a file is missing.
+	Harness  string
+	Trust    bool
+	Bypass   bool
+	Down     bool
+	Removed  bool
+	Unusable bool // the agent cannot be launched
+	Outdated bool // it runs with arguments or an environment that have since changed
+}
+
+// Observed: this is the runner's latest launch. It follows that launch's last Reported.
+type Observed struct {
+	Launch  string
+	Process Process // Absent, Backoff or Starting
+}
+
+// Reported: a hook fired.
+type Reported struct{ agent.Event }
+
+// Looked: this was on the pane at At. Every hook that had fired by now was Reported first.
+type Looked struct {
+	At         time.Time
+	View       agent.View
+	CopyMode   bool
+	KeyAt      time.Time // when a person last pressed a key
+	Connecting bool      // MCP servers are still being connected
+}
+
+// Halting: the process is about to be ended on purpose.
+type Halting struct{ Reason string }
+
+// InterruptAsked: someone wants the running turn stopped.
+type InterruptAsked struct{}
+
+func (Arrived) event()        {}
+func (Configured) event()     {}
+func (Observed) event()       {}
+func (Reported) event()       {}
+func (Looked) event()         {}
+func (Halting) event()        {}
+func (InterruptAsked) event() {}
+
+// An Effect is something to record or to do. The state and all of one event's
+// records are committed together, before anything is typed.
+type Effect interface{ effect() }
+
+// Paste records an attempt and pastes the ticket's envelope.
+type Paste struct{ Ticket Ticket }
+
+// Press sends the keys of an action.
+type Press struct{ Action agent.Action }
+
+// LeaveCopyMode ends tmux's copy mode.
+type LeaveCopyMode struct{}
+
+// Replace ends the process, so that a new one starts.
+type Replace struct{}
+
+// Started records a receipt.
+type Started struct{ ID message.ID }
+
+// Requeued records that a message will be offered again.
+type Requeued struct {
+	Ticket Ticket
+	Why    string
+}
+
+// Finished records a message's end, which goes to its origin.
+type Finished struct {
+	ID      message.ID
+	Outcome message.Outcome
+}
+
+// FollowedUp sends a later turn's outcome to the origin of the message that it served.
+type FollowedUp struct {
+	Serves  message.ID
+	Outcome message.Outcome
+}
+
+// Remind queues a prompt that asks for a task's result, which came in during another origin's turn.
+type Remind struct{ Task Task }
+
+// TurnEnded records a turn, whoever started it.
+type TurnEnded struct {
+	Turn  Turn
+	State message.State
+}
+
+func (Paste) effect()         {}
+func (Press) effect()         {}
+func (LeaveCopyMode) effect() {}
+func (Replace) effect()       {}
+func (Started) effect()       {}
+func (Requeued) effect()      {}
+func (Finished) effect()      {}
+func (FollowedUp) effect()    {}
+func (Remind) effect()        {}
+func (TurnEnded) effect()     {}

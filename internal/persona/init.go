@@ -1,0 +1,69 @@
+package persona
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"pantheon/internal/message"
+)
+
+const (
+	firstInitRetry = 15 * time.Second
+	maxInitRetry   = 5 * time.Minute
+	// An editor that saves as one types must not start a turn for each word.
+	editSettle = 2 * time.Second
+	// A harness that has the persona edit it would be due for ever.
+	maxRereads = 2
+)
+
+// Init tracks the prompt that applies the harness.
+type Init struct {
+	// Applied is the version of the Markdown that the conversation has read.
+	Applied string `json:"applied,omitempty"`
+	Count   int    `json:"count,omitempty"`
+	Rereads int    `json:"rereads,omitempty"`
+	// Declined: a person stopped it, so it waits until a message needs it.
+	Declined bool      `json:"declined,omitempty"`
+	Failure  string    `json:"failure,omitempty"`
+	Failures int       `json:"failures,omitempty"`
+	RetryAt  time.Time `json:"retry_at,omitzero"`
+}
+
+// initDue is false for a file that has gone missing after it was read.
+func (s *State) initDue() bool {
+	return s.Init.Applied == "" || s.settings.Harness != "" && s.settings.Harness != s.Init.Applied
+}
+
+// initWanted reports whether the init prompt should go even with no message behind it.
+func (s *State) initWanted() bool {
+	return s.initDue() && !s.Init.Declined && (s.Init.Applied == "" || s.since(s.editedAt) >= editSettle)
+}
+
+func (s *State) initTicket() Ticket {
+	s.Init.Count++
+	launch := strings.ToLower(s.Launch[:min(len(s.Launch), 6)])
+	return Ticket{ID: message.ID(fmt.Sprintf("init-%s%d", launch, s.Init.Count)), Harness: s.settings.Harness}
+}
+
+func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
+	switch outcome.State {
+	case message.Answered:
+		next := Init{Applied: ticket.Harness, Count: s.Init.Count}
+		if current := s.settings.Harness; current != "" && current != ticket.Harness {
+			if next.Rereads = s.Init.Rereads + 1; next.Rereads > maxRereads {
+				next.Applied, next.Rereads = current, 0
+			}
+		}
+		s.Init, s.Process = next, Running
+	case message.Interrupted:
+		s.Init.Declined, s.Process = true, Running
+	default:
+		s.Init.RetryAt = s.now.Add(min(firstInitRetry<<min(s.Init.Failures, 10), maxInitRetry))
+		s.Init.Failure = outcome.Reason
+		s.Init.Failures++
+	}
+}
+
+// forgetHarness notes that the conversation no longer holds the harness.
+func (s *State) forgetHarness() { s.Init.Applied, s.Init.Declined = "", false }

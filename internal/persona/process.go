@@ -1,0 +1,96 @@
+package persona
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+const (
+	maxCrashes = 3
+	// A dialog is given time to start listening, and a key time to show.
+	dialogSettle = 300 * time.Millisecond
+	consentRetry = 10 * time.Second
+)
+
+func (s *State) observe(observed Observed) {
+	if observed.Launch == s.Launch && observed.Process.Live() && s.Process.Live() {
+		return
+	}
+	if s.Process.Live() {
+		s.processEnded()
+	}
+	s.Session, s.Halting = Session{Launch: observed.Launch, Process: observed.Process}, ""
+}
+
+// processEnded settles everything that was in the agent's hands.
+func (s *State) processEnded() {
+	reason := s.Halting
+	if reason == "" {
+		reason = "the agent's process ended"
+	}
+	if ticket := s.Turn.Ticket; s.Turn.Phase == TurnRunning && s.Halting == "" && ticket.ID != "" && !s.Turn.Interrupt {
+		s.emit(TurnEnded{s.Turn, message.Interrupted})
+		s.cutOff(ticket, true)
+	} else {
+		s.closeTurn(reason)
+	}
+	for _, joined := range s.Joined {
+		if joined.Ticket.ID != "" {
+			s.cutOff(joined.Ticket, true)
+		}
+	}
+	if s.Delivery.Phase != NoDelivery {
+		s.cutOff(s.Delivery.Ticket, false)
+	}
+	var told []message.Cause
+	for _, task := range s.Tasks {
+		if task.Running && !slices.Contains(told, task.Cause) {
+			told = append(told, task.Cause)
+			s.followUp(task.Cause, message.Outcome{State: message.Interrupted, Reason: "its background task was cut off: " + reason})
+		}
+	}
+}
+
+// cutOff offers a message again, unless it may be what keeps ending the process.
+func (s *State) cutOff(ticket Ticket, started bool) {
+	ticket.Retry = ticket.Retry || started
+	if s.Halting != "" {
+		s.requeue(ticket, s.Halting)
+	} else if ticket.Crashes++; ticket.Crashes < maxCrashes {
+		s.requeue(ticket, "the agent's process ended")
+	} else {
+		s.finish(ticket, message.Outcome{
+			State:  message.Failed,
+			Reason: fmt.Sprintf("the agent's process ended %d times while it had this message, so it was set aside", maxCrashes),
+		})
+	}
+}
+
+// replaceable reports whether ending the process now would cost nothing.
+func (s *State) replaceable() bool {
+	view := s.sight.View
+	emptyPrompt := view.Screen == agent.Prompt && view.Box == agent.Empty && !view.Stashed && view.Activity == agent.Idle
+	return s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
+		s.since(s.sight.KeyAt) >= typingPause && (emptyPrompt || s.OpenedAt.IsZero())
+}
+
+// consents reports whether the configuration answers the dialog in view. Only
+// start-up dialogs come before the first hook, so nothing later can pass for one.
+func (s *State) consents() bool {
+	consent := s.sight.View.Consent
+	return s.OpenedAt.IsZero() &&
+		(consent == agent.TrustWorkspace && s.settings.Trust || consent == agent.BypassPermissions && s.settings.Bypass)
+}
+
+// giveConsent presses one key, and no other until the screen shows its effect.
+func (s *State) giveConsent() {
+	content := s.sight.View.Content
+	if s.since(s.sight.obstacleAt) >= dialogSettle && (content != s.consented || s.since(s.pressedAt) >= consentRetry) {
+		s.consented = content
+		s.press(agent.Agree)
+	}
+}

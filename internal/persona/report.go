@@ -1,0 +1,102 @@
+package persona
+
+import (
+	"slices"
+	"time"
+)
+
+// Status is a persona's state in one word.
+type Status string
+
+// The statuses.
+const (
+	StatusStarting Status = "starting"
+	StatusIdle     Status = "idle"
+	StatusBusy     Status = "busy"
+	StatusBlocked  Status = "blocked"
+	StatusBackoff  Status = "backoff"
+	StatusStopped  Status = "stopped"
+)
+
+// HoldStuck is never in the way by itself: it names a paste that the agent does not react to.
+const HoldStuck Hold = "not_responding"
+
+// Report is the state as people see it.
+type Report struct {
+	Status Status
+	Queued int
+	Holds  []Hold
+	// Stuck is the hold that only a person can lift, if there is one, and Detail says more of it.
+	Stuck  Hold
+	Detail string
+}
+
+// Report derives what to show.
+func (s *State) Report() Report {
+	report := Report{Queued: len(s.queue.tickets)}
+	if s.Process.Live() && !s.sight.At.IsZero() {
+		report.Holds = s.holds()
+		report.Stuck, report.Detail = s.stuck(report.Holds)
+	}
+	switch {
+	case !s.Process.Live() && (s.settings.Down || s.settings.Removed):
+		report.Status = StatusStopped
+	case report.Stuck != "" || !s.Process.Live() && s.settings.Unusable:
+		report.Status = StatusBlocked
+	case s.Process == Backoff:
+		report.Status = StatusBackoff
+	case s.Process != Running:
+		report.Status = StatusStarting
+	case s.Turn.Phase != NoTurn || slices.Contains(report.Holds, HoldBusy) || len(report.Holds) == 0 && s.wantsBox():
+		report.Status = StatusBusy
+	default:
+		report.Status = StatusIdle
+	}
+	return report
+}
+
+func (s *State) stuck(holds []Hold) (Hold, string) {
+	has := func(hold Hold) bool { return slices.Contains(holds, hold) }
+	lasting := s.since(s.sight.obstacleAt) >= abandonedAfter
+	switch {
+	case has(HoldDialog) && (!s.consents() || lasting):
+		return HoldDialog, s.sight.View.Title
+	case has(HoldHarness):
+		return HoldHarness, ""
+	case s.initDue() && s.Init.Failure != "":
+		return HoldInitFailed, s.Init.Failure
+	case has(HoldEdited) && s.since(s.sight.obstacleAt) >= typingPause:
+		return HoldEdited, ""
+	case has(HoldUnrecognised) && lasting:
+		return HoldUnrecognised, s.sight.View.Title
+	case has(HoldNoHooks) && lasting:
+		return HoldNoHooks, ""
+	case has(HoldDraft) && s.sight.View.Stashed && s.wantsBox() && s.abandoned():
+		return HoldDraft, ""
+	case len(holds) == 0 && s.Delivery.Phase == Entered && s.since(s.Delivery.At) >= abandonedAfter:
+		return HoldStuck, ""
+	}
+	return "", ""
+}
+
+// LookAfter says how long after the last look the next one is due.
+func (s *State) LookAfter(now time.Time) time.Duration {
+	const (
+		eager   = 5 * time.Millisecond
+		brisk   = 40 * time.Millisecond
+		steady  = 300 * time.Millisecond
+		resting = 2 * time.Second
+	)
+	recent := func(t time.Time, d time.Duration) bool { return now.Sub(t) < d }
+	switch {
+	case s.Delivery.Phase == Pasted && recent(s.Delivery.At, time.Second),
+		s.Turn.Phase == TurnStopped && recent(s.Turn.StoppedAt, time.Second):
+		return eager
+	case s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
+		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
+		return brisk
+	case s.Turn.Phase != NoTurn || s.wantsBox() || len(s.Joined) > 0 || !s.LeftOver.IsZero():
+		return steady
+	}
+	return resting
+}

@@ -1,0 +1,76 @@
+package persona
+
+import (
+	"time"
+
+	"pantheon/internal/agent"
+)
+
+const (
+	// tmux gives a key's time to the second.
+	typingPause    = 3 * time.Second
+	abandonedAfter = 20 * time.Second
+)
+
+// sight is the latest look, and since when it has been so.
+type sight struct {
+	Looked
+	idleAt     time.Time // zero unless idle
+	emptyAt    time.Time // zero unless the box is empty
+	obstacle   obstacle
+	obstacleAt time.Time
+}
+
+// obstacle is what stands on the pane. It changes when a person works there.
+type obstacle struct {
+	screen   agent.Screen
+	content  string
+	copyMode bool
+}
+
+func (s *State) see(looked Looked) {
+	view := looked.View
+	s.sight.Looked = looked
+	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle, s.sight.idleAt)
+	s.sight.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty, s.sight.emptyAt)
+
+	// A draft that comes back from the stash was abandoned before, and need not be waited for again.
+	inStash := view.Screen == agent.Prompt && view.Stashed && (view.Box == agent.Empty || view.Box == agent.Own)
+	current := obstacle{view.Screen, view.Content, looked.CopyMode}
+	if s.sight.obstacleAt.IsZero() || current != s.sight.obstacle && (!inStash || current.copyMode || s.sight.obstacle.screen != agent.Prompt) {
+		s.sight.obstacle, s.sight.obstacleAt = current, s.now
+	}
+}
+
+// heldSince returns when a condition began to hold, or the zero time if it does not.
+func (s *State) heldSince(holds bool, began time.Time) time.Time {
+	switch {
+	case !holds:
+		return time.Time{}
+	case began.IsZero():
+		return s.now
+	}
+	return began
+}
+
+func (s *State) idleFor(d time.Duration) bool {
+	return !s.sight.idleAt.IsZero() && s.since(s.sight.idleAt) >= d
+}
+
+func (s *State) emptyFor(d time.Duration) bool {
+	return !s.sight.emptyAt.IsZero() && s.since(s.sight.emptyAt) >= d
+}
+
+func (s *State) abandoned() bool {
+	return s.since(s.sight.obstacleAt) >= abandonedAfter && s.since(s.sight.KeyAt) >= abandonedAfter
+}
+
+// box is the input box's content. Text like Pantheon's is a person's unless
+// Pantheon expects it there: a long paste shows only as a count of lines.
+func (s *State) box() agent.Box {
+	box := s.sight.View.Box
+	if (box == agent.Own || box == agent.Edited) && s.Delivery.Phase == NoDelivery && s.LeftOver.IsZero() {
+		return agent.Draft
+	}
+	return box
+}

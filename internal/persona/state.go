@@ -1,0 +1,142 @@
+// Package persona decides what happens to one persona. Apply maps the state,
+// an event and the time to the next state and its effects; it reads no clock,
+// file or screen itself.
+package persona
+
+import (
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+// State is all that is known of a persona. The exported fields are stored, and
+// so are only added to; the rest is rebuilt after a restart.
+type State struct {
+	Session
+	// Halting is why the process is being ended, if it is on purpose.
+	Halting string `json:"halting,omitempty"`
+
+	settings Configured
+	editedAt time.Time // when the Markdown last changed
+	queue    queue
+	now      time.Time
+	effects  []Effect
+}
+
+// Session is the part of the state that ends with the process.
+type Session struct {
+	Launch       string    `json:"launch,omitempty"`
+	Process      Process   `json:"process,omitempty"`
+	PID          int       `json:"pid,omitempty"` // as the hooks report it
+	Conversation string    `json:"conversation,omitempty"`
+	OpenedAt     time.Time `json:"opened_at,omitzero"`
+
+	Init     Init     `json:"init,omitzero"`
+	Delivery Delivery `json:"delivery,omitzero"`
+	Turn     Turn     `json:"turn,omitzero"`
+	LastTurn Turn     `json:"last_turn,omitzero"`
+	Joined   []Joined `json:"joined,omitempty"`
+	Tasks    []Task   `json:"tasks,omitempty"`
+	Calls    []Call   `json:"calls,omitempty"`
+	// LeftOver is when the paste of an ended message may have returned to the box.
+	LeftOver time.Time `json:"left_over,omitzero"`
+
+	sight     sight
+	changedAt time.Time // of the last hook that makes an earlier look stale
+	pressedAt time.Time
+	consented string // the dialog as it was at the last key
+}
+
+// Process is how far the agent's process has come.
+type Process string
+
+// The phases of a process.
+const (
+	Absent   Process = ""         // there is no runner
+	Backoff  Process = "backoff"  // the runner waits to try again
+	Starting Process = "starting" // the agent runs, and has not read its harness
+	Running  Process = "running"
+)
+
+// Live reports whether there is an agent.
+func (p Process) Live() bool { return p == Starting || p == Running }
+
+// Apply advances the state by one event.
+func (s *State) Apply(now time.Time, event Event) []Effect {
+	s.now, s.effects = now, nil
+	switch event := event.(type) {
+	case Arrived:
+		s.queue.add(event.Ticket)
+	case Configured:
+		if event.Harness != s.settings.Harness {
+			s.editedAt = now
+		}
+		s.settings = event
+	case Observed:
+		s.observe(event)
+	case Reported:
+		if event.Launch == s.Launch && s.Process.Live() {
+			s.report(event.Event)
+		}
+	case Looked:
+		if s.Process.Live() && !event.At.Before(s.changedAt) {
+			s.look(event)
+		}
+	case Halting:
+		if s.Process.Live() {
+			s.Halting = event.Reason
+		}
+	case InterruptAsked:
+		s.Turn.Interrupt = s.Turn.Phase == TurnRunning
+		s.Turn.Escapes = 0
+	}
+	if s.settings.Removed {
+		s.cancelQueue()
+	}
+	return s.effects
+}
+
+func (s *State) emit(effect Effect) { s.effects = append(s.effects, effect) }
+
+func (s *State) since(t time.Time) time.Duration { return s.now.Sub(t) }
+
+func (s *State) press(action agent.Action) {
+	s.pressedAt = s.now
+	s.emit(Press{action})
+}
+
+// finish ends a ticket for good.
+func (s *State) finish(ticket Ticket, outcome message.Outcome) {
+	if ticket.IsInit() {
+		s.initEnded(ticket, outcome)
+		return
+	}
+	s.queue.remove(ticket.ID)
+	s.emit(Finished{ticket.ID, outcome})
+	if ticket.Cause.Serves != ticket.ID {
+		s.followUp(ticket.Cause, outcome)
+	}
+}
+
+func (s *State) followUp(cause message.Cause, outcome message.Outcome) {
+	if cause.Serves != "" && !outcome.Silent() {
+		s.emit(FollowedUp{cause.Serves, outcome})
+	}
+}
+
+// requeue needs to do nothing for the init prompt, which is due until it is answered.
+func (s *State) requeue(ticket Ticket, why string) {
+	if !ticket.IsInit() {
+		s.queue.remove(ticket.ID)
+		s.queue.add(ticket)
+		s.emit(Requeued{ticket, why})
+	}
+}
+
+func (s *State) cancelQueue() {
+	s.dropDelivery()
+	for len(s.queue.tickets) > 0 {
+		s.finish(s.queue.tickets[0], message.Outcome{State: message.Cancelled, Reason: "the persona was removed from the configuration"})
+	}
+}

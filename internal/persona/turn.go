@@ -1,0 +1,208 @@
+package persona
+
+import (
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+const (
+	// Esc fires no hook, so an idle agent ends the turn; but a fault's hook can come after the idle screen.
+	idleEndsTurn = 2 * time.Second
+	// A prompt that waited in the agent's own queue starts without a hook, just after a moment of idleness.
+	idleEndsQueue = time.Second
+	// A stop stands, unless the agent is seen to go on: a hook of the user's can make it continue.
+	stopStands   = 2 * time.Second
+	escapeRepeat = time.Second // a quicker second Escape would open the rewind menu
+	maxEscapes   = 3
+
+	stoppedAtPane = "it was stopped at the pane (Esc, or No at a dialog), or refused by a hook"
+)
+
+// TurnPhase is how far a turn has come.
+type TurnPhase string
+
+// The phases of a turn.
+const (
+	NoTurn      TurnPhase = ""
+	TurnRunning TurnPhase = "running"
+	TurnStopped TurnPhase = "stopped" // its outcome is known, and the agent is winding up
+)
+
+// Turn is one run of the agent.
+type Turn struct {
+	Phase     TurnPhase       `json:"phase,omitempty"`
+	ID        string          `json:"id,omitempty"`
+	Ticket    Ticket          `json:"ticket,omitzero"` // the message that opened it, if one did
+	Cause     message.Cause   `json:"cause,omitzero"`
+	BeganAt   time.Time       `json:"began_at,omitzero"`
+	StoppedAt time.Time       `json:"stopped_at,omitzero"`
+	Outcome   message.Outcome `json:"outcome,omitzero"`
+	Interrupt bool            `json:"interrupt,omitempty"`
+	Escapes   int             `json:"escapes,omitempty"`
+}
+
+// Joined is a prompt that was submitted during a turn. The agent merges it
+// into that turn at the next tool result, or else runs it afterwards.
+type Joined struct {
+	Ticket Ticket `json:"ticket,omitzero"` // empty if a person typed it
+	Merged bool   `json:"merged,omitempty"`
+}
+
+func (s *State) report(event agent.Event) {
+	if event.PID != 0 {
+		s.PID = event.PID
+	}
+	if event.Subagent == "" {
+		s.changedAt = s.now
+		s.sight.idleAt = time.Time{}
+	}
+	switch event.Kind {
+	case agent.Opened:
+		s.closeTurn("the conversation was cleared or switched")
+		s.Conversation = event.Conversation
+		if s.OpenedAt.IsZero() {
+			s.OpenedAt = s.now
+		}
+		s.forgetHarness()
+	case agent.Compacted:
+		if event.Subagent == "" && !s.Turn.Ticket.IsInit() {
+			s.forgetHarness()
+		}
+	case agent.Prompted:
+		s.prompted(event)
+	case agent.Refused:
+		s.LeftOver = s.now
+	case agent.Stopped, agent.Faulted:
+		if event.Subagent == "" {
+			s.stopped(event)
+		}
+	default:
+		s.trackCall(event)
+	}
+}
+
+func (s *State) prompted(event agent.Event) {
+	var ticket Ticket
+	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Ticket.ID {
+		ticket, s.Delivery = s.Delivery.Ticket, Delivery{}
+		if s.queue.remove(ticket.ID); !ticket.IsInit() {
+			s.emit(Started{ticket.ID})
+		}
+	}
+	tasks := s.finishTasks(event.Tasks)
+	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
+		s.closeTurn(stoppedAtPane)
+		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now}
+		if ticket.ID == "" && len(tasks) > 0 {
+			s.Turn.Cause = tasks[0].Cause
+		}
+	} else if len(event.Tasks) == 0 {
+		s.Joined = append(s.Joined, Joined{Ticket: ticket})
+	}
+	for _, task := range tasks {
+		if task.Cause.Serves != "" && task.Cause.Serves != s.Turn.Cause.Serves {
+			s.emit(Remind{task})
+		}
+	}
+}
+
+func (s *State) stopped(event agent.Event) {
+	s.enter(event.Turn)
+	s.Turn.Phase, s.Turn.StoppedAt = TurnStopped, s.now
+	if event.Kind == agent.Faulted {
+		s.Turn.Outcome = message.Outcome{State: message.Failed, Reason: "the model failed: " + event.Text}
+		return
+	}
+	s.Turn.Outcome = message.Answer(event.Text)
+	s.listTasks(event.Tasks)
+}
+
+// enter makes sure that the turn from which a hook came is the open one.
+func (s *State) enter(id string) {
+	if s.Turn.Phase != NoTurn && s.Turn.ID == id {
+		s.Turn.Phase = TurnRunning
+		return
+	}
+	s.closeTurn(stoppedAtPane)
+	s.Turn = Turn{Phase: TurnRunning, ID: id, BeganAt: s.now}
+	switch {
+	case id == s.LastTurn.ID:
+		s.Turn.Cause = s.LastTurn.Cause // it had not ended after all
+	case len(s.Joined) == 1 && !s.Joined[0].Merged:
+		s.Turn.Ticket, s.Turn.Cause = s.Joined[0].Ticket, s.Joined[0].Ticket.Cause
+		s.Joined = nil
+	default:
+		s.markMerged() // it cannot be told whose turn this is
+	}
+}
+
+func (s *State) markMerged() {
+	for i := range s.Joined {
+		s.Joined[i].Merged = true
+	}
+}
+
+// closeTurn ends the open turn, if any. Without a stop it was interrupted, for this reason.
+func (s *State) closeTurn(reason string) {
+	turn := s.Turn
+	if turn.Phase == NoTurn {
+		return
+	}
+	if turn.Phase == TurnRunning {
+		if turn.Interrupt {
+			reason = "it was stopped with `pantheon interrupt`"
+		}
+		turn.Outcome = message.Outcome{State: message.Interrupted, Reason: reason}
+		if turn.Ticket.ID != "" {
+			s.LeftOver = s.now
+		}
+	}
+	s.Turn, s.LastTurn = Turn{}, Turn{ID: turn.ID, Cause: turn.Cause}
+	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
+	s.emit(TurnEnded{turn, turn.Outcome.State})
+	if turn.Ticket.ID != "" {
+		s.finish(turn.Ticket, turn.Outcome)
+	} else {
+		s.followUp(turn.Cause, turn.Outcome)
+	}
+}
+
+// settleTurn ends what the latest look shows to be over.
+func (s *State) settleTurn() {
+	activity := s.sight.View.Activity
+	switch s.Turn.Phase {
+	case TurnStopped:
+		if activity == agent.Idle || activity != agent.Busy && s.since(s.Turn.StoppedAt) >= stopStands {
+			s.closeTurn("")
+		}
+	case TurnRunning:
+		if s.idleFor(idleEndsTurn) {
+			s.closeTurn(stoppedAtPane)
+		}
+	case NoTurn:
+	}
+	if s.Turn.Phase == NoTurn && s.idleFor(idleEndsQueue) {
+		for _, joined := range s.Joined {
+			if joined.Ticket.ID != "" {
+				joined.Ticket.Retry, s.LeftOver = true, s.now
+				s.requeue(joined.Ticket, "it was merged into another turn")
+			}
+		}
+		s.Joined = nil
+	}
+}
+
+// interrupt repeats Escape, since the first may only close a panel or leave vim's insert mode.
+func (s *State) interrupt() {
+	switch {
+	case s.sight.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes:
+	case s.sight.CopyMode:
+		s.emit(LeaveCopyMode{})
+	case s.Turn.Escapes == 0 || s.since(s.pressedAt) >= escapeRepeat:
+		s.Turn.Escapes++
+		s.press(agent.Interrupt)
+	}
+}

@@ -1,0 +1,155 @@
+package persona
+
+import (
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+const (
+	// No hook says that a call was permitted or denied. One that has opened no
+	// dialog in this time is most likely running, or over.
+	callCanAsk = 10 * time.Second
+	// A finished task is remembered because it can report again.
+	maxTasks = 200
+	maxCalls = 200
+)
+
+// Call is a tool call that a hook has let through, and that has not ended.
+// Without an ID it is a dialog that a hook has announced.
+type Call struct {
+	ID       string    `json:"id,omitempty"`
+	Subagent string    `json:"subagent,omitempty"`
+	Sends    bool      `json:"sends,omitempty"`
+	At       time.Time `json:"at"`
+}
+
+// Task is a subagent or a command in the background.
+type Task struct {
+	ID      string        `json:"id"`
+	Cause   message.Cause `json:"cause,omitzero"`
+	Running bool          `json:"running,omitempty"`
+}
+
+func (s *State) trackCall(event agent.Event) {
+	if event.Subagent == "" && event.Call != "" {
+		s.enter(event.Turn)
+	}
+	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool {
+		announced := call.ID == "" && call.Subagent == event.Subagent
+		switch event.Kind {
+		case agent.CallEnded:
+			return call.ID == event.Call || announced
+		case agent.SubagentEnded:
+			return call.Subagent == event.Subagent
+		default:
+			return announced && event.Kind == agent.Asking
+		}
+	})
+	switch event.Kind {
+	case agent.CallBegan, agent.Asking:
+		call := Call{ID: event.Call, Subagent: event.Subagent, Sends: event.Sends, At: s.now}
+		s.Calls = append(s.Calls[max(0, len(s.Calls)-maxCalls):], call)
+	case agent.CallEnded:
+		if event.Subagent == "" {
+			s.markMerged()
+		}
+		for _, id := range event.Tasks {
+			s.startTask(id, s.causeOf(event.Subagent))
+		}
+	default:
+	}
+}
+
+// sawDialog drops the announcements, which the screen has now made good.
+func (s *State) sawDialog() {
+	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.ID == "" })
+}
+
+func (s *State) callCanAsk() bool {
+	return slices.ContainsFunc(s.Calls, func(call Call) bool { return s.since(call.At) < callCanAsk })
+}
+
+func (s *State) task(id string) *Task {
+	if i := slices.IndexFunc(s.Tasks, func(task Task) bool { return task.ID == id }); i >= 0 {
+		return &s.Tasks[i]
+	}
+	return nil
+}
+
+func (s *State) startTask(id string, cause message.Cause) {
+	if known := s.task(id); known != nil {
+		if !known.Running {
+			known.Cause, known.Running = cause, true // whoever resumes a task gets its next result
+		}
+		return
+	}
+	if done := slices.IndexFunc(s.Tasks, func(task Task) bool { return !task.Running }); done >= 0 && len(s.Tasks) >= maxTasks {
+		s.Tasks = slices.Delete(s.Tasks, done, done+1)
+	}
+	s.Tasks = append(s.Tasks, Task{ID: id, Cause: cause, Running: true})
+}
+
+// listTasks takes a stop's list of what still runs.
+func (s *State) listTasks(running []string) {
+	for _, id := range running {
+		s.startTask(id, s.Turn.Cause)
+	}
+	for i := range s.Tasks {
+		s.Tasks[i].Running = slices.Contains(running, s.Tasks[i].ID)
+	}
+}
+
+func (s *State) finishTasks(ids []string) []Task {
+	var finished []Task
+	for _, id := range ids {
+		if task := s.task(id); task != nil {
+			task.Running = false
+			finished = append(finished, *task)
+		}
+	}
+	return finished
+}
+
+// Background reports whether a background task is running.
+func (s *State) Background() bool {
+	return slices.ContainsFunc(s.Tasks, func(task Task) bool { return task.Running })
+}
+
+func (s *State) causeOf(subagent string) message.Cause {
+	if task := s.task(subagent); task != nil {
+		return task.Cause
+	}
+	return s.Turn.Cause
+}
+
+// Asker says on whose behalf the persona is running `pantheon send`. When
+// that could be more than one origin, the answer is for none of them.
+func (s *State) Asker() message.Cause {
+	var causes []message.Cause
+	for _, call := range s.Calls {
+		if call.Sends {
+			causes = append(causes, s.causeOf(call.Subagent))
+		}
+	}
+	if len(causes) == 0 {
+		if s.Turn.Phase != NoTurn {
+			causes = append(causes, s.Turn.Cause)
+		}
+		for _, task := range s.Tasks {
+			if task.Running {
+				causes = append(causes, task.Cause)
+			}
+		}
+	}
+	if len(causes) == 0 {
+		return message.Cause{}
+	}
+	asker := slices.MaxFunc(causes, func(a, b message.Cause) int { return a.Hops - b.Hops })
+	if slices.ContainsFunc(causes, func(cause message.Cause) bool { return cause.Serves != asker.Serves }) {
+		asker.Serves = ""
+	}
+	return asker
+}

@@ -1,0 +1,104 @@
+// Package proc finds and ends processes without ever mistaking a reused pid.
+package proc
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const (
+	pollInterval = 10 * time.Millisecond
+	killWait     = 5 * time.Second
+)
+
+// ID is a pid together with its process's start time, in the system's own terms.
+type ID struct {
+	PID   int    `json:"pid"`
+	Start string `json:"start"`
+}
+
+type process struct {
+	ID
+	parent int
+}
+
+// Identify returns the ID of the live process with this pid, or the zero ID.
+func Identify(pid int) ID {
+	found, _ := inspect(pid)
+	return found.ID
+}
+
+// Alive reports whether the process still runs. A zombie does not.
+func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
+
+// Signal sends sig to the process, if it is still that process.
+func (id ID) Signal(sig syscall.Signal) {
+	if id.Alive() {
+		_ = syscall.Kill(id.PID, sig) // it may have just ended
+	}
+}
+
+// Stop asks the process to end, and kills it after grace.
+func (id ID) Stop(grace time.Duration) {
+	end(grace, func() []ID { return slices.DeleteFunc([]ID{id}, func(id ID) bool { return !id.Alive() }) })
+}
+
+// EndTree ends root, every process whose environment has the entry mark, and
+// their descendants. The mark finds those that have left the tree. Whatever
+// ignores SIGTERM is killed after grace.
+func EndTree(root ID, mark string, grace time.Duration) {
+	known := []ID{root}
+	end(grace, func() []ID {
+		known = family(known, []byte(mark))
+		return known
+	})
+}
+
+func end(grace time.Duration, living func() []ID) {
+	start := time.Now()
+	asked := map[ID]bool{}
+	for left := living(); len(left) > 0 && time.Since(start) < grace+killWait; left = living() {
+		for _, id := range left {
+			if time.Since(start) >= grace {
+				id.Signal(syscall.SIGKILL)
+			} else if !asked[id] {
+				asked[id] = true
+				id.Signal(syscall.SIGTERM)
+				id.Signal(syscall.SIGCONT)
+			}
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+func family(known []ID, mark []byte) []ID {
+	var found []ID
+	children := map[int][]ID{}
+	for _, pid := range pids() {
+		p, ok := inspect(pid)
+		if !ok || pid == os.Getpid() {
+			continue
+		}
+		if slices.Contains(known, p.ID) || hasEntry(environment(pid), mark) {
+			found = append(found, p.ID)
+		} else {
+			children[p.parent] = append(children[p.parent], p.ID)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].PID]...)
+	}
+	return found
+}
+
+func hasEntry(environment, entry []byte) bool {
+	for candidate := range bytes.SplitSeq(environment, []byte{0}) {
+		if len(entry) > 0 && bytes.Equal(candidate, entry) {
+			return true
+		}
+	}
+	return false
+}

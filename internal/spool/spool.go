@@ -1,0 +1,58 @@
+// Package spool keeps hook events on disk until the watchdog has committed them.
+package spool
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+)
+
+const suffix = ".json"
+
+// Dir is one persona's spool.
+type Dir string
+
+// Add stores an event. It does not sync: whatever loses the page cache also
+// ends the agent, and the turn is then retried anyway.
+func (d Dir) Add(event agent.Event, at time.Time) error {
+	data, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(string(d), fmt.Sprintf("%020d-%d", at.UnixNano(), os.Getpid()))
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path, path+suffix)
+}
+
+// List returns the ids of the waiting events, oldest first.
+func (d Dir) List() ([]string, error) {
+	entries, err := os.ReadDir(string(d))
+	var ids []string
+	for _, entry := range entries {
+		if id, whole := strings.CutSuffix(entry.Name(), suffix); whole {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// Read returns one event.
+func (d Dir) Read(id string) (agent.Event, error) {
+	var event agent.Event
+	data, err := os.ReadFile(filepath.Join(string(d), id+suffix))
+	if err != nil {
+		return event, err
+	}
+	err = json.Unmarshal(data, &event)
+	return event, err
+}
+
+// Remove deletes an event, if it is still there.
+func (d Dir) Remove(id string) error { return os.RemoveAll(filepath.Join(string(d), id+suffix)) }

@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"pantheon/internal/message"
+)
+
+// PostKind says what a post is to its message.
+type PostKind string
+
+// The kinds of post. A message has any number of Later, and one at most of each other.
+const (
+	Answer    PostKind = "answer"
+	Later     PostKind = "later"
+	HopNotice PostKind = "hop_limit"
+)
+
+// Post is an outbox row: something that is owed to a message's origin.
+type Post struct {
+	Seq     int64      `json:"-"`
+	Message message.ID `json:"-"`
+	Kind    PostKind   `json:"kind"`
+	At      time.Time  `json:"at"`
+	message.Outcome
+}
+
+const selectPosts = "SELECT seq, message, kind, added_at, state, reason, reply FROM outbox "
+
+func postFields(p *Post) []any {
+	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply}
+}
+
+// post counts one for the terminal as sent: being in the history is how it gets there.
+func (t *tx) post(id message.ID, kind PostKind, outcome message.Outcome) bool {
+	return t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply)
+		SELECT id, ?, ?, origin_route = ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
+		kind, t.now, message.ToTerminal, outcome.State, outcome.Reason, outcome.Reply, id, message.Nowhere)
+}
+
+// Notify tells the origin of a chain's first message, once, that the chain was stopped.
+func (s *Store) Notify(ctx context.Context, now time.Time, chain message.ID, reason string) error {
+	return s.transact(ctx, now, func(t *tx) {
+		if t.post(chain, HopNotice, message.Outcome{State: message.Cancelled, Reason: reason}) {
+			t.step(chain, reason)
+		}
+	})
+}
+
+// Unsent returns the posts that have not reached their origin, oldest first.
+func (s *Store) Unsent(ctx context.Context) ([]Post, error) {
+	return collect(ctx, s, postFields, selectPosts+"WHERE NOT sent ORDER BY seq")
+}
+
+// FollowUps returns what came for a message besides its answer.
+func (s *Store) FollowUps(ctx context.Context, id message.ID) ([]Post, error) {
+	return collect(ctx, s, postFields, selectPosts+"WHERE message = ? AND kind != ? ORDER BY seq", id, Answer)
+}
+
+// Forward sends a post by queueing it as a message. The queue's limit does not
+// apply, since what is owed is never refused.
+func (s *Store) Forward(ctx context.Context, post Post, as message.Message) error {
+	return s.transact(ctx, as.SentAt, func(t *tx) {
+		if t.exec("UPDATE outbox SET sent = 1 WHERE seq = ? AND NOT sent", post.Seq) {
+			t.add(as)
+			t.step(post.Message, "passed on to "+as.To+" as message "+string(as.ID))
+		}
+	})
+}
+
+// Taken records that a waiter has a message's answer.
+func (s *Store) Taken(ctx context.Context, now time.Time, id message.ID) error {
+	return s.transact(ctx, now, func(t *tx) {
+		if t.exec("UPDATE outbox SET sent = 1 WHERE message = ? AND kind = ? AND NOT sent", id, Answer) {
+			t.step(id, "its waiter has the result")
+		}
+	})
+}

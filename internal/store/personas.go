@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+// Checkpoint is a persona's state, and the last hook event that is part of it.
+type Checkpoint struct {
+	State     persona.State
+	LastEvent string
+}
+
+// Checkpoint returns what Commit last stored, or an empty one.
+func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
+	var checkpoint Checkpoint
+	stored, err := collect(ctx, s, func(state *string) []any { return []any{state, &checkpoint.LastEvent} },
+		"SELECT state, last_event FROM personas WHERE name = ?", name)
+	if err == nil && len(stored) > 0 {
+		err = json.Unmarshal([]byte(stored[0]), &checkpoint.State)
+	}
+	return checkpoint, err
+}
+
+// Tickets returns a persona's queued messages after a sequence number.
+func (s *Store) Tickets(ctx context.Context, name string, after int64) ([]persona.Ticket, error) {
+	fields := func(t *persona.Ticket) []any {
+		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes}
+	}
+	return collect(ctx, s, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes FROM messages
+		WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, name, after)
+}
+
+// Commit stores a checkpoint together with the records of the effects that led to it.
+func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoint *Checkpoint, effects []persona.Effect) error {
+	state, err := json.Marshal(checkpoint.State)
+	if err != nil {
+		return err
+	}
+	return s.transact(ctx, now, func(t *tx) {
+		t.exec("REPLACE INTO personas (name, last_event, state) VALUES (?, ?, ?)", name, checkpoint.LastEvent, string(state))
+		for _, effect := range effects {
+			t.record(name, checkpoint.State.Launch, effect)
+		}
+	})
+}
+
+func (t *tx) record(name, launch string, effect persona.Effect) {
+	switch effect := effect.(type) {
+	case persona.Paste:
+		if !effect.Ticket.IsInit() {
+			t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", effect.Ticket.ID, launch, t.now)
+			t.step(effect.Ticket.ID, "pasted")
+		}
+	case persona.Started:
+		t.exec("UPDATE messages SET state = 'started' WHERE id = ?", effect.ID)
+		t.step(effect.ID, "started")
+	case persona.Requeued:
+		ticket := effect.Ticket
+		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", ticket.Retry, ticket.Crashes, ticket.ID)
+		t.step(ticket.ID, "queued again: "+effect.Why)
+	case persona.Finished:
+		outcome := effect.Outcome
+		t.exec("UPDATE messages SET state = ?, reply = ?, reason = ? WHERE id = ?", outcome.State, outcome.Reply, outcome.Reason, effect.ID)
+		t.step(effect.ID, describe(outcome))
+		if !outcome.Silent() {
+			t.post(effect.ID, Answer, outcome)
+		}
+	case persona.FollowedUp:
+		t.post(effect.Serves, Later, effect.Outcome)
+		t.step(effect.Serves, "a later turn was "+describe(effect.Outcome))
+	case persona.Remind:
+		t.add(message.Reminder(name, effect.Task.ID, effect.Task.Cause, time.UnixMilli(t.now)))
+	case persona.TurnEnded:
+		turn := effect.Turn
+		t.exec("INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) VALUES (?, ?, ?, ?, ?, ?, ?)",
+			name, turn.ID, turn.Ticket.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
+	}
+}
+
+func describe(outcome message.Outcome) string {
+	if outcome.Reason == "" {
+		return string(outcome.State)
+	}
+	return fmt.Sprintf("%s: %s", outcome.State, outcome.Reason)
+}

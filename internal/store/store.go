@@ -1,0 +1,172 @@
+// Package store keeps messages, turns, the outbox and each persona's state in SQLite.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"time"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// Store is an open database.
+type Store struct{ db *sql.DB }
+
+// Open opens the database for the watchdog, creating or migrating it as needed.
+func Open(ctx context.Context, path string) (*Store, error) {
+	// SQLite gives its side files the mode of the database.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_ = file.Close()
+	return open(ctx, path, "&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_txlock=immediate", (*Store).migrate)
+}
+
+// OpenReadOnly opens the database beside a watchdog that may be writing it.
+// The error is fs.ErrNotExist if no watchdog has ever run.
+func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	return open(ctx, path, "&mode=ro", func(_ *Store, _ context.Context, pending []string) error {
+		if len(pending) > 0 {
+			return errors.New("it is from an older version: run `pantheon up`, which upgrades it")
+		}
+		return nil
+	})
+}
+
+func open(ctx context.Context, path, options string, catchUp func(*Store, context.Context, []string) error) (*Store, error) {
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(5000)"+options)
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // writers queue here, and not in SQLite's slow busy handler
+	s := &Store{db}
+	pending, err := s.pendingMigrations(ctx)
+	if err == nil {
+		err = catchUp(s, ctx, pending)
+	}
+	if err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return s, nil
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) pendingMigrations(ctx context.Context) ([]string, error) {
+	all, err := fs.Glob(migrationFiles, "migrations/*.sql")
+	if err != nil {
+		return nil, err
+	}
+	var version int
+	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
+		return nil, fmt.Errorf("%w: restore it from a backup, or move it away to start with an empty history", err)
+	}
+	if version > len(all) {
+		return nil, fmt.Errorf("it has format %d, and this Pantheon knows up to %d: install the newer version again", version, len(all))
+	}
+	return all[version:], nil
+}
+
+func (s *Store) migrate(ctx context.Context, pending []string) error {
+	if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
+	for _, name := range pending {
+		var version int
+		if _, err := fmt.Sscanf(name, "migrations/%d", &version); err != nil {
+			return err
+		}
+		script, err := migrationFiles.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		err = s.transact(ctx, time.Time{}, func(t *tx) {
+			t.exec(string(script))
+			t.exec(fmt.Sprintf("PRAGMA user_version = %d", version))
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// tx is a transaction that keeps its first error and does nothing after it.
+type tx struct {
+	ctx context.Context
+	sql *sql.Tx
+	now int64
+	err error
+}
+
+func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) error {
+	ctx = context.WithoutCancel(ctx) // a caller that has gone must not leave the result in doubt
+	begun, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	t := tx{ctx: ctx, sql: begun, now: now.UnixMilli()}
+	if work(&t); t.err != nil {
+		_ = begun.Rollback() // the first error says more
+		return t.err
+	}
+	return begun.Commit()
+}
+
+// exec reports whether the statement changed a row.
+func (t *tx) exec(query string, args ...any) bool {
+	if t.err != nil {
+		return false
+	}
+	var result sql.Result
+	if result, t.err = t.sql.ExecContext(t.ctx, query, args...); t.err != nil {
+		return false
+	}
+	changed, _ := result.RowsAffected()
+	return changed > 0
+}
+
+// collect scans each row of a query into the fields of a new T.
+func collect[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := s.db.QueryContext(context.WithoutCancel(ctx), query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(fields(&item)...); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+// millis scans a stored time.
+type millis struct{ into *time.Time }
+
+func (m millis) Scan(value any) error {
+	count, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", value)
+	}
+	*m.into = time.UnixMilli(count)
+	return nil
+}

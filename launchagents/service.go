@@ -1,0 +1,148 @@
+// Package launchagents installs the watchdog as a login service: a LaunchAgent
+// under launchd, or user units under systemd.
+package launchagents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"pantheon/internal/agents"
+	"pantheon/internal/config"
+	"pantheon/internal/environ"
+	"pantheon/internal/home"
+)
+
+const commandTimeout = 30 * time.Second
+
+// File is one of a service's files.
+type File struct {
+	Path    string
+	Content []byte
+}
+
+// manager is what differs between launchd and systemd.
+type manager interface {
+	paths() []string
+	render(job job) ([]File, error)
+	enable(ctx context.Context) error
+	disable(ctx context.Context) error
+	start(ctx context.Context) error
+	stopWatchdog(ctx context.Context) error
+	stopTmux(ctx context.Context) error
+}
+
+// job is what a service runs.
+type job struct {
+	binary   string
+	env      config.Variables
+	crashLog string
+}
+
+// Service is the login service of one home.
+type Service struct {
+	// Manager is "launchd" or "systemd".
+	Manager string
+	manager manager
+	home    home.Home
+}
+
+// New returns the service under the named manager, or under this system's own if the name is empty.
+func New(managerName, homeDir string) (Service, error) {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return Service{}, err
+	}
+	s := Service{Manager: managerName, home: home.Home(homeDir)}
+	name := "pantheon"
+	if homeDir != filepath.Join(user, ".pantheon") {
+		name += "-" + s.home.Tag()
+	}
+	switch {
+	case managerName == "launchd" || managerName == "" && runtime.GOOS == "darwin":
+		s.Manager, s.manager = "launchd", newLaunchd(user, name)
+	case managerName == "systemd" || managerName == "":
+		s.Manager, s.manager = "systemd", newSystemd(user, name)
+	default:
+		return s, fmt.Errorf("there is no service manager %q: use launchd or systemd", managerName)
+	}
+	return s, nil
+}
+
+// Installed returns the home's service, if it has one.
+func Installed(homeDir string) (Service, bool) {
+	for _, name := range []string{"launchd", "systemd"} {
+		if s, err := New(name, homeDir); err == nil {
+			if _, err := os.Stat(s.manager.paths()[0]); err == nil {
+				return s, true
+			}
+		}
+	}
+	return Service{}, false
+}
+
+// Files returns what Install writes. A service reads no shell file, so the
+// present PATH and locale are written out.
+func (s Service) Files(binary string) ([]File, error) {
+	env := environ.ForService(agents.Inherited())
+	env[home.EnvHome] = string(s.home)
+	return s.manager.render(job{binary: binary, env: env, crashLog: s.home.CrashLog()})
+}
+
+// Install writes the files and enables the service for each login. It starts
+// nothing, and leaves no file if the manager refuses a first installation.
+func (s Service) Install(ctx context.Context, binary string) ([]File, error) {
+	files, err := s.Files(binary)
+	if err != nil {
+		return nil, err
+	}
+	_, again := Installed(string(s.home))
+	err = s.home.Create() // launchd does not make the log's folder
+	for _, file := range files {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(file.Path), 0o755), home.WriteFile(file.Path, file.Content))
+	}
+	if err == nil {
+		err = s.manager.enable(ctx)
+	}
+	if err != nil && !again {
+		err = errors.Join(err, s.remove())
+	}
+	return files, err
+}
+
+// Uninstall removes a service that has been stopped.
+func (s Service) Uninstall(ctx context.Context) error {
+	return errors.Join(s.manager.disable(ctx), s.remove())
+}
+
+func (s Service) remove() error {
+	var errs []error
+	for _, path := range s.manager.paths() {
+		errs = append(errs, os.RemoveAll(path))
+	}
+	return errors.Join(errs...)
+}
+
+// Start starts the service, unless it runs.
+func (s Service) Start(ctx context.Context) error { return s.manager.start(ctx) }
+
+// StopWatchdog stops the watchdog until Start or the next login. The personas keep running.
+func (s Service) StopWatchdog(ctx context.Context) error { return s.manager.stopWatchdog(ctx) }
+
+// StopTmux keeps the manager from starting the tmux server again.
+func (s Service) StopTmux(ctx context.Context) error { return s.manager.stopTmux(ctx) }
+
+func run(ctx context.Context, argv ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	if out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("`%s` failed: %s (%w)", strings.Join(argv, " "), strings.TrimSpace(string(out)), err)
+	}
+	return nil
+}

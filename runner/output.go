@@ -1,0 +1,46 @@
+package runner
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pantheon/internal/home"
+)
+
+const (
+	keptLines     = 8
+	keptLineRunes = 300
+	// A value shorter than this is a switch, such as "1", and hiding it would only garble the output.
+	shortestSecret = 4
+)
+
+var (
+	rowMove        = regexp.MustCompile(`\r|\x1b\[[0-9;]*[ABEFHf]`)
+	columnMove     = regexp.MustCompile(`\t|\x1b\[[0-9]*[CG]`)
+	escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_][^\a\x1b]*(\a|\x1b\\)?|[ -/]*[0-~])|[\x00-\x09\x0b-\x1f\x7f]`)
+)
+
+// lastLines makes the end of an agent's output fit for a log: plain, short and without secrets.
+func lastLines(output string, spec home.Spec) string {
+	output = columnMove.ReplaceAllString(rowMove.ReplaceAllString(output, "\n"), " ")
+	output = strings.ToValidUTF8(escapeSequence.ReplaceAllString(output, ""), "")
+	for _, entry := range spec.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if !slices.Contains(spec.Secrets, name) {
+			continue
+		}
+		for part := range strings.SplitSeq(value, "\n") {
+			if len(part) >= shortestSecret {
+				output = strings.ReplaceAll(output, part, "["+name+"]")
+			}
+		}
+	}
+	var lines []string
+	for line := range strings.SplitSeq(output, "\n") {
+		if runes := []rune(strings.TrimSpace(line)); len(runes) > 0 {
+			lines = append(lines, string(runes[:min(len(runes), keptLineRunes)]))
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-keptLines):], "\n")
+}

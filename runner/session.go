@@ -1,0 +1,148 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+
+	"pantheon/internal/home"
+	"pantheon/internal/proc"
+)
+
+const tailBytes = 16 << 10
+
+var (
+	// Ctrl+Z, in each encoding. There is no shell in the pane to type `fg` into.
+	suspendKey = regexp.MustCompile(`\x1a|\x1b\[(27;5;122~|122;5u)`)
+	// Enter, Ctrl+C, Ctrl+D and Escape.
+	decisiveKey = regexp.MustCompile(`[\r\x03\x04]|^\x1b$|\x1b\[(27;5;(99|100)~|(99|100);5u|27u)`)
+	// These come from the pane; the rest of the environment comes from the specification.
+	paneVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
+)
+
+// session is one running agent.
+type session struct {
+	pane    *terminal
+	command *exec.Cmd
+	pty     *os.File
+	agent   proc.ID
+	touched atomic.Bool
+
+	mu   sync.Mutex // guards tail
+	tail []byte
+}
+
+func (t *terminal) start(spec home.Spec) (*session, error) {
+	t.reset()
+	command := exec.Command(spec.Program, spec.Args...) //nolint:noctx // wait ends the whole tree
+	command.Dir = spec.Dir
+	for _, name := range paneVariables {
+		if value, ok := os.LookupEnv(name); ok {
+			command.Env = append(command.Env, name+"="+value)
+		}
+	}
+	command.Env = append(command.Env, spec.Env...)
+	size, _ := pty.GetsizeFull(os.Stdin)
+	file, err := pty.StartWithSize(command, size)
+	if err != nil {
+		return nil, err
+	}
+	return &session{pane: t, command: command, pty: file, agent: proc.Identify(command.Process.Pid)}, nil
+}
+
+// wait relays until the agent ends or ctx does, and then has endTree end all that is left.
+func (s *session) wait(ctx context.Context, endTree func(grace time.Duration)) ending {
+	started := time.Now()
+	exited, drained := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = s.command.Wait() // ProcessState has the result
+	}()
+	go func() {
+		defer close(drained)
+		s.relayOutput()
+	}()
+	go s.relayInput(exited)
+
+	select {
+	case <-exited:
+		endTree(leftoverGrace)
+	case <-ctx.Done():
+		endTree(stopGrace)
+		<-exited
+	}
+	select {
+	case <-drained:
+	case <-time.After(time.Second): // a process that could not be ended holds the PTY
+	}
+	_ = s.pty.Close()
+	s.pane.reset()
+
+	end := ending{output: s.output(), lifetime: time.Since(started), touched: s.touched.Load()}
+	end.how = fmt.Sprintf("exited with status %d", s.command.ProcessState.ExitCode())
+	if status, ok := s.command.ProcessState.Sys().(syscall.WaitStatus); ok {
+		sig := syscall.Signal(status.ExitStatus() - 128) // as a program or its wrapper reports a signal
+		if status.Signaled() {
+			sig = status.Signal()
+			end.how = fmt.Sprintf("was ended by signal %d (%s)", sig, sig)
+		}
+		end.killed = sig == syscall.SIGKILL || sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGINT
+	}
+	return end
+}
+
+func (s *session) relayOutput() {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := s.pty.Read(buffer)
+		s.mu.Lock()
+		if s.tail = append(s.tail, buffer[:n]...); len(s.tail) > 2*tailBytes {
+			s.tail = append(s.tail[:0], s.tail[len(s.tail)-tailBytes:]...)
+		}
+		s.mu.Unlock()
+		_, _ = os.Stdout.Write(buffer[:n]) // keep draining, even when the pane is gone
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (s *session) relayInput(exited <-chan struct{}) {
+	for {
+		select {
+		case <-exited:
+			return
+		case <-s.pane.resized:
+			_ = pty.InheritSize(os.Stdin, s.pty)
+		case keys := <-s.pane.input:
+			// Keys that come before the agent has drawn anything were meant for the last one.
+			if !s.hasDrawn() {
+				continue
+			}
+			if !s.touched.Load() && decisiveKey.Match(keys) {
+				s.touched.Store(true)
+			}
+			_, _ = s.pty.Write(suspendKey.ReplaceAll(keys, nil)) // it fails once the agent has ended
+		}
+	}
+}
+
+func (s *session) hasDrawn() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.tail) > 0
+}
+
+func (s *session) output() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return string(s.tail)
+}

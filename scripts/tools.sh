@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: gets the pinned tools into a cache outside the checkout.
+
+claude_version=2.1.328
+golangci_version=v2.15.0
+cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}
+
+fail() {
+	echo "$(basename "$0"): $*" >&2
+	exit 1
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# install_package BREW_NAME APT_NAME
+install_package() {
+	if have brew; then
+		brew install "$1"
+	elif have apt-get; then
+		as_root apt-get update -qq
+		as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"
+	else
+		fail "found neither brew nor apt-get: install $1 with your package manager, then run this again"
+	fi
+}
+
+need_go() {
+	have go || fail "Go is missing: install Go 1.26 or later (https://go.dev/dl), then run this again"
+}
+
+# Sets $claude to the pinned Claude Code. The native binary is in the platform package.
+get_claude() {
+	local arch package dir work
+	case $(uname -m) in
+	x86_64) arch=x64 ;;
+	arm64 | aarch64) arch=arm64 ;;
+	*) fail "Claude Code has no build for $(uname -m)" ;;
+	esac
+	package=claude-code-$(uname -s | tr '[:upper:]' '[:lower:]')-$arch
+	dir=$cache/$package-$claude_version
+	claude=$dir/claude
+	[ -x "$claude" ] && return
+	have npm || install_package node npm
+	mkdir -p "$cache"
+	work=$(mktemp -d "$cache/download.XXXXXX")
+	(cd "$work" && npm pack --silent "@anthropic-ai/$package@$claude_version" >/dev/null && tar -xzf ./*.tgz)
+	chmod +x "$work/package/claude"
+	rm -rf "$dir"
+	mv "$work/package" "$dir"
+	rm -rf "$work"
+}
+
+# Sets $golangci to the pinned golangci-lint.
+get_golangci() {
+	golangci=$cache/golangci-lint-$golangci_version/golangci-lint
+	[ -x "$golangci" ] && return
+	GOBIN=$(dirname "$golangci") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+}

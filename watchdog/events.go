@@ -1,0 +1,148 @@
+package watchdog
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"pantheon/internal/persona"
+)
+
+// sync applies all that has happened outside: edits, arrivals, hooks and launches.
+func (l *loop) sync(ctx context.Context) error {
+	if err := l.replan(); err != nil {
+		return err
+	}
+	if err := l.apply(ctx, l.plan.configured(l)); err != nil {
+		return err
+	}
+	if l.arrivals.Swap(false) {
+		tickets, err := l.daemon.store.Tickets(ctx, l.name, l.lastSeq)
+		if err != nil {
+			return err
+		}
+		for _, ticket := range tickets {
+			if err := l.apply(ctx, persona.Arrived{Ticket: ticket}); err != nil {
+				return err
+			}
+			l.lastSeq, l.lookedAt = ticket.Seq, time.Time{}
+		}
+	}
+	return l.drain(ctx)
+}
+
+// drain applies a launch's events before its end, and after its beginning.
+func (l *loop) drain(ctx context.Context) error {
+	observed, ids, err := l.observe()
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		event, err := l.spool.Read(id)
+		if err != nil {
+			l.log.Warn("dropped a damaged hook event", "error", err)
+		}
+		if event.Launch == observed.Launch && event.Launch != l.State.Launch {
+			if err := l.apply(ctx, persona.Observed{Launch: event.Launch, Process: persona.Starting}); err != nil {
+				return err
+			}
+		}
+		l.LastEvent = id
+		if err := l.apply(ctx, persona.Reported{Event: event}); err != nil {
+			return err
+		}
+		if err := l.spool.Remove(id); err != nil {
+			return err
+		}
+	}
+	if observed.Launch != l.State.Launch || observed.Process.Live() != l.State.Process.Live() {
+		l.logLaunch(observed)
+	}
+	return l.apply(ctx, observed)
+}
+
+// observe returns the runner's state and the spool as of one moment.
+func (l *loop) observe() (persona.Observed, []string, error) {
+	read := func() persona.Observed {
+		l.runner, _ = l.folder.Run().Read() // a new runner replaces a damaged report
+		observed := persona.Observed{Launch: l.runner.Launch, Process: persona.Starting}
+		if !l.runner.Runner.Alive() {
+			observed.Process = persona.Absent
+		} else if l.runner.Exit != nil {
+			observed.Process = persona.Backoff
+		}
+		return observed
+	}
+	for {
+		l.syncedAt = time.Now()
+		before := read()
+		ids, err := l.spool.List()
+		if err != nil || len(ids) == 0 || read() == before {
+			return before, ids, err
+		}
+	}
+}
+
+func (l *loop) logLaunch(observed persona.Observed) {
+	switch exit := l.runner.Exit; {
+	case observed.Process.Live():
+		l.log.Info("the agent is starting", "restarts", l.runner.Restarts)
+	case exit != nil && observed.Process == persona.Backoff:
+		l.log.Warn("the agent "+exit.How, "output", exit.Output)
+	case l.State.Process.Live():
+		l.log.Info("the runner ended")
+	}
+}
+
+// apply is the only way in which the state changes: decide, commit, and then act.
+func (l *loop) apply(ctx context.Context, event persona.Event) error {
+	now := time.Now()
+	effects := l.State.Apply(now, event)
+	state, err := json.Marshal(l.State)
+	if err != nil {
+		return err
+	}
+	if string(state) == l.committed && len(effects) == 0 {
+		return nil
+	}
+	if err := l.daemon.store.Commit(ctx, now, l.name, &l.Checkpoint, effects); err != nil {
+		return err
+	}
+	l.committed = string(state)
+	if err := l.closePrepared(); err != nil {
+		return err
+	}
+	for _, effect := range slices.Clone(effects) {
+		if err := l.act(ctx, effect); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loop) act(ctx context.Context, effect persona.Effect) error {
+	switch effect := effect.(type) {
+	case persona.Paste:
+		return l.paste(ctx, effect.Ticket)
+	case persona.Press:
+		l.press(ctx, effect.Action)
+	case persona.LeaveCopyMode:
+		l.typeIn(ctx, "leave copy mode", l.pane().LeaveCopyMode)
+	case persona.Replace:
+		return l.halt(ctx, "its configuration changed")
+	case persona.Started:
+		l.log.Info("message started", "message", effect.ID)
+	case persona.Requeued:
+		l.log.Info("message queued again", "message", effect.Ticket.ID, "why", effect.Why)
+	case persona.Finished:
+		l.log.Info("message "+string(effect.Outcome.State), "message", effect.ID, "reason", effect.Outcome.Reason)
+		l.publish()
+		l.daemon.exchange.Changed()
+	case persona.FollowedUp:
+		l.daemon.exchange.Changed()
+	case persona.Remind:
+		l.messageArrived()
+	}
+	return nil
+}

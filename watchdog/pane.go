@@ -1,0 +1,105 @@
+package watchdog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"syscall"
+	"time"
+
+	"pantheon/harness"
+	"pantheon/internal/agent"
+	"pantheon/internal/home"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+	"pantheon/internal/tmux"
+)
+
+func (l *loop) pane() tmux.Pane {
+	return tmux.Pane{Server: l.daemon.tmux, ID: l.runner.Pane, PID: l.runner.Runner.PID}
+}
+
+// look reads the pane, and applies the hooks that fired meanwhile before it judges what it saw.
+func (l *loop) look(ctx context.Context) error {
+	looked, launch := persona.Looked{At: time.Now()}, l.State.Launch
+	snapshot, err := l.pane().Capture(ctx)
+	l.lookedAt = time.Now()
+	if err != nil {
+		looked.View.Title = err.Error()
+		l.runner.Server.Signal(syscall.SIGUSR1) // has tmux make its socket again, if that was deleted
+	} else {
+		session := agent.Session{
+			PID: cmp.Or(l.State.PID, l.runner.Agent.PID), Conversation: l.State.Conversation, StartedAt: l.State.OpenedAt,
+			Dir: l.plan.spec.Dir, Args: l.plan.spec.Args, Env: l.plan.env, Background: l.State.Background(), Pasted: l.prepared.Pasted,
+		}
+		capture := agent.Capture{Text: snapshot.Text, Cursor: agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY}}
+		looked.View, looked.CopyMode, looked.KeyAt = l.plan.agent.Look(session, capture), snapshot.CopyMode, snapshot.KeyAt
+		looked.Connecting = l.State.AwaitsServers() && l.plan.agent.Connecting(session, looked.At)
+	}
+	if err := l.drain(ctx); err != nil || l.State.Launch != launch {
+		return err
+	}
+	l.view = looked.View
+	return l.apply(ctx, looked)
+}
+
+// typeIn gives up once a hook that came after the last drain may have stopped
+// waiting. A failure needs no handling: the next look shows what has happened.
+func (l *loop) typeIn(ctx context.Context, what string, send func(context.Context) error) {
+	ctx, cancel := context.WithDeadline(ctx, l.syncedAt.Add(persona.InterlockLimit))
+	defer cancel()
+	if err := send(ctx); err != nil {
+		l.log.Warn("could not "+what, "error", err)
+	}
+}
+
+func (l *loop) press(ctx context.Context, action agent.Action) {
+	if action != agent.Submit && action != agent.SubmitSafely {
+		l.log.Info("pressing keys", "to", action, "screen", l.view.Title)
+	}
+	l.typeIn(ctx, string(action), func(ctx context.Context) error { return l.pane().Press(ctx, l.plan.agent.Keys(action, l.view)) })
+}
+
+func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
+	m, err := l.messageOf(ctx, ticket)
+	if err != nil {
+		return err
+	}
+	file := l.folder.InboxFile(m.ID)
+	envelope := message.Envelope(m, time.Now().In(l.plan.config.Location), file)
+	prepared := home.Prepared{
+		ID: m.ID, Open: true, Pasted: l.plan.agent.Defuse(envelope), Original: m.Text,
+		Trusted: m.From.Role == message.Owner || ticket.IsInit(),
+	}
+	if len(m.Text) > message.MaxPasted {
+		prepared.Original = "" // the envelope names the file
+		if err := home.WriteFile(file, []byte(m.Text)); err != nil {
+			return fmt.Errorf("write the inbox: %w", err)
+		}
+	}
+	if err := l.folder.Prepared().Write(prepared); err != nil {
+		return err
+	}
+	l.prepared = prepared
+	l.typeIn(ctx, "paste", func(ctx context.Context) error { return l.pane().Paste(ctx, prepared.Pasted) })
+	return nil
+}
+
+func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Message, error) {
+	if !ticket.IsInit() {
+		return l.daemon.store.Message(ctx, ticket.ID)
+	}
+	l.log.Info("applying the harness")
+	p := l.plan.persona
+	text := cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
+	return message.Message{ID: ticket.ID, From: message.Pantheon, Text: text, SentAt: time.Now()}, nil
+}
+
+// closePrepared has the hook refuse the latest paste once its delivery is over.
+func (l *loop) closePrepared() error {
+	if !l.prepared.Open || l.prepared.ID == l.State.Delivery.Ticket.ID {
+		return nil
+	}
+	l.prepared.Open, l.prepared.Original = false, ""
+	return l.folder.Prepared().Write(l.prepared)
+}

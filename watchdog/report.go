@@ -1,0 +1,151 @@
+package watchdog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/control"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+	"pantheon/internal/proc"
+)
+
+// report is a loop's state as other goroutines may read it. It is never changed once published.
+type report struct {
+	control.Persona
+	agent proc.ID
+	turn  string
+	tasks []persona.Task
+}
+
+func (r *report) stillServes(id message.ID) bool {
+	return slices.ContainsFunc(r.tasks, func(task persona.Task) bool { return task.Running && task.Cause.Serves == id })
+}
+
+// warnings are the ongoing troubles, oldest first.
+type warnings []control.Warning
+
+// set raises or updates a warning, or clears it if text is empty.
+func (w *warnings) set(log *slog.Logger, code, text string) {
+	i := slices.IndexFunc(*w, func(warning control.Warning) bool { return warning.Code == code })
+	switch {
+	case i < 0 && text != "":
+		log.Warn(text, "code", code)
+		*w = append(*w, control.Warning{Code: code, Text: text, Since: time.Now().Truncate(time.Second)})
+	case i >= 0 && text == "":
+		log.Info("a warning has cleared", "code", code)
+		*w = slices.Delete(*w, i, i+1)
+	case i >= 0:
+		(*w)[i].Text = text
+	}
+}
+
+// remedies word each hold that needs a person. The arguments are the persona and the detail.
+var remedies = map[persona.Hold]string{
+	persona.HoldDialog:       "%[1]s shows a dialog (%[2]q). Answer it in `pantheon attach %[1]s`.",
+	persona.HoldUnrecognised: "%[1]s's screen is not its prompt (%[2]q). See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
+	persona.HoldDraft:        "%[1]s has a draft in its box and another stashed. Send or clear one in `pantheon attach %[1]s`.",
+	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Send or clear it in `pantheon attach %[1]s`.",
+	persona.HoldStuck:        "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
+	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that (to sign in, type /login in `pantheon attach %[1]s`); " +
+		"it tries again by itself, or at once with `pantheon up %[1]s`.",
+	persona.HoldNoHooks: "%[1]s's agent runs no hooks, so no delivery could be confirmed. " +
+		"Remove disableAllHooks from its settings, and run `pantheon restart %[1]s`.",
+}
+
+func (l *loop) publish() {
+	state := l.State.Report()
+	for hold, remedy := range remedies {
+		text := ""
+		if hold == state.Stuck {
+			text = fmt.Sprintf(remedy, l.name, state.Detail)
+			if hold == persona.HoldDialog {
+				text += l.consentHint()
+			}
+		}
+		l.warnings.set(l.log, string(hold), text)
+	}
+	l.warnOfLaunch()
+
+	next := &report{turn: l.State.Turn.ID, tasks: slices.Clone(l.State.Tasks), Persona: control.Persona{
+		State: state.Status, Conversation: l.State.Conversation, Queued: state.Queued, Restarts: l.runner.Restarts,
+		Holds: state.Holds, Warnings: slices.Clone(l.warnings),
+	}}
+	if l.State.Process.Live() {
+		next.agent = l.runner.Agent
+	}
+	if l.plan.agent != nil {
+		next.Billing = l.plan.agent.Billing(l.plan.env)
+	}
+	l.published.Store(next)
+}
+
+func (l *loop) consentHint() string {
+	if l.view.Consent == agent.TrustWorkspace && !l.plan.persona.TrustWorkspace {
+		return fmt.Sprintf(" Or trust the workspace and its MCP servers with trust_workspace = true in %s.", l.daemon.home.Config())
+	}
+	return ""
+}
+
+func (l *loop) warnOfLaunch() {
+	// The warning lasts through the next tries, until one of them starts.
+	if exit := l.runner.Exit; l.State.Process == persona.Backoff && exit != nil && exit.RetryAt.After(exit.At) {
+		l.warnings.set(l.log, "agent_exits", fmt.Sprintf("%s's agent %s. Mend the cause; it tries again at %s, or at once with "+
+			"`pantheon up %[1]s`. Its last output:\n%[4]s", l.name, exit.How, exit.RetryAt.Format(time.TimeOnly), cmp.Or(exit.Output, "(none)")))
+	} else if !l.State.OpenedAt.IsZero() || l.keeper.stopped {
+		l.warnings.set(l.log, "agent_exits", "")
+	}
+
+	lost := ""
+	if l.runner.Abandoned != "" && !l.State.OpenedAt.IsZero() {
+		lost = fmt.Sprintf("%s's conversation %s failed to resume twice, so it has a new one and does not remember earlier turns. "+
+			"Tell it what it needs to know; `pantheon restart %[1]s` clears this warning.", l.name, l.runner.Abandoned)
+	}
+	l.warnings.set(l.log, "conversation_lost", lost)
+
+	pending := ""
+	if l.outdated() && l.State.Process.Live() {
+		pending = fmt.Sprintf("%s's settings have changed. It restarts once it has no turn, draft or background task, "+
+			"or at once with `pantheon restart %[1]s`.", l.name)
+	}
+	l.warnings.set(l.log, "restart_pending", pending)
+}
+
+// status corrects the published report by what may have happened since: an arrival or a death.
+func (l *loop) status(queued int) control.Persona {
+	published := l.published.Load()
+	status := published.Persona
+	status.Name, status.Queued = l.name, queued
+	status.Holds = append([]persona.Hold{}, status.Holds...)
+	status.Warnings = append([]control.Warning{}, status.Warnings...)
+	if published.agent.Alive() {
+		status.PID = published.agent.PID
+	} else if status.State == "" || status.State == persona.StatusIdle || status.State == persona.StatusBusy {
+		status.State = persona.StatusStarting
+	}
+	if status.State == persona.StatusIdle && queued > 0 && len(status.Holds) == 0 {
+		status.State = persona.StatusBusy
+	}
+	if status.Conversation == "" {
+		recorded, _ := l.folder.Conversation().Read()
+		status.Conversation = recorded.ID
+	}
+	return status
+}
+
+func (l *loop) showStatus(ctx context.Context) {
+	published := l.published.Load()
+	name := l.name
+	if display := l.plan.persona.DisplayName; display != name && display != "" {
+		name = fmt.Sprintf("%s (%s)", display, name)
+	}
+	text := fmt.Sprintf("%s · %s · %d queued", name, published.State, published.Queued)
+	if text != l.statusBar && l.State.Process != persona.Absent && l.daemon.tmux.SetStatus(ctx, l.name, text) == nil {
+		l.statusBar = text
+	}
+}
