@@ -17,6 +17,8 @@ type settings struct {
 	Hooks       map[string][]hookGroup `json:"hooks"`
 	Permissions struct {
 		Allow []string `json:"allow"`
+		// Unlike --add-dir, this asks no trust question at each start, and loads no skills from the folders.
+		Dirs []string `json:"additionalDirectories,omitempty"`
 	} `json:"permissions"`
 }
 
@@ -38,7 +40,8 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	for name := range hookKinds {
 		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
 	}
-	own.Permissions.Allow = []string{"Bash(pantheon send:*)", "Bash(pantheon status:*)"}
+	own.Permissions.Dirs = persona.Dirs
+	own.Permissions.Allow = []string{"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)"}
 	for _, path := range []string{persona.Harness, persona.Definition} {
 		if path != "" {
 			own.Permissions.Allow = append(own.Permissions.Allow, "Read(/"+ruleEscapes.Replace(path)+")")
@@ -51,16 +54,14 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 
 	settingsFile := agent.File{Path: filepath.Join(launch.Folder, "settings.json"), Content: content}
 	briefingFile := agent.File{Path: filepath.Join(launch.Folder, "briefing.md"), Content: []byte(launch.Briefing)}
-	args := []string{"--add-dir", launch.Inbox}
-	args = append(args, persona.Dirs...)
-	args = append(args,
+	args := []string{
 		"--name", persona.Name,
 		"--settings", settingsFile.Path,
 		"--permission-mode", persona.PermissionMode,
 		"--append-system-prompt-file", briefingFile.Path,
 		// Otherwise a resumed conversation keeps its first briefing.
 		"--system-prompt-snapshot", "off",
-	)
+	}
 	if persona.Model != "" {
 		args = append(args, "--model", persona.Model)
 	}
