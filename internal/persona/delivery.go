@@ -17,7 +17,7 @@ const (
 	maxPastes   = 3
 	enterRepeat = 2 * time.Second
 	maxEnters   = 3
-	// After a key, the screen gets this long to show it before the key may be repeated.
+	// A key whose effect has not shown on the screen is repeated after this long.
 	keyRepeat = 5 * time.Second
 	// An interrupted prompt is back in the box within this time, if it comes back at all.
 	leftOverWait = time.Second
@@ -73,7 +73,7 @@ func (s *State) look(looked Looked) {
 		s.giveConsent()
 	case len(holds) == 0:
 		s.deliver()
-	case s.wantsBox() && s.abandoned() && s.since(s.pressedAt) >= keyRepeat:
+	case s.wantsBox() && s.abandoned() && (s.pressedAt.Before(s.sight.obstacleAt) || s.since(s.pressedAt) >= keyRepeat):
 		s.makeRoom(holds)
 	}
 }
@@ -90,6 +90,7 @@ func (s *State) makeRoom(holds []Hold) {
 	case s.sight.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall):
 		s.press(agent.Leave)
 	case only(holds, HoldDraft) && !s.sight.View.Stashed:
+		s.sight.stashed = s.sight.obstacle
 		s.press(agent.Stash)
 	}
 }

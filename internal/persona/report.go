@@ -3,6 +3,8 @@ package persona
 import (
 	"slices"
 	"time"
+
+	"pantheon/internal/agent"
 )
 
 // Status is a persona's state in one word.
@@ -73,7 +75,7 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldNoHooks, ""
 	case has(HoldDraft) && s.sight.View.Stashed && s.wantsBox() && s.abandoned():
 		return HoldDraft, ""
-	case len(holds) == 0 && s.Delivery.Phase == Entered && s.since(s.Delivery.At) >= abandonedAfter:
+	case len(holds) == 0 && s.box() == agent.Own && lasting:
 		return HoldStuck, ""
 	}
 	return "", ""
@@ -88,10 +90,13 @@ func (s *State) LookAfter(now time.Time) time.Duration {
 		resting = 2 * time.Second
 	)
 	recent := func(t time.Time, d time.Duration) bool { return now.Sub(t) < d }
+	// The longer a change takes to show, the busier the machine is, and the less often it is asked.
+	soon := func(since time.Time) time.Duration { return min(max(now.Sub(since)/8, eager), steady) }
 	switch {
-	case s.Delivery.Phase == Pasted && recent(s.Delivery.At, time.Second),
-		s.Turn.Phase == TurnStopped && recent(s.Turn.StoppedAt, time.Second):
-		return eager
+	case s.Delivery.Phase == Pasted:
+		return soon(s.Delivery.At)
+	case s.Turn.Phase == TurnStopped:
+		return soon(s.Turn.StoppedAt)
 	case s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
 		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
 		return brisk

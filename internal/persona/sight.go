@@ -19,6 +19,7 @@ type sight struct {
 	emptyAt    time.Time // zero unless the box is empty
 	obstacle   obstacle
 	obstacleAt time.Time
+	stashed    obstacle // the last draft that was stashed
 }
 
 // obstacle is what stands on the pane. It changes when a person works there.
@@ -34,10 +35,7 @@ func (s *State) see(looked Looked) {
 	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle, s.sight.idleAt)
 	s.sight.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty, s.sight.emptyAt)
 
-	// A draft that comes back from the stash was abandoned before, and need not be waited for again.
-	inStash := view.Screen == agent.Prompt && view.Stashed && (view.Box == agent.Empty || view.Box == agent.Own)
-	current := obstacle{view.Screen, view.Content, looked.CopyMode}
-	if s.sight.obstacleAt.IsZero() || current != s.sight.obstacle && (!inStash || current.copyMode || s.sight.obstacle.screen != agent.Prompt) {
+	if current := (obstacle{view.Screen, view.Content, looked.CopyMode}); current != s.sight.obstacle || s.sight.obstacleAt.IsZero() {
 		s.sight.obstacle, s.sight.obstacleAt = current, s.now
 	}
 }
@@ -61,8 +59,10 @@ func (s *State) emptyFor(d time.Duration) bool {
 	return !s.sight.emptyAt.IsZero() && s.since(s.sight.emptyAt) >= d
 }
 
+// abandoned does not wait again for a draft that is back from the stash unchanged.
 func (s *State) abandoned() bool {
-	return s.since(s.sight.obstacleAt) >= abandonedAfter && s.since(s.sight.KeyAt) >= abandonedAfter
+	unchanged := s.since(s.sight.obstacleAt) >= abandonedAfter || s.sight.stashed.content != "" && s.sight.obstacle == s.sight.stashed
+	return unchanged && s.since(s.sight.KeyAt) >= abandonedAfter
 }
 
 // box is the input box's content. Text like Pantheon's is a person's unless

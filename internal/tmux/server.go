@@ -105,6 +105,8 @@ func (s Server) Spawn(ctx context.Context, session, variable string, argv ...str
 		create, target = []string{"respawn-pane", "-k", "-t", own}, own
 	} else if _, err := s.run(ctx, "", "has-session", "-t", target); err == nil {
 		create = []string{"new-window", "-t", target, "-n", "Agent"}
+	} else if _, err := s.run(ctx, "", "start-server"); err != nil {
+		return err // it is started apart, or it would show the runner's arguments in ps for good
 	}
 	create = append(create, "-e", literal(variable), "--")
 	for _, arg := range argv {

@@ -16,13 +16,16 @@ const (
 	margin     = 2 // the mark and a no-break space
 )
 
-var collapsedPaste = regexp.MustCompile(`\[Pasted\s+text\s+#\d+\s+\+(\d+)\s+lines\]`)
+var (
+	collapsedPaste = regexp.MustCompile(`\[Pasted\s+text\s+#\d+\s+\+(\d+)\s+lines\]`)
+	hiddenRows     = regexp.MustCompile(`^─+ ↑ \d+ more `)
+)
 
 // inputBox is the rows between the two rules that enclose the cursor.
 type inputBox struct {
 	mark         cell
 	text         string // what was typed, without hints
-	rows         int
+	scrolled     bool   // its first rows, and so its mark, are out of sight
 	above, below string
 }
 
@@ -42,17 +45,23 @@ func findBox(rows []row, cursor agent.Cursor) (inputBox, bool) {
 	if top < 0 || bottom == len(rows) {
 		return inputBox{}, false
 	}
-	first := rows[top+1]
-	if len(first) < margin || first[1].char != '\u00a0' || (first[0].char != promptMark && first[0].char != shellMark) {
+	box := inputBox{above: plain(rows[max(0, top-2):top]), below: plain(rows[bottom+1:])}
+	switch first := rows[top+1]; {
+	case len(first) >= margin && first[1].char == '\u00a0' && (first[0].char == promptMark || first[0].char == shellMark):
+		box.mark = first[0]
+	case hiddenRows.MatchString(rows[top].String()):
+		if box.scrolled, box.mark.char = true, promptMark; strings.Contains(box.below, "! for shell mode") {
+			box.mark.char = shellMark
+		}
+	default:
 		return inputBox{}, false
 	}
-	box := inputBox{mark: first[0], rows: bottom - top - 1, above: plain(rows[max(0, top-2):top]), below: plain(rows[bottom+1:])}
-	lines := make([]string, box.rows)
+	lines := make([]string, bottom-top-1)
 	for i := range lines {
 		lines[i] = typed(rows[top+1+i])
 	}
 	box.text = strings.Join(lines, "\n")
-	if box.text == "" && cursor.X > margin {
+	if box.text == "" && (cursor.X > margin || box.scrolled) {
 		box.text = " "
 	}
 	return box, true
@@ -99,11 +108,9 @@ func (b inputBox) holds(pasted string) agent.Box {
 	if !strings.Contains(shown, string(id)) {
 		return agent.Draft
 	}
-	const scrolledRows = 3 // a box that is cut off at the top has at least this many
 	whole := strings.HasPrefix(shown, squeeze(message.HeaderStart(id)))
-	scrolled := b.rows >= scrolledRows && !strings.Contains(shown, squeeze(message.HeaderStart(id)))
 	added, missing := compare(shown, squeeze(pasted))
-	if strings.HasSuffix(shown, squeeze(message.EndLine(id))) && !added && (whole && !missing || scrolled) {
+	if strings.HasSuffix(shown, squeeze(message.EndLine(id))) && !added && (whole && !missing || b.scrolled) {
 		return agent.Own
 	}
 	return agent.Edited

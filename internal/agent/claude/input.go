@@ -33,9 +33,9 @@ func (Agent) Keys(action agent.Action, view agent.View) []string {
 	case agent.Probe:
 		return []string{"Left"}
 	case agent.Erase:
-		// Ctrl+U takes one row, or one line break, at a time. A paste that
-		// is shown in full has at most 800 characters.
-		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 100)...)
+		// Ctrl+U takes one row, or one line break, at a time. A paste that is shown
+		// in full has at most 800 characters, and a much longer burst of keys is ignored.
+		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 55)...)
 	case agent.Stash:
 		return []string{"C-s"}
 	case agent.Interrupt:

@@ -1,0 +1,216 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/persona"
+)
+
+// subagent is a directive that starts a background subagent with these directives of its own.
+func subagent(lines ...string) string {
+	return fmt.Sprintf(`TOOL Agent {"description":"helper","subagent_type":"general-purpose","prompt":%q}`, strings.Join(lines, "\n"))
+}
+
+func TestAnOpenDialogIsNeverAnswered(t *testing.T) {
+	w := start(t, "pm")
+	marker := filepath.Join(w.Root, "approved")
+	asking := w.send("pm", "RUN touch "+marker)
+	assert.Contains(t, w.awaitWarning("pm", "dialog"), "pantheon attach pm")
+	var waiting []string
+	for _, text := range []string{"1", "yes", "2"} {
+		waiting = append(waiting, w.send("pm", text))
+	}
+	assert.Equal(t, 3, w.awaitState("pm", persona.StatusBlocked).Queued)
+
+	w.keys("pm", "Escape")
+	assert.Equal(t, "interrupted", w.awaitEnd(asking).State)
+	for _, id := range waiting {
+		assert.Equal(t, "answered", w.awaitEnd(id).State)
+		assert.Len(t, w.turns(id), 1)
+	}
+	assert.NoFileExists(t, marker)
+
+	asking = w.send("pm", "RUN touch "+marker, "SAY done")
+	w.awaitScreen("pm", "Do you want to proceed?")
+	w.await("a person's own yes is taken", func() bool { w.keys("pm", "Enter"); return exists(marker) })
+	assert.Equal(t, "done", w.awaitEnd(asking).Reply)
+}
+
+func TestAnOpeningDialogIsNeverAnswered(t *testing.T) {
+	w := start(t, "pm")
+	marker := filepath.Join(w.Root, "approved")
+	for round := range 10 {
+		gate := fmt.Sprint("race", round)
+		w.ask("pm", subagent("AWAIT "+gate, "RUN touch "+marker), "SAY started")
+		w.awaitTurn("AWAIT " + gate + "\nRUN")
+
+		// The offsets sweep the dialog's opening across the paste and the Enter.
+		offset := time.Duration(round-5) * 15 * time.Millisecond
+		time.AfterFunc(max(offset, 0), func() { w.open(gate) })
+		time.Sleep(max(-offset, 0))
+		id := w.send("pm", "SAY through "+gate)
+
+		w.awaitScreen("pm", "Do you want to proceed?")
+		require.NoFileExists(t, marker)
+		w.keys("pm", "Escape")
+		assert.Equal(t, "through "+gate, w.awaitEnd(id).Reply)
+		assert.Len(t, w.turns("through "+gate), 1)
+		w.awaitState("pm", persona.StatusIdle)
+	}
+	assert.NoFileExists(t, marker)
+}
+
+func TestADraftIsNeitherSentNorLost(t *testing.T) {
+	w := start(t, "pm")
+	w.keys("pm", "-l", "half a thought 반쯤")
+	w.awaitHold("pm", persona.HoldDraft)
+	var ids []string
+	for n := range 5 {
+		ids = append(ids, w.send("pm", fmt.Sprint("SAY number ", n)))
+	}
+	for n, id := range ids {
+		assert.Equal(t, fmt.Sprint("number ", n), w.awaitEnd(id).Reply)
+		assert.Len(t, w.turns(id), 1)
+	}
+	w.awaitScreen("pm", "❯\u00a0half a thought 반쯤")
+	assert.Empty(t, w.turns("half a thought"))
+}
+
+func TestADraftOverAStashHoldsWithAWarning(t *testing.T) {
+	w := start(t, "pm")
+	w.keys("pm", "-l", "first draft")
+	w.awaitScreen("pm", "first draft")
+	w.keys("pm", "C-s")
+	w.awaitScreen("pm", "draft stashed")
+	w.keys("pm", "-l", "second draft")
+	w.awaitScreen("pm", "second draft")
+	id := w.send("pm", "SAY at last")
+	w.awaitWarning("pm", "draft")
+
+	w.keys("pm", "C-u")
+	assert.Equal(t, "at last", w.awaitEnd(id).Reply)
+	w.awaitScreen("pm", "❯\u00a0first draft")
+	assert.Empty(t, w.turns(" draft"))
+}
+
+func TestAnAbandonedModeIsLeft(t *testing.T) {
+	w := start(t, "copy", "shell", "transcript", "panel")
+	w.ok("tmux", "copy-mode", "-t", "copy")
+	w.keys("shell", "-l", "!")
+	w.keys("transcript", "C-o")
+	w.typeLine("panel", "/help")
+	ids := map[string]string{}
+	for _, name := range []string{"copy", "shell", "transcript", "panel"} {
+		w.awaitHold(name, persona.HoldMode)
+		ids[name] = w.send(name, "touch ran-in-a-shell;", "SAY out of "+name)
+	}
+	for name, id := range ids {
+		assert.Equal(t, "out of "+name, w.awaitEnd(id).Reply)
+		assert.Len(t, w.turns(id), 1)
+	}
+	assert.NoFileExists(t, filepath.Join(w.Project, "ran-in-a-shell"))
+}
+
+func TestEscapeEndsTheMessageAndTheNextGoesThrough(t *testing.T) {
+	w := start(t, "pm")
+	// A short prompt returns to the box as text, and a long one as a count of lines.
+	for n, text := range []string{"AWAIT never", "AWAIT never\nmore\nlines"} {
+		waiter := w.later("send", "pm", text, "--wait")
+		w.await("the turn runs", func() bool { return len(w.turns("AWAIT never")) > n })
+		next := w.send("pm", "SAY next")
+		w.keys("pm", "Escape")
+		stopped := <-waiter
+		assert.Equal(t, 1, stopped.status)
+		assert.Contains(t, stopped.stderr, "interrupted")
+		assert.Equal(t, "next", w.awaitEnd(next).Reply)
+		assert.NotContains(t, w.turns(next)[0].Turn().Prompt, "AWAIT")
+	}
+
+	id := w.send("pm", "AWAIT again")
+	w.awaitTurn(id)
+	w.ok("interrupt", "pm")
+	assert.Contains(t, w.message(id).Reason, "pantheon interrupt")
+	assert.Equal(t, "after", w.ask("pm", "SAY after"))
+
+	// The history brings an ended message back, and the hook refuses it.
+	w.keys("pm", "Up")
+	w.awaitScreen("pm", "❯\u00a0[pantheon")
+	w.keys("pm", "Enter")
+	w.awaitScreen("pm", "has already run or ended")
+	assert.Equal(t, "last", w.ask("pm", "SAY last"))
+	assert.Len(t, w.turns("SAY after"), 1)
+}
+
+func TestAttachFromInsideAnotherTmux(t *testing.T) {
+	w := newWorld(t)
+	w.configure(w.persona("pm", `display_name = "기획 #[bold]#S;"`))
+	plain := w.ok("up")
+	plain = plain[strings.Index(plain, "tmux -S"):]
+	outer := func(args ...string) string {
+		command := exec.CommandContext(context.Background(), "tmux", append([]string{"-u", "-f", "/dev/null", "-S", filepath.Join(w.Root, "outer")}, args...)...)
+		command.Env = append([]string{"LANG=C.UTF-8"}, w.Env...)
+		out, _ := command.Output() // the server ends with its last session
+		return string(out)
+	}
+	defer outer("kill-server")
+	shows := func(text string) {
+		w.await("the attached terminal shows "+text, func() bool { return strings.Contains(outer("capture-pane", "-p"), text) })
+	}
+
+	outer("new-session", "-d", "-x", "100", "-y", "30", w.Pantheon, "attach", "pm")
+	shows("기획 #[bold]#S; (pm) · idle · 0 queued")
+	shows("Ctrl+b d")
+	pid := w.status("pm").PID
+	outer("send-keys", "C-z")
+	outer("send-keys", "-l", "SAY typed here")
+	shows("❯\u00a0SAY typed here")
+	w.awaitHold("pm", persona.HoldDraft)
+	id := w.send("pm", "SAY sent")
+	shows("1 queued")
+	outer("send-keys", "Enter")
+	shows("● typed here")
+	assert.Equal(t, "sent", w.awaitEnd(id).Reply)
+	assert.Equal(t, pid, w.status("pm").PID)
+
+	w.ok("restart", "pm")
+	shows("idle · 0 queued")
+	outer("send-keys", "C-b", "d")
+	w.await("the client has left", func() bool { return outer("list-sessions") == "" })
+
+	w.await("the printed command attaches", func() bool {
+		outer("new-session", "-d", "-s", "plain", "env -u TMUX "+plain)
+		return strings.Contains(outer("capture-pane", "-p"), "(pm) · idle")
+	})
+}
+
+func TestOtherRenderersAndNarrowPanes(t *testing.T) {
+	w := newWorld(t)
+	w.write(filepath.Join(w.User, ".claude.json"), `{"hasCompletedOnboarding":true,"editorMode":"vim","theme":"light-ansi"}`)
+	w.configure(w.persona("classic", `env = { CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN = "1" }`), w.persona("narrow"))
+	w.ok("up")
+	w.ok("tmux", "resize-window", "-t", "narrow", "-x", "40", "-y", "16")
+	for _, name := range []string{"classic", "narrow"} {
+		assert.Equal(t, "short", w.ask(name, "SAY short"))
+		wrapped := strings.Repeat("한글 word ", 60) + "end"
+		assert.Equal(t, wrapped, w.ask(name, "SAY "+wrapped))
+		id := w.send(name, "AWAIT never")
+		w.awaitTurn(id)
+		w.ok("interrupt", name)
+		assert.Equal(t, "again", w.ask(name, "SAY again"))
+		w.keys(name, "Escape")
+		w.await("vim's normal mode is on", func() bool { return !strings.Contains(w.ok("peek", name), "INSERT") })
+		id = w.send(name, "AWAIT never")
+		w.awaitTurn(id)
+		w.ok("interrupt", name)
+		assert.Equal(t, "again", w.ask(name, "SAY again"))
+	}
+}

@@ -1,0 +1,226 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/persona"
+	"pantheon/internal/scripted"
+)
+
+// stubbornChild leaves the agent's process tree and ignores SIGTERM and SIGHUP.
+const stubbornChild = `(set -m; (trap '' TERM HUP; exec -a stubborn-child sleep 600) </dev/null >/dev/null 2>&1 &)`
+
+func (w *world) tmuxPID(name, format string) int {
+	pid, err := strconv.Atoi(w.ok("tmux", "display-message", "-p", "-t", name, format))
+	require.NoError(w.t, err)
+	return pid
+}
+
+// remembered makes sure that text is in the transcript, which lags behind the turn.
+func (w *world) remembered(name, text string) {
+	w.ask(name, "SAY "+text)
+	w.await("the transcript has "+text, func() bool {
+		files, _ := filepath.Glob(filepath.Join(w.User, ".claude", "projects", "*", w.status(name).Conversation+".jsonl"))
+		return len(files) == 1 && strings.Contains(w.read(files[0]), `"text":"`+text)
+	})
+}
+
+func TestKillingALayerBringsThePersonaBack(t *testing.T) {
+	w := newWorld(t)
+	w.configure(w.persona("pm", w.wrapper("agent", stubbornChild)))
+	w.ok("up")
+	w.remembered("pm", "the code word is heron")
+	conversation := w.status("pm").Conversation
+
+	for n, victim := range []func() int{
+		func() int { return w.status("pm").PID },
+		func() int { return w.tmuxPID("pm", "#{pane_pid}") },
+		func() int { return w.tmuxPID("pm", "#{pid}") },
+	} {
+		before := w.status("pm")
+		w.kill(victim())
+		w.await("a new agent is idle", func() bool {
+			now := w.status("pm")
+			return now.State == persona.StatusIdle && now.PID != before.PID
+		})
+		id := w.send("pm", "SAY back")
+		assert.Equal(t, "back", w.awaitEnd(id).Reply)
+
+		request := w.turns(id)[0]
+		assert.Equal(t, conversation, request.Conversation)
+		assert.Contains(t, request.Text(), "the code word is heron")
+		assert.Len(t, w.turns(w.initPrompt("pm")), n+2)
+		assert.Equal(t, before.Restarts+1, w.status("pm").Restarts)
+		for _, program := range []string{"stubborn-child", w.Claude, "pantheon runner"} {
+			assert.Equal(t, 1, w.countProcesses(program), program)
+		}
+	}
+}
+
+func TestTwentyRestartsLeaveNothing(t *testing.T) {
+	w := newWorld(t)
+	w.configure(w.persona("pm", w.wrapper("agent", stubbornChild)))
+	w.ok("up")
+	for range 20 {
+		w.ok("restart", "pm")
+		require.Equal(t, 1, w.countProcesses("stubborn-child"))
+	}
+	second := w.run("watchdog")
+	assert.Equal(t, 1, second.status)
+	assert.Contains(t, second.stderr, fmt.Sprintf("another watchdog (pid %d) is already running", w.watchdogPID()))
+	assert.Equal(t, "still here", w.ask("pm", "SAY still here"))
+	w.ok("down")
+	assert.Empty(t, w.commandLines())
+}
+
+func TestACrashMidTurnGivesOneMarkedRetry(t *testing.T) {
+	w := start(t, "pm")
+	var ids []string
+	for n := range 5 {
+		text := fmt.Sprint("SAY number ", n)
+		if n == 2 {
+			text = "AWAIT crash\n" + text
+		}
+		ids = append(ids, w.send("pm", text))
+	}
+	w.awaitTurn(ids[2])
+	w.kill(w.status("pm").PID)
+	w.open("crash")
+	for n, id := range ids {
+		assert.Equal(t, fmt.Sprint("number ", n), w.awaitEnd(id).Reply)
+		turns := w.turns(id)
+		assert.NotContains(t, turns[0].Turn().Prompt, "retry")
+		if n != 2 {
+			assert.Len(t, turns, 1)
+		} else if assert.Len(t, turns, 2) {
+			assert.Contains(t, turns[1].Turn().Prompt, "may be half done")
+		}
+	}
+}
+
+func TestTheWatchdogsDeathCostsNoAgentAndNoAnswer(t *testing.T) {
+	w := start(t, "pm", "ops")
+	pids := []int{w.status("pm").PID, w.status("ops").PID}
+	waiter := w.later("send", "pm", "AWAIT work\nSAY finished alone", "--wait")
+	w.awaitTurn("AWAIT work")
+	queued := w.send("pm", "SAY the next one")
+
+	w.kill(w.watchdogPID())
+	assert.Contains(t, warningOf(w.status("pm"), "no_watchdog"), "pantheon up")
+	w.open("work")
+	w.awaitScreen("pm", "● finished alone")
+	w.ok("up")
+	assert.Equal(t, result{stdout: "finished alone\n"}, <-waiter)
+	assert.Equal(t, "the next one", w.awaitEnd(queued).Reply)
+	assert.Equal(t, pids, []int{w.status("pm").PID, w.status("ops").PID})
+	assert.Len(t, w.turns("AWAIT work"), 1)
+	assert.Len(t, w.turns(w.initPrompt("pm")), 1)
+
+	// Killed at any step of a delivery, it neither loses nor repeats the message.
+	for n := range 8 {
+		pid := w.watchdogPID()
+		id := w.send("ops", fmt.Sprint("SAY step ", n))
+		time.Sleep(time.Duration(n) * 15 * time.Millisecond)
+		w.kill(pid)
+		w.ok("up")
+		assert.Equal(t, fmt.Sprint("step ", n), w.awaitEnd(id).Reply)
+		assert.Len(t, w.turns(id), 1)
+	}
+
+	// The runner needs no watchdog to bring its agent back.
+	w.kill(w.watchdogPID())
+	w.kill(pids[0])
+	w.await("the runner has started a new agent", func() bool { return w.status("pm").PID != 0 })
+	revived := w.status("pm").PID
+	w.ok("up")
+	assert.Equal(t, "adopted", w.ask("pm", "SAY adopted"))
+	assert.Equal(t, revived, w.status("pm").PID)
+
+	running := w.send("pm", "AWAIT never")
+	w.awaitTurn(running)
+	w.kill(w.watchdogPID())
+	w.ok("down")
+	assert.Empty(t, w.commandLines())
+	assert.Equal(t, "interrupted", w.message(running).State)
+}
+
+func TestDeletedSocketsComeBack(t *testing.T) {
+	w := start(t, "pm")
+	pid := w.status("pm").PID
+	require.NoError(t, os.Remove(w.Home.TmuxSocket()))
+	require.NoError(t, os.Remove(w.Home.ControlSocket()))
+	w.await("the watchdog answers again", func() bool { return w.watchdogPID() != 0 })
+	assert.Equal(t, "reachable", w.ask("pm", "SAY reachable"))
+	assert.Equal(t, pid, w.status("pm").PID)
+}
+
+func TestAMessageThatAlwaysCrashesTheAgentIsSetAside(t *testing.T) {
+	w := start(t, "pm")
+	conversation := w.status("pm").Conversation
+	poison := w.send("pm", "AWAIT never")
+	next := w.send("pm", "SAY life goes on")
+	for n := range 3 {
+		w.await("the message has started again", func() bool { return len(w.turns(poison)) > n })
+		w.kill(w.status("pm").PID)
+	}
+	assert.Contains(t, w.awaitEnd(poison).Reason, "ended 3 times")
+	assert.Equal(t, "life goes on", w.awaitEnd(next).Reply)
+	assert.Len(t, w.turns(poison), 3)
+	assert.Equal(t, conversation, w.status("pm").Conversation)
+}
+
+func TestAConversationIsGivenUpOnlyWhenItAloneFails(t *testing.T) {
+	w := newWorld(t)
+	launches := filepath.Join(w.User, "launches")
+	command := w.wrapper("agent", `echo "$1" >> ~/launches; [ "$1" = --resume ] && [ -e ~/poisoned ] && exit 0`)
+	w.configure(w.persona("pm", command))
+	w.ok("up")
+	w.remembered("pm", "keep this")
+	conversation := w.status("pm").Conversation
+
+	w.configure(w.persona("pm", command, `args = ["--no-such-flag"]`))
+	w.await("a fresh start has failed too", func() bool { return strings.Count(w.read(launches), "\n") >= 5 })
+	assert.Contains(t, w.awaitWarning("pm", "agent_exits"), "--no-such-flag")
+	w.configure(w.persona("pm", command))
+	assert.Equal(t, conversation, w.awaitTurn(w.send("pm", "hello")).Conversation)
+
+	w.write(launches, "")
+	w.write(filepath.Join(w.User, "poisoned"), "")
+	w.ok("restart", "pm")
+	assert.Equal(t, "--resume\n--resume\n--name\n", w.read(launches))
+	assert.Contains(t, warningOf(w.status("pm"), "conversation_lost"), conversation)
+	assert.NotEqual(t, conversation, w.awaitTurn(w.send("pm", "hello again")).Conversation)
+}
+
+func TestTheHarnessAppliesAgainBeforeTheNextMessage(t *testing.T) {
+	w := start(t, "pm")
+	w.when(w.initPrompt("pm"), say("a greeting for nobody"))
+	pid, first := w.status("pm").PID, w.status("pm").Conversation
+	w.remembered("pm", "some history")
+	for _, change := range []func(){
+		func() { w.typeLine("pm", "/compact") },
+		func() { w.typeLine("pm", "/clear") },
+		func() { w.typeLine("pm", "/resume "+first) },
+		func() { w.write(filepath.Join(w.Project, "pm.md"), "You are pm, and brief.\n") },
+	} {
+		inits := func() []scripted.Request { return w.turns(w.initPrompt("pm") + ".\n[end") }
+		before := len(inits())
+		change()
+		w.await("the init prompt has come again", func() bool { return len(inits()) > before })
+		id := w.send("pm", "SAY as before")
+		assert.Equal(t, "as before", w.awaitEnd(id).Reply)
+		assert.Contains(t, w.turns(id)[0].Text(), "a greeting for nobody")
+		assert.Contains(t, w.turns(id)[0].System.String(), `You are the persona "pm"`)
+	}
+	assert.Equal(t, pid, w.status("pm").PID)
+	assert.NotContains(t, w.ok("messages", "--json"), "a greeting for nobody")
+}

@@ -1,0 +1,360 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/control"
+	"pantheon/internal/persona"
+	"pantheon/internal/sandbox"
+	"pantheon/internal/scripted"
+)
+
+// patience is far beyond what anything needs. No test depends on being quick.
+const patience = 50 * time.Second
+
+// A prompt with the line "AWAIT name" gets no reply until the test opens that gate.
+var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
+
+// world is one user's machine.
+type world struct {
+	*sandbox.Sandbox
+	t *testing.T
+
+	mu     sync.Mutex // guards gates and script
+	gates  map[string]chan struct{}
+	script scripted.Script
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	return newWorldIn(t, "w")
+}
+
+// newWorldIn makes the world in a folder whose name starts with prefix.
+func newWorldIn(t *testing.T, prefix string) *world {
+	t.Helper()
+	t.Parallel()
+	root, err := os.MkdirTemp("", prefix) //nolint:usetesting // a test's name would make every socket path too long
+	require.NoError(t, err)
+	root, err = filepath.EvalSymlinks(root)
+	require.NoError(t, err)
+	w := &world{t: t, gates: map[string]chan struct{}{}, script: scripted.Obey}
+	w.Sandbox, err = sandbox.New(root, pantheonBinary, claudeBinary, w.answer)
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		if t.Failed() {
+			w.explain()
+		}
+		assert.NoError(t, w.Close())
+		w.await("every process has ended", func() bool { return len(w.processes()) == 0 })
+	})
+	return w
+}
+
+// start configures the personas, each with a harness, and brings them up.
+func start(t *testing.T, names ...string) *world {
+	t.Helper()
+	w := newWorld(t)
+	var tables string
+	for _, name := range names {
+		tables += w.persona(name)
+	}
+	w.configure(tables)
+	w.ok("up")
+	return w
+}
+
+// persona writes a harness and returns the persona's table, with more keys if given.
+func (w *world) persona(name string, keys ...string) string {
+	w.write(filepath.Join(w.Project, name+".md"), "You are "+name+".\n")
+	return fmt.Sprintf("[personas.%s]\nharness = \"%[1]s.md\"\n%s\n", name, strings.Join(keys, "\n"))
+}
+
+func (w *world) configure(tables ...string) {
+	require.NoError(w.t, w.Configure(strings.Join(tables, "")))
+}
+
+func (w *world) write(path, text string) string {
+	require.NoError(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o700))
+	return path
+}
+
+func (w *world) read(path string) string {
+	data, _ := os.ReadFile(path) // a file that is not there yet reads as empty
+	return string(data)
+}
+
+// wrapper writes a shell script that stands in front of the agent, and returns the key that uses it.
+func (w *world) wrapper(name, script string) string {
+	path := w.write(filepath.Join(w.Root, name), fmt.Sprintf("#!/bin/bash\n%s\nexec '%s' \"$@\"\n", script, w.Claude))
+	return fmt.Sprintf("command = %q", path)
+}
+
+func (w *world) answer(ctx context.Context, request scripted.Request) scripted.Reply {
+	if match := gateLine.FindStringSubmatch(request.Turn().Prompt); match != nil {
+		select {
+		case <-w.gate(match[1]):
+		case <-ctx.Done():
+		}
+	}
+	w.mu.Lock()
+	script := w.script
+	w.mu.Unlock()
+	return script(ctx, request)
+}
+
+// when has the model give reply's result to each turn whose prompt contains text.
+func (w *world) when(text string, reply func(scripted.Turn) scripted.Reply) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	otherwise := w.script
+	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
+		if turn := request.Turn(); strings.Contains(turn.Prompt, text) {
+			return reply(turn)
+		}
+		return otherwise(ctx, request)
+	}
+}
+
+func say(text string) func(scripted.Turn) scripted.Reply {
+	return func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: text} }
+}
+
+func (w *world) gate(name string) chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.gates[name] == nil {
+		w.gates[name] = make(chan struct{})
+	}
+	return w.gates[name]
+}
+
+func (w *world) open(gate string) { close(w.gate(gate)) }
+
+// result is how a run of pantheon ended.
+type result struct {
+	stdout, stderr string
+	status         int
+}
+
+func (w *world) runWith(input string, args ...string) result {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	command := w.Command(ctx, args...)
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
+	_ = command.Run() // the status says how it went
+	return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+}
+
+func (w *world) run(args ...string) result { return w.runWith("", args...) }
+
+// later runs pantheon in the background.
+func (w *world) later(args ...string) <-chan result {
+	done := make(chan result, 1)
+	go func() { done <- w.run(args...) }()
+	return done
+}
+
+// ok runs pantheon, which must succeed, and returns its output.
+func (w *world) ok(args ...string) string {
+	w.t.Helper()
+	r := w.run(args...)
+	require.Zero(w.t, r.status, "pantheon %v:\n%s%s", args, r.stdout, r.stderr)
+	return strings.TrimSuffix(r.stdout, "\n")
+}
+
+func decode[T any](w *world, text string) T {
+	w.t.Helper()
+	var value T
+	require.NoError(w.t, json.Unmarshal([]byte(text), &value), text)
+	return value
+}
+
+func (w *world) send(to string, lines ...string) string {
+	w.t.Helper()
+	return w.ok("send", to, strings.Join(lines, "\n"))
+}
+
+func (w *world) ask(to string, lines ...string) string {
+	w.t.Helper()
+	return w.ok("send", to, strings.Join(lines, "\n"), "--wait")
+}
+
+func (w *world) keys(name string, keys ...string) {
+	w.t.Helper()
+	w.ok(append([]string{"tmux", "send-keys", "-t", name}, keys...)...)
+}
+
+// typeLine submits a line at the pane. Claude Code takes an Enter that comes with long text for part of it.
+func (w *world) typeLine(name, line string) {
+	w.t.Helper()
+	w.keys(name, "-l", line)
+	w.awaitScreen(name, "❯\u00a0"+line)
+	w.keys(name, "Enter")
+}
+
+func (w *world) await(what string, holds func() bool) {
+	w.t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Since(start) > patience {
+			require.FailNow(w.t, "gave up waiting until "+what)
+		}
+	}
+}
+
+func (w *world) awaitScreen(name, text string) {
+	w.t.Helper()
+	w.await(name+" shows "+text, func() bool { return strings.Contains(w.run("peek", name).stdout, text) })
+}
+
+func (w *world) status(name string) control.Persona {
+	w.t.Helper()
+	status, err := w.Status(context.Background(), name)
+	require.NoError(w.t, err)
+	return status
+}
+
+func (w *world) awaitState(name string, state persona.Status) control.Persona {
+	w.t.Helper()
+	var status control.Persona
+	w.await(name+" is "+string(state), func() bool { status = w.status(name); return status.State == state })
+	return status
+}
+
+func (w *world) awaitHold(name string, hold persona.Hold) {
+	w.t.Helper()
+	w.await(name+" is held by "+string(hold), func() bool { return slices.Contains(w.status(name).Holds, hold) })
+}
+
+func warningOf(status control.Persona, code string) string {
+	for _, warning := range status.Warnings {
+		if warning.Code == code {
+			return warning.Text
+		}
+	}
+	return ""
+}
+
+func (w *world) awaitWarning(name, code string) string {
+	w.t.Helper()
+	var text string
+	w.await(name+" warns of "+code, func() bool { text = warningOf(w.status(name), code); return text != "" })
+	return text
+}
+
+func (w *world) watchdogPID() int {
+	w.t.Helper()
+	return decode[control.Status](w, w.ok("status", "--json")).Watchdog.PID
+}
+
+// record is an entry of `pantheon messages --json`.
+type record struct {
+	ID, To, From, Role, State, Text, Reply, Reason string
+	FollowUps                                      []struct{ Kind, State, Reply, Reason string } `json:"follow_ups"`
+	Steps                                          []struct{ Text string }
+}
+
+func (w *world) messages() []record {
+	w.t.Helper()
+	return decode[[]record](w, w.ok("messages", "--json"))
+}
+
+func (w *world) message(id string) record {
+	w.t.Helper()
+	return decode[[]record](w, w.ok("messages", id, "--json"))[0]
+}
+
+func (w *world) awaitEnd(id string) record {
+	w.t.Helper()
+	var m record
+	w.await("message "+id+" has ended", func() bool { m = w.message(id); return m.State != "queued" && m.State != "started" })
+	return m
+}
+
+func (w *world) awaitFollowUp(id string) record {
+	w.t.Helper()
+	var m record
+	w.await("message "+id+" has a later result", func() bool { m = w.message(id); return len(m.FollowUps) > 0 })
+	return m
+}
+
+// turns returns the first request of each turn whose prompt contains text.
+func (w *world) turns(text string) []scripted.Request {
+	return slices.DeleteFunc(w.Model.Requests(), func(request scripted.Request) bool {
+		turn := request.Turn()
+		return len(turn.Results) > 0 || !strings.Contains(turn.Prompt, text)
+	})
+}
+
+func (w *world) awaitTurn(text string) scripted.Request {
+	w.t.Helper()
+	w.await("the model is asked "+text, func() bool { return len(w.turns(text)) > 0 })
+	return w.turns(text)[0]
+}
+
+func (w *world) initPrompt(name string) string {
+	return "Read " + filepath.Join(w.Project, name+".md") + " and follow the instructions"
+}
+
+func (w *world) kill(pid int) {
+	w.t.Helper()
+	require.Positive(w.t, pid)
+	require.NoError(w.t, syscall.Kill(pid, syscall.SIGKILL))
+	w.await("the killed process is gone", func() bool { return !slices.Contains(w.processes(), pid) })
+}
+
+// processes finds this world's own, by their HOME.
+func (w *world) processes() []int {
+	all, _ := process.Processes()
+	var own []int
+	for _, p := range all {
+		if env, _ := p.Environ(); slices.Contains(env, "HOME="+w.User) {
+			own = append(own, int(p.Pid))
+		}
+	}
+	return own
+}
+
+// commandLines returns the arguments of this world's processes.
+func (w *world) commandLines() []string {
+	var lines []string
+	for _, pid := range w.processes() {
+		line, _ := (&process.Process{Pid: int32(pid)}).Cmdline() // it may have just ended
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (w *world) countProcesses(text string) int {
+	return len(slices.DeleteFunc(w.commandLines(), func(line string) bool { return !strings.Contains(line, text) }))
+}
+
+func (w *world) explain() {
+	w.t.Logf("status:\n%s\nlog:\n%s%s", w.run("status").stdout, w.run("logs", "-n", "40").stdout, w.read(w.Home.CrashLog()))
+	for _, folder := range w.Home.Personas() {
+		w.t.Logf("%s:\n%s", folder.Name(), w.run("peek", folder.Name()).stdout)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
