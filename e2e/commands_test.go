@@ -94,8 +94,8 @@ func TestEditsApplyWhenThePersonaIsIdle(t *testing.T) {
 	w := start(t, "pm", "ops")
 	pm, ops := w.status("pm"), w.status("ops")
 
-	w.configure(w.persona("pm", `modle = "sonnet"`), w.persona("ops"))
-	assert.Regexp(t, `pantheon.toml:\d+: unknown key personas.pm.modle: the nearest valid key is "model"`, w.awaitWarning("pm", "config"))
+	w.configure(w.persona("pm", `modell = "sonnet"`), w.persona("ops"))
+	assert.Regexp(t, `pantheon.toml:\d+: unknown key personas.pm.modell: the nearest valid key is "model"`, w.awaitWarning("pm", "config"))
 	assert.Equal(t, 2, w.run("up").status)
 	assert.Equal(t, "last good", w.ask("pm", "SAY last good"))
 

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	}
 	dir, err := os.MkdirTemp("", "pantheon-e2e-")
 	if err == nil {
-		defer os.RemoveAll(dir)
+		defer func() { _ = os.RemoveAll(dir) }()
 		err = prepare(dir)
 	}
 	if err != nil {

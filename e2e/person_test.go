@@ -153,8 +153,7 @@ func TestEscapeEndsTheMessageAndTheNextGoesThrough(t *testing.T) {
 func TestAttachFromInsideAnotherTmux(t *testing.T) {
 	w := newWorld(t)
 	w.configure(w.persona("pm", `display_name = "기획 #[bold]#S;"`))
-	plain := w.ok("up")
-	plain = plain[strings.Index(plain, "tmux -S"):]
+	_, plain, _ := strings.Cut(w.ok("up"), ", or: ")
 	outer := func(args ...string) string {
 		command := exec.CommandContext(context.Background(), "tmux", append([]string{"-u", "-f", "/dev/null", "-S", filepath.Join(w.Root, "outer")}, args...)...)
 		command.Env = append([]string{"LANG=C.UTF-8"}, w.Env...)

@@ -121,7 +121,8 @@ func TestTheWatchdogsDeathCostsNoAgentAndNoAnswer(t *testing.T) {
 	w.ok("up")
 	assert.Equal(t, result{stdout: "finished alone\n"}, <-waiter)
 	assert.Equal(t, "the next one", w.awaitEnd(queued).Reply)
-	assert.Equal(t, pids, []int{w.status("pm").PID, w.status("ops").PID})
+	assert.Equal(t, pids[0], w.status("pm").PID)
+	assert.Equal(t, pids[1], w.status("ops").PID)
 	assert.Len(t, w.turns("AWAIT work"), 1)
 	assert.Len(t, w.turns(w.initPrompt("pm")), 1)
 

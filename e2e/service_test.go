@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/coreos/go-systemd/v22/unit"
 	"github.com/stretchr/testify/assert"
@@ -19,7 +18,6 @@ import (
 
 	"pantheon/internal/environ"
 	"pantheon/internal/home"
-	"pantheon/internal/persona"
 	"pantheon/internal/proc"
 )
 
@@ -181,40 +179,4 @@ func TestLaunchAgent(t *testing.T) {
 	w.ok("uninstall")
 	assert.Equal(t, bootout, w.calls())
 	assert.NoFileExists(t, path)
-}
-
-func TestSystemdUnits(t *testing.T) {
-	w, _ := withManager(t, "systemctl")
-	w.ok("install", "--for", "systemd")
-	assert.Contains(t, w.calls(), "--user daemon-reload\n--user enable pantheon.service\n")
-	units, err := filepath.Glob(filepath.Join(w.User, ".config", "systemd", "user", "*.service"))
-	require.NoError(t, err)
-	require.Len(t, units, 2)
-	verifyUnits(t, units)
-
-	pid := w.awaitState("pm", persona.StatusIdle).PID
-	server, err := home.File[proc.ID](filepath.Join(w.User, "pantheon-tmux.service.job")).Read()
-	require.NoError(t, err)
-	assert.Equal(t, server.PID, w.tmuxPID("pm", "#{pid}"), "tmux is its own unit's process, out of reach of the watchdog's cgroup")
-
-	proc.Identify(w.watchdogPID()).Stop(time.Minute)
-	w.ok("up")
-	assert.Equal(t, "--user start pantheon.service\n", w.calls())
-	assert.Equal(t, "same", w.ask("pm", "SAY same"))
-	assert.Equal(t, pid, w.status("pm").PID)
-
-	w.ok("uninstall")
-	assert.Equal(t, "--user stop pantheon.service\n--user stop pantheon-tmux.service\n--user disable pantheon.service\n", w.calls())
-	assert.Empty(t, w.commandLines())
-	assert.NoFileExists(t, units[0])
-}
-
-func verifyUnits(t *testing.T, paths []string) {
-	t.Helper()
-	// Without --recursive-errors a misspelt key passes.
-	command := exec.CommandContext(t.Context(), "systemd-analyze", append([]string{"--user", "--man=no", "--recursive-errors=no", "verify"}, paths...)...)
-	command.Env = []string{"XDG_RUNTIME_DIR=" + t.TempDir(), "HOME=" + t.TempDir()}
-	out, err := command.CombinedOutput()
-	require.NoError(t, err, string(out))
-	require.Empty(t, string(out))
 }

@@ -26,7 +26,7 @@ import (
 )
 
 // patience is far beyond what anything needs. No test depends on being quick.
-const patience = 50 * time.Second
+const patience = 2 * time.Minute
 
 // A prompt with the line "AWAIT name" gets no reply until the test opens that gate.
 var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)

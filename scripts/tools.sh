@@ -32,17 +32,22 @@ need_go() {
 	have go || fail "Go is missing: install Go 1.26 or later (https://go.dev/dl), then run this again"
 }
 
-# Sets $claude to the pinned Claude Code. The native binary is in the platform package.
-get_claude() {
-	local arch package dir work
+# Sets $claude to where the pinned Claude Code goes, and $package to the one that has its native binary.
+find_claude() {
+	local arch
 	case $(uname -m) in
 	x86_64) arch=x64 ;;
 	arm64 | aarch64) arch=arm64 ;;
 	*) fail "Claude Code has no build for $(uname -m)" ;;
 	esac
 	package=claude-code-$(uname -s | tr '[:upper:]' '[:lower:]')-$arch
-	dir=$cache/$package-$claude_version
-	claude=$dir/claude
+	claude=$cache/$package-$claude_version/claude
+}
+
+get_claude() {
+	local dir work
+	find_claude
+	dir=$(dirname "$claude")
 	[ -x "$claude" ] && return
 	have npm || install_package node npm
 	mkdir -p "$cache"

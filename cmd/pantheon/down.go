@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -46,9 +47,9 @@ func (a *app) downOne(ctx context.Context, name string) error {
 }
 
 func (a *app) downAll(ctx context.Context) error {
-	if _, err := os.Stat(a.home.Database()); err != nil {
+	if _, err := os.Stat(a.home.Lock()); errors.Is(err, fs.ErrNotExist) {
 		fmt.Fprintln(os.Stderr, "Nothing has been started.")
-		return nil //nolint:nilerr // there is nothing to stop
+		return nil
 	}
 	service, installed := launchagents.Installed(string(a.home))
 	if !installed {

@@ -106,6 +106,13 @@ func index(text []byte) places {
 		if node.Kind == unstable.KeyValue {
 			at.kind = node.Value().Kind
 		}
+		if at.kind == unstable.Array {
+			for items := node.Value().Children(); items.Next(); {
+				if items.Node().Kind != unstable.String {
+					at.kind = unstable.Invalid // every list is one of texts
+				}
+			}
+		}
 		found = append(found, at)
 		if at.kind == unstable.InlineTable {
 			for children := node.Value().Children(); children.Next(); {

@@ -21,7 +21,7 @@ const (
 	maxName   = 64
 )
 
-// Silence, as a whole answer, means that nothing is to be passed on.
+// Silence is the whole answer when nothing is to be passed on.
 const Silence = "NO_RESPONSE"
 
 // ID names a message. It is random, so a body cannot forge its own end line.

@@ -103,6 +103,8 @@ func (s *State) deliver() {
 		if s.since(s.pressedAt) >= enterRepeat {
 			s.press(agent.Erase)
 		}
+	case own && s.Delivery.Phase == Pasted && s.overtakenByInit():
+		s.dropDelivery()
 	case own:
 		s.submit()
 	case s.Delivery.Phase != NoDelivery:
@@ -122,7 +124,14 @@ func (s *State) paste(delivery Delivery) {
 	s.emit(Paste{delivery.Ticket})
 }
 
+// overtakenByInit reports whether the harness was lost or changed while a message's paste waited.
+func (s *State) overtakenByInit() bool { return s.initDue() && !s.Delivery.Ticket.IsInit() }
+
 func (s *State) pasteAgain() {
+	if s.overtakenByInit() {
+		s.dropDelivery()
+		return
+	}
 	if s.Delivery.Pastes < maxPastes {
 		s.paste(s.Delivery)
 		return

@@ -10,10 +10,10 @@ import (
 // An Event is something that happened to a persona.
 type Event interface{ event() }
 
-// Arrived: a message is stored and waits.
+// Arrived says that a message is stored and waits.
 type Arrived struct{ Ticket Ticket }
 
-// Configured: this is what the configuration and the disk now say.
+// Configured is what the configuration and the disk now say.
 type Configured struct {
 	// Harness changes whenever the Markdown does. It is empty while a file is missing.
 	Harness  string
@@ -25,16 +25,16 @@ type Configured struct {
 	Outdated bool // it runs with arguments or an environment that have since changed
 }
 
-// Observed: this is the runner's latest launch. It follows that launch's last Reported.
+// Observed is the runner's latest launch. It follows that launch's last Reported.
 type Observed struct {
 	Launch  string
 	Process Process // Absent, Backoff or Starting
 }
 
-// Reported: a hook fired.
+// Reported is a hook that fired.
 type Reported struct{ agent.Event }
 
-// Looked: this was on the pane at At. Every hook that had fired by now was Reported first.
+// Looked is what was on the pane at At. Every hook that had fired by now was Reported first.
 type Looked struct {
 	At         time.Time
 	View       agent.View
@@ -43,10 +43,10 @@ type Looked struct {
 	Connecting bool      // MCP servers are still being connected
 }
 
-// Halting: the process is about to be ended on purpose.
+// Halting says that the process is about to be ended on purpose.
 type Halting struct{ Reason string }
 
-// InterruptAsked: someone wants the running turn stopped.
+// InterruptAsked says that someone wants the running turn stopped.
 type InterruptAsked struct{}
 
 func (Arrived) event()        {}

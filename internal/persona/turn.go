@@ -93,6 +93,12 @@ func (s *State) prompted(event agent.Event) {
 		}
 	}
 	tasks := s.finishTasks(event.Tasks)
+	unsure := len(s.Joined) > 0 && s.Turn.ID != event.Turn
+	if unsure {
+		// This prompt has opened the turn, or has joined one that an earlier prompt opened without a hook.
+		s.markMerged()
+		s.enter(event.Turn)
+	}
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
 		s.closeTurn(stoppedAtPane)
 		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now}
@@ -100,7 +106,7 @@ func (s *State) prompted(event agent.Event) {
 			s.Turn.Cause = tasks[0].Cause
 		}
 	} else if len(event.Tasks) == 0 {
-		s.Joined = append(s.Joined, Joined{Ticket: ticket})
+		s.Joined = append(s.Joined, Joined{Ticket: ticket, Merged: unsure})
 	}
 	for _, task := range tasks {
 		if task.Cause.Serves != "" && task.Cause.Serves != s.Turn.Cause.Serves {

@@ -38,7 +38,7 @@ type Model struct {
 
 // Start serves script on a free loopback port.
 func Start(script Script) (*Model, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the scripted model: %w", err)
 	}

@@ -1,0 +1,69 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - exhaustive
+    - gocritic
+    - misspell
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sqlclosecheck
+    - testifylint
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    exhaustive:
+      default-signifies-exhaustive: true
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        leaves:
+          files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/proc/*.go", "!$test"]
+          deny:
+            - pkg: pantheon/
+              desc: a leaf imports nothing of Pantheon's
+        decisions:
+          files: ["**/internal/persona/*.go", "!$test"]
+          list-mode: strict
+          allow: [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/message]
+        adapters:
+          files:
+            - "**/internal/agent/**/*.go"
+            - "**/internal/control/*.go"
+            - "**/internal/spool/*.go"
+            - "**/internal/store/*.go"
+            - "**/internal/tmux/*.go"
+            - "!$test"
+          deny:
+            - { pkg: pantheon/internal/agent/claude, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/control, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/spool, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/store, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/tmux, desc: adapters do not import each other }
+        wiring:
+          files: ["$all", "!**/cmd/pantheon/*.go", "!$test"]
+          deny:
+            - pkg: pantheon/watchdog
+              desc: the watchdog wires the parts, and no part knows it
+  exclusions:
+    rules:
+      - linters: [unparam] # a helper names its persona, even when each caller has the same
+        path: _test\.go
+      - linters: [errcheck]
+        source: "defer .*\\.Close\\(\\)"

@@ -1,0 +1,99 @@
+package claude_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agent/claude"
+	"pantheon/internal/config"
+)
+
+const (
+	rule   = "\x1b[38;5;244m────────────\x1b[39m\n"
+	mark   = "❯\u00a0"
+	cursor = "\x1b[7m \x1b[0m"
+	short  = "[pantheon ab12 | from me]\nhello 세상\n[end ab12]"
+	long   = "[pantheon ab12 | from me]\n1\n2\n[end ab12]"
+)
+
+func look(t *testing.T, status string, session agent.Session, screen string, at agent.Cursor) agent.View {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "sessions"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "sessions", "7.json"), []byte(`{"status":"`+status+`"}`), 0o600))
+	session.PID, session.Env = 7, config.Variables{"CLAUDE_CONFIG_DIR": dir}
+	return claude.Agent{}.Look(session, agent.Capture{Text: screen, Cursor: at})
+}
+
+func TestWhatTheBoxHolds(t *testing.T) {
+	shown := mark + strings.ReplaceAll(short, "\n", "\n  ")
+	for name, c := range map[string]struct {
+		box, pasted string
+		want        agent.Box
+	}{
+		"nothing":                  {mark + cursor, short, agent.Empty},
+		"a suggestion":             {mark + "\x1b[7mr\x1b[0;2mun the tests\x1b[0m", short, agent.Empty},
+		"a draft, cursor at start": {mark + "\x1b[7mr\x1b[0mun the tests", short, agent.Draft},
+		"one letter":               {mark + "\x1b[7mr\x1b[0m", short, agent.Draft},
+		"coloured text":            {mark + "\x1b[38;2;2;7;2mtext\x1b[39m", short, agent.Draft},
+		"blank lines":              {mark + "\n  ", short, agent.Draft},
+		"a shell command":          {"!\u00a0ls", short, agent.Draft},
+		"the paste":                {shown, short, agent.Own},
+		"the paste, wrapped":       {strings.Replace(shown, "hello ", "hel\n  lo ", 1), short, agent.Own},
+		"text before the paste":    {strings.Replace(shown, "[", "so [", 1), short, agent.Edited},
+		"text after the paste":     {shown + "?", short, agent.Edited},
+		"text inside the paste":    {strings.Replace(shown, "세상", "세상아", 1), short, agent.Edited},
+		"a word taken out":         {strings.Replace(shown, "hello", "", 1), short, agent.Edited},
+		"the paste in shell mode":  {strings.Replace(shown, "❯", "!", 1), short, agent.Draft},
+		"a collapsed paste":        {mark + "[Pasted text #4 +3 lines]", long, agent.Own},
+		"with a word":              {mark + "hm [Pasted text #4 +3 lines]", long, agent.Edited},
+		"another collapsed paste":  {mark + "[Pasted text #4 +9 lines]", long, agent.Draft},
+	} {
+		view := look(t, "idle", agent.Session{Pasted: c.pasted}, "❯ earlier\n"+rule+c.box+"\n"+rule+"  footer", agent.Cursor{X: 2, Y: 2})
+		assert.Equal(t, agent.Prompt, view.Screen, name)
+		assert.Equal(t, c.want, view.Box, name)
+	}
+}
+
+func TestABackgroundTaskAloneIsNotBusy(t *testing.T) {
+	for _, c := range []struct {
+		status, mark string
+		background   bool
+		want         agent.Activity
+	}{
+		{"busy", mark, true, agent.Idle},
+		{"busy", "\x1b[38;5;246m" + mark, true, agent.Busy},
+		{"busy", mark, false, agent.Busy},
+		{"shell", mark, true, agent.Idle},
+		{"waiting", mark, false, agent.Waiting},
+		{"something new", "\x1b[37m" + mark, false, agent.Busy},
+	} {
+		view := look(t, c.status, agent.Session{Background: c.background}, rule+c.mark+"\n"+rule, agent.Cursor{X: 2, Y: 1})
+		assert.Equal(t, c.want, view.Activity, c)
+	}
+}
+
+func TestTheConversationCannotPassForAPromptOrAQuestion(t *testing.T) {
+	quoted := "● Accessing workspace:\n  ❯ Yes, I trust this folder\n" + rule + mark + "\n" + rule
+	view := look(t, "", agent.Session{}, quoted+rule+" Bash command\n ❯ 1. Yes\n   2. No\n Esc to cancel", agent.Cursor{X: 1, Y: 7})
+	assert.Equal(t, agent.Dialog, view.Screen)
+	assert.Equal(t, "Bash command", view.Title)
+	assert.Equal(t, agent.NoConsent, view.Consent)
+	assert.Equal(t, agent.Unrecognised, look(t, "", agent.Session{}, "", agent.Cursor{}).Screen)
+}
+
+func TestDefuseLeavesOrdinaryTextAlone(t *testing.T) {
+	for text, want := range map[string]string{
+		"mail a@b.org about x.png today": "mail a@b.org about x.png today",
+		"@a and\n@b":                     "\\@a and\n\\@b",
+		"/a.PNG /b.jpg'\nend":            "/a.PNG (path) /b.jpg' (path)\nend",
+	} {
+		assert.Equal(t, want, claude.Agent{}.Defuse(text))
+	}
+}

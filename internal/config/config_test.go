@@ -1,0 +1,122 @@
+package config_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"pantheon/internal/config"
+)
+
+const minimal = "workspace = '/w'\n[personas.pm]\nharness = 'pm.md'\n"
+
+func load(t *testing.T, settings, secrets string) (*config.Config, error) {
+	t.Helper()
+	dir := t.TempDir()
+	path, secretsPath := filepath.Join(dir, "pantheon.toml"), filepath.Join(dir, "secrets.env")
+	require.NoError(t, os.WriteFile(path, []byte(settings), 0o600))
+	require.NoError(t, os.WriteFile(secretsPath, []byte(secrets), 0o600))
+	return config.Load(path, secretsPath)
+}
+
+func TestDefaultsMergeAndPathsResolve(t *testing.T) {
+	t.Setenv("HOME", "/home/나")
+	settings := `workspace = "~/내 작업"
+timezone = "Asia/Seoul"
+[defaults]
+model = "sonnet"
+dirs = ["~/Vault", "../next door"]
+env = { A = "1", B = "2" }
+[personas.zed]
+definition = "agents/zed.md"
+model = ""
+dirs = []
+[personas.pm]
+harness = "pm.md"
+workspace = "sub"
+command = "./bin/claude"
+secrets = ["KEY"]
+env.B = "~/b"
+`
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(settings)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"clean": settings, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(settings, "\n", "\r\n"), "UTF-16": utf16,
+	} {
+		c, err := load(t, text, "KEY=k\nOTHER=o")
+		require.NoError(t, err, name)
+		assert.Equal(t, "Asia/Seoul", c.Location.String())
+		require.Equal(t, []string{"zed", "pm"}, c.Names())
+		assert.Empty(t, c.Personas[0].Model)
+		assert.Empty(t, c.Personas[0].Dirs)
+		assert.Equal(t, config.Persona{
+			Name: "pm", DisplayName: "pm", Agent: "claude", Model: "sonnet", PermissionMode: "acceptEdits",
+			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
+			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
+			Env:  config.Variables{"A": "1", "B": "/home/나/b"}, Secrets: config.Variables{"KEY": "k"},
+		}, c.Personas[1], name)
+	}
+}
+
+func TestSecretsAsPeopleTypeThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"KEY=plain":                     "plain",
+		"\ufeffexport KEY='a b'\r\n":    "a b",
+		"# note\n\n  KEY = \"x#y\" # z": "x#y",
+		"A=1\nKEY=p$A${A}$":             "p$A${A}$",
+		"KEY=\"one\ntwo\"\nB=2":         "one\ntwo",
+		"KEY=base64==":                  "base64==",
+	} {
+		c, err := load(t, minimal+"secrets = ['KEY']", text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, c.Personas[0].Secrets["KEY"], text)
+	}
+}
+
+func TestMistakesAreNamedWithTheirLine(t *testing.T) {
+	const two = minimal + "[personas.ops]\nharness = 'o.md'\n"
+	for _, c := range []struct{ settings, secrets, want string }{
+		{minimal + "harnes = 'x'", "", `pantheon.toml:4: unknown key personas.pm.harnes: the nearest valid key is "harness"`},
+		{"[persona.pm]", "", `:1: unknown key persona: the nearest valid key is "personas"`},
+		{"personas = { pm = { modl = 'x' } }", "", `:1: unknown key personas.pm.modl`},
+		{minimal + "trust_workspace = true", "", ":4: unknown key personas.pm.trust_workspace: trust_workspace belongs at the top"},
+		{"model = 'x'\n" + minimal, "", ":1: unknown key model: model belongs under [defaults]"},
+		{minimal + "dirs = '~/x'", "", ":4: personas.pm.dirs must be a list"},
+		{minimal + "dirs = [1]", "", ":4: personas.pm.dirs must be a list"},
+		{minimal + "env = { A = 1 }", "", ":4: personas.pm.env.A must be text in quotes"},
+		{"trust_workspace = 'yes'\n" + minimal, "", ":1: trust_workspace must be true or false"},
+		{minimal + "env = { A = hunter2 }", "", "pantheon.toml:4: "},
+		{minimal + "model = “x”", "", "curly quotes"},
+		{minimal + "harness = 'again'", "", "pantheon.toml:4: "},
+		{"timezone = 'KST'\n" + minimal, "", `:1: timezone "KST" is unknown`},
+		{minimal + "[defaults]\npermission_mode = 'acceptedits'", "", `:5: permission_mode "acceptedits" is unknown: the nearest valid value is "acceptEdits"`},
+		{minimal + "agent = 'other'", "", `:4: agent "other" is not supported`},
+		{minimal + "[slack]\nowners = []", "", ":4: slack is not supported"},
+		{minimal + "[personas.PM]\nharness = 'x'", "", `:4: "PM" cannot name a persona`},
+		{minimal + "[personas.ops]", "", ":4: ops needs a harness or a definition"},
+		{minimal + "env.PANTHEON_HOME = '/'", "", ":4: PANTHEON_HOME cannot be set"},
+		{"[personas.pm]\nharness = 'x'", "", ":1: pm has no workspace"},
+		{"", "", "there is no [personas.NAME] table"},
+		{minimal + "# caf\xe9", "", ":4: this is not UTF-8"},
+		{minimal + strings.Repeat("#", 1<<20), "", "limit of 1 MiB"},
+		{minimal + "secrets = ['NOTON']", "NOTION=hunter2", ":4: the secret NOTON is not in"},
+		{minimal + "secrets = ['hunter2']", "", ":4: entry 1 of pm's secrets"},
+		{minimal + "secrets = ['PM_BOT_TOKEN']", "PM_BOT_TOKEN=hunter2", ":4: PM_BOT_TOKEN is pm's chat token"},
+		{minimal, "A=1\nhunter2\n", "secrets.env:2: expected NAME=value"},
+		{minimal, "A=1\nB=\"hunter2\n", "secrets.env:2: expected NAME=value"},
+		{minimal, "A=“hunter2”", "secrets.env:1: expected NAME=value"},
+		{minimal, "A=hunter2\n\nA=2", "secrets.env:3: A is already set on line 1"},
+		{two, "PM_TELEGRAM_TOKEN=hunter2\nOPS_TELEGRAM_TOKEN=hunter2", "secrets.env:2: pm and ops have the same chat token"},
+		{two + "[defaults.env]\nTELEGRAM_STATE_DIR = '/s'", "", "pm and ops have the same TELEGRAM_STATE_DIR"},
+	} {
+		_, err := load(t, c.settings, c.secrets)
+		require.ErrorAs(t, err, new(*config.Error), c.want)
+		assert.Contains(t, err.Error(), c.want)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}

@@ -1,0 +1,149 @@
+package persona_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+func ready(t *testing.T) *rig {
+	t.Helper()
+	r := newRig(t)
+	r.run(5 * time.Second)
+	require.Equal(t, persona.StatusIdle, r.state.Report().Status)
+	r.effects, r.agent.submitted = nil, nil
+	return r
+}
+
+func count[E persona.Effect](effects []persona.Effect) int {
+	n := 0
+	for _, effect := range effects {
+		if _, ok := effect.(E); ok {
+			n++
+		}
+	}
+	return n
+}
+
+func TestPeopleGoFirstWithoutStarvingPersonas(t *testing.T) {
+	r := ready(t)
+	r.send(message.Persona)
+	for range 5 {
+		r.send(message.Owner)
+	}
+	r.run(time.Minute)
+	assert.Equal(t, []string{"envelope:m2.", "envelope:m3.", "envelope:m4.", "envelope:m1.", "envelope:m5.", "envelope:m6."}, r.agent.submitted)
+}
+
+func TestAPasteThatNeverArrivesIsTriedThreeTimes(t *testing.T) {
+	r := ready(t)
+	m := r.send(message.Owner)
+	var pastedAt []time.Time
+	for range 200 {
+		r.lossy = true
+		if r.run(500 * time.Millisecond); count[persona.Paste](r.effects) > len(pastedAt) {
+			pastedAt = append(pastedAt, r.now)
+		}
+	}
+	require.Len(t, pastedAt, 3)
+	assert.GreaterOrEqual(t, pastedAt[1].Sub(pastedAt[0]), 10*time.Second)
+	assert.Equal(t, message.Failed, m.state)
+}
+
+func TestEnterIsNotRepeatedIntoAFrozenAgent(t *testing.T) {
+	r := ready(t)
+	r.send(message.Owner)
+	r.round(nothing, nothing)
+	for range 100 {
+		r.lossy = true
+		r.run(500 * time.Millisecond)
+	}
+	assert.Equal(t, 1, r.state.Delivery.Enters)
+	assert.Equal(t, persona.HoldStuck, r.state.Report().Stuck)
+}
+
+func TestHooksWaitFromEnterToTheReceiptForTwoSecondsAtMost(t *testing.T) {
+	r := ready(t)
+	r.send(message.Owner)
+	r.round(nothing, nothing)
+	r.round(nothing, nothing)
+	assert.True(t, r.state.Interlocked(r.now))
+	assert.False(t, r.state.Interlocked(r.now.Add(2*time.Second)))
+	r.drain()
+	assert.False(t, r.state.Interlocked(r.now))
+}
+
+func TestAMergedMessageIsRetriedAndAQueuedOneIsNot(t *testing.T) {
+	for merged, starts := range map[bool]int{true: 2, false: 1} {
+		r := ready(t)
+		m := r.send(message.Owner)
+		r.round(nothing, nothing)
+		r.round(nothing, func() { r.agent.prompt("cron") })
+		if merged {
+			r.agent.useTool()
+		}
+		r.run(time.Minute)
+		assert.Equal(t, message.Answered, m.state)
+		assert.Equal(t, starts, m.starts)
+	}
+}
+
+func TestNothingIsTypedWhileAPersonIsAtTheKeys(t *testing.T) {
+	r := ready(t)
+	r.send(message.Owner)
+	for _, box := range []string{"", "a draft"} {
+		r.agent.box = box
+		for range 60 {
+			r.now = r.now.Add(time.Second)
+			r.apply(persona.Looked{At: r.now, View: r.agent.view(""), KeyAt: r.now.Add(-2 * time.Second)})
+		}
+	}
+	assert.Empty(t, r.effects)
+}
+
+func TestAHarnessThatEditsItselfDoesNotLoop(t *testing.T) {
+	r := ready(t)
+	r.settings.Harness = "edited"
+	m := r.send(message.Owner)
+	for range 40 {
+		r.round(nothing, nothing)
+		if r.state.Turn.Ticket.IsInit() && r.agent.turn != "" {
+			r.settings.Harness += "!"
+			r.agent.stop(agent.Stopped)
+		}
+	}
+	assert.Equal(t, message.Started, m.state)
+	assert.Len(t, r.agent.submitted, 4)
+}
+
+func TestASendIsAttributedToOneOriginOrNone(t *testing.T) {
+	r := ready(t)
+	begin := func() message.ID {
+		m := r.send(message.Owner)
+		for m.state != message.Started {
+			r.round(nothing, nothing)
+		}
+		return m.ticket.ID
+	}
+	report := func(event agent.Event) message.ID {
+		event.Turn = r.agent.turn
+		r.agent.hook(event)
+		r.drain()
+		return r.state.Asker().Serves
+	}
+	first := begin()
+	assert.Equal(t, first, report(agent.Event{Kind: agent.Stopped, Text: envelope + string(first), Tasks: []string{"helper"}}))
+	r.agent.turn = ""
+
+	second := begin()
+	assert.Empty(t, r.state.Asker().Serves, "a script of either could be sending")
+	assert.Equal(t, first, report(agent.Event{Kind: agent.CallBegan, Subagent: "helper", Call: "a", Sends: true}))
+	assert.Empty(t, report(agent.Event{Kind: agent.CallBegan, Call: "b", Sends: true}))
+	assert.Equal(t, second, report(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Call: "a"}))
+}
