@@ -92,6 +92,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"trust_workspace = 'yes'\n" + minimal, "", ":1: trust_workspace must be true or false"},
 		{minimal + "env = { A = hunter2 }", "", "pantheon.toml:4: "},
 		{minimal + "model = “x”", "", "curly quotes"},
+		{minimal + "model =\u00a0'x'", "", "no-break"},
 		{minimal + "harness = 'again'", "", "pantheon.toml:4: "},
 		{"timezone = 'KST'\n" + minimal, "", `:1: timezone "KST" is unknown`},
 		{minimal + "[defaults]\npermission_mode = 'acceptedits'", "", `:5: permission_mode "acceptedits" is unknown: the nearest valid value is "acceptEdits"`},

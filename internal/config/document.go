@@ -86,8 +86,12 @@ func decode(path, text string) (document, places, error) {
 }
 
 func syntaxHint(text string, line int) string {
-	if lines := strings.Split(text, "\n"); line > 0 && line <= len(lines) && strings.ContainsAny(lines[line-1], "“”‘’") {
+	switch lines := strings.Split(text, "\n"); {
+	case line < 1 || line > len(lines):
+	case strings.ContainsAny(lines[line-1], "“”‘’"):
 		return ` (the line has curly quotes: use straight ones, ")`
+	case strings.ContainsAny(lines[line-1], "\u00a0\u3000\u200b"):
+		return " (the line has a no-break or other special space: type its spaces again)"
 	}
 	return ` (a line reads: key = "text")`
 }
