@@ -213,3 +213,33 @@ func TestOtherRenderersAndNarrowPanes(t *testing.T) {
 		assert.Equal(t, "again", w.ask(name, "SAY again"))
 	}
 }
+
+func TestWhatAPersonLeavesIsNotTakenForPantheons(t *testing.T) {
+	w := start(t, "blank", "pasted")
+	w.keys("blank", "Space")
+	// This shows as a count of lines, just as the message below does.
+	w.ok("tmux", "set-buffer", "a\nb\nc\nd\ne", ";", "paste-buffer", "-p", "-r", "-t", "pasted")
+	w.awaitHold("blank", persona.HoldDraft)
+	w.awaitHold("pasted", persona.HoldDraft)
+	blank, pasted := w.send("blank", "SAY through"), w.send("pasted", "AWAIT never", "two", "three")
+	assert.Equal(t, "through", w.awaitEnd(blank).Reply)
+
+	w.awaitTurn(pasted)
+	w.ok("interrupt", "pasted")
+	assert.Equal(t, "next", w.ask("pasted", "SAY next"))
+	w.awaitScreen("pasted", "❯\u00a0[Pasted text #1 +4 lines]")
+}
+
+func TestQuittingTheAgentDoesNotRunTheMessageAgain(t *testing.T) {
+	w := start(t, "pm")
+	pid := w.status("pm").PID
+	id := w.send("pm", "AWAIT never")
+	w.awaitTurn(id)
+	w.await("the agent has quit", func() bool {
+		w.keys("pm", "C-c")
+		return w.status("pm").PID != pid
+	})
+	assert.Equal(t, "interrupted", w.awaitEnd(id).State)
+	assert.Equal(t, "back", w.ask("pm", "SAY back"))
+	assert.Len(t, w.turns(id), 1)
+}

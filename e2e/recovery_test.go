@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/persona"
+	"pantheon/internal/proc"
 	"pantheon/internal/scripted"
 )
 
@@ -224,4 +226,25 @@ func TestTheHarnessAppliesAgainBeforeTheNextMessage(t *testing.T) {
 	}
 	assert.Equal(t, pid, w.status("pm").PID)
 	assert.NotContains(t, w.ok("messages", "--json"), "a greeting for nobody")
+}
+
+func TestAStalledAgentGetsOnePaste(t *testing.T) {
+	w := start(t, "pm")
+	agent := proc.Identify(w.status("pm").PID)
+	agent.Signal(syscall.SIGSTOP)
+	id := w.send("pm", "SAY thawed")
+	w.awaitWarning("pm", "not_responding")
+	agent.Signal(syscall.SIGCONT)
+	assert.Equal(t, "thawed", w.awaitEnd(id).Reply)
+	assert.Len(t, w.message(id).Steps, 4, "queued, pasted, started and answered")
+}
+
+func TestNothingIsDeliveredWhileHooksCannotRun(t *testing.T) {
+	w := start(t, "pm")
+	require.NoError(t, os.Remove(w.Home.Binary()))
+	w.awaitWarning("pm", "no_hooks")
+	id := w.send("pm", "SAY confirmed")
+	require.NoError(t, os.Symlink(w.Pantheon, w.Home.Binary()))
+	assert.Equal(t, "confirmed", w.awaitEnd(id).Reply)
+	assert.Len(t, w.turns(id), 1)
 }

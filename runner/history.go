@@ -20,6 +20,7 @@ type ending struct {
 	output   string
 	lifetime time.Duration
 	killed   bool // from outside
+	quit     bool // by a person at the pane
 	touched  bool // someone confirmed or cancelled something in it
 }
 

@@ -50,7 +50,7 @@ func Run(ctx context.Context, homeDir, persona string) error {
 	for ctx.Err() == nil {
 		run := home.Run{
 			Runner: proc.Identify(os.Getpid()), Server: proc.Identify(os.Getppid()), Pane: os.Getenv("TMUX_PANE"),
-			Launch: rand.Text(), Restarts: last.Restarts,
+			Launch: rand.Text(), Restarts: last.Restarts, Quit: last.Quit,
 		}
 		if last.Launch != "" {
 			run.Restarts++
@@ -106,12 +106,15 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 	if session, err := pane.start(spec); err != nil {
 		end.output = err.Error()
 	} else {
-		run.Agent = session.agent
+		run.Agent, run.Terminal = session.agent, session.device
 		if err := folder.Run().Write(run); err != nil {
 			endLaunch(run, stopGrace)
 			return run, err
 		}
 		end = session.wait(ctx, func(grace time.Duration) { endLaunch(run, grace) })
+	}
+	if end.quit {
+		run.Quit = run.Launch
 	}
 	now := time.Now()
 	run.Exit = &home.Exit{At: now, How: end.how, Output: lastLines(end.output, spec), RetryAt: now.Add(history.delay(end, resume))}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,24 +18,32 @@ import (
 	"pantheon/internal/proc"
 )
 
-const tailBytes = 16 << 10
+const (
+	tailBytes = 16 << 10
+	// A clean exit this soon after a quit key is the person's doing.
+	quitWithin = 30 * time.Second
+)
 
 var (
 	// Ctrl+Z, in each encoding. There is no shell in the pane to type `fg` into.
 	suspendKey = regexp.MustCompile(`\x1a|\x1b\[(27;5;122~|122;5u)`)
-	// Enter, Ctrl+C, Ctrl+D and Escape.
-	decisiveKey = regexp.MustCompile(`[\r\x03\x04]|^\x1b$|\x1b\[(27;5;(99|100)~|(99|100);5u|27u)`)
+	// Ctrl+C and Ctrl+D.
+	quitKey = regexp.MustCompile(`[\x03\x04]|\x1b\[(27;5;(99|100)~|(99|100);5u)`)
+	// Those, Enter and Escape.
+	decisiveKey = regexp.MustCompile(quitKey.String() + `|\r|^\x1b$|\x1b\[27u`)
 	// These come from the pane; the rest of the environment comes from the specification.
 	paneVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
 )
 
 // session is one running agent.
 type session struct {
-	pane    *terminal
-	command *exec.Cmd
-	pty     *os.File
-	agent   proc.ID
-	touched atomic.Bool
+	pane      *terminal
+	command   *exec.Cmd
+	pty       *os.File
+	agent     proc.ID
+	device    string
+	touched   atomic.Bool
+	quitKeyAt atomic.Int64 // in Unix milliseconds
 
 	mu   sync.Mutex // guards tail
 	tail []byte
@@ -50,12 +59,18 @@ func (t *terminal) start(spec home.Spec) (*session, error) {
 		}
 	}
 	command.Env = append(command.Env, spec.Env...)
-	size, _ := pty.GetsizeFull(os.Stdin)
-	file, err := pty.StartWithSize(command, size)
+	file, device, err := pty.Open()
 	if err != nil {
 		return nil, err
 	}
-	return &session{pane: t, command: command, pty: file, agent: proc.Identify(command.Process.Pid)}, nil
+	defer device.Close()
+	command.Stdin, command.Stdout, command.Stderr = device, device, device
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	_ = pty.InheritSize(os.Stdin, file)
+	if err := command.Start(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &session{pane: t, command: command, pty: file, device: device.Name(), agent: proc.Identify(command.Process.Pid)}, nil
 }
 
 // wait relays until the agent ends or ctx does, and then has endTree end all that is left.
@@ -87,6 +102,7 @@ func (s *session) wait(ctx context.Context, endTree func(grace time.Duration)) e
 	s.pane.reset()
 
 	end := ending{output: s.output(), lifetime: time.Since(started), touched: s.touched.Load()}
+	end.quit = s.command.ProcessState.Success() && time.Since(time.UnixMilli(s.quitKeyAt.Load())) < quitWithin
 	end.how = fmt.Sprintf("exited with status %d", s.command.ProcessState.ExitCode())
 	if status, ok := s.command.ProcessState.Sys().(syscall.WaitStatus); ok {
 		sig := syscall.Signal(status.ExitStatus() - 128) // as a program or its wrapper reports a signal
@@ -129,6 +145,9 @@ func (s *session) relayInput(exited <-chan struct{}) {
 			}
 			if !s.touched.Load() && decisiveKey.Match(keys) {
 				s.touched.Store(true)
+			}
+			if quitKey.Match(keys) {
+				s.quitKeyAt.Store(time.Now().UnixMilli())
 			}
 			_, _ = s.pty.Write(suspendKey.ReplaceAll(keys, nil)) // it fails once the agent has ended
 		}

@@ -44,7 +44,7 @@ func (l *loop) drain(ctx context.Context) error {
 			l.log.Warn("dropped a damaged hook event", "error", err)
 		}
 		if event.Launch == observed.Launch && event.Launch != l.State.Launch {
-			if err := l.apply(ctx, persona.Observed{Launch: event.Launch, Process: persona.Starting}); err != nil {
+			if err := l.apply(ctx, persona.Observed{Launch: event.Launch, Process: persona.Starting, Quit: observed.Quit}); err != nil {
 				return err
 			}
 		}
@@ -66,7 +66,7 @@ func (l *loop) drain(ctx context.Context) error {
 func (l *loop) observe() (persona.Observed, []string, error) {
 	read := func() persona.Observed {
 		l.runner, _ = l.folder.Run().Read() // a new runner replaces a damaged report
-		observed := persona.Observed{Launch: l.runner.Launch, Process: persona.Starting}
+		observed := persona.Observed{Launch: l.runner.Launch, Process: persona.Starting, Quit: l.runner.Quit}
 		if !l.runner.Runner.Alive() {
 			observed.Process = persona.Absent
 		} else if l.runner.Exit != nil {

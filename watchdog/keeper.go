@@ -120,7 +120,7 @@ func (l *loop) command(ctx context.Context, caller string, verb control.Verb) (c
 	case control.Down:
 	case control.Up:
 		// Whoever asks has probably mended the cause, so a wait is cut short.
-		if l.State.Process == persona.Backoff || l.State.Report().Stuck == persona.HoldInitFailed {
+		if err = l.apply(ctx, persona.RetryAsked{}); err == nil && l.State.Process == persona.Backoff {
 			err = l.halt(ctx, "`pantheon up` tried again")
 		}
 	case control.Restart, control.RestartFresh:

@@ -12,6 +12,7 @@ import (
 	"pantheon/internal/home"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
+	"pantheon/internal/proc"
 	"pantheon/internal/tmux"
 )
 
@@ -22,6 +23,8 @@ func (l *loop) pane() tmux.Pane {
 // look reads the pane, and applies the hooks that fired meanwhile before it judges what it saw.
 func (l *loop) look(ctx context.Context) error {
 	looked, launch := persona.Looked{At: time.Now()}, l.State.Launch
+	// This comes first, so that the screen is as new as the keys that were read.
+	looked.Unread = l.State.Delivery.Phase != persona.NoDelivery && proc.Unread(l.runner.Terminal)
 	snapshot, err := l.pane().Capture(ctx)
 	l.lookedAt = time.Now()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +32,7 @@ type plan struct {
 	removed  bool
 	down     bool
 	unusable bool
+	hookless bool
 	markdown string // its version; empty while a file is missing
 	agent    agent.Agent
 	env      config.Variables
@@ -41,7 +43,7 @@ type plan struct {
 func (p plan) configured(l *loop) persona.Configured {
 	return persona.Configured{
 		Harness: p.markdown, Trust: p.persona.TrustWorkspace, Bypass: p.persona.PermissionMode == config.BypassPermissions,
-		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(),
+		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(), Hookless: p.hookless,
 	}
 }
 
@@ -70,6 +72,8 @@ func (l *loop) replan() error {
 		l.plan.env = l.environment(p)
 	}
 
+	_, err = os.Stat(l.daemon.home.Binary())
+	l.plan.hookless = err != nil
 	var markdownErr error
 	l.plan.markdown, markdownErr = markdownVersion(p)
 	program, programErr := findProgram(p.Command, l.plan.env["PATH"])

@@ -49,13 +49,16 @@ func (w *warnings) set(log *slog.Logger, code, text string) {
 var remedies = map[persona.Hold]string{
 	persona.HoldDialog:       "%[1]s shows a dialog (%[2]q). Answer it in `pantheon attach %[1]s`.",
 	persona.HoldUnrecognised: "%[1]s's screen is not its prompt (%[2]q). See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
-	persona.HoldDraft:        "%[1]s has a draft in its box and another stashed. Send or clear one in `pantheon attach %[1]s`.",
+	persona.HoldDraft:        "%[1]s has a draft that cannot be stashed, perhaps because another is. Send or clear it in `pantheon attach %[1]s`.",
 	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Send or clear it in `pantheon attach %[1]s`.",
-	persona.HoldStuck:        "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
+	persona.HoldMode:         "%[1]s's pane does not leave %[2]s. Leave it in `pantheon attach %[1]s`.",
+	persona.HoldBusy:         "%[1]s has long been busy outside any turn, and messages wait. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
+	persona.HoldUnread:       "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
 	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that (to sign in, type /login in `pantheon attach %[1]s`); " +
 		"it tries again by itself, or at once with `pantheon up %[1]s`.",
 	persona.HoldNoHooks: "%[1]s's agent runs no hooks, so no delivery could be confirmed. " +
-		"Remove disableAllHooks from its settings, and run `pantheon restart %[1]s`.",
+		"If the pantheon program was moved, run `pantheon down` and `pantheon up`; if the agent's settings have disableAllHooks, " +
+		"remove that and run `pantheon restart %[1]s`.",
 }
 
 func (l *loop) publish() {
@@ -96,7 +99,7 @@ func (l *loop) warnOfLaunch() {
 	// The warning lasts through the next tries, until one of them starts.
 	if exit := l.runner.Exit; l.State.Process == persona.Backoff && exit != nil && exit.RetryAt.After(exit.At) {
 		l.warnings.set(l.log, "agent_exits", fmt.Sprintf("%s's agent %s. Mend the cause; it tries again at %s, or at once with "+
-			"`pantheon up %[1]s`. Its last output:\n%[4]s", l.name, exit.How, exit.RetryAt.Format(time.TimeOnly), cmp.Or(exit.Output, "(none)")))
+			"`pantheon up %[1]s` (`pantheon restart %[1]s --fresh` if the conversation is at fault). Its last output:\n%[4]s", l.name, exit.How, exit.RetryAt.Format(time.TimeOnly), cmp.Or(exit.Output, "(none)")))
 	} else if !l.State.OpenedAt.IsZero() || l.keeper.stopped {
 		l.warnings.set(l.log, "agent_exits", "")
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,6 +46,9 @@ func (a *app) binary() (string, error) {
 	}
 	if err != nil {
 		return "", err
+	}
+	if strings.Contains(self, "/go-build") {
+		return "", errors.New("`go run` deletes its program, which panes and hooks need: use `go install ./cmd/pantheon`")
 	}
 	var candidates []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {

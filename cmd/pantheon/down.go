@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/control"
+	"pantheon/internal/home"
 	"pantheon/launchagents"
 	"pantheon/watchdog"
 )
@@ -52,6 +53,9 @@ func (a *app) downAll(ctx context.Context) error {
 		return nil
 	}
 	service, installed := launchagents.Installed(string(a.home))
+	if installed && os.Getenv(home.EnvLaunch) != "" {
+		return wrongCall{errors.New("this would end its own pane half way through: run it outside Pantheon's panes")}
+	}
 	if !installed {
 		// A running watchdog does it best, as it can tell those who wait. Whatever it leaves is ended below.
 		asking, cancel := context.WithTimeout(ctx, watchdogWait)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,9 +40,6 @@ func (a *app) installCommand() *cobra.Command {
 }
 
 func (a *app) install(ctx context.Context, service launchagents.Service, binary string) error {
-	if strings.Contains(binary, "/go-build") {
-		return errors.New("`go run` deletes its program when it ends: use `go install ./cmd/pantheon` first")
-	}
 	if _, err := a.config(); err != nil {
 		return err
 	}
@@ -79,8 +75,12 @@ func (a *app) uninstallCommand() *cobra.Command {
 				fmt.Fprintln(os.Stderr, "No login service is installed.")
 				return nil
 			}
+			err := a.downAll(command.Context())
+			if errors.As(err, new(wrongCall)) {
+				return err
+			}
 			// The files go even if the manager cannot be reached, or `up` would keep calling it.
-			if err := errors.Join(a.downAll(command.Context()), service.Uninstall(command.Context())); err != nil {
+			if err := errors.Join(err, service.Uninstall(command.Context())); err != nil {
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "The login service is removed.")

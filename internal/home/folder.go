@@ -45,6 +45,10 @@ type Run struct {
 	Restarts    int     `json:"restarts"`
 	// Exit is set once the launch has ended.
 	Exit *Exit `json:"exit,omitempty"`
+	// Quit is the last launch that a person ended at the pane.
+	Quit string `json:"quit,omitempty"`
+	// Terminal is the device that the agent reads its keys from.
+	Terminal string `json:"terminal,omitempty"`
 	// Abandoned is the conversation that this launch replaces, if it starts.
 	Abandoned string `json:"abandoned,omitempty"`
 }

@@ -3,6 +3,7 @@ package persona
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pantheon/internal/agent"
@@ -88,8 +89,13 @@ func (s *State) makeRoom(holds []Hold) {
 	case s.sight.CopyMode:
 		s.emit(LeaveCopyMode{})
 	case s.sight.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall):
+		s.sight.clearings++
 		s.press(agent.Leave)
+	case only(holds, HoldDraft) && strings.TrimSpace(s.sight.View.Content) == "":
+		s.sight.clearings++
+		s.press(agent.Erase) // blanks cannot be stashed
 	case only(holds, HoldDraft) && !s.sight.View.Stashed:
+		s.sight.clearings++
 		s.sight.stashed = s.sight.obstacle
 		s.press(agent.Stash)
 	}
@@ -121,6 +127,7 @@ func (s *State) deliver() {
 
 func (s *State) paste(delivery Delivery) {
 	s.Delivery = Delivery{Phase: Pasted, Ticket: delivery.Ticket, At: s.now, Pastes: delivery.Pastes + 1}
+	s.OverStash = ""
 	s.emit(Paste{delivery.Ticket})
 }
 
@@ -128,6 +135,11 @@ func (s *State) paste(delivery Delivery) {
 func (s *State) overtakenByInit() bool { return s.initDue() && !s.Delivery.Ticket.IsInit() }
 
 func (s *State) pasteAgain() {
+	if s.Delivery.Enters > 0 && s.Delivery.Enters < maxEnters {
+		// It left the box after an Enter, so it may have run with only its hook failing.
+		s.Delivery.Ticket.Retry = true
+		s.requeue(s.Delivery.Ticket, "no hook confirmed it")
+	}
 	if s.overtakenByInit() {
 		s.dropDelivery()
 		return
@@ -140,7 +152,7 @@ func (s *State) pasteAgain() {
 	s.dropDelivery()
 	s.finish(ticket, message.Outcome{
 		State:  message.Failed,
-		Reason: fmt.Sprintf("it was pasted %d times, and the agent never took it", maxPastes),
+		Reason: fmt.Sprintf("it was pasted %d times, and no hook confirmed it; the pane shows whether it ran", maxPastes),
 	})
 }
 
@@ -169,6 +181,9 @@ func (s *State) submit() {
 	}
 	s.Delivery.Phase, s.Delivery.At, s.Delivery.Cursor = Entered, s.now, s.sight.View.Cursor
 	s.Delivery.Enters++
+	if s.sight.View.Stashed {
+		s.OverStash = s.sight.View.Content
+	}
 	if len(s.Calls) > 0 {
 		s.press(agent.SubmitSafely) // an old call is unlikely to ask, but it could
 	} else {

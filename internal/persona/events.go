@@ -22,6 +22,7 @@ type Configured struct {
 	Down     bool
 	Removed  bool
 	Unusable bool // the agent cannot be launched
+	Hookless bool // the program that the hooks call is missing
 	Outdated bool // it runs with arguments or an environment that have since changed
 }
 
@@ -29,6 +30,8 @@ type Configured struct {
 type Observed struct {
 	Launch  string
 	Process Process // Absent, Backoff or Starting
+	// Quit is the last launch that a person ended at the pane.
+	Quit string
 }
 
 // Reported is a hook that fired.
@@ -41,6 +44,7 @@ type Looked struct {
 	CopyMode   bool
 	KeyAt      time.Time // when a person last pressed a key
 	Connecting bool      // MCP servers are still being connected
+	Unread     bool      // the agent has not read all that was typed
 }
 
 // Halting says that the process is about to be ended on purpose.
@@ -49,6 +53,10 @@ type Halting struct{ Reason string }
 // InterruptAsked says that someone wants the running turn stopped.
 type InterruptAsked struct{}
 
+// RetryAsked says that a failed init prompt should be tried again now.
+type RetryAsked struct{}
+
+func (RetryAsked) event()     {}
 func (Arrived) event()        {}
 func (Configured) event()     {}
 func (Observed) event()       {}

@@ -15,7 +15,8 @@ type Hold string
 
 // The holds.
 const (
-	HoldNoHooks      Hold = "no_hooks"       // the agent has not reported its start
+	HoldNoHooks      Hold = "no_hooks"       // no hook would confirm a delivery
+	HoldUnread       Hold = "not_responding" // the agent does not take what was typed
 	HoldServers      Hold = "mcp"            // MCP servers are connecting
 	HoldBusy         Hold = "busy"           // a turn runs
 	HoldToolCall     Hold = "tool_call"      // a call may be about to open a dialog
@@ -39,7 +40,8 @@ func (s *State) holds() []Hold {
 			holds = append(holds, hold)
 		}
 	}
-	add(HoldNoHooks, atPrompt && s.OpenedAt.IsZero())
+	add(HoldNoHooks, atPrompt && s.OpenedAt.IsZero() || s.settings.Hookless)
+	add(HoldUnread, s.sight.Unread)
 	add(HoldServers, s.sight.Connecting && s.since(s.OpenedAt) < serversLimit)
 	add(HoldBusy, s.Turn.Phase != NoTurn || len(s.Joined) > 0 || atPrompt && view.Activity != agent.Idle)
 	add(HoldToolCall, s.callCanAsk())

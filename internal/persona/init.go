@@ -23,7 +23,7 @@ type Init struct {
 	Applied string `json:"applied,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	Rereads int    `json:"rereads,omitempty"`
-	// Declined: a person stopped it, so it waits until a message needs it.
+	// Declined: it was stopped once, so it waits until a message needs it. A second stop is a failure.
 	Declined bool      `json:"declined,omitempty"`
 	Failure  string    `json:"failure,omitempty"`
 	Failures int       `json:"failures,omitempty"`
@@ -47,8 +47,8 @@ func (s *State) initTicket() Ticket {
 }
 
 func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
-	switch outcome.State {
-	case message.Answered:
+	switch {
+	case outcome.State == message.Answered:
 		next := Init{Applied: ticket.Harness, Count: s.Init.Count}
 		if current := s.settings.Harness; current != "" && current != ticket.Harness {
 			if next.Rereads = s.Init.Rereads + 1; next.Rereads > maxRereads {
@@ -56,11 +56,11 @@ func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
 			}
 		}
 		s.Init, s.Process = next, Running
-	case message.Interrupted:
+	case outcome.State == message.Interrupted && !s.Init.Declined && s.Init.Failures == 0:
 		s.Init.Declined, s.Process = true, Running
 	default:
 		s.Init.RetryAt = s.now.Add(min(firstInitRetry<<min(s.Init.Failures, 10), maxInitRetry))
-		s.Init.Failure = outcome.Reason
+		s.Init.Failure, s.Init.Declined = outcome.Reason, false
 		s.Init.Failures++
 	}
 }

@@ -21,6 +21,9 @@ func (s *State) observe(observed Observed) {
 		return
 	}
 	if s.Process.Live() {
+		if observed.Quit == s.Launch && s.Halting == "" {
+			s.Halting = "the agent was quit at the pane"
+		}
 		s.processEnded()
 	}
 	s.Session, s.Halting = Session{Launch: observed.Launch, Process: observed.Process}, ""

@@ -20,8 +20,8 @@ const (
 	StatusStopped  Status = "stopped"
 )
 
-// HoldStuck is never in the way by itself: it names a paste that the agent does not react to.
-const HoldStuck Hold = "not_responding"
+// unexplainedBusy is longer than a compaction, which is busy without a turn too.
+const unexplainedBusy = 10 * time.Minute
 
 // Report is the state as people see it.
 type Report struct {
@@ -69,14 +69,19 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldInitFailed, s.Init.Failure
 	case has(HoldEdited) && s.since(s.sight.obstacleAt) >= typingPause:
 		return HoldEdited, ""
-	case has(HoldUnrecognised) && lasting:
+	case has(HoldUnrecognised) && s.since(s.sight.screenAt) >= abandonedAfter:
 		return HoldUnrecognised, s.sight.View.Title
-	case has(HoldNoHooks) && lasting:
+	case has(HoldNoHooks) && (lasting || s.settings.Hookless):
 		return HoldNoHooks, ""
-	case has(HoldDraft) && s.sight.View.Stashed && s.wantsBox() && s.abandoned():
+	case has(HoldUnread) && s.since(s.Delivery.At) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
+		return HoldUnread, ""
+	case !s.wantsBox():
+	case has(HoldDraft) && (s.sight.View.Stashed && s.abandoned() || s.sight.clearings > 1):
 		return HoldDraft, ""
-	case len(holds) == 0 && s.box() == agent.Own && lasting:
-		return HoldStuck, ""
+	case has(HoldMode) && s.sight.clearings > 1:
+		return HoldMode, s.sight.View.Title
+	case has(HoldBusy) && !s.sight.turnlessAt.IsZero() && s.since(s.sight.turnlessAt) >= unexplainedBusy:
+		return HoldBusy, ""
 	}
 	return "", ""
 }

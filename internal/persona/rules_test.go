@@ -65,7 +65,7 @@ func TestEnterIsNotRepeatedIntoAFrozenAgent(t *testing.T) {
 		r.run(500 * time.Millisecond)
 	}
 	assert.Equal(t, 1, r.state.Delivery.Enters)
-	assert.Equal(t, persona.HoldStuck, r.state.Report().Stuck)
+	assert.Equal(t, persona.HoldUnread, r.state.Report().Stuck)
 }
 
 func TestHooksWaitFromEnterToTheReceiptForTwoSecondsAtMost(t *testing.T) {
@@ -138,6 +138,7 @@ func TestASendIsAttributedToOneOriginOrNone(t *testing.T) {
 		return r.state.Asker().Serves
 	}
 	first := begin()
+	report(agent.Event{Kind: agent.CallEnded, Call: "start", Tasks: []string{"helper"}})
 	assert.Equal(t, first, report(agent.Event{Kind: agent.Stopped, Text: envelope + string(first), Tasks: []string{"helper"}}))
 	r.agent.turn = ""
 
@@ -146,4 +147,39 @@ func TestASendIsAttributedToOneOriginOrNone(t *testing.T) {
 	assert.Equal(t, first, report(agent.Event{Kind: agent.CallBegan, Subagent: "helper", Call: "a", Sends: true}))
 	assert.Empty(t, report(agent.Event{Kind: agent.CallBegan, Call: "b", Sends: true}))
 	assert.Equal(t, second, report(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Call: "a"}))
+}
+
+func TestAnUnconfirmedPromptIsRepeatedOnlyAsARetry(t *testing.T) {
+	r := ready(t)
+	m := r.send(message.Owner)
+	r.round(nothing, nothing)
+	r.round(nothing, nothing)
+	r.agent.turn, r.agent.spool = "", nil
+	r.run(time.Minute)
+	assert.Equal(t, message.Answered, m.state)
+	assert.True(t, m.ticket.Retry)
+}
+
+func TestAnInitPromptThatKeepsBeingStoppedBacksOff(t *testing.T) {
+	r := newRig(t)
+	r.send(message.Owner)
+	for range 120 {
+		r.round(nothing, nothing)
+		r.agent.turn, r.now = "", r.now.Add(500*time.Millisecond)
+	}
+	assert.Equal(t, persona.HoldInitFailed, r.state.Report().Stuck)
+	assert.LessOrEqual(t, len(r.agent.submitted), 4)
+}
+
+func TestATaskThatNoCallStartedServesNobody(t *testing.T) {
+	r := ready(t)
+	m := r.send(message.Owner)
+	r.round(nothing, nothing)
+	r.round(nothing, nothing)
+	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: r.agent.turn, Text: envelope + string(m.ticket.ID), Tasks: []string{"by hand"}})
+	r.agent.hook(agent.Event{Kind: agent.Prompted, Turn: "later", Tasks: []string{"by hand"}})
+	r.agent.turn, r.agent.opener = "later", "the person's own command"
+	r.run(time.Minute)
+	assert.Equal(t, message.Answered, m.state)
+	assert.Zero(t, count[persona.FollowedUp](r.effects))
 }

@@ -17,6 +17,9 @@ type sight struct {
 	Looked
 	idleAt     time.Time // zero unless idle
 	emptyAt    time.Time // zero unless the box is empty
+	turnlessAt time.Time // zero unless it is at work outside any turn
+	screenAt   time.Time
+	clearings  int // tries to clear this obstacle away
 	obstacle   obstacle
 	obstacleAt time.Time
 	stashed    obstacle // the last draft that was stashed
@@ -31,12 +34,16 @@ type obstacle struct {
 
 func (s *State) see(looked Looked) {
 	view := looked.View
+	if view.Screen != s.sight.View.Screen || s.sight.screenAt.IsZero() {
+		s.sight.screenAt = s.now
+	}
 	s.sight.Looked = looked
+	s.sight.turnlessAt = s.heldSince(view.Activity != agent.Idle && s.Turn.Phase == NoTurn, s.sight.turnlessAt)
 	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle, s.sight.idleAt)
-	s.sight.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty, s.sight.emptyAt)
+	s.sight.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty && !looked.Unread, s.sight.emptyAt)
 
 	if current := (obstacle{view.Screen, view.Content, looked.CopyMode}); current != s.sight.obstacle || s.sight.obstacleAt.IsZero() {
-		s.sight.obstacle, s.sight.obstacleAt = current, s.now
+		s.sight.obstacle, s.sight.obstacleAt, s.sight.clearings = current, s.now, 0
 	}
 }
 
@@ -69,7 +76,9 @@ func (s *State) abandoned() bool {
 // Pantheon expects it there: a long paste shows only as a count of lines.
 func (s *State) box() agent.Box {
 	box := s.sight.View.Box
-	if (box == agent.Own || box == agent.Edited) && s.Delivery.Phase == NoDelivery && s.LeftOver.IsZero() {
+	expected := s.Delivery.Phase != NoDelivery || !s.LeftOver.IsZero()
+	fromStash := s.OverStash != "" && s.OverStash != s.sight.View.Content
+	if (box == agent.Own || box == agent.Edited) && (!expected || fromStash) {
 		return agent.Draft
 	}
 	return box

@@ -41,6 +41,8 @@ type Session struct {
 	Calls    []Call   `json:"calls,omitempty"`
 	// LeftOver is when the paste of an ended message may have returned to the box.
 	LeftOver time.Time `json:"left_over,omitzero"`
+	// OverStash is the box as it was last submitted, if that was to bring a stashed draft back.
+	OverStash string `json:"over_stash,omitempty"`
 
 	sight     sight
 	changedAt time.Time // of the last hook that makes an earlier look stale
@@ -87,6 +89,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		if s.Process.Live() {
 			s.Halting = event.Reason
 		}
+	case RetryAsked:
+		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
 	case InterruptAsked:
 		s.Turn.Interrupt = s.Turn.Phase == TurnRunning
 		s.Turn.Escapes = 0

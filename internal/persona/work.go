@@ -92,10 +92,15 @@ func (s *State) startTask(id string, cause message.Cause) {
 	s.Tasks = append(s.Tasks, Task{ID: id, Cause: cause, Running: true})
 }
 
-// listTasks takes a stop's list of what still runs.
+// listTasks takes a stop's list of what still runs. A task that no call has
+// started is a person's, who put their own command into the background.
 func (s *State) listTasks(running []string) {
 	for _, id := range running {
-		s.startTask(id, s.Turn.Cause)
+		if s.task(id) != nil {
+			s.startTask(id, s.Turn.Cause)
+		} else {
+			s.startTask(id, message.Cause{})
+		}
 	}
 	for i := range s.Tasks {
 		s.Tasks[i].Running = slices.Contains(running, s.Tasks[i].ID)

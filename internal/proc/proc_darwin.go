@@ -7,6 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const countInput = 0x4004667f // FIONREAD
+
 func pids() []int {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	all := make([]int, len(infos))

@@ -5,7 +5,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 )
+
+const countInput = unix.TIOCINQ
 
 // Start times count from boot, so that setting the clock changes no ID.
 var bootID = sync.OnceValue(func() string {

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -34,6 +33,7 @@ type payload struct {
 	Source       string          `json:"source"`
 	Prompt       string          `json:"prompt"`
 	Subagent     string          `json:"agent_id"`
+	Tool         string          `json:"tool_name"`
 	Call         string          `json:"tool_use_id"`
 	Input        json.RawMessage `json:"tool_input"`
 	Response     json.RawMessage `json:"tool_response"`
@@ -72,7 +72,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	case agent.CallBegan:
 		event.Sends = strings.Contains(string(p.Input), "pantheon send")
 	case agent.CallEnded:
-		event.Tasks = startedTasks(p.Response)
+		event.Tasks = startedTasks(p.Tool, p.Response)
 	case agent.Stopped:
 		event.Text = p.FinalText
 		for _, task := range p.Tasks {
@@ -85,17 +85,23 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	return event, nil
 }
 
-func startedTasks(response json.RawMessage) []string {
+func startedTasks(tool string, response json.RawMessage) []string {
 	var started struct {
 		Shell    string `json:"backgroundTaskId"`
 		Async    bool   `json:"isAsync"`
 		Subagent string `json:"agentId"`
+		Other    string `json:"taskId"`
 	}
-	// Each tool has a response of its own shape.
-	if json.Unmarshal(response, &started) != nil || (started.Shell == "" && !started.Async) {
-		return nil
+	_ = json.Unmarshal(response, &started) // each tool has a response of its own shape
+	switch {
+	case started.Shell != "":
+		return []string{started.Shell}
+	case started.Async && started.Subagent != "":
+		return []string{started.Subagent}
+	case started.Other != "" && !strings.HasPrefix(tool, "Task"): // those tools keep the to-do list
+		return []string{started.Other}
 	}
-	return []string{cmp.Or(started.Shell, started.Subagent)}
+	return nil
 }
 
 // AnswerPrompt returns nothing for a prompt that passes as it is.
