@@ -172,6 +172,7 @@ func TestAPromptTypedDuringATurnDoesNotTakeItsAnswer(t *testing.T) {
 	assert.Len(t, w.turns("SAY typed"), 1)
 	assert.Len(t, w.turns("SAY two"), 1)
 	assert.Empty(t, w.message(first).FollowUps)
+	assert.Contains(t, w.ok("messages", first), "another prompt was submitted")
 }
 
 func TestEveryTurnEndsInAnAnswerOrAReason(t *testing.T) {

@@ -180,8 +180,11 @@ func TestAttachFromInsideAnotherTmux(t *testing.T) {
 	assert.Equal(t, "sent", w.awaitEnd(id).Reply)
 	assert.Equal(t, pid, w.status("pm").PID)
 
+	w.ok("tmux", "split-window", "-t", "pm", "true", ";", "rename-session", "-t", "pm", "other")
+	assert.Contains(t, w.ok("peek", "pm"), "typed here")
 	w.ok("restart", "pm")
 	shows("idle · 0 queued")
+	assert.Equal(t, "pm", w.ok("tmux", "list-panes", "-a", "-F", "#S"))
 	outer("send-keys", "C-b", "d")
 	w.await("the client has left", func() bool { return outer("list-sessions") == "" })
 

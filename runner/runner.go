@@ -59,7 +59,7 @@ func Run(ctx context.Context, homeDir, persona string) error {
 			return err
 		}
 		if wait := time.Until(last.Exit.RetryAt); wait > 0 && ctx.Err() == nil {
-			pane.say(fmt.Sprintf("%s\n\n%s's agent %s. Next try at %s, or now with `pantheon restart %[2]s`.",
+			pane.say(fmt.Sprintf("%s\n\n%s's agent %s. Next try at %s, or now with `pantheon up %[2]s`.",
 				last.Exit.Output, persona, last.Exit.How, last.Exit.RetryAt.Format(time.TimeOnly)))
 			pane.idle(ctx, wait)
 		}

@@ -50,7 +50,7 @@ var remedies = map[persona.Hold]string{
 	persona.HoldDialog:       "%[1]s shows a dialog (%[2]q). Answer it in `pantheon attach %[1]s`.",
 	persona.HoldUnrecognised: "%[1]s's screen is not its prompt (%[2]q). See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldDraft:        "%[1]s has a draft that cannot be stashed, perhaps because another is. Send or clear it in `pantheon attach %[1]s`.",
-	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Send or clear it in `pantheon attach %[1]s`.",
+	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Clear the box with Ctrl+C in `pantheon attach %[1]s`.",
 	persona.HoldMode:         "%[1]s's pane does not leave %[2]s. Leave it in `pantheon attach %[1]s`.",
 	persona.HoldBusy:         "%[1]s has long been busy outside any turn, and messages wait. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldUnread:       "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
@@ -148,7 +148,7 @@ func (l *loop) showStatus(ctx context.Context) {
 		name = fmt.Sprintf("%s (%s)", display, name)
 	}
 	text := fmt.Sprintf("%s · %s · %d queued", name, published.State, published.Queued)
-	if text != l.statusBar && l.State.Process != persona.Absent && l.daemon.tmux.SetStatus(ctx, l.name, text) == nil {
+	if text != l.statusBar && l.State.Process != persona.Absent && l.daemon.tmux.SetStatus(ctx, l.runner.Pane, text) == nil {
 		l.statusBar = text
 	}
 }

@@ -69,6 +69,15 @@ func (a *app) binary() (string, error) {
 	return self, nil
 }
 
+// everKnown refuses a name that is not a persona's and never was. No name passes.
+func (a *app) everKnown(name string) error {
+	if _, err := os.Stat(string(a.home.Persona(name))); err == nil || name == "" {
+		return nil
+	}
+	_, _, err := a.named([]string{name})
+	return err
+}
+
 func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
 
 func printJSON[T any](value T) error {

@@ -51,5 +51,5 @@ func (a *app) pane(ctx context.Context, args []string) (string, error) {
 			return target, nil
 		}
 	}
-	return "", fmt.Errorf("%s has no pane: run `pantheon up`, which starts it or says what is wrong", names[0])
+	return "", fmt.Errorf("%s is not running: run `pantheon up %[1]s`, which starts it or says what is wrong", names[0])
 }

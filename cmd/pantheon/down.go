@@ -58,7 +58,8 @@ func (a *app) downAll(ctx context.Context) error {
 	}
 	if !installed {
 		// A running watchdog does it best, as it can tell those who wait. Whatever it leaves is ended below.
-		asking, cancel := context.WithTimeout(ctx, watchdogWait)
+		// In a pane this command is itself told to end, and must not take that out on the watchdog.
+		asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchdogWait)
 		defer cancel()
 		_ = a.client().Shutdown(asking)
 	}

@@ -20,10 +20,8 @@ func (a *app) logsCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		tail := logTail{path: a.home.Log()}
 		if len(args) > 0 {
-			if _, err := os.Stat(string(a.home.Persona(args[0]))); err != nil {
-				if _, _, err := a.named(args); err != nil {
-					return err
-				}
+			if err := a.everKnown(args[0]); err != nil {
+				return err
 			}
 			tail.mark = " persona=" + args[0] + " "
 		}

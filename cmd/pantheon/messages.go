@@ -40,6 +40,9 @@ func (a *app) messagesCommand() *cobra.Command {
 	limit := command.Flags().UintP("limit", "n", 0, fmt.Sprintf("only the latest so many; 0 is all (default %d, and all with --json)", listedMessages))
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := a.everKnown(*to); err != nil {
+			return err
+		}
 		if !*asJSON && !command.Flags().Changed("limit") {
 			*limit = listedMessages
 		}

@@ -34,7 +34,11 @@ func Run(ctx context.Context, out io.Writer, pantheon, claude string) (err error
 		return errors.Join(err, os.RemoveAll(root))
 	}
 	defer func() {
-		if err = errors.Join(err, box.Close()); err == nil {
+		if ctx.Err() != nil {
+			err = errors.New("the demo was interrupted")
+		}
+		closeErr := box.Close()
+		if err = errors.Join(err, closeErr); closeErr == nil {
 			fmt.Fprintln(out, "\nEverything is stopped and removed. For your own personas, run `pantheon init` in a project.")
 		}
 	}()
@@ -63,6 +67,7 @@ func play(ctx context.Context, out io.Writer, box *sandbox.Sandbox) error {
 		fmt.Fprintf(out, "%s$ pantheon %s\n", heading, shown)
 		var result string
 		result, err = box.Run(ctx, args...)
+		result, _, _ = strings.Cut(result, "\nAttach with") // the home will be gone before anyone could
 		fmt.Fprint(out, result)
 	}
 	show("\n1. Two personas start, and each is told to read its harness.\n", "up", "up")

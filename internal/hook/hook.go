@@ -51,7 +51,7 @@ func judge(folder home.Folder, event *agent.Event) (agent.Verdict, error) {
 	}
 	if id, ok := message.LeadingID(event.Text); ok {
 		event.Kind = agent.Refused
-		reason := fmt.Sprintf("Pantheon's message %s has already run or ended. To send its text again, delete the first line.", id)
+		reason := fmt.Sprintf("Pantheon's message %s has already run or ended. Clear the box with Ctrl+C, and type what you want to say by itself.", id)
 		return agent.Verdict{Block: reason}, nil
 	}
 	return agent.Verdict{}, nil

@@ -84,6 +84,12 @@ type Replace struct{}
 // Started records a receipt.
 type Started struct{ ID message.ID }
 
+// Noted adds a step to a message's history.
+type Noted struct {
+	ID   message.ID
+	Text string
+}
+
 // Requeued records that a message will be offered again.
 type Requeued struct {
 	Ticket Ticket
@@ -116,6 +122,7 @@ func (Press) effect()         {}
 func (LeaveCopyMode) effect() {}
 func (Replace) effect()       {}
 func (Started) effect()       {}
+func (Noted) effect()         {}
 func (Requeued) effect()      {}
 func (Finished) effect()      {}
 func (FollowedUp) effect()    {}

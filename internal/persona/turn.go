@@ -107,6 +107,9 @@ func (s *State) prompted(event agent.Event) {
 		}
 	} else if len(event.Tasks) == 0 {
 		s.Joined = append(s.Joined, Joined{Ticket: ticket, Merged: unsure})
+		if running := s.Turn.Ticket; running.ID != "" && !running.IsInit() {
+			s.emit(Noted{running.ID, "another prompt was submitted during its turn, and may shape the answer"})
+		}
 	}
 	for _, task := range tasks {
 		if task.Cause.Serves != "" && task.Cause.Serves != s.Turn.Cause.Serves {

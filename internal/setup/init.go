@@ -35,6 +35,11 @@ func Init(h home.Home, choices Choices, talk *Dialogue) error {
 	if !slices.Contains(config.PermissionModes, choices.PermissionMode) {
 		return Mistake{fmt.Errorf("%q is not a permission mode: use one of %s", choices.PermissionMode, strings.Join(config.PermissionModes, ", "))}
 	}
+	for _, dir := range choices.Dirs {
+		if !isFolder(dir) {
+			return Mistake{fmt.Errorf("%s is not a folder: create it, or leave it out", dir)}
+		}
+	}
 	personas := offer(choices.Workspace, talk)
 	starters := len(personas) == 0 &&
 		talk.confirm("Write the starter personas "+strings.Join(harness.Starters(), " and ")+" into "+choices.Workspace+"?", true)
@@ -122,12 +127,17 @@ func (c *Choices) ask(talk *Dialogue) {
 		}
 		// A folder that is dragged into a terminal comes quoted, or with its spaces escaped.
 		dir = config.Resolve(c.Workspace, strings.ReplaceAll(strings.Trim(dir, `"'`), `\ `, " "))
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		if !isFolder(dir) {
 			talk.say("%s is not a folder.", dir)
 			continue
 		}
 		c.Dirs = append(c.Dirs, dir)
 	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func writeStarter(workspace, name string, talk *Dialogue) (harness.Persona, error) {

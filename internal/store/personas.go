@@ -60,6 +60,8 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Started:
 		t.exec("UPDATE messages SET state = 'started' WHERE id = ?", effect.ID)
 		t.step(effect.ID, "started")
+	case persona.Noted:
+		t.step(effect.ID, effect.Text)
 	case persona.Requeued:
 		ticket := effect.Ticket
 		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", ticket.Retry, ticket.Crashes, ticket.ID)

@@ -88,9 +88,9 @@ func (s Server) Running(ctx context.Context) bool {
 	return err == nil
 }
 
-// OwnPane finds the pane that Spawn made, among any that a person has added to the session.
+// OwnPane finds the pane that Spawn made, whatever a person has added or renamed.
 func (s Server) OwnPane(ctx context.Context, session string) (string, bool) {
-	panes, _ := s.run(ctx, "", "list-panes", "-s", "-t", Target(session), "-F", "#{?@agent,#{pane_id},}")
+	panes, _ := s.run(ctx, "", "list-panes", "-a", "-F", "#{?#{==:#{@agent},"+session+"},#{pane_id},}")
 	own, _, _ := strings.Cut(strings.TrimSpace(panes), "\n")
 	return own, own != ""
 }
@@ -102,6 +102,7 @@ func (s Server) Spawn(ctx context.Context, session, variable string, argv ...str
 	create := []string{"new-session", "-d", "-s", session, "-n", "Agent", "-x", "120", "-y", "40"}
 	target := Target(session)
 	if own, found := s.OwnPane(ctx, session); found {
+		_, _ = s.run(ctx, "", "rename-session", "-t", own, session) // it has that name, unless a person changed it
 		create, target = []string{"respawn-pane", "-k", "-t", own}, own
 	} else if _, err := s.run(ctx, "", "has-session", "-t", target); err == nil {
 		create = []string{"new-window", "-t", target, "-n", "Agent"}
@@ -112,18 +113,22 @@ func (s Server) Spawn(ctx context.Context, session, variable string, argv ...str
 	for _, arg := range argv {
 		create = append(create, literal(arg))
 	}
-	_, err := s.run(ctx, "", append(create, ";", "set-option", "-p", "-t", target, "@agent", "1")...)
+	_, err := s.run(ctx, "", append(create, ";", "set-option", "-p", "-t", target, "@agent", session,
+		";", "set-option", "-p", "-t", target, "remain-on-exit", "on")...)
 	return err
 }
 
-// SetStatus shows text in the session's status bar.
-func (s Server) SetStatus(ctx context.Context, session, text string) error {
-	_, err := s.run(ctx, "", "set-option", "-t", Target(session), "--", "@status", literal(strings.ReplaceAll(text, "#", "##")))
+// SetStatus shows text in the status bar of a pane's session.
+func (s Server) SetStatus(ctx context.Context, pane, text string) error {
+	_, err := s.run(ctx, "", "set-option", "-t", pane, "--", "@status", literal(strings.ReplaceAll(text, "#", "##")))
 	return err
 }
 
 // KillSession removes a session, if there is one.
 func (s Server) KillSession(ctx context.Context, session string) {
+	if own, found := s.OwnPane(ctx, session); found {
+		_, _ = s.run(ctx, "", "kill-pane", "-t", own)
+	}
 	_, _ = s.run(ctx, "", "kill-session", "-t", Target(session))
 }
 
