@@ -181,7 +181,7 @@ func TestAttachFromInsideAnotherTmux(t *testing.T) {
 	assert.Equal(t, pid, w.status("pm").PID)
 
 	w.ok("tmux", "split-window", "-t", "pm", "true", ";", "rename-session", "-t", "pm", "other")
-	assert.Contains(t, w.ok("peek", "pm"), "typed here")
+	assert.Contains(t, w.ok("peek", "pm"), "● sent")
 	w.ok("restart", "pm")
 	shows("idle · 0 queued")
 	assert.Equal(t, "pm", w.ok("tmux", "list-panes", "-a", "-F", "#S"))

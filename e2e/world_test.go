@@ -21,6 +21,7 @@ import (
 
 	"pantheon/internal/control"
 	"pantheon/internal/persona"
+	"pantheon/internal/proc"
 	"pantheon/internal/sandbox"
 	"pantheon/internal/scripted"
 )
@@ -317,8 +318,9 @@ func (w *world) initPrompt(name string) string {
 func (w *world) kill(pid int) {
 	w.t.Helper()
 	require.Positive(w.t, pid)
+	victim := proc.Identify(pid)
 	require.NoError(w.t, syscall.Kill(pid, syscall.SIGKILL))
-	w.await("the killed process is gone", func() bool { return !slices.Contains(w.processes(), pid) })
+	w.await("the killed process is gone", func() bool { return !victim.Alive() })
 }
 
 // processes finds this world's own, by their HOME.

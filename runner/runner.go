@@ -31,7 +31,9 @@ func Run(ctx context.Context, homeDir, persona string) error {
 	// A runner in a pane that tmux has lost may still hold the lock and the conversation.
 	last.Runner.Stop(2 * stopGrace)
 	lock := flock.New(folder.RunnerLock())
-	if locked, err := lock.TryLock(); err != nil || !locked {
+	trying, stopTrying := context.WithTimeout(ctx, stopGrace)
+	defer stopTrying()
+	if locked, err := lock.TryLockContext(trying, 10*time.Millisecond); !locked {
 		return errors.Join(fmt.Errorf("another runner holds %s", folder.RunnerLock()), err)
 	}
 	defer lock.Close()

@@ -89,7 +89,10 @@ func withLock(options Options, work func(*daemon) error) error {
 		return err
 	}
 	lock := flock.New(h.Lock())
-	if locked, err := lock.TryLock(); err != nil {
+	// One that has just been killed may take a moment to let go.
+	trying, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if locked, err := lock.TryLockContext(trying, 10*time.Millisecond); err != nil && trying.Err() == nil {
 		return err
 	} else if !locked {
 		holder, _ := h.Watchdog().Read()
