@@ -34,14 +34,17 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/proc/*.go", "!$test"]
+          files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/proc/*.go", "**/internal/schedule/*.go", "!$test"]
+          list-mode: lax
+          allow: [pantheon/internal/schedule]
           deny:
             - pkg: pantheon/
-              desc: a leaf imports nothing of Pantheon's
+              desc: a leaf imports nothing of Pantheon's but the schedule's syntax
         decisions:
-          files: ["**/internal/persona/*.go", "!$test"]
+          files: ["**/internal/persona/*.go", "**/internal/heartbeat/*.go", "!$test"]
           list-mode: strict
-          allow: [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/message]
+          allow:
+            [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
         adapters:
           files:
             - "**/internal/agent/**/*.go"

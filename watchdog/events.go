@@ -11,7 +11,7 @@ import (
 
 // sync applies all that has happened outside: edits, arrivals, hooks and launches.
 func (l *loop) sync(ctx context.Context) error {
-	if err := l.replan(); err != nil {
+	if err := l.replan(ctx); err != nil {
 		return err
 	}
 	if err := l.apply(ctx, l.plan.configured(l)); err != nil {
@@ -113,6 +113,9 @@ func (l *loop) apply(ctx context.Context, event persona.Event) error {
 	if err := l.closePrepared(); err != nil {
 		return err
 	}
+	if err := l.writeCrons(); err != nil {
+		return err
+	}
 	for _, effect := range slices.Clone(effects) {
 		if err := l.act(ctx, effect); err != nil {
 			return err
@@ -137,6 +140,7 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 		l.log.Info("message queued again", "message", effect.Ticket.ID, "why", effect.Why)
 	case persona.Finished:
 		l.log.Info("message "+string(effect.Outcome.State), "message", effect.ID, "reason", effect.Outcome.Reason)
+		l.jobsRan.Store(true)
 		l.publish()
 		l.daemon.exchange.Changed()
 	case persona.FollowedUp:

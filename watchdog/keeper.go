@@ -117,6 +117,9 @@ func (l *loop) command(ctx context.Context, caller string, verb control.Verb) (c
 	switch verb {
 	case control.Interrupt:
 		return l.interrupt(ctx, caller)
+	case control.Heartbeat, control.HeartbeatReset:
+		l.lookedAt = time.Time{}
+		return control.Done{}, l.apply(ctx, persona.CheckAsked{Reset: verb == control.HeartbeatReset})
 	case control.Down:
 	case control.Up:
 		// Whoever asks has probably mended the cause, so a wait is cut short.

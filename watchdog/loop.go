@@ -34,6 +34,7 @@ type loop struct {
 	hooks     chan chan struct{}
 	requests  chan func(context.Context) error
 	arrivals  atomic.Bool
+	jobsRan   atomic.Bool
 	published atomic.Pointer[report]
 
 	// The rest belongs to the goroutine.
@@ -46,6 +47,7 @@ type loop struct {
 	view      agent.View
 	runner    home.Run
 	prepared  home.Prepared
+	crons     home.Crons
 	plan      plan
 	keeper    keeper
 	warnings  warnings
@@ -145,6 +147,7 @@ func (l *loop) load(ctx context.Context) error {
 	l.committed, l.lastSeq, l.plan = "", 0, plan{}
 	l.arrivals.Store(true)
 	l.prepared, _ = l.folder.Prepared().Read() // without it, a paste in the box is taken for a draft
+	l.crons, _ = l.folder.Crons().Read()       // it is written again if it differs
 	if err := l.folder.Create(); err != nil {
 		return err
 	}

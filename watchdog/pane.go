@@ -72,7 +72,7 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 	envelope := message.Envelope(m, time.Now().In(l.plan.config.Location), file)
 	prepared := home.Prepared{
 		ID: m.ID, Open: true, Pasted: l.plan.agent.Defuse(envelope), Original: m.Text,
-		Trusted: m.From.Role == message.Owner || ticket.IsInit(),
+		Trusted: m.From.Role == message.Owner || !ticket.Stored(),
 	}
 	if len(m.Text) > message.MaxPasted {
 		prepared.Original = "" // the envelope names the file
@@ -89,12 +89,17 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 }
 
 func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Message, error) {
-	if !ticket.IsInit() {
+	var text string
+	switch p, repair := l.plan.persona, ticket.Repair; {
+	case ticket.Stored():
 		return l.daemon.store.Message(ctx, ticket.ID)
+	case ticket.IsInit():
+		l.log.Info("applying the harness")
+		text = cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
+	default:
+		l.log.Info("mending the session's jobs", "create", len(repair.Create), "delete", len(repair.Delete))
+		text = l.plan.agent.RepairPrompt(repair.Create, repair.Delete)
 	}
-	l.log.Info("applying the harness")
-	p := l.plan.persona
-	text := cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
 	return message.Message{ID: ticket.ID, From: message.Pantheon, Text: text, SentAt: time.Now()}, nil
 }
 

@@ -2,6 +2,7 @@ package watchdog
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -17,8 +18,10 @@ import (
 	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/environ"
+	"pantheon/internal/heartbeat"
 	"pantheon/internal/home"
 	"pantheon/internal/persona"
+	"pantheon/internal/scheduler"
 )
 
 // replanInterval is how soon a change to the Markdown, the program or a folder is noticed.
@@ -34,6 +37,8 @@ type plan struct {
 	unusable bool
 	hookless bool
 	markdown string // its version; empty while a file is missing
+	jobs     heartbeat.Settings
+	place    *scheduler.Place
 	agent    agent.Agent
 	env      config.Variables
 	spec     home.Spec
@@ -44,6 +49,7 @@ func (p plan) configured(l *loop) persona.Configured {
 	return persona.Configured{
 		Harness: p.markdown, Trust: p.persona.TrustWorkspace, Bypass: p.persona.PermissionMode == config.BypassPermissions,
 		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(), Hookless: p.hookless,
+		Jobs: p.jobs,
 	}
 }
 
@@ -53,7 +59,7 @@ func (l *loop) outdated() bool {
 }
 
 // replan checks what the persona needs, and keeps its launch specification current.
-func (l *loop) replan() error {
+func (l *loop) replan(ctx context.Context) error {
 	current := l.daemon.roster.config.Load()
 	if current == nil || current == l.plan.config && time.Since(l.plan.at) < replanInterval {
 		return nil
@@ -72,6 +78,9 @@ func (l *loop) replan() error {
 		l.plan.env = l.environment(p)
 	}
 
+	if err := l.planJobs(ctx, changed); err != nil {
+		return err
+	}
 	_, err = os.Stat(l.daemon.home.Binary())
 	l.plan.hookless = err != nil
 	var markdownErr error

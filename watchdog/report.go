@@ -13,6 +13,7 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/proc"
+	"pantheon/internal/scheduler"
 )
 
 // report is a loop's state as other goroutines may read it. It is never changed once published.
@@ -21,6 +22,10 @@ type report struct {
 	agent proc.ID
 	turn  string
 	tasks []persona.Task
+	// checking is true until a heartbeat is over.
+	checking bool
+	// place is nil while no job may run.
+	place *scheduler.Place
 }
 
 func (r *report) stillServes(id message.ID) bool {
@@ -74,6 +79,7 @@ func (l *loop) publish() {
 		l.warnings.set(l.log, string(hold), text)
 	}
 	l.warnOfLaunch()
+	l.warnOfHeartbeat()
 
 	next := &report{turn: l.State.Turn.ID, tasks: slices.Clone(l.State.Tasks), Persona: control.Persona{
 		State: state.Status, Conversation: l.State.Conversation, Queued: state.Queued, Restarts: l.runner.Restarts,
@@ -84,6 +90,9 @@ func (l *loop) publish() {
 	}
 	if l.plan.agent != nil {
 		next.Billing = l.plan.agent.Billing(l.plan.env)
+	}
+	if next.checking = l.State.Checking(); l.plan.agent != nil && state.Status != persona.StatusStopped && !l.plan.removed {
+		next.place = l.plan.place
 	}
 	l.published.Store(next)
 }

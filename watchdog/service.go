@@ -1,6 +1,7 @@
 package watchdog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 )
 
 // This file is the daemon's side of control.Service.
+
+const interruptLimit = 15 * time.Second
 
 var ownerName = sync.OnceValue(func() string {
 	if me, err := user.Current(); err == nil && message.CheckName(me.Username) == nil {
@@ -126,25 +129,27 @@ func (d *daemon) Command(ctx context.Context, caller, name string, verb control.
 		turn = l.State.Turn.ID
 		return l.command(ctx, caller, verb)
 	})
-	if err == nil && verb == control.Interrupt && turn != "" {
-		err = awaitTurnEnd(ctx, l, turn)
+	switch {
+	case err != nil:
+	case verb == control.Interrupt && turn != "":
+		if !l.awaitReport(ctx, interruptLimit, func(r *report) bool { return r.turn != turn }) {
+			err = cmp.Or(ctx.Err(), fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`", l.name))
+		}
+	case verb == control.Heartbeat || verb == control.HeartbeatReset:
+		return l.heartbeatResult(ctx, caller)
 	}
 	return done, err
 }
 
-func awaitTurnEnd(ctx context.Context, l *loop, turn string) error {
-	const limit, interval = 15 * time.Second, 50 * time.Millisecond
-	for start := time.Now(); l.published.Load().turn == turn; {
-		if time.Since(start) > limit {
-			return fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`", l.name)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(interval):
+// awaitReport reports whether the loop has published what is wanted within the limit.
+func (l *loop) awaitReport(ctx context.Context, limit time.Duration, wanted func(*report) bool) bool {
+	const interval = 50 * time.Millisecond
+	for start := time.Now(); !wanted(l.published.Load()); time.Sleep(interval) {
+		if time.Since(start) > limit || ctx.Err() != nil {
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
 func (d *daemon) Hook(ctx context.Context, caller string) error {

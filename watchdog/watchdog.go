@@ -23,6 +23,7 @@ import (
 	"pantheon/internal/exchange"
 	"pantheon/internal/home"
 	"pantheon/internal/proc"
+	"pantheon/internal/scheduler"
 	"pantheon/internal/store"
 	"pantheon/internal/tmux"
 )
@@ -44,12 +45,13 @@ type Options struct {
 }
 
 type daemon struct {
-	home     home.Home
-	log      *slog.Logger
-	store    *store.Store
-	tmux     tmux.Server
-	exchange *exchange.Exchange
-	roster   roster
+	home      home.Home
+	log       *slog.Logger
+	store     *store.Store
+	tmux      tmux.Server
+	exchange  *exchange.Exchange
+	scheduler *scheduler.Scheduler
+	roster    roster
 
 	ctx     context.Context // the loops' lifetime
 	stop    context.CancelFunc
@@ -73,12 +75,14 @@ func (d *daemon) watch() error {
 	if err != nil {
 		return err
 	}
+	d.scheduler = d.newScheduler()
 	if err := d.reload(true); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	d.log.Info("the watchdog started", "pid", os.Getpid())
 	defer d.log.Info("the watchdog stopped")
 	d.running.Go(func() { d.exchange.Run(d.ctx, d.log) })
+	d.running.Go(func() { d.scheduler.Run(d.ctx) })
 	return d.serve(listener)
 }
 

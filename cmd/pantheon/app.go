@@ -80,6 +80,28 @@ func (a *app) everKnown(name string) error {
 
 func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
 
+// limitFlag gives a table a screenful, and a program everything.
+func limitFlag(command *cobra.Command, asJSON *bool) func() int {
+	const screenful = 20
+	limit := command.Flags().UintP("limit", "n", screenful, "only the latest so many; 0, and the default with --json, is all")
+	return func() int {
+		if *asJSON && !command.Flags().Changed("limit") {
+			return 0
+		}
+		return int(*limit)
+	}
+}
+
+// brief fits a text into a table.
+func brief(text string) string {
+	const width = 36
+	runes := []rune(strings.Join(strings.Fields(harmless(text)), " "))
+	if len(runes) > width {
+		runes = append(runes[:width-1], '…')
+	}
+	return string(runes)
+}
+
 func printJSON[T any](value T) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -16,8 +15,6 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/store"
 )
-
-const listedMessages = 20
 
 type messageReport struct {
 	ID        message.ID    `json:"id"`
@@ -37,16 +34,13 @@ type messageReport struct {
 func (a *app) messagesCommand() *cobra.Command {
 	command := &cobra.Command{Use: "messages [ID]", Short: "List the messages, or show one with each step that it took", Args: cobra.MaximumNArgs(1)}
 	to := command.Flags().String("to", "", "only those to this persona")
-	limit := command.Flags().UintP("limit", "n", 0, fmt.Sprintf("only the latest so many; 0 is all (default %d, and all with --json)", listedMessages))
 	asJSON := jsonFlag(command)
+	limit := limitFlag(command, asJSON)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := a.everKnown(*to); err != nil {
 			return err
 		}
-		if !*asJSON && !command.Flags().Changed("limit") {
-			*limit = listedMessages
-		}
-		reports, err := a.messages(command.Context(), args, *to, int(*limit))
+		reports, err := a.messages(command.Context(), args, *to, limit())
 		switch {
 		case err != nil:
 			return err
@@ -94,14 +88,6 @@ func (a *app) messages(ctx context.Context, ids []string, to string, limit int) 
 }
 
 func printMessages(reports []messageReport) error {
-	brief := func(text string) string {
-		const width = 36
-		runes := []rune(strings.Join(strings.Fields(harmless(text)), " "))
-		if len(runes) > width {
-			runes = append(runes[:width-1], '…')
-		}
-		return string(runes)
-	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSENT\tFROM\tTO\tSTATE\tTEXT")
 	for _, m := range reports {

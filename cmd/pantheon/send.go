@@ -31,7 +31,7 @@ const (
 
 // protectText keeps a message such as "- first item" from being read as a flag.
 func protectText(args []string) []string {
-	if len(args) == 0 || args[0] != "send" {
+	if len(args) == 0 || args[0] != "send" && args[0] != "jobs" {
 		return args
 	}
 	args = slices.Clone(args)
@@ -70,13 +70,17 @@ func (a *app) sendCommand() *cobra.Command {
 		if send.Wait {
 			return a.printAnswer(ctx, receipt, *timeout, *asJSON)
 		}
-		if *asJSON {
-			return printJSON(receipt)
-		}
-		fmt.Println(receipt.ID)
-		return nil
+		return printReceipt(receipt, *asJSON)
 	}
 	return command
+}
+
+func printReceipt(receipt control.Receipt, asJSON bool) error {
+	if asJSON {
+		return printJSON(receipt)
+	}
+	_, err := fmt.Println(receipt.ID)
+	return err
 }
 
 func messageText(words []string) (string, error) {

@@ -20,8 +20,8 @@ type Agent interface {
 
 	// ParseHook translates what a hook received.
 	ParseHook(payload []byte) (Event, error)
-	// AnswerPrompt is what the prompt hook prints for a verdict.
-	AnswerPrompt(Verdict) []byte
+	// AnswerHook is what the hook for that kind of event prints for a verdict.
+	AnswerHook(EventKind, Verdict) []byte
 
 	// Defuse rewrites text so that the agent expands nothing in it.
 	Defuse(text string) string
@@ -31,6 +31,11 @@ type Agent interface {
 	Keys(Action, View) []string
 	// Connecting reports whether the session's MCP servers are still being connected.
 	Connecting(session Session, now time.Time) bool
+
+	// RepairPrompt asks the model to make jobs in the agent's scheduler, and to delete some by id.
+	RepairPrompt(create []Cron, remove []string) string
+	// DurableCrons lists the jobs that the agent keeps in a workspace.
+	DurableCrons(workspace string) []DurableCron
 }
 
 // Launch is what a Command is made from.
@@ -68,8 +73,8 @@ type Session struct {
 	Pasted       string // Pantheon's latest paste
 }
 
-// Verdict is the prompt hook's answer. The zero value lets the prompt through.
+// Verdict is a hook's answer. The zero value lets the prompt or call through.
 type Verdict struct {
-	Block   string // refuse the prompt, for this reason
+	Block   string // refuse it, for this reason
 	Context string // add this for the model
 }

@@ -1,6 +1,10 @@
 package agent
 
-import "pantheon/internal/message"
+import (
+	"time"
+
+	"pantheon/internal/message"
+)
 
 // EventKind says what a hook reported.
 type EventKind string
@@ -17,6 +21,8 @@ const (
 	Refused EventKind = "refused"
 	// CallBegan: a tool call, or a server's question, may now open a dialog.
 	CallBegan EventKind = "call_began"
+	// CallTaken: the hook has answered a call in the agent's place.
+	CallTaken EventKind = "call_taken"
 	// CallEnded: that call is over.
 	CallEnded EventKind = "call_ended"
 	// Asking: a dialog is opening.
@@ -33,9 +39,11 @@ const (
 type Event struct {
 	Kind         EventKind `json:"kind"`
 	Launch       string    `json:"launch"`
+	At           time.Time `json:"at,omitzero"`
 	PID          int       `json:"pid,omitempty"`
 	Conversation string    `json:"conversation,omitempty"`
 	Resumed      bool      `json:"resumed,omitempty"`
+	Cleared      bool      `json:"cleared,omitempty"`
 	Turn         string    `json:"turn,omitempty"`
 	// Text is the prompt, the final text or the error.
 	Text string `json:"text,omitempty"`
@@ -49,4 +57,13 @@ type Event struct {
 	// Tasks are background tasks: those that a prompt reports on, that a call
 	// has started, or that still run at a stop.
 	Tasks []string `json:"tasks,omitempty"`
+
+	// Digest stands for the text of a prompt.
+	Digest string `json:"digest,omitempty"`
+	// CronOp and Cron describe a call to the agent's scheduler, and Adopted says that the watchdog is to run that job.
+	CronOp  CronOp `json:"cron_op,omitempty"`
+	Cron    Cron   `json:"cron,omitzero"`
+	Adopted bool   `json:"adopted,omitempty"`
+	// Crons are all of the session's jobs, if a stop lists them.
+	Crons *[]Cron `json:"crons,omitempty"`
 }

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // a minimal system has no zone files
+
+	"pantheon/internal/schedule"
 )
 
 // These apply unless the configuration names others.
@@ -28,6 +29,7 @@ var personaName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
 type Config struct {
 	Workspace string
 	Location  *time.Location
+	Heartbeat schedule.Schedule
 	Personas  []Persona // in the file's order
 }
 
@@ -49,6 +51,10 @@ type Persona struct {
 	PermissionMode string
 	Env            Variables
 	Secrets        Variables
+	Timezone       string // empty for the machine's
+	ReportTo       string
+	AdoptJobs      bool
+	Jobs           []Job
 }
 
 // Variables are environment variables by name.

@@ -58,7 +58,8 @@ env.B = "~/b"
 			Name: "pm", DisplayName: "pm", Agent: "claude", Model: "sonnet", PermissionMode: "acceptEdits",
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
-			Env:  config.Variables{"A": "1", "B": "/home/나/b"}, Secrets: config.Variables{"KEY": "k"},
+			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul",
+			Secrets: config.Variables{"KEY": "k"},
 		}, c.Personas[1], name)
 	}
 }
@@ -79,6 +80,7 @@ func TestSecretsAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
+	const job = "[[personas.pm.jobs]]\nname = 'a'\nschedule = '@daily'\nprompt = 'x'\n"
 	const two = minimal + "[personas.ops]\nharness = 'o.md'\n"
 	for _, c := range []struct{ settings, secrets, want string }{
 		{minimal + "harnes = 'x'", "", `pantheon.toml:4: unknown key personas.pm.harnes: the nearest valid key is "harness"`},
@@ -87,7 +89,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{minimal + "trust_workspace = true", "", ":4: unknown key personas.pm.trust_workspace: trust_workspace belongs at the top"},
 		{"model = 'x'\n" + minimal, "", ":1: unknown key model: model belongs under [defaults]"},
 		{minimal + "dirs = '~/x'", "", ":4: personas.pm.dirs must be a list"},
-		{minimal + "dirs = [1]", "", ":4: personas.pm.dirs must be a list"},
+		{minimal + "dirs = [1]", "", ":4: personas.pm.dirs.0 must be text"},
 		{minimal + "env = { A = 1 }", "", ":4: personas.pm.env.A must be text in quotes"},
 		{"trust_workspace = 'yes'\n" + minimal, "", ":1: trust_workspace must be true or false"},
 		{minimal + "env = { A = hunter2 }", "", "pantheon.toml:4: "},
@@ -97,6 +99,17 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"timezone = 'KST'\n" + minimal, "", `:1: timezone "KST" is unknown`},
 		{minimal + "[defaults]\npermission_mode = 'acceptedits'", "", `:5: permission_mode "acceptedits" is unknown: the nearest valid value is "acceptEdits"`},
 		{minimal + "agent = 'other'", "", `:4: agent "other" is not supported`},
+		{minimal + job + job, "", `:9: pm's job "a": another job has that name`},
+		{minimal + job + "[[personas.pm.jobs]]\nname = 'b'\nprompt = 'x'\nschedule = '0 0 30 2 *'", "", `:11: pm's job "b": schedule "0 0 30 2 *" can never fire`},
+		{minimal + job + "shedule = ''", "", `:8: unknown key personas.pm.jobs.0.shedule: the nearest valid key is "schedule"`},
+		{minimal + job + "prompt_file = 'x'", "", ":7: pm's job \"a\": give either prompt or prompt_file"},
+		{minimal + job + "missed = 'never'", "", `:8: pm's job "a": missed "never" is unknown`},
+		{minimal + job + "runs_in = 'session'\nwhen = ['true']", "", ":9: pm's job \"a\": a job in the session cannot have when"},
+		{minimal + job + "report_to = '#general'", "", `:8: pm's job "a": report_to "#general" is no place`},
+		{minimal + "jobs = [\n{ name = 'a', prompt = 'x' }]", "", `:4: pm's job "a": schedule "": write five fields`},
+		{minimal + "[personas.pm.jobs]", "", ":4: personas.pm.jobs must be a list of tables"},
+		{minimal + "session_jobs = 'keep'", "", `:4: session_jobs "keep" is unknown`},
+		{"heartbeat = '25:00'\n" + minimal, "", ":1: heartbeat is a time of day"},
 		{minimal + "[slack]\nowners = []", "", ":4: slack is not supported"},
 		{minimal + "[personas.PM]\nharness = 'x'", "", `:4: "PM" cannot name a persona`},
 		{minimal + "[personas.ops]", "", ":4: ops needs a harness or a definition"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -17,6 +18,7 @@ type document struct {
 	Workspace      string             `toml:"workspace"`
 	Timezone       string             `toml:"timezone"`
 	TrustWorkspace bool               `toml:"trust_workspace"`
+	Heartbeat      string             `toml:"heartbeat"`
 	Defaults       section            `toml:"defaults"`
 	Personas       map[string]section `toml:"personas"`
 }
@@ -24,26 +26,29 @@ type document struct {
 // section holds a persona's keys. Nil means not written, so that a persona can
 // set a default back to nothing.
 type section struct {
-	Harness        *string   `toml:"harness"`
-	Definition     *string   `toml:"definition"`
-	DisplayName    *string   `toml:"display_name"`
-	Description    *string   `toml:"description"`
-	InitPrompt     *string   `toml:"init_prompt"`
-	Workspace      *string   `toml:"workspace"`
-	Dirs           *[]string `toml:"dirs"`
-	Agent          *string   `toml:"agent"`
-	Command        *string   `toml:"command"`
-	Args           *[]string `toml:"args"`
-	Model          *string   `toml:"model"`
-	PermissionMode *string   `toml:"permission_mode"`
-	Env            Variables `toml:"env"`
-	Secrets        *[]string `toml:"secrets"`
+	Harness        *string       `toml:"harness"`
+	Definition     *string       `toml:"definition"`
+	DisplayName    *string       `toml:"display_name"`
+	Description    *string       `toml:"description"`
+	InitPrompt     *string       `toml:"init_prompt"`
+	Workspace      *string       `toml:"workspace"`
+	Dirs           *[]string     `toml:"dirs"`
+	Agent          *string       `toml:"agent"`
+	Command        *string       `toml:"command"`
+	Args           *[]string     `toml:"args"`
+	Model          *string       `toml:"model"`
+	PermissionMode *string       `toml:"permission_mode"`
+	Env            Variables     `toml:"env"`
+	Secrets        *[]string     `toml:"secrets"`
+	ReportTo       *string       `toml:"report_to"`
+	SessionJobs    *string       `toml:"session_jobs"`
+	Jobs           *[]jobSection `toml:"jobs"`
 }
 
 // reserved keys belong to features that Pantheon does not have. Accepting one
 // would leave its writer believing that it works.
 var reserved = []string{
-	"slack", "telegram", "jobs", "tools", "conversation", "report_to", "auto_channels", "channels", "session_jobs", "memory",
+	"slack", "telegram", "tools", "conversation", "auto_channels", "channels", "memory",
 }
 
 // place is where a key is written, and what kind of value it has.
@@ -96,44 +101,59 @@ func syntaxHint(text string, line int) string {
 	return ` (a line reads: key = "text")`
 }
 
-// index lists the keys up to the first syntax error.
+// indexer lists the keys up to the first syntax error. An item of a list has its number as its key.
+type indexer struct {
+	parser unstable.Parser
+	found  places
+	items  map[string]int // of each [[list]] so far
+}
+
 func index(text []byte) places {
-	var parser unstable.Parser
-	var found places
-	var add func(prefix []string, node *unstable.Node) []string
-	add = func(prefix []string, node *unstable.Node) []string {
-		at := place{key: slices.Clone(prefix), kind: node.Kind}
-		for parts := node.Key(); parts.Next(); {
-			at.key = append(at.key, string(parts.Node().Data))
-			at.line = parser.Shape(parts.Node().Raw).Start.Line
+	x := indexer{items: map[string]int{}}
+	var table []string
+	for x.parser.Reset(text); x.parser.NextExpression() && len(x.found) < maxKeys; {
+		if node := x.parser.Expression(); node.Kind == unstable.KeyValue {
+			x.addValue(x.placeOf(table, node), node.Value())
+		} else {
+			table = x.addTable(x.placeOf(nil, node))
 		}
-		if node.Kind == unstable.KeyValue {
-			at.kind = node.Value().Kind
-		}
-		if at.kind == unstable.Array {
-			for items := node.Value().Children(); items.Next(); {
-				if items.Node().Kind != unstable.String {
-					at.kind = unstable.Invalid // every list is one of texts
-				}
-			}
-		}
-		found = append(found, at)
-		if at.kind == unstable.InlineTable {
-			for children := node.Value().Children(); children.Next(); {
-				add(at.key, children.Node())
-			}
-		}
+	}
+	return x.found
+}
+
+func (x *indexer) placeOf(prefix []string, node *unstable.Node) place {
+	at := place{key: slices.Clone(prefix), kind: node.Kind}
+	for parts := node.Key(); parts.Next(); {
+		at.key = append(at.key, string(parts.Node().Data))
+		at.line = x.parser.Shape(parts.Node().Raw).Start.Line
+	}
+	return at
+}
+
+func (x *indexer) addTable(at place) []string {
+	x.found = append(x.found, at)
+	if at.kind != unstable.ArrayTable {
 		return at.key
 	}
-	var table []string
-	for parser.Reset(text); parser.NextExpression() && len(found) < maxKeys; {
-		if node := parser.Expression(); node.Kind == unstable.KeyValue {
-			add(table, node)
+	list := strings.Join(at.key, ".")
+	x.items[list]++
+	return x.addTable(at.item(x.items[list]-1, unstable.Table))
+}
+
+func (x *indexer) addValue(at place, value *unstable.Node) {
+	at.kind = value.Kind
+	x.found = append(x.found, at)
+	for i, children := 0, value.Children(); children.Next() && len(x.found) < maxKeys; i++ {
+		if child := children.Node(); at.kind == unstable.InlineTable {
+			x.addValue(x.placeOf(at.key, child), child.Value())
 		} else {
-			table = add(nil, node)
+			x.addValue(at.item(i, child.Kind), child)
 		}
 	}
-	return found
+}
+
+func (at place) item(i int, kind unstable.Kind) place {
+	return place{append(slices.Clone(at.key), strconv.Itoa(i)), at.line, kind}
 }
 
 // maxKeys bounds the index, whose cost grows with the square of the file's length.
@@ -144,7 +164,7 @@ func (at place) check() string {
 	shape := reflect.TypeFor[document]()
 	for depth, part := range at.key {
 		switch shape.Kind() {
-		case reflect.Map:
+		case reflect.Map, reflect.Slice:
 			shape = shape.Elem()
 		case reflect.Struct:
 			i := slices.Index(keysOf(shape), part)
@@ -158,19 +178,22 @@ func (at place) check() string {
 			return strings.Join(at.key[:depth], ".") + " is not a table"
 		}
 	}
-	if kinds, wanted := expectation(shape.Kind()); !slices.Contains(kinds, at.kind) {
+	if kinds, wanted := expectation(shape); !slices.Contains(kinds, at.kind) {
 		return strings.Join(at.key, ".") + " must be " + wanted
 	}
 	return ""
 }
 
-func expectation(kind reflect.Kind) ([]unstable.Kind, string) {
-	switch kind {
+func expectation(shape reflect.Type) ([]unstable.Kind, string) {
+	switch shape.Kind() {
 	case reflect.String:
 		return []unstable.Kind{unstable.String}, "text in quotes"
 	case reflect.Bool:
 		return []unstable.Kind{unstable.Bool}, "true or false, without quotes"
 	case reflect.Slice:
+		if shape.Elem().Kind() == reflect.Struct {
+			return []unstable.Kind{unstable.Array, unstable.ArrayTable}, "a list of tables: write its name in [[double brackets]]"
+		}
 		return []unstable.Kind{unstable.Array}, `a list, such as ["one", "two"]`
 	default:
 		return []unstable.Kind{unstable.Table, unstable.InlineTable}, "a table, such as [name] or { key = \"text\" }"
@@ -188,6 +211,7 @@ func keysOf(shape reflect.Type) []string {
 func unknownKey(key, valid []string) string {
 	name, full := key[len(key)-1], strings.Join(key, ".")
 	switch {
+	case slices.Contains(key[:len(key)-1], "jobs") && len(key) > 3:
 	case slices.Contains(reserved, name):
 		return fmt.Sprintf("%s is not supported by this version of Pantheon: remove it", full)
 	case slices.Contains(keysOf(reflect.TypeFor[document]()), name):

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pantheon/internal/schedule"
 )
 
 var (
@@ -36,7 +38,7 @@ func (s Source) Parse() (*Config, error) {
 	if p.secrets, p.err = parseSecrets(s.SecretsPath, s.SecretsText); p.err != nil {
 		return nil, p.err
 	}
-	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location()}
+	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat()}
 	names := slices.SortedFunc(maps.Keys(p.doc.Personas), func(a, b string) int {
 		return cmp.Or(p.written.line("personas", a)-p.written.line("personas", b), strings.Compare(a, b))
 	})
@@ -59,22 +61,19 @@ func (p *parser) fail(line int, text string) {
 	}
 }
 
-// failAt blames the line that gives a persona this key, be it its own or a default.
+// lineOf returns the line that gives a persona this key, be it its own or a default, or 0.
+func (p *parser) lineOf(name string, key []string) int {
+	return cmp.Or(p.written.line(slices.Concat([]string{"personas", name}, key)...), p.written.line(slices.Concat([]string{"defaults"}, key)...))
+}
+
 func (p *parser) failAt(name string, key []string, text string) {
-	p.fail(cmp.Or(
-		p.written.line(slices.Concat([]string{"personas", name}, key)...),
-		p.written.line(slices.Concat([]string{"defaults"}, key)...),
-		p.written.line("personas", name),
-	), text)
+	p.fail(cmp.Or(p.lineOf(name, key), p.written.line("personas", name)), text)
 }
 
 func (p *parser) location() *time.Location {
-	if p.doc.Timezone == "" {
-		return time.Local
-	}
-	location, err := time.LoadLocation(p.doc.Timezone)
+	location, err := schedule.Zone(p.doc.Timezone)
 	if err != nil {
-		p.fail(p.written.line("timezone"), fmt.Sprintf(`timezone %q is unknown: use a name such as "Asia/Seoul"`, p.doc.Timezone))
+		p.fail(p.written.line("timezone"), err.Error())
 	}
 	return location
 }
@@ -91,6 +90,8 @@ func (p *parser) persona(name, workspace string) Persona {
 		Args:           first(own.Args, defaults.Args),
 		Model:          first(own.Model, defaults.Model),
 		PermissionMode: cmp.Or(first(own.PermissionMode, defaults.PermissionMode), DefaultPermissionMode),
+		Timezone:       p.doc.Timezone,
+		ReportTo:       first(own.ReportTo, defaults.ReportTo),
 		Env:            p.env(name, defaults.Env, own.Env),
 		Secrets:        p.grant(name, first(own.Secrets, defaults.Secrets)),
 	}
@@ -107,7 +108,20 @@ func (p *parser) persona(name, workspace string) Persona {
 	if strings.Contains(persona.Command, "/") {
 		persona.Command = Resolve(persona.Workspace, persona.Command)
 	}
+	if persona.Env["TZ"] == "" && persona.Timezone != "" {
+		persona.Env["TZ"] = persona.Timezone // the session's own jobs follow the agent's clock
+	}
+	if _, err := schedule.Zone(persona.Env["TZ"]); err == nil {
+		persona.Timezone = persona.Env["TZ"]
+	}
+	switch mode := first(own.SessionJobs, defaults.SessionJobs); mode {
+	case "", "renew", "adopt":
+		persona.AdoptJobs = mode == "adopt"
+	default:
+		p.failAt(name, []string{"session_jobs"}, fmt.Sprintf(`session_jobs %q is unknown: use "renew" or "adopt"`, mode))
+	}
 	p.check(persona)
+	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
 	return persona
 }
 
@@ -115,6 +129,9 @@ func (p *parser) check(persona Persona) {
 	name := persona.Name
 	if err := CheckName(name); err != nil {
 		p.failAt(name, nil, err.Error())
+	}
+	if err := schedule.CheckReportTo(persona.ReportTo); err != nil {
+		p.failAt(name, []string{"report_to"}, err.Error())
 	}
 	if persona.Workspace == "" {
 		p.failAt(name, nil, name+` has no workspace: put workspace = "~/your/project" at the top of the file`)

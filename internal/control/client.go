@@ -62,6 +62,35 @@ func (c *Client) Command(ctx context.Context, name string, verb Verb) (Done, err
 	return call[Done](ctx, c, http.MethodPost, "personas/"+url.PathEscape(name)+"/"+string(verb), nil)
 }
 
+// Jobs lists every job, the next one first.
+func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
+	return call[[]Job](ctx, c, http.MethodGet, "jobs", nil)
+}
+
+// AddJob makes a job.
+func (c *Client) AddJob(ctx context.Context, job NewJob) (Job, error) {
+	body, err := json.Marshal(job)
+	if err != nil {
+		return Job{}, err
+	}
+	return call[Job](ctx, c, http.MethodPost, "jobs", body)
+}
+
+// RemoveJob ends a job.
+func (c *Client) RemoveJob(ctx context.Context, persona, name string) error {
+	_, err := call[Done](ctx, c, http.MethodDelete, jobPath(persona, name), nil)
+	return err
+}
+
+// RunJob queues a run of a job now.
+func (c *Client) RunJob(ctx context.Context, persona, name string) (Receipt, error) {
+	return call[Receipt](ctx, c, http.MethodPost, jobPath(persona, name)+"/run", nil)
+}
+
+func jobPath(persona, name string) string {
+	return "jobs/" + url.PathEscape(persona) + "/" + url.PathEscape(name)
+}
+
 // Hook says that the caller's spool has a new event, and waits for leave to go on.
 func (c *Client) Hook(ctx context.Context) error { return c.post(ctx, "hook") }
 

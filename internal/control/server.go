@@ -24,6 +24,10 @@ type Service interface {
 	Await(ctx context.Context, caller string, id message.ID) (Receipt, error)
 	Taken(ctx context.Context, id message.ID) error
 	Command(ctx context.Context, caller, name string, verb Verb) (Done, error)
+	Jobs(ctx context.Context) ([]Job, error)
+	AddJob(ctx context.Context, caller string, job NewJob) (Job, error)
+	RemoveJob(ctx context.Context, caller, persona, name string) error
+	RunJob(ctx context.Context, caller, persona, name string) (Receipt, error)
 	// Hook returns when the caller's spool has been applied and its agent may go on.
 	Hook(ctx context.Context, caller string) error
 	Shutdown(ctx context.Context) error
@@ -37,9 +41,9 @@ func Handler(service Service) http.Handler {
 	route(mux, "GET /v1/status", func(r *http.Request) (Status, error) { return service.Status(r.Context()) })
 	route(mux, "POST /v1/reload", func(r *http.Request) (Done, error) { return Done{}, service.Reload(r.Context()) })
 	route(mux, "POST /v1/messages", func(r *http.Request) (Receipt, error) {
-		var send Send
-		if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&send); err != nil {
-			return Receipt{}, WrongCall(fmt.Errorf("read the request (a message may be 1 MiB): %w", err))
+		send, err := body[Send](r)
+		if err != nil {
+			return Receipt{}, err
 		}
 		return service.Send(r.Context(), caller(r), send)
 	})
@@ -52,9 +56,31 @@ func Handler(service Service) http.Handler {
 	route(mux, "POST /v1/personas/{name}/{verb}", func(r *http.Request) (Done, error) {
 		return service.Command(r.Context(), caller(r), r.PathValue("name"), Verb(r.PathValue("verb")))
 	})
+	route(mux, "GET /v1/jobs", func(r *http.Request) ([]Job, error) { return service.Jobs(r.Context()) })
+	route(mux, "POST /v1/jobs", func(r *http.Request) (Job, error) {
+		job, err := body[NewJob](r)
+		if err != nil {
+			return Job{}, err
+		}
+		return service.AddJob(r.Context(), caller(r), job)
+	})
+	route(mux, "DELETE /v1/jobs/{persona}/{name}", func(r *http.Request) (Done, error) {
+		return Done{}, service.RemoveJob(r.Context(), caller(r), r.PathValue("persona"), r.PathValue("name"))
+	})
+	route(mux, "POST /v1/jobs/{persona}/{name}/run", func(r *http.Request) (Receipt, error) {
+		return service.RunJob(r.Context(), caller(r), r.PathValue("persona"), r.PathValue("name"))
+	})
 	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) { return Done{}, service.Hook(r.Context(), caller(r)) })
 	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })
 	return mux
+}
+
+func body[T any](r *http.Request) (T, error) {
+	var value T
+	if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&value); err != nil {
+		return value, WrongCall(fmt.Errorf("read the request (a text may be 1 MiB): %w", err))
+	}
+	return value, nil
 }
 
 func route[T any](mux *http.ServeMux, pattern string, handle func(*http.Request) (T, error)) {

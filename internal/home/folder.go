@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/message"
 	"pantheon/internal/proc"
 )
@@ -80,6 +81,12 @@ type Prepared struct {
 	Trusted  bool   `json:"trusted"`
 }
 
+// Crons is what the hook needs to judge a call to the agent's scheduler. The watchdog writes it.
+type Crons struct {
+	Adopt      bool               `json:"adopt"`
+	Registered []agent.Registered `json:"registered"`
+}
+
 // Name is the persona's name.
 func (f Folder) Name() string { return filepath.Base(string(f)) }
 
@@ -116,6 +123,9 @@ func (f Folder) Conversation() File[Conversation] {
 
 // Prepared is the latest paste.
 func (f Folder) Prepared() File[Prepared] { return File[Prepared](f.Path("prepared.json")) }
+
+// Crons is the session's jobs.
+func (f Folder) Crons() File[Crons] { return File[Crons](f.Path("crons.json")) }
 
 // IsDown reports whether the persona was stopped by name.
 func (f Folder) IsDown() bool {

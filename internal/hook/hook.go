@@ -23,15 +23,18 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 	if err != nil {
 		return nil, err
 	}
-	event.Launch = launch
-	var answer []byte
-	if event.Kind == agent.Prompted {
-		verdict, err := judge(folder, &event)
-		if err != nil {
+	event.Launch, event.At = launch, now
+	var verdict agent.Verdict
+	kind := event.Kind
+	if kind == agent.Prompted {
+		if verdict, err = judge(folder, &event); err != nil {
 			return nil, err
 		}
-		answer, event.Text = program.AnswerPrompt(verdict), ""
+		event.Digest, event.Text = agent.Digest(event.Text), ""
+	} else if event.CronOp != "" {
+		verdict = judgeCron(folder, &event)
 	}
+	answer := program.AnswerHook(kind, verdict)
 	return answer, errors.Join(recordConversation(folder, event), spool.Dir(folder.Spool()).Add(event, now))
 }
 

@@ -56,6 +56,8 @@ func LeadingID(prompt string) (ID, bool) {
 func header(m Message, now time.Time) string {
 	parts := []string{fmt.Sprintf("from %s (%s)", m.From.Name, m.From.Role)}
 	switch {
+	case m.Note != "":
+		parts = append(parts, m.Note)
 	case m.AnswerTo != "":
 		parts = append(parts, "answer to your message "+string(m.AnswerTo))
 	case m.Origin.Route != Nowhere:

@@ -57,6 +57,7 @@ type Role string
 const (
 	Owner    Role = "owner"
 	Persona  Role = "persona"
+	Job      Role = "job"
 	Watchdog Role = "watchdog"
 )
 
@@ -73,9 +74,11 @@ var Pantheon = Sender{Role: Watchdog, Name: "pantheon"}
 type Route string
 
 // The routes. An answer to the terminal stays in the history, where `send --wait` finds it.
+// So does a job's, for want of a chat to report to.
 const (
 	Nowhere    Route = ""
 	ToTerminal Route = "terminal"
+	ToReport   Route = "report"
 	ToPersona  Route = "persona"
 )
 
@@ -103,9 +106,10 @@ type Message struct {
 	To        string
 	From      Sender
 	Origin    Origin
-	Cause     Cause // of the turn that this message opens
-	Parent    ID    // what the asking turn served
-	AnswerTo  ID    // set when this message carries another one's answer
+	Cause     Cause  // of the turn that this message opens
+	Parent    ID     // what the asking turn served
+	AnswerTo  ID     // set when this message carries another one's answer
+	Note      string // what the header says of it, in place of where it came from
 	Text      string
 	SentAt    time.Time
 

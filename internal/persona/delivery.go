@@ -63,6 +63,8 @@ func (s *State) look(looked Looked) {
 		s.LeftOver = time.Time{}
 	}
 
+	s.checkJobs()
+
 	holds := s.holds()
 	switch {
 	case s.Halting != "":
@@ -80,7 +82,7 @@ func (s *State) look(looked Looked) {
 }
 
 func (s *State) wantsBox() bool {
-	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted()
+	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted() || s.repairDue
 }
 
 // makeRoom clears away what a person has left, where that loses nothing.
@@ -119,7 +121,9 @@ func (s *State) deliver() {
 		}
 	case !s.LeftOver.IsZero() || !s.wantsBox() || s.settings.Removed:
 	case s.initDue():
-		s.paste(Delivery{Ticket: s.initTicket()})
+		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("init"), Harness: s.settings.Harness}})
+	case s.repairDue:
+		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
 	default:
 		s.paste(Delivery{Ticket: s.queue.pick()})
 	}

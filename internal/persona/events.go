@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
+	"pantheon/internal/schedule"
 )
 
 // An Event is something that happened to a persona.
@@ -23,6 +25,7 @@ type Configured struct {
 	Removed  bool
 	Unusable bool // the agent cannot be launched
 	Hookless bool // the program that the hooks call is missing
+	Jobs     heartbeat.Settings
 	Outdated bool // it runs with arguments or an environment that have since changed
 }
 
@@ -56,6 +59,15 @@ type InterruptAsked struct{}
 // RetryAsked says that a failed init prompt should be tried again now.
 type RetryAsked struct{}
 
+// CheckAsked says that the session's jobs should be checked now. Reset first
+// drops the learned ones, and afterwards applies the harness again.
+type CheckAsked struct{ Reset bool }
+
+// JobRemoved says that a learned job is no longer wanted.
+type JobRemoved struct{ Name string }
+
+func (CheckAsked) event()     {}
+func (JobRemoved) event()     {}
 func (RetryAsked) event()     {}
 func (Arrived) event()        {}
 func (Configured) event()     {}
@@ -111,6 +123,15 @@ type FollowedUp struct {
 // Remind queues a prompt that asks for a task's result, which came in during another origin's turn.
 type Remind struct{ Task Task }
 
+// Fired records a run that the session has begun by itself, as the message ID.
+type Fired struct {
+	ID  message.ID
+	Job schedule.Job
+}
+
+// Delegate makes these the session's jobs that the watchdog runs.
+type Delegate struct{ Jobs []schedule.Job }
+
 // TurnEnded records a turn, whoever started it.
 type TurnEnded struct {
 	Turn  Turn
@@ -127,4 +148,6 @@ func (Requeued) effect()      {}
 func (Finished) effect()      {}
 func (FollowedUp) effect()    {}
 func (Remind) effect()        {}
+func (Fired) effect()         {}
+func (Delegate) effect()      {}
 func (TurnEnded) effect()     {}

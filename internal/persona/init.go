@@ -40,10 +40,10 @@ func (s *State) initWanted() bool {
 	return s.initDue() && !s.Init.Declined && (s.Init.Applied == "" || s.since(s.editedAt) >= editSettle)
 }
 
-func (s *State) initTicket() Ticket {
+// ownID names one of Pantheon's own prompts.
+func (s *State) ownID(kind string) message.ID {
 	s.Init.Count++
-	launch := strings.ToLower(s.Launch[:min(len(s.Launch), 6)])
-	return Ticket{ID: message.ID(fmt.Sprintf("init-%s%d", launch, s.Init.Count)), Harness: s.settings.Harness}
+	return message.ID(fmt.Sprintf("%s-%s%d", kind, strings.ToLower(s.Launch[:min(len(s.Launch), 6)]), s.Init.Count))
 }
 
 func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
 )
 
 // maxOvertakes is how often in a row the oldest message may be passed over.
 const maxOvertakes = 3
+
+var ranks = []message.Role{message.Owner, message.Watchdog, message.Persona, message.Job}
 
 // Ticket stands for a message, whose text stays in the store.
 type Ticket struct {
@@ -20,10 +23,15 @@ type Ticket struct {
 	Crashes int           `json:"crashes,omitempty"`
 	// Harness is set on the init prompt alone: the version that it applies.
 	Harness string `json:"harness,omitempty"`
+	// Repair is set on the heartbeat's prompt alone.
+	Repair heartbeat.Repair `json:"repair,omitzero"`
 }
 
-// IsInit reports whether the ticket is the init prompt, which is not a stored message.
+// IsInit reports whether the ticket is the init prompt.
 func (t Ticket) IsInit() bool { return t.Harness != "" }
+
+// Stored is false for the prompts that are made at the moment they are pasted.
+func (t Ticket) Stored() bool { return t.ID != "" && !t.IsInit() && t.Repair.IsZero() }
 
 // queue holds tickets by age until their receipt. One sender has one role, so
 // picking by role and then by age keeps each sender's order.
@@ -33,8 +41,8 @@ type queue struct {
 }
 
 func (q *queue) add(ticket Ticket) {
-	at, present := slices.BinarySearchFunc(q.tickets, ticket, func(a, b Ticket) int { return cmp.Compare(a.Seq, b.Seq) })
-	if !present {
+	if !slices.ContainsFunc(q.tickets, func(t Ticket) bool { return t.ID == ticket.ID }) {
+		at, _ := slices.BinarySearchFunc(q.tickets, ticket, func(a, b Ticket) int { return cmp.Compare(a.Seq, b.Seq) })
 		q.tickets = slices.Insert(q.tickets, at, ticket)
 	}
 }
@@ -45,10 +53,10 @@ func (q *queue) remove(id message.ID) {
 
 // pick chooses the next ticket of a queue that is not empty.
 func (q *queue) pick() Ticket {
-	person := slices.IndexFunc(q.tickets, func(t Ticket) bool { return t.Role == message.Owner })
-	if person > 0 && q.overtakes < maxOvertakes {
+	urgent := slices.MinFunc(q.tickets, func(a, b Ticket) int { return slices.Index(ranks, a.Role) - slices.Index(ranks, b.Role) })
+	if urgent.ID != q.tickets[0].ID && q.overtakes < maxOvertakes {
 		q.overtakes++
-		return q.tickets[person]
+		return urgent
 	}
 	q.overtakes = 0
 	return q.tickets[0]

@@ -16,6 +16,7 @@ type State struct {
 	Session
 	// Halting is why the process is being ended, if it is on purpose.
 	Halting string `json:"halting,omitempty"`
+	Jobs    Jobs   `json:"jobs,omitzero"`
 
 	settings Configured
 	editedAt time.Time // when the Markdown last changed
@@ -47,6 +48,7 @@ type Session struct {
 	sight     sight
 	changedAt time.Time // of the last hook that makes an earlier look stale
 	pressedAt time.Time
+	repairDue bool
 	consented string // the dialog as it was at the last key
 }
 
@@ -75,6 +77,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 			s.editedAt = now
 		}
 		s.settings = event
+		s.keepJobs()
 	case Observed:
 		s.observe(event)
 	case Reported:
@@ -89,6 +92,15 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		if s.Process.Live() {
 			s.Halting = event.Reason
 		}
+	case CheckAsked:
+		if s.Jobs.Due = true; event.Reset {
+			s.Jobs.Resetting = true
+			s.Jobs.Remove("")
+		}
+		s.keepJobs()
+	case JobRemoved:
+		s.Jobs.Remove(event.Name)
+		s.keepJobs()
 	case RetryAsked:
 		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
 	case InterruptAsked:
@@ -114,6 +126,8 @@ func (s *State) press(action agent.Action) {
 func (s *State) finish(ticket Ticket, outcome message.Outcome) {
 	if ticket.IsInit() {
 		s.initEnded(ticket, outcome)
+	}
+	if !ticket.Stored() {
 		return
 	}
 	s.queue.remove(ticket.ID)
@@ -129,9 +143,9 @@ func (s *State) followUp(cause message.Cause, outcome message.Outcome) {
 	}
 }
 
-// requeue needs to do nothing for the init prompt, which is due until it is answered.
+// requeue needs to do nothing for Pantheon's own prompts, which stay due.
 func (s *State) requeue(ticket Ticket, why string) {
-	if !ticket.IsInit() {
+	if ticket.Stored() {
 		s.queue.remove(ticket.ID)
 		s.queue.add(ticket)
 		s.emit(Requeued{ticket, why})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
 )
 
@@ -82,15 +83,18 @@ func (s *State) report(event agent.Event) {
 	default:
 		s.trackCall(event)
 	}
+	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Ticket.IsInit(), Repair: s.Turn.Ticket.Repair}, s.settings.Jobs)
 }
 
 func (s *State) prompted(event agent.Event) {
 	var ticket Ticket
 	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Ticket.ID {
 		ticket, s.Delivery = s.Delivery.Ticket, Delivery{}
-		if s.queue.remove(ticket.ID); !ticket.IsInit() {
+		if s.queue.remove(ticket.ID); ticket.Stored() {
 			s.emit(Started{ticket.ID})
 		}
+	} else {
+		ticket = s.fired(event)
 	}
 	tasks := s.finishTasks(event.Tasks)
 	unsure := len(s.Joined) > 0 && s.Turn.ID != event.Turn
@@ -107,7 +111,7 @@ func (s *State) prompted(event agent.Event) {
 		}
 	} else if len(event.Tasks) == 0 {
 		s.Joined = append(s.Joined, Joined{Ticket: ticket, Merged: unsure})
-		if running := s.Turn.Ticket; running.ID != "" && !running.IsInit() {
+		if running := s.Turn.Ticket; running.Stored() {
 			s.emit(Noted{running.ID, "another prompt was submitted during its turn, and may shape the answer"})
 		}
 	}

@@ -18,13 +18,13 @@ var (
 )
 
 const selectMessages = `SELECT id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address,
-	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, text FROM messages `
+	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, note, text FROM messages `
 
 func messageFields(m *message.Message) []any {
 	return []any{
 		&m.ID, &m.SourceKey, &m.To, &m.State, &m.From.Role, &m.From.Name, &m.Origin.Route, &m.Origin.Address,
 		&m.Cause.Serves, &m.Cause.Chain, &m.Cause.Hops, &m.Parent, &m.AnswerTo, millis{&m.SentAt},
-		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Text,
+		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Note, &m.Text,
 	}
 }
 
@@ -54,10 +54,10 @@ func (s *Store) Add(ctx context.Context, m message.Message) (message.ID, error) 
 
 func (t *tx) add(m message.Message) bool {
 	added := t.exec(`INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route,
-		origin_address, serves, chain, hops, parent, answer_to, sent_at, text)
-		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
+		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, text)
+		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
 		m.ID, cmp.Or(m.SourceKey, "id:"+string(m.ID)), m.To, m.From.Role, m.From.Name, m.Origin.Route, m.Origin.Address,
-		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Text)
+		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Text)
 	if added {
 		t.step(m.ID, "queued")
 	}
@@ -70,7 +70,7 @@ func (t *tx) step(id message.ID, text string) {
 
 // Message returns one message.
 func (s *Store) Message(ctx context.Context, id message.ID) (message.Message, error) {
-	found, err := collect(ctx, s, messageFields, selectMessages+"WHERE id = ?", id)
+	found, err := collect(ctx, s.db, messageFields, selectMessages+"WHERE id = ?", id)
 	if err != nil || len(found) == 0 {
 		return message.Message{}, cmp.Or(err, ErrNotFound)
 	}
@@ -80,14 +80,14 @@ func (s *Store) Message(ctx context.Context, id message.ID) (message.Message, er
 // Latest returns the last limit messages, or all if limit is 0, oldest first.
 // With a persona's name it returns only those to that persona.
 func (s *Store) Latest(ctx context.Context, to string, limit int) ([]message.Message, error) {
-	latest, err := collect(ctx, s, messageFields, selectMessages+"WHERE ?1 IN ('', persona) ORDER BY seq DESC LIMIT ?2", to, cmp.Or(limit, -1))
+	latest, err := collect(ctx, s.db, messageFields, selectMessages+"WHERE ?1 IN ('', persona) ORDER BY seq DESC LIMIT ?2", to, cmp.Or(limit, -1))
 	slices.Reverse(latest)
 	return latest, err
 }
 
 // Steps returns a message's history.
 func (s *Store) Steps(ctx context.Context, id message.ID) ([]Step, error) {
-	return collect(ctx, s, func(step *Step) []any { return []any{millis{&step.At}, &step.Text} },
+	return collect(ctx, s.db, func(step *Step) []any { return []any{millis{&step.At}, &step.Text} },
 		"SELECT at, text FROM steps WHERE message = ? ORDER BY seq", id)
 }
 
@@ -97,7 +97,7 @@ func (s *Store) QueueLengths(ctx context.Context) (map[string]int, error) {
 		persona string
 		length  int
 	}
-	queues, err := collect(ctx, s, func(q *queue) []any { return []any{&q.persona, &q.length} },
+	queues, err := collect(ctx, s.db, func(q *queue) []any { return []any{&q.persona, &q.length} },
 		"SELECT persona, count(*) FROM messages WHERE state = 'queued' GROUP BY persona")
 	lengths := map[string]int{}
 	for _, q := range queues {

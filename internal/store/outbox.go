@@ -32,11 +32,11 @@ func postFields(p *Post) []any {
 	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply}
 }
 
-// post counts one for the terminal as sent: being in the history is how it gets there.
+// post counts as sent all but one to a persona: being in the history is how the others get there.
 func (t *tx) post(id message.ID, kind PostKind, outcome message.Outcome) bool {
 	return t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply)
-		SELECT id, ?, ?, origin_route = ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
-		kind, t.now, message.ToTerminal, outcome.State, outcome.Reason, outcome.Reply, id, message.Nowhere)
+		SELECT id, ?, ?, origin_route != ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
+		kind, t.now, message.ToPersona, outcome.State, outcome.Reason, outcome.Reply, id, message.Nowhere)
 }
 
 // Notify tells the origin of a chain's first message, once, that the chain was stopped.
@@ -50,12 +50,12 @@ func (s *Store) Notify(ctx context.Context, now time.Time, chain message.ID, rea
 
 // Unsent returns the posts that have not reached their origin, oldest first.
 func (s *Store) Unsent(ctx context.Context) ([]Post, error) {
-	return collect(ctx, s, postFields, selectPosts+"WHERE NOT sent ORDER BY seq")
+	return collect(ctx, s.db, postFields, selectPosts+"WHERE NOT sent ORDER BY seq")
 }
 
 // FollowUps returns what came for a message besides its answer.
 func (s *Store) FollowUps(ctx context.Context, id message.ID) ([]Post, error) {
-	return collect(ctx, s, postFields, selectPosts+"WHERE message = ? AND kind != ? ORDER BY seq", id, Answer)
+	return collect(ctx, s.db, postFields, selectPosts+"WHERE message = ? AND kind != ? ORDER BY seq", id, Answer)
 }
 
 // Forward sends a post by queueing it as a message. The queue's limit does not

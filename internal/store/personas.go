@@ -19,7 +19,7 @@ type Checkpoint struct {
 // Checkpoint returns what Commit last stored, or an empty one.
 func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
 	var checkpoint Checkpoint
-	stored, err := collect(ctx, s, func(state *string) []any { return []any{state, &checkpoint.LastEvent} },
+	stored, err := collect(ctx, s.db, func(state *string) []any { return []any{state, &checkpoint.LastEvent} },
 		"SELECT state, last_event FROM personas WHERE name = ?", name)
 	if err == nil && len(stored) > 0 {
 		err = json.Unmarshal([]byte(stored[0]), &checkpoint.State)
@@ -32,7 +32,7 @@ func (s *Store) Tickets(ctx context.Context, name string, after int64) ([]person
 	fields := func(t *persona.Ticket) []any {
 		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes}
 	}
-	return collect(ctx, s, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes FROM messages
+	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes FROM messages
 		WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, name, after)
 }
 
@@ -53,7 +53,7 @@ func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoi
 func (t *tx) record(name, launch string, effect persona.Effect) {
 	switch effect := effect.(type) {
 	case persona.Paste:
-		if !effect.Ticket.IsInit() {
+		if effect.Ticket.Stored() {
 			t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", effect.Ticket.ID, launch, t.now)
 			t.step(effect.Ticket.ID, "pasted")
 		}
@@ -76,6 +76,10 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.FollowedUp:
 		t.post(effect.Serves, Later, effect.Outcome)
 		t.step(effect.Serves, "a later turn was "+describe(effect.Outcome))
+	case persona.Fired:
+		t.addRun(name, effect.Job, Run{Kind: InSession, Due: time.UnixMilli(t.now), Message: effect.ID, Prompt: effect.Job.Prompt})
+	case persona.Delegate:
+		t.setJobs(name, FromSession, effect.Jobs)
 	case persona.Remind:
 		t.add(message.Reminder(name, effect.Task.ID, effect.Task.Cause, time.UnixMilli(t.now)))
 	case persona.TurnEnded:

@@ -141,9 +141,14 @@ func (t *tx) exec(query string, args ...any) bool {
 	return changed > 0
 }
 
+// querier is the database, or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // collect scans each row of a query into the fields of a new T.
-func collect[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(context.WithoutCancel(ctx), query, args...)
+func collect[T any](ctx context.Context, from querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := from.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +164,7 @@ func collect[T any](ctx context.Context, s *Store, fields func(*T) []any, query 
 	return all, rows.Err()
 }
 
-// millis scans a stored time.
+// millis scans a stored time, where 0 is none.
 type millis struct{ into *time.Time }
 
 func (m millis) Scan(value any) error {
@@ -167,6 +172,8 @@ func (m millis) Scan(value any) error {
 	if !ok {
 		return fmt.Errorf("a time is stored as %T", value)
 	}
-	*m.into = time.UnixMilli(count)
+	if count != 0 {
+		*m.into = time.UnixMilli(count)
+	}
 	return nil
 }

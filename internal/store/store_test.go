@@ -109,3 +109,24 @@ func TestANewerOrDamagedDatabaseIsRefusedUntouched(t *testing.T) {
 		assert.Equal(t, before, after)
 	}
 }
+
+func TestTheFirstFormatIsMigratedWhole(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "old.db")
+	schema, err := os.ReadFile("migrations/001_start.sql")
+	require.NoError(t, err)
+	raw, err := sql.Open("sqlite", path)
+	require.NoError(t, err)
+	_, err = raw.ExecContext(t.Context(), string(schema)+`PRAGMA user_version = 1;
+		INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address,
+			serves, chain, hops, parent, answer_to, sent_at, text)
+		VALUES ('m', 'k', 'pm', 'queued', 'owner', 'me', 'terminal', '', 'm', 'm', 0, '', '', 5, 'kept')`)
+	require.NoError(t, err)
+	require.NoError(t, raw.Close())
+
+	db, err := store.Open(t.Context(), path)
+	require.NoError(t, err)
+	defer db.Close()
+	m, err := db.Message(t.Context(), "m")
+	require.NoError(t, err)
+	assert.Equal(t, "kept", m.Text)
+}

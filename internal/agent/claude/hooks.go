@@ -42,6 +42,7 @@ type payload struct {
 	Tasks        []struct {
 		ID string `json:"id"`
 	} `json:"background_tasks"`
+	Crons *[]agent.Cron `json:"session_crons"`
 }
 
 // ParseHook runs in the hook's process, whose environment names the agent's pid.
@@ -56,9 +57,11 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	}
 	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.Call}
 	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
+	event.CronOp, event.Cron = cronOf(p)
 	switch kind {
 	case agent.Opened:
-		event.Resumed = p.Source != "startup" && p.Source != "clear"
+		event.Cleared = p.Source == "clear"
+		event.Resumed = p.Source != "startup" && !event.Cleared
 		if p.Source == "compact" {
 			event.Kind = agent.Compacted
 		}
@@ -74,7 +77,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	case agent.CallEnded:
 		event.Tasks = startedTasks(p.Tool, p.Response)
 	case agent.Stopped:
-		event.Text = p.FinalText
+		event.Text, event.Crons = p.FinalText, p.Crons
 		for _, task := range p.Tasks {
 			event.Tasks = append(event.Tasks, task.ID)
 		}
@@ -104,24 +107,30 @@ func startedTasks(tool string, response json.RawMessage) []string {
 	return nil
 }
 
-// AnswerPrompt returns nothing for a prompt that passes as it is.
-func (Agent) AnswerPrompt(verdict agent.Verdict) []byte {
-	type addition struct {
-		Hook    string `json:"hookEventName"`
-		Context string `json:"additionalContext"`
+// AnswerHook returns nothing for what passes as it is.
+func (Agent) AnswerHook(kind agent.EventKind, verdict agent.Verdict) []byte {
+	type specific struct {
+		Hook     string `json:"hookEventName"`
+		Context  string `json:"additionalContext,omitempty"`
+		Decision string `json:"permissionDecision,omitempty"`
+		Reason   string `json:"permissionDecisionReason,omitempty"`
 	}
 	var answer struct {
-		Decision string    `json:"decision,omitempty"`
-		Reason   string    `json:"reason,omitempty"`
-		Addition *addition `json:"hookSpecificOutput,omitempty"`
+		Decision string   `json:"decision,omitempty"`
+		Reason   string   `json:"reason,omitempty"`
+		Specific specific `json:"hookSpecificOutput,omitzero"`
 	}
 	switch {
+	case verdict == agent.Verdict{}:
+		return nil
+	case kind == agent.CallBegan:
+		answer.Specific = specific{Hook: "PreToolUse", Decision: "deny", Reason: verdict.Block}
+	case kind == agent.CallEnded:
+		answer.Specific = specific{Hook: "PostToolUse", Context: verdict.Context}
 	case verdict.Block != "":
 		answer.Decision, answer.Reason = "block", verdict.Block
-	case verdict.Context != "":
-		answer.Addition = &addition{Hook: "UserPromptSubmit", Context: verdict.Context}
 	default:
-		return nil
+		answer.Specific = specific{Hook: "UserPromptSubmit", Context: verdict.Context}
 	}
 	data, _ := json.Marshal(answer) // strings always encode
 	return data

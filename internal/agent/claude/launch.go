@@ -41,7 +41,10 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
 	}
 	own.Permissions.Dirs = persona.Dirs
-	own.Permissions.Allow = []string{"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)"}
+	own.Permissions.Allow = []string{
+		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)",
+		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
+	}
 	for _, path := range []string{persona.Harness, persona.Definition} {
 		if path != "" {
 			own.Permissions.Allow = append(own.Permissions.Allow, "Read(/"+ruleEscapes.Replace(path)+")")

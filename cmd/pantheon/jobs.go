@@ -1,0 +1,157 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/store"
+)
+
+const dueLayout = "Mon 2006-01-02 15:04 MST"
+
+func (a *app) jobsCommand() *cobra.Command {
+	jobs := a.listJobsCommand("jobs", cobra.NoArgs)
+	jobs.AddCommand(a.listJobsCommand("list [PERSONA]", cobra.MaximumNArgs(1)), a.addJobCommand(), a.removeJobCommand(), a.runJobCommand(), a.historyCommand())
+	return jobs
+}
+
+func (a *app) listJobsCommand(use string, args cobra.PositionalArgs) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: "List the jobs of all kinds, with their next run", Args: args}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		name := append(args, "")[0]
+		if err := a.everKnown(name); err != nil {
+			return err
+		}
+		jobs, err := a.client().Jobs(command.Context())
+		if err != nil {
+			return err
+		}
+		if jobs = slices.DeleteFunc(jobs, func(j control.Job) bool { return name != "" && j.Persona != name }); *asJSON {
+			return printJSON(jobs)
+		}
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "PERSONA\tNAME\tSCHEDULE\tRUNS IN\tSOURCE\tNEXT\tPROMPT")
+		for _, j := range jobs {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+				j.Persona, j.Name, brief(j.Schedule), j.RunsIn, j.Source, timeOrDash(j.Next, dueLayout), cmp.Or(j.PromptFile, brief(j.Prompt)))
+		}
+		return table.Flush()
+	}
+	return command
+}
+
+func timeOrDash(t time.Time, layout string) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Format(layout)
+}
+
+func (a *app) addJobCommand() *cobra.Command {
+	command := &cobra.Command{Use: "add PERSONA [PROMPT|-]", Short: "Make a job that recurs or runs once, and print its name", Args: cobra.MinimumNArgs(1)}
+	var job control.NewJob
+	flags := command.Flags()
+	flags.StringVar(&job.Schedule, "schedule", "", `recur, as in a crontab: "0 7 * * mon-fri", @daily, "@every 90m"`)
+	flags.StringVar(&job.At, "at", "", `run once, at "2030-03-04 09:00" or at the next "09:00"`)
+	flags.StringVar(&job.In, "in", "", "run once, after 90m, 2d or 3w")
+	flags.StringVar(&job.Name, "name", "", "its name (default: made from the job)")
+	flags.StringVar(&job.Timezone, "timezone", "", "its time zone (default: the configuration's)")
+	flags.StringVar(&job.PromptFile, "prompt-file", "", "read the prompt from this file of the workspace at each run")
+	flags.StringVar(&job.Missed, "missed", "", "run or skip a run that was missed (default run)")
+	flags.StringVar(&job.ReportTo, "report-to", "", "where its answer belongs (default: the persona's report_to)")
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		if job.Persona = args[0]; len(args) > 1 {
+			if job.Prompt, err = messageText(args[1:]); err != nil {
+				return err
+			}
+		}
+		added, err := a.client().AddJob(command.Context(), job)
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return printJSON(added)
+		}
+		fmt.Println(added.Name)
+		fmt.Fprintf(os.Stderr, "It runs next on %s.\n", added.Next.Format(dueLayout))
+		return nil
+	}
+	return command
+}
+
+func (a *app) removeJobCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "rm PERSONA NAME",
+		Short: "End a job that was added, or that the session made",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.client().RemoveJob(command.Context(), args[0], args[1])
+		},
+	}
+}
+
+func (a *app) runJobCommand() *cobra.Command {
+	command := &cobra.Command{Use: "run PERSONA NAME", Short: "Run a job now, besides its schedule", Args: cobra.ExactArgs(2)}
+	wait := command.Flags().Bool("wait", false, "wait for the answer, and print it")
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *wait && os.Getenv(home.EnvPersona) != "" {
+			return wrongCall{errors.New("a persona cannot wait for its own job, which runs after this turn")}
+		}
+		receipt, err := a.client().RunJob(command.Context(), args[0], args[1])
+		if err != nil {
+			return err
+		} else if *wait {
+			return a.printAnswer(command.Context(), receipt, 0, *asJSON)
+		}
+		return printReceipt(receipt, *asJSON)
+	}
+	return command
+}
+
+func (a *app) historyCommand() *cobra.Command {
+	command := &cobra.Command{Use: "history [PERSONA [NAME]]", Short: "Show what became of each due time", Args: cobra.MaximumNArgs(2)}
+	asJSON := jsonFlag(command)
+	limit := limitFlag(command, asJSON)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		args = append(args, "", "")
+		if err := a.everKnown(args[0]); err != nil {
+			return err
+		}
+		var runs []store.Run
+		db, err := store.OpenReadOnly(command.Context(), a.home.Database())
+		if err == nil {
+			defer db.Close()
+			runs, err = db.Runs(command.Context(), args[0], args[1], limit())
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		} else if *asJSON {
+			return printJSON(append([]store.Run{}, runs...))
+		}
+		zone := time.Local
+		if settings, err := a.config(); err == nil {
+			zone = settings.Location
+		}
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "PERSONA\tNAME\tKIND\tDUE\tSTARTED\tENDED\tOUTCOME\tMESSAGE\tRESULT")
+		for _, run := range runs {
+			show := func(t time.Time) string { return timeOrDash(t.In(zone), "Jan 2 15:04:05") }
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", run.Persona, run.Name, run.Kind, show(run.Due), show(run.Started),
+				show(run.Ended), run.Outcome, cmp.Or(run.Message, "-"), cmp.Or(harmless(run.Reason), brief(run.Reply)))
+		}
+		return table.Flush()
+	}
+	return command
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pantheon/internal/schedule"
+)
+
+const (
+	defaultHeartbeat   = "00:05"
+	defaultWhenTimeout = 30 * time.Second
+)
+
+// Job is a job in the configuration.
+type Job struct {
+	schedule.Job
+	// InSession is set for runs_in = "session".
+	InSession bool
+}
+
+type jobSection struct {
+	Name        string   `toml:"name"`
+	Schedule    string   `toml:"schedule"`
+	Timezone    string   `toml:"timezone"`
+	Prompt      string   `toml:"prompt"`
+	PromptFile  string   `toml:"prompt_file"`
+	RunsIn      string   `toml:"runs_in"`
+	Missed      string   `toml:"missed"`
+	When        []string `toml:"when"`
+	WhenTimeout string   `toml:"when_timeout"`
+	ReportTo    string   `toml:"report_to"`
+}
+
+func (p *parser) heartbeat() schedule.Schedule {
+	expression := cmp.Or(p.doc.Heartbeat, defaultHeartbeat)
+	if daily, ok := schedule.Daily(expression); ok {
+		expression = daily
+	}
+	parsed, err := schedule.Parse(expression, p.doc.Timezone)
+	if err != nil {
+		p.fail(p.written.line("heartbeat"), `heartbeat is a time of day such as "00:05", or a `+err.Error())
+	}
+	return parsed
+}
+
+func (p *parser) jobs(persona Persona, sections []jobSection) []Job {
+	var jobs []Job
+	for i, section := range sections {
+		check := func(key string, err error) {
+			if err == nil {
+				return
+			}
+			text, item := fmt.Sprintf("%s's job %q: %v", persona.Name, section.Name, err), []string{"jobs", strconv.Itoa(i)}
+			if p.lineOf(persona.Name, append(item, key)) > 0 {
+				item = append(item, key)
+			}
+			p.failAt(persona.Name, item, text)
+		}
+		job := section.job(persona, check)
+		if slices.ContainsFunc(jobs, func(other Job) bool { return other.Name == job.Name }) {
+			check("name", errors.New("another job has that name"))
+		}
+		jobs = append(jobs, job)
+	}
+	return jobs
+}
+
+// job reports each mistake to check, with the key at fault.
+func (s jobSection) job(persona Persona, check func(key string, err error)) Job {
+	job := Job{InSession: s.RunsIn == "session", Job: schedule.Job{
+		Name: s.Name, Schedule: strings.Join(strings.Fields(s.Schedule), " "), Timezone: cmp.Or(s.Timezone, persona.Timezone),
+		Prompt: s.Prompt, PromptFile: Resolve(persona.Workspace, s.PromptFile), ReportTo: cmp.Or(s.ReportTo, persona.ReportTo),
+	}}
+	check("name", schedule.CheckName(s.Name))
+	check("report_to", schedule.CheckReportTo(s.ReportTo))
+	_, err := schedule.Zone(s.Timezone)
+	check("timezone", err)
+	parsed, err := schedule.Parse(s.Schedule, job.Timezone)
+	check("schedule", err)
+	job.SkipMissed, err = schedule.ParseMissed(s.Missed)
+	check("missed", err)
+	if (strings.TrimSpace(s.Prompt) == "") == (s.PromptFile == "") {
+		check("prompt", errors.New("give either prompt or prompt_file"))
+	}
+	if !slices.Contains([]string{"", "watchdog", "session"}, s.RunsIn) {
+		check("runs_in", fmt.Errorf(`runs_in %q is unknown: use "watchdog" or "session"`, s.RunsIn))
+	}
+	if len(s.When) > 0 {
+		job.WhenTimeout = defaultWhenTimeout
+		for _, arg := range s.When {
+			job.When = append(job.When, expandTilde(arg))
+		}
+	}
+	if s.WhenTimeout != "" {
+		job.WhenTimeout, err = schedule.ParseDuration(s.WhenTimeout)
+		check("when_timeout", err)
+	}
+	if job.InSession {
+		_, calendar := parsed.Plain()
+		for _, limit := range []struct {
+			key, what string
+			broken    bool
+		}{
+			{"schedule", "@every", !calendar},
+			{"schedule", "a zone of its own", strings.Contains(s.Schedule, "TZ=")},
+			{"timezone", "a zone of its own", job.Timezone != persona.Timezone},
+			{"when", "when", len(s.When) > 0},
+			{"missed", "missed", s.Missed != ""},
+		} {
+			if limit.broken {
+				check(limit.key, fmt.Errorf(`a job in the session cannot have %s: use runs_in = "watchdog"`, limit.what))
+			}
+		}
+	}
+	return job
+}

@@ -1,0 +1,59 @@
+package heartbeat
+
+import (
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+)
+
+// Repair is what the model is asked to do.
+type Repair struct {
+	Create []agent.Cron `json:"create,omitempty"`
+	Delete []string     `json:"delete,omitempty"`
+}
+
+// IsZero reports whether there is nothing to do.
+func (r Repair) IsZero() bool { return len(r.Create)+len(r.Delete) == 0 }
+
+// Needed compares what the session holds with what it should.
+func (l *Ledger) Needed(now time.Time) Repair {
+	repair := Repair{Delete: slices.Clone(l.Unwanted)}
+	for _, j := range l.Jobs {
+		if j.Adopted {
+			continue
+		}
+		keep, _ := j.current()
+		if !j.fresh(now) {
+			repair.Create, keep = append(repair.Create, j.Cron), Copy{}
+		}
+		for _, c := range j.Copies {
+			if c.Present && c.ID != keep.ID {
+				repair.Delete = append(repair.Delete, c.ID)
+			}
+		}
+	}
+	return repair
+}
+
+// Check ends a due check if it can, and reports whether it needs a prompt first.
+// Call it between turns, so that it judges the last try by its result.
+func (l *Ledger) Check(now time.Time) bool {
+	if !l.Known {
+		return false
+	}
+	mended := l.Needed(now).IsZero()
+	if mended {
+		l.Failed = false
+	}
+	if l.Due && (mended || l.Tries >= maxTries) {
+		l.Due, l.Tries, l.Failed, l.CheckedAt = false, 0, !mended, now.Round(0)
+	}
+	return l.Due
+}
+
+// Try counts a prompt, and returns what it asks for.
+func (l *Ledger) Try(now time.Time) Repair {
+	l.Tries++
+	return l.Needed(now)
+}

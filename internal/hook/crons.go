@@ -1,0 +1,72 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/home"
+	"pantheon/internal/schedule"
+)
+
+// judgeCron keeps a job from being made twice, and takes the calls that are the watchdog's to carry out.
+func judgeCron(folder home.Folder, event *agent.Event) agent.Verdict {
+	crons, _ := folder.Crons().Read() // without it, the heartbeat tidies up afterwards
+	find := func(match func(agent.Registered) bool) (agent.Registered, bool) {
+		if i := slices.IndexFunc(crons.Registered, match); i >= 0 {
+			return crons.Registered[i], true
+		}
+		return agent.Registered{}, false
+	}
+	if event.Kind == agent.CallEnded {
+		if event.CronOp == agent.CronList {
+			return agent.Verdict{Context: adoptedList(crons.Registered, folder.Name())}
+		}
+		return agent.Verdict{}
+	}
+
+	var done string
+	switch event.CronOp {
+	case agent.CronCreate:
+		known, exists := find(func(r agent.Registered) bool { return r.Cron.Key() == event.Cron.Key() })
+		switch _, err := schedule.Parse(event.Cron.Schedule, ""); {
+		case exists && !known.Adopted:
+			done = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
+		case exists:
+			done = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.", known.Name)
+		case crons.Adopt && err != nil:
+			event.CronOp = ""
+			return agent.Verdict{Block: err.Error()}
+		case crons.Adopt:
+			event.Adopted = true
+			done = fmt.Sprintf("The job is scheduled. Pantheon has taken it over as %s: it runs on time and never expires, and "+
+				"its prompt will come as a message. To end it, run `pantheon jobs rm %s %[1]s`.", event.Cron.Name(), folder.Name())
+		}
+	case agent.CronDelete:
+		if _, adopted := find(func(r agent.Registered) bool { return r.Adopted && r.Name == event.Cron.ID }); adopted {
+			done = "Pantheon, which ran this job, has deleted it."
+		}
+	case agent.CronList:
+	}
+	if done == "" {
+		event.CronOp = "" // its result will tell
+		return agent.Verdict{}
+	}
+	event.Kind = agent.CallTaken
+	return agent.Verdict{Block: "This is not a failure, so do not try again. " + done}
+}
+
+func adoptedList(registered []agent.Registered, persona string) string {
+	var lines []string
+	for _, r := range registered {
+		if r.Adopted {
+			lines = append(lines, fmt.Sprintf("%s: %s: %.150q", r.Name, r.Cron.Schedule, r.Cron.Prompt))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("These jobs are scheduled too. Pantheon runs them, so do not create them again; `pantheon jobs rm %s NAME` ends one.\n%s",
+		persona, strings.Join(lines, "\n"))
+}

@@ -1,0 +1,58 @@
+package persona
+
+import (
+	"fmt"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/heartbeat"
+	"pantheon/internal/message"
+)
+
+// Jobs is the session's own jobs, which outlive the process.
+type Jobs struct {
+	heartbeat.Ledger
+	// Handed stands for the jobs that the watchdog was last told to run.
+	Handed string `json:"handed,omitempty"`
+	// Resetting: the harness applies again once the old jobs are gone, or it would find them and register nothing.
+	Resetting bool `json:"resetting,omitempty"`
+}
+
+// Checking reports whether a check, or a reset, is still under way.
+func (s *State) Checking() bool {
+	return s.Jobs.Due || s.Jobs.Resetting || s.initDue() || s.Turn.Ticket.IsInit()
+}
+
+func (s *State) keepJobs() {
+	s.Jobs.Configure(s.settings.Jobs, s.now)
+	jobs := s.Jobs.Delegated(s.settings.Jobs, s.now)
+	handed := ""
+	if len(jobs) > 0 {
+		handed = agent.Digest(fmt.Sprint(jobs))
+	}
+	if handed != s.Jobs.Handed {
+		s.Jobs.Handed = handed
+		s.emit(Delegate{jobs})
+	}
+}
+
+// checkJobs waits for the init prompt, since a harness may register the jobs itself.
+func (s *State) checkJobs() {
+	between := s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.initDue()
+	s.repairDue = between && s.Jobs.Check(s.now)
+	if between && s.Jobs.Resetting && !s.Jobs.Due {
+		s.Jobs.Resetting = false
+		s.forgetHarness()
+	}
+}
+
+// fired makes a message of a prompt that one of the session's jobs has submitted, so that its answer has an origin.
+func (s *State) fired(event agent.Event) Ticket {
+	job, ok := s.Jobs.Fired(event.Digest, event.At, s.settings.Jobs)
+	if !ok {
+		return Ticket{}
+	}
+	id := message.ID(agent.Digest(fmt.Sprint(s.Launch, event.Turn, event.At))[:12])
+	s.emit(Fired{id, job})
+	s.emit(Started{id})
+	return Ticket{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}}
+}

@@ -1,0 +1,154 @@
+package schedule
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+)
+
+const (
+	// lateAfter is how long after its time a run counts as missed.
+	lateAfter = 2 * time.Minute
+	// maxMissed bounds the skips that one long absence records singly.
+	maxMissed = 400
+)
+
+var (
+	jobName     = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$`)
+	destination = regexp.MustCompile(`^(slack:[A-Z0-9]+|telegram:-?\d+)$`)
+)
+
+// Job is a prompt with its time. It is stored, so fields are only added.
+type Job struct {
+	Name string `json:"name"`
+	// A job has a Schedule, or else runs once, At a time.
+	Schedule string    `json:"schedule,omitempty"`
+	At       time.Time `json:"at,omitzero"`
+	Timezone string    `json:"timezone,omitempty"`
+
+	Prompt      string        `json:"prompt,omitempty"`
+	PromptFile  string        `json:"prompt_file,omitempty"`
+	When        []string      `json:"when,omitempty"`
+	WhenTimeout time.Duration `json:"when_timeout,omitempty"`
+	SkipMissed  bool          `json:"skip_missed,omitempty"`
+	ReportTo    string        `json:"report_to,omitempty"`
+}
+
+// CheckName refuses what cannot name a job.
+func CheckName(name string) error {
+	if !jobName.MatchString(name) {
+		return fmt.Errorf("%q cannot name a job: use up to 64 letters, digits, dots, - and _", name)
+	}
+	return nil
+}
+
+// CheckReportTo refuses what names no place in a chat. Empty is the default place.
+func CheckReportTo(place string) error {
+	if place != "" && !destination.MatchString(place) {
+		return fmt.Errorf(`report_to %q is no place: write "slack:C0123" or "telegram:12345"`, place)
+	}
+	return nil
+}
+
+// ParseMissed reads the value of missed, and reports whether it is "skip".
+func ParseMissed(value string) (bool, error) {
+	if value != "" && value != "run" && value != "skip" {
+		return false, fmt.Errorf(`missed %q is unknown: use "run" or "skip"`, value)
+	}
+	return value == "skip", nil
+}
+
+// Once reports whether the job runs only once.
+func (j Job) Once() bool { return j.Schedule == "" }
+
+// Next returns a job's next due time, for one that is new at now.
+func (j Job) Next(now time.Time) (time.Time, error) {
+	if j.Once() {
+		return j.At, nil
+	}
+	s, err := Parse(j.Schedule, j.Timezone)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return s.Next(now), nil
+}
+
+// Round is what has come due of a job.
+type Round struct {
+	// Due is the latest due time, which alone may run. Missed are the earlier
+	// ones; More says that there were too many to list.
+	Due    time.Time
+	Late   bool
+	Missed []time.Time
+	More   bool
+	Next   time.Time // zero when the job is over
+}
+
+// Round works out what is due at now, given the first due time that has not been dealt with.
+func (j Job) Round(due, now time.Time) (Round, error) {
+	round := Round{Due: due}
+	if !j.Once() {
+		s, err := Parse(j.Schedule, j.Timezone)
+		if err != nil {
+			return round, err
+		}
+		for round.Next = s.Next(due); !round.Next.After(now); round.Next = s.Next(round.Due) {
+			if round.More = len(round.Missed) == maxMissed; round.More {
+				round.Due = s.latest(round.Next, now)
+			} else {
+				round.Missed, round.Due = append(round.Missed, round.Due), round.Next
+			}
+		}
+	}
+	round.Late = now.Sub(round.Due) > lateAfter
+	return round, nil
+}
+
+// latest returns the last due time up to now, without visiting each one since due.
+func (s Schedule) latest(due, now time.Time) time.Time {
+	if s.spec == nil {
+		return due.Add(now.Sub(due) / s.every * s.every)
+	}
+	for back := time.Minute; back < now.Sub(due); back *= 2 {
+		if near := s.Next(now.Add(-back)); !near.After(now) {
+			due = near
+			break
+		}
+	}
+	for next := s.Next(due); !next.After(now); next = s.Next(due) {
+		due = next
+	}
+	return due
+}
+
+// Reschedule returns the next due time of a job that was old, when next and
+// last were its coming and its latest due time. Moving a daily job's time
+// neither doubles nor drops that day's run, and an edit forgives no missed run.
+func (j Job) Reschedule(old Job, next, last, now time.Time) (time.Time, error) {
+	if j.Schedule == old.Schedule && j.Timezone == old.Timezone && j.At.Equal(old.At) {
+		return next, nil
+	}
+	s, err := Parse(j.Schedule, j.Timezone)
+	before, oldErr := Parse(old.Schedule, old.Timezone)
+	if err != nil || oldErr != nil {
+		return j.Next(now)
+	}
+	date := func(t time.Time) string { return t.In(s.location).Format(time.DateOnly) }
+	switch {
+	case !s.onceADay() || !before.onceADay():
+		if next.Before(now) && s.spec != nil {
+			now = next.Add(-time.Second)
+		}
+		return s.Next(now), nil
+	case date(next) <= date(now):
+		now = next.Add(-2 * day)
+		for date(s.Next(now)) < date(next) {
+			now = s.Next(now)
+		}
+	}
+	due := s.Next(now)
+	if !last.IsZero() && date(due) == date(last) {
+		due = s.Next(due)
+	}
+	return due, nil
+}

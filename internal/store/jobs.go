@@ -1,0 +1,90 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"pantheon/internal/schedule"
+)
+
+// Source says where a job comes from.
+type Source string
+
+// The sources. FromSession is a job that the session made, and that the watchdog runs in its place.
+const (
+	FromConfig  Source = "config"
+	Added       Source = "added"
+	FromSession Source = "session"
+)
+
+// Job is a job that the watchdog runs.
+type Job struct {
+	schedule.Job
+	Persona    string
+	Source     Source
+	Next, Last time.Time
+}
+
+const selectJobs = "SELECT persona, source, next_due, last_due, definition FROM jobs "
+
+func jobFields(j *Job) []any {
+	return []any{&j.Persona, &j.Source, millis{&j.Next}, millis{&j.Last}, definition{&j.Job}}
+}
+
+// definition scans a stored job.
+type definition struct{ into *schedule.Job }
+
+func (d definition) Scan(value any) error { return json.Unmarshal(fmt.Append(nil, value), d.into) }
+
+// Jobs returns every job, the next one first.
+func (s *Store) Jobs(ctx context.Context) ([]Job, error) {
+	return collect(ctx, s.db, jobFields, selectJobs+"ORDER BY next_due, persona, name")
+}
+
+// SetJobs makes jobs all that a persona has from a source. One that stays keeps its place in time.
+func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, source Source, jobs []schedule.Job) error {
+	return s.transact(ctx, now, func(t *tx) { t.setJobs(persona, source, jobs) })
+}
+
+func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
+	now := time.UnixMilli(t.now)
+	old, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ?", persona)
+	t.err = cmp.Or(t.err, err)
+	for _, job := range old {
+		owed := job.Once() && !job.Next.After(now)
+		if job.Source == source && !owed && !slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == job.Name }) {
+			t.exec("DELETE FROM jobs WHERE persona = ? AND name = ?", persona, job.Name)
+		}
+	}
+	for _, job := range jobs {
+		next, err := job.Next(now)
+		if i := slices.IndexFunc(old, func(j Job) bool { return j.Name == job.Name }); i >= 0 {
+			next, err = job.Reschedule(old[i].Job, old[i].Next, old[i].Last, now)
+		}
+		if err == nil { // only a session can bring a schedule that was never checked
+			t.putJob(Job{Job: job, Persona: persona, Source: source, Next: next})
+		}
+	}
+}
+
+func (t *tx) putJob(job Job) {
+	text, err := json.Marshal(job.Job)
+	t.err = cmp.Or(t.err, err)
+	t.exec(`INSERT INTO jobs (persona, name, source, next_due, definition) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET source = excluded.source, next_due = excluded.next_due, definition = excluded.definition`,
+		job.Persona, job.Name, job.Source, job.Next.UnixMilli(), string(text))
+}
+
+// PutJob adds or replaces a job.
+func (s *Store) PutJob(ctx context.Context, job Job) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) { t.putJob(job) })
+}
+
+// RemoveJob deletes a job. Its history stays.
+func (s *Store) RemoveJob(ctx context.Context, persona, name string) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) { t.exec("DELETE FROM jobs WHERE persona = ? AND name = ?", persona, name) })
+}

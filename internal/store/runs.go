@@ -1,0 +1,107 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"pantheon/internal/message"
+	"pantheon/internal/schedule"
+)
+
+// RunKind says what started a run.
+type RunKind string
+
+// The kinds of run.
+const (
+	Scheduled RunKind = "scheduled"
+	Late      RunKind = "late"
+	Manual    RunKind = "manual"
+	InSession RunKind = "session"
+)
+
+// Skipped is the outcome of a run that was left out on purpose. The others are a message's states.
+const Skipped message.State = "skipped"
+
+// Run is one due time of a job, and what became of it.
+type Run struct {
+	Persona string        `json:"persona"`
+	Name    string        `json:"name"`
+	Kind    RunKind       `json:"kind"`
+	Due     time.Time     `json:"due"`
+	Started time.Time     `json:"started,omitzero"`
+	Ended   time.Time     `json:"ended,omitzero"`
+	Outcome message.State `json:"outcome"`
+	Reason  string        `json:"reason"`
+	Reply   string        `json:"reply"`
+	Message message.ID    `json:"message,omitempty"`
+	// Prompt is the text to queue, for a run that has no Outcome yet.
+	Prompt string `json:"-"`
+}
+
+const selectRuns = `SELECT r.persona, r.name, r.kind, r.due,
+	coalesce((SELECT min(at) FROM steps WHERE message = r.message AND text = 'started'), 0),
+	coalesce((SELECT min(at) FROM steps WHERE message = r.message AND m.state NOT IN ('queued', 'started') AND text LIKE m.state || '%'), 0),
+	coalesce(m.state, r.outcome) AS result, coalesce(m.reason, r.reason), coalesce(m.reply, ''), r.message
+	FROM runs r LEFT JOIN messages m ON m.id = r.message `
+
+func runFields(r *Run) []any {
+	return []any{&r.Persona, &r.Name, &r.Kind, millis{&r.Due}, millis{&r.Started}, millis{&r.Ended}, &r.Outcome, &r.Reason, &r.Reply, &r.Message}
+}
+
+// Advance records a job's runs, queues their message and moves the job on to
+// next, all or nothing. It does nothing if the job has changed since it was read.
+func (s *Store) Advance(ctx context.Context, now time.Time, job Job, runs []Run, next time.Time) error {
+	return s.transact(ctx, now, func(t *tx) {
+		const unchanged = " WHERE persona = ? AND name = ? AND next_due = ?"
+		var advanced bool
+		if next.IsZero() {
+			advanced = t.exec("DELETE FROM jobs"+unchanged, job.Persona, job.Name, job.Next.UnixMilli())
+		} else {
+			advanced = t.exec("UPDATE jobs SET next_due = ?, last_due = ?"+unchanged,
+				next.UnixMilli(), runs[len(runs)-1].Due.UnixMilli(), job.Persona, job.Name, job.Next.UnixMilli())
+		}
+		for i := 0; advanced && i < len(runs); i++ {
+			t.addRun(job.Persona, job.Job, runs[i])
+		}
+	})
+}
+
+// AddRun records a run outside the job's schedule.
+func (s *Store) AddRun(ctx context.Context, persona string, job schedule.Job, run Run) error {
+	return s.transact(ctx, run.Due, func(t *tx) { t.addRun(persona, job, run) })
+}
+
+func (t *tx) addRun(persona string, job schedule.Job, run Run) {
+	added := t.exec("INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason)
+	if added && run.Message != "" {
+		t.add(message.Message{
+			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, Text: run.Prompt, SentAt: run.Due,
+			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo}, Note: string(run.Kind) + " run",
+			Cause: message.Cause{Serves: run.Message, Chain: run.Message},
+		})
+	}
+}
+
+// Waiting reports whether a run of the job is queued.
+func (s *Store) Waiting(ctx context.Context, persona, name string) (bool, error) {
+	ids, err := collect(ctx, s.db, func(id *string) []any { return []any{id} },
+		"SELECT id FROM messages WHERE persona = ? AND state = 'queued' AND sender_role = ? AND sender_name = ? LIMIT 1", persona, message.Job, name)
+	return len(ids) > 0, err
+}
+
+// Runs returns the last limit runs, or all if limit is 0, oldest first. An empty persona or name matches any.
+func (s *Store) Runs(ctx context.Context, persona, name string, limit int) ([]Run, error) {
+	runs, err := collect(ctx, s.db, runFields, selectRuns+"WHERE ?1 IN ('', r.persona) AND ?2 IN ('', r.name) ORDER BY r.seq DESC LIMIT ?3",
+		persona, name, cmp.Or(limit, -1))
+	slices.Reverse(runs)
+	return runs, err
+}
+
+// Results returns a job's last runs that were answered or failed, newest first.
+func (s *Store) Results(ctx context.Context, persona, name string, limit int) ([]Run, error) {
+	return collect(ctx, s.db, runFields,
+		selectRuns+"WHERE r.persona = ? AND r.name = ? AND result IN ('answered', 'failed') ORDER BY r.seq DESC LIMIT ?", persona, name, limit)
+}
