@@ -36,10 +36,10 @@ linters:
         leaves:
           files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/proc/*.go", "**/internal/schedule/*.go", "!$test"]
           list-mode: lax
-          allow: [pantheon/internal/schedule]
+          allow: [pantheon/internal/place, pantheon/internal/schedule]
           deny:
             - pkg: pantheon/
-              desc: a leaf imports nothing of Pantheon's but the schedule's syntax
+              desc: a leaf imports nothing of Pantheon's but the syntax of places and schedules
         decisions:
           files: ["**/internal/persona/*.go", "**/internal/heartbeat/*.go", "!$test"]
           list-mode: strict

@@ -88,7 +88,7 @@ func (l *loop) warnOfFailingJobs(ctx context.Context) error {
 	if text != "" {
 		text += fmt.Sprintf("Mend the cause, and try it with `pantheon jobs run %s NAME`.", l.name)
 	}
-	l.warnings.set(l.log, "job_failing", text)
+	l.warnings.Set(l.log, "job_failing", text)
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (l *loop) warnOfDurableJobs() {
 		text = fmt.Sprintf("The durable jobs of %s belong to no session, so the heartbeat cannot renew them, and they expire: %s. "+
 			"Make them again with `pantheon jobs add`, and have a persona delete the durable ones.", l.plan.persona.Workspace, strings.Join(expiring, ", "))
 	}
-	l.warnings.set(l.log, "durable_jobs", text)
+	l.warnings.Set(l.log, "durable_jobs", text)
 }
 
 func (l *loop) warnOfHeartbeat() {
@@ -113,7 +113,7 @@ func (l *loop) warnOfHeartbeat() {
 		text = fmt.Sprintf("%s did not put its session's jobs in order when asked twice. The watchdog runs those that are missing or have expired. "+
 			"Try again with `pantheon heartbeat %[1]s`, or set session_jobs = \"adopt\".", l.name)
 	}
-	l.warnings.set(l.log, "heartbeat_failed", text)
+	l.warnings.Set(l.log, "heartbeat_failed", text)
 }
 
 // heartbeatResult waits for a check that was asked for, unless it cannot come soon.

@@ -14,6 +14,7 @@ import (
 	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
+	"pantheon/internal/place"
 	"pantheon/internal/schedule"
 	"pantheon/internal/scheduler"
 	"pantheon/internal/store"
@@ -47,8 +48,8 @@ func (d *daemon) newScheduler() *scheduler.Scheduler {
 	return &scheduler.Scheduler{
 		Store: d.store, Log: d.log, Now: time.Now,
 		Place: func(name string) (scheduler.Place, bool) {
-			place := d.loopOf(name).published.Load().place
-			return *cmp.Or(place, &scheduler.Place{}), place != nil
+			at := d.loopOf(name).published.Load().place
+			return *cmp.Or(at, &scheduler.Place{}), at != nil
 		},
 		Ran: func(name string) {
 			l := d.loopOf(name)
@@ -190,7 +191,7 @@ func newJob(request control.NewJob, p config.Persona, now time.Time) (store.Job,
 	job.SkipMissed, missedErr = schedule.ParseMissed(request.Missed)
 	job.Name = cmp.Or(request.Name, "job-"+digest(fmt.Append(nil, job.Job))[:6])
 	_, zoneErr := schedule.Zone(job.Timezone)
-	err := cmp.Or(zoneErr, timeErr, promptErr, missedErr, schedule.CheckName(job.Name), schedule.CheckReportTo(job.ReportTo))
+	err := cmp.Or(zoneErr, timeErr, promptErr, missedErr, schedule.CheckName(job.Name), place.CheckReportTo(job.ReportTo))
 	if err == nil {
 		job.Next, err = job.Job.Next(now)
 	}

@@ -43,7 +43,7 @@ func (l *loop) keep(ctx context.Context) error {
 		return l.stop(ctx, "the persona was removed from the configuration")
 	case l.State.Process != persona.Absent:
 		l.keeper.awaited, l.keeper.stopped = false, false
-		l.warnings.set(l.log, "tmux", "")
+		l.warnings.Set(l.log, "tmux", "")
 		if l.State.Process == persona.Backoff && l.outdated() {
 			return l.halt(ctx, "its configuration changed")
 		}
@@ -53,7 +53,7 @@ func (l *loop) keep(ctx context.Context) error {
 		l.spawn(ctx)
 	case l.keeper.awaited && time.Since(l.keeper.spawnedAt) >= runnerStartLimit:
 		shown, _ := l.daemon.tmux.Text(ctx, tmux.Target(l.name))
-		l.warnings.set(l.log, "tmux", fmt.Sprintf("%s's runner does not start. Check that %s leads to the program. The pane shows: %s",
+		l.warnings.Set(l.log, "tmux", fmt.Sprintf("%s's runner does not start. Check that %s leads to the program. The pane shows: %s",
 			l.name, l.daemon.home.Binary(), strings.Join(strings.Fields(shown), " ")))
 		l.spawn(ctx)
 	}
@@ -65,7 +65,7 @@ func (l *loop) spawn(ctx context.Context) {
 	err := l.daemon.tmux.Spawn(ctx, l.name, home.EnvHome+"="+string(h), h.Binary(), "runner", l.name)
 	l.keeper, l.statusBar = keeper{spawnedAt: time.Now(), awaited: err == nil}, ""
 	if err != nil && ctx.Err() == nil {
-		l.warnings.set(l.log, "tmux", fmt.Sprintf("%s's pane cannot be made: %v. The watchdog keeps trying; "+
+		l.warnings.Set(l.log, "tmux", fmt.Sprintf("%s's pane cannot be made: %v. The watchdog keeps trying; "+
 			"`pantheon down` and `pantheon up` start a new tmux server.", l.name, err))
 	}
 }

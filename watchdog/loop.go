@@ -12,6 +12,7 @@ import (
 	"pantheon/internal/persona"
 	"pantheon/internal/spool"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 const (
@@ -50,7 +51,7 @@ type loop struct {
 	crons     home.Crons
 	plan      plan
 	keeper    keeper
-	warnings  warnings
+	warnings  warning.List
 	statusBar string
 }
 
@@ -121,7 +122,7 @@ func (l *loop) run(ctx context.Context) {
 		err := l.load(ctx)
 		for err == nil && ctx.Err() == nil {
 			if err = l.round(ctx); err == nil {
-				l.warnings.set(l.log, "watchdog", "")
+				l.warnings.Set(l.log, "watchdog", "")
 				err = l.wait(ctx)
 			}
 		}
@@ -129,7 +130,7 @@ func (l *loop) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		l.warnings.set(l.log, "watchdog", fmt.Sprintf("The watchdog cannot go on with %s: %v. "+
+		l.warnings.Set(l.log, "watchdog", fmt.Sprintf("The watchdog cannot go on with %s: %v. "+
 			"It keeps trying; check the disk and the files in %s.", l.name, err, l.daemon.home))
 		l.publish()
 		select {

@@ -96,7 +96,7 @@ func (l *loop) replan(ctx context.Context) error {
 		if err != nil {
 			text = fmt.Sprintf("%s: %v in %s.", l.name, err, l.daemon.home.Config())
 		}
-		l.warnings.set(l.log, code, text)
+		l.warnings.Set(l.log, code, text)
 	}
 	if l.plan.stale = l.plan.stale || changed || program != l.plan.spec.Program; !l.plan.stale || l.plan.unusable {
 		return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -30,24 +29,6 @@ type report struct {
 
 func (r *report) stillServes(id message.ID) bool {
 	return slices.ContainsFunc(r.tasks, func(task persona.Task) bool { return task.Running && task.Cause.Serves == id })
-}
-
-// warnings are the ongoing troubles, oldest first.
-type warnings []control.Warning
-
-// set raises or updates a warning, or clears it if text is empty.
-func (w *warnings) set(log *slog.Logger, code, text string) {
-	i := slices.IndexFunc(*w, func(warning control.Warning) bool { return warning.Code == code })
-	switch {
-	case i < 0 && text != "":
-		log.Warn(text, "code", code)
-		*w = append(*w, control.Warning{Code: code, Text: text, Since: time.Now().Truncate(time.Second)})
-	case i >= 0 && text == "":
-		log.Info("a warning has cleared", "code", code)
-		*w = slices.Delete(*w, i, i+1)
-	case i >= 0:
-		(*w)[i].Text = text
-	}
 }
 
 // remedies word each hold that needs a person. The arguments are the persona and the detail.
@@ -76,7 +57,7 @@ func (l *loop) publish() {
 				text += l.consentHint()
 			}
 		}
-		l.warnings.set(l.log, string(hold), text)
+		l.warnings.Set(l.log, string(hold), text)
 	}
 	l.warnOfLaunch()
 	l.warnOfHeartbeat()
@@ -107,10 +88,10 @@ func (l *loop) consentHint() string {
 func (l *loop) warnOfLaunch() {
 	// The warning lasts through the next tries, until one of them starts.
 	if exit := l.runner.Exit; l.State.Process == persona.Backoff && exit != nil && exit.RetryAt.After(exit.At) {
-		l.warnings.set(l.log, "agent_exits", fmt.Sprintf("%s's agent %s. Mend the cause; it tries again at %s, or at once with "+
+		l.warnings.Set(l.log, "agent_exits", fmt.Sprintf("%s's agent %s. Mend the cause; it tries again at %s, or at once with "+
 			"`pantheon up %[1]s` (`pantheon restart %[1]s --fresh` if the conversation is at fault). Its last output:\n%[4]s", l.name, exit.How, exit.RetryAt.Format(time.TimeOnly), cmp.Or(exit.Output, "(none)")))
 	} else if !l.State.OpenedAt.IsZero() || l.keeper.stopped {
-		l.warnings.set(l.log, "agent_exits", "")
+		l.warnings.Set(l.log, "agent_exits", "")
 	}
 
 	lost := ""
@@ -118,14 +99,14 @@ func (l *loop) warnOfLaunch() {
 		lost = fmt.Sprintf("%s's conversation %s failed to resume twice, so it has a new one and does not remember earlier turns. "+
 			"Tell it what it needs to know; `pantheon restart %[1]s` clears this warning.", l.name, l.runner.Abandoned)
 	}
-	l.warnings.set(l.log, "conversation_lost", lost)
+	l.warnings.Set(l.log, "conversation_lost", lost)
 
 	pending := ""
 	if l.outdated() && l.State.Process.Live() {
 		pending = fmt.Sprintf("%s's settings have changed. It restarts once it has no turn, draft or background task, "+
 			"or at once with `pantheon restart %[1]s`.", l.name)
 	}
-	l.warnings.set(l.log, "restart_pending", pending)
+	l.warnings.Set(l.log, "restart_pending", pending)
 }
 
 // status corrects the published report by what may have happened since: an arrival or a death.

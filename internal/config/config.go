@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/place"
 	"pantheon/internal/schedule"
 )
 
@@ -30,7 +31,10 @@ type Config struct {
 	Workspace string
 	Location  *time.Location
 	Heartbeat schedule.Schedule
-	Personas  []Persona // in the file's order
+	Chats     map[place.Service]Chat
+	// Transcribe is the command that prints what an audio file says.
+	Transcribe []string
+	Personas   []Persona // in the file's order
 }
 
 // Persona is one persona's settings, with the defaults merged in.
@@ -55,6 +59,10 @@ type Persona struct {
 	ReportTo       string
 	AdoptJobs      bool
 	Jobs           []Job
+	Bots           []Bot
+	AutoChannels   []place.Place
+	Channels       []string // Claude Code's own
+	PluginOff      bool     // Claude Code's Telegram plugin must not run
 }
 
 // Variables are environment variables by name.

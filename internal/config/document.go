@@ -19,6 +19,9 @@ type document struct {
 	Timezone       string             `toml:"timezone"`
 	TrustWorkspace bool               `toml:"trust_workspace"`
 	Heartbeat      string             `toml:"heartbeat"`
+	Transcribe     []string           `toml:"transcribe"`
+	Slack          chatSection        `toml:"slack"`
+	Telegram       chatSection        `toml:"telegram"`
 	Defaults       section            `toml:"defaults"`
 	Personas       map[string]section `toml:"personas"`
 }
@@ -42,26 +45,26 @@ type section struct {
 	Secrets        *[]string     `toml:"secrets"`
 	ReportTo       *string       `toml:"report_to"`
 	SessionJobs    *string       `toml:"session_jobs"`
+	AutoChannels   *[]id         `toml:"auto_channels"`
+	Channels       *[]string     `toml:"channels"`
 	Jobs           *[]jobSection `toml:"jobs"`
 }
 
 // reserved keys belong to features that Pantheon does not have. Accepting one
 // would leave its writer believing that it works.
-var reserved = []string{
-	"slack", "telegram", "tools", "conversation", "auto_channels", "channels", "memory",
-}
+var reserved = []string{"tools", "conversation", "memory"}
 
-// place is where a key is written, and what kind of value it has.
-type place struct {
+// spot is where a key is written, and what kind of value it has.
+type spot struct {
 	key  []string
 	line int
 	kind unstable.Kind
 }
 
-type places []place
+type spots []spot
 
 // line returns the first line that writes key or something below it, or 0.
-func (p places) line(key ...string) int {
+func (p spots) line(key ...string) int {
 	for _, at := range p {
 		if len(at.key) >= len(key) && slices.Equal(at.key[:len(key)], key) {
 			return at.line
@@ -71,7 +74,7 @@ func (p places) line(key ...string) int {
 }
 
 // decode never quotes the file in an error, since env values may be secret.
-func decode(path, text string) (document, places, error) {
+func decode(path, text string) (document, spots, error) {
 	var doc document
 	written := index([]byte(text))
 	for _, at := range written {
@@ -104,25 +107,25 @@ func syntaxHint(text string, line int) string {
 // indexer lists the keys up to the first syntax error. An item of a list has its number as its key.
 type indexer struct {
 	parser unstable.Parser
-	found  places
+	found  spots
 	items  map[string]int // of each [[list]] so far
 }
 
-func index(text []byte) places {
+func index(text []byte) spots {
 	x := indexer{items: map[string]int{}}
 	var table []string
 	for x.parser.Reset(text); x.parser.NextExpression() && len(x.found) < maxKeys; {
 		if node := x.parser.Expression(); node.Kind == unstable.KeyValue {
-			x.addValue(x.placeOf(table, node), node.Value())
+			x.addValue(x.spotOf(table, node), node.Value())
 		} else {
-			table = x.addTable(x.placeOf(nil, node))
+			table = x.addTable(x.spotOf(nil, node))
 		}
 	}
 	return x.found
 }
 
-func (x *indexer) placeOf(prefix []string, node *unstable.Node) place {
-	at := place{key: slices.Clone(prefix), kind: node.Kind}
+func (x *indexer) spotOf(prefix []string, node *unstable.Node) spot {
+	at := spot{key: slices.Clone(prefix), kind: node.Kind}
 	for parts := node.Key(); parts.Next(); {
 		at.key = append(at.key, string(parts.Node().Data))
 		at.line = x.parser.Shape(parts.Node().Raw).Start.Line
@@ -130,7 +133,7 @@ func (x *indexer) placeOf(prefix []string, node *unstable.Node) place {
 	return at
 }
 
-func (x *indexer) addTable(at place) []string {
+func (x *indexer) addTable(at spot) []string {
 	x.found = append(x.found, at)
 	if at.kind != unstable.ArrayTable {
 		return at.key
@@ -140,27 +143,27 @@ func (x *indexer) addTable(at place) []string {
 	return x.addTable(at.item(x.items[list]-1, unstable.Table))
 }
 
-func (x *indexer) addValue(at place, value *unstable.Node) {
+func (x *indexer) addValue(at spot, value *unstable.Node) {
 	at.kind = value.Kind
 	x.found = append(x.found, at)
 	for i, children := 0, value.Children(); children.Next() && len(x.found) < maxKeys; i++ {
 		if child := children.Node(); at.kind == unstable.InlineTable {
-			x.addValue(x.placeOf(at.key, child), child.Value())
+			x.addValue(x.spotOf(at.key, child), child.Value())
 		} else {
 			x.addValue(at.item(i, child.Kind), child)
 		}
 	}
 }
 
-func (at place) item(i int, kind unstable.Kind) place {
-	return place{append(slices.Clone(at.key), strconv.Itoa(i)), at.line, kind}
+func (at spot) item(i int, kind unstable.Kind) spot {
+	return spot{append(slices.Clone(at.key), strconv.Itoa(i)), at.line, kind}
 }
 
 // maxKeys bounds the index, whose cost grows with the square of the file's length.
 const maxKeys = 10_000
 
 // check follows the key through the document's type, and says what is wrong with it.
-func (at place) check() string {
+func (at spot) check() string {
 	shape := reflect.TypeFor[document]()
 	for depth, part := range at.key {
 		switch shape.Kind() {
@@ -187,6 +190,9 @@ func (at place) check() string {
 func expectation(shape reflect.Type) ([]unstable.Kind, string) {
 	switch shape.Kind() {
 	case reflect.String:
+		if shape == reflect.TypeFor[id]() {
+			return []unstable.Kind{unstable.String, unstable.Integer}, "an id: a number, or text in quotes"
+		}
 		return []unstable.Kind{unstable.String}, "text in quotes"
 	case reflect.Bool:
 		return []unstable.Kind{unstable.Bool}, "true or false, without quotes"
@@ -218,6 +224,8 @@ func unknownKey(key, valid []string) string {
 		return fmt.Sprintf("unknown key %s: %s belongs at the top of the file, before any [table]", full, name)
 	case slices.Contains(keysOf(reflect.TypeFor[section]()), name):
 		return fmt.Sprintf("unknown key %s: %s belongs under [defaults] or [personas.NAME]", full, name)
+	case slices.Contains(keysOf(reflect.TypeFor[chatSection]()), name):
+		return fmt.Sprintf("unknown key %s: %s belongs under [slack] or [telegram]", full, name)
 	}
 	return fmt.Sprintf("unknown key %s: the nearest valid key is %q", full, nearest(name, valid))
 }

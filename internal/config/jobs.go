@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/place"
 	"pantheon/internal/schedule"
 )
 
@@ -78,7 +79,7 @@ func (s jobSection) job(persona Persona, check func(key string, err error)) Job 
 		Prompt: s.Prompt, PromptFile: Resolve(persona.Workspace, s.PromptFile), ReportTo: cmp.Or(s.ReportTo, persona.ReportTo),
 	}}
 	check("name", schedule.CheckName(s.Name))
-	check("report_to", schedule.CheckReportTo(s.ReportTo))
+	check("report_to", place.CheckReportTo(s.ReportTo))
 	_, err := schedule.Zone(s.Timezone)
 	check("timezone", err)
 	parsed, err := schedule.Parse(s.Schedule, job.Timezone)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/place"
 	"pantheon/internal/schedule"
 )
 
@@ -23,13 +24,13 @@ var (
 type parser struct {
 	source  Source
 	doc     document
-	written places
+	written spots
 	secrets secrets
 	err     error
 }
 
-// Parse checks the source. It looks at no other file: a missing harness stops
-// one persona, not all of them.
+// Parse checks the source. Of other files it reads only the Telegram plugin's:
+// a missing harness stops one persona, not all of them.
 func (s Source) Parse() (*Config, error) {
 	p := parser{source: s}
 	if p.doc, p.written, p.err = decode(s.Path, s.Text); p.err != nil {
@@ -39,6 +40,10 @@ func (s Source) Parse() (*Config, error) {
 		return nil, p.err
 	}
 	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat()}
+	config.Chats = map[place.Service]Chat{place.Slack: p.chat(place.Slack, p.doc.Slack), place.Telegram: p.chat(place.Telegram, p.doc.Telegram)}
+	for _, arg := range p.doc.Transcribe {
+		config.Transcribe = append(config.Transcribe, expandTilde(arg))
+	}
 	names := slices.SortedFunc(maps.Keys(p.doc.Personas), func(a, b string) int {
 		return cmp.Or(p.written.line("personas", a)-p.written.line("personas", b), strings.Compare(a, b))
 	})
@@ -46,8 +51,11 @@ func (s Source) Parse() (*Config, error) {
 		p.fail(0, "there is no [personas.NAME] table: add one, or remove the file and run `pantheon init`")
 	}
 	for _, name := range names {
-		config.Personas = append(config.Personas, p.persona(name, config.Workspace))
+		persona := p.persona(name, config.Workspace)
+		persona.Bots = p.bots(persona, config.Chats)
+		config.Personas = append(config.Personas, persona)
 	}
+	switchPluginsOff(config.Personas)
 	p.checkBotsAreApart(config.Personas)
 	if p.err != nil {
 		return nil, p.err
@@ -120,6 +128,8 @@ func (p *parser) persona(name, workspace string) Persona {
 	default:
 		p.failAt(name, []string{"session_jobs"}, fmt.Sprintf(`session_jobs %q is unknown: use "renew" or "adopt"`, mode))
 	}
+	persona.AutoChannels = p.autoChannels(name, first(own.AutoChannels, defaults.AutoChannels))
+	p.channels(&persona, first(own.Channels, defaults.Channels))
 	p.check(persona)
 	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
 	return persona
@@ -130,7 +140,7 @@ func (p *parser) check(persona Persona) {
 	if err := CheckName(name); err != nil {
 		p.failAt(name, nil, err.Error())
 	}
-	if err := schedule.CheckReportTo(persona.ReportTo); err != nil {
+	if err := place.CheckReportTo(persona.ReportTo); err != nil {
 		p.failAt(name, []string{"report_to"}, err.Error())
 	}
 	if persona.Workspace == "" {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,8 +11,6 @@ import (
 
 // maxValueLines bounds a quoted value that runs over several lines.
 const maxValueLines = 200
-
-var chatTokenSuffixes = []string{"_BOT_TOKEN", "_APP_TOKEN", "_TELEGRAM_TOKEN"}
 
 type secret struct {
 	value string
@@ -61,12 +58,36 @@ func parseEntry(lines []string) (Variables, int) {
 	return nil, 0
 }
 
-func chatTokens(persona string) []string {
-	names := make([]string, len(chatTokenSuffixes))
-	for i, suffix := range chatTokenSuffixes {
-		names[i] = strings.ToUpper(strings.ReplaceAll(persona, "-", "_")) + suffix
+// ReadVariables reads a file in the form of secrets.env.
+func ReadVariables(path string) (Variables, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, err
 	}
-	return names
+	found, err := parseSecrets(path, text)
+	variables := Variables{}
+	for name, secret := range found {
+		variables[name] = secret.value
+	}
+	return variables, err
+}
+
+// SetSecrets returns the text of secrets.env with these values, which need no quotes. Other lines stay as they are.
+func (s Source) SetSecrets(values Variables) (string, error) {
+	found, err := parseSecrets(s.SecretsPath, s.SecretsText)
+	lines := slices.Collect(strings.Lines(s.SecretsText))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if old, known := found[name]; known {
+			lines[old.line-1] = name + "=" + values[name]
+		} else {
+			lines = append(lines, name+"="+values[name])
+		}
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
+	}
+	return text.String(), err
 }
 
 // grant returns the secrets that a persona's agent gets.
@@ -88,31 +109,11 @@ func (p *parser) grant(persona string, names []string) Variables {
 		}
 		p.checkVariable(persona, key, name)
 		for owner := range p.doc.Personas {
-			if slices.Contains(chatTokens(owner), name) {
+			if slices.Contains(TokensOf(owner).All(), name) {
 				p.failAt(persona, key, fmt.Sprintf("%s is %s's chat token, and no agent gets one: remove it from secrets", name, owner))
 			}
 		}
 		granted[name] = found.value
 	}
 	return granted
-}
-
-// checkBotsAreApart refuses two personas on one bot, which would take each other's messages.
-func (p *parser) checkBotsAreApart(personas []Persona) {
-	holders := map[string]string{}
-	claim := func(persona, what, value, file string, line int) {
-		if other, taken := holders[value]; taken && other != persona && value != "" && p.err == nil {
-			p.err = &Error{file, line, fmt.Sprintf("%s and %s have the same %s: give each persona its own", other, persona, what)}
-		}
-		holders[value] = persona
-	}
-	for _, persona := range personas {
-		for _, name := range chatTokens(persona.Name) {
-			claim(persona.Name, "chat token ("+name+")", p.secrets[name].value, p.source.SecretsPath, p.secrets[name].line)
-		}
-		for _, name := range []string{"TELEGRAM_BOT_TOKEN", "TELEGRAM_STATE_DIR"} {
-			value := cmp.Or(persona.Secrets[name], persona.Env[name])
-			claim(persona.Name, name, value, p.source.Path, p.written.line("personas", persona.Name))
-		}
-	}
 }

@@ -18,6 +18,8 @@ const maxFileBytes = 1 << 20
 type Source struct {
 	Path, Text               string
 	SecretsPath, SecretsText string
+	// PluginState is for a caller that compares sources: see Config.PluginState.
+	PluginState string
 }
 
 // Load reads and checks both files.

@@ -8,6 +8,8 @@ import (
 
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
+	"pantheon/internal/place"
+	"pantheon/internal/warning"
 )
 
 // personaHeader carries the identity of a caller inside a pane.
@@ -35,15 +37,21 @@ type Persona struct {
 	Restarts     int            `json:"restarts"`
 	Billing      string         `json:"billing"`
 	Holds        []persona.Hold `json:"holds"`
+	Chats        []Chat         `json:"chats"`
 	Warnings     []Warning      `json:"warnings"`
 }
 
-// Warning is an ongoing trouble. Its text ends with the remedy.
-type Warning struct {
-	Code  string    `json:"code"`
-	Text  string    `json:"text"`
-	Since time.Time `json:"since"`
+// Chat is the state of a persona's bot: connected, disconnected or send_only.
+type Chat struct {
+	Service place.Service `json:"service"`
+	State   string        `json:"state"`
+	Bot     string        `json:"bot"`
+	// Note says what the bot cannot do.
+	Note string `json:"note,omitempty"`
 }
+
+// Warning is an ongoing trouble. Its text ends with the remedy.
+type Warning = warning.Warning
 
 // Send asks to queue a message.
 type Send struct {

@@ -13,10 +13,7 @@ const (
 	maxMissed = 400
 )
 
-var (
-	jobName     = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$`)
-	destination = regexp.MustCompile(`^(slack:[A-Z0-9]+|telegram:-?\d+)$`)
-)
+var jobName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$`)
 
 // Job is a prompt with its time. It is stored, so fields are only added.
 type Job struct {
@@ -38,14 +35,6 @@ type Job struct {
 func CheckName(name string) error {
 	if !jobName.MatchString(name) {
 		return fmt.Errorf("%q cannot name a job: use up to 64 letters, digits, dots, - and _", name)
-	}
-	return nil
-}
-
-// CheckReportTo refuses what names no place in a chat. Empty is the default place.
-func CheckReportTo(place string) error {
-	if place != "" && !destination.MatchString(place) {
-		return fmt.Errorf(`report_to %q is no place: write "slack:C0123" or "telegram:12345"`, place)
 	}
 	return nil
 }

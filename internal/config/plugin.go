@@ -1,0 +1,104 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pantheon/internal/place"
+)
+
+// The variables that Claude Code's Telegram plugin reads.
+const (
+	pluginToken = "TELEGRAM_BOT_TOKEN"
+	pluginDir   = "TELEGRAM_STATE_DIR"
+)
+
+var channelName = regexp.MustCompile(`^(plugin:[^@\s]+@\S+|server:\S+)$`)
+
+// Plugin is what Claude Code's Telegram plugin keeps in its state directory.
+type Plugin struct {
+	Token   string
+	Allowed []string
+}
+
+// ReadPlugin returns what it can read of a state directory.
+func ReadPlugin(dir string) Plugin {
+	var plugin Plugin
+	if variables, err := ReadVariables(filepath.Join(dir, ".env")); err == nil {
+		plugin.Token = strings.TrimSpace(variables[pluginToken])
+	}
+	var access struct {
+		AllowFrom []json.Number `json:"allowFrom"`
+	}
+	if text, err := ReadText(filepath.Join(dir, "access.json")); err == nil && json.Unmarshal([]byte(text), &access) == nil {
+		for _, user := range access.AllowFrom {
+			if place.Telegram.IsUser(user.String()) {
+				plugin.Allowed = append(plugin.Allowed, user.String())
+			}
+		}
+	}
+	return plugin
+}
+
+// OnTelegramChannel reports whether the persona hears Telegram through the plugin.
+func (p Persona) OnTelegramChannel() bool {
+	return slices.ContainsFunc(p.Channels, func(name string) bool { return strings.HasPrefix(name, "plugin:telegram@") })
+}
+
+// PluginDir is the state directory that the plugin would use in this persona's session.
+func (p Persona) PluginDir() string {
+	settings := cmp.Or(p.variable("CLAUDE_CONFIG_DIR"), os.Getenv("CLAUDE_CONFIG_DIR"), "~/.claude")
+	return Resolve(p.Workspace, cmp.Or(p.variable(pluginDir), settings+"/channels/telegram"))
+}
+
+func (p Persona) variable(name string) string { return cmp.Or(p.Secrets[name], p.Env[name]) }
+
+func (p Persona) plugin() Plugin {
+	plugin := ReadPlugin(p.PluginDir())
+	plugin.Token = cmp.Or(p.variable(pluginToken), plugin.Token)
+	return plugin
+}
+
+// PluginState changes when a plugin's file does that the configuration depends on.
+func (c *Config) PluginState() string {
+	var state string
+	if c != nil && slices.ContainsFunc(c.Personas, func(p Persona) bool { _, has := p.Bot(place.Telegram); return has }) {
+		for _, p := range c.Personas {
+			state += fmt.Sprint(p.plugin())
+		}
+	}
+	return state
+}
+
+func (p *parser) channels(persona *Persona, names []string) {
+	for _, name := range names {
+		if !channelName.MatchString(name) {
+			p.failAt(persona.Name, []string{"channels"}, fmt.Sprintf(`%q is none of Claude Code's channels: write them like `+
+				`"plugin:telegram@claude-plugins-official" (a chat's channels go in auto_channels)`, name))
+		}
+	}
+	if persona.Channels = names; persona.OnTelegramChannel() && persona.variable(pluginDir) == "" {
+		persona.Env[pluginDir] = filepath.Join(filepath.Dir(p.source.Path), "personas", persona.Name, "telegram")
+	}
+}
+
+// switchPluginsOff finds the sessions in which the plugin, which polls even
+// when it was not asked for, could take a bot's messages.
+func switchPluginsOff(personas []Persona) {
+	var tokens []string
+	for _, p := range personas {
+		if bot, has := p.Bot(place.Telegram); has && bot.Token != "" {
+			tokens = append(tokens, bot.Token)
+		}
+	}
+	for i, p := range personas {
+		_, has := p.Bot(place.Telegram)
+		personas[i].PluginOff = !p.OnTelegramChannel() && (has || len(tokens) > 0 && slices.Contains(tokens, p.plugin().Token))
+	}
+}

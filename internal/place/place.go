@@ -1,0 +1,85 @@
+// Package place names the places in a chat where something can be said.
+package place
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Service is a chat service.
+type Service string
+
+// The services.
+const (
+	Slack    Service = "slack"
+	Telegram Service = "telegram"
+)
+
+// Services lists them in the order in which a default place is looked for.
+var Services = []Service{Slack, Telegram}
+
+type syntax struct{ user, channel, thread *regexp.Regexp }
+
+var syntaxes = map[Service]syntax{
+	Slack:    {regexp.MustCompile(`^[UW][A-Z0-9_]+$`), regexp.MustCompile(`^[A-Z0-9_]+$`), regexp.MustCompile(`^\d+\.\d+$`)},
+	Telegram: {regexp.MustCompile(`^\d{1,18}$`), regexp.MustCompile(`^-?\d{1,18}$`), regexp.MustCompile(`^\d{1,9}$`)},
+}
+
+// Title is the service's name in a sentence.
+func (s Service) Title() string { return strings.ToUpper(string(s[:1])) + string(s[1:]) }
+
+// IsUser reports whether id has the form of a user's.
+func (s Service) IsUser(id string) bool { return syntaxes[s].user.MatchString(id) }
+
+// IsChannel reports whether id has the form of a channel's.
+func (s Service) IsChannel(id string) bool { return syntaxes[s].channel.MatchString(id) }
+
+// Place is a channel, or a thread in one. A user's id as the channel means that user's direct messages.
+type Place struct {
+	Service Service
+	Channel string
+	Thread  string
+}
+
+// Parse reads SERVICE:CHANNEL or SERVICE:CHANNEL/THREAD.
+func Parse(text string) (Place, error) {
+	service, rest, _ := strings.Cut(text, ":")
+	channel, thread, threaded := strings.Cut(strings.Replace(rest, ":", "/", 1), "/")
+	form, known := syntaxes[Service(service)]
+	if !known || !form.channel.MatchString(channel) || threaded && !form.thread.MatchString(thread) {
+		return Place{}, fmt.Errorf(`%.80q is no place: write an id, as in "slack:C0123" or "telegram:12345", `+
+			`with any thread or topic after a slash`, text)
+	}
+	return Place{Service(service), channel, thread}, nil
+}
+
+// CheckReportTo refuses a report_to that names no place. Empty is the default place.
+func CheckReportTo(text string) error {
+	if _, err := Parse(text); err != nil && text != "" {
+		return fmt.Errorf("report_to %w", err)
+	}
+	return nil
+}
+
+// Outside returns the channel that the place is in.
+func (p Place) Outside() Place { return Place{Service: p.Service, Channel: p.Channel} }
+
+// String is what Parse reads. The zero Place is empty.
+func (p Place) String() string {
+	if p.Service == "" {
+		return ""
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s:%s/%s", p.Service, p.Channel, p.Thread), "/")
+}
+
+// MarshalText is String.
+func (p Place) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText reads what String wrote. It checks no id, since a service may have given it.
+func (p *Place) UnmarshalText(text []byte) error {
+	service, rest, _ := strings.Cut(string(text), ":")
+	p.Service = Service(service)
+	p.Channel, p.Thread, _ = strings.Cut(strings.Replace(rest, ":", "/", 1), "/")
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package route decides who answers a message in a chat.
+package route
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Rule is the reason why a persona was chosen.
+type Rule int
+
+// The rules, in the order in which they are tried.
+const (
+	Prefix Rule = iota
+	Mention
+	Direct
+	Thread
+	Overheard
+	Router
+	Nobody
+)
+
+// Persona is a persona as one service knows it.
+type Persona struct {
+	Name, DisplayName string
+	Handle            string // empty if it has no bot there
+	Overhears         bool   // the channel is one of its auto_channels
+}
+
+// Message is what the choice depends on.
+type Message struct {
+	Text        string
+	Mentions    []string // handles
+	DirectTo    string
+	ThreadOwner string
+	Routed      bool // the channel is one of routed_channels
+}
+
+// Choice is who answers. With Router, that is still to be asked.
+type Choice struct {
+	Rule Rule
+	To   []string
+	// Text is the message without its prefix.
+	Text string
+}
+
+// Choose applies the first rule that matches.
+func Choose(m Message, personas []Persona) Choice {
+	if name, rest := prefixed(m.Text, personas); name != "" {
+		return Choice{Prefix, []string{name}, rest}
+	}
+	those := func(fits func(Persona) bool) (names []string) {
+		for _, p := range personas {
+			if p.Handle != "" && fits(p) {
+				names = append(names, p.Name)
+			}
+		}
+		return names
+	}
+	var mentioned []string
+	for _, handle := range m.Mentions {
+		mentioned = append(mentioned, those(func(p Persona) bool { return p.Handle == handle && !slices.Contains(mentioned, p.Name) })...)
+	}
+	for _, choice := range []Choice{
+		{Mention, mentioned, m.Text},
+		{Direct, those(func(p Persona) bool { return p.Name == m.DirectTo }), m.Text},
+		{Thread, those(func(p Persona) bool { return p.Name == m.ThreadOwner }), m.Text},
+		{Overheard, those(func(p Persona) bool { return p.Overhears }), m.Text},
+	} {
+		if len(choice.To) > 0 {
+			return choice
+		}
+	}
+	if m.Routed {
+		return Choice{Rule: Router, Text: m.Text}
+	}
+	return Choice{Rule: Nobody}
+}
+
+// prefixed finds the longest name after a leading "!", since a display name may have spaces.
+func prefixed(text string, personas []Persona) (name, rest string) {
+	start := strings.TrimSpace(text)
+	mark, size := utf8.DecodeRuneInString(start)
+	if mark != '!' && mark != '！' {
+		return "", ""
+	}
+	start = start[size:]
+	separates := func(r rune) bool { return unicode.IsSpace(r) || r == ':' || r == ',' }
+	const maxName = 400 // bytes, of a name that is decomposed
+	for end, r := range start[:min(len(start), maxName)] + " " {
+		if !separates(r) || end == 0 || end == maxName {
+			continue
+		}
+		if named := Named(start[:end], personas); named != "" {
+			name, rest = named, strings.TrimSpace(strings.TrimLeft(start[end:], ":,"))
+		}
+	}
+	if rest == "" {
+		rest = text
+	}
+	return name, rest
+}
+
+// Named returns the persona with this name, or else with this display name, in any case.
+func Named(word string, personas []Persona) string {
+	word = norm.NFC.String(word)
+	i := slices.IndexFunc(personas, func(p Persona) bool { return strings.EqualFold(p.Name, word) })
+	if i < 0 {
+		i = slices.IndexFunc(personas, func(p Persona) bool { return strings.EqualFold(norm.NFC.String(p.DisplayName), word) })
+	}
+	if i < 0 {
+		return ""
+	}
+	return personas[i].Name
+}
