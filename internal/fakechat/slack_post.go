@@ -1,0 +1,107 @@
+package fakechat
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	slackTextAdvised = 4000
+	slackTextCut     = 40000
+	// Slack does not document this threshold. Counted in bytes, Hangul reaches it sooner.
+	slackBlocksBytes = 13000
+)
+
+type slackMetadata struct {
+	Type    string          `json:"event_type"`
+	Payload json.RawMessage `json:"event_payload"`
+}
+
+var metadataType = regexp.MustCompile(`^[\w-]+$`)
+
+func (s *Slack) postMessage(r slackRequest) slackReply {
+	id := r.Args.Get("channel")
+	if user := s.users[id]; user != nil {
+		id = s.directLocked(user, r.bot).ID
+	}
+	channel, refusal := s.joinedLocked(r.bot, id)
+	if channel == nil {
+		return refusal
+	}
+	message, post, reply := s.composeLocked(r, channel, r.Args.Get("text"))
+	if reply.Error != "" {
+		return reply
+	}
+	if strings.TrimSpace(message.Text) == "" && message.Blocks == nil {
+		return s.rejectLocked(r.Call, "no_text", "")
+	}
+	if raw := r.Args.Get("metadata"); raw != "" {
+		if json.Unmarshal([]byte(raw), &message.Metadata) != nil || message.Metadata == nil {
+			return s.rejectLocked(r.Call, "invalid_metadata_format", raw)
+		}
+		if !metadataType.MatchString(message.Metadata.Type) || !strings.HasPrefix(string(message.Metadata.Payload), "{") {
+			s.violateLocked(r.Call, "metadata dropped: "+raw)
+			message.Metadata = nil
+			reply.Warning = "invalid_metadata_schema"
+			reply.Notes.Warnings = []string{reply.Warning}
+		}
+	}
+	s.publishLocked(channel, &message)
+	post.ID = message.TS
+	s.posts = append(s.posts, post)
+	// History now owns message, so the reply takes a copy.
+	reply.Channel, reply.TS, reply.Message = encode(channel.ID), message.TS, new(message)
+	return reply
+}
+
+// composeLocked checks the thread and the content of a bot's message, and
+// returns it as it is stored and as it is read, or else a refusal.
+func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string) (slackMessage, Post, slackReply) {
+	reject := func(code, detail string) (slackMessage, Post, slackReply) {
+		return slackMessage{}, Post{}, s.rejectLocked(r.Call, code, detail)
+	}
+	thread, blocks, markdown := r.Args.Get("thread_ts"), r.Args.Get("blocks"), r.Args.Get("markdown_text")
+	if blocks == "[]" {
+		blocks = ""
+	}
+	if parent := channel.message(thread); thread != "" && (parent == nil || parent.isReply()) {
+		return reject("invalid_thread_ts", thread+" is not a parent")
+	}
+	if length := utf8.RuneCountInString(text); length > slackTextAdvised {
+		s.violateLocked(r.Call, "text is over 4,000 characters")
+		text = string([]rune(text)[:min(length, slackTextCut)])
+	}
+	message := slackMessage{User: r.bot.User, Text: cmp.Or(text, markdown), ThreadTS: thread}
+
+	var seen slackReading
+	var err error
+	switch {
+	case markdown != "" && (text != "" || blocks != ""):
+		return reject("markdown_text_conflict", "")
+	case markdown != "":
+		if err = seen.markdown(markdown); err != nil {
+			return reject("msg_too_long", err.Error())
+		}
+	case blocks != "":
+		if err = seen.blocks(blocks); err != nil {
+			return reject("invalid_blocks", err.Error())
+		}
+		if seen.text.Len() > slackBlocksBytes {
+			return slackMessage{}, Post{}, slackReply{Error: "msg_blocks_too_long"}
+		}
+		message.Blocks = json.RawMessage(blocks)
+	case r.Args.Get("mrkdwn") == "false":
+		seen.text.WriteString(slackVisible(text))
+	default:
+		seen.marked(text, mrkdwnSpan)
+	}
+	linksNames := isTrue(r.Args.Get("link_names")) || r.Args.Get("parse") == "full"
+	return message, Post{
+		Bot: r.Bot, Channel: channel.ID, Thread: thread,
+		Text: strings.TrimRight(seen.text.String(), "\n"), Raw: cmp.Or(blocks, message.Text), Bold: seen.bold, Code: seen.code,
+		Pings: seen.pings || controlPing.MatchString(text) || linksNames && barePing.MatchString(text),
+	}, slackReply{}
+}

@@ -1,0 +1,94 @@
+package fakechat
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// htmlToken is a tag, an entity, a run of text, or else one character that should have been escaped.
+	htmlToken = regexp.MustCompile(`<(/?)([\w-]+)((?:\s+[\w-]+(?:="[^"<>]*"|='[^'<>]*')?)*)\s*>|&(?:lt|gt|amp|quot|#\d+|#x[[:xdigit:]]+);|[^<>&]+|.`)
+	htmlTags  = strings.Fields("b strong i em u ins s strike del a code pre blockquote span tg-spoiler tg-emoji")
+	username  = regexp.MustCompile(`\B@[A-Za-z]\w{3,}`)
+)
+
+// telegramReading is what a reader makes of a message.
+type telegramReading struct {
+	text       string
+	bold, code []string
+	pings      bool
+	entities   int
+
+	open   []string // the tags not yet closed, outermost first
+	starts []int    // where in text each of them began
+}
+
+func readTelegramText(raw, mode string) (telegramReading, error) {
+	if mode == "" {
+		return telegramReading{text: raw, pings: username.MatchString(raw)}, nil
+	}
+	var r telegramReading
+	if !strings.EqualFold(mode, "HTML") {
+		return r, fmt.Errorf("the fake reads only HTML, not %s", mode)
+	}
+	offset := 0
+	for _, match := range htmlToken.FindAllStringSubmatch(raw, -1) {
+		token, closing, tag, attributes := match[0], match[1] != "", strings.ToLower(match[2]), match[3]
+		var err error
+		switch {
+		case closing:
+			err = r.end(tag)
+		case tag != "":
+			err = r.begin(tag, attributes)
+		case token == "<" || token == ">" || token == "&":
+			err = fmt.Errorf("unescaped %q", token)
+		default:
+			r.text += html.UnescapeString(token)
+			r.pings = r.pings || !r.inside("code") && !r.inside("pre") && username.MatchString(token)
+		}
+		if err != nil {
+			return r, fmt.Errorf("%w at byte offset %d", err, offset)
+		}
+		offset += len(token)
+	}
+	if len(r.open) > 0 {
+		return r, fmt.Errorf("can't find end tag corresponding to start tag %q", r.open[0])
+	}
+	return r, nil
+}
+
+func (r *telegramReading) inside(tag string) bool { return slices.Contains(r.open, tag) }
+
+func (r *telegramReading) begin(tag, attributes string) error {
+	switch {
+	case !slices.Contains(htmlTags, tag), tag == "span" && !strings.Contains(attributes, "tg-spoiler"):
+		return fmt.Errorf("unsupported start tag %q", tag)
+	case r.inside("code"), r.inside("pre") && tag != "code", (tag == "blockquote" || tag == "a") && r.inside(tag):
+		return fmt.Errorf("tag %q cannot be nested here", tag)
+	}
+	if !r.inside("pre") {
+		r.entities++
+	}
+	r.pings = r.pings || tag == "a" && strings.Contains(attributes, "tg://user")
+	r.open, r.starts = append(r.open, tag), append(r.starts, len(r.text))
+	return nil
+}
+
+func (r *telegramReading) end(tag string) error {
+	last := len(r.open) - 1
+	if last < 0 || r.open[last] != tag {
+		return fmt.Errorf("unmatched end tag %q", tag)
+	}
+	inner := r.text[r.starts[last]:]
+	r.open, r.starts = r.open[:last], r.starts[:last]
+	switch {
+	case tag == "b", tag == "strong":
+		r.bold = append(r.bold, inner)
+	case tag == "pre", tag == "code" && !r.inside("pre"):
+		r.code = append(r.code, inner)
+	}
+	return nil
+}
