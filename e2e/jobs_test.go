@@ -106,6 +106,7 @@ func TestAPersonasReminderOutlivesRestarts(t *testing.T) {
 		assert.Equal(t, 2, r.status)
 		assert.Contains(t, r.stderr, cause)
 	}
+	assert.Contains(t, w.run("jobs", "add", "pm", "--prompt-file", ".", "--in", "1h").stderr, w.Project+": not a file")
 	w.ok("down", "pm")
 	soon := w.ok("jobs", "add", "pm", "SAY it is time", "--in", "1s")
 	w.ok("down")

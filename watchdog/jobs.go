@@ -186,7 +186,9 @@ func newJob(request control.NewJob, p config.Persona, now time.Time) (store.Job,
 	case job.Prompt != "":
 		promptErr = message.CheckText(job.Prompt)
 	default:
-		_, promptErr = readStart(job.PromptFile, 1)
+		if _, err := readStart(job.PromptFile, 1); err != nil {
+			promptErr = fmt.Errorf("--prompt-file %s: %w", job.PromptFile, cause(err))
+		}
 	}
 	job.SkipMissed, missedErr = schedule.ParseMissed(request.Missed)
 	job.Name = cmp.Or(request.Name, "job-"+digest(fmt.Append(nil, job.Job))[:6])

@@ -99,12 +99,17 @@ func parseFields(fields []string) (*cron.SpecSchedule, time.Duration, error) {
 // normalise refuses what the parser would misread, and rewrites what it would refuse.
 func normalise(index int, field string) (string, error) {
 	const weekday = 4
-	name, size := []string{"minute", "hour", "day", "month", "weekday"}[index], []int{60, 24, 31, 12, 7}[index]
+	name, size := fieldKinds[index].name, fieldKinds[index].size
 	parts := strings.Split(field, ",")
 	for i, part := range parts {
 		match := fieldPart.FindStringSubmatch(part)
 		if match == nil {
 			return "", fmt.Errorf("the %s %q is not a value, a range, or either with a /step", name, part)
+		}
+		for value := range strings.SplitSeq(match[1], "-") {
+			if err := fieldKinds[index].check(value); err != nil {
+				return "", err
+			}
 		}
 		step, _ := strconv.Atoi(match[2])
 		if step > size {
@@ -164,13 +169,26 @@ func ParseTime(text, zone string, now time.Time) (time.Time, error) {
 		return s.Next(now), err
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, "2006-01-02T15:04:05"} {
-		if at, err := time.ParseInLocation(layout, text, location); err == nil && at.After(now) {
+		if at, err := parseIn(layout, text, location); err == nil && at.After(now) {
 			return at, nil
 		} else if err == nil {
 			return at, fmt.Errorf("%s has passed: it is now %s", text, now.In(location).Format("2006-01-02 15:04 MST"))
 		}
 	}
 	return time.Time{}, fmt.Errorf(`%q is not a time: write "2030-03-04 09:00", "09:00" or RFC 3339`, text)
+}
+
+// parseIn gives the end of the gap for a time that the clock jumps over, where Go picks either side.
+func parseIn(layout, text string, location *time.Location) (time.Time, error) {
+	at, err := time.ParseInLocation(layout, text, location)
+	written, _ := time.Parse(layout, text) // it fails only if that has
+	switch start, end := at.ZoneBounds(); strings.Compare(at.Format(time.DateTime), written.Format(time.DateTime)) {
+	case -1:
+		return end, err
+	case 1:
+		return start, err
+	}
+	return at, err
 }
 
 // Daily turns a time of day, such as 00:05, into its schedule.

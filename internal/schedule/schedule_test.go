@@ -39,7 +39,8 @@ func TestWhatPeopleTypeInACrontab(t *testing.T) {
 func TestWhatCannotWorkIsRefusedByName(t *testing.T) {
 	for typed, want := range map[string]string{
 		"0 0 30 2 *": "can never fire", "0 0 31 apr *": "can never fire", ", * * * *": `the minute ""`, "*-5 * * * *": `the minute "*-5"`,
-		"*/90 * * * *": "use @every", "*/0 * * * *": "step", "0 22-2 * * *": "22-2", "0 0 L * *": "int from l", "0 0 * * 8": "above maximum",
+		"*/90 * * * *": "use @every", "*/0 * * * *": "step", "0 22-2 * * *": "22-2", "0 0 L * *": `the day cannot be "l": use 1 to 31`,
+		"0 0 * * 8": "use 0 to 7", "0 7 * * mon-tues": `the weekday cannot be "tues": use 0 to 7, or sun, mon, tue,`, "60 * * * *": "use 0 to 59",
 		"0 0 0 * * *": "five fields", "": "five fields", "TZ=UTC": "five fields", "TZ=KST @daily": `"KST" is unknown`,
 		"@reboot": "harness", "@sometimes": "@sometimes", "@every 0s": "not a duration", "@every -5m": "not a duration", "@every": "not a duration",
 	} {
@@ -94,6 +95,18 @@ func TestMoments(t *testing.T) {
 	for text, want := range map[string]string{"2030-03-04 09:00": "has passed", "03/04/2031": "is not a time"} {
 		_, err := schedule.ParseTime(text, "Asia/Seoul", now)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAMomentThatTheClockJumpsOverIsTheEndOfTheGap(t *testing.T) {
+	for _, c := range []struct{ zone, text, want string }{
+		{"America/New_York", "2027-03-14 02:30", "2027-03-14T03:00:00-04:00"},
+		{"Europe/Berlin", "2027-03-28 02:30", "2027-03-28T03:00:00+02:00"},
+		{"America/New_York", "2027-03-14T02:30:00-05:00", "2027-03-14T02:30:00-05:00"},
+	} {
+		got, err := schedule.ParseTime(c.text, c.zone, at(t, "2027-01-01T00:00:00Z"))
+		require.NoError(t, err)
+		assert.Equal(t, c.want, got.Format(time.RFC3339))
 	}
 }
 
