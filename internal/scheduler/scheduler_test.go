@@ -91,6 +91,13 @@ func (m *machine) history(name string) []string {
 	return lines
 }
 
+// text is the message of a job's first run.
+func (m *machine) text(name string) string {
+	queued, err := m.db.Message(m.t.Context(), m.runs(name)[0].Message)
+	require.NoError(m.t, err)
+	return queued.Text
+}
+
 var newYear = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func daily(name string) schedule.Job {
@@ -240,7 +247,21 @@ func TestWhenAndPromptFile(t *testing.T) {
 		run := m.runs(name)[0]
 		assert.Regexp(t, want, string(run.Outcome)+": "+run.Reason)
 	}
-	queued, err := m.db.Message(t.Context(), m.runs("file")[0].Message)
-	require.NoError(t, err)
-	assert.Equal(t, "written later\n", queued.Text)
+	assert.Equal(t, "written later\n", m.text("file"))
+}
+
+func TestADeclaredJobDoesNotOverwriteAnAddedOne(t *testing.T) {
+	m := boot(t, newYear)
+	at := newYear.Add(time.Hour)
+	for _, name := range []string{"domain", "domain-added"} {
+		job := schedule.Job{Name: name, At: at, Prompt: "renew " + name}
+		require.NoError(t, m.db.PutJob(t.Context(), store.Job{Job: job, Persona: "pm", Source: store.Added, Next: at}))
+	}
+	m.configure(daily("domain"))
+	m.configure(daily("domain"))
+	m.tickAfter(7 * time.Hour)
+	assert.Len(t, m.runs(""), 3)
+	for name, want := range map[string]string{"domain": "go", "domain-added": "renew domain-added", "domain-added2": "renew domain"} {
+		assert.Equal(t, want, m.text(name))
+	}
 }

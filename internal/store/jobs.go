@@ -62,11 +62,31 @@ func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
 	}
 	for _, job := range jobs {
 		next, err := job.Next(now)
-		if i := slices.IndexFunc(old, func(j Job) bool { return j.Name == job.Name }); i >= 0 {
+		if i := slices.IndexFunc(old, func(j Job) bool { return j.Name == job.Name }); i >= 0 && old[i].Source == Added {
+			t.moveAside(old[i], func(name string) bool {
+				return slices.ContainsFunc(old, func(j Job) bool { return j.Name == name }) ||
+					slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == name })
+			})
+		} else if i >= 0 {
 			next, err = job.Reschedule(old[i].Job, old[i].Next, old[i].Last, now)
 		}
 		if err == nil { // only a session can bring a schedule that was never checked
 			t.putJob(Job{Job: job, Persona: persona, Source: source, Next: next})
+		}
+	}
+}
+
+// moveAside frees the name of an added job, which exists nowhere else and so must not be overwritten.
+func (t *tx) moveAside(job Job, taken func(name string) bool) {
+	const stem = 54 // leaves room for the ending in a name
+	for n := 1; n < 1000; n++ {
+		name := fmt.Sprintf("%.*s-added", stem, job.Name)
+		if n > 1 {
+			name += fmt.Sprint(n)
+		}
+		if !taken(name) && t.exec("UPDATE OR IGNORE jobs SET name = ?1, definition = json_set(definition, '$.name', ?1) WHERE persona = ?2 AND name = ?3",
+			name, job.Persona, job.Name) {
+			return
 		}
 	}
 }
