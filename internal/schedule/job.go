@@ -13,7 +13,10 @@ const (
 	maxMissed = 400
 )
 
-var jobName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$`)
+var (
+	jobName      = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$`)
+	slashCommand = regexp.MustCompile(`^\s*/[\p{L}\p{N}\p{M}_:-]+(\s|$)`)
+)
 
 // Job is a prompt with its time. It is stored, so fields are only added.
 type Job struct {
@@ -45,6 +48,14 @@ func ParseMissed(value string) (bool, error) {
 		return false, fmt.Errorf(`missed %q is unknown: use "run" or "skip"`, value)
 	}
 	return value == "skip", nil
+}
+
+// MessageText words a job's prompt for an envelope, inside which the agent expands no slash command.
+func MessageText(prompt string) string {
+	if slashCommand.MatchString(prompt) {
+		return "Carry out this command or skill of yours, as if it had been typed at the prompt:\n" + prompt
+	}
+	return prompt
 }
 
 // Once reports whether the job runs only once.

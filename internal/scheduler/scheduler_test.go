@@ -265,3 +265,12 @@ func TestADeclaredJobDoesNotOverwriteAnAddedOne(t *testing.T) {
 		assert.Equal(t, want, m.text(name))
 	}
 }
+
+func TestTheModelIsToldToCarryOutASlashCommand(t *testing.T) {
+	command, path := daily("command"), daily("path")
+	command.Prompt, path.Prompt = "/plan:today briefly", "/var/log needs a look"
+	m := boot(t, newYear, command, path)
+	m.tickAfter(7 * time.Hour)
+	assert.Regexp(t, "^Carry out this command or skill.*\n/plan:today briefly$", m.text("command"))
+	assert.Equal(t, path.Prompt, m.text("path"))
+}

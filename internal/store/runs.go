@@ -78,9 +78,9 @@ func (t *tx) addRun(persona string, job schedule.Job, run Run) {
 		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason)
 	if added && run.Message != "" {
 		t.add(message.Message{
-			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, Text: run.Prompt, SentAt: run.Due,
+			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, SentAt: run.Due,
 			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo}, Note: string(run.Kind) + " run",
-			Cause: message.Cause{Serves: run.Message, Chain: run.Message},
+			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: schedule.MessageText(run.Prompt),
 		})
 	}
 }
