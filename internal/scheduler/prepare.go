@@ -29,9 +29,9 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job schedule.Jo
 	}
 	if len(job.When) > 0 {
 		if wanted, err := ask(ctx, job, place); err != nil {
-			return end(message.Failed, "its when command "+err.Error())
+			return end(message.Failed, store.WhenCommand+err.Error())
 		} else if !wanted {
-			return end(store.Skipped, "its when command said no")
+			return end(store.Skipped, store.WhenSaidNo)
 		}
 	}
 	prompt, err := promptOf(job)

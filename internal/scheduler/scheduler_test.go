@@ -274,3 +274,22 @@ func TestTheModelIsToldToCarryOutASlashCommand(t *testing.T) {
 	assert.Regexp(t, "^Carry out this command or skill.*\n/plan:today briefly$", m.text("command"))
 	assert.Equal(t, path.Prompt, m.text("path"))
 }
+
+func TestAWhenCommandThatSaysNoClearsOnlyItsOwnFailures(t *testing.T) {
+	job := daily("guarded")
+	job.WhenTimeout, job.PromptFile = time.Minute, "/no/such/file"
+	m := boot(t, newYear)
+	failuresAfter := func(statuses ...string) int {
+		for _, status := range statuses {
+			job.When = []string{"sh", "-c", "exit " + status}
+			m.configure(job)
+			m.tickAfter(24 * time.Hour)
+		}
+		results, err := m.db.Results(t.Context(), "pm", job.Name, 9)
+		require.NoError(t, err)
+		return len(results)
+	}
+	assert.Equal(t, 2, failuresAfter("7", "7"))
+	assert.Zero(t, failuresAfter("1"))
+	assert.Equal(t, 2, failuresAfter("0", "1", "0", "1"), "the prompt file is still missing")
+}

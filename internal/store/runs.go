@@ -24,6 +24,12 @@ const (
 // Skipped is the outcome of a run that was left out on purpose. The others are a message's states.
 const Skipped message.State = "skipped"
 
+// The reasons that a when command gives a run. Each begins with WhenCommand.
+const (
+	WhenCommand = "its when command "
+	WhenSaidNo  = WhenCommand + "said no"
+)
+
 // Run is one due time of a job, and what became of it.
 type Run struct {
 	Persona string        `json:"persona"`
@@ -100,8 +106,10 @@ func (s *Store) Runs(ctx context.Context, persona, name string, limit int) ([]Ru
 	return runs, err
 }
 
-// Results returns a job's last runs that were answered or failed, newest first.
+// Results returns a job's last runs that were answered or failed, newest first. A when command
+// that has since said no works again, so its own failures are left out; it says nothing of the others.
 func (s *Store) Results(ctx context.Context, persona, name string, limit int) ([]Run, error) {
-	return collect(ctx, s.db, runFields,
-		selectRuns+"WHERE r.persona = ? AND r.name = ? AND result IN ('answered', 'failed') ORDER BY r.seq DESC LIMIT ?", persona, name, limit)
+	return collect(ctx, s.db, runFields, selectRuns+`WHERE r.persona = ?1 AND r.name = ?2 AND result IN ('answered', 'failed')
+		AND (r.reason NOT LIKE ?3 || '%' OR r.seq > (SELECT coalesce(max(seq), 0) FROM runs WHERE persona = ?1 AND name = ?2 AND reason = ?4))
+		ORDER BY r.seq DESC LIMIT ?5`, persona, name, WhenCommand, WhenSaidNo, limit)
 }
