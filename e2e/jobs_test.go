@@ -91,6 +91,15 @@ func TestAFailingJobWarnsOnceAndRecovers(t *testing.T) {
 	w.await("the warning has cleared", func() bool { return len(w.status("pm").Warnings) == 0 })
 	assert.Equal(t, 2, strings.Count(w.ok("logs"), "code=job_failing"), "one line when it starts, and one when it clears")
 	assert.Regexp(t, `(?s)failed.*failed.*failed.*answered`, w.ok("jobs", "history"))
+
+	w.write(prompt, "FAIL 400")
+	w.ok("jobs", "add", "pm", "--prompt-file", "job.md", "--in", "1s", "--name", "reminder")
+	assert.Contains(t, w.awaitWarning("pm", "job_failing"), "`pantheon jobs rm pm reminder`")
+	assert.Regexp(t, `reminder +once +watchdog +failed +- `, w.ok("jobs"))
+	w.write(prompt, "SAY reminded")
+	assert.Equal(t, "reminded", w.ok("jobs", "run", "pm", "reminder", "--wait"))
+	w.await("the warning has cleared", func() bool { return len(w.status("pm").Warnings) == 0 })
+	assert.Len(t, w.jobs(), 1)
 }
 
 func TestAPersonasReminderOutlivesRestarts(t *testing.T) {

@@ -79,8 +79,15 @@ func (l *loop) warnOfFailingJobs(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if len(results) == failingAfter && !slices.ContainsFunc(results, func(run store.Run) bool { return run.Outcome != message.Failed }) {
-			failing = append(failing, fmt.Sprintf("%s's job %s keeps failing: %s. ", l.name, job.Name, strings.TrimSuffix(results[0].Reason, ".")))
+		if len(results) == 0 {
+			continue
+		}
+		switch reason := strings.TrimSuffix(results[0].Reason, "."); {
+		case job.Source == store.Spent:
+			failing = append(failing, fmt.Sprintf("%s's job %s had its one run, which failed: %s. If it is no longer wanted, run `pantheon jobs rm %[1]s %[2]s`. ",
+				l.name, job.Name, reason))
+		case len(results) == failingAfter && !slices.ContainsFunc(results, func(run store.Run) bool { return run.Outcome != message.Failed }):
+			failing = append(failing, fmt.Sprintf("%s's job %s keeps failing: %s. ", l.name, job.Name, reason))
 		}
 	}
 	slices.Sort(failing)

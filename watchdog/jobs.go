@@ -89,7 +89,13 @@ func (l *loop) jobs(ctx context.Context) ([]knownJob, error) {
 		job.At, _ = schedule.Job{Schedule: cron.Schedule, Timezone: l.plan.jobs.Timezone}.Next(cron.MadeAt) // as above
 		inSession(job, durable, job.ExpiresAt())
 	}
-	return jobs, err
+	failed, failedErr := l.daemon.store.FailedJobs(ctx, l.name)
+	for _, job := range failed {
+		if !slices.ContainsFunc(jobs, func(j knownJob) bool { return j.Name == job.Name }) {
+			jobs = append(jobs, knownJob{Job: job})
+		}
+	}
+	return jobs, errors.Join(err, failedErr)
 }
 
 func (d *daemon) Jobs(ctx context.Context) ([]control.Job, error) {

@@ -293,3 +293,31 @@ func TestAWhenCommandThatSaysNoClearsOnlyItsOwnFailures(t *testing.T) {
 	assert.Zero(t, failuresAfter("1"))
 	assert.Equal(t, 2, failuresAfter("0", "1", "0", "1"), "the prompt file is still missing")
 }
+
+func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
+	m := boot(t, newYear)
+	file := filepath.Join(m.dir, "prompt.md")
+	at := newYear.Add(time.Hour)
+	m.configure(schedule.Job{Name: "fine", At: at, Prompt: "go"},
+		schedule.Job{Name: "mended", At: at, PromptFile: file}, schedule.Job{Name: "removed", At: at, PromptFile: file})
+	failed := func() []store.Job {
+		jobs, err := m.db.FailedJobs(t.Context(), "pm")
+		require.NoError(t, err)
+		return jobs
+	}
+	m.tickAfter(time.Hour)
+	m.answer()
+	m.restart()
+	m.configure()
+	m.tickAfter(time.Hour)
+	assert.Len(t, m.runs(""), 3)
+	require.Len(t, failed(), 2)
+
+	require.NoError(t, m.db.RemoveJob(t.Context(), "pm", "removed"))
+	require.NoError(t, os.WriteFile(file, []byte("go"), 0o600))
+	_, err := m.clock.RunNow(t.Context(), "pm", failed()[0].Job)
+	require.NoError(t, err)
+	assert.Len(t, failed(), 1)
+	m.answer()
+	assert.Empty(t, failed())
+}

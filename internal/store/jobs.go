@@ -15,10 +15,12 @@ import (
 type Source string
 
 // The sources. FromSession is a job that the session made, and that the watchdog runs in its place.
+// Spent is a job that has had its one run, and is kept in case that fails.
 const (
 	FromConfig  Source = "config"
 	Added       Source = "added"
 	FromSession Source = "session"
+	Spent       Source = "failed"
 )
 
 // Job is a job that the watchdog runs.
@@ -27,6 +29,14 @@ type Job struct {
 	Persona    string
 	Source     Source
 	Next, Last time.Time
+}
+
+// key is the name of the job's row. No job's name has a space, so a row with one displaces no job.
+func (j Job) key() string {
+	if j.Source == Spent {
+		return j.Name + " spent"
+	}
+	return j.Name
 }
 
 const selectJobs = "SELECT persona, source, next_due, last_due, definition FROM jobs "
@@ -40,9 +50,9 @@ type definition struct{ into *schedule.Job }
 
 func (d definition) Scan(value any) error { return json.Unmarshal(fmt.Append(nil, value), d.into) }
 
-// Jobs returns every job, the next one first.
+// Jobs returns every job that has yet to run, the next one first.
 func (s *Store) Jobs(ctx context.Context) ([]Job, error) {
-	return collect(ctx, s.db, jobFields, selectJobs+"ORDER BY next_due, persona, name")
+	return collect(ctx, s.db, jobFields, selectJobs+"WHERE source != ? ORDER BY next_due, persona, name", Spent)
 }
 
 // SetJobs makes jobs all that a persona has from a source. One that stays keeps its place in time.
@@ -52,7 +62,7 @@ func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, sour
 
 func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
 	now := time.UnixMilli(t.now)
-	old, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ?", persona)
+	old, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ? AND source != ?", persona, Spent)
 	t.err = cmp.Or(t.err, err)
 	for _, job := range old {
 		owed := job.Once() && !job.Next.After(now)
@@ -96,7 +106,7 @@ func (t *tx) putJob(job Job) {
 	t.err = cmp.Or(t.err, err)
 	t.exec(`INSERT INTO jobs (persona, name, source, next_due, definition) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET source = excluded.source, next_due = excluded.next_due, definition = excluded.definition`,
-		job.Persona, job.Name, job.Source, job.Next.UnixMilli(), string(text))
+		job.Persona, job.key(), job.Source, job.Next.UnixMilli(), string(text))
 }
 
 // PutJob adds or replaces a job.
@@ -106,5 +116,27 @@ func (s *Store) PutJob(ctx context.Context, job Job) error {
 
 // RemoveJob deletes a job. Its history stays.
 func (s *Store) RemoveJob(ctx context.Context, persona, name string) error {
-	return s.transact(ctx, time.Time{}, func(t *tx) { t.exec("DELETE FROM jobs WHERE persona = ? AND name = ?", persona, name) })
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		t.exec("DELETE FROM jobs WHERE persona = ? AND definition ->> 'name' = ?", persona, name)
+	})
+}
+
+// runsSince finds a spent job's runs, from its one due time on, that are in the states that follow.
+const runsSince = `(SELECT 1 FROM runs r LEFT JOIN messages m ON m.id = r.message WHERE r.persona = jobs.persona
+	AND r.name = jobs.definition ->> 'name' AND r.due >= jobs.next_due AND coalesce(m.state, r.outcome) IN `
+
+// spend keeps a job whose one run is recorded, and forgets the earlier such jobs that have not failed.
+func (t *tx) spend(persona string, job schedule.Job, due time.Time) {
+	t.putJob(Job{Job: job, Persona: persona, Source: Spent, Next: due})
+	t.exec("DELETE FROM jobs WHERE source = ? AND (EXISTS "+runsSince+"('answered')) OR NOT EXISTS "+runsSince+"('queued', 'started', 'failed')))", Spent)
+}
+
+// FailedJobs returns the persona's jobs whose one run failed, and that have had no answer since.
+func (s *Store) FailedJobs(ctx context.Context, persona string) ([]Job, error) {
+	jobs, err := collect(ctx, s.db, jobFields,
+		selectJobs+"WHERE persona = ? AND source = ? AND EXISTS "+runsSince+"('failed')) AND NOT EXISTS "+runsSince+"('answered'))", persona, Spent)
+	for i := range jobs {
+		jobs[i].Next = time.Time{}
+	}
+	return jobs, err
 }

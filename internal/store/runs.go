@@ -89,6 +89,9 @@ func (t *tx) addRun(persona string, job schedule.Job, run Run) {
 			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: schedule.MessageText(run.Prompt),
 		})
 	}
+	if added && job.Once() && run.Kind != Manual {
+		t.spend(persona, job, run.Due)
+	}
 }
 
 // Waiting reports whether a run of the job is queued.
