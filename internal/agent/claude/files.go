@@ -49,13 +49,23 @@ func readJSON[T any](path string, into *T) {
 	}
 }
 
+// slowLogDelay is logDelay on a busy machine. It is waited out only if every configured server is switched off.
+const slowLogDelay = 15 * time.Second
+
 // Connecting reads the servers' logs, as no hook reports on them.
 func (Agent) Connecting(session agent.Session, now time.Time) bool {
 	servers := serverLogs(session)
 	if now.Sub(session.StartedAt) < logDelay {
 		return len(servers) > 0 || configuresServers(session)
 	}
-	return slices.ContainsFunc(servers, func(dir string) bool { return pending(dir, session) })
+	var logs [][]byte
+	for _, dir := range servers {
+		logs = append(logs, sessionLogs(dir, session)...)
+	}
+	if len(logs) == 0 {
+		return now.Sub(session.StartedAt) < slowLogDelay && configuresServers(session)
+	}
+	return slices.ContainsFunc(logs, func(log []byte) bool { return !settled.Match(log) })
 }
 
 // serverLogs lists one folder for each server that was ever started in the workspace.
@@ -91,17 +101,16 @@ func configuresServers(session agent.Session) bool {
 		slices.ContainsFunc(session.Args, func(arg string) bool { return strings.HasPrefix(arg, "--mcp-config") })
 }
 
-// pending reports whether this session has begun to connect, with no result yet.
-func pending(dir string, session agent.Session) bool {
+// sessionLogs returns this session's logs of one server.
+func sessionLogs(dir string, session agent.Session) (logs [][]byte) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || info.ModTime().Before(session.StartedAt.Add(-logDelay)) {
+		if info, err := entry.Info(); err != nil || info.ModTime().Before(session.StartedAt.Add(-slowLogDelay)) {
 			continue
 		}
-		log, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
-		if bytes.Contains(log, []byte(session.Conversation)) && !settled.Match(log) {
-			return true
+		if log, _ := os.ReadFile(filepath.Join(dir, entry.Name())); bytes.Contains(log, []byte(session.Conversation)) {
+			logs = append(logs, log)
 		}
 	}
-	return false
+	return logs
 }
