@@ -76,6 +76,20 @@ func (s *session) pass(d time.Duration) {
 
 func (s *session) delegated() []schedule.Job { return s.Delegated(s.settings, s.now) }
 
+func (s *session) fire(prompt string) bool {
+	_, fired := s.Fired(agent.Digest(prompt), s.now, s.settings)
+	return fired
+}
+
+func (s *session) owed() (due []string) {
+	for _, job := range s.delegated() {
+		if job.Owed {
+			due = append(due, job.At.Format("Jan 2 15:04"))
+		}
+	}
+	return due
+}
+
 func TestThirtyDaysOfRestartsGiveThirtyRuns(t *testing.T) {
 	for _, deaf := range []bool{false, true} {
 		s := newSession()
@@ -84,6 +98,7 @@ func TestThirtyDaysOfRestartsGiveThirtyRuns(t *testing.T) {
 		for day := range 30 {
 			s.pass(7 * time.Hour)
 			require.Equal(t, 1, len(s.crons)+len(s.delegated()), "on day %d, one of the two runs it", day)
+			s.fire(briefing.Prompt)
 			switch s.pass(5 * time.Hour); day {
 			case 3, 20:
 				s.open()
@@ -99,6 +114,7 @@ func TestThirtyDaysOfRestartsGiveThirtyRuns(t *testing.T) {
 			s.Ledger = heartbeat.Ledger{}
 			require.NoError(t, json.Unmarshal(stored, &s.Ledger))
 			s.pass(12 * time.Hour)
+			require.Empty(t, s.owed(), "on day %d", day)
 		}
 		assert.Equal(t, deaf, s.Failed)
 		assert.True(t, deaf || s.prompts == 6, "one prompt for each renewal, and for the lost conversation: %d", s.prompts)
@@ -151,8 +167,7 @@ func TestWhatEndedOnPurposeStaysGone(t *testing.T) {
 	older := slices.Clone(s.crons)
 	s.turn(heartbeat.Turn{}, nil, s.crons[0].ID)
 	s.pass(9 * time.Hour)
-	_, fired := s.Fired(agent.Digest(once.Prompt), s.now, s.settings)
-	assert.True(t, fired)
+	assert.True(t, s.fire(once.Prompt))
 
 	s.crons = nil
 	s.open()
@@ -189,4 +204,51 @@ func TestDeclaredJobsFollowTheConfiguration(t *testing.T) {
 	s.pass(time.Minute)
 	assert.Empty(t, s.crons)
 	assert.Len(t, s.delegated(), 1)
+}
+
+func TestADueTimeThatGoesWithItsCopyIsOwedOnce(t *testing.T) {
+	declare := func(s *session, prompt string) {
+		s.settings.Declared = []heartbeat.Job{heartbeat.Declare(schedule.Job{Name: "b", Schedule: briefing.Schedule, Prompt: prompt})}
+		s.pass(0)
+	}
+	for name, replace := range map[string]func(*session){
+		"renewed":       func(s *session) { s.Due = true; s.pass(0) },
+		"lost":          func(s *session) { s.crons = nil; s.open() },
+		"lost for good": func(s *session) { s.crons, s.deaf = nil, true; s.open() },
+		"adopted":       func(s *session) { s.settings.Adopt = true; s.pass(0) },
+		"edited":        func(s *session) { declare(s, "other words") },
+	} {
+		for served, want := range map[bool][]string{false: {"Jan 6 07:00"}, true: nil} {
+			s := newSession()
+			declare(s, briefing.Prompt)
+			s.now = s.now.Add(5*24*time.Hour + 7*time.Hour + 5*time.Second)
+			assert.Empty(t, s.owed(), "its copy may yet fire")
+			if served {
+				require.True(t, s.fire(briefing.Prompt))
+			}
+			replace(s)
+			assert.Equal(t, want, s.owed(), name)
+			assert.Empty(t, s.owed(), name)
+		}
+	}
+}
+
+func TestAPromptIsARunOnlyAfterADueTime(t *testing.T) {
+	s := newSession()
+	s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
+	s.pass(6 * time.Hour)
+	assert.False(t, s.fire(briefing.Prompt))
+	s.pass(9 * time.Hour)
+	assert.True(t, s.fire(briefing.Prompt), "a long turn has held it up")
+	assert.False(t, s.fire(briefing.Prompt))
+}
+
+func TestACopyThatTheModelRewordedServesItsJob(t *testing.T) {
+	s := newSession()
+	s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
+	s.crons, s.deaf = nil, true
+	s.open()
+	s.turn(heartbeat.Turn{Repair: s.Needed(s.now)}, []agent.Cron{{Schedule: briefing.Schedule, Prompt: "Brief me.", Recurring: true}})
+	s.pass(7 * time.Hour)
+	assert.True(t, s.fire("Brief me."))
 }

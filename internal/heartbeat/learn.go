@@ -30,7 +30,12 @@ func (l *Ledger) Learn(event agent.Event, turn Turn, settings Settings) {
 		l.deleted(event.Cron.ID, turn.Repair)
 	case event.CronOp == agent.CronCreate && !event.Cron.Durable && event.Kind == agent.CallEnded:
 		job := l.register(event, turn, settings)
-		job.Copies = append(job.Copies, Copy{ID: event.Cron.ID, MadeAt: event.At, Conversation: event.Conversation, Present: true})
+		job.Copies = append(job.Copies, Copy{
+			ID: event.Cron.ID, MadeAt: event.At, Conversation: event.Conversation, Present: true, Digest: agent.Digest(event.Cron.Prompt),
+		})
+		if job.Unserved.IsZero() {
+			job.expect(event.At, settings)
+		}
 		if job.Adopted {
 			l.disown(job)
 		}
@@ -137,30 +142,4 @@ func (l *Ledger) list(crons []agent.Cron, conversation string, now time.Time, se
 		}
 		job.Copies = append(job.Copies, Copy{ID: cron.ID, Conversation: conversation, Present: true})
 	}
-}
-
-// Fired returns the job whose prompt has this digest. One that runs once is over with that.
-func (l *Ledger) Fired(digest string, now time.Time, settings Settings) (schedule.Job, bool) {
-	const earliest = 2 * time.Minute // a job that runs once may come that early
-	var fired *Job
-	var firedDue time.Time
-	for i, j := range l.Jobs {
-		if _, present := j.current(); !present || agent.Digest(j.Cron.Prompt) != digest || !j.Cron.Recurring && j.At.Sub(now) > earliest {
-			continue
-		}
-		// Of several jobs with one prompt, it is the one whose time is nearest.
-		due, _ := j.Scheduled(settings).Next(now.Add(-time.Hour))
-		if fired == nil || due.Before(firedDue) {
-			fired, firedDue = &l.Jobs[i], due
-		}
-	}
-	if fired == nil {
-		return schedule.Job{}, false
-	}
-	job := fired.Scheduled(settings)
-	if job.Once() {
-		fired.Copies = nil // the agent removes it itself
-		l.Remove(job.Name)
-	}
-	return job, true
 }

@@ -51,6 +51,8 @@ type Job struct {
 	// InitTurn is the last init prompt's turn that registered it.
 	InitTurn string `json:"init_turn,omitempty"`
 	Copies   []Copy `json:"copies,omitempty"`
+	// Unserved is the first due time for which the session has not fired a recurring job. It is zero if that is not known.
+	Unserved time.Time `json:"unserved,omitzero"`
 }
 
 // Copy is a job as one conversation holds it. One that is absent may return with its conversation.
@@ -60,6 +62,8 @@ type Copy struct {
 	// Conversation is where it was made. Only resuming that one brings it back.
 	Conversation string `json:"conversation"`
 	Present      bool   `json:"present,omitempty"`
+	// Digest stands for its prompt, which the model may have reworded.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Settings are the configuration's part.
@@ -164,12 +168,17 @@ func (l *Ledger) Remove(name string) {
 
 // Configure brings the ledger in line with the settings and the time.
 func (l *Ledger) Configure(settings Settings, now time.Time) {
+	before := slices.Clone(l.Jobs)
 	l.drop(func(j Job) bool {
 		return j.Declared && !slices.ContainsFunc(settings.Declared, func(d Job) bool { return d.Cron.Key() == j.Cron.Key() })
 	})
 	for _, declared := range settings.Declared {
 		known := l.byKey(declared.Cron.Key())
 		if known == nil {
+			// An edit of the prompt forgives no run.
+			if i := slices.IndexFunc(before, func(j Job) bool { return j.Name == declared.Name && j.Cron.SameTime(declared.Cron) }); i >= 0 {
+				declared.Unserved = before[i].Unserved
+			}
 			l.Jobs, l.Due = append(l.Jobs, declared), true
 			known = &l.Jobs[len(l.Jobs)-1]
 		}
@@ -189,13 +198,17 @@ func (l *Ledger) Configure(settings Settings, now time.Time) {
 
 // Delegated returns the jobs that the watchdog must run: the adopted ones, and
 // those that the session lacks, for as long as it does. A job that runs
-// once and whose time has come is among them for the last time.
+// once and whose time has come is among them for the last time, as is
+// a run that went with its copy.
 func (l *Ledger) Delegated(settings Settings, now time.Time) []schedule.Job {
 	var jobs []schedule.Job
 	over := func(j Job) bool { return !j.Cron.Recurring && !now.Before(j.At) && j.Absent(now) }
-	for _, j := range l.Jobs {
+	for i, j := range l.Jobs {
 		if j.Absent(now) { // an adopted job has no copy
 			jobs = append(jobs, j.Scheduled(settings))
+		}
+		if l.Known {
+			jobs = append(jobs, l.Jobs[i].takeOwed(settings, now)...)
 		}
 	}
 	l.drop(over)

@@ -321,3 +321,22 @@ func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
 	m.answer()
 	assert.Empty(t, failed())
 }
+
+func TestAnOwedRunOutlastsItsJobsReturnToTheSession(t *testing.T) {
+	m := boot(t, newYear.Add(7*time.Hour+10*time.Minute))
+	delegate := func(jobs ...schedule.Job) {
+		require.NoError(t, m.db.SetJobs(t.Context(), m.now, "pm", store.FromSession, jobs))
+	}
+	owed := schedule.Job{Name: "briefing", At: newYear.Add(7 * time.Hour), Prompt: "go", Owed: true}
+	delegate(daily("briefing"), owed)
+	delegate(daily("briefing"))
+	delegate()
+	m.tickAfter(0)
+	m.answer()
+	delegate(owed)
+	m.tickAfter(48 * time.Hour)
+	assert.Equal(t, []string{"Jan 1 07:00 late answered"}, m.history("briefing"))
+	left, err := m.db.Jobs(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}

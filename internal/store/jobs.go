@@ -33,8 +33,11 @@ type Job struct {
 
 // key is the name of the job's row. No job's name has a space, so a row with one displaces no job.
 func (j Job) key() string {
-	if j.Source == Spent {
+	switch {
+	case j.Source == Spent:
 		return j.Name + " spent"
+	case j.Owed:
+		return j.Name + " owed"
 	}
 	return j.Name
 }
@@ -62,17 +65,18 @@ func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, sour
 
 func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
 	now := time.UnixMilli(t.now)
-	old, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ? AND source != ?", persona, Spent)
+	old, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ?", persona)
 	t.err = cmp.Or(t.err, err)
+	old = slices.DeleteFunc(old, func(j Job) bool { return j.key() != j.Name }) // those end by themselves
 	for _, job := range old {
 		owed := job.Once() && !job.Next.After(now)
-		if job.Source == source && !owed && !slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == job.Name }) {
+		if job.Source == source && !owed && !slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == job.Name && !j.Owed }) {
 			t.exec("DELETE FROM jobs WHERE persona = ? AND name = ?", persona, job.Name)
 		}
 	}
 	for _, job := range jobs {
 		next, err := job.Next(now)
-		if i := slices.IndexFunc(old, func(j Job) bool { return j.Name == job.Name }); i >= 0 && old[i].Source == Added {
+		if i := slices.IndexFunc(old, func(j Job) bool { return j.Name == job.Name && !job.Owed }); i >= 0 && old[i].Source == Added {
 			t.moveAside(old[i], func(name string) bool {
 				return slices.ContainsFunc(old, func(j Job) bool { return j.Name == name }) ||
 					slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == name })
@@ -88,8 +92,8 @@ func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
 
 // moveAside frees the name of an added job, which exists nowhere else and so must not be overwritten.
 func (t *tx) moveAside(job Job, taken func(name string) bool) {
-	const stem = 54 // leaves room for the ending in a name
-	for n := 1; n < 1000; n++ {
+	const stem, tries = 55, 999 // together with the ending, they fit in a name
+	for n := 1; n <= tries; n++ {
 		name := fmt.Sprintf("%.*s-added", stem, job.Name)
 		if n > 1 {
 			name += fmt.Sprint(n)

@@ -63,7 +63,7 @@ func (s *Store) Advance(ctx context.Context, now time.Time, job Job, runs []Run,
 		const unchanged = " WHERE persona = ? AND name = ? AND next_due = ?"
 		var advanced bool
 		if next.IsZero() {
-			advanced = t.exec("DELETE FROM jobs"+unchanged, job.Persona, job.Name, job.Next.UnixMilli())
+			advanced = t.exec("DELETE FROM jobs"+unchanged, job.Persona, job.key(), job.Next.UnixMilli())
 		} else {
 			advanced = t.exec("UPDATE jobs SET next_due = ?, last_due = ?"+unchanged,
 				next.UnixMilli(), runs[len(runs)-1].Due.UnixMilli(), job.Persona, job.Name, job.Next.UnixMilli())
@@ -89,7 +89,7 @@ func (t *tx) addRun(persona string, job schedule.Job, run Run) {
 			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: schedule.MessageText(run.Prompt),
 		})
 	}
-	if added && job.Once() && run.Kind != Manual {
+	if added && job.Once() && !job.Owed && run.Kind != Manual {
 		t.spend(persona, job, run.Due)
 	}
 }
