@@ -161,7 +161,14 @@ func TestTheHeartbeatRestoresAndRenews(t *testing.T) {
 	}
 	assert.Len(t, w.sessionJobs(), 5)
 
-	w.ask("pm", fmt.Sprintf(`TOOL CronCreate {"cron":%q,"prompt":"for the workspace","durable":true}`, farOff(30)))
+	w.ask("pm", calls[2], fmt.Sprintf(`TOOL CronDelete {"id":%q}`, ids[3]))
+	renewed = w.sessionJobs()
+	assert.Len(t, renewed, 5, "the model meant to replace it")
+	assert.NotContains(t, renewed, ids[3])
+
+	durable := fmt.Sprintf(`TOOL CronCreate {"cron":%q,"prompt":"for the workspace","durable":true}`, farOff(30))
+	assert.Contains(t, w.ask("pm", durable, durable), "already scheduled")
+	assert.Len(t, w.jobs(), 6)
 	assert.Contains(t, w.awaitWarning("pm", "durable_jobs"), "they expire")
 	assert.Regexp(t, `session +durable .* for the workspace`, w.ok("jobs"))
 }

@@ -252,3 +252,24 @@ func TestACopyThatTheModelRewordedServesItsJob(t *testing.T) {
 	s.pass(7 * time.Hour)
 	assert.True(t, s.fire("Brief me."))
 }
+
+func TestMakingAJobAgainAndDeletingTheOldOneKeepsIt(t *testing.T) {
+	for _, durable := range []bool{false, true} {
+		s := newSession()
+		old := briefing
+		old.ID, old.Durable = "id0", durable
+		if !durable {
+			s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
+		}
+		s.report(agent.Event{Kind: agent.CallTaken, CronOp: agent.CronCreate, Cron: old}, heartbeat.Turn{})
+		assert.True(t, s.Needed(s.now).IsZero(), "a repeat adds nothing")
+		s.crons = nil
+		s.report(agent.Event{Kind: agent.CallEnded, CronOp: agent.CronDelete, Cron: agent.Cron{ID: old.ID}}, heartbeat.Turn{})
+		s.pass(0)
+		require.Len(t, s.crons, 1)
+
+		s.report(agent.Event{Kind: agent.CallTaken, CronOp: agent.CronCreate, Cron: s.crons[0]}, heartbeat.Turn{})
+		s.turn(heartbeat.Turn{}, nil, s.crons[0].ID)
+		assert.Empty(t, s.Jobs, "a delete in a later turn is meant")
+	}
+}

@@ -27,7 +27,9 @@ func (l *Ledger) Learn(event agent.Event, turn Turn, settings Settings) {
 	case event.CronOp == agent.CronList:
 		l.ListedIn = event.Turn
 	case event.CronOp == agent.CronDelete:
-		l.deleted(event.Cron.ID, turn.Repair)
+		if !l.replaced(event, turn, settings) {
+			l.deleted(event.Cron.ID, turn.Repair)
+		}
 	case event.CronOp == agent.CronCreate && !event.Cron.Durable && event.Kind == agent.CallEnded:
 		job := l.register(event, turn, settings)
 		job.Copies = append(job.Copies, Copy{
@@ -41,9 +43,39 @@ func (l *Ledger) Learn(event agent.Event, turn Turn, settings Settings) {
 		}
 		l.Due = l.Due || len(job.Copies) > 1
 	case event.CronOp == agent.CronCreate && event.Kind == agent.CallTaken:
-		job := l.register(event, turn, settings)
-		job.Adopted = job.Adopted || event.Adopted
+		l.taken(event, turn, settings)
 	}
+}
+
+// taken learns from a create that the hook has answered.
+func (l *Ledger) taken(event agent.Event, turn Turn, settings Settings) {
+	if event.Cron.ID != "" {
+		if l.RepeatedIn != event.Turn {
+			l.Repeats, l.RepeatedIn = nil, event.Turn
+		}
+		l.Repeats = append(l.Repeats, event.Cron)
+		if event.Cron.Durable && l.byKey(event.Cron.Key()) == nil {
+			return // the workspace holds it
+		}
+	}
+	job := l.register(event, turn, settings)
+	job.Adopted = job.Adopted || event.Adopted
+	l.Due = l.Due || !job.Adopted && job.Absent(event.At) // the hook's list is stale while the watchdog is down
+}
+
+// replaced keeps a job that the model made again and then deleted in one turn:
+// it meant to be left with the copy that the hook refused.
+func (l *Ledger) replaced(event agent.Event, turn Turn, settings Settings) bool {
+	i := slices.IndexFunc(l.Repeats, func(c agent.Cron) bool { return c.ID == event.Cron.ID })
+	if i < 0 || l.RepeatedIn != event.Turn {
+		return false
+	}
+	event.Cron = l.Repeats[i]
+	l.Repeats = slices.Delete(l.Repeats, i, i+1)
+	job := l.register(event, turn, settings)
+	job.Copies = slices.DeleteFunc(job.Copies, func(c Copy) bool { return c.ID == event.Cron.ID })
+	l.Due = true
+	return true
 }
 
 // presume says what a conversation holds until its first stop lists that, for

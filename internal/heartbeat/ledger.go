@@ -37,6 +37,9 @@ type Ledger struct {
 	Failed    bool      `json:"failed,omitempty"`
 	// ListedIn is the last turn in which the model asked for its jobs.
 	ListedIn string `json:"listed_in,omitempty"`
+	// Repeats are the creates that the hook refused in the turn RepeatedIn, each with the id of the job that existed.
+	Repeats    []agent.Cron `json:"repeats,omitempty"`
+	RepeatedIn string       `json:"repeated_in,omitempty"`
 }
 
 // Job is a job that should exist. Its Cron has no ID: the Copies have them.

@@ -11,7 +11,8 @@ import (
 )
 
 // judgeCron keeps a job from being made twice, and takes the calls that are the watchdog's to carry out.
-func judgeCron(folder home.Folder, event *agent.Event) agent.Verdict {
+// A create that it takes as a repeat gets the id of the job that exists.
+func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agent.Verdict {
 	crons, _ := folder.Crons().Read() // without it, the heartbeat tidies up afterwards
 	find := func(match func(agent.Registered) bool) (agent.Registered, bool) {
 		if i := slices.IndexFunc(crons.Registered, match); i >= 0 {
@@ -30,10 +31,15 @@ func judgeCron(folder home.Folder, event *agent.Event) agent.Verdict {
 	switch event.CronOp {
 	case agent.CronCreate:
 		known, exists := find(func(r agent.Registered) bool { return r.Cron.Key() == event.Cron.Key() })
+		if !exists && event.Cron.Durable {
+			known.Cron, exists = findDurable(program, folder, event.Cron.Key())
+		}
 		switch _, err := schedule.Parse(event.Cron.Schedule, ""); {
 		case exists && !known.Adopted:
+			event.Cron.ID = known.Cron.ID
 			done = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
 		case exists:
+			event.Cron.ID = known.Name
 			done = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.", known.Name)
 		case crons.Adopt && err != nil:
 			event.CronOp = ""
@@ -55,6 +61,17 @@ func judgeCron(folder home.Folder, event *agent.Event) agent.Verdict {
 	}
 	event.Kind = agent.CallTaken
 	return agent.Verdict{Block: "This is not a failure, so do not try again. " + done}
+}
+
+// findDurable reads the workspace itself, since any session there may have changed its jobs.
+func findDurable(program agent.Agent, folder home.Folder, key string) (agent.Cron, bool) {
+	spec, _ := folder.Spec().Read() // without it, the call goes through
+	for _, durable := range program.DurableCrons(spec.Dir) {
+		if durable.Key() == key {
+			return durable.Cron, true
+		}
+	}
+	return agent.Cron{}, false
 }
 
 func adoptedList(registered []agent.Registered, persona string) string {

@@ -32,7 +32,7 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 		}
 		event.Digest, event.Text = agent.Digest(event.Text), ""
 	} else if event.CronOp != "" {
-		verdict = judgeCron(folder, &event)
+		verdict = judgeCron(program, folder, &event)
 	}
 	answer := program.AnswerHook(kind, verdict)
 	return answer, errors.Join(recordConversation(folder, event), spool.Dir(folder.Spool()).Add(event, now))
