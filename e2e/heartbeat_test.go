@@ -195,13 +195,20 @@ func TestASessionsOwnRunIsReportedAndAOneShotStaysGone(t *testing.T) {
 	w.configure(w.persona("pm"), w.persona("ops", `session_jobs = "adopt"`))
 	w.ok("up")
 	once := `TOOL CronCreate {"cron":"* * * * *","prompt":"SAY reminded","recurring":false}`
-	asker := w.send("pm", once, "SAY will do")
+	if second := time.Now().Second(); second >= 50 {
+		time.Sleep(time.Duration(60-second) * time.Second) // the two jobs must be made within one minute
+	}
+	asker := w.send("pm", strings.Replace(once, "SAY reminded", "due as well", 1), once, "SAY will do")
 	assert.Contains(t, w.ask("ops", once), "Pantheon has taken it over")
 	w.awaitEnd(asker)
 
 	run := w.awaitRun("", message.Answered)
 	assert.Equal(t, "reminded", run.Reply)
 	assert.Equal(t, "session", string(run.Kind))
+	runs := w.history("")
+	require.Len(t, runs, 2)
+	assert.Equal(t, message.Answered, runs[1].Outcome)
+	assert.Contains(t, runs[1].Reason, "shared a turn with message "+string(run.Message))
 	assert.Empty(t, w.message(asker).FollowUps)
 	w.awaitTurn("(job) | scheduled run")
 

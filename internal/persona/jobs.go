@@ -46,13 +46,13 @@ func (s *State) checkJobs() {
 }
 
 // fired makes a message of a prompt that one of the session's jobs has submitted, so that its answer has an origin.
-func (s *State) fired(event agent.Event) Ticket {
+func (s *State) fired(event agent.Event) (Ticket, Batch) {
 	job, ok := s.Jobs.Fired(event.Digest, event.At, s.settings.Jobs)
 	if !ok {
-		return Ticket{}
+		return Ticket{}, Batch{}
 	}
 	id := message.ID(agent.Digest(fmt.Sprint(s.Launch, event.Turn, event.At))[:12])
 	s.emit(Fired{id, job})
 	s.emit(Started{id})
-	return Ticket{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}}
+	return Ticket{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}}, Batch{FiredAt: event.At, ReportTo: job.ReportTo}
 }

@@ -38,6 +38,9 @@ func (s *State) processEnded() {
 	if ticket := s.Turn.Ticket; s.Turn.Phase == TurnRunning && s.Halting == "" && ticket.ID != "" && !s.Turn.Interrupt {
 		s.emit(TurnEnded{s.Turn, message.Interrupted})
 		s.cutOff(ticket, true)
+		for _, other := range s.Turn.Batch.Others {
+			s.cutOff(other, true)
+		}
 	} else {
 		s.closeTurn(reason)
 	}

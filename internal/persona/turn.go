@@ -43,6 +43,7 @@ type Turn struct {
 	Outcome   message.Outcome `json:"outcome,omitzero"`
 	Interrupt bool            `json:"interrupt,omitempty"`
 	Escapes   int             `json:"escapes,omitempty"`
+	Batch     Batch           `json:"batch,omitzero"`
 }
 
 // Joined is a prompt that was submitted during a turn. The agent merges it
@@ -88,13 +89,14 @@ func (s *State) report(event agent.Event) {
 
 func (s *State) prompted(event agent.Event) {
 	var ticket Ticket
+	var batch Batch
 	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Ticket.ID {
 		ticket, s.Delivery = s.Delivery.Ticket, Delivery{}
 		if s.queue.remove(ticket.ID); ticket.Stored() {
 			s.emit(Started{ticket.ID})
 		}
-	} else {
-		ticket = s.fired(event)
+	} else if ticket, batch = s.fired(event); s.joinBatch(ticket, batch, event.Turn) {
+		return
 	}
 	tasks := s.finishTasks(event.Tasks)
 	unsure := len(s.Joined) > 0 && s.Turn.ID != event.Turn
@@ -105,7 +107,7 @@ func (s *State) prompted(event agent.Event) {
 	}
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
 		s.closeTurn(stoppedAtPane)
-		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now}
+		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now, Batch: batch}
 		if ticket.ID == "" && len(tasks) > 0 {
 			s.Turn.Cause = tasks[0].Cause
 		}
@@ -136,7 +138,7 @@ func (s *State) stopped(event agent.Event) {
 // enter makes sure that the turn from which a hook came is the open one.
 func (s *State) enter(id string) {
 	if s.Turn.Phase != NoTurn && s.Turn.ID == id {
-		s.Turn.Phase = TurnRunning
+		s.Turn.Phase, s.Turn.Batch.FiredAt = TurnRunning, time.Time{}
 		return
 	}
 	s.closeTurn(stoppedAtPane)
@@ -178,6 +180,7 @@ func (s *State) closeTurn(reason string) {
 	s.emit(TurnEnded{turn, turn.Outcome.State})
 	if turn.Ticket.ID != "" {
 		s.finish(turn.Ticket, turn.Outcome)
+		s.finishBatch(turn)
 	} else {
 		s.followUp(turn.Cause, turn.Outcome)
 	}

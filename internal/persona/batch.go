@@ -1,0 +1,46 @@
+package persona
+
+import (
+	"time"
+)
+
+// batchGap allows for a hook that waits 3 s for the watchdog.
+const batchGap = 5 * time.Second
+
+// Batch is the session's jobs that share a turn. The agent puts those that are due
+// together into one request: each has its prompt hook and turn id, and the last id stands.
+type Batch struct {
+	// FiredAt is when the latest came. It is zero once the model has responded.
+	FiredAt  time.Time `json:"fired_at,omitzero"`
+	ReportTo string    `json:"report_to,omitempty"`
+	// Others are the runs besides the one that opened the turn.
+	Others []Ticket `json:"others,omitempty"`
+}
+
+// joinBatch reports whether a job's run shares the request of the running turn, and if so takes it in.
+func (s *State) joinBatch(ticket Ticket, fired Batch, id string) bool {
+	turn, batch := &s.Turn, &s.Turn.Batch
+	if ticket.ID == "" || batch.FiredAt.IsZero() || fired.FiredAt.Sub(batch.FiredAt) > batchGap || turn.ID == id || turn.Interrupt {
+		return false
+	}
+	turn.ID, batch.FiredAt, batch.Others = id, fired.FiredAt, append(batch.Others, ticket)
+	if fired.ReportTo != batch.ReportTo {
+		// One answer cannot be divided between two places, so it stays in the pane, and each run is asked for again.
+		for _, run := range append([]Ticket{turn.Ticket}, batch.Others...) {
+			s.Joined = append(s.Joined, Joined{Ticket: run, Merged: true})
+		}
+		s.Turn = Turn{Phase: TurnRunning, ID: id, BeganAt: turn.BeganAt}
+	}
+	return true
+}
+
+// finishBatch ends the other runs as the turn has ended, but does not report its answer twice.
+func (s *State) finishBatch(turn Turn) {
+	outcome := turn.Outcome
+	if outcome.Reply != "" {
+		outcome.Reply, outcome.Reason = "", "it shared a turn with message "+string(turn.Ticket.ID)+", which has the answer"
+	}
+	for _, other := range turn.Batch.Others {
+		s.finish(other, outcome)
+	}
+}
