@@ -241,6 +241,12 @@ func TestAPromptIsARunOnlyAfterADueTime(t *testing.T) {
 	s.pass(9 * time.Hour)
 	assert.True(t, s.fire(briefing.Prompt), "a long turn has held it up")
 	assert.False(t, s.fire(briefing.Prompt))
+
+	s.turn(heartbeat.Turn{}, []agent.Cron{{Schedule: "*/5 * * * *", Prompt: "poll", Recurring: true}})
+	for range 25 {
+		s.pass(285 * time.Second)
+		assert.True(t, s.fire("poll"), s.now)
+	}
 }
 
 func TestACopyThatTheModelRewordedServesItsJob(t *testing.T) {

@@ -37,8 +37,11 @@ func (l *Ledger) Fired(digest string, now time.Time, settings Settings) (schedul
 // mayFire reports whether a prompt can be the job's run, rather than the same words from a person.
 // There is no latest time, as the agent fires nothing during a turn, however long.
 func (j Job) mayFire(digest string, now time.Time) bool {
-	const earliest = 2 * time.Minute // a job that runs once may come that early
-	if j.Unserved.After(now) || !j.Cron.Recurring && j.At.Sub(now) > earliest {
+	const (
+		earliest = 2 * time.Minute  // a job that runs once may come that early
+		lead     = 20 * time.Second // the agent fires */5 every 285 s, to keep its cache warm
+	)
+	if j.Unserved.Sub(now) > lead || !j.Cron.Recurring && j.At.Sub(now) > earliest {
 		return false
 	}
 	return slices.ContainsFunc(j.Copies, func(c Copy) bool {
