@@ -34,7 +34,7 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/proc/*.go", "**/internal/schedule/*.go", "!$test"]
+          files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/place/*.go", "**/internal/proc/*.go", "**/internal/schedule/*.go", "!$test"]
           list-mode: lax
           allow: [pantheon/internal/place, pantheon/internal/schedule]
           deny:
@@ -45,8 +45,18 @@ linters:
           list-mode: strict
           allow:
             [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
+        routing:
+          files: ["**/internal/route/*.go", "**/internal/markup/*.go", "!$test"]
+          deny:
+            - { pkg: pantheon/, desc: these decide from their arguments alone }
+        switchboard:
+          files: ["**/internal/switchboard/*.go", "!$test"]
+          deny:
+            - { pkg: pantheon/internal/chat/, desc: it knows no service by name }
+            - { pkg: pantheon/internal/chats, desc: it knows no service by name }
         adapters:
           files:
+            - "**/internal/chat/**/*.go"
             - "**/internal/agent/**/*.go"
             - "**/internal/control/*.go"
             - "**/internal/spool/*.go"
@@ -55,6 +65,7 @@ linters:
             - "!$test"
           deny:
             - { pkg: pantheon/internal/agent/claude, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/chat/, desc: adapters do not import each other }
             - { pkg: pantheon/internal/control, desc: adapters do not import each other }
             - { pkg: pantheon/internal/spool, desc: adapters do not import each other }
             - { pkg: pantheon/internal/store, desc: adapters do not import each other }

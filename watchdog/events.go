@@ -136,15 +136,19 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 		return l.halt(ctx, "its configuration changed")
 	case persona.Started:
 		l.log.Info("message started", "message", effect.ID)
+		l.daemon.switchboard.Changed(l.name)
 	case persona.Requeued:
 		l.log.Info("message queued again", "message", effect.Ticket.ID, "why", effect.Why)
+		l.daemon.switchboard.Changed(l.name)
 	case persona.Finished:
 		l.log.Info("message "+string(effect.Outcome.State), "message", effect.ID, "reason", effect.Outcome.Reason)
 		l.jobsRan.Store(true)
 		l.publish()
 		l.daemon.exchange.Changed()
+		l.daemon.switchboard.Changed(l.name)
 	case persona.FollowedUp:
 		l.daemon.exchange.Changed()
+		l.daemon.switchboard.Changed(l.name)
 	case persona.Remind:
 		l.messageArrived()
 	}

@@ -75,7 +75,7 @@ func (l *loop) replan(ctx context.Context) error {
 		return err
 	}
 	if changed {
-		l.plan.env = l.environment(p)
+		l.plan.env = l.daemon.environment(p, l.plan.agent)
 	}
 
 	if err := l.planJobs(ctx, changed); err != nil {
@@ -114,12 +114,12 @@ func (l *loop) recallSpec() (err error) {
 	return err
 }
 
-func (l *loop) environment(p config.Persona) config.Variables {
-	env := environ.ForAgent(l.plan.agent.Inherits())
+func (d *daemon) environment(p config.Persona, program agent.Agent) config.Variables {
+	env := environ.ForAgent(program.Inherits())
 	maps.Copy(env, p.Env)
 	maps.Copy(env, p.Secrets)
-	env["PATH"] = filepath.Dir(l.daemon.home.Binary()) + string(filepath.ListSeparator) + env["PATH"]
-	env[home.EnvHome], env[home.EnvPersona] = string(l.daemon.home), l.name
+	env["PATH"] = filepath.Dir(d.home.Binary()) + string(filepath.ListSeparator) + env["PATH"]
+	env[home.EnvHome], env[home.EnvPersona] = string(d.home), p.Name
 	return env
 }
 
@@ -164,6 +164,9 @@ func fingerprint(p config.Persona) string {
 		if path != "" && !strings.HasPrefix(path, p.Workspace+"/") {
 			parts = append(parts, path)
 		}
+	}
+	if parts = append(parts, p.Channels...); p.PluginOff {
+		parts = append(parts, "no plugin")
 	}
 	return digest(fmt.Appendf(nil, "%q %q %q %q %q", parts, p.Args, p.Dirs, environ.List(p.Env), environ.List(p.Secrets)))
 }

@@ -31,6 +31,7 @@ func (d *daemon) reload(now bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	source, err := config.Read(d.home.Config(), d.home.Secrets())
+	source.PluginState = r.config.Load().PluginState()
 	steady := source == r.seen
 	if r.seen = source; !steady && !now {
 		return nil
@@ -59,6 +60,7 @@ func (d *daemon) reload(now bool) error {
 
 func (d *daemon) applyLocked(next *config.Config) {
 	d.roster.config.Store(next)
+	d.switchboard.Configure(next)
 	d.log.Info("the configuration is in force", "personas", next.Names())
 	for _, name := range next.Names() {
 		d.loopOfLocked(name)

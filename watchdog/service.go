@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"pantheon/internal/chat"
 	"pantheon/internal/control"
 	"pantheon/internal/exchange"
 	"pantheon/internal/message"
@@ -36,6 +37,8 @@ func (d *daemon) Status(ctx context.Context) (control.Status, error) {
 		if one.DisplayName = p.DisplayName; d.roster.warning.Load() != nil {
 			one.Warnings = append(one.Warnings, *d.roster.warning.Load())
 		}
+		bots, troubles := d.switchboard.Status(p)
+		one.Chats, one.Warnings = append([]chat.Status{}, bots...), append(one.Warnings, troubles...)
 		status.Personas = append(status.Personas, one)
 	}
 	return status, err
@@ -172,6 +175,10 @@ func (d *daemon) Shutdown(context.Context) error {
 		})
 	}
 	halting.Wait()
+	// Those whose messages were cut off are told so now, and not at the next start.
+	flushing, cancel := context.WithTimeout(d.ctx, stopGrace)
+	defer cancel()
+	d.switchboard.Flush(flushing)
 	d.endTmux(d.ctx)
 	d.stop()
 	return errors.Join(errs...)

@@ -25,6 +25,7 @@ import (
 	"pantheon/internal/proc"
 	"pantheon/internal/scheduler"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard"
 	"pantheon/internal/tmux"
 )
 
@@ -45,13 +46,14 @@ type Options struct {
 }
 
 type daemon struct {
-	home      home.Home
-	log       *slog.Logger
-	store     *store.Store
-	tmux      tmux.Server
-	exchange  *exchange.Exchange
-	scheduler *scheduler.Scheduler
-	roster    roster
+	home        home.Home
+	log         *slog.Logger
+	store       *store.Store
+	tmux        tmux.Server
+	exchange    *exchange.Exchange
+	scheduler   *scheduler.Scheduler
+	switchboard *switchboard.Switchboard
+	roster      roster
 
 	ctx     context.Context // the loops' lifetime
 	stop    context.CancelFunc
@@ -83,6 +85,7 @@ func (d *daemon) watch() error {
 	defer d.log.Info("the watchdog stopped")
 	d.running.Go(func() { d.exchange.Run(d.ctx, d.log) })
 	d.running.Go(func() { d.scheduler.Run(d.ctx) })
+	d.running.Go(func() { d.switchboard.Run(d.ctx) })
 	return d.serve(listener)
 }
 
@@ -124,7 +127,8 @@ func (d *daemon) withStore(ctx context.Context, work func() error) (err error) {
 		return err
 	}
 	defer d.store.Close()
-	d.exchange = exchange.New(d.store, func(name string) { d.loopOf(name).messageArrived() })
+	d.exchange = exchange.New(d.store, d.Arrived)
+	d.switchboard = d.newSwitchboard()
 	d.ctx, d.stop = context.WithCancel(ctx)
 	defer d.running.Wait()
 	defer d.stop()

@@ -21,6 +21,7 @@ func (a *app) initCommand() *cobra.Command {
 	noTrust := flags.Bool("no-trust", false, "leave Claude Code's trust questions to a person")
 	mode := flags.String("permission-mode", config.DefaultPermissionMode, "Claude Code's permission mode")
 	dirs := flags.StringArray("dir", nil, "another folder that the personas work in (repeatable)")
+	envFile := flags.String("env", "", "import *_BOT_TOKEN, *_APP_TOKEN and *_AUTO_CHANNELS from another bridge's file")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		here, err := os.Getwd()
 		if err != nil {
@@ -33,8 +34,18 @@ func (a *app) initCommand() *cobra.Command {
 		for _, dir := range *dirs {
 			choices.Dirs = append(choices.Dirs, config.Resolve(here, dir))
 		}
+		var bridge config.Variables
+		if *envFile != "" {
+			if bridge, err = config.ReadVariables(config.Resolve(here, *envFile)); err != nil {
+				return wrongCall{err}
+			}
+		}
 		signal.Reset() // Ctrl+C must end a wait for an answer
-		return setup.Init(a.home, choices, setup.NewDialogue(os.Stdin, os.Stderr, *yes))
+		talk := setup.NewDialogue(os.Stdin, os.Stderr, *yes)
+		if err := setup.Init(a.home, choices, talk); err != nil || bridge == nil {
+			return err
+		}
+		return setup.Import(a.home, bridge, talk)
 	}
 	return command
 }

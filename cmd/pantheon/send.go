@@ -31,7 +31,7 @@ const (
 
 // protectText keeps a message such as "- first item" from being read as a flag.
 func protectText(args []string) []string {
-	if len(args) == 0 || args[0] != "send" && args[0] != "jobs" {
+	if len(args) == 0 || !slices.Contains([]string{"send", "jobs", "post"}, args[0]) {
 		return args
 	}
 	args = slices.Clone(args)
@@ -60,7 +60,7 @@ func (a *app) sendCommand() *cobra.Command {
 		if send.Text, err = messageText(args[1:]); err != nil {
 			return err
 		}
-		receipt, err := a.queue(ctx, send)
+		receipt, err := repeating(ctx, a, send, a.client().Send)
 		if err != nil {
 			return err
 		}
@@ -99,10 +99,10 @@ func messageText(words []string) (string, error) {
 	return text, nil
 }
 
-// queue may repeat the request, as its key makes that harmless.
-func (a *app) queue(ctx context.Context, send control.Send) (control.Receipt, error) {
+// repeating is for a request whose key makes it harmless to make twice.
+func repeating[Request, Result any](ctx context.Context, a *app, request Request, call func(context.Context, Request) (Result, error)) (Result, error) {
 	for start := time.Now(); ; {
-		receipt, err := a.client().Send(ctx, send)
+		receipt, err := call(ctx, request)
 		if !errors.Is(err, control.ErrUnreachable) {
 			return receipt, err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/chat"
 	"pantheon/internal/control"
 )
 
@@ -47,7 +48,7 @@ func printStatus(status control.Status, asJSON bool) error {
 		return printJSON(status)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tBILLING\tHELD BY")
+	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tBILLING\tCHATS\tHELD BY")
 	var warnings []string
 	for _, p := range status.Personas {
 		pid := "-"
@@ -55,7 +56,15 @@ func printStatus(status control.Status, asJSON bool) error {
 			pid = strconv.Itoa(p.PID)
 		}
 		held := strings.Trim(fmt.Sprint(p.Holds), "[]")
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts, cmp.Or(p.Billing, "-"), cmp.Or(held, "-"))
+		var bots []string
+		for _, bot := range p.Chats {
+			bots = append(bots, strings.TrimSuffix(fmt.Sprintf("%s:%s", bot.Service, bot.State), ":"+string(chat.Connected)))
+			if bot.Note != "" {
+				warnings = append(warnings, fmt.Sprintf("%s on %s: %s", p.Name, bot.Service.Title(), bot.Note))
+			}
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
+			cmp.Or(p.Billing, "-"), cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
 		for _, warning := range p.Warnings {
 			line := fmt.Sprintf("Since %s: %s", warning.Since.Local().Format("Jan 2 15:04"), strings.ReplaceAll(warning.Text, "\n", "\n    "))
 			if !slices.Contains(warnings, line) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"time"
 
+	"pantheon/internal/chat"
 	"pantheon/internal/control"
 	"pantheon/internal/persona"
 	"pantheon/internal/store"
@@ -33,7 +34,10 @@ func (a *app) unattendedStatus(ctx context.Context) (control.Status, error) {
 		conversation, _ := folder.Conversation().Read()
 		one := control.Persona{
 			Name: p.Name, DisplayName: p.DisplayName, State: persona.StatusStopped, Conversation: conversation.ID,
-			Queued: queued[p.Name], Restarts: run.Restarts, Holds: []persona.Hold{}, Warnings: []control.Warning{},
+			Queued: queued[p.Name], Restarts: run.Restarts, Holds: []persona.Hold{}, Chats: []chat.Status{}, Warnings: []control.Warning{},
+		}
+		for _, bot := range p.Bots {
+			one.Chats = append(one.Chats, chat.Status{Service: bot.Service, State: chat.Disconnected})
 		}
 		if run.Runner.Alive() {
 			one.State = persona.StatusBlocked

@@ -17,6 +17,9 @@ type Agent interface {
 	Inherits() []string
 	// Billing says who pays for a session with this environment.
 	Billing(env config.Variables) string
+	// Consult returns the arguments for one question to a small model, without
+	// tools or a transcript. The question goes to standard input.
+	Consult(instructions string) []string
 
 	// ParseHook translates what a hook received.
 	ParseHook(payload []byte) (Event, error)

@@ -31,6 +31,9 @@ type Bot struct {
 	Contact string
 }
 
+// Absent reports whether there is no token yet, for a plugin that is still to be set up.
+func (b Bot) Absent() bool { return b.Token == "" && b.AppToken == "" }
+
 // Bot returns the persona's bot on a service.
 func (p Persona) Bot(service place.Service) (Bot, bool) {
 	i := slices.IndexFunc(p.Bots, func(bot Bot) bool { return bot.Service == service })
@@ -133,7 +136,7 @@ func (p *parser) bots(persona Persona, chats map[place.Service]Chat) (bots []Bot
 		telegram.Token, telegram.Contact = cmp.Or(plugin.Token, telegram.Token), cmp.Or(plugin.Allowed...)
 	}
 	for _, bot := range []Bot{slack, telegram} {
-		if bot.APIURL = chats[bot.Service].APIURL; bot.Token != "" || bot.AppToken != "" || bot.SendOnly {
+		if bot.APIURL = chats[bot.Service].APIURL; !bot.Absent() || bot.SendOnly {
 			bots = append(bots, bot)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"pantheon/internal/chat"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/place"
@@ -37,17 +38,8 @@ type Persona struct {
 	Restarts     int            `json:"restarts"`
 	Billing      string         `json:"billing"`
 	Holds        []persona.Hold `json:"holds"`
-	Chats        []Chat         `json:"chats"`
+	Chats        []chat.Status  `json:"chats"`
 	Warnings     []Warning      `json:"warnings"`
-}
-
-// Chat is the state of a persona's bot: connected, disconnected or send_only.
-type Chat struct {
-	Service place.Service `json:"service"`
-	State   string        `json:"state"`
-	Bot     string        `json:"bot"`
-	// Note says what the bot cannot do.
-	Note string `json:"note,omitempty"`
 }
 
 // Warning is an ongoing trouble. Its text ends with the remedy.
@@ -101,6 +93,38 @@ type NewJob struct {
 	PromptFile string `json:"prompt_file,omitempty"`
 	Missed     string `json:"missed,omitempty"`
 	ReportTo   string `json:"report_to,omitempty"`
+}
+
+// Post asks a persona's bot to say something.
+type Post struct {
+	As    string `json:"as,omitempty"`
+	Place string `json:"place"`
+	Text  string `json:"text,omitempty"`
+	File  string `json:"file,omitempty"` // an absolute path
+	// Key is as in Send.
+	Key string `json:"key,omitempty"`
+}
+
+// Posted is where a post stands: posted, refused or waiting.
+type Posted struct {
+	ID     string `json:"id"`
+	Place  string `json:"place"`
+	State  string `json:"state"`
+	Reason string `json:"reason"`
+}
+
+// PairingCode makes an owner of whoever sends it to a bot.
+type PairingCode struct {
+	Code    string    `json:"code"`
+	Expires time.Time `json:"expires"`
+}
+
+// Pairing is an owner who sent a code.
+type Pairing struct {
+	Service place.Service `json:"service"`
+	User    string        `json:"user"`
+	Name    string        `json:"name"`
+	At      time.Time     `json:"at"`
 }
 
 // Verb is a command to one persona.

@@ -40,11 +40,7 @@ func (c *Client) Reload(ctx context.Context) error { return c.post(ctx, "reload"
 
 // Send queues a message.
 func (c *Client) Send(ctx context.Context, send Send) (Receipt, error) {
-	body, err := json.Marshal(send)
-	if err != nil {
-		return Receipt{}, err
-	}
-	return call[Receipt](ctx, c, http.MethodPost, "messages", body)
+	return submit[Receipt](ctx, c, "messages", send)
 }
 
 // Await returns when the message has ended.
@@ -69,11 +65,7 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 
 // AddJob makes a job.
 func (c *Client) AddJob(ctx context.Context, job NewJob) (Job, error) {
-	body, err := json.Marshal(job)
-	if err != nil {
-		return Job{}, err
-	}
-	return call[Job](ctx, c, http.MethodPost, "jobs", body)
+	return submit[Job](ctx, c, "jobs", job)
 }
 
 // RemoveJob ends a job.
@@ -91,6 +83,27 @@ func jobPath(persona, name string) string {
 	return "jobs/" + url.PathEscape(persona) + "/" + url.PathEscape(name)
 }
 
+// Post returns when a post is out or refused, or has had to wait for a while.
+func (c *Client) Post(ctx context.Context, post Post) (Posted, error) {
+	return submit[Posted](ctx, c, "posts", post)
+}
+
+// PairingCode makes a new code.
+func (c *Client) PairingCode(ctx context.Context) (PairingCode, error) {
+	return call[PairingCode](ctx, c, http.MethodPost, "pairings", nil)
+}
+
+// Pairings lists the paired owners, oldest first.
+func (c *Client) Pairings(ctx context.Context) ([]Pairing, error) {
+	return call[[]Pairing](ctx, c, http.MethodGet, "pairings", nil)
+}
+
+// Unpair takes a paired owner's rights away.
+func (c *Client) Unpair(ctx context.Context, user string) error {
+	_, err := call[Done](ctx, c, http.MethodDelete, "pairings/"+url.PathEscape(user), nil)
+	return err
+}
+
 // Hook says that the caller's spool has a new event, and waits for leave to go on.
 func (c *Client) Hook(ctx context.Context) error { return c.post(ctx, "hook") }
 
@@ -100,6 +113,15 @@ func (c *Client) Shutdown(ctx context.Context) error { return c.post(ctx, "shutd
 func (c *Client) post(ctx context.Context, path string) error {
 	_, err := call[Done](ctx, c, http.MethodPost, path, nil)
 	return err
+}
+
+func submit[Result, Request any](ctx context.Context, c *Client, path string, request Request) (Result, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		var none Result
+		return none, err
+	}
+	return call[Result](ctx, c, http.MethodPost, path, body)
 }
 
 func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {

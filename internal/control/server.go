@@ -28,6 +28,10 @@ type Service interface {
 	AddJob(ctx context.Context, caller string, job NewJob) (Job, error)
 	RemoveJob(ctx context.Context, caller, persona, name string) error
 	RunJob(ctx context.Context, caller, persona, name string) (Receipt, error)
+	Post(ctx context.Context, caller string, post Post) (Posted, error)
+	PairingCode(ctx context.Context, caller string) (PairingCode, error)
+	Pairings(ctx context.Context) ([]Pairing, error)
+	Unpair(ctx context.Context, caller, user string) error
 	// Hook returns when the caller's spool has been applied and its agent may go on.
 	Hook(ctx context.Context, caller string) error
 	Shutdown(ctx context.Context) error
@@ -69,6 +73,18 @@ func Handler(service Service) http.Handler {
 	})
 	route(mux, "POST /v1/jobs/{persona}/{name}/run", func(r *http.Request) (Receipt, error) {
 		return service.RunJob(r.Context(), caller(r), r.PathValue("persona"), r.PathValue("name"))
+	})
+	route(mux, "POST /v1/posts", func(r *http.Request) (Posted, error) {
+		post, err := body[Post](r)
+		if err != nil {
+			return Posted{}, err
+		}
+		return service.Post(r.Context(), caller(r), post)
+	})
+	route(mux, "POST /v1/pairings", func(r *http.Request) (PairingCode, error) { return service.PairingCode(r.Context(), caller(r)) })
+	route(mux, "GET /v1/pairings", func(r *http.Request) ([]Pairing, error) { return service.Pairings(r.Context()) })
+	route(mux, "DELETE /v1/pairings/{user}", func(r *http.Request) (Done, error) {
+		return Done{}, service.Unpair(r.Context(), caller(r), r.PathValue("user"))
 	})
 	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) { return Done{}, service.Hook(r.Context(), caller(r)) })
 	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })

@@ -69,6 +69,12 @@ func (h Home) Secrets() string { return h.path("secrets.env") }
 // Database is the path of the SQLite store.
 func (h Home) Database() string { return h.path("pantheon.db") }
 
+// Outgoing holds copies of the files that are yet to be posted.
+func (h Home) Outgoing() string { return h.path("outgoing") }
+
+// Router is the empty folder in which the router's agent runs.
+func (h Home) Router() string { return h.path("router") }
+
 // Watchdog names the process that last held the lock.
 func (h Home) Watchdog() File[proc.ID] { return File[proc.ID](h.path("watchdog.json")) }
 

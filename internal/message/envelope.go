@@ -21,13 +21,13 @@ const (
 
 var (
 	leadingHeader = regexp.MustCompile(`^\s*(?:<pasted_content[^>]*>\s*)?\[pantheon ([a-z0-9-]+) \|`)
-	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|end) `)
+	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|context|end) `)
 	colourCode    = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
 )
 
 // Envelope returns what is pasted for m: a header line, the body without
-// control characters, and an end line. Times are shown in now's zone. A body
+// control characters, any context, and an end line. Times are shown in now's zone. A body
 // over MaxPasted is cut to a preview that points to file.
 func Envelope(m Message, now time.Time, file string) string {
 	body := m.Text
@@ -35,7 +35,10 @@ func Envelope(m Message, now time.Time, file string) string {
 		body = strings.ToValidUTF8(body[:previewBytes], "") +
 			fmt.Sprintf("\n(That was a preview. Read the whole message, %d bytes, in this file: %s)", len(m.Text), file)
 	}
-	return header(m, now) + "\n" + printable(body) + "\n" + EndLine(m.ID)
+	if body = printable(body); m.Context != "" {
+		body += fmt.Sprintf("\n[context %s | said here earlier, for background only]\n%s", m.ID, printable(m.Context))
+	}
+	return header(m, now) + "\n" + body + "\n" + EndLine(m.ID)
 }
 
 // HeaderStart is how the envelope of id begins.

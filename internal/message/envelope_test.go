@@ -38,10 +38,21 @@ func TestALongBodyIsCutToAPreview(t *testing.T) {
 	assert.Contains(t, envelope, "/inbox/abc123.txt")
 }
 
-func TestSilence(t *testing.T) {
-	for text, silent := range map[string]bool{"NO_RESPONSE": true, " **NO_RESPONSE**.\n": true, "": true, "...": false, "Say NO_RESPONSE to be silent": false} {
-		assert.Equal(t, silent, message.Answer(text).Silent(), text)
+func TestSilenceIsKnownHoweverItIsDressed(t *testing.T) {
+	for _, text := range []string{
+		"", "NO_RESPONSE", " **NO_RESPONSE**.\n", "`no_response`", "```text\nNO_RESPONSE\n```", "> “NO\\_RESPONSE”", "[NO RESPONSE]",
+		"<reply>NO_RESPONSE</reply>", "NO_RESPONSE (not for me)", "Nothing for me here.\n\nNO_RESPONSE", "NO_RESPONSE\n\n_Small talk._", "🤐 NO_RESPONSE",
+	} {
+		assert.True(t, message.Answer(text).Silent(), text)
 	}
+	for _, text := range []string{
+		"...", "No response.", "Say NO_RESPONSE to be silent", "NO_RESPONSE means silence.", "The word is:\nNO_RESPONSE",
+		"Reply with\n```\nNO_RESPONSE\n```", "# NO_RESPONSE\nIt means silence.", "Words\n- OK\n- NO_RESPONSE", "NO_RESPONSE는 침묵입니다",
+	} {
+		assert.Equal(t, text, message.Answer(text).Reply)
+	}
+	report := strings.Repeat("A long report. ", 20) + "Done."
+	assert.Equal(t, report, message.Answer(report+"\nNO_RESPONSE").Reply)
 }
 
 func FuzzNoBodyEscapesItsEnvelope(f *testing.F) {
@@ -53,7 +64,7 @@ func FuzzNoBodyEscapesItsEnvelope(f *testing.F) {
 		require.False(t, strings.ContainsFunc(envelope, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }))
 		lines := strings.Split(envelope, "\n")
 		for _, line := range lines[1 : len(lines)-1] {
-			require.NotRegexp(t, `^ *\[(pantheon|end) `, line)
+			require.NotRegexp(t, `^ *\[(pantheon|context|end) `, line)
 		}
 		id, _ := message.LeadingID(envelope)
 		require.Equal(t, message.ID("abc123"), id)

@@ -15,14 +15,12 @@ import (
 
 // The stated limits.
 const (
-	MaxBytes  = 1 << 20
-	MaxQueued = 1000
-	MaxHops   = 8
-	maxName   = 64
+	MaxBytes     = 1 << 20
+	MaxQueued    = 1000
+	MaxHops      = 8
+	MaxFileBytes = 100 << 20
+	maxName      = 64
 )
-
-// Silence is the whole answer when nothing is to be passed on.
-const Silence = "NO_RESPONSE"
 
 // ID names a message. It is random, so a body cannot forge its own end line.
 type ID string
@@ -56,6 +54,7 @@ type Role string
 // The roles.
 const (
 	Owner    Role = "owner"
+	Guest    Role = "guest"
 	Persona  Role = "persona"
 	Job      Role = "job"
 	Watchdog Role = "watchdog"
@@ -74,12 +73,13 @@ var Pantheon = Sender{Role: Watchdog, Name: "pantheon"}
 type Route string
 
 // The routes. An answer to the terminal stays in the history, where `send --wait` finds it.
-// So does a job's, for want of a chat to report to.
+// A chat's address is a place. So is a report's, unless it is empty for the default one.
 const (
 	Nowhere    Route = ""
 	ToTerminal Route = "terminal"
 	ToReport   Route = "report"
 	ToPersona  Route = "persona"
+	ToChat     Route = "chat"
 )
 
 // Origin is where a message's answer returns to.
@@ -111,6 +111,7 @@ type Message struct {
 	AnswerTo  ID     // set when this message carries another one's answer
 	Note      string // what the header says of it, in place of where it came from
 	Text      string
+	Context   string // what others said before it
 	SentAt    time.Time
 
 	State   State
@@ -127,29 +128,6 @@ func Reminder(to, task string, cause Cause, now time.Time) Message {
 	return Message{ID: NewID(), To: to, From: Pantheon, Cause: cause, Text: text, SentAt: now}
 }
 
-// Outcome is how a turn ended: with a reply, or with the reason for none.
-type Outcome struct {
-	State  State  `json:"state"`
-	Reply  string `json:"reply,omitempty"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// Answer is the outcome of a turn whose final text is text.
-func Answer(text string) Outcome {
-	switch strings.Trim(text, " \t\r\n*_`\"'.[]()") {
-	case Silence:
-		return Outcome{State: Answered, Reason: "the persona chose not to reply (" + Silence + ")"}
-	case "":
-		if strings.TrimSpace(text) == "" {
-			return Outcome{State: Answered, Reason: "the turn ended without any text"}
-		}
-	}
-	return Outcome{State: Answered, Reply: text}
-}
-
-// Silent reports whether there is nothing to pass on.
-func (o Outcome) Silent() bool { return o.State == Answered && o.Reply == "" }
-
 // CheckText refuses text that cannot be a message.
 func CheckText(text string) error {
 	switch {
@@ -165,9 +143,16 @@ func CheckText(text string) error {
 
 // CheckName refuses a sender's name that could pass for another part of a header.
 func CheckName(name string) error {
-	unsafe := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("[]()|", r) }
-	if utf8.RuneCountInString(name) > maxName || strings.ContainsFunc(name, unsafe) {
+	if utf8.RuneCountInString(name) > maxName || strings.ContainsFunc(name, unsafeInName) {
 		return fmt.Errorf("a sender's name is one line of at most %d characters, without [ ] ( ) or |", maxName)
 	}
 	return nil
 }
+
+// SafeName makes a name that somebody else chose pass CheckName.
+func SafeName(name string) string {
+	runes := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || unsafeInName(r) }), " "))
+	return string(runes[:min(len(runes), maxName)])
+}
+
+func unsafeInName(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("[]()|", r) }

@@ -11,7 +11,8 @@ import (
 // maxOvertakes is how often in a row the oldest message may be passed over.
 const maxOvertakes = 3
 
-var ranks = []message.Role{message.Owner, message.Watchdog, message.Persona, message.Job}
+// Owners and guests rank alike, so that a thread keeps its order.
+var ranks = map[message.Role]int{message.Owner: 0, message.Guest: 0, message.Watchdog: 1, message.Persona: 2, message.Job: 3}
 
 // Ticket stands for a message, whose text stays in the store.
 type Ticket struct {
@@ -53,7 +54,7 @@ func (q *queue) remove(id message.ID) {
 
 // pick chooses the next ticket of a queue that is not empty.
 func (q *queue) pick() Ticket {
-	urgent := slices.MinFunc(q.tickets, func(a, b Ticket) int { return slices.Index(ranks, a.Role) - slices.Index(ranks, b.Role) })
+	urgent := slices.MinFunc(q.tickets, func(a, b Ticket) int { return ranks[a.Role] - ranks[b.Role] })
 	if urgent.ID != q.tickets[0].ID && q.overtakes < maxOvertakes {
 		q.overtakes++
 		return urgent

@@ -2,10 +2,14 @@ package setup
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+
+	"golang.org/x/term"
 )
 
 // Mistake is an error in what was asked for.
@@ -13,9 +17,10 @@ type Mistake struct{ error }
 
 // Dialogue asks a person. After the input has ended, every answer is the proposed one, and err is set.
 type Dialogue struct {
-	answers *bufio.Scanner // nil if every proposal is accepted
-	out     io.Writer
-	err     error
+	answers  *bufio.Scanner // nil if every proposal is accepted
+	terminal *os.File       // nil unless the answers are typed
+	out      io.Writer
+	err      error
 }
 
 // NewDialogue asks on out and reads from in, unless acceptAll is set.
@@ -23,7 +28,56 @@ func NewDialogue(in io.Reader, out io.Writer, acceptAll bool) *Dialogue {
 	if acceptAll {
 		return &Dialogue{out: out}
 	}
-	return &Dialogue{answers: bufio.NewScanner(in), out: out}
+	talk := &Dialogue{answers: bufio.NewScanner(in), out: out}
+	if file, ok := in.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		talk.terminal = file
+	}
+	return talk
+}
+
+func (d *Dialogue) atTerminal() bool { return d.terminal != nil }
+
+// askSecret shows nothing of what is typed. If an answer is optional, the input may end instead.
+func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool) string {
+	if d.err != nil {
+		return ""
+	}
+	if !d.atTerminal() {
+		answer := d.ask(question, "")
+		if d.err == nil {
+			d.say("")
+		} else if d.err = (Mistake{errors.New("the input ended before the last token, so nothing was stored")}); optional {
+			d.err = nil
+		}
+		return answer
+	}
+	terminal := int(d.terminal.Fd())
+	before, err := term.MakeRaw(terminal) // before the question, so that not even the quickest paste shows
+	if d.err = err; err != nil {
+		return ""
+	}
+	typed := make(chan string, 1)
+	go func() {
+		defer close(typed)
+		screen := struct {
+			io.Reader
+			io.Writer
+		}{d.terminal, d.out}
+		if line, err := term.NewTerminal(screen, "").ReadPassword(question + ": "); err == nil {
+			typed <- line
+		}
+	}()
+	var answer string
+	var answered bool
+	select {
+	case answer, answered = <-typed:
+	case <-ctx.Done():
+	}
+	if d.err = term.Restore(terminal, before); !answered {
+		d.say("")
+		d.err = errors.New("stopped, so nothing was stored")
+	}
+	return strings.TrimSpace(answer)
 }
 
 func (d *Dialogue) say(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }

@@ -18,13 +18,13 @@ var (
 )
 
 const selectMessages = `SELECT id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address,
-	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, note, text FROM messages `
+	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, note, context, text FROM messages `
 
 func messageFields(m *message.Message) []any {
 	return []any{
 		&m.ID, &m.SourceKey, &m.To, &m.State, &m.From.Role, &m.From.Name, &m.Origin.Route, &m.Origin.Address,
 		&m.Cause.Serves, &m.Cause.Chain, &m.Cause.Hops, &m.Parent, &m.AnswerTo, millis{&m.SentAt},
-		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Note, &m.Text,
+		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Note, &m.Context, &m.Text,
 	}
 }
 
@@ -43,21 +43,35 @@ func (s *Store) Add(ctx context.Context, m message.Message) (message.ID, error) 
 			t.err = cmp.Or(t.err, t.sql.QueryRowContext(t.ctx, "SELECT id FROM messages WHERE source_key = ?", m.SourceKey).Scan(&id))
 			return
 		}
-		var queued int
-		row := t.sql.QueryRowContext(t.ctx, "SELECT count(*) FROM messages WHERE persona = ? AND state = 'queued'", m.To)
-		if t.err = cmp.Or(t.err, row.Scan(&queued)); t.err == nil && queued > message.MaxQueued {
+		if t.overfull(m.To) {
 			t.err = ErrQueueFull
 		}
 	})
 	return id, err
 }
 
+func (t *tx) overfull(persona string) bool {
+	var queued int
+	row := t.sql.QueryRowContext(t.ctx, "SELECT count(*) FROM messages WHERE persona = ? AND state = 'queued'", persona)
+	t.err = cmp.Or(t.err, row.Scan(&queued))
+	return queued > message.MaxQueued
+}
+
+// finish ends a message, and owes its origin the outcome.
+func (t *tx) finish(id message.ID, outcome message.Outcome) {
+	t.exec("UPDATE messages SET state = ?, reply = ?, reason = ? WHERE id = ?", outcome.State, outcome.Reply, outcome.Reason, id)
+	t.step(id, describe(outcome))
+	if !outcome.Silent() {
+		t.post(id, Answer, outcome)
+	}
+}
+
 func (t *tx) add(m message.Message) bool {
 	added := t.exec(`INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route,
-		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, text)
-		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
+		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, context, text)
+		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
 		m.ID, cmp.Or(m.SourceKey, "id:"+string(m.ID)), m.To, m.From.Role, m.From.Name, m.Origin.Route, m.Origin.Address,
-		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Text)
+		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Context, m.Text)
 	if added {
 		t.step(m.ID, "queued")
 	}

@@ -32,11 +32,15 @@ func postFields(p *Post) []any {
 	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply}
 }
 
-// post counts as sent all but one to a persona: being in the history is how the others get there.
+// post counts as sent all but one to a persona: the others are in the history, or are now a bot's to say.
 func (t *tx) post(id message.ID, kind PostKind, outcome message.Outcome) bool {
-	return t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply)
+	added := t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply)
 		SELECT id, ?, ?, origin_route != ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
 		kind, t.now, message.ToPersona, outcome.State, outcome.Reason, outcome.Reply, id, message.Nowhere)
+	if added {
+		t.sayOutcome(id, outcome)
+	}
+	return added
 }
 
 // Notify tells the origin of a chain's first message, once, that the chain was stopped.

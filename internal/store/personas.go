@@ -67,12 +67,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", ticket.Retry, ticket.Crashes, ticket.ID)
 		t.step(ticket.ID, "queued again: "+effect.Why)
 	case persona.Finished:
-		outcome := effect.Outcome
-		t.exec("UPDATE messages SET state = ?, reply = ?, reason = ? WHERE id = ?", outcome.State, outcome.Reply, outcome.Reason, effect.ID)
-		t.step(effect.ID, describe(outcome))
-		if !outcome.Silent() {
-			t.post(effect.ID, Answer, outcome)
-		}
+		t.finish(effect.ID, effect.Outcome)
 	case persona.FollowedUp:
 		t.post(effect.Serves, Later, effect.Outcome)
 		t.step(effect.Serves, "a later turn was "+describe(effect.Outcome))

@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -177,3 +179,22 @@ func (m millis) Scan(value any) error {
 	}
 	return nil
 }
+
+// micros scans a time that must keep a chat's own precision.
+type micros struct{ into *time.Time }
+
+func (m micros) Scan(value any) error {
+	count, _ := value.(int64)
+	*m.into = time.UnixMicro(count)
+	return nil
+}
+
+// textual scans a value that is stored as its own text.
+type textual struct{ into encoding.TextUnmarshaler }
+
+func (t textual) Scan(value any) error { return t.into.UnmarshalText(fmt.Append(nil, value)) }
+
+// document scans a value that is stored as JSON.
+type document[T any] struct{ into *T }
+
+func (d document[T]) Scan(value any) error { return json.Unmarshal(fmt.Append(nil, value), d.into) }

@@ -15,6 +15,7 @@ type Agent struct{}
 
 type settings struct {
 	Hooks       map[string][]hookGroup `json:"hooks"`
+	Plugins     map[string]bool        `json:"enabledPlugins,omitempty"`
 	Permissions struct {
 		Allow []string `json:"allow"`
 		// Unlike --add-dir, this asks no trust question at each start, and loads no skills from the folders.
@@ -31,6 +32,8 @@ type hookCommand struct {
 	Command string `json:"command"`
 }
 
+const telegramPlugin = "telegram@claude-plugins-official"
+
 var ruleEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`)
 
 // Command installs hooks and permissions through --settings, for this process alone.
@@ -40,9 +43,12 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	for name := range hookKinds {
 		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
 	}
+	if persona.PluginOff {
+		own.Plugins = map[string]bool{telegramPlugin: false}
+	}
 	own.Permissions.Dirs = persona.Dirs
 	own.Permissions.Allow = []string{
-		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)",
+		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)", "Bash(pantheon post:*)",
 		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
 	}
 	for _, path := range []string{persona.Harness, persona.Definition} {
@@ -57,14 +63,19 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 
 	settingsFile := agent.File{Path: filepath.Join(launch.Folder, "settings.json"), Content: content}
 	briefingFile := agent.File{Path: filepath.Join(launch.Folder, "briefing.md"), Content: []byte(launch.Briefing)}
-	args := []string{
+	var args []string
+	if len(persona.Channels) > 0 {
+		// It takes every word up to the next flag, so it must not come last.
+		args = append([]string{"--channels"}, persona.Channels...)
+	}
+	args = append(args,
 		"--name", persona.Name,
 		"--settings", settingsFile.Path,
 		"--permission-mode", persona.PermissionMode,
 		"--append-system-prompt-file", briefingFile.Path,
 		// Otherwise a resumed conversation keeps its first briefing.
 		"--system-prompt-snapshot", "off",
-	}
+	)
 	if persona.Model != "" {
 		args = append(args, "--model", persona.Model)
 	}
@@ -80,6 +91,14 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		},
 		Files: []agent.File{settingsFile, briefingFile},
 	}, nil
+}
+
+// Consult keeps the user's hooks and servers out of it.
+func (Agent) Consult(instructions string) []string {
+	return []string{
+		"-p", "--model", "haiku", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",
+		"--settings", `{"disableAllHooks":true}`, "--system-prompt", instructions,
+	}
 }
 
 // Inherits names the variable that moves Claude Code's settings and login.

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"pantheon/internal/home"
+	"pantheon/internal/place"
+	"pantheon/internal/setup"
+)
+
+func (a *app) slackCommand() *cobra.Command {
+	return a.chatCommand(place.Slack, "Print a persona's app manifest, and check and store its two tokens", func(*cobra.Command, *setup.Chat) {})
+}
+
+func (a *app) telegramCommand() *cobra.Command {
+	return a.chatCommand(place.Telegram, "Check and store a persona's bot token, and pair its owner", func(command *cobra.Command, chat *setup.Chat) {
+		command.Flags().StringVar(&chat.Import, "import", "", "take the token and the allowed senders from the Telegram plugin's state directory")
+	})
+}
+
+func (a *app) chatCommand(service place.Service, short string, addFlags func(*cobra.Command, *setup.Chat)) *cobra.Command {
+	parent := &cobra.Command{Use: string(service), Short: "Put a persona on " + service.Title(), Args: cobra.NoArgs}
+	parent.RunE = func(*cobra.Command, []string) error {
+		return wrongCall{errors.New("say which persona to set up: pantheon " + string(service) + " setup NAME")}
+	}
+	command := &cobra.Command{Use: "setup NAME", Short: short, Args: cobra.ExactArgs(1)}
+	chat := setup.Chat{Service: service}
+	addFlags(command, &chat)
+	command.Flags().BoolVar(&chat.Wait, "wait", term.IsTerminal(int(os.Stdin.Fd())), "end with a round trip: wait for a direct message and its answer")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if os.Getenv(home.EnvPersona) != "" {
+			return wrongCall{errors.New("a persona cannot set up a bot: a person does that in a shell of their own")}
+		}
+		chat.Home, chat.Persona, chat.Out, chat.Client = a.home, args[0], os.Stdout, a.client()
+		chat.Start = func(ctx context.Context) error {
+			if a.client().Reload(ctx) == nil {
+				return nil
+			}
+			return a.startWatchdog(ctx)
+		}
+		chat.AwaitPairing = a.awaitPairing
+		if !term.IsTerminal(int(os.Stdin.Fd())) {
+			signal.Reset() // Ctrl+C must end a wait for input
+		}
+		return chat.Run(command.Context(), setup.NewDialogue(os.Stdin, os.Stderr, false))
+	}
+	parent.AddCommand(command)
+	return parent
+}

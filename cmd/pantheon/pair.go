@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) pairCommand() *cobra.Command {
+	command := &cobra.Command{Use: "pair", Short: "Print a one-time code that makes an owner of whoever sends it to a bot", Args: cobra.NoArgs}
+	wait := command.Flags().Bool("wait", false, "wait until somebody has sent it")
+	list := command.Flags().Bool("list", false, "list the paired owners")
+	remove := command.Flags().String("remove", "", "unpair the owner with this id")
+	command.MarkFlagsMutuallyExclusive("wait", "list", "remove")
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		ctx := command.Context()
+		if *list {
+			return a.listPairings(ctx, *asJSON)
+		}
+		if *remove != "" {
+			return a.client().Unpair(ctx, *remove)
+		}
+		asked := time.Now()
+		code, err := a.client().PairingCode(ctx)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = printJSON(code)
+		} else {
+			fmt.Println(code.Code)
+			fmt.Fprintf(os.Stderr, "Send that to one of your bots by direct message before %s. Whoever does becomes an owner.\n", code.Expires.Local().Format("15:04"))
+		}
+		if err == nil && *wait {
+			err = a.awaitPairing(ctx, asked, code.Expires)
+		}
+		return err
+	}
+	return command
+}
+
+func (a *app) awaitPairing(ctx context.Context, asked, expires time.Time) error {
+	ctx, cancel := context.WithDeadlineCause(ctx, expires, errors.New("the code has expired unused: run `pantheon pair` for another, "+
+		"and `pantheon status` to see whether the bot is connected"))
+	defer cancel()
+	for {
+		paired, _ := a.client().Pairings(ctx) // the watchdog may be restarting
+		if last := len(paired) - 1; last >= 0 && paired[last].At.After(asked) {
+			owner := paired[last]
+			fmt.Fprintf(os.Stderr, "%s (%s) is now an owner on %s.\n", cmp.Or(harmless(owner.Name), "The sender"), owner.User, owner.Service.Title())
+			return nil
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *app) listPairings(ctx context.Context, asJSON bool) error {
+	paired, err := a.client().Pairings(ctx)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(paired)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SERVICE\tID\tPAIRED\tNAME")
+	for _, owner := range paired {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", owner.Service, owner.User, owner.At.Local().Format(time.DateOnly), brief(owner.Name))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,159 @@
+// Package chat is the seam between Pantheon and a chat service. An
+// implementation knows that service alone: who may speak, who answers and what
+// is tried again are decided outside it.
+package chat
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"pantheon/internal/place"
+)
+
+// Bot is one persona's account on one service. It is safe for concurrent use,
+// and none of its errors holds a token.
+type Bot interface {
+	// Identify checks the token, and must succeed before Listen, Missed, Post or Show.
+	Identify(ctx context.Context) (Identity, error)
+	// Probe checks that Listen could work, without taking anything from one that does.
+	Probe(ctx context.Context) error
+	// Listen holds one connection until it ends. A message is acknowledged only after Hear has returned nil.
+	Listen(ctx context.Context, listener Listener) error
+	// Missed hands over what was said after since and might not come through
+	// Listen. It looks into the given threads, however long ago they began.
+	Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(Heard) error) error
+	// History returns what was said in a thread after since, oldest first, or errors.ErrUnsupported.
+	History(ctx context.Context, thread place.Place, since time.Time) ([]Heard, error)
+
+	// Read puts a message into plain words. Where a name cannot be had, it leaves the id.
+	Read(ctx context.Context, heard Heard) Reading
+	// Locate says where a message was said.
+	Locate(ctx context.Context, heard Heard) Location
+	// Fetch downloads a file that this bot has heard of.
+	Fetch(ctx context.Context, file File, into io.Writer) error
+
+	// Post sends one part of a post.
+	Post(ctx context.Context, post Post) (Posted, error)
+	// Show replaces a message's sign. If the sign lapses, it says when to show it again.
+	Show(ctx context.Context, at place.Place, id string, from, to Sign) (time.Duration, error)
+}
+
+// Listener takes what a connection brings.
+type Listener interface {
+	// Connected is called once. rivals is true if another program is connected as the same bot.
+	Connected(rivals bool)
+	Hear(Heard) error
+}
+
+// Identity is who a bot is.
+type Identity struct {
+	User string
+	// Handle is how Heard.Mentions names it, and Name is how people do.
+	Handle, Name string
+	// Faults are mistakes in its set-up that leave it partly working. Each goes on from "The bot", and ends with its remedy.
+	Faults []string
+}
+
+// Heard is a message in a chat. It is stored as JSON, so fields are only added.
+type Heard struct {
+	// Key is the same for every copy of the message, whichever bot gets it.
+	Key string `json:"key"`
+	// Place is where an answer belongs.
+	Place place.Place `json:"place"`
+	ID    string      `json:"id,omitempty"`
+	// OwnID is true if ID means nothing to another bot.
+	OwnID   bool      `json:"own_id,omitempty"`
+	At      time.Time `json:"at"`
+	User    string    `json:"user"`
+	FromBot bool      `json:"from_bot,omitempty"`
+	Direct  bool      `json:"direct,omitempty"`
+	// Follows is true if what was said in Place before is its context.
+	Follows bool `json:"follows,omitempty"`
+	// Starter is the user who began the thread, if the service tells.
+	Starter string `json:"starter,omitempty"`
+	// Quoted is the message that it replies to, where Place does not show that.
+	Quoted *Heard `json:"quoted,omitempty"`
+	// Album is shared by messages that a person sent as one.
+	Album    string   `json:"album,omitempty"`
+	Mentions []string `json:"mentions,omitempty"`
+	Files    []File   `json:"files,omitempty"`
+	// Text is in the service's own form. It and the two names, which a service may leave out, are for Read and Locate.
+	Text        string `json:"text,omitempty"`
+	UserName    string `json:"user_name,omitempty"`
+	ChannelName string `json:"channel_name,omitempty"`
+}
+
+// File is an attachment. Its size is as claimed.
+type File struct {
+	Ref   string `json:"ref"`
+	Name  string `json:"name"`
+	Type  string `json:"type,omitempty"`
+	Size  int64  `json:"size,omitempty"`
+	Voice bool   `json:"voice,omitempty"`
+}
+
+// Reading is a message in plain words.
+type Reading struct {
+	Speaker, Text string
+	// Rest is Text without the mention that it begins with, if it does.
+	Rest string
+}
+
+// Location is a place as people know it. Either field may be empty.
+type Location struct{ Name, Link string }
+
+// Post is Markdown, a file, or the one and then the other. The bot splits it into parts, the same way each time.
+type Post struct {
+	ID      string
+	Place   place.Place
+	ReplyTo string // the message that it answers, if any
+	Text    string
+	File    string // a path
+	Made    time.Time
+	Part    int
+	// Unsure is true if an earlier try may have sent this part.
+	Unsure bool
+}
+
+// Posted is the result of sending a part.
+type Posted struct {
+	// Thread is the thread that the part has begun, if any.
+	Thread place.Place
+	More   bool
+}
+
+// Sign shows a person how far their message has come.
+type Sign string
+
+// The signs. Quiet is Done for a message that got no reply.
+const (
+	NoSign  Sign = ""
+	Queued  Sign = "queued"
+	Working Sign = "working"
+	Done    Sign = "done"
+	Quiet   Sign = "quiet"
+	Failed  Sign = "failed"
+)
+
+// Final reports whether no other sign follows.
+func (s Sign) Final() bool { return s == Done || s == Quiet || s == Failed }
+
+// Status is the state of a persona's bot, as `pantheon status` gives it.
+type Status struct {
+	Service place.Service `json:"service"`
+	State   State         `json:"state"`
+	Bot     string        `json:"bot"`
+	// Note says what the bot cannot do.
+	Note string `json:"note,omitempty"`
+}
+
+// State is whether a bot hears.
+type State string
+
+// The states. With SendOnly, the agent's own plugin does the hearing.
+const (
+	Connected    State = "connected"
+	Disconnected State = "disconnected"
+	SendOnly     State = "send_only"
+)

@@ -1,0 +1,135 @@
+package slack
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/place"
+)
+
+const (
+	pageSize = 200
+	// lookBack is how old a thread may be for a new reply in it to be found through its channel.
+	lookBack = 7 * 24 * time.Hour
+)
+
+// Missed goes through every conversation that the bot is in, since a mention can be in any.
+func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(chat.Heard) error) error {
+	channels, err := pages(ctx, b, func(cursor string) ([]slackapi.Channel, string, error) {
+		return b.api.GetConversationsForUserContext(ctx, &slackapi.GetConversationsForUserParameters{
+			Types: []string{"im", "mpim", "public_channel", "private_channel"}, ExcludeArchived: true, Limit: pageSize, Cursor: cursor,
+		})
+	})
+	for _, channel := range channels {
+		missed, err := b.missedIn(ctx, channel.ID, since, threads)
+		if err != nil {
+			return err
+		}
+		for _, m := range missed {
+			if err := hear(heardOf(channel.ID, channel.IsIM, m.Msg)); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+func (b *Bot) missedIn(ctx context.Context, channel string, since time.Time, known []place.Place) ([]slackapi.Message, error) {
+	from := since.Add(-lookBack)
+	said, err := b.messages(ctx, place.Place{Channel: channel}, from)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range said {
+		// What was said before the bot came was not said to it.
+		if joined := timeOf(m.Timestamp); (m.SubType == "channel_join" || m.SubType == "group_join") && m.User == b.self.Load().UserID && joined.After(since) {
+			since = joined
+		}
+	}
+	var threads []string
+	for _, m := range said {
+		if timeOf(m.LatestReply).After(since) {
+			threads = append(threads, m.Timestamp)
+		}
+	}
+	for _, thread := range known {
+		if thread.Channel == channel && !timeOf(thread.Thread).After(from) {
+			threads = append(threads, thread.Thread)
+		}
+	}
+	for _, thread := range threads {
+		replies, err := b.messages(ctx, place.Place{Channel: channel, Thread: thread}, since)
+		if err != nil {
+			return nil, err
+		}
+		said = append(said, replies...)
+	}
+	return speechAfter(said, since), nil
+}
+
+// History reads the thread from Slack.
+func (b *Bot) History(ctx context.Context, thread place.Place, since time.Time) ([]chat.Heard, error) {
+	replies, err := b.messages(ctx, thread, since)
+	var said []chat.Heard
+	for _, m := range speechAfter(replies, since) {
+		said = append(said, heardOf(thread.Channel, false, m.Msg))
+	}
+	return said, err
+}
+
+// speechAfter sorts, and drops a thread's first message where Slack has repeated it.
+func speechAfter(said []slackapi.Message, since time.Time) []slackapi.Message {
+	said = slices.DeleteFunc(said, func(m slackapi.Message) bool { return !isSpeech(m.Msg) || !timeOf(m.Timestamp).After(since) })
+	slices.SortFunc(said, func(a, b slackapi.Message) int { return timeOf(a.Timestamp).Compare(timeOf(b.Timestamp)) })
+	return slices.CompactFunc(said, func(a, b slackapi.Message) bool { return a.Timestamp == b.Timestamp })
+}
+
+// messages returns a channel's or a thread's. A place that is gone, or that the bot is not in, has none.
+func (b *Bot) messages(ctx context.Context, in place.Place, since time.Time) ([]slackapi.Message, error) {
+	return pages(ctx, b, func(cursor string) (page []slackapi.Message, next string, err error) {
+		if in.Thread != "" {
+			page, _, next, err = b.api.GetConversationRepliesContext(ctx, &slackapi.GetConversationRepliesParameters{
+				ChannelID: in.Channel, Timestamp: in.Thread, Oldest: tsOf(since), Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
+			})
+		} else {
+			var history *slackapi.GetConversationHistoryResponse
+			history, err = b.api.GetConversationHistoryContext(ctx, &slackapi.GetConversationHistoryParameters{
+				ChannelID: in.Channel, Oldest: tsOf(since), Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
+			})
+			if err == nil {
+				page, next = history.Messages, history.ResponseMetaData.NextCursor
+			}
+		}
+		if slices.Contains([]string{"channel_not_found", "not_in_channel", "thread_not_found"}, codeOf(err)) {
+			err = nil
+		}
+		return page, next, err
+	})
+}
+
+// pages waits out a rate limit where it stands, as starting again would only meet it again.
+func pages[T any](ctx context.Context, b *Bot, fetch func(cursor string) ([]T, string, error)) ([]T, error) {
+	var all []T
+	for cursor := ""; ; {
+		page, next, err := fetch(cursor)
+		if err != nil {
+			trouble := chat.TroubleOf(b.trouble(err))
+			if trouble.Wait == 0 {
+				return nil, trouble
+			}
+			select {
+			case <-ctx.Done():
+				return nil, trouble
+			case <-time.After(trouble.Wait):
+				continue
+			}
+		}
+		if all, cursor = append(all, page...), next; next == "" {
+			return all, nil
+		}
+	}
+}

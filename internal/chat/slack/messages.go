@@ -1,0 +1,171 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/place"
+)
+
+var (
+	mention   = regexp.MustCompile(`<@([A-Z0-9_]+)(?:\|[^>]*)?>`)
+	reference = regexp.MustCompile(`<([^<>|]+)(?:\|([^<>]*))?>`)
+	unescape  = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+)
+
+// isSpeech is false for edits, link previews, joins and the like.
+func isSpeech(m slackapi.Msg) bool {
+	return m.Timestamp != "" && slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.SubType)
+}
+
+func heardOf(channel string, direct bool, m slackapi.Msg) chat.Heard {
+	heard := chat.Heard{
+		Key: fmt.Sprintf("slack:%s:%s", channel, m.Timestamp), ID: m.Timestamp, At: timeOf(m.Timestamp), Text: m.Text,
+		Place: place.Place{Service: place.Slack, Channel: channel, Thread: cmp.Or(m.ThreadTimestamp, m.Timestamp)},
+		User:  m.User, FromBot: m.BotID != "", Direct: direct || strings.HasPrefix(channel, "D"), Starter: m.ParentUserId,
+	}
+	heard.Follows = heard.Place.Thread != m.Timestamp
+	for _, match := range mention.FindAllStringSubmatch(m.Text, -1) {
+		heard.Mentions = append(heard.Mentions, match[1])
+	}
+	// A shared message is somebody else's text, so only its link passes.
+	for _, shared := range m.Attachments {
+		if shared.AuthorID != "" && shared.FromURL != "" && !strings.Contains(unescape.Replace(m.Text), shared.FromURL) {
+			heard.Text += "\n<" + shared.FromURL + ">"
+		}
+	}
+	for _, file := range m.Files {
+		if file.IsExternal {
+			heard.Text += "\n<" + file.URLPrivate + ">"
+			continue
+		}
+		heard.Files = append(heard.Files, chat.File{
+			Ref: cmp.Or(file.URLPrivate, file.URLPrivateDownload), Name: file.Name, Type: file.Mimetype, Size: int64(file.Size),
+			Voice: strings.HasPrefix(file.Mimetype, "audio/") || strings.HasPrefix(file.Name, "audio_message"),
+		})
+	}
+	return heard
+}
+
+func timeOf(ts string) time.Time {
+	seconds, fraction, _ := strings.Cut(ts, ".")
+	micros, _ := strconv.ParseInt(seconds+(fraction + "000000")[:6], 10, 64)
+	return time.UnixMicro(micros)
+}
+
+func tsOf(t time.Time) string {
+	micros := max(t.UnixMicro(), 0)
+	return fmt.Sprintf("%d.%06d", micros/1e6, micros%1e6)
+}
+
+// Read writes out Slack's references to people, channels and addresses.
+func (b *Bot) Read(ctx context.Context, heard chat.Heard) chat.Reading {
+	plain := func(text string) string {
+		return strings.TrimSpace(unescape.Replace(reference.ReplaceAllStringFunc(text, func(whole string) string {
+			parts := reference.FindStringSubmatch(whole)
+			return b.writeOut(ctx, parts[1], parts[2])
+		})))
+	}
+	reading := chat.Reading{Speaker: b.userName(ctx, heard.User), Text: plain(heard.Text)}
+	text := strings.TrimSpace(heard.Text)
+	if at := mention.FindStringIndex(text); at != nil && at[0] == 0 {
+		text = strings.TrimLeft(text[at[1]:], ":,")
+	}
+	reading.Rest = plain(text)
+	return reading
+}
+
+func (b *Bot) writeOut(ctx context.Context, target, label string) string {
+	switch {
+	case target[0] == '@':
+		return "@" + b.userName(ctx, target[1:])
+	case target[0] == '#' && label != "":
+		return "#" + label
+	case target[0] == '#':
+		return "#" + b.channelName(ctx, target[1:])
+	case target[0] == '!':
+		return cmp.Or(label, "@"+target[1:])
+	case label == "":
+		return target
+	case slices.Contains([]string{"", "http://", "https://", "mailto:", "tel:"}, strings.TrimSuffix(target, label)):
+		return label // Slack made the link from what was typed
+	}
+	return label + " (" + target + ")"
+}
+
+// Locate builds the thread's link itself, which saves a call.
+func (b *Bot) Locate(ctx context.Context, heard chat.Heard) (location chat.Location) {
+	if !heard.Direct {
+		location.Name = "#" + b.channelName(ctx, heard.Place.Channel)
+	}
+	if workspace := strings.TrimSuffix(b.self.Load().URL, "/"); workspace != "" {
+		location.Link = fmt.Sprintf("%s/archives/%s/p%s", workspace, heard.Place.Channel, strings.ReplaceAll(heard.Place.Thread, ".", ""))
+	}
+	return location
+}
+
+// Fetch sends the token to Slack's own hosts alone.
+func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
+	if file.Ref == "" {
+		return &chat.Trouble{Kind: chat.Refused, Text: "Slack gives no address for it"}
+	}
+	err := b.transfer.GetFileContext(ctx, file.Ref, into)
+	if err != nil && strings.Contains(err.Error(), "sign-in page") {
+		return &chat.Trouble{Kind: chat.Refused, Text: "Slack sent its sign-in page in its place, so the bot may lack the scope files:read"}
+	}
+	return b.trouble(err)
+}
+
+// names remembers what users and channels are called.
+type names struct{ known sync.Map }
+
+type name struct {
+	text string
+	at   time.Time
+}
+
+func (n *names) of(id string, ask func() (string, error)) string {
+	const keep = 6 * time.Hour
+	stored, _ := n.known.Load(id)
+	old, _ := stored.(name)
+	if time.Since(old.at) < keep {
+		return old.text
+	}
+	text, err := ask()
+	if err != nil || text == "" {
+		return cmp.Or(old.text, id)
+	}
+	n.known.Store(id, name{text, time.Now()})
+	return text
+}
+
+func (b *Bot) userName(ctx context.Context, id string) string {
+	return b.names.of(id, func() (string, error) {
+		user, err := b.api.GetUserInfoContext(ctx, id)
+		if err != nil {
+			return "", err
+		}
+		return cmp.Or(user.Profile.DisplayName, user.Profile.RealName, user.RealName, user.Name), nil
+	})
+}
+
+func (b *Bot) channelName(ctx context.Context, id string) string {
+	return b.names.of(id, func() (string, error) {
+		channel, err := b.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: id})
+		if err != nil {
+			return "", err
+		}
+		return channel.Name, nil
+	})
+}

@@ -1,0 +1,128 @@
+package slack
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/place"
+)
+
+const (
+	// postEvent has no dot, with which Slack would drop the metadata.
+	postEvent = "pantheon_post"
+	// clockMargin covers a clock that is ahead of Slack's.
+	clockMargin = 5 * time.Minute
+)
+
+// Post marks each part in its metadata. When unsure, it looks for that mark before it posts.
+func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
+	if post.Place.Service.IsUser(post.Place.Channel) {
+		direct, _, _, err := b.api.OpenConversationContext(ctx, &slackapi.OpenConversationParameters{Users: []string{post.Place.Channel}})
+		if err != nil {
+			return chat.Posted{}, b.trouble(err)
+		}
+		post.Place.Channel = direct.ID
+	}
+	parts := render(post.Text)
+	if post.Part >= len(parts) {
+		return chat.Posted{}, b.upload(ctx, post)
+	}
+	mark := fmt.Sprintf("%s/%d", post.ID, post.Part)
+	ts, err := b.find(ctx, post, func(m slackapi.Message) bool {
+		return m.Metadata.EventType == postEvent && m.Metadata.EventPayload["id"] == mark
+	})
+	if err == nil && ts == "" {
+		ts, err = b.send(ctx, post.Place, parts[post.Part], mark)
+	}
+	posted := chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}
+	if post.Place.Thread == "" {
+		posted.Thread = place.Place{Service: place.Slack, Channel: post.Place.Channel, Thread: ts}
+	}
+	return posted, err
+}
+
+// find returns the ts of what an earlier try has posted, if it has.
+func (b *Bot) find(ctx context.Context, post chat.Post, matches func(slackapi.Message) bool) (string, error) {
+	if !post.Unsure {
+		return "", nil
+	}
+	said, err := b.messages(ctx, post.Place, post.Made.Add(-clockMargin))
+	if i := slices.IndexFunc(said, matches); i >= 0 {
+		return said[i].Timestamp, nil
+	}
+	if err != nil && chat.TroubleOf(err).Kind == chat.Refused {
+		return "", nil // where it may not look, twice is better than never
+	}
+	return "", err
+}
+
+func (b *Bot) send(ctx context.Context, to place.Place, content part, mark string) (string, error) {
+	options := []slackapi.MsgOption{
+		slackapi.MsgOptionText(content.text, false), slackapi.MsgOptionDisableMarkdown(),
+		slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
+		slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: postEvent, EventPayload: map[string]any{"id": mark}}),
+	}
+	if to.Thread != "" {
+		options = append(options, slackapi.MsgOptionTS(to.Thread))
+	}
+	_, ts, err := b.api.PostMessageContext(ctx, to.Channel, append(slices.Clip(options), slackapi.MsgOptionBlocks(content.blocks...))...)
+	if code := codeOf(err); strings.Contains(code, "block") || strings.Contains(code, "table") || code == "invalid_attachments" {
+		_, ts, err = b.api.PostMessageContext(ctx, to.Channel, options...)
+	}
+	return ts, b.trouble(err)
+}
+
+// upload knows its earlier try by name and size, as a file takes no metadata.
+func (b *Bot) upload(ctx context.Context, post chat.Post) error {
+	if post.File == "" {
+		return nil // the text had nothing to show
+	}
+	info, err := os.Stat(post.File)
+	if err != nil {
+		return &chat.Trouble{Kind: chat.Refused, Text: err.Error()}
+	}
+	name := filepath.Base(post.File)
+	ts, err := b.find(ctx, post, func(m slackapi.Message) bool {
+		return m.User == b.self.Load().UserID && !timeOf(m.Timestamp).Before(post.Made) &&
+			slices.ContainsFunc(m.Files, func(file slackapi.File) bool { return file.Name == name && int64(file.Size) == info.Size() })
+	})
+	if err != nil || ts != "" {
+		return err
+	}
+	_, err = b.transfer.UploadFileContext(ctx, slackapi.UploadFileParameters{
+		File: post.File, Filename: name, Title: name, FileSize: int(info.Size()), Channel: post.Place.Channel, ThreadTimestamp: post.Place.Thread,
+	})
+	return b.trouble(err)
+}
+
+var reactions = map[chat.Sign]string{
+	chat.Queued: "hourglass_flowing_sand", chat.Working: "eyes", chat.Done: "white_check_mark", chat.Quiet: "white_check_mark", chat.Failed: "x",
+}
+
+// Show also removes a reaction that a crash may have left unrecorded.
+func (b *Bot) Show(ctx context.Context, at place.Place, id string, from, to chat.Sign) (time.Duration, error) {
+	if id == "" {
+		return 0, nil
+	}
+	item := slackapi.NewRefToMessage(at.Channel, id)
+	if err := b.api.AddReactionContext(ctx, reactions[to], item); err != nil && codeOf(err) != "already_reacted" {
+		return 0, b.trouble(err)
+	}
+	for _, old := range []chat.Sign{chat.Queued, chat.Working} {
+		if old == to || to == chat.Queued && from == chat.NoSign {
+			continue
+		}
+		if err := b.api.RemoveReactionContext(ctx, reactions[old], item); err != nil && codeOf(err) != "no_reaction" {
+			return 0, b.trouble(err)
+		}
+	}
+	return 0, nil
+}

@@ -1,0 +1,158 @@
+// Package slack is a persona's Slack app, in Socket Mode.
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/config"
+)
+
+// pingLimit is how long a socket may go without Slack's ping. A dead one is noticed within twice that.
+const pingLimit = 30 * time.Second
+
+var appOfToken = regexp.MustCompile(`^xapp-\d-(A[A-Z0-9]+)-`)
+
+// Bot is a chat.Bot.
+type Bot struct {
+	// PingLimit may be changed before the first call.
+	PingLimit time.Duration
+
+	settings      config.Bot
+	api, transfer *slackapi.Client
+	self          atomic.Pointer[slackapi.AuthTestResponse]
+	names         names
+}
+
+// New makes no call yet.
+func New(settings config.Bot) *Bot {
+	client := func(limit time.Duration) *slackapi.Client {
+		return slackapi.New(settings.Token, slackapi.OptionAppLevelToken(settings.AppToken),
+			slackapi.OptionAPIURL(settings.APIURL+"/"), slackapi.OptionHTTPClient(chat.NewClient(limit)))
+	}
+	b := &Bot{PingLimit: pingLimit, settings: settings, api: client(chat.CallLimit), transfer: client(chat.TransferLimit)}
+	b.self.Store(&slackapi.AuthTestResponse{})
+	return b
+}
+
+const (
+	whereBotToken = "the Bot User OAuth Token (xoxb-) is under OAuth & Permissions in the app's settings"
+	whereAppToken = "make an app-level token (xapp-) with the scope connections:write under Basic Information in the app's settings"
+)
+
+func unauthorised(text string) error { return &chat.Trouble{Kind: chat.Unauthorised, Text: text} }
+
+// Identify refuses a user's token, with which a persona would speak in that person's name.
+func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
+	const usersToken = "its bot token is a user's, and a persona never speaks as a person: " + whereBotToken
+	switch token := b.settings.Token; {
+	case strings.HasPrefix(token, "xapp-") && strings.HasPrefix(b.settings.AppToken, "xox"):
+		return chat.Identity{}, unauthorised("its two tokens are swapped: the bot token starts with xoxb-, and the app token with xapp-")
+	case token == "" || strings.HasPrefix(token, "xapp-"):
+		return chat.Identity{}, unauthorised("it has no bot token: " + whereBotToken)
+	case strings.Contains(token, "xoxp-"):
+		return chat.Identity{}, unauthorised(usersToken)
+	}
+	self, err := b.api.AuthTestContext(ctx)
+	if err != nil {
+		return chat.Identity{}, b.trouble(err)
+	}
+	if self.BotID == "" {
+		return chat.Identity{}, unauthorised(usersToken)
+	}
+	b.self.Store(self)
+	identity := chat.Identity{User: self.UserID, Handle: self.UserID, Name: self.User}
+	if granted := strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " ")); len(granted) > 0 {
+		if missing := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return slices.Contains(granted, scope) }); len(missing) > 0 {
+			identity.Faults = append(identity.Faults, lacks(strings.Join(missing, ", ")))
+		}
+	}
+	if app := appOfToken.FindStringSubmatch(b.settings.AppToken); app != nil {
+		if bot, err := b.api.GetBotInfoContext(ctx, slackapi.GetBotInfoParameters{Bot: self.BotID}); err == nil && cmp.Or(bot.AppID, app[1]) != app[1] {
+			return identity, unauthorised("its two tokens are from different apps: copy both from one")
+		}
+	}
+	return identity, nil
+}
+
+func lacks(scope string) string {
+	return fmt.Sprintf("lacks the scope %s: add that under OAuth & Permissions in the app's settings, and reinstall the app", scope)
+}
+
+// Probe asks for a socket's address, and opens none.
+func (b *Bot) Probe(ctx context.Context) error {
+	if err := b.checkAppToken(); err != nil {
+		return err
+	}
+	_, _, err := b.api.StartSocketModeContext(ctx)
+	return b.socketTrouble(err)
+}
+
+func (b *Bot) checkAppToken() error {
+	if token := b.settings.AppToken; token == "" || strings.HasPrefix(token, "xox") {
+		return unauthorised("it has no app token: " + whereAppToken)
+	}
+	return nil
+}
+
+func (b *Bot) socketTrouble(err error) error {
+	if refusal, ok := errors.AsType[slackapi.SlackErrorResponse](err); ok && !slices.Contains(passing, refusal.Err) && !isRateLimit(refusal.Err) {
+		return unauthorised(fmt.Sprintf("Slack refuses its app token (%s): switch Socket Mode on, and %s", refusal.Err, whereAppToken))
+	}
+	return b.trouble(err)
+}
+
+// Slack's error strings. Any other is a refusal.
+var (
+	passing  = []string{"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required"}
+	badToken = []string{"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type"}
+	remedies = map[string]string{
+		"not_in_channel":        "invite the bot to the channel",
+		"channel_not_found":     "check the id, and invite the bot if the channel is private",
+		"messages_tab_disabled": "switch on the Messages Tab under App Home in the app's settings",
+	}
+)
+
+func isRateLimit(code string) bool { return code == "ratelimited" || code == "rate_limited" }
+
+func codeOf(err error) string {
+	refusal, _ := errors.AsType[slackapi.SlackErrorResponse](err)
+	return refusal.Err
+}
+
+func (b *Bot) trouble(err error) error {
+	if err == nil {
+		return nil
+	}
+	trouble := chat.TroubleOf(err, b.settings.Token, b.settings.AppToken)
+	refusal, refused := errors.AsType[slackapi.SlackErrorResponse](err)
+	status, _ := errors.AsType[slackapi.StatusCodeError](err)
+	limit, limited := errors.AsType[*slackapi.RateLimitedError](err)
+	switch {
+	case limited:
+		trouble.Kind, trouble.Wait = chat.Unreached, limit.RetryAfter
+	case isRateLimit(refusal.Err) || status.Code == http.StatusTooManyRequests:
+		trouble.Kind = chat.Unreached
+	case slices.Contains(badToken, refusal.Err) || status.Code == http.StatusUnauthorized:
+		trouble.Kind, trouble.Text = chat.Unauthorised, fmt.Sprintf("Slack refuses its bot token (%s): %s", trouble.Text, whereBotToken)
+	case refusal.Err == "missing_scope":
+		trouble.Kind, trouble.Text = chat.Refused, "the bot "+lacks(refusal.Needed)
+	case refused && !slices.Contains(passing, refusal.Err), status.Code == http.StatusForbidden, status.Code == http.StatusRequestEntityTooLarge:
+		trouble.Kind = chat.Refused
+		if remedy := remedies[refusal.Err]; remedy != "" {
+			trouble.Text += " (" + remedy + ")"
+		}
+	}
+	return trouble
+}

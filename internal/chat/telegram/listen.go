@@ -1,0 +1,92 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	botapi "github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"pantheon/internal/chat"
+)
+
+const pollTime = 25 * time.Second
+
+// update leaves its message undecoded, so that a strange one cannot block the others.
+type update struct {
+	ID      int64           `json:"update_id"`
+	Message json.RawMessage `json:"message"`
+}
+
+// Listen polls by itself, as the library would confirm an update before it is stored.
+func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
+	for wait := time.Duration(0); ; wait = pollTime {
+		updates, err := b.poll(ctx, wait)
+		if err != nil {
+			return err
+		}
+		if wait == 0 {
+			listener.Connected(false)
+		}
+		// The poll has confirmed all before it. After a quiet week the next id may be lower, and an old offset would discard it.
+		b.offset = 0
+		for _, u := range updates {
+			if heard, ok := b.heardOf(decode(u.Message)); ok {
+				if err := listener.Hear(heard); err != nil {
+					return err
+				}
+			}
+			b.offset = u.ID + 1
+		}
+	}
+}
+
+// decode drops the parts of a message that the library does not know, rather than the message.
+func decode(raw json.RawMessage) *models.Message {
+	m := &models.Message{}
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(raw, m) != nil && json.Unmarshal(raw, &fields) == nil {
+		for name, value := range fields {
+			_ = json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", name, value), m)
+		}
+	}
+	return m
+}
+
+func (b *Bot) poll(ctx context.Context, wait time.Duration) ([]update, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait+chat.CallLimit/2)
+	defer cancel()
+	query := url.Values{"timeout": {strconv.Itoa(int(wait.Seconds()))}, "allowed_updates": {`["message"]`}}
+	if b.offset != 0 {
+		query.Set("offset", strconv.FormatInt(b.offset, 10))
+	}
+	var reply struct {
+		OK          bool
+		Result      []update
+		Description string
+		Parameters  struct {
+			RetryAfter int `json:"retry_after"`
+		}
+	}
+	err := b.get(ctx, fmt.Sprintf("%s/bot%s/getUpdates?%s", b.settings.APIURL, b.settings.Token, query.Encode()), func(response *http.Response) error {
+		switch err := json.NewDecoder(response.Body).Decode(&reply); {
+		case err != nil:
+			return fmt.Errorf("read the reply (%s): %w", response.Status, err)
+		case reply.OK:
+			return nil
+		case response.StatusCode == http.StatusTooManyRequests:
+			return &botapi.TooManyRequestsError{Message: reply.Description, RetryAfter: reply.Parameters.RetryAfter}
+		case response.StatusCode == http.StatusConflict:
+			return fmt.Errorf("%w, %s", botapi.ErrorConflict, reply.Description)
+		case response.StatusCode == http.StatusUnauthorized:
+			return botapi.ErrorUnauthorized
+		}
+		return fmt.Errorf("%s: %s", response.Status, reply.Description)
+	})
+	return reply.Result, err
+}

@@ -1,0 +1,140 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/go-telegram/bot/models"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/place"
+)
+
+var leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)
+
+// heardOf is false for what nobody said, such as a join or a new topic.
+func (b *Bot) heardOf(m *models.Message) (chat.Heard, bool) {
+	if m.From == nil {
+		return chat.Heard{}, false
+	}
+	heard := chat.Heard{
+		Place: place.Place{Service: place.Telegram, Channel: strconv.FormatInt(m.Chat.ID, 10)}, ID: strconv.Itoa(m.ID),
+		At: time.Unix(int64(m.Date), 0), User: strconv.FormatInt(m.From.ID, 10), FromBot: m.From.IsBot || m.SenderChat != nil,
+		UserName: nameOf(m.From), ChannelName: m.Chat.Title, Album: m.MediaGroupID, Files: filesOf(m),
+		Direct: m.Chat.Type == models.ChatTypePrivate, OwnID: m.Chat.Type != models.ChatTypeSupergroup,
+	}
+	if heard.Follows = !heard.Direct; m.IsTopicMessage {
+		heard.Place.Thread = strconv.Itoa(m.MessageThreadID)
+	}
+	heard.Text, heard.Mentions = wordsOf(m)
+	heard.Key = b.keyOf(m, heard)
+	if m.ForwardOrigin != nil {
+		// The sender passes these words on, and addresses nobody with them.
+		heard.Text, heard.Mentions = strings.TrimSpace("Forwarded, in somebody else's words:\n"+heard.Text), nil
+	}
+	if m.ReplyToMessage != nil {
+		// Each message in a topic seems to reply to the topic's creation, which nobody said.
+		if quoted, ok := b.heardOf(m.ReplyToMessage); ok {
+			if heard.Quoted = &quoted; m.ReplyToMessage.From.IsBot && !heard.Direct && len(heard.Mentions) == 0 {
+				heard.Mentions = []string{strings.ToLower(m.ReplyToMessage.From.Username)}
+			}
+		}
+	}
+	return heard, heard.Text != "" || len(heard.Files) > 0
+}
+
+// keyOf cannot use the id in a basic group, where each bot counts the messages for itself.
+func (b *Bot) keyOf(m *models.Message, heard chat.Heard) string {
+	switch m.Chat.Type {
+	case models.ChatTypeSupergroup:
+		return fmt.Sprintf("telegram:%d:%d", m.Chat.ID, m.ID)
+	case models.ChatTypePrivate:
+		bot, _, _ := strings.Cut(b.settings.Token, ":")
+		return fmt.Sprintf("telegram:%d:%s:%d", m.Chat.ID, bot, m.ID)
+	default:
+		content := heard.Text
+		for _, file := range heard.Files {
+			content += fmt.Sprint(file.Name, file.Size)
+		}
+		return fmt.Sprintf("telegram:%d:%d:%d:%.8x", m.Chat.ID, m.From.ID, m.Date, sha256.Sum256([]byte(content)))
+	}
+}
+
+func nameOf(user *models.User) string {
+	return cmp.Or(strings.TrimSpace(user.FirstName+" "+user.LastName), user.Username)
+}
+
+// wordsOf shows the address of each link that hides one.
+func wordsOf(m *models.Message) (text string, mentions []string) {
+	switch {
+	case m.Sticker != nil:
+		return strings.TrimSpace("(a sticker) " + m.Sticker.Emoji), nil
+	case m.Location != nil:
+		return fmt.Sprintf("(a location) %g, %g", m.Location.Latitude, m.Location.Longitude), nil
+	case m.Contact != nil:
+		return fmt.Sprintf("(a contact) %s %s, %s", m.Contact.FirstName, m.Contact.LastName, m.Contact.PhoneNumber), nil
+	case m.Poll != nil:
+		return "(a poll) " + m.Poll.Question, nil
+	case m.Dice != nil:
+		return fmt.Sprintf("(a throw) %s %d", m.Dice.Emoji, m.Dice.Value), nil
+	}
+	units := utf16.Encode([]rune(m.Text + m.Caption))
+	written := 0
+	for _, entity := range slices.Concat(m.Entities, m.CaptionEntities) {
+		end := entity.Offset + entity.Length
+		if entity.Offset < 0 || entity.Length < 0 || end > len(units) {
+			continue
+		}
+		_, handle, addressed := strings.Cut(string(utf16.Decode(units[entity.Offset:end])), "@")
+		switch {
+		case addressed && (entity.Type == models.MessageEntityTypeMention || entity.Type == models.MessageEntityTypeBotCommand):
+			mentions = append(mentions, strings.ToLower(handle))
+		case entity.Type == models.MessageEntityTypeTextLink && end >= written:
+			text += string(utf16.Decode(units[written:end])) + " (" + entity.URL + ")"
+			written = end
+		}
+	}
+	return text + string(utf16.Decode(units[written:])), mentions
+}
+
+func filesOf(m *models.Message) []chat.File {
+	switch {
+	case len(m.Photo) > 0:
+		largest := slices.MaxFunc(m.Photo, func(a, b models.PhotoSize) int { return a.Width*a.Height - b.Width*b.Height })
+		return []chat.File{{Ref: largest.FileID, Name: "photo-" + largest.FileUniqueID + ".jpg", Type: "image/jpeg", Size: int64(largest.FileSize)}}
+	case m.Document != nil:
+		return []chat.File{{Ref: m.Document.FileID, Name: m.Document.FileName, Type: m.Document.MimeType, Size: m.Document.FileSize}}
+	case m.Voice != nil:
+		return []chat.File{{Ref: m.Voice.FileID, Name: "voice.ogg", Type: "audio/ogg", Size: m.Voice.FileSize, Voice: true}}
+	case m.VideoNote != nil:
+		return []chat.File{{Ref: m.VideoNote.FileID, Name: "note.mp4", Type: "video/mp4", Size: int64(m.VideoNote.FileSize), Voice: true}}
+	case m.Audio != nil:
+		return []chat.File{{Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"), Type: m.Audio.MimeType, Size: m.Audio.FileSize}}
+	case m.Video != nil:
+		return []chat.File{{Ref: m.Video.FileID, Name: cmp.Or(m.Video.FileName, "video.mp4"), Type: m.Video.MimeType, Size: m.Video.FileSize}}
+	}
+	return nil
+}
+
+// Read needs no call, as an update has its names.
+func (b *Bot) Read(_ context.Context, heard chat.Heard) chat.Reading {
+	text := strings.TrimSpace(heard.Text)
+	return chat.Reading{Speaker: heard.UserName, Text: text, Rest: leadingMention.ReplaceAllString(text, "")}
+}
+
+// Locate has a link for a supergroup alone.
+func (b *Bot) Locate(_ context.Context, heard chat.Heard) chat.Location {
+	location := chat.Location{Name: heard.ChannelName}
+	if group, super := strings.CutPrefix(heard.Place.Channel, "-100"); super && !heard.OwnID {
+		location.Link = fmt.Sprintf("https://t.me/c/%s/%s", group, heard.ID)
+	}
+	return location
+}

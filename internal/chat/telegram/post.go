@@ -1,0 +1,107 @@
+package telegram
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	botapi "github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/place"
+)
+
+const (
+	repeatMark = "(possible repeat)"
+	// typingTime is a little less than Telegram shows the sign.
+	typingTime = 4 * time.Second
+)
+
+// Post cannot learn whether an earlier try arrived, so when unsure it says so.
+func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
+	parts := render(post.Text)
+	mark := ""
+	if post.Unsure {
+		mark = repeatMark + "\n"
+	}
+	var reply *models.ReplyParameters
+	if id, _ := strconv.Atoi(post.ReplyTo); id != 0 && post.Part == 0 {
+		reply = &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
+	}
+	if post.Part >= len(parts) {
+		return chat.Posted{}, b.upload(ctx, post, strings.TrimSpace(mark))
+	}
+	err := b.reach(post.Place, func(group string, topic int) error {
+		message := &botapi.SendMessageParams{
+			ChatID: group, MessageThreadID: topic, ReplyParameters: reply, Text: mark + parts[post.Part].html, ParseMode: models.ParseModeHTML,
+			LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: botapi.True()},
+		}
+		_, err := b.api.SendMessage(ctx, message)
+		if errors.Is(err, botapi.ErrorBadRequest) {
+			message.Text, message.ParseMode = mark+parts[post.Part].plain, ""
+			_, err = b.api.SendMessage(ctx, message)
+		}
+		return err
+	})
+	return chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}, err
+}
+
+// reach follows a group that has become a supergroup, and so has a new id.
+func (b *Bot) reach(to place.Place, call func(group string, topic int) error) error {
+	topic, _ := strconv.Atoi(to.Thread)
+	group := to.Channel
+	if known, moved := b.moved.Load(group); moved {
+		group, _ = known.(string)
+	}
+	err := call(group, topic)
+	if moved, ok := errors.AsType[*botapi.MigrateError](err); ok {
+		group = strconv.Itoa(moved.MigrateToChatID)
+		b.moved.Store(to.Channel, group)
+		err = call(group, topic)
+	}
+	return b.trouble(err)
+}
+
+func (b *Bot) upload(ctx context.Context, post chat.Post, caption string) error {
+	if post.File == "" {
+		return nil // the text had nothing to show
+	}
+	return b.reach(post.Place, func(group string, topic int) error {
+		file, err := os.Open(post.File)
+		if err != nil {
+			return &chat.Trouble{Kind: chat.Refused, Text: err.Error()}
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.Size() > maxUpload {
+			return &chat.Trouble{Kind: chat.Refused, Text: "the file is over Telegram's limit of 50 MB"}
+		}
+		_, err = b.transfer.SendDocument(ctx, &botapi.SendDocumentParams{
+			ChatID: group, MessageThreadID: topic, Caption: caption, Document: &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
+		})
+		return err
+	})
+}
+
+// Show types while the persona works, and marks a message that it has ended without a reply.
+func (b *Bot) Show(ctx context.Context, at place.Place, id string, _, to chat.Sign) (time.Duration, error) {
+	number, _ := strconv.Atoi(id)
+	switch {
+	case to == chat.Working:
+		err := b.reach(at, func(group string, topic int) error {
+			_, err := b.api.SendChatAction(ctx, &botapi.SendChatActionParams{ChatID: group, MessageThreadID: topic, Action: models.ChatActionTyping})
+			return err
+		})
+		return typingTime, err
+	case to == chat.Quiet && number != 0:
+		_, err := b.api.SetMessageReaction(ctx, &botapi.SetMessageReactionParams{ChatID: at.Channel, MessageID: number, Reaction: []models.ReactionType{
+			{Type: models.ReactionTypeTypeEmoji, ReactionTypeEmoji: &models.ReactionTypeEmoji{Emoji: "👌"}},
+		}})
+		return 0, b.trouble(err)
+	}
+	return 0, nil
+}

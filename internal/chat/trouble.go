@@ -1,0 +1,68 @@
+package chat
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// Kind says what to do about a Trouble.
+type Kind int
+
+// The kinds of trouble.
+const (
+	Unclear      Kind = iota // it may have taken effect
+	Unreached                // it took no effect, and may work later
+	Refused                  // it will never work
+	Unauthorised             // nothing works until a person mends the bot's set-up
+	Contested                // another program takes the bot's messages
+)
+
+// Trouble is a failed call. Its text ends with the remedy, if there is one.
+type Trouble struct {
+	Kind Kind
+	Text string
+	// Wait is how long the service has asked to be left alone.
+	Wait time.Duration
+}
+
+func (t *Trouble) Error() string { return t.Text }
+
+// TroubleOf sorts an error that no service has explained, and takes the tokens out of its text.
+func TroubleOf(err error, tokens ...string) *Trouble {
+	if trouble, ok := errors.AsType[*Trouble](err); ok {
+		return trouble
+	}
+	const maxText = 300 // a proxy's error page can be long
+	trouble := &Trouble{Text: err.Error()}
+	for _, token := range tokens {
+		if token != "" {
+			trouble.Text = strings.ReplaceAll(trouble.Text, token, "***")
+		}
+	}
+	trouble.Text = strings.ToValidUTF8(trouble.Text[:min(len(trouble.Text), maxText)], "")
+	if failed, ok := errors.AsType[*net.OpError](err); ok && (failed.Op == "dial" || failed.Op == "proxyconnect") {
+		trouble.Kind = Unreached
+	}
+	return trouble
+}
+
+// The time that one call may take.
+const (
+	CallLimit     = 30 * time.Second
+	TransferLimit = 10 * time.Minute
+)
+
+// NewClient returns an HTTP client with connections of its own, whose calls end within limit.
+func NewClient(limit time.Duration) *http.Client {
+	const idle = 30 * time.Second
+	return &http.Client{Timeout: limit, Transport: &http.Transport{
+		Proxy:       http.ProxyFromEnvironment,
+		DialContext: (&net.Dialer{Timeout: CallLimit / 2}).DialContext,
+		// HTTP/2 would send each later call down a connection that died in a laptop's sleep.
+		ForceAttemptHTTP2: false,
+		IdleConnTimeout:   idle,
+	}}
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"pantheon/internal/place"
+)
+
+// Bot is who a persona's bot was when it last connected.
+type Bot struct {
+	Persona, User, Handle string
+	// Mark is the time before which everything has been heard.
+	Mark time.Time
+}
+
+// Bots returns a service's bots.
+func (s *Store) Bots(ctx context.Context, service place.Service) ([]Bot, error) {
+	return collect(ctx, s.db, func(b *Bot) []any { return []any{&b.Persona, &b.User, &b.Handle, millis{&b.Mark}} },
+		"SELECT persona, user, handle, mark FROM bots WHERE service = ?", service)
+}
+
+// PutBot records a bot. Its mark is taken only if the bot is new, which thus answers nothing from before its time.
+func (s *Store) PutBot(ctx context.Context, service place.Service, bot Bot) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		t.exec(`INSERT INTO bots (service, persona, user, handle, mark) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+			SET mark = iif(user = excluded.user, mark, excluded.mark), user = excluded.user, handle = excluded.handle`,
+			service, bot.Persona, bot.User, bot.Handle, bot.Mark.UnixMilli())
+	})
+}
+
+// AdvanceMark moves a bot's mark forward, never back.
+func (s *Store) AdvanceMark(ctx context.Context, service place.Service, persona string, mark time.Time) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		t.exec("UPDATE bots SET mark = ?1 WHERE service = ?2 AND persona = ?3 AND mark < ?1", mark.UnixMilli(), service, persona)
+	})
+}
+
+// Pairing is an owner who sent a code.
+type Pairing struct {
+	Service place.Service
+	User    string
+	Name    string
+	At      time.Time
+}
+
+// Pairings returns the paired owners, oldest first.
+func (s *Store) Pairings(ctx context.Context) ([]Pairing, error) {
+	return collect(ctx, s.db, func(p *Pairing) []any { return []any{&p.Service, &p.User, &p.Name, millis{&p.At}} },
+		"SELECT service, user, name, paired_at FROM pairings ORDER BY paired_at")
+}
+
+// AddCode records the digest of a pairing code.
+func (s *Store) AddCode(ctx context.Context, digest string, expires time.Time) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		t.exec("REPLACE INTO pairing_codes (digest, expires_at) VALUES (?, ?)", digest, expires.UnixMilli())
+	})
+}
+
+// Pair uses up a code, if it is good, and makes an owner of the one whom it was heard from.
+func (s *Store) Pair(ctx context.Context, now time.Time, digest string, heard Heard, welcome Saying) (paired bool, err error) {
+	err = s.transact(ctx, now, func(t *tx) {
+		if paired = t.exec("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", digest, t.now); paired {
+			t.exec("REPLACE INTO pairings (service, user, name, paired_at) VALUES (?, ?, ?, ?)", heard.Place.Service, heard.User, heard.UserName, t.now)
+			t.ignore(heard)
+			t.say(welcome)
+		}
+	})
+	return paired && err == nil, err
+}
+
+// Unpair reports whether the user was a paired owner.
+func (s *Store) Unpair(ctx context.Context, user string) (was bool, err error) {
+	err = s.transact(ctx, time.Time{}, func(t *tx) { was = t.exec("DELETE FROM pairings WHERE user = ?", user) })
+	return was, err
+}
+
+// NamePairing records what a paired owner is called.
+func (s *Store) NamePairing(ctx context.Context, service place.Service, user, name string) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		t.exec("UPDATE pairings SET name = ? WHERE service = ? AND user = ?", name, service, user)
+	})
+}

@@ -1,0 +1,89 @@
+-- What others said before a message.
+ALTER TABLE messages ADD COLUMN context TEXT NOT NULL DEFAULT '';
+
+-- Everything before mark has been heard.
+CREATE TABLE bots (
+    service TEXT NOT NULL,
+    persona TEXT NOT NULL,
+    user    TEXT NOT NULL,
+    handle  TEXT NOT NULL,
+    mark    INTEGER NOT NULL,
+    PRIMARY KEY (service, persona)
+) STRICT;
+
+CREATE TABLE pairing_codes (
+    digest     TEXT PRIMARY KEY,
+    expires_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE pairings (
+    service   TEXT NOT NULL,
+    user      TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    paired_at INTEGER NOT NULL,
+    PRIMARY KEY (service, user)
+) STRICT;
+
+-- Each message in a chat, once. persona's bot heard or said it. A stranger's has a key and no body.
+-- In this table and the next two, "at" is in microseconds.
+CREATE TABLE heard (
+    seq       INTEGER PRIMARY KEY AUTOINCREMENT,
+    key       TEXT NOT NULL UNIQUE,
+    persona   TEXT NOT NULL,
+    place     TEXT NOT NULL,
+    at        INTEGER NOT NULL,
+    stored_at INTEGER NOT NULL,
+    pending   INTEGER NOT NULL,
+    body      TEXT NOT NULL
+) STRICT;
+CREATE INDEX heard_pending ON heard (at, seq) WHERE pending;
+CREATE INDEX heard_in_place ON heard (place, seq);
+
+CREATE TABLE threads (
+    place TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    at    INTEGER NOT NULL
+) STRICT;
+
+-- The last message in a place that a persona was given.
+CREATE TABLE looks (
+    place   TEXT NOT NULL,
+    persona TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    heard   INTEGER NOT NULL,
+    PRIMARY KEY (place, persona)
+) STRICT;
+
+-- A message from a chat: its id and sender there, and what they have been shown of it.
+CREATE TABLE questions (
+    message   TEXT PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
+    chat_id   TEXT NOT NULL,
+    asker     TEXT NOT NULL,
+    overheard INTEGER NOT NULL,
+    queued_at INTEGER NOT NULL,
+    sign      TEXT NOT NULL DEFAULT '',
+    noticed   INTEGER NOT NULL DEFAULT 0,
+    settled   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX questions_open ON questions (queued_at) WHERE NOT settled;
+
+-- What a bot is to say. state is waiting, posted, refused or dropped. An empty place is yet to be chosen.
+CREATE TABLE sayings (
+    seq      INTEGER PRIMARY KEY AUTOINCREMENT,
+    id       TEXT NOT NULL UNIQUE,
+    kind     TEXT NOT NULL,
+    persona  TEXT NOT NULL,
+    message  TEXT NOT NULL,
+    place    TEXT NOT NULL,
+    reply_to TEXT NOT NULL,
+    asker    TEXT NOT NULL,
+    added_at INTEGER NOT NULL,
+    state    TEXT NOT NULL DEFAULT 'waiting',
+    reason   TEXT NOT NULL DEFAULT '',
+    part     INTEGER NOT NULL DEFAULT 0,
+    unsure   INTEGER NOT NULL DEFAULT 0,
+    file     TEXT NOT NULL,
+    text     TEXT NOT NULL
+) STRICT;
+CREATE INDEX sayings_waiting ON sayings (seq) WHERE state = 'waiting';
+CREATE INDEX sayings_of_message ON sayings (message);

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/message"
+	"pantheon/internal/place"
+)
+
+// OpenQuestion is a message from a chat whose asker has yet to be shown its last sign.
+type OpenQuestion struct {
+	Message    message.ID
+	Persona    string
+	Place      place.Place
+	ChatID     string
+	QueuedAt   time.Time
+	Shown, Due chat.Sign
+	// Noticed is true once the asker has been told why it waits.
+	Noticed bool
+}
+
+// OpenQuestions returns them oldest first. A message is done only when its answer has been posted.
+func (s *Store) OpenQuestions(ctx context.Context) ([]OpenQuestion, error) {
+	fields := func(o *OpenQuestion) []any {
+		return []any{&o.Message, &o.Persona, textual{&o.Place}, &o.ChatID, millis{&o.QueuedAt}, &o.Shown, &o.Noticed, &o.Due}
+	}
+	return collect(ctx, s.db, fields, `SELECT m.id, m.persona, m.origin_address, q.chat_id, q.queued_at, q.sign, q.noticed, CASE
+			WHEN m.state = 'queued' THEN ?
+			WHEN m.state = 'started' THEN ?
+			WHEN m.state != 'answered' THEN ?3
+			ELSE coalesce((SELECT CASE state WHEN 'waiting' THEN ?2 WHEN 'posted' THEN ?4 ELSE ?3 END
+				FROM sayings WHERE message = m.id AND kind = ?6 ORDER BY seq LIMIT 1), ?5)
+		END FROM questions q JOIN messages m ON m.id = q.message WHERE NOT q.settled ORDER BY q.queued_at`,
+		chat.Queued, chat.Working, chat.Failed, chat.Done, chat.Quiet, Reply)
+}
+
+// Shown records the sign that a message now has.
+func (s *Store) Shown(ctx context.Context, id message.ID, sign chat.Sign) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		t.exec("UPDATE questions SET sign = ?, settled = ? WHERE message = ?", sign, sign.Final(), id)
+	})
+}
+
+// Explain tells an asker, once, why their message waits.
+func (s *Store) Explain(ctx context.Context, now time.Time, notice Saying) error {
+	return s.transact(ctx, now, func(t *tx) {
+		if t.exec("UPDATE questions SET noticed = 1 WHERE message = ? AND NOT noticed", notice.Message) {
+			t.say(notice)
+		}
+	})
+}
+
+// Exchange is a direct message to a persona, and what became of it and of its answer.
+type Exchange struct {
+	State  message.State
+	Reason string
+	Answer SayingState // empty while there is none
+	// Refusal is why the answer was not posted.
+	Refusal string
+}
+
+// Exchanges returns those on a service after since, oldest first.
+func (s *Store) Exchanges(ctx context.Context, service place.Service, persona string, since time.Time) ([]Exchange, error) {
+	return collect(ctx, s.db, func(e *Exchange) []any { return []any{&e.State, &e.Reason, &e.Answer, &e.Refusal} },
+		`SELECT m.state, m.reason, coalesce(s.state, ''), coalesce(s.reason, '') FROM questions q JOIN messages m ON m.id = q.message
+		JOIN heard h ON h.key = substr(m.source_key, length(m.persona) + 2) LEFT JOIN sayings s ON s.message = m.id AND s.kind = ?
+		WHERE m.persona = ? AND h.persona = m.persona AND h.body ->> 'direct' AND q.queued_at > ? AND m.origin_address LIKE ? || ':%' ORDER BY m.seq`,
+		Reply, persona, since.UnixMilli(), service)
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/message"
+	"pantheon/internal/place"
+)
+
+// SayingKind says why a bot speaks.
+type SayingKind string
+
+// The kinds of saying.
+const (
+	Reply     SayingKind = "reply"   // a message's outcome, to its asker
+	Report    SayingKind = "report"  // a job's
+	Requested SayingKind = "request" // by `pantheon post`
+	Delay     SayingKind = "delay"   // why a message is still queued
+	Notice    SayingKind = "notice"  // anything else that Pantheon says
+)
+
+// SayingState is how far a saying has come.
+type SayingState string
+
+// A saying is unsaid, and then in one of the other states for good.
+const (
+	Unsaid  SayingState = "waiting"
+	Posted  SayingState = "posted"
+	Refused SayingState = "refused"
+	Dropped SayingState = "dropped"
+)
+
+// Saying is a post that a persona's bot owes to a chat.
+type Saying struct {
+	chat.Post
+	Kind    SayingKind
+	Persona string
+	Message message.ID // that it is about, if any
+	Asker   string     // the user who sent that
+	State   SayingState
+	Reason  string
+}
+
+const selectSayings = "SELECT id, kind, persona, message, place, reply_to, asker, added_at, state, reason, part, unsure, file, text FROM sayings "
+
+func sayingFields(s *Saying) []any {
+	return []any{
+		&s.ID, &s.Kind, &s.Persona, &s.Message, textual{&s.Place}, &s.ReplyTo, &s.Asker, millis{&s.Made},
+		&s.State, &s.Reason, &s.Part, &s.Unsure, &s.File, &s.Text,
+	}
+}
+
+const insertSaying = "INSERT OR IGNORE INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, file, text) "
+
+func (t *tx) say(s Saying) {
+	t.exec(insertSaying+"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		cmp.Or(s.ID, string(message.NewID())), s.Kind, s.Persona, s.Message, s.Place.String(), s.ReplyTo, s.Asker, t.now, s.File, s.Text)
+}
+
+// sayOutcome keeps a failure from a channel that the persona only overheard, and posts only the first of a job's failures in a row.
+func (t *tx) sayOutcome(id message.ID, outcome message.Outcome) {
+	t.exec(insertSaying+`SELECT ?1, iif(m.origin_route = ?2, ?3, ?4), m.persona, m.id, m.origin_address,
+			coalesce(q.chat_id, ''), coalesce(q.asker, ''), ?5, '', ?6 || iif(m.origin_route = ?2 OR ?9, '', ' (Job: ' || m.sender_name || ')')
+		FROM messages m LEFT JOIN questions q ON q.message = m.id
+		WHERE m.id = ?7 AND CASE m.origin_route
+			WHEN ?2 THEN ?9 OR NOT q.overheard
+			WHEN ?8 THEN ?9 OR 'answered' = coalesce((SELECT state FROM messages WHERE seq < m.seq AND persona = m.persona
+				AND origin_route = ?8 AND sender_name = m.sender_name ORDER BY seq DESC LIMIT 1), 'answered')
+		END`,
+		message.NewID(), message.ToChat, Reply, Report, t.now, outcome.Spoken(), id, message.ToReport, outcome.State == message.Answered)
+}
+
+// Say adds a saying, unless its id is known.
+func (s *Store) Say(ctx context.Context, now time.Time, saying Saying) error {
+	return s.transact(ctx, now, func(t *tx) { t.say(saying) })
+}
+
+// Saying returns one saying.
+func (s *Store) Saying(ctx context.Context, id string) (Saying, error) {
+	found, err := collect(ctx, s.db, sayingFields, selectSayings+"WHERE id = ?", id)
+	if err != nil || len(found) == 0 {
+		return Saying{}, cmp.Or(err, ErrNotFound)
+	}
+	return found[0], nil
+}
+
+// Unsaid returns the oldest waiting saying of each persona for each channel, oldest first.
+func (s *Store) Unsaid(ctx context.Context) ([]Saying, error) {
+	return collect(ctx, s.db, sayingFields, selectSayings+`WHERE seq IN (SELECT min(seq) FROM sayings WHERE state = 'waiting'
+		GROUP BY persona, substr(place, 1, instr(place || '/', '/') - 1)) ORDER BY seq`)
+}
+
+// Progress records a saying's place, its next part, and whether that may have been sent.
+// thread is the one that the last part began, if any.
+func (s *Store) Progress(ctx context.Context, now time.Time, saying Saying, thread place.Place) error {
+	return s.transact(ctx, now, func(t *tx) {
+		t.exec("UPDATE sayings SET place = ?, part = ?, unsure = ? WHERE id = ?", saying.Place.String(), saying.Part, saying.Unsure, saying.ID)
+		t.begin(thread, saying.Persona)
+	})
+}
+
+func (t *tx) begin(thread place.Place, persona string) {
+	if thread.Thread != "" {
+		t.exec("INSERT OR IGNORE INTO threads (place, owner, at) VALUES (?, ?, ?)", thread.String(), persona, time.UnixMilli(t.now).UnixMicro())
+	}
+}
+
+// Ending is what follows when a saying ends.
+type Ending struct {
+	Thread place.Place // that its last part began
+	User   string      // the bot that posted it
+	// These tell people and the persona of a refusal.
+	Sayings  []Saying
+	Messages []message.Message
+}
+
+// EndSaying records a saying's last state and reason, with what follows from them.
+func (s *Store) EndSaying(ctx context.Context, now time.Time, saying Saying, ending Ending) error {
+	return s.transact(ctx, now, func(t *tx) {
+		t.exec("UPDATE sayings SET state = ?, reason = ? WHERE id = ?", saying.State, saying.Reason, saying.ID)
+		t.begin(ending.Thread, saying.Persona)
+		own := saying.Kind != Delay && saying.Kind != Notice
+		switch {
+		case saying.State == Posted && own:
+			t.step(saying.Message, "posted to "+saying.Place.String())
+			said := chat.Heard{Key: "said:" + saying.ID, Place: saying.Place, At: now, User: ending.User, FromBot: true, Text: saying.Text}
+			t.hear(Heard{Heard: said, By: saying.Persona}, false)
+		case saying.Reason != "" && own:
+			t.step(saying.Message, "not posted: "+saying.Reason)
+		}
+		for _, next := range ending.Sayings {
+			t.say(next)
+		}
+		for _, m := range ending.Messages {
+			t.add(m)
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package switchboard
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/config"
+	"pantheon/internal/route"
+	"pantheon/internal/store"
+)
+
+func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choice, error) {
+	settings := in.config.Chats[in.service]
+	owner, err := in.board.Store.ThreadOwner(ctx, in.Place)
+	m := route.Message{
+		Text: reading.Text, Mentions: in.Mentions, ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
+		Routed: slices.Contains(settings.RoutedChannels, in.Place.Channel),
+	}
+	if in.Direct {
+		m.DirectTo = in.By
+	}
+	var personas []route.Persona
+	var reachable []config.Persona
+	for _, p := range in.config.Personas {
+		known := route.Persona{Name: p.Name, DisplayName: p.DisplayName, Overhears: slices.Contains(p.AutoChannels, in.Place.Outside())}
+		i := slices.IndexFunc(in.bots, func(bot store.Bot) bool { return bot.Persona == p.Name })
+		// A persona on its agent's own plugin gets its messages from there.
+		if bot, has := p.Bot(in.service); has && !bot.SendOnly && i >= 0 {
+			known.Handle, reachable = in.bots[i].Handle, append(reachable, p)
+		}
+		personas = append(personas, known)
+	}
+
+	choice := route.Choose(m, personas)
+	switch {
+	case choice.Rule == route.Mention && len(slices.Compact(slices.Clone(in.Mentions))) == 1 && (reading.Rest != "" || len(in.Files) > 0):
+		choice.Text = reading.Rest
+	case choice.Rule == route.Router && len(reachable) > 0:
+		choice.To = []string{in.askRouter(ctx, settings.DefaultPersona, reachable, choice.Text)}
+	}
+	return choice, err
+}
+
+func (in *intake) askRouter(ctx context.Context, preferred string, among []config.Persona, text string) string {
+	fallback := among[max(slices.IndexFunc(among, func(p config.Persona) bool { return p.Name == preferred }), 0)]
+	if len(among) == 1 || text == "" {
+		return fallback.Name
+	}
+	name, err := in.board.Personas.Choose(ctx, fallback, among, text)
+	if err != nil {
+		in.board.Log.Warn("the router failed, so the default persona answers", "persona", fallback.Name, "error", err)
+		return fallback.Name
+	}
+	return name
+}

@@ -1,0 +1,111 @@
+package switchboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/store"
+)
+
+// connection is one call of Listen.
+type connection struct {
+	*line
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	running sync.WaitGroup
+}
+
+// listen never returns nil.
+func (l *line) listen(ctx context.Context) error {
+	c := &connection{line: l}
+	c.ctx, c.end = context.WithCancelCause(ctx)
+	c.running.Go(c.watchClock)
+	c.end(cmp.Or(l.bot.Listen(c.ctx, c), errors.New("the service closed it")))
+	c.running.Wait()
+	return context.Cause(c.ctx)
+}
+
+// watchClock ends the connection after a sleep, which it does not survive although it seems to.
+func (c *connection) watchClock() {
+	board := c.board
+	for last := board.Now().Round(0); pause(c.ctx, board.Timing.Tick); {
+		now := board.Now().Round(0)
+		if now.Sub(last) > board.Timing.Tick+sleepGap {
+			c.log.Info("the machine has slept")
+			c.end(errRenew)
+		}
+		last = now
+	}
+}
+
+func (c *connection) Connected(rivals bool) {
+	timing := c.board.Timing
+	c.setConnected(true)
+	c.warn("unreachable", "")
+	c.warn("token", "")
+	// A service may still count this line's own last connection, so only a second sighting is believed.
+	if rivals && c.rivalled {
+		c.warn("conflict", "shares its connection with another program, which gets some of its messages, so that those are "+
+			"answered late. Stop the other bridge or watchdog that uses its tokens")
+	}
+	c.rivalled = rivals
+	c.settle(timing.Settle)
+	c.running.Go(func() {
+		c.catchUp()
+		// Two pollers take turns to succeed, so a conflict is over only once a connection has lasted.
+		if pause(c.ctx, timing.Steady) && !rivals {
+			c.warn("conflict", "")
+			pause(c.ctx, timing.Renew)
+		}
+		c.end(errRenew)
+	})
+}
+
+func (c *connection) Hear(heard chat.Heard) error {
+	err := c.board.hear(c.ctx, c.line, heard)
+	if err != nil {
+		c.board.storeFailed(err)
+	}
+	return err
+}
+
+func (c *connection) catchUp() {
+	for failures := 1; ; failures++ {
+		err := c.fetchMissed()
+		c.settle(0)
+		if err == nil {
+			c.warn("history", "")
+			return
+		}
+		trouble := chat.TroubleOf(err)
+		lasting := trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused
+		if c.ctx.Err() == nil && (lasting || failures > blip) {
+			c.warn("history", "cannot fetch what it missed while it was not connected, and will try again: "+trouble.Text)
+		}
+		if lasting || !pause(c.ctx, c.board.Timing.backoff(failures, trouble)) {
+			return
+		}
+	}
+}
+
+func (c *connection) fetchMissed() error {
+	db, began := c.board.Store, time.Now()
+	bots, err := db.Bots(c.ctx, c.service)
+	if err != nil {
+		return err
+	}
+	mark := bots[slices.IndexFunc(bots, func(bot store.Bot) bool { return bot.Persona == c.persona })].Mark
+	threads, err := db.Threads(c.ctx, c.service, c.persona, began.Add(-activeFor), activeThreads)
+	if err != nil {
+		return err
+	}
+	if err := c.bot.Missed(c.ctx, mark, threads, c.Hear); err != nil {
+		return err
+	}
+	return db.AdvanceMark(c.ctx, c.service, c.persona, began.Add(-markMargin))
+}

@@ -1,0 +1,153 @@
+package switchboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/home"
+	"pantheon/internal/message"
+	"pantheon/internal/transcribe"
+)
+
+const downloadTries = 4
+
+var errTooLarge = &chat.Trouble{Kind: chat.Refused, Text: "it is over the limit of 100 MiB"}
+
+// attachment is a file in the inboxes of the personas that get the message, or the reason why it is not.
+type attachment struct {
+	chat.File
+	path       string // within an inbox
+	saved      bool
+	transcript string
+	failure    error
+}
+
+type attachments []attachment
+
+func (in *intake) fetchFiles(ctx context.Context, personas []string) (all attachments) {
+	for i, file := range in.Files {
+		a := attachment{File: file, path: filepath.Join("files", fmt.Sprintf("%.12s-%d", digest(in.Key), i+1), fileName(file.Name))}
+		a.failure = in.fetchFile(ctx, &a, personas)
+		all = append(all, a)
+	}
+	return all
+}
+
+func (in *intake) fetchFile(ctx context.Context, a *attachment, personas []string) error {
+	if a.Size > message.MaxFileBytes {
+		return errTooLarge
+	}
+	var first string
+	for _, persona := range personas {
+		path := filepath.Join(in.board.Home.Persona(persona).Inbox(), a.path)
+		// An earlier try may have left something.
+		err := errors.Join(os.RemoveAll(filepath.Dir(path)), os.MkdirAll(filepath.Dir(path), 0o700))
+		if err == nil && first != "" {
+			err = os.Link(first, path)
+		} else if err == nil {
+			first, err = path, in.download(ctx, a.File, path)
+		}
+		if err != nil {
+			return errors.Join(err, os.RemoveAll(filepath.Dir(path)))
+		}
+	}
+	if a.saved = true; !a.Voice {
+		return nil
+	}
+	if len(in.config.Transcribe) == 0 {
+		return errors.New("voice is not set up, so the persona cannot hear it (type it, or set `transcribe` in pantheon.toml)")
+	}
+	var err error
+	a.transcript, err = transcribe.File(ctx, in.config.Transcribe, in.config.Workspace, first)
+	return err
+}
+
+func (in *intake) download(ctx context.Context, file chat.File, path string) error {
+	for try := 1; ; try++ {
+		saved, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+		if err != nil {
+			return err
+		}
+		into := &checkedWriter{file: saved, claimed: file.Type}
+		if err = errors.Join(in.bot.Fetch(ctx, file, into), saved.Sync(), saved.Close()); err == nil {
+			return nil
+		}
+		trouble := cmp.Or(into.refusal, chat.TroubleOf(err))
+		if trouble.Kind == chat.Refused || trouble.Kind == chat.Unauthorised || try == downloadTries ||
+			!pause(ctx, in.board.Timing.backoff(try, trouble)) {
+			return trouble
+		}
+	}
+}
+
+// checkedWriter refuses a file that is too large, or that is a web page in place of what was promised.
+type checkedWriter struct {
+	file    io.Writer
+	claimed string
+	written int
+	refusal *chat.Trouble
+}
+
+func (w *checkedWriter) Write(data []byte) (int, error) {
+	kind, _, _ := strings.Cut(w.claimed, "/")
+	binary := (kind == "image" || kind == "audio" || kind == "video" || w.claimed == "application/pdf") && !strings.HasSuffix(w.claimed, "xml")
+	if w.written == 0 && binary && strings.HasPrefix(http.DetectContentType(data), "text/html") {
+		w.refusal = &chat.Trouble{Kind: chat.Refused, Text: "the service sent a web page in its place, so the bot may lack leave to read files"}
+	}
+	if w.written += len(data); w.written > message.MaxFileBytes {
+		w.refusal = errTooLarge
+	}
+	if w.refusal != nil {
+		return 0, w.refusal
+	}
+	return w.file.Write(data)
+}
+
+// fileName keeps what is safe in a path and in a prompt, and the end, which tells the type.
+func fileName(name string) string {
+	const maxRunes = 60
+	runes := []rune(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.L, unicode.N, unicode.M) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, norm.NFC.String(name)))
+	return cmp.Or(strings.TrimLeft(string(runes[max(len(runes)-maxRunes, 0):]), ".-"), "file")
+}
+
+func (all attachments) describe(folder home.Folder) string {
+	var lines []string
+	for _, a := range all {
+		if a.saved {
+			lines = append(lines, fmt.Sprintf("Attached: %s (%s)", filepath.Join(folder.Inbox(), a.path), cmp.Or(message.SafeName(a.Type), "a file")))
+		}
+		if a.failure != nil {
+			lines = append(lines, fmt.Sprintf("An attachment failed, and the sender has been told (%s).", a.explain()))
+		} else if a.Voice {
+			lines = append(lines, "It says: "+a.transcript)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (a attachment) explain() string { return fmt.Sprintf("%s: %v", filepath.Base(a.path), a.failure) }
+
+func (all attachments) failures() (reasons []string) {
+	for _, a := range all {
+		if a.failure != nil {
+			reasons = append(reasons, a.explain())
+		}
+	}
+	return reasons
+}

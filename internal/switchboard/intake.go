@@ -1,0 +1,152 @@
+package switchboard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/config"
+	"pantheon/internal/message"
+	"pantheon/internal/place"
+	"pantheon/internal/route"
+	"pantheon/internal/store"
+)
+
+// lookupLimit bounds the search for names and context, without which a message is still delivered.
+const lookupLimit = 10 * time.Second
+
+// intake works out what follows from one message. Until its result is stored it can be done again.
+type intake struct {
+	store.Heard
+	board   *Switchboard
+	config  *config.Config
+	service place.Service
+	bot     chat.Bot // the one that heard it
+	people  people
+	bots    []store.Bot
+	result  store.Intake
+}
+
+func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
+	in := intake{Heard: batch[0], board: s, config: s.config.Load(), service: batch[0].Place.Service, result: store.Intake{Heard: batch}}
+	for _, more := range batch[1:] {
+		in.Text = strings.TrimSpace(in.Text + "\n" + more.Text)
+		in.Files, in.Mentions = slices.Concat(in.Files, more.Files), slices.Concat(in.Mentions, more.Mentions)
+	}
+	var err error
+	if in.people, err = s.people(ctx, in.service); err != nil {
+		return err
+	}
+	if in.bots, err = s.Store.Bots(ctx, in.service); err != nil {
+		return err
+	}
+	if l := s.line(in.By, in.service); l == nil {
+		s.Log.Warn("dropped a message for a bot that is no longer configured", "persona", in.By, "place", in.Place)
+	} else if in.bot = l.bot; in.people.role(in.User) != "" {
+		err = in.prepare(ctx)
+	}
+	// What a shutdown has cut short is not a result.
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	if err := s.Store.Take(ctx, time.Now(), in.result); err != nil {
+		return err
+	}
+	for _, question := range in.result.Questions {
+		s.Personas.Arrived(question.To)
+		s.Changed(question.To)
+	}
+	s.Changed(in.By)
+	return nil
+}
+
+func (in *intake) prepare(ctx context.Context) error {
+	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
+	reading := in.bot.Read(lookup, in.Heard.Heard)
+	cancel()
+	choice, err := in.choose(ctx, reading)
+	if err != nil || len(choice.To) == 0 {
+		return err
+	}
+	if _, has := in.persona(choice.To[0]).Bot(in.service); !has || in.board.line(choice.To[0], in.service) == nil {
+		in.notify(in.By, fmt.Sprintf("%s has no %s bot, so it cannot answer here.", choice.To[0], in.service.Title()))
+		return nil
+	}
+	files := in.fetchFiles(ctx, choice.To)
+	lookup, cancel = context.WithTimeout(ctx, lookupLimit)
+	defer cancel()
+	note := in.note(lookup)
+	for _, name := range choice.To {
+		q := store.Question{ChatID: in.ID, Asker: in.User, Overheard: choice.Rule == route.Overheard, Message: message.Message{
+			ID: message.NewID(), SourceKey: name + "@" + in.Key, To: name, SentAt: in.At, Note: note,
+			From:   message.Sender{Role: in.people.role(in.User), Name: cmp.Or(message.SafeName(reading.Speaker), in.User)},
+			Origin: message.Origin{Route: message.ToChat, Address: in.Place.String()},
+			Text:   strings.TrimSpace(choice.Text + "\n" + files.describe(in.board.Home.Persona(name))),
+		}}
+		q.Cause = message.Cause{Serves: q.ID, Chain: q.ID}
+		if q.Context, err = in.context(lookup, name); err != nil {
+			return err
+		}
+		in.address(&q)
+		switch failures := files.failures(); {
+		case choice.Text == "" && len(failures) == len(files):
+			q.Refusal = cmp.Or(strings.Join(failures, "; "), "it has no text or file that can be passed on")
+		case len(failures) > 0 && !q.Overheard && name == choice.To[0]:
+			in.notify(in.By, "Passed on in part: "+strings.Join(failures, "; ")+".")
+		}
+		in.result.Questions = append(in.result.Questions, q)
+	}
+	return nil
+}
+
+// address settles where and how a question is answered, and who owns the thread.
+func (in *intake) address(q *store.Question) {
+	other := q.To != in.By
+	if other && in.OwnID {
+		q.ChatID = ""
+	}
+	switch {
+	case other && in.Direct:
+		// No bot can post in another's direct messages.
+		q.ChatID, q.Origin.Address = "", place.Place{Service: in.service, Channel: in.User}.String()
+		in.notify(in.By, q.To+" will answer in its own direct messages.")
+	case q.Overheard:
+		q.Note += " | not addressed to you: answer " + message.Silence + " unless you can help"
+	case in.Place.Thread != "":
+		in.result.Owner = q.To
+	}
+}
+
+func (in *intake) persona(name string) config.Persona {
+	p, _ := in.config.Persona(name) // one that is gone has no bot
+	return p
+}
+
+func (in *intake) notify(persona, text string) {
+	in.result.Notices = append(in.result.Notices, store.Saying{
+		Kind: store.Notice, Persona: persona, Post: chat.Post{Place: in.Place, ReplyTo: in.ID, Text: message.Notice(text)},
+	})
+}
+
+func (in *intake) note(ctx context.Context) string {
+	location := in.bot.Locate(ctx, in.Heard.Heard)
+	if in.Direct {
+		location.Name = "direct message"
+	}
+	parts := []string{strings.TrimSpace(in.service.Title() + " " + message.SafeName(location.Name)), in.Place.String(), location.Link}
+	return strings.TrimSuffix(strings.Join(parts, ", "), ", ")
+}
+
+// personaOf returns the persona whose bot is that user, if any is.
+func (in *intake) personaOf(user string) string {
+	for _, bot := range in.bots {
+		if _, has := in.persona(bot.Persona).Bot(in.service); has && bot.User == user {
+			return bot.Persona
+		}
+	}
+	return ""
+}

@@ -1,0 +1,195 @@
+// Package switchboard joins the chats to the personas: it holds each bot's
+// connection, lets in those who may speak, hands their messages to the right
+// persona once, and gets the answers posted. It knows no service by name.
+package switchboard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/config"
+	"pantheon/internal/home"
+	"pantheon/internal/place"
+	"pantheon/internal/store"
+	"pantheon/internal/warning"
+)
+
+// Timing holds the waits.
+type Timing struct {
+	Tick                   time.Duration // between looks at the clock
+	MinBackoff, MaxBackoff time.Duration
+	Steady                 time.Duration // a connection that lasts this long works
+	Renew                  time.Duration // none lasts longer, since one can fall silent and still seem alive
+	Settle                 time.Duration // new messages wait this long at most for the missed ones
+	Album                  time.Duration // for the rest of an album
+	Patience               time.Duration // before an asker is told why a message waits
+}
+
+// RealTiming is for real chats.
+var RealTiming = Timing{
+	Tick: time.Second, MinBackoff: time.Second, MaxBackoff: 30 * time.Second, Steady: 30 * time.Second, Renew: 15 * time.Minute,
+	Settle: 5 * time.Second, Album: 1500 * time.Millisecond, Patience: time.Minute,
+}
+
+// Personas is what the switchboard needs of them.
+type Personas interface {
+	// Arrived says that a message has been queued.
+	Arrived(persona string)
+	// WhyWaiting finishes the sentence "This is waiting because".
+	WhyWaiting(persona string) string
+	// Choose asks a model, through one persona's agent, who should answer a text.
+	Choose(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error)
+}
+
+// Options are a switchboard's parts.
+type Options struct {
+	Store    *store.Store
+	Home     home.Home
+	Log      *slog.Logger
+	Personas Personas
+	Open     func(config.Bot) chat.Bot
+	Timing   Timing
+	// Now is the wall clock, which jumps after a sleep.
+	Now func() time.Time
+}
+
+// Switchboard is safe for concurrent use.
+type Switchboard struct {
+	Options
+	config  atomic.Pointer[config.Config]
+	wake    bell
+	running sync.WaitGroup
+	awaited sync.Map // the ids of sayings whose sender is waiting for the result
+
+	mu       sync.Mutex // guards the rest
+	lines    map[account]*line
+	lanes    map[lane]bool // those that a goroutine is working on
+	warnings warning.List
+}
+
+// account names a bot.
+type account struct {
+	persona string
+	service place.Service
+}
+
+// New returns a switchboard, which needs Configure before Run.
+func New(options Options) *Switchboard {
+	return &Switchboard{Options: options, wake: newBell(), lines: map[account]*line{}, lanes: map[lane]bool{}}
+}
+
+// Configure puts a configuration in force. A bot reconnects only if its own settings have changed.
+func (s *Switchboard) Configure(next *config.Config) {
+	s.config.Store(next)
+	s.wake.ring()
+}
+
+// Changed says that one of a persona's messages has moved on.
+func (s *Switchboard) Changed(persona string) {
+	for _, service := range place.Services {
+		if l := s.line(persona, service); l != nil {
+			l.posts.ring()
+			l.signs.ring()
+		}
+	}
+}
+
+// Run works until ctx ends.
+func (s *Switchboard) Run(ctx context.Context) {
+	defer s.running.Wait()
+	for ctx.Err() == nil {
+		s.plugIn(ctx)
+		s.storeFailed(errors.Join(s.dispatch(ctx), s.placeReports(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx)))
+		s.wake.await(ctx, s.Timing.Tick)
+	}
+}
+
+func (s *Switchboard) storeFailed(err error) {
+	text := ""
+	if err != nil {
+		text = fmt.Sprintf("Messages from and to the chats cannot be stored: %v. Check the disk; nothing that was accepted is lost.", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.warnings.Set(s.Log, "chat_store", text)
+}
+
+// plugIn makes the lines match the configuration. A removed persona's bot stops
+// listening, but stays to say that its messages were cancelled.
+func (s *Switchboard) plugIn(ctx context.Context) {
+	current := s.config.Load()
+	for _, l := range s.allLines() {
+		p, err := current.Persona(l.persona)
+		if err != nil {
+			l.retire()
+		} else if bot, _ := p.Bot(l.service); bot != l.settings || l.retired {
+			l.stop()
+			s.mu.Lock()
+			delete(s.lines, l.account)
+			s.mu.Unlock()
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range current.Personas {
+		for _, bot := range p.Bots {
+			if key := (account{p.Name, bot.Service}); s.lines[key] == nil && !bot.Absent() {
+				s.lines[key] = s.startLine(ctx, key, bot)
+			}
+		}
+	}
+}
+
+func (s *Switchboard) line(persona string, service place.Service) *line {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lines[account{persona, service}]
+}
+
+func (s *Switchboard) allLines() []*line {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.lines))
+}
+
+// bell wakes one goroutine. A ring is kept until that next waits.
+type bell chan struct{}
+
+func newBell() bell { return make(bell, 1) }
+
+func (b bell) ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+func (b bell) await(ctx context.Context, limit time.Duration) {
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-b:
+	case <-timer.C:
+	}
+}
+
+// pause reports whether ctx has lasted through the wait.
+func pause(ctx context.Context, wait time.Duration) bool {
+	bell(nil).await(ctx, wait)
+	return ctx.Err() == nil
+}
+
+// backoff is the wait after so many failures in a row, or longer if the service has asked for that.
+func (t Timing) backoff(failures int, trouble *chat.Trouble) time.Duration {
+	const maxDoublings = 16
+	return max(min(t.MinBackoff<<min(failures-1, maxDoublings), t.MaxBackoff), trouble.Wait)
+}

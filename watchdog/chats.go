@@ -1,0 +1,108 @@
+package watchdog
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"pantheon/internal/agents"
+	"pantheon/internal/chats"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/environ"
+	"pantheon/internal/home"
+	"pantheon/internal/persona"
+	"pantheon/internal/router"
+	"pantheon/internal/switchboard"
+)
+
+func (d *daemon) newSwitchboard() *switchboard.Switchboard {
+	return switchboard.New(switchboard.Options{
+		Store: d.store, Home: d.home, Log: d.log, Personas: d, Open: chats.Open, Timing: switchboard.RealTiming, Now: time.Now,
+	})
+}
+
+func (d *daemon) Arrived(name string) { d.loopOf(name).messageArrived() }
+
+// WhyWaiting is read by guests too, so it names no path and quotes no screen.
+func (d *daemon) WhyWaiting(name string) string {
+	report := d.loopOf(name).published.Load()
+	held := func(holds ...persona.Hold) bool {
+		return slices.ContainsFunc(report.Holds, func(hold persona.Hold) bool { return slices.Contains(holds, hold) })
+	}
+	switch {
+	case report.State == persona.StatusStopped:
+		return name + " is stopped, until `pantheon up` is run"
+	case report.State == persona.StatusBackoff:
+		return name + "'s agent keeps ending, and is being started again"
+	case held(persona.HoldDialog):
+		return name + " has a question open at its terminal, which an owner must answer"
+	case report.State == persona.StatusBlocked:
+		return name + " needs an owner's help (`pantheon status` says with what)"
+	case report.State == persona.StatusStarting:
+		return name + " is starting"
+	case held(persona.HoldTyping, persona.HoldDraft, persona.HoldMode):
+		return "somebody is using " + name + "'s terminal"
+	}
+	return name + " is busy with earlier work"
+}
+
+func (d *daemon) Choose(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error) {
+	program, err := agents.Named(through.Agent)
+	if err != nil {
+		return "", err
+	}
+	env := d.environment(through, program)
+	delete(env, home.EnvPersona) // the call is no part of that persona's session
+	call := router.Call{Agent: program, Dir: d.home.Router(), Env: environ.List(env)}
+	if call.Program, err = findProgram(through.Command, env["PATH"]); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(call.Dir, 0o700); err != nil {
+		return "", err
+	}
+	return call.Choose(ctx, among, text)
+}
+
+func refusePersona(caller string) error {
+	if caller != "" {
+		return control.WrongCall(errors.New("a persona cannot pair or unpair an owner: a person does that in a shell of their own"))
+	}
+	return nil
+}
+
+func (d *daemon) PairingCode(ctx context.Context, caller string) (code control.PairingCode, err error) {
+	if err := refusePersona(caller); err != nil {
+		return code, err
+	}
+	_ = d.reload(true) // a bad edit is a warning already
+	if !slices.ContainsFunc(d.roster.config.Load().Personas, func(p config.Persona) bool {
+		return slices.ContainsFunc(p.Bots, func(bot config.Bot) bool { return !bot.SendOnly })
+	}) {
+		return code, control.WrongCall(errors.New("no bot could hear the code: run `pantheon slack setup NAME` or `pantheon telegram setup NAME`"))
+	}
+	code.Code, code.Expires, err = d.switchboard.NewCode(ctx)
+	return code, err
+}
+
+func (d *daemon) Pairings(ctx context.Context) ([]control.Pairing, error) {
+	stored, err := d.store.Pairings(ctx)
+	all := []control.Pairing{}
+	for _, pairing := range stored {
+		all = append(all, control.Pairing(pairing))
+	}
+	return all, err
+}
+
+func (d *daemon) Unpair(ctx context.Context, caller, user string) error {
+	if err := refusePersona(caller); err != nil {
+		return err
+	}
+	was, err := d.store.Unpair(ctx, user)
+	if err == nil && !was {
+		return control.WrongCall(errors.New(user + " is not paired: `pantheon pair --list` gives the ids, and other owners are in " + d.home.Config()))
+	}
+	return err
+}
