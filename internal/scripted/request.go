@@ -13,6 +13,12 @@ type Request struct {
 	Model        string    `json:"model"`
 	System       Content   `json:"system"`
 	Messages     []Entry   `json:"messages"`
+	Tools        []Tool    `json:"tools"`
+}
+
+// Tool is a tool that the model is offered.
+type Tool struct {
+	Name string `json:"name"`
 }
 
 // Entry is one element of a conversation, in the role user, assistant or system.

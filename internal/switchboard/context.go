@@ -35,15 +35,19 @@ func (in *intake) context(ctx context.Context, persona string) (string, error) {
 		said = slices.DeleteFunc(said, func(h chat.Heard) bool { return look.Seq != 0 && in.personaOf(h.User) == persona })
 	}
 	if in.Quoted != nil {
-		said = append(slices.DeleteFunc(said, func(h chat.Heard) bool { return h.Key == in.Quoted.Key }), *in.Quoted)
+		isQuoted := func(h chat.Heard) bool { return h.User == in.Quoted.User && h.Text == in.Quoted.Text }
+		said = append(slices.DeleteFunc(said, isQuoted), *in.Quoted)
 	}
 
 	var lines []string
 	size := 0
-	for _, heard := range slices.Backward(said) {
+	for i, heard := range slices.Backward(said) {
 		line := in.contextLine(ctx, heard)
 		if line == "" {
 			continue
+		}
+		if in.Quoted != nil && i == len(said)-1 {
+			line = "In reply to " + line
 		}
 		if size += len(line); len(lines) == contextLines || size > contextBytes {
 			lines = append(lines, "(Earlier messages are left out.)")
