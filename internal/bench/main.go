@@ -1,6 +1,6 @@
 // Bench compares Pantheon with plainer ways to reach Claude Code. Each figure is
-// the time until the scripted model has the request, and the ways take turns,
-// so that load on the machine meets them all alike.
+// the time until the scripted model has the request, or the sender the answer.
+// The ways take turns, so that load on the machine meets them all alike.
 package main
 
 import (
@@ -23,7 +23,9 @@ type way struct {
 	name    string
 	prepare func() error // not timed
 	send    func(text string) error
-	times   []time.Duration
+	// whole is true if the time runs until send returns with the answer.
+	whole bool
+	times []time.Duration
 }
 
 func main() {
@@ -62,15 +64,21 @@ func run(pantheon, claude string, rounds int) (err error) {
 	if err := s.measure(rounds, send, paste, spawn); err != nil {
 		return err
 	}
+	wait := &way{name: "send --wait", send: s.sendAndWait, whole: true}
+	slack := &way{name: "Slack in to Slack out", send: s.slack.ask, whole: true}
+	if err := s.measure(rounds, wait, slack); err != nil {
+		return err
+	}
 	if err := s.measure(max(rounds/3, 1), kill, resume); err != nil {
 		return err
 	}
-	for _, w := range []*way{send, paste, spawn, kill, resume} {
+	for _, w := range []*way{send, paste, spawn, wait, slack, kill, resume} {
 		fmt.Printf("%-28s median %5d ms, from %d to %d (n=%d)\n", w.name, w.median().Milliseconds(),
 			slices.Min(w.times).Milliseconds(), slices.Max(w.times).Milliseconds(), len(w.times))
 	}
 	fmt.Println()
-	return errors.Join(judge(send, paste, "at most", 2.5), judge(spawn, send, "at least", 3.5), judge(kill, resume, "at most", 2))
+	return errors.Join(judge(send, paste, "at most", 2.5), judge(spawn, send, "at least", 3.5),
+		judge(slack, wait, "at most", 1.25), judge(kill, resume, "at most", 2))
 }
 
 func (w *way) median() time.Duration { return slices.Sorted(slices.Values(w.times))[len(w.times)/2] }
@@ -100,12 +108,16 @@ func (s *subjects) measure(rounds int, ways ...*way) error {
 			if err := w.send(text); err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
+			took := time.Since(began)
 			request, err := s.awaitRequest(text)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
+			if !w.whole {
+				took = request.At.Sub(began)
+			}
 			if round > 0 {
-				w.times = append(w.times, request.At.Sub(began))
+				w.times = append(w.times, took)
 			}
 		}
 	}

@@ -27,14 +27,16 @@ const (
 type subjects struct {
 	ctx   context.Context
 	box   *sandbox.Sandbox
+	slack slackWay
 	agent proc.ID
 	seen  int // requests
 }
 
 func (s *subjects) start() error {
-	err := errors.Join(
+	slack, err := s.startSlack()
+	err = errors.Join(err,
 		os.WriteFile(filepath.Join(s.box.Project, "pm.md"), []byte("You are pm.\n"), 0o600),
-		s.box.Configure("[personas.pm]\nharness = 'pm.md'\n"),
+		s.box.Configure(slack+"[personas.pm]\nharness = 'pm.md'\n"),
 	)
 	if err != nil {
 		return err
@@ -96,6 +98,11 @@ func (s *subjects) await(what string, holds func() bool) error {
 
 func (s *subjects) send(text string) error {
 	_, err := s.box.Run(s.ctx, "send", "pm", text)
+	return err
+}
+
+func (s *subjects) sendAndWait(text string) error {
+	_, err := s.box.Run(s.ctx, "send", "pm", text, "--wait")
 	return err
 }
 

@@ -95,10 +95,11 @@ func (s *Slack) AddBot(name string) Bot {
 	defer s.mu.Unlock()
 	user := s.addUserLocked(name)
 	user.IsBot = true
+	app := s.idLocked("A")
 	bot := &slackBot{
-		Bot:    Bot{Name: name, User: user.ID, Handle: name, Token: s.idLocked("xoxb-fake-"), AppToken: s.idLocked("xapp-1-fake-")},
+		Bot:    Bot{Name: name, User: user.ID, Handle: name, Token: s.idLocked("xoxb-fake-"), AppToken: s.idLocked("xapp-1-" + app + "-")},
 		id:     s.idLocked("B"),
-		app:    s.idLocked("A"),
+		app:    app,
 		scopes: slices.Clone(slackScopes),
 	}
 	s.bots = append(s.bots, bot)
