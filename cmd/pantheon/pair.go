@@ -24,7 +24,10 @@ func (a *app) pairCommand() *cobra.Command {
 		if *list {
 			return a.listPairings(ctx, *asJSON)
 		}
-		if *remove != "" {
+		if command.Flags().Changed("remove") {
+			if *remove == "" {
+				return wrongCall{errors.New("--remove needs an id: `pantheon pair --list` gives them")}
+			}
 			return a.client().Unpair(ctx, *remove)
 		}
 		asked := time.Now()

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/yuin/goldmark/ast"
@@ -25,9 +26,10 @@ const (
 	sentenceEnd = `.,:;!?'_~`
 )
 
+// These are slow to compile, and each hook would pay for that.
 var (
-	bareURL     = regexp.MustCompile(`(?i:https?)` + urlTail)
-	leadingTail = regexp.MustCompile(`^` + urlTail)
+	bareURL     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:https?)` + urlTail) })
+	leadingTail = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + urlTail) })
 )
 
 func linkable(address string) bool {
@@ -48,7 +50,7 @@ func linkify(s Span) Text {
 	}
 	var out Text
 	done := 0
-	for _, at := range bareURL.FindAllStringIndex(s.Text, -1) {
+	for _, at := range bareURL().FindAllStringIndex(s.Text, -1) {
 		link := s.Style
 		link.Link = strings.TrimRight(s.Text[at[0]:at[1]], sentenceEnd)
 		if linkable(link.Link) {
@@ -73,7 +75,7 @@ func (urlGuard) Trigger() []byte { return []byte{':'} }
 
 func (urlGuard) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
 	line, segment := block.PeekLine()
-	length := len(strings.TrimRight(string(leadingTail.Find(line)), sentenceEnd))
+	length := len(strings.TrimRight(string(leadingTail().Find(line)), sentenceEnd))
 	if length == 0 {
 		return nil
 	}

@@ -1,13 +1,14 @@
 package markup
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -41,7 +42,7 @@ var syntax = parser.NewParser(
 	),
 	parser.WithInlineParsers(
 		util.Prioritized(bounded{parser.NewCodeSpanParser()}, 1),
-		util.Prioritized(bounded{taskBox{extension.NewTaskCheckBoxParser()}}, 2),
+		util.Prioritized(bounded{taskBox{}}, 2),
 		util.Prioritized(bounded{parser.NewLinkParser()}, 3),
 		util.Prioritized(bounded{parser.NewAutoLinkParser()}, 4),
 		util.Prioritized(bounded{urlGuard{}}, 5),
@@ -120,13 +121,21 @@ func (b bounded) CloseBlock(parent ast.Node, block text.Reader, pc parser.Contex
 }
 
 // taskBox needs a space after the box, so that "[x](address)" stays a link.
-type taskBox struct{ parser.InlineParser }
+// goldmark's own is in a package that takes a millisecond to start, in each hook.
+type taskBox struct{}
 
-func (t taskBox) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); len(line) > len("[x]") && !util.IsSpace(line[len("[x]")]) {
+func (taskBox) Trigger() []byte { return []byte{'['} }
+
+func (taskBox) Parse(parent ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	line, _ := block.PeekLine()
+	box, _, _ := strings.Cut(strings.ToLower(string(line[:min(len(line), len("[x] "))])), "]")
+	item, listed := parent.Parent().(*ast.ListItem)
+	if !listed || item.FirstChild() != parent || parent.HasChildren() || box != "[x" && box != "[ " ||
+		len(line) < len("[x]") || len(line) > len("[x]") && !util.IsSpace(line[len("[x]")]) {
 		return nil
 	}
-	return t.InlineParser.Parse(parent, block, pc)
+	block.Advance(len(line) - len(bytes.TrimLeft(line[len("[x]"):], " \t")))
+	return extast.NewTaskCheckBox(box == "[x")
 }
 
 // emphasis parses runs of one delimiter.

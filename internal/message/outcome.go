@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -13,11 +14,25 @@ const Silence = "NO_RESPONSE"
 // maxRemark is the longest text beside Silence that is taken for the model's excuse, and not for an answer.
 const maxRemark = 160
 
-var (
-	wrapping = regexp.MustCompile("(?s)^(?:```|~~~)[a-z]*\n(.*)\n(?:```|~~~)$|^<[a-z_]+>(.*)</[a-z_]+>$")
-	// The word with any marks around it, and perhaps an aside in brackets.
-	dressed = regexp.MustCompile(`^[^\pL\pN]*(?:(?i:no\\?_response)|NO[ -]RESPONSE)[^\pL\pN(]*(?:\([^()]*\)[^\pL\pN]*)?$`)
+// The parts of a dressed Silence: the word, the marks around it, and a fence or a tag around those.
+const (
+	word    = `(?i:no\\?_response)`
+	marks   = `[^\pL\pN\n]*`
+	opening = "(?:(?:```|~~~)[a-z]*\n|<[a-z_]+>)?"
+	closing = "(?:\n(?:```|~~~)|</[a-z_]+>)?"
 )
+
+// dressings each capture the remark, if there is one. They are compiled at their first use, which no hook makes.
+var dressings = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		// By itself, perhaps after a label.
+		regexp.MustCompile(`^` + opening + marks + `(?:(?i:(?:final )?(?:response|reply|answer|output)):` + marks + `)?(?:` + word + `|NO[ -]RESPONSE)` + marks + closing + `()$`),
+		// First, and set off from what follows. A heading or a list's item only mentions it.
+		regexp.MustCompile(`(?s)^` + opening + `(?:[^\pL\pN\s#-]+ ?)?` + word + `[^\pL\pN\s]*?` + closing + `(?:[.:]\S*\s|\s*[—–(]|\s+-+\s|[ \t]*\n)(.*)$`),
+		// Last, after a whole sentence or line. After a colon it is being named.
+		regexp.MustCompile(`(?s)^(.*?(?:[.!?。]\s|[^:\s]\s*\n))\s*` + opening + `[^\pL\pN\s-]*` + word + marks + closing + `$`),
+	}
+})
 
 // Outcome is how a turn ended: with a reply, or with the reason for none.
 type Outcome struct {
@@ -39,26 +54,28 @@ func Answer(text string) Outcome {
 		return Outcome{State: Answered, Reason: reason}
 	case utf8.RuneCountInString(rest) <= maxRemark:
 		return Outcome{State: Answered, Reason: fmt.Sprintf("%s, remarking %q", reason, rest)}
+	case strings.HasPrefix(text, rest):
+		return Outcome{State: Answered, Reply: rest} // an answer that signs off with it
 	default:
-		return Outcome{State: Answered, Reply: rest}
+		return Outcome{State: Answered, Reply: text} // an answer about it
 	}
 }
 
-// cutSilence takes away a first or last line that says nothing but Silence.
+// cutSilence returns what a text says besides Silence, if it says that and does not just mention it.
 func cutSilence(text string) (rest string, marked bool) {
-	text = strings.TrimSpace(wrapping.ReplaceAllString(strings.TrimSpace(text), "$1$2"))
-	first, after, _ := strings.Cut(text, "\n")
-	end := strings.LastIndexByte(text, '\n') + 1
-	before := strings.TrimSpace(text[:end])
-	isListItem := func(line string) bool { return strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "* ") }
-	switch {
-	case dressed.MatchString(first) && (after == "" || !isListItem(first) && !strings.HasPrefix(first, "#") && !strings.Contains(first, ":")):
-		return strings.TrimSpace(after), true
-	case dressed.MatchString(text[end:]) && !isListItem(text[end:]) && !strings.HasSuffix(before, ":"):
-		return before, true
+	if !strings.Contains(strings.ToUpper(text), "RESPONSE") {
+		return text, false
+	}
+	for _, dressing := range dressings() {
+		// A fence that is left open was the word's own, so the word came after a colon.
+		if match := dressing.FindStringSubmatch(strings.TrimSpace(text)); match != nil && !opensFence(match[1]) {
+			return strings.TrimSpace(match[1]), true
+		}
 	}
 	return text, false
 }
+
+func opensFence(text string) bool { return strings.Count(text, "```")%2 == 1 }
 
 // Silent reports whether there is nothing to pass on.
 func (o Outcome) Silent() bool { return o.State == Answered && o.Reply == "" }

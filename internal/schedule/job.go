@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -14,7 +15,7 @@ const (
 )
 
 var (
-	jobName      = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$`)
+	jobName      = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]*$`)
 	slashCommand = regexp.MustCompile(`^\s*/[\p{L}\p{N}\p{M}_:-]+(\s|$)`)
 )
 
@@ -38,7 +39,8 @@ type Job struct {
 
 // CheckName refuses what cannot name a job.
 func CheckName(name string) error {
-	if !jobName.MatchString(name) {
+	// A count in the pattern would take milliseconds to compile, in each hook.
+	if !jobName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return fmt.Errorf("%q cannot name a job: use up to 64 letters, digits, dots, - and _", name)
 	}
 	return nil

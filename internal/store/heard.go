@@ -64,6 +64,13 @@ func (s *Store) Between(ctx context.Context, in place.Place, after, before int64
 	return said, err
 }
 
+// LastWrittenTo returns the persona, but for one, to which a user last sent a direct message, if there is any.
+func (s *Store) LastWrittenTo(ctx context.Context, service place.Service, user, except string) (string, error) {
+	personas, err := collect(ctx, s.db, func(persona *string) []any { return []any{persona} }, `SELECT persona FROM heard
+		WHERE place LIKE ? || ':%' AND persona != ? AND body ->> 'direct' AND body ->> 'user' = ? ORDER BY seq DESC LIMIT 1`, service, except, user)
+	return cmp.Or(personas...), err
+}
+
 // Question is a message to a persona that was heard in a chat.
 type Question struct {
 	message.Message

@@ -20,7 +20,11 @@ const (
 	Requested SayingKind = "request" // by `pantheon post`
 	Delay     SayingKind = "delay"   // why a message is still queued
 	Notice    SayingKind = "notice"  // anything else that Pantheon says
+	Relay     SayingKind = "relay"   // what another bot was not allowed to tell that person
 )
+
+// IsPersonas is false for Pantheon's own words.
+func (k SayingKind) IsPersonas() bool { return k == Reply || k == Report || k == Requested }
 
 // SayingState is how far a saying has come.
 type SayingState string
@@ -122,7 +126,7 @@ func (s *Store) EndSaying(ctx context.Context, now time.Time, saying Saying, end
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("UPDATE sayings SET state = ?, reason = ? WHERE id = ?", saying.State, saying.Reason, saying.ID)
 		t.begin(ending.Thread, saying.Persona)
-		own := saying.Kind != Delay && saying.Kind != Notice
+		own := saying.Kind.IsPersonas()
 		switch {
 		case saying.State == Posted && own:
 			t.step(saying.Message, "posted to "+saying.Place.String())

@@ -20,6 +20,9 @@ func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choic
 	}
 	if in.Direct {
 		m.DirectTo = in.By
+	} else if in.Quoted != nil {
+		// A reply to a persona's post addresses it, whoever owned the thread.
+		m.ThreadOwner = cmp.Or(in.personaOf(in.Quoted.User), m.ThreadOwner)
 	}
 	var personas []route.Persona
 	var reachable []config.Persona

@@ -85,7 +85,7 @@ func (c *connection) catchUp() {
 		trouble := chat.TroubleOf(err)
 		lasting := trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused
 		if c.ctx.Err() == nil && (lasting || failures > blip) {
-			c.warn("history", "cannot fetch what it missed while it was not connected, and will try again: "+trouble.Text)
+			c.warn("history", "cannot fetch all that it missed while it was not connected, and will try again: "+trouble.Text)
 		}
 		if lasting || !pause(c.ctx, c.board.Timing.backoff(failures, trouble)) {
 			return

@@ -3,6 +3,7 @@ package switchboard_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -256,12 +257,29 @@ func TestVoiceIsTranscribedOrGetsAReason(t *testing.T) {
 	})
 }
 
+func TestASlowAttachmentIsExplainedAndHoldsUpNobodyElse(t *testing.T) {
+	onBoth(t, func(t *testing.T, o *office) {
+		o.timing.HeadStart, o.timing.Patience = quick.Tick, quick.Tick
+		gate := filepath.Join(t.TempDir(), "gate")
+		o.configure(settings{top: fmt.Sprintf("transcribe = ['sh', '-c', 'until [ -e \"$0\" ]; do sleep 0.05; done; echo at last', %q]", gate)})
+		o.start()
+		voice := fakechat.File{Name: "audio_message.m4a", Type: "audio/mp4", Content: []byte("words"), Voice: true}
+		o.Say(fakechat.Saying{User: o.guest, Channel: o.channel, Mentions: []fakechat.Bot{o.pm}, Files: []fakechat.File{voice}})
+		o.awaitPost("still being fetched")
+		o.Say(fakechat.Saying{User: o.owner, Channel: o.channel, Text: "urgent", Mentions: []fakechat.Bot{o.cto}})
+		o.awaitMessage("cto", "urgent")
+		require.NoError(t, os.WriteFile(gate, nil, 0o600))
+		o.awaitMessage("pm", "at last")
+	})
+}
+
 func TestARevokedTokenIsNamedAndStopsNoOtherBot(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *office) {
 		o.start()
 		o.Revoke(o.cto)
 		assert.Contains(t, o.awaitWarning("cto", "token"), fmt.Sprintf("pantheon %s setup cto", o.service))
-		o.dm(o.pm, "still here")
+		o.Say(fakechat.Saying{User: o.owner, Channel: o.channel, Text: "hello", Mentions: []fakechat.Bot{o.cto}})
+		o.awaitPost("cto's bot cannot connect")
 		assert.Empty(t, o.warning("pm", "token"))
 	})
 }

@@ -76,7 +76,9 @@ func (in *intake) prepare(ctx context.Context) error {
 		in.notify(in.By, fmt.Sprintf("%s has no %s bot, so it cannot answer here.", choice.To[0], in.service.Title()))
 		return nil
 	}
+	slow := time.AfterFunc(in.board.Timing.Patience, func() { in.explainFiles(ctx, choice.Rule) })
 	files := in.fetchFiles(ctx, choice.To)
+	slow.Stop()
 	lookup, cancel = context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
 	note := in.note(lookup)
@@ -109,13 +111,16 @@ func (in *intake) address(q *store.Question) {
 	if other && in.OwnID {
 		q.ChatID = ""
 	}
+	if l := in.board.line(q.To, in.service); other && !q.Overheard && l != nil && l.warns("token") {
+		in.notify(in.By, q.To+"'s bot cannot connect, so its answer may have to wait until an owner has mended its tokens.")
+	}
 	switch {
 	case other && in.Direct:
 		// No bot can post in another's direct messages.
 		q.ChatID, q.Origin.Address = "", place.Place{Service: in.service, Channel: in.User}.String()
 		in.notify(in.By, q.To+" will answer in its own direct messages.")
 	case q.Overheard:
-		q.Note += " | not addressed to you: answer " + message.Silence + " unless you can help"
+		q.Note += " | said to nobody by name: answer " + message.Silence + " if it needs nothing from you"
 	case in.Place.Thread != "":
 		in.result.Owner = q.To
 	}
@@ -130,6 +135,17 @@ func (in *intake) notify(persona, text string) {
 	in.result.Notices = append(in.result.Notices, store.Saying{
 		Kind: store.Notice, Persona: persona, Post: chat.Post{Place: in.Place, ReplyTo: in.ID, Text: message.Notice(text)},
 	})
+}
+
+func (in *intake) explainFiles(ctx context.Context, rule route.Rule) {
+	if len(in.Files) == 0 || rule == route.Overheard {
+		return
+	}
+	// Its id keeps it from being said again after a restart. Without the notice the message still goes on.
+	_ = in.board.Store.Say(ctx, time.Now(), store.Saying{Kind: store.Notice, Persona: in.By, Post: chat.Post{
+		ID: digest(in.Key), Place: in.Place, ReplyTo: in.ID, Text: message.Notice("This is waiting because its attachment is still being fetched or transcribed."),
+	}})
+	in.board.Changed(in.By)
 }
 
 func (in *intake) note(ctx context.Context) string {

@@ -9,61 +9,56 @@ import (
 	"pantheon/internal/store"
 )
 
-// lane is a channel. Its messages are taken in order, and a slow download or router holds up no other.
-type lane struct {
-	channel place.Place
-	direct  string // the persona, if the channel is its direct messages
+// taking is a message that a goroutine is working on, or that is next to be.
+type taking struct {
+	store.Heard
+	since time.Time
 }
 
-func laneOf(heard store.Heard) lane {
-	if heard.Direct {
-		return lane{heard.Place.Outside(), heard.By}
-	}
-	return lane{channel: heard.Place.Outside()}
+func sameChannel(a, b store.Heard) bool {
+	return a.Place.Outside() == b.Place.Outside() && (!a.Direct || a.By == b.By)
 }
 
-// dispatch starts on the first message of each lane that is free.
+// holdsUp keeps a channel's order. A message that is slow to take then holds up only its own sender in its own thread.
+func (t taking) holdsUp(next store.Heard, headStart time.Duration) bool {
+	return sameChannel(t.Heard, next) && (time.Since(t.since) < headStart || t.Place == next.Place && t.User == next.User)
+}
+
+// dispatch starts on each message that no earlier one holds up.
 func (s *Switchboard) dispatch(ctx context.Context) error {
-	// A lane is free only if it was before the read, or its last message would be taken twice.
+	// This comes before the read, or a message that ends in between would be taken twice.
 	s.mu.Lock()
-	passed := map[lane]bool{}
-	for busy := range s.lanes {
-		passed[busy] = true
-	}
+	ahead := slices.Clone(s.taking)
 	s.mu.Unlock()
 	pending, err := s.Store.Pending(ctx)
 	for _, first := range pending {
-		key := laneOf(first)
-		if passed[key] {
+		if slices.ContainsFunc(ahead, func(t taking) bool { return t.holdsUp(first, s.Timing.HeadStart) }) {
 			continue
 		}
-		passed[key] = true
+		work := taking{first, time.Now()}
+		ahead = append(ahead, work)
 		batch := []store.Heard{first}
 		if first.Album != "" {
-			batch = slices.DeleteFunc(slices.Clone(pending), func(h store.Heard) bool { return h.Album != first.Album || laneOf(h) != key })
+			batch = slices.DeleteFunc(slices.Clone(pending), func(h store.Heard) bool { return h.Album != first.Album || !sameChannel(h, first) })
 		}
 		if s.settling(first.Place.Service) || first.Album != "" && time.Since(batch[len(batch)-1].StoredAt) < s.Timing.Album {
 			continue
 		}
-		s.occupy(key, true)
+		s.mu.Lock()
+		s.taking = append(s.taking, work)
+		s.mu.Unlock()
 		s.running.Go(func() {
-			defer s.occupy(key, false)
 			if err := s.take(ctx, batch); err != nil && ctx.Err() == nil {
 				s.storeFailed(err)
 				pause(ctx, s.Timing.MaxBackoff)
 			}
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.taking = slices.DeleteFunc(s.taking, func(t taking) bool { return t.Seq == first.Seq })
+			s.wake.ring()
 		})
 	}
 	return err
-}
-
-func (s *Switchboard) occupy(key lane, busy bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.lanes[key] = busy; !busy {
-		delete(s.lanes, key)
-		s.wake.ring()
-	}
 }
 
 // settling is true while a bot may be about to tell who it is, or to bring older messages.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -85,6 +86,12 @@ func (l *line) warn(code, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.warnings.Set(l.log, string(l.service)+"_"+code, text)
+}
+
+func (l *line) warns(code string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.warnings, func(w warning.Warning) bool { return w.Code == string(l.service)+"_"+code })
 }
 
 func (l *line) setupHint() string {

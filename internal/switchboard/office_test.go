@@ -36,7 +36,7 @@ const patience = time.Minute
 
 var quick = switchboard.Timing{
 	Tick: 50 * time.Millisecond, MinBackoff: 20 * time.Millisecond, MaxBackoff: 200 * time.Millisecond, Steady: 500 * time.Millisecond,
-	Renew: time.Hour, Settle: patience, Album: 10 * time.Millisecond, Patience: time.Hour,
+	Renew: time.Hour, Settle: patience, HeadStart: patience, Album: 10 * time.Millisecond, Patience: time.Hour,
 }
 
 func TestMain(m *testing.M) {

@@ -94,7 +94,7 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 		saying.Part, saying.Unsure = saying.Part+1, false
 		return db.Progress(ctx, time.Now(), saying, posted.Thread)
 	}
-	if saying.State = store.Posted; saying.Kind != store.Notice {
+	if saying.State = store.Posted; saying.Kind.IsPersonas() {
 		l.warn("refused", "")
 	}
 	l.mu.Lock()
@@ -105,75 +105,4 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 	}
 	discard(saying)
 	return nil
-}
-
-// refused tells those who would otherwise believe that it was posted, and gives its text to whom it was for.
-func (l *line) refused(ctx context.Context, saying store.Saying, trouble *chat.Trouble) error {
-	saying.State, saying.Reason = store.Refused, trouble.Text
-	known, err := l.board.people(ctx, l.service)
-	if err != nil {
-		return err
-	}
-	var ending store.Ending
-	_, awaited := l.board.awaited.Load(saying.ID)
-	if awaited || saying.Kind == store.Notice || saying.Kind == store.Delay {
-		l.log.Warn("a post was refused", "place", saying.Place, "why", trouble)
-	} else {
-		l.warn("refused", fmt.Sprintf("was not allowed to post to %s: %s", saying.Place, trouble))
-		ending = l.afterRefusal(saying, known)
-	}
-	if err := l.board.Store.EndSaying(ctx, time.Now(), saying, ending); err != nil {
-		return err
-	}
-	if len(ending.Sayings) == 0 || ending.Sayings[0].File == "" {
-		discard(saying)
-	}
-	for _, next := range ending.Sayings {
-		l.board.Changed(next.Persona)
-	}
-	l.board.Personas.Arrived(l.persona)
-	return nil
-}
-
-func (l *line) afterRefusal(saying store.Saying, known people) (ending store.Ending) {
-	why := fmt.Sprintf("%s could not post to %s: %s.", l.persona, saying.Place, saying.Reason)
-	tell := func(by, user, text, file string) {
-		ending.Sayings = append(ending.Sayings, store.Saying{Kind: store.Notice, Persona: by, Post: chat.Post{
-			Place: place.Place{Service: l.service, Channel: user}, Text: message.Notice(text), File: file,
-		}})
-	}
-	owner, reader := "", saying.Asker
-	if len(known.owners) > 0 {
-		owner = known.owners[0]
-	}
-	if reader == "" {
-		reader = owner
-	}
-	direct := reader == saying.Place.Channel && saying.Place.Thread == ""
-	if reader != "" && !direct {
-		tell(l.persona, reader, why+" Here it is instead.\n\n"+saying.Text, saying.File)
-	}
-	if owner != "" && known.role(reader) != message.Owner {
-		tell(l.persona, owner, why, "")
-	} else if other := l.colleague(); direct && other != "" {
-		tell(other, reader, why, "")
-	}
-	// A persona that is told of its own request might only make it again.
-	if saying.Kind != store.Requested {
-		m := message.Message{ID: message.NewID(), To: l.persona, From: message.Pantheon, SentAt: time.Now(), Text: fmt.Sprintf(
-			"Notice: your reply to message %s was not posted to %s: %s. Do not post it again.", saying.Message, saying.Place, saying.Reason)}
-		m.Cause.Chain = m.ID
-		ending.Messages = append(ending.Messages, m)
-	}
-	return ending
-}
-
-// colleague returns another persona that is connected to the same service, if any is.
-func (l *line) colleague() string {
-	for _, other := range l.board.allLines() {
-		if other != l && other.service == l.service && other.wasConnected() {
-			return other.persona
-		}
-	}
-	return ""
 }

@@ -90,6 +90,24 @@ func TestSlackHistoryFromBeforeABotsTimeStartsNothing(t *testing.T) {
 	assert.Len(t, o.messages(), 1)
 }
 
+func TestOneUnreadableSlackConversationStopsNoOtherCatchUp(t *testing.T) {
+	o, slack := slackOffice(t)
+	later := o.AddChannel("later", o.pm)
+	slack.DropScope(o.pm, "mpim:read")
+	o.start()
+	o.Intercept(func(call fakechat.Call) fakechat.Fault {
+		if call.Method == "conversations.history" && call.Args.Get("channel") == o.channel {
+			return fakechat.Fault{Error: "access_denied"}
+		}
+		return fakechat.Fault{}
+	})
+	slack.Mute(true)
+	o.Say(fakechat.Saying{User: o.owner, Channel: later, Text: "!pm missed"})
+	o.start()
+	o.awaitMessage("pm", "missed")
+	assert.Contains(t, o.awaitWarning("pm", "history"), o.channel+": access_denied")
+}
+
 // thief takes a bot's events and drops them.
 type thief struct{ connected chan struct{} }
 

@@ -29,6 +29,7 @@ type Timing struct {
 	Steady                 time.Duration // a connection that lasts this long works
 	Renew                  time.Duration // none lasts longer, since one can fall silent and still seem alive
 	Settle                 time.Duration // new messages wait this long at most for the missed ones
+	HeadStart              time.Duration // of a message over later ones in its channel
 	Album                  time.Duration // for the rest of an album
 	Patience               time.Duration // before an asker is told why a message waits
 }
@@ -36,7 +37,7 @@ type Timing struct {
 // RealTiming is for real chats.
 var RealTiming = Timing{
 	Tick: time.Second, MinBackoff: time.Second, MaxBackoff: 30 * time.Second, Steady: 30 * time.Second, Renew: 15 * time.Minute,
-	Settle: 5 * time.Second, Album: 1500 * time.Millisecond, Patience: time.Minute,
+	Settle: 5 * time.Second, HeadStart: 10 * time.Second, Album: 1500 * time.Millisecond, Patience: time.Minute,
 }
 
 // Personas is what the switchboard needs of them.
@@ -71,7 +72,7 @@ type Switchboard struct {
 
 	mu       sync.Mutex // guards the rest
 	lines    map[account]*line
-	lanes    map[lane]bool // those that a goroutine is working on
+	taking   []taking
 	warnings warning.List
 }
 
@@ -83,7 +84,7 @@ type account struct {
 
 // New returns a switchboard, which needs Configure before Run.
 func New(options Options) *Switchboard {
-	return &Switchboard{Options: options, wake: newBell(), lines: map[account]*line{}, lanes: map[lane]bool{}}
+	return &Switchboard{Options: options, wake: newBell(), lines: map[account]*line{}}
 }
 
 // Configure puts a configuration in force. A bot reconnects only if its own settings have changed.

@@ -91,7 +91,21 @@ func TestATelegramReplyQuotesNoStranger(t *testing.T) {
 	m := o.awaitMessage("pm", "about that")
 	assert.Empty(t, m.Context)
 	o.answer(m, "the answer")
-	assert.Empty(t, o.awaitPost("the answer").Thread, "a reply is no topic")
+	answer := o.awaitPost("the answer")
+	assert.Empty(t, answer.Thread, "a reply is no topic")
+	o.Say(fakechat.Saying{User: o.owner, Channel: o.channel, Thread: o.Thread(o.channel, answer.ID), Text: "@someone should get this"})
+	o.awaitMessage("pm", "should get this")
+}
+
+func TestAnAnswerThatABotMayNotSendComesThroughOneThatMay(t *testing.T) {
+	o, _ := telegramOffice(t)
+	o.start()
+	o.dm(o.pm, "hello")
+	o.Say(fakechat.Saying{User: o.guest, Channel: o.Direct(o.guest, o.pm), Text: "!cto a question"})
+	o.answer(o.awaitMessage("cto", "a question"), "the answer")
+	assert.Equal(t, o.Direct(o.guest, o.pm), o.awaitPost("the answer").Channel)
+	o.awaitQuiet()
+	assert.True(t, slices.ContainsFunc(o.posts("cto could not post"), func(post fakechat.Post) bool { return post.Channel == o.Direct(o.owner, o.pm) }))
 }
 
 func TestABotOnChannelsIsNeverPolledAndStillReports(t *testing.T) {

@@ -2,7 +2,9 @@ package slack
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
@@ -17,25 +19,43 @@ const (
 	lookBack = 7 * 24 * time.Hour
 )
 
-// Missed goes through every conversation that the bot is in, since a mention can be in any.
+// Missed goes through every conversation that the bot is in, since a mention
+// can be in any. What it may not read it passes over, and names at the end.
 func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(chat.Heard) error) error {
-	channels, err := pages(ctx, b, func(cursor string) ([]slackapi.Channel, string, error) {
-		return b.api.GetConversationsForUserContext(ctx, &slackapi.GetConversationsForUserParameters{
-			Types: []string{"im", "mpim", "public_channel", "private_channel"}, ExcludeArchived: true, Limit: pageSize, Cursor: cursor,
+	var refusals []string
+	passOver := func(what string, err error) error {
+		if err != nil && chat.TroubleOf(err).Kind == chat.Refused {
+			refusals = append(refusals, fmt.Sprintf("%s: %v", what, err))
+			return nil
+		}
+		return err
+	}
+	// Each kind has its own scope.
+	for _, kind := range []string{"im", "mpim", "public_channel", "private_channel"} {
+		channels, err := pages(ctx, b, func(cursor string) ([]slackapi.Channel, string, error) {
+			return b.api.GetConversationsForUserContext(ctx, &slackapi.GetConversationsForUserParameters{
+				Types: []string{kind}, ExcludeArchived: true, Limit: pageSize, Cursor: cursor,
+			})
 		})
-	})
-	for _, channel := range channels {
-		missed, err := b.missedIn(ctx, channel.ID, since, threads)
-		if err != nil {
+		if err := passOver(kind, err); err != nil {
 			return err
 		}
-		for _, m := range missed {
-			if err := hear(heardOf(channel.ID, channel.IsIM, m.Msg)); err != nil {
+		for _, channel := range channels {
+			missed, err := b.missedIn(ctx, channel.ID, since, threads)
+			if err := passOver(channel.ID, err); err != nil {
 				return err
+			}
+			for _, m := range missed {
+				if err := hear(heardOf(channel.ID, channel.IsIM, m.Msg)); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	return err
+	if len(refusals) > 0 {
+		return &chat.Trouble{Kind: chat.Refused, Text: strings.Join(refusals[:min(len(refusals), 3)], "; ")}
+	}
+	return nil
 }
 
 func (b *Bot) missedIn(ctx context.Context, channel string, since time.Time, known []place.Place) ([]slackapi.Message, error) {

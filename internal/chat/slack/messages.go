@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	slackapi "github.com/slack-go/slack"
 
@@ -89,7 +90,7 @@ func (b *Bot) Read(ctx context.Context, heard chat.Heard) chat.Reading {
 func (b *Bot) writeOut(ctx context.Context, target, label string) string {
 	switch {
 	case target[0] == '@':
-		return "@" + b.userName(ctx, target[1:])
+		return "@" + cmp.Or(shortName(b.userName(ctx, target[1:])), target[1:])
 	case target[0] == '#' && label != "":
 		return "#" + label
 	case target[0] == '#':
@@ -102,6 +103,16 @@ func (b *Bot) writeOut(ctx context.Context, target, label string) string {
 		return label // Slack made the link from what was typed
 	}
 	return label + " (" + target + ")"
+}
+
+// shortName leaves no room for a sentence, as a stranger who is mentioned chose that name.
+func shortName(name string) string {
+	const maxWords, maxRunes = 3, 32
+	words := strings.FieldsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("._-'", r)
+	})
+	runes := []rune(strings.Join(words[:min(len(words), maxWords)], " "))
+	return string(runes[:min(len(runes), maxRunes)])
 }
 
 // Locate builds the thread's link itself, which saves a call.

@@ -43,9 +43,7 @@ func (b *Bot) heardOf(m *models.Message) (chat.Heard, bool) {
 	if m.ReplyToMessage != nil {
 		// Each message in a topic seems to reply to the topic's creation, which nobody said.
 		if quoted, ok := b.heardOf(m.ReplyToMessage); ok {
-			if heard.Quoted = &quoted; m.ReplyToMessage.From.IsBot && !heard.Direct && len(heard.Mentions) == 0 {
-				heard.Mentions = []string{strings.ToLower(m.ReplyToMessage.From.Username)}
-			}
+			heard.Quoted = &quoted
 		}
 	}
 	return heard, heard.Text != "" || len(heard.Files) > 0
