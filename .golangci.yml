@@ -36,17 +36,17 @@ linters:
         leaves:
           files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/place/*.go", "**/internal/proc/*.go", "**/internal/schedule/*.go", "!$test"]
           list-mode: lax
-          allow: [pantheon/internal/place, pantheon/internal/schedule]
+          allow: [pantheon/internal/place, pantheon/internal/policy, pantheon/internal/schedule]
           deny:
             - pkg: pantheon/
-              desc: a leaf imports nothing of Pantheon's but the syntax of places and schedules
+              desc: a leaf imports nothing of Pantheon's but the syntax of places, patterns and schedules
         decisions:
           files: ["**/internal/persona/*.go", "**/internal/heartbeat/*.go", "!$test"]
           list-mode: strict
           allow:
             [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
         routing:
-          files: ["**/internal/route/*.go", "**/internal/markup/*.go", "!$test"]
+          files: ["**/internal/route/*.go", "**/internal/markup/*.go", "**/internal/policy/*.go", "!$test"]
           deny:
             - { pkg: pantheon/, desc: these decide from their arguments alone }
         switchboard:

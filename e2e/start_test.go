@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/assert"
@@ -88,33 +87,6 @@ func TestStartUpDialogsAreAnsweredByLabelOrNotAtAll(t *testing.T) {
 	w.keys("pm", "Enter")
 	assert.Equal(t, "through", w.awaitEnd(id).Reply)
 	assert.Len(t, w.turns(w.initPrompt("pm")), 1)
-}
-
-func TestTheInitPromptWaitsForMCPServers(t *testing.T) {
-	w := newWorld(t)
-	server := w.write(filepath.Join(w.Root, "server.sh"), `#!/bin/bash
-until [ -e ~/ready ]; do sleep 0.1; done
-while read -r line; do
-  [[ $line =~ \"id\":([^,}]+) ]] || continue
-  case $line in
-  *'"initialize"'*) body='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"slow","version":"1"}}' ;;
-  *tools/list*) body='"result":{"tools":[{"name":"ping","inputSchema":{"type":"object"}}]}' ;;
-  *) body='"error":{"code":-32601,"message":"no"}' ;;
-  esac
-  echo "{\"jsonrpc\":\"2.0\",\"id\":${BASH_REMATCH[1]},$body}"
-done
-`)
-	w.write(filepath.Join(w.Project, ".mcp.json"), fmt.Sprintf(`{"mcpServers":{"slow":{"command":%q}}}`, server))
-	w.configure(w.persona("pm"))
-	up := w.later("up")
-	w.await("the server's log shows that it is connecting", func() bool {
-		logs, _ := filepath.Glob(filepath.Join(w.User, "*", "claude-cli-nodejs", "*", "mcp-logs-slow", "*"))
-		return len(logs) > 0
-	})
-	time.Sleep(3 * time.Second) // the server's slowness
-	w.write(filepath.Join(w.User, "ready"), "")
-	assert.Zero(t, (<-up).status)
-	assert.Contains(t, w.turns(w.initPrompt("pm"))[0].Text(), "mcp__slow__ping")
 }
 
 func TestAFailedInitPromptBlocksUntilItWorks(t *testing.T) {

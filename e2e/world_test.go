@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
+	"pantheon/internal/environ"
 	"pantheon/internal/persona"
 	"pantheon/internal/proc"
 	"pantheon/internal/sandbox"
@@ -166,6 +168,15 @@ func (w *world) runWith(input string, args ...string) result {
 }
 
 func (w *world) run(args ...string) result { return w.runWith("", args...) }
+
+// claude runs the pinned agent as the user would.
+func (w *world) claude(args ...string) {
+	w.t.Helper()
+	command := exec.CommandContext(w.t.Context(), w.Claude, args...)
+	command.Env, command.Dir = append(environ.List(w.AgentEnv()), w.Env...), w.Project
+	output, err := command.CombinedOutput()
+	require.NoError(w.t, err, string(output))
+}
 
 // later runs pantheon in the background.
 func (w *world) later(args ...string) <-chan result {

@@ -30,6 +30,11 @@ func InitPrompt(p Persona) string {
 	return fmt.Sprintf("Read %s and follow the instructions. Read %s too: it defines who you are.", p.Harness, p.Definition)
 }
 
+// HandOver is the init prompt with the Markdown in it. then, if set, is the persona's own init prompt.
+func HandOver(texts []string, then string) string {
+	return strings.TrimSpace("These are your instructions. Follow them from now on.\n\n" + strings.Join(append(texts, then), "\n\n"))
+}
+
 // Briefing tells the persona called name how Pantheon works, so that its harness need not.
 func Briefing(name string, all []Persona) string {
 	var others strings.Builder

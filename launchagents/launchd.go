@@ -1,6 +1,7 @@
 package launchagents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,12 @@ func (l launchd) render(job job) ([]File, error) {
 	agent.SoftResourceLimits.NumberOfFiles = 8192
 	content, err := plist.MarshalIndent(agent, plist.XMLFormat, "  ")
 	return []File{{l.path, append(content, '\n')}}, err
+}
+
+func (launchd) program(content []byte) string {
+	var agent struct{ ProgramArguments []string }
+	_, _ = plist.Unmarshal(content, &agent) // a damaged file runs nothing
+	return cmp.Or(agent.ProgramArguments...)
 }
 
 func (l launchd) loaded(ctx context.Context) bool {

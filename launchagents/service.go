@@ -31,6 +31,8 @@ type File struct {
 type manager interface {
 	paths() []string
 	render(job job) ([]File, error)
+	// program returns the one that the content of its first file runs.
+	program(content []byte) string
 	enable(ctx context.Context) error
 	disable(ctx context.Context) error
 	start(ctx context.Context) error
@@ -85,6 +87,15 @@ func Installed(homeDir string) (Service, bool) {
 		}
 	}
 	return Service{}, false
+}
+
+// Program returns the program that the installed service starts, which must still be there.
+func (s Service) Program() (string, error) {
+	content, err := os.ReadFile(s.manager.paths()[0])
+	if err != nil {
+		return "", err
+	}
+	return exec.LookPath(s.manager.program(content))
 }
 
 // Files returns what Install writes. A service reads no shell file, so the

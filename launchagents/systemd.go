@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/coreos/go-systemd/v22/unit"
@@ -65,6 +66,13 @@ func (s systemd) render(job job) ([]File, error) {
 		files = append(files, File{s.paths()[i], content})
 	}
 	return files, nil
+}
+
+func (systemd) program(content []byte) string {
+	_, command, _ := strings.Cut(string(content), "ExecStart=")
+	quoted, _ := strconv.QuotedPrefix(command) // a damaged file runs nothing
+	program, _ := strconv.Unquote(quoted)
+	return strings.ReplaceAll(program, "%%", "%")
 }
 
 func systemctl(ctx context.Context, args ...string) error {

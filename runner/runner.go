@@ -52,7 +52,7 @@ func Run(ctx context.Context, homeDir, persona string) error {
 	for ctx.Err() == nil {
 		run := home.Run{
 			Runner: proc.Identify(os.Getpid()), Server: proc.Identify(os.Getppid()), Pane: os.Getenv("TMUX_PANE"),
-			Launch: rand.Text(), Restarts: last.Restarts, Quit: last.Quit,
+			Launch: rand.Text(), LaunchedAt: time.Now().Truncate(time.Millisecond), Restarts: last.Restarts, Quit: last.Quit,
 		}
 		if last.Launch != "" {
 			run.Restarts++

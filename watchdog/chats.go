@@ -13,6 +13,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/environ"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
 	"pantheon/internal/persona"
 	"pantheon/internal/router"
 	"pantheon/internal/switchboard"
@@ -37,6 +38,8 @@ func (d *daemon) WhyWaiting(name string) string {
 		return name + " is stopped, until `pantheon up` is run"
 	case report.State == persona.StatusBackoff:
 		return name + "'s agent keeps ending, and is being started again"
+	case report.lacking() != "":
+		return name + " needs an MCP server that is not connected: " + report.lacking()
 	case held(persona.HoldDialog):
 		return name + " has a question open at its terminal, which an owner must answer"
 	case report.State == persona.StatusBlocked:
@@ -54,10 +57,10 @@ func (d *daemon) Choose(ctx context.Context, through config.Persona, among []con
 	if err != nil {
 		return "", err
 	}
-	env := d.environment(through, program)
+	env := launch.Environment(d.home, through, program)
 	delete(env, home.EnvPersona) // the call is no part of that persona's session
 	call := router.Call{Agent: program, Dir: d.home.Router(), Env: environ.List(env)}
-	if call.Program, err = findProgram(through.Command, env["PATH"]); err != nil {
+	if call.Program, err = launch.FindProgram(through.Command, env["PATH"]); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(call.Dir, 0o700); err != nil {

@@ -149,6 +149,12 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	case persona.FollowedUp:
 		l.daemon.exchange.Changed()
 		l.daemon.switchboard.Changed(l.name)
+	case persona.Called:
+		if effect.Denial != "" {
+			l.log.Warn("an MCP call was denied", "tool", effect.Tool, "message", effect.Message, "why", effect.Denial)
+		} else {
+			l.log.Info("an MCP call", "tool", effect.Tool, "message", effect.Message)
+		}
 	case persona.Remind:
 		l.messageArrived()
 	}

@@ -12,6 +12,7 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/heartbeat"
+	"pantheon/internal/launch"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/place"
@@ -192,12 +193,12 @@ func newJob(request control.NewJob, p config.Persona, now time.Time) (store.Job,
 	case job.Prompt != "":
 		promptErr = message.CheckText(job.Prompt)
 	default:
-		if _, err := readStart(job.PromptFile, 1); err != nil {
-			promptErr = fmt.Errorf("--prompt-file %s: %w", job.PromptFile, cause(err))
+		if _, err := launch.ReadStart(job.PromptFile, 1); err != nil {
+			promptErr = fmt.Errorf("--prompt-file %s: %w", job.PromptFile, launch.Cause(err))
 		}
 	}
 	job.SkipMissed, missedErr = schedule.ParseMissed(request.Missed)
-	job.Name = cmp.Or(request.Name, "job-"+digest(fmt.Append(nil, job.Job))[:6])
+	job.Name = cmp.Or(request.Name, "job-"+launch.Digest(fmt.Append(nil, job.Job))[:6])
 	_, zoneErr := schedule.Zone(job.Timezone)
 	err := cmp.Or(zoneErr, timeErr, promptErr, missedErr, schedule.CheckName(job.Name), place.CheckReportTo(job.ReportTo))
 	if err == nil {

@@ -51,6 +51,7 @@ type loop struct {
 	crons     home.Crons
 	plan      plan
 	keeper    keeper
+	servers   serverWatch
 	warnings  warning.List
 	statusBar string
 }

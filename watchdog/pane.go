@@ -9,6 +9,7 @@ import (
 
 	"pantheon/harness"
 	"pantheon/internal/agent"
+	"pantheon/internal/config"
 	"pantheon/internal/home"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
@@ -27,17 +28,17 @@ func (l *loop) look(ctx context.Context) error {
 	looked.Unread = l.State.Delivery.Phase != persona.NoDelivery && proc.Unread(l.runner.Terminal)
 	snapshot, err := l.pane().Capture(ctx)
 	l.lookedAt = time.Now()
-	if err != nil {
+	session := agent.Session{
+		PID: cmp.Or(l.State.PID, l.runner.Agent.PID), Conversation: l.State.Conversation, FirstConversation: l.State.FirstConversation,
+		LaunchedAt: l.runner.LaunchedAt, StartedAt: l.State.OpenedAt,
+		Dir: l.plan.spec.Dir, Env: l.plan.env, Background: l.State.Background(), Pasted: l.prepared.Pasted,
+	}
+	if l.lookAtServers(session, &looked); err != nil {
 		looked.View.Title = err.Error()
 		l.runner.Server.Signal(syscall.SIGUSR1) // has tmux make its socket again, if that was deleted
 	} else {
-		session := agent.Session{
-			PID: cmp.Or(l.State.PID, l.runner.Agent.PID), Conversation: l.State.Conversation, StartedAt: l.State.OpenedAt,
-			Dir: l.plan.spec.Dir, Args: l.plan.spec.Args, Env: l.plan.env, Background: l.State.Background(), Pasted: l.prepared.Pasted,
-		}
 		capture := agent.Capture{Text: snapshot.Text, Cursor: agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY}}
 		looked.View, looked.CopyMode, looked.KeyAt = l.plan.agent.Look(session, capture), snapshot.CopyMode, snapshot.KeyAt
-		looked.Connecting = l.State.AwaitsServers() && l.plan.agent.Connecting(session, looked.At)
 	}
 	if err := l.drain(ctx); err != nil || l.State.Launch != launch {
 		return err
@@ -64,22 +65,33 @@ func (l *loop) press(ctx context.Context, action agent.Action) {
 }
 
 func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
+	if ticket.Command != "" {
+		l.log.Info("reconnecting MCP servers")
+		return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.plan.agent.ReconnectCommand()})
+	}
 	m, err := l.messageOf(ctx, ticket)
 	if err != nil {
 		return err
 	}
 	file := l.folder.InboxFile(m.ID)
+	if l.plan.persona.Tools.NoBuiltIns {
+		file = "" // it could not read one
+	}
 	envelope := message.Envelope(m, time.Now().In(l.plan.config.Location), file)
 	prepared := home.Prepared{
 		ID: m.ID, Open: true, Pasted: l.plan.agent.Defuse(envelope), Original: m.Text,
 		Trusted: m.From.Role == message.Owner || !ticket.Stored(),
 	}
-	if len(m.Text) > message.MaxPasted {
+	if len(m.Text) > message.MaxPasted && file != "" {
 		prepared.Original = "" // the envelope names the file
 		if err := home.WriteFile(file, []byte(m.Text)); err != nil {
 			return fmt.Errorf("write the inbox: %w", err)
 		}
 	}
+	return l.pastePrepared(ctx, prepared)
+}
+
+func (l *loop) pastePrepared(ctx context.Context, prepared home.Prepared) error {
 	if err := l.folder.Prepared().Write(prepared); err != nil {
 		return err
 	}
@@ -96,11 +108,26 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 	case ticket.IsInit():
 		l.log.Info("applying the harness")
 		text = cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
+		if p.Tools.NoBuiltIns {
+			text = handOver(p)
+		}
 	default:
 		l.log.Info("mending the session's jobs", "create", len(repair.Create), "delete", len(repair.Delete))
 		text = l.plan.agent.RepairPrompt(repair.Create, repair.Delete)
 	}
 	return message.Message{ID: ticket.ID, From: message.Pantheon, Text: text, SentAt: time.Now()}, nil
+}
+
+// handOver is the init prompt of a persona that has no tool to read its Markdown with.
+func handOver(p config.Persona) string {
+	var texts []string
+	for _, path := range []string{p.Definition, p.Harness} {
+		// A file that has just gone missing holds the next prompt, and brings this one again.
+		if text, err := config.ReadText(path); err == nil {
+			texts = append(texts, text)
+		}
+	}
+	return harness.HandOver(texts, p.InitPrompt)
 }
 
 // closePrepared has the hook refuse the latest paste once its delivery is over.

@@ -3,12 +3,9 @@ package watchdog
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +17,10 @@ import (
 	"pantheon/internal/environ"
 	"pantheon/internal/heartbeat"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
+	"pantheon/internal/mcpconfig"
 	"pantheon/internal/persona"
+	"pantheon/internal/policy"
 	"pantheon/internal/scheduler"
 )
 
@@ -41,6 +41,9 @@ type plan struct {
 	place    *scheduler.Place
 	agent    agent.Agent
 	env      config.Variables
+	own      mcpconfig.File // its last good mcp_config
+	policy   policy.Policy
+	policyAt time.Time
 	spec     home.Spec
 	stale    bool // spec has yet to be written
 }
@@ -49,7 +52,7 @@ func (p plan) configured(l *loop) persona.Configured {
 	return persona.Configured{
 		Harness: p.markdown, Trust: p.persona.TrustWorkspace, Bypass: p.persona.PermissionMode == config.BypassPermissions,
 		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(), Hookless: p.hookless,
-		Jobs: p.jobs,
+		Jobs: p.jobs, Require: p.persona.Tools.Require,
 	}
 }
 
@@ -75,7 +78,7 @@ func (l *loop) replan(ctx context.Context) error {
 		return err
 	}
 	if changed {
-		l.plan.env = l.daemon.environment(p, l.plan.agent)
+		l.plan.env = launch.Environment(l.daemon.home, p, l.plan.agent)
 	}
 
 	if err := l.planJobs(ctx, changed); err != nil {
@@ -84,13 +87,20 @@ func (l *loop) replan(ctx context.Context) error {
 	_, err = os.Stat(l.daemon.home.Binary())
 	l.plan.hookless = err != nil
 	var markdownErr error
-	l.plan.markdown, markdownErr = markdownVersion(p)
-	program, programErr := findProgram(p.Command, l.plan.env["PATH"])
-	workspaceErr := checkFolders("workspace", p.Workspace)
-	l.plan.unusable = markdownErr != nil || programErr != nil || workspaceErr != nil
+	l.plan.markdown, markdownErr = launch.MarkdownVersion(p)
+	program, programErr := launch.FindProgram(p.Command, l.plan.env["PATH"])
+	workspaceErr := launch.CheckFolders("workspace", p.Workspace)
+	own, ownErr := launch.OwnServers(p)
+	if ownErr == nil && launch.Fingerprint(p, own) != launch.Fingerprint(p, l.plan.own) {
+		l.plan.own, changed = own, true
+	}
+	if err := l.planPolicy(changed); err != nil {
+		return err
+	}
+	l.plan.unusable = cmp.Or(markdownErr, programErr, workspaceErr, ownErr) != nil
 	for code, err := range map[string]error{
-		"harness_missing": markdownErr, "program_missing": programErr,
-		"workspace_missing": workspaceErr, "folder_missing": checkFolders("dirs", p.Dirs...),
+		"harness_missing": markdownErr, "program_missing": programErr, "mcp_config": ownErr,
+		"workspace_missing": workspaceErr, "folder_missing": launch.CheckFolders("dirs", p.Dirs...),
 	} {
 		text := ""
 		if err != nil {
@@ -114,15 +124,6 @@ func (l *loop) recallSpec() (err error) {
 	return err
 }
 
-func (d *daemon) environment(p config.Persona, program agent.Agent) config.Variables {
-	env := environ.ForAgent(program.Inherits())
-	maps.Copy(env, p.Env)
-	maps.Copy(env, p.Secrets)
-	env["PATH"] = filepath.Dir(d.home.Binary()) + string(filepath.ListSeparator) + env["PATH"]
-	env[home.EnvHome], env[home.EnvPersona] = string(d.home), p.Name
-	return env
-}
-
 func (l *loop) writeSpec(program string) error {
 	p := l.plan.persona
 	var all []harness.Persona
@@ -130,7 +131,7 @@ func (l *loop) writeSpec(program string) error {
 		all = append(all, harness.Persona{Name: other.Name, Description: other.Description})
 	}
 	command, err := l.plan.agent.Command(agent.Launch{
-		Persona: p, Folder: string(l.folder), Inbox: l.folder.Inbox(), Briefing: harness.Briefing(l.name, all),
+		Persona: p, Servers: l.plan.own, Folder: string(l.folder), Inbox: l.folder.Inbox(), Briefing: harness.Briefing(l.name, all),
 		Hook: `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
 	})
 	if err != nil {
@@ -143,7 +144,7 @@ func (l *loop) writeSpec(program string) error {
 	}
 	maps.Copy(command.Env, l.plan.env)
 	l.plan.spec = home.Spec{
-		Fingerprint: fingerprint(p), Agent: p.Agent,
+		Fingerprint: launch.Fingerprint(p, l.plan.own), Agent: p.Agent,
 		Dir: p.Workspace, Program: program, Args: command.Args, ResumeArgs: command.ResumeArgs,
 		Env: environ.List(command.Env), Secrets: slices.Sorted(maps.Keys(p.Secrets)),
 	}
@@ -153,25 +154,4 @@ func (l *loop) writeSpec(program string) error {
 		}
 	}
 	return l.folder.Spec().Write(l.plan.spec)
-}
-
-// fingerprint covers what a person configured and only a new process can
-// change. Neither an upgrade nor a watchdog started from another shell alters it.
-func fingerprint(p config.Persona) string {
-	parts := []string{p.Agent, p.Command, p.Model, p.PermissionMode, p.Workspace}
-	for _, path := range []string{p.Harness, p.Definition} {
-		// Leave to read a file outside the workspace is given at launch.
-		if path != "" && !strings.HasPrefix(path, p.Workspace+"/") {
-			parts = append(parts, path)
-		}
-	}
-	if parts = append(parts, p.Channels...); p.PluginOff {
-		parts = append(parts, "no plugin")
-	}
-	return digest(fmt.Appendf(nil, "%q %q %q %q %q", parts, p.Args, p.Dirs, environ.List(p.Env), environ.List(p.Secrets)))
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:12])
 }

@@ -15,6 +15,7 @@ import (
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
+	"pantheon/internal/launch"
 	"pantheon/internal/message"
 	"pantheon/internal/place"
 	"pantheon/internal/store"
@@ -34,7 +35,7 @@ func (d *daemon) Post(ctx context.Context, caller string, post control.Post) (co
 
 func (d *daemon) checkPost(ctx context.Context, caller string, post control.Post) (store.Saying, error) {
 	saying := store.Saying{Kind: store.Requested, Persona: cmp.Or(post.As, caller), Post: chat.Post{
-		ID: digest([]byte(cmp.Or(post.Key, rand.Text()))), Text: post.Text, File: post.File,
+		ID: launch.Digest([]byte(cmp.Or(post.Key, rand.Text()))), Text: post.Text, File: post.File,
 	}}
 	if saying.Persona == "" {
 		return saying, errors.New("say whose bot is to speak, with --as NAME")
@@ -83,7 +84,7 @@ func (d *daemon) checkFile(p config.Persona, path string, byPersona bool) error 
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%s cannot be posted: %w", path, cause(err))
+		return fmt.Errorf("%s cannot be posted: %w", path, launch.Cause(err))
 	case !info.Mode().IsRegular() || info.Size() == 0:
 		return fmt.Errorf("%s cannot be posted: it is empty, or not a file", path)
 	case info.Size() > message.MaxFileBytes:

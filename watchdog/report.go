@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pantheon/internal/agent"
@@ -18,13 +19,25 @@ import (
 // report is a loop's state as other goroutines may read it. It is never changed once published.
 type report struct {
 	control.Persona
-	agent proc.ID
-	turn  string
-	tasks []persona.Task
+	agent   proc.ID
+	turn    string
+	tasks   []persona.Task
+	servers []persona.Server
 	// checking is true until a heartbeat is over.
 	checking bool
 	// place is nil while no job may run.
 	place *scheduler.Place
+}
+
+// lacking names the required servers that are not connected.
+func (r *report) lacking() string {
+	var names []string
+	for _, server := range r.servers {
+		if server.Required && server.State != agent.Connected {
+			names = append(names, fmt.Sprintf("%s (%s)", server.Name, server.State))
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 func (r *report) stillServes(id message.ID) bool {
@@ -61,8 +74,9 @@ func (l *loop) publish() {
 	}
 	l.warnOfLaunch()
 	l.warnOfHeartbeat()
+	l.warnOfServers(state.Stuck == persona.HoldRequired)
 
-	next := &report{turn: l.State.Turn.ID, tasks: slices.Clone(l.State.Tasks), Persona: control.Persona{
+	next := &report{turn: l.State.Turn.ID, tasks: slices.Clone(l.State.Tasks), servers: l.State.Servers(), Persona: control.Persona{
 		State: state.Status, Conversation: l.State.Conversation, Queued: state.Queued, Restarts: l.runner.Restarts,
 		Holds: state.Holds, Warnings: slices.Clone(l.warnings),
 	}}

@@ -81,6 +81,9 @@ func (d *daemon) Send(ctx context.Context, caller string, send control.Send) (co
 		receipt.Note = fmt.Sprintf("%s's state is %s: the message waits, and `pantheon status` says why", send.To, state)
 	default:
 	}
+	if target.published.Load().lacking() != "" {
+		receipt.Note = "The message waits because " + d.WhyWaiting(send.To)
+	}
 	return receipt, nil
 }
 

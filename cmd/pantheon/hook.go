@@ -40,7 +40,7 @@ func (a *app) hookCommand() *cobra.Command {
 				return err
 			}
 			answer, err := hook.Handle(program, a.home.Persona(name), launch, payload, began)
-			if err != nil {
+			if err != nil && answer == nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), hookPatience)

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/control"
 	"pantheon/launchagents"
 )
 
@@ -60,6 +62,17 @@ func (a *app) install(ctx context.Context, service launchagents.Service, binary 
 	fmt.Fprintln(os.Stderr, "The watchdog runs under "+service.Manager+" now, and starts at each login.")
 	if service.Manager == "systemd" {
 		fmt.Fprintln(os.Stderr, "To start it at boot and keep it after logout, run `loginctl enable-linger`.")
+	}
+	// A service can lack what a shell has, such as an unlocked keychain.
+	checks, err := a.examine(ctx)
+	if err != nil {
+		return err
+	}
+	checks = slices.DeleteFunc(checks, func(check control.Check) bool {
+		return check.OK || !slices.Contains([]string{"login", "agent", "folder"}, check.Check)
+	})
+	if printChecks(os.Stderr, checks); len(checks) > 0 {
+		return errors.New("the service is installed, but its personas cannot work yet; `pantheon doctor` checks again")
 	}
 	return nil
 }

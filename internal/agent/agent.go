@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pantheon/internal/config"
+	"pantheon/internal/mcpconfig"
 )
 
 // Agent is one kind of agent program.
@@ -17,6 +18,10 @@ type Agent interface {
 	Inherits() []string
 	// Billing says who pays for a session with this environment.
 	Billing(env config.Variables) string
+	// LoginCheck returns the arguments of a run that exits with 0 only if it is logged in, and asks no model.
+	LoginCheck() []string
+	// TestedVersion is the version with which Pantheon's own tests run.
+	TestedVersion() string
 	// Consult returns the arguments for one question to a small model, without
 	// tools or a transcript. The question goes to standard input.
 	Consult(instructions string) []string
@@ -32,8 +37,8 @@ type Agent interface {
 	Look(Session, Capture) View
 	// Keys names the tmux keys that do an action in a view.
 	Keys(Action, View) []string
-	// Connecting reports whether the session's MCP servers are still being connected.
-	Connecting(session Session, now time.Time) bool
+
+	Servers
 
 	// RepairPrompt asks the model to make jobs in the agent's scheduler, and to delete some by id.
 	RepairPrompt(create []Cron, remove []string) string
@@ -44,7 +49,8 @@ type Agent interface {
 // Launch is what a Command is made from.
 type Launch struct {
 	Persona  config.Persona
-	Folder   string // where Command.Files go
+	Servers  mcpconfig.File // the persona's own
+	Folder   string         // where Command.Files go
 	Inbox    string
 	Briefing string
 	Hook     string // the shell command that every hook runs
@@ -66,18 +72,20 @@ type File struct {
 
 // Session is what the watchdog knows of a running agent.
 type Session struct {
-	PID          int
-	Conversation string
-	StartedAt    time.Time
-	Dir          string
-	Args         []string
-	Env          config.Variables
-	Background   bool   // a background task is running
-	Pasted       string // Pantheon's latest paste
+	PID               int
+	Conversation      string
+	FirstConversation string
+	LaunchedAt        time.Time
+	StartedAt         time.Time // at its first hook
+	Dir               string
+	Env               config.Variables
+	Background        bool   // a background task is running
+	Pasted            string // Pantheon's latest paste
 }
 
 // Verdict is a hook's answer. The zero value lets the prompt or call through.
 type Verdict struct {
 	Block   string // refuse it, for this reason
 	Context string // add this for the model
+	Allow   bool   // the call needs no approval
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"pantheon/internal/message"
+	"pantheon/internal/policy"
 )
 
 // EventKind says what a hook reported.
@@ -45,13 +46,16 @@ type Event struct {
 	Resumed      bool      `json:"resumed,omitempty"`
 	Cleared      bool      `json:"cleared,omitempty"`
 	Turn         string    `json:"turn,omitempty"`
-	// Text is the prompt, the final text or the error.
+	// Text is the prompt, the final text, the error, or why a call was denied.
 	Text string `json:"text,omitempty"`
 	// Message is set when the prompt is a message's receipt.
 	Message message.ID `json:"message,omitempty"`
 	// Subagent is the task that makes the call, if the main thread does not.
 	Subagent string `json:"subagent,omitempty"`
 	Call     string `json:"call,omitempty"`
+	// Tool is set if the call is to an MCP server, and Failed if it has ended in an error.
+	Tool   policy.Tool `json:"tool,omitzero"`
+	Failed bool        `json:"failed,omitempty"`
 	// Sends marks a call that may run `pantheon send`.
 	Sends bool `json:"sends,omitempty"`
 	// Tasks are background tasks: those that a prompt reports on, that a call

@@ -59,6 +59,7 @@ type Persona struct {
 	ReportTo       string
 	AdoptJobs      bool
 	Jobs           []Job
+	Tools          Tools
 	Bots           []Bot
 	AutoChannels   []place.Place
 	Channels       []string // Claude Code's own

@@ -47,12 +47,13 @@ type section struct {
 	SessionJobs    *string       `toml:"session_jobs"`
 	AutoChannels   *[]id         `toml:"auto_channels"`
 	Channels       *[]string     `toml:"channels"`
+	Tools          toolsSection  `toml:"tools"`
 	Jobs           *[]jobSection `toml:"jobs"`
 }
 
 // reserved keys belong to features that Pantheon does not have. Accepting one
 // would leave its writer believing that it works.
-var reserved = []string{"tools", "conversation", "memory"}
+var reserved = []string{"conversation", "memory"}
 
 // spot is where a key is written, and what kind of value it has.
 type spot struct {
@@ -224,6 +225,8 @@ func unknownKey(key, valid []string) string {
 		return fmt.Sprintf("unknown key %s: %s belongs at the top of the file, before any [table]", full, name)
 	case slices.Contains(keysOf(reflect.TypeFor[section]()), name):
 		return fmt.Sprintf("unknown key %s: %s belongs under [defaults] or [personas.NAME]", full, name)
+	case slices.Contains(keysOf(reflect.TypeFor[toolsSection]()), name):
+		return fmt.Sprintf("unknown key %s: %s belongs under [personas.NAME.tools]", full, name)
 	case slices.Contains(keysOf(reflect.TypeFor[chatSection]()), name):
 		return fmt.Sprintf("unknown key %s: %s belongs under [slack] or [telegram]", full, name)
 	}

@@ -130,6 +130,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	}
 	persona.AutoChannels = p.autoChannels(name, first(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, first(own.Channels, defaults.Channels))
+	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
 	p.check(persona)
 	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
 	return persona

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
@@ -125,6 +126,24 @@ type Pairing struct {
 	User    string        `json:"user"`
 	Name    string        `json:"name"`
 	At      time.Time     `json:"at"`
+}
+
+// Tool is one MCP server in one persona's session.
+type Tool struct {
+	Persona  string            `json:"persona"`
+	Server   string            `json:"server"`
+	State    agent.ServerState `json:"state"`
+	Source   agent.Source      `json:"source"`
+	Required bool              `json:"required"`
+}
+
+// Check is one finding of `pantheon doctor`. A failure has a fix.
+type Check struct {
+	Check   string `json:"check"`
+	Persona string `json:"persona,omitempty"`
+	OK      bool   `json:"ok"`
+	Text    string `json:"text"`
+	Fix     string `json:"fix"`
 }
 
 // Verb is a command to one persona.

@@ -104,6 +104,16 @@ func (c *Client) Unpair(ctx context.Context, user string) error {
 	return err
 }
 
+// Tools lists each live session's MCP servers.
+func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
+	return call[[]Tool](ctx, c, http.MethodGet, "tools", nil)
+}
+
+// Doctor runs the checks in the watchdog's own environment.
+func (c *Client) Doctor(ctx context.Context) ([]Check, error) {
+	return call[[]Check](ctx, c, http.MethodGet, "doctor", nil)
+}
+
 // Hook says that the caller's spool has a new event, and waits for leave to go on.
 func (c *Client) Hook(ctx context.Context) error { return c.post(ctx, "hook") }
 

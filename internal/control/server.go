@@ -32,6 +32,8 @@ type Service interface {
 	PairingCode(ctx context.Context, caller string) (PairingCode, error)
 	Pairings(ctx context.Context) ([]Pairing, error)
 	Unpair(ctx context.Context, caller, user string) error
+	Tools(ctx context.Context) ([]Tool, error)
+	Doctor(ctx context.Context) ([]Check, error)
 	// Hook returns when the caller's spool has been applied and its agent may go on.
 	Hook(ctx context.Context, caller string) error
 	Shutdown(ctx context.Context) error
@@ -86,6 +88,8 @@ func Handler(service Service) http.Handler {
 	route(mux, "DELETE /v1/pairings/{user}", func(r *http.Request) (Done, error) {
 		return Done{}, service.Unpair(r.Context(), caller(r), r.PathValue("user"))
 	})
+	route(mux, "GET /v1/tools", func(r *http.Request) ([]Tool, error) { return service.Tools(r.Context()) })
+	route(mux, "GET /v1/doctor", func(r *http.Request) ([]Check, error) { return service.Doctor(r.Context()) })
 	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) { return Done{}, service.Hook(r.Context(), caller(r)) })
 	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })
 	return mux

@@ -25,7 +25,7 @@ type Slack struct {
 	channels     []*slackChannel
 	files        map[string]*slackStoredFile
 	tickets      map[string]*slackBot // socket URLs not yet used
-	envelopes    map[string]sentEnvelope
+	envelopes    map[string]*delivery
 	unacked      int
 	muted        bool
 	mentionFirst bool
@@ -72,7 +72,7 @@ func StartSlack() (*Slack, error) {
 		userTokens: map[string]*slackUser{},
 		files:      map[string]*slackStoredFile{},
 		tickets:    map[string]*slackBot{},
-		envelopes:  map[string]sentEnvelope{},
+		envelopes:  map[string]*delivery{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)

@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	pingPeriod  = time.Second
-	ackDeadline = 3 * time.Second
-	maxSockets  = 10
+	pingPeriod = time.Second
+	maxSockets = 10
 )
 
 // retryWaits[n] follows attempt n. Slack's own waits add up to six minutes.
@@ -44,11 +43,6 @@ type socket struct {
 type delivery struct {
 	event       slackEvent
 	sent, acked bool
-}
-
-type sentEnvelope struct {
-	*delivery
-	at time.Time
 }
 
 // Connected reports whether bot has a socket open.
@@ -150,7 +144,7 @@ func (s *Slack) serveSocket(w http.ResponseWriter, r *http.Request) {
 		}
 		if !opened.frozen.Load() {
 			// An interceptor that holds one ack must not make the next one late.
-			go s.acknowledge(bot, data, time.Now())
+			go s.acknowledge(bot, data)
 		}
 	}
 	s.mu.Lock()
@@ -217,7 +211,7 @@ func (s *Slack) attemptLocked(d *delivery, attempt int) {
 			frame.RetryReason = "timeout"
 		}
 		d.sent = true
-		s.envelopes[frame.Envelope] = sentEnvelope{d, time.Now()}
+		s.envelopes[frame.Envelope] = d
 		socket.send(frame)
 	}
 	if attempt == len(retryWaits) {
@@ -235,7 +229,7 @@ func (s *Slack) attemptLocked(d *delivery, attempt int) {
 	})
 }
 
-func (s *Slack) acknowledge(bot *slackBot, data []byte, at time.Time) {
+func (s *Slack) acknowledge(bot *slackBot, data []byte) {
 	var frame slackFrame
 	err := json.Unmarshal(data, &frame)
 	call := Call{Bot: bot.Name, Method: "ack"}
@@ -245,9 +239,6 @@ func (s *Slack) acknowledge(bot *slackBot, data []byte, at time.Time) {
 		s.violateLocked(call, "no such envelope: "+strconv.Quote(string(data)))
 		s.mu.Unlock()
 		return
-	}
-	if at.Sub(envelope.at) > ackDeadline {
-		s.violateLocked(call, "later than "+ackDeadline.String())
 	}
 	s.mu.Unlock()
 

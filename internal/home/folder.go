@@ -13,6 +13,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/message"
+	"pantheon/internal/policy"
 	"pantheon/internal/proc"
 )
 
@@ -37,13 +38,14 @@ type Spec struct {
 
 // Run is what the runner is doing. The runner writes it.
 type Run struct {
-	Runner      proc.ID `json:"runner"`
-	Server      proc.ID `json:"server"`
-	Pane        string  `json:"pane"`
-	Launch      string  `json:"launch"`
-	Fingerprint string  `json:"fingerprint"`
-	Agent       proc.ID `json:"agent"`
-	Restarts    int     `json:"restarts"`
+	Runner      proc.ID   `json:"runner"`
+	Server      proc.ID   `json:"server"`
+	Pane        string    `json:"pane"`
+	Launch      string    `json:"launch"`
+	Fingerprint string    `json:"fingerprint"`
+	Agent       proc.ID   `json:"agent"`
+	LaunchedAt  time.Time `json:"launched_at,omitzero"`
+	Restarts    int       `json:"restarts"`
 	// Exit is set once the launch has ended.
 	Exit *Exit `json:"exit,omitempty"`
 	// Quit is the last launch that a person ended at the pane.
@@ -126,6 +128,9 @@ func (f Folder) Prepared() File[Prepared] { return File[Prepared](f.Path("prepar
 
 // Crons is the session's jobs.
 func (f Folder) Crons() File[Crons] { return File[Crons](f.Path("crons.json")) }
+
+// Policy is the persona's tool policy. The watchdog writes it.
+func (f Folder) Policy() File[policy.Policy] { return File[policy.Policy](f.Path("policy.json")) }
 
 // IsDown reports whether the persona was stopped by name.
 func (f Folder) IsDown() bool {

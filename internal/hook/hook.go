@@ -17,7 +17,7 @@ import (
 // maxInline keeps the original and its frame under the 10,000 characters that a hook may add.
 const maxInline = 8000
 
-// Handle records one hook call and returns what to print for the agent.
+// Handle records one hook call and returns what to print for the agent. An answer stands even with an error.
 func Handle(program agent.Agent, folder home.Folder, launch string, payload []byte, now time.Time) ([]byte, error) {
 	event, err := program.ParseHook(payload)
 	if err != nil {
@@ -33,9 +33,25 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 		event.Digest, event.Text = agent.Digest(event.Text), ""
 	} else if event.CronOp != "" {
 		verdict = judgeCron(program, folder, &event)
+	} else if kind == agent.CallBegan && event.Tool.Server != "" {
+		verdict = judgeCall(folder, &event)
 	}
 	answer := program.AnswerHook(kind, verdict)
 	return answer, errors.Join(recordConversation(folder, event), spool.Dir(folder.Spool()).Add(event, now))
+}
+
+// judgeCall denies what it cannot judge.
+func judgeCall(folder home.Folder, event *agent.Event) agent.Verdict {
+	rules, err := folder.Policy().Read()
+	ruling := rules.Judge(event.Tool)
+	if err != nil {
+		ruling.Denial = err.Error()
+	}
+	if ruling.Denial == "" {
+		return agent.Verdict{Allow: ruling.Allowed}
+	}
+	event.Kind, event.Text = agent.CallTaken, ruling.Denial
+	return agent.Verdict{Block: fmt.Sprintf("Pantheon's tool policy denies %s: %s. Do not try another way round it.", event.Tool, ruling.Denial)}
 }
 
 // judge turns a prompt into a receipt, or refuses it if its message may not start.

@@ -28,10 +28,10 @@ var (
 
 // Envelope returns what is pasted for m: a header line, the body without
 // control characters, any context, and an end line. Times are shown in now's zone. A body
-// over MaxPasted is cut to a preview that points to file.
+// over MaxPasted is cut to a preview that points to file, if there is one.
 func Envelope(m Message, now time.Time, file string) string {
 	body := m.Text
-	if len(body) > MaxPasted {
+	if len(body) > MaxPasted && file != "" {
 		body = strings.ToValidUTF8(body[:previewBytes], "") +
 			fmt.Sprintf("\n(That was a preview. Read the whole message, %d bytes, in this file: %s)", len(m.Text), file)
 	}

@@ -63,9 +63,12 @@ func (s *State) look(looked Looked) {
 		s.LeftOver = time.Time{}
 	}
 
+	s.settleCommand()
+	s.noteTrouble()
 	s.checkJobs()
 
-	holds := s.holds()
+	// The gate holds back turns, and not the command that opens it.
+	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired })
 	switch {
 	case s.Halting != "":
 	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
@@ -82,6 +85,9 @@ func (s *State) look(looked Looked) {
 }
 
 func (s *State) wantsBox() bool {
+	if s.gated() {
+		return s.Delivery.Phase != NoDelivery || s.mendDue()
+	}
 	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted() || s.repairDue
 }
 
@@ -111,7 +117,7 @@ func (s *State) deliver() {
 		if s.since(s.pressedAt) >= enterRepeat {
 			s.press(agent.Erase)
 		}
-	case own && s.Delivery.Phase == Pasted && s.overtakenByInit():
+	case own && s.Delivery.Phase == Pasted && s.overtaken():
 		s.dropDelivery()
 	case own:
 		s.submit()
@@ -119,7 +125,10 @@ func (s *State) deliver() {
 		if s.since(s.Delivery.At) >= receiptWait && s.idleFor(receiptWait) && s.emptyFor(receiptWait) {
 			s.pasteAgain()
 		}
-	case !s.LeftOver.IsZero() || !s.wantsBox() || s.settings.Removed:
+	case !s.LeftOver.IsZero() || s.settings.Removed:
+	case s.mendDue() && (s.gated() || !s.wantsBox() || s.mending.asked):
+		s.mend()
+	case !s.wantsBox():
 	case s.initDue():
 		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("init"), Harness: s.settings.Harness}})
 	case s.repairDue:
@@ -135,8 +144,11 @@ func (s *State) paste(delivery Delivery) {
 	s.emit(Paste{delivery.Ticket})
 }
 
-// overtakenByInit reports whether the harness was lost or changed while a message's paste waited.
-func (s *State) overtakenByInit() bool { return s.initDue() && !s.Delivery.Ticket.IsInit() }
+// overtaken reports whether a required server or the harness was lost while a prompt's paste waited.
+func (s *State) overtaken() bool {
+	ticket := s.Delivery.Ticket
+	return ticket.Command == "" && (s.gated() || s.initDue() && !ticket.IsInit())
+}
 
 func (s *State) pasteAgain() {
 	if s.Delivery.Enters > 0 && s.Delivery.Enters < maxEnters {
@@ -144,7 +156,7 @@ func (s *State) pasteAgain() {
 		s.Delivery.Ticket.Retry = true
 		s.requeue(s.Delivery.Ticket, "no hook confirmed it")
 	}
-	if s.overtakenByInit() {
+	if s.overtaken() {
 		s.dropDelivery()
 		return
 	}

@@ -26,7 +26,8 @@ type Configured struct {
 	Unusable bool // the agent cannot be launched
 	Hookless bool // the program that the hooks call is missing
 	Jobs     heartbeat.Settings
-	Outdated bool // it runs with arguments or an environment that have since changed
+	Require  []string // the servers without which no turn starts
+	Outdated bool     // it runs with arguments or an environment that have since changed
 }
 
 // Observed is the runner's latest launch. It follows that launch's last Reported.
@@ -42,12 +43,13 @@ type Reported struct{ agent.Event }
 
 // Looked is what was on the pane at At. Every hook that had fired by now was Reported first.
 type Looked struct {
-	At         time.Time
-	View       agent.View
-	CopyMode   bool
-	KeyAt      time.Time // when a person last pressed a key
-	Connecting bool      // MCP servers are still being connected
-	Unread     bool      // the agent has not read all that was typed
+	At          time.Time
+	View        agent.View
+	CopyMode    bool
+	KeyAt       time.Time // when a person last pressed a key
+	Servers     []agent.Server
+	MoreServers bool // others may yet appear
+	Unread      bool // the agent has not read all that was typed
 }
 
 // Halting says that the process is about to be ended on purpose.
@@ -56,7 +58,7 @@ type Halting struct{ Reason string }
 // InterruptAsked says that someone wants the running turn stopped.
 type InterruptAsked struct{}
 
-// RetryAsked says that a failed init prompt should be tried again now.
+// RetryAsked says that a failed init prompt or server should be tried again now.
 type RetryAsked struct{}
 
 // CheckAsked says that the session's jobs should be checked now. Reset first
@@ -132,12 +134,19 @@ type Fired struct {
 // Delegate makes these the session's jobs that the watchdog runs.
 type Delegate struct{ Jobs []schedule.Job }
 
+// Called records a call of an MCP tool. Denial is set if the policy refused it.
+type Called struct {
+	Tool, Denial string
+	Message      message.ID
+}
+
 // TurnEnded records a turn, whoever started it.
 type TurnEnded struct {
 	Turn  Turn
 	State message.State
 }
 
+func (Called) effect()        {}
 func (Paste) effect()         {}
 func (Press) effect()         {}
 func (LeaveCopyMode) effect() {}

@@ -2,32 +2,29 @@ package persona
 
 import (
 	"slices"
-	"time"
 
 	"pantheon/internal/agent"
 )
-
-// serversLimit is how long the init prompt waits for MCP servers.
-const serversLimit = 30 * time.Second
 
 // Hold is a reason why nothing is delivered now.
 type Hold string
 
 // The holds.
 const (
-	HoldNoHooks      Hold = "no_hooks"       // no hook would confirm a delivery
-	HoldUnread       Hold = "not_responding" // the agent does not take what was typed
-	HoldServers      Hold = "mcp"            // MCP servers are connecting
-	HoldBusy         Hold = "busy"           // a turn runs
-	HoldToolCall     Hold = "tool_call"      // a call may be about to open a dialog
-	HoldTyping       Hold = "typing"         // a person is at the keys
-	HoldMode         Hold = "mode"           // copy mode, shell mode or a panel
-	HoldDialog       Hold = "dialog"         // a question waits for a person
-	HoldUnrecognised Hold = "unknown_screen" // the screen is not the prompt
-	HoldDraft        Hold = "draft"          // a person's text is in the box
-	HoldEdited       Hold = "edited_paste"   // a person may have changed Pantheon's text
-	HoldHarness      Hold = "harness"        // the init prompt is due, and its file is missing
-	HoldInitFailed   Hold = "init_failed"    // the init prompt failed, and waits for its next try
+	HoldNoHooks      Hold = "no_hooks"        // no hook would confirm a delivery
+	HoldUnread       Hold = "not_responding"  // the agent does not take what was typed
+	HoldServers      Hold = "mcp"             // MCP servers are connecting
+	HoldRequired     Hold = "required_server" // one that the persona needs is not connected
+	HoldBusy         Hold = "busy"            // a turn runs
+	HoldToolCall     Hold = "tool_call"       // a call may be about to open a dialog
+	HoldTyping       Hold = "typing"          // a person is at the keys
+	HoldMode         Hold = "mode"            // copy mode, shell mode or a panel
+	HoldDialog       Hold = "dialog"          // a question waits for a person
+	HoldUnrecognised Hold = "unknown_screen"  // the screen is not the prompt
+	HoldDraft        Hold = "draft"           // a person's text is in the box
+	HoldEdited       Hold = "edited_paste"    // a person may have changed Pantheon's text
+	HoldHarness      Hold = "harness"         // the init prompt is due, and its file is missing
+	HoldInitFailed   Hold = "init_failed"     // the init prompt failed, and waits for its next try
 )
 
 // holds lists what stands in the way, as of the latest look.
@@ -42,7 +39,8 @@ func (s *State) holds() []Hold {
 	}
 	add(HoldNoHooks, atPrompt && s.OpenedAt.IsZero() || s.settings.Hookless)
 	add(HoldUnread, s.sight.Unread)
-	add(HoldServers, s.sight.Connecting && s.since(s.OpenedAt) < serversLimit)
+	add(HoldServers, s.connecting())
+	add(HoldRequired, s.gated())
 	add(HoldBusy, s.Turn.Phase != NoTurn || len(s.Joined) > 0 || atPrompt && view.Activity != agent.Idle)
 	add(HoldToolCall, s.callCanAsk())
 	add(HoldTyping, s.since(s.sight.KeyAt) < typingPause)
@@ -58,8 +56,3 @@ func (s *State) holds() []Hold {
 
 // only reports whether hold is the one thing in the way.
 func only(holds []Hold, hold Hold) bool { return slices.Equal(holds, []Hold{hold}) }
-
-// AwaitsServers reports whether a look should check on the MCP servers.
-func (s *State) AwaitsServers() bool {
-	return s.Process == Starting && s.Init.Count == 0 && !s.OpenedAt.IsZero()
-}

@@ -26,13 +26,23 @@ type Ticket struct {
 	Harness string `json:"harness,omitempty"`
 	// Repair is set on the heartbeat's prompt alone.
 	Repair heartbeat.Repair `json:"repair,omitzero"`
+	// Command is set on what is no prompt, but an order to the agent itself.
+	Command Command `json:"command,omitempty"`
 }
+
+// Command is one of the agent's own commands.
+type Command string
+
+// Reconnect connects the servers that are not.
+const Reconnect Command = "reconnect"
 
 // IsInit reports whether the ticket is the init prompt.
 func (t Ticket) IsInit() bool { return t.Harness != "" }
 
 // Stored is false for the prompts that are made at the moment they are pasted.
-func (t Ticket) Stored() bool { return t.ID != "" && !t.IsInit() && t.Repair.IsZero() }
+func (t Ticket) Stored() bool {
+	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == ""
+}
 
 // queue holds tickets by age until their receipt. One sender has one role, so
 // picking by role and then by age keeps each sender's order.

@@ -43,6 +43,8 @@ func (s *State) Report() Report {
 	switch {
 	case !s.Process.Live() && (s.settings.Down || s.settings.Removed):
 		report.Status = StatusStopped
+	case len(s.Lacking()) > 0 && s.since(s.mending.retryAt) < minMendGap+logLag:
+		report.Status = StatusStarting // whoever asked for a try waits for its result
 	case report.Stuck != "" || !s.Process.Live() && s.settings.Unusable:
 		report.Status = StatusBlocked
 	case s.Process == Backoff:
@@ -75,6 +77,10 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldNoHooks, ""
 	case has(HoldUnread) && s.since(s.Delivery.At) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
 		return HoldUnread, ""
+	case s.Turn.Phase == NoTurn && slices.ContainsFunc(s.Lacking(), func(server Server) bool {
+		return server.State != agent.Pending || s.Process == Starting && s.since(s.OpenedAt) >= serversLimit
+	}):
+		return HoldRequired, ""
 	case !s.wantsBox():
 	case has(HoldDraft) && (s.sight.View.Stashed && s.abandoned() || s.sight.clearings > 1):
 		return HoldDraft, ""
@@ -98,14 +104,14 @@ func (s *State) LookAfter(now time.Time) time.Duration {
 	// The longer a change takes to show, the busier the machine is, and the less often it is asked.
 	soon := func(since time.Time) time.Duration { return min(max(now.Sub(since)/8, eager), steady) }
 	switch {
-	case s.Delivery.Phase == Pasted:
+	case s.Delivery.Phase == Pasted, s.Delivery.Ticket.Command != "":
 		return soon(s.Delivery.At)
 	case s.Turn.Phase == TurnStopped:
 		return soon(s.Turn.StoppedAt)
 	case s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
 		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
 		return brisk
-	case s.Turn.Phase != NoTurn || s.wantsBox() || len(s.Joined) > 0 || !s.LeftOver.IsZero():
+	case s.Turn.Phase != NoTurn || s.wantsBox() || s.connecting() || s.gated() && s.since(s.mending.triedAt) < minMendGap || len(s.Joined) > 0 || !s.LeftOver.IsZero():
 		return steady
 	}
 	return resting

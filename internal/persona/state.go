@@ -4,6 +4,7 @@
 package persona
 
 import (
+	"slices"
 	"time"
 
 	"pantheon/internal/agent"
@@ -27,11 +28,12 @@ type State struct {
 
 // Session is the part of the state that ends with the process.
 type Session struct {
-	Launch       string    `json:"launch,omitempty"`
-	Process      Process   `json:"process,omitempty"`
-	PID          int       `json:"pid,omitempty"` // as the hooks report it
-	Conversation string    `json:"conversation,omitempty"`
-	OpenedAt     time.Time `json:"opened_at,omitzero"`
+	Launch            string    `json:"launch,omitempty"`
+	Process           Process   `json:"process,omitempty"`
+	PID               int       `json:"pid,omitempty"` // as the hooks report it
+	Conversation      string    `json:"conversation,omitempty"`
+	FirstConversation string    `json:"first_conversation,omitempty"`
+	OpenedAt          time.Time `json:"opened_at,omitzero"`
 
 	Init     Init     `json:"init,omitzero"`
 	Delivery Delivery `json:"delivery,omitzero"`
@@ -49,6 +51,7 @@ type Session struct {
 	changedAt time.Time // of the last hook that makes an earlier look stale
 	pressedAt time.Time
 	repairDue bool
+	mending   mending
 	consented string // the dialog as it was at the last key
 }
 
@@ -72,6 +75,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	switch event := event.(type) {
 	case Arrived:
 		s.queue.add(event.Ticket)
+		s.mending.asked = s.mending.asked || slices.ContainsFunc(s.Lacking(), func(server Server) bool { return server.State == agent.Failed })
 	case Configured:
 		if event.Harness != s.settings.Harness {
 			s.editedAt = now
@@ -103,6 +107,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.keepJobs()
 	case RetryAsked:
 		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
+		s.mending.asked, s.mending.retryAt = s.mending.trouble != "", now
 	case InterruptAsked:
 		s.Turn.Interrupt = s.Turn.Phase == TurnRunning
 		s.Turn.Escapes = 0

@@ -66,7 +66,7 @@ func (s *State) report(event agent.Event) {
 		s.closeTurn("the conversation was cleared or switched")
 		s.Conversation = event.Conversation
 		if s.OpenedAt.IsZero() {
-			s.OpenedAt = s.now
+			s.OpenedAt, s.FirstConversation = s.now, event.Conversation
 		}
 		s.forgetHarness()
 	case agent.Compacted:
@@ -83,6 +83,7 @@ func (s *State) report(event agent.Event) {
 		}
 	default:
 		s.trackCall(event)
+		s.noteCall(event)
 	}
 	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Ticket.IsInit(), Repair: s.Turn.Ticket.Repair}, s.settings.Jobs)
 }

@@ -57,6 +57,16 @@ func EndTree(root ID, mark string, grace time.Duration) {
 	})
 }
 
+// Children returns a process's children, but for those whose environment has the entry except.
+func Children(parent int, except string) (children []ID) {
+	for _, pid := range pids() {
+		if p, ok := inspect(pid); ok && p.parent == parent && !hasEntry(environment(pid), []byte(except)) {
+			children = append(children, p.ID)
+		}
+	}
+	return children
+}
+
 func end(grace time.Duration, living func() []ID) {
 	start := time.Now()
 	asked := map[ID]bool{}

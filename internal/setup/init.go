@@ -11,6 +11,7 @@ import (
 	"pantheon/harness"
 	"pantheon/internal/config"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
 )
 
 const secretsTemplate = `# One NAME=value a line. A persona's agent gets only those that its "secrets" key lists.
@@ -74,6 +75,11 @@ func Init(h home.Home, choices Choices, talk *Dialogue) error {
 	}
 	if err := home.WriteFile(h.Config(), []byte(text)); err != nil {
 		return err
+	}
+	for _, dir := range append([]string{choices.Workspace}, choices.Dirs...) {
+		if folder := launch.PrivacyFolder(dir); folder != "" {
+			talk.say("Warning: %s is in %s. On a Mac, a service is refused such a folder, or asked about it after each update of Claude Code.", dir, folder)
+		}
 	}
 	talk.say("Wrote %s. Start the personas with `pantheon up`.", h.Config())
 	return nil

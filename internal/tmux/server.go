@@ -32,17 +32,23 @@ type Server struct {
 
 // Check makes sure that tmux is installed and recent enough.
 func Check(ctx context.Context) error {
+	_, err := Version(ctx)
+	return err
+}
+
+// Version fails as Check does.
+func Version(ctx context.Context) (string, error) {
 	out, err := exec.CommandContext(ctx, "tmux", "-V").Output()
 	if err != nil {
-		return fmt.Errorf("cannot run tmux (%w): install it with `brew install tmux` or `apt-get install tmux`", err)
+		return "", fmt.Errorf("cannot run tmux (%w): install it with `brew install tmux` or `apt-get install tmux`", err)
 	}
 	version := strings.TrimSpace(string(out))
 	var major, minor int
 	// A development build has no number.
 	if _, err := fmt.Sscanf(version, "tmux %d.%d", &major, &minor); err == nil && (major < 3 || major == 3 && minor < 2) {
-		return fmt.Errorf("%s is too old: install 3.2 or later", version)
+		return "", fmt.Errorf("%s is too old: install 3.2 or later", version)
 	}
-	return nil
+	return version, nil
 }
 
 // Args returns the arguments that run a command on this server.

@@ -94,6 +94,9 @@ func (b inputBox) holds(pasted string) agent.Box {
 	}
 	id, ok := message.LeadingID(pasted)
 	if !ok {
+		if b.text == pasted && b.mark.char == promptMark {
+			return agent.Own // a command
+		}
 		return agent.Draft
 	}
 	for _, match := range collapsedPaste.FindAllStringSubmatch(b.text, -1) {

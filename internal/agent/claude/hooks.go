@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/policy"
 )
 
 var hookKinds = map[string]agent.EventKind{
@@ -27,18 +28,19 @@ var hookKinds = map[string]agent.EventKind{
 var taskNotification = regexp.MustCompile(`(?m)^<task-notification>\s*<task-id>([^<]+)</task-id>`)
 
 type payload struct {
-	Hook         string          `json:"hook_event_name"`
-	Conversation string          `json:"session_id"`
-	Turn         string          `json:"prompt_id"`
-	Source       string          `json:"source"`
-	Prompt       string          `json:"prompt"`
-	Subagent     string          `json:"agent_id"`
-	Tool         string          `json:"tool_name"`
-	Call         string          `json:"tool_use_id"`
-	Input        json.RawMessage `json:"tool_input"`
-	Response     json.RawMessage `json:"tool_response"`
-	FinalText    string          `json:"last_assistant_message"`
-	Error        string          `json:"error"`
+	Hook         string                `json:"hook_event_name"`
+	Conversation string                `json:"session_id"`
+	Turn         string                `json:"prompt_id"`
+	Source       string                `json:"source"`
+	Prompt       string                `json:"prompt"`
+	Subagent     string                `json:"agent_id"`
+	Tool         string                `json:"tool_name"`
+	Server       struct{ Name string } `json:"mcp_server"`
+	Call         string                `json:"tool_use_id"`
+	Input        json.RawMessage       `json:"tool_input"`
+	Response     json.RawMessage       `json:"tool_response"`
+	FinalText    string                `json:"last_assistant_message"`
+	Error        string                `json:"error"`
 	Tasks        []struct {
 		ID string `json:"id"`
 	} `json:"background_tasks"`
@@ -57,6 +59,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	}
 	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.Call}
 	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
+	event.Tool, event.Failed = mcpTool(p), p.Hook == "PostToolUseFailure"
 	event.CronOp, event.Cron = cronOf(p)
 	switch kind {
 	case agent.Opened:
@@ -86,6 +89,19 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	default:
 	}
 	return event, nil
+}
+
+// mcpTool trusts the payload's name of the server first, since that may have two underscores in it.
+func mcpTool(p payload) policy.Tool {
+	rest, isMCP := strings.CutPrefix(p.Tool, "mcp__")
+	if !isMCP {
+		return policy.Tool{}
+	}
+	if name, fits := strings.CutPrefix(rest, policy.Normal(p.Server.Name)+"__"); fits && p.Server.Name != "" {
+		return policy.Tool{Server: p.Server.Name, Name: name}
+	}
+	server, name, _ := strings.Cut(rest, "__")
+	return policy.Tool{Server: server, Name: name}
 }
 
 func startedTasks(tool string, response json.RawMessage) []string {
@@ -123,6 +139,8 @@ func (Agent) AnswerHook(kind agent.EventKind, verdict agent.Verdict) []byte {
 	switch {
 	case verdict == agent.Verdict{}:
 		return nil
+	case verdict.Allow:
+		answer.Specific = specific{Hook: "PreToolUse", Decision: "allow"}
 	case kind == agent.CallBegan:
 		answer.Specific = specific{Hook: "PreToolUse", Decision: "deny", Reason: verdict.Block}
 	case kind == agent.CallEnded:

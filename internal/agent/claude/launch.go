@@ -8,6 +8,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/config"
+	"pantheon/internal/policy"
 )
 
 // Agent is Claude Code.
@@ -18,13 +19,15 @@ type settings struct {
 	Plugins     map[string]bool        `json:"enabledPlugins,omitempty"`
 	Permissions struct {
 		Allow []string `json:"allow"`
+		Deny  []string `json:"deny,omitempty"`
 		// Unlike --add-dir, this asks no trust question at each start, and loads no skills from the folders.
 		Dirs []string `json:"additionalDirectories,omitempty"`
 	} `json:"permissions"`
 }
 
 type hookGroup struct {
-	Hooks []hookCommand `json:"hooks"`
+	Matcher string        `json:"matcher,omitempty"`
+	Hooks   []hookCommand `json:"hooks"`
 }
 
 type hookCommand struct {
@@ -32,7 +35,11 @@ type hookCommand struct {
 	Command string `json:"command"`
 }
 
-const telegramPlugin = "telegram@claude-plugins-official"
+const (
+	telegramPlugin = "telegram@claude-plugins-official"
+	// hookGuard refuses MCP calls while the hook cannot run, which Claude Code would take for a yes.
+	hookGuard = `test -x "$PANTHEON_HOME/bin/pantheon" || { echo "Pantheon is missing, so its policy cannot allow this call." >&2; exit 2; }`
+)
 
 var ruleEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`)
 
@@ -43,6 +50,7 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	for name := range hookKinds {
 		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
 	}
+	own.Hooks["PreToolUse"] = append(own.Hooks["PreToolUse"], hookGroup{"mcp__.*", []hookCommand{{Type: "command", Command: hookGuard}}})
 	if persona.PluginOff {
 		own.Plugins = map[string]bool{telegramPlugin: false}
 	}
@@ -56,6 +64,8 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 			own.Permissions.Allow = append(own.Permissions.Allow, "Read(/"+ruleEscapes.Replace(path)+")")
 		}
 	}
+	allow, deny := permissionRules(persona.Tools)
+	own.Permissions.Allow, own.Permissions.Deny = append(own.Permissions.Allow, allow...), deny
 	content, err := json.MarshalIndent(own, "", "  ")
 	if err != nil {
 		return agent.Command{}, err
@@ -63,10 +73,24 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 
 	settingsFile := agent.File{Path: filepath.Join(launch.Folder, "settings.json"), Content: content}
 	briefingFile := agent.File{Path: filepath.Join(launch.Folder, "briefing.md"), Content: []byte(launch.Briefing)}
+	files := []agent.File{settingsFile, briefingFile}
+	// These first flags take every word up to the next flag, so none must come last.
 	var args []string
 	if len(persona.Channels) > 0 {
-		// It takes every word up to the next flag, so it must not come last.
 		args = append([]string{"--channels"}, persona.Channels...)
+	}
+	if len(launch.Servers.Servers) > 0 {
+		servers := agent.File{Path: filepath.Join(launch.Folder, "mcp.json")}
+		if servers.Content, err = json.Marshal(launch.Servers); err != nil {
+			return agent.Command{}, err
+		}
+		files, args = append(files, servers), append(args, "--mcp-config", servers.Path)
+	}
+	if persona.Tools.NoBuiltIns {
+		args = append(args, "--tools", "")
+	}
+	if persona.Tools.Policy == policy.Own {
+		args = append(args, "--strict-mcp-config")
 	}
 	args = append(args,
 		"--name", persona.Name,
@@ -89,9 +113,33 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 			// The survey is a dialog that no hook announces.
 			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
 		},
-		Files: []agent.File{settingsFile, briefingFile},
+		Files: files,
 	}, nil
 }
+
+// permissionRules are for what the hook does not judge, and hide the denied tools that can be named exactly.
+func permissionRules(tools config.Tools) (allow, deny []string) {
+	for _, pattern := range tools.Allow {
+		if pattern.IsBuiltIn() {
+			allow = append(allow, string(pattern))
+		}
+	}
+	for _, pattern := range tools.Deny {
+		server, tool := pattern.Split()
+		if rule := strings.TrimSuffix("mcp__"+server+"__"+tool, "__*"); pattern.IsBuiltIn() {
+			deny = append(deny, string(pattern))
+		} else if !strings.Contains(rule, "*") {
+			deny = append(deny, rule)
+		}
+	}
+	return allow, deny
+}
+
+// LoginCheck reads the stored login, and does not try it.
+func (Agent) LoginCheck() []string { return []string{"auth", "status"} }
+
+// TestedVersion is also in scripts/tools.sh.
+func (Agent) TestedVersion() string { return "2.1.328" }
 
 // Consult keeps the user's hooks and servers out of it.
 func (Agent) Consult(instructions string) []string {

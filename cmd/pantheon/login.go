@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/launch"
+	"pantheon/internal/persona"
+)
+
+func (a *app) loginCommand() *cobra.Command {
+	command := &cobra.Command{Use: "login NAME SERVER", Short: "Sign a persona in to an MCP server, without a restart", Args: cobra.ExactArgs(2)}
+	noBrowser := command.Flags().Bool("no-browser", false, "print the address, and take the one that it leads back to (over SSH)")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx, name, server := command.Context(), args[0], args[1]
+		if os.Getenv(home.EnvPersona) != "" {
+			return wrongCall{errors.New("a persona cannot sign in: a person does that in a shell of their own")}
+		}
+		settings, _, err := a.named([]string{name})
+		if err != nil {
+			return err
+		}
+		p, _ := settings.Persona(name)
+		signIn, err := launch.NewSignIn(a.home, p, server, a.stateOf(ctx, name, server) != "")
+		if err != nil {
+			return wrongCall{err}
+		}
+		if err := signIn.Run(ctx, !*noBrowser); err != nil {
+			return err
+		}
+		return a.awaitServer(ctx, name, server)
+	}
+	return command
+}
+
+// stateOf is empty if the persona has no session with that server.
+func (a *app) stateOf(ctx context.Context, name, server string) agent.ServerState {
+	tools, _ := a.client().Tools(ctx) // without a watchdog there is none to tell of
+	if i := slices.IndexFunc(tools, func(tool control.Tool) bool {
+		return tool.Persona == name && tool.Server == server && tool.Source != ""
+	}); i >= 0 {
+		return tools[i].State
+	}
+	return ""
+}
+
+func (a *app) awaitServer(ctx context.Context, name, server string) error {
+	const limit = 45 * time.Second
+	if a.stateOf(ctx, name, server) == "" {
+		fmt.Fprintf(os.Stderr, "Signed in. %s has %s from its next start.\n", name, server)
+		return nil
+	}
+	if _, err := a.client().Command(ctx, name, control.Up); err != nil {
+		return err
+	}
+	for began := time.Now(); a.stateOf(ctx, name, server) != agent.Connected; {
+		if time.Since(began) > limit {
+			status, err := a.status(ctx)
+			if i := slices.IndexFunc(status.Personas, func(p control.Persona) bool { return p.Name == name }); i >= 0 &&
+				slices.ContainsFunc(status.Personas[i].Holds, func(hold persona.Hold) bool { return hold != persona.HoldRequired }) {
+				fmt.Fprintf(os.Stderr, "Signed in. %s connects to %s as soon as it is idle.\n", name, server)
+				return nil
+			}
+			return errors.Join(err, fmt.Errorf("signed in, but %s has not connected to %s: see `pantheon doctor`", name, server))
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(os.Stderr, "%s is connected to %s.\n", name, server)
+	return nil
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agents"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/environ"
+)
+
+func (a *app) toolsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "tools", Short: "Show which persona has which MCP server, beside your own configuration", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		tools, err := a.client().Tools(command.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(tools)
+		}
+		settings, err := a.config()
+		if err != nil {
+			return err
+		}
+		return printTools(settings, tools)
+	}
+	command.AddCommand(a.loginCommand())
+	return command
+}
+
+func printTools(settings *config.Config, tools []control.Tool) error {
+	const you = ""
+	type cells map[string]string // by persona
+	rows := map[string]cells{}
+	set := func(server, persona, text string) {
+		if rows[server] == nil {
+			rows[server] = cells{}
+		}
+		rows[server][persona] = text
+	}
+	for _, p := range settings.Personas {
+		program, _ := agents.Named(p.Agent) // the configuration has checked it
+		for _, server := range program.UsersServers(p.Workspace, environ.ForAgent(program.Inherits())) {
+			if set(server.Name, you, string(server.Source)); server.NeedsSignIn {
+				rows[server.Name][you] += ", " + string(agent.NeedsAuth)
+			}
+		}
+	}
+	for _, tool := range tools {
+		text := string(tool.State)
+		if tool.Source == agent.FromPersona {
+			text += ", own"
+		} else if rows[tool.Server][you] == "" {
+			set(tool.Server, you, string(tool.Source)) // it is the account's, or a plugin's that no file shows
+		}
+		if tool.Required {
+			text += ", required"
+		}
+		set(tool.Server, tool.Persona, text)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SERVER\tYOU\t"+strings.Join(settings.Names(), "\t"))
+	for _, server := range slices.Sorted(maps.Keys(rows)) {
+		line := harmless(server)
+		for _, persona := range append([]string{you}, settings.Names()...) {
+			line += "\t" + cmp.Or(rows[server][persona], "-")
+		}
+		fmt.Fprintln(table, line)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/control"
+	"pantheon/internal/fakechat"
+)
+
+// doctor returns each failure and its fix, by persona and check.
+func (w *world) doctor(args ...string) (failures map[string]string, all string) {
+	w.t.Helper()
+	r := w.run(append([]string{"doctor", "--json"}, args...)...)
+	failures = map[string]string{}
+	for _, check := range decode[[]control.Check](w, r.stdout) {
+		if !check.OK {
+			assert.NotEmpty(w.t, check.Fix, check.Text)
+			failures[strings.TrimSpace(check.Persona+" "+check.Check)] = check.Text + " FIX " + check.Fix
+		}
+	}
+	assert.Equal(w.t, min(len(failures), 1), r.status, r.stderr)
+	return failures, r.stdout
+}
+
+func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
+	w := newWorld(t)
+	slack, fake := w.slack("pm")
+	slack.storeTokens()
+	w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+"NOTION_KEY=hunter2\n")
+	require.NoError(t, os.Chmod(w.Home.Secrets(), 0o600))
+	tables := []string{slack.table(), w.persona("pm", `secrets = ["NOTION_KEY"]`)}
+	w.configure(tables...)
+	failures, _ := w.doctor()
+	assert.Equal(t, []string{"watchdog"}, slices.Collect(maps.Keys(failures)))
+	w.ok("up")
+	slack.awaitConnected("pm")
+	opens := func() int {
+		return len(slices.DeleteFunc(slack.Calls(), func(call fakechat.Call) bool { return call.Method != "apps.connections.open" }))
+	}
+	before := opens()
+	failures, all := w.doctor()
+	assert.Empty(t, failures)
+	assert.Equal(t, before, opens())
+	assert.Regexp(t, `"text": "ANTHROPIC_AUTH_TOKEN .* NOTION_KEY `, all)
+	assert.NotContains(t, all, "hunter2")
+
+	// This one is logged in only where the shell's variable is, and stays stopped.
+	loggedOut := w.wrapper("logged-out", `[ -n "$CLAUDE_CODE_OAUTH_TOKEN" ] || unset ANTHROPIC_AUTH_TOKEN`)
+	w.write(filepath.Join(w.Project, "own.json"), mcpFile(`"notes":{"command":"notes","env":{"KEY":"${NOTION_KEY}","MODE":"${MODE:-fast}"}}`))
+	w.write(filepath.Join(w.Project, "broken.json"), "{\n\"mcpServers\": hunter2}")
+	require.NoError(t, w.Home.Persona("cto").SetDown(true))
+	require.NoError(t, os.Chmod(w.Home.Secrets(), 0o644))
+	fake.DropScope(slack.bots["pm"], "files:read")
+	w.configure(append(tables, w.persona("cto", loggedOut, `tools.mcp_config = "own.json"`, `permission_mode = "bypassPermissions"`),
+		"[personas.ops]\nharness = 'missing.md'\ncommand = 'no-such-agent'\ndirs = ['gone']\ntools.mcp_config = 'broken.json'\n")...)
+	w.Env = append(w.Env, "CLAUDE_CODE_OAUTH_TOKEN=dummy", "NOTION_KEY=in-the-shell-only")
+	failures, all = w.doctor()
+	want := map[string]string{
+		"modes": "chmod 600", "pm slack": "files:read", "cto mcp_variables": `"notes" needs NOTION_KEY, which`,
+		"cto login":   "although it is in this shell, which has CLAUDE_CODE_OAUTH_TOKEN",
+		"ops harness": "Create that file", "ops agent": "Install it", "ops folder": "gone cannot be read", "ops mcp_config": "line 2 is not JSON",
+	}
+	if os.Geteuid() == 0 {
+		want["cto bypass"] = "an ordinary user"
+	}
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(failures)))
+	for check, text := range want {
+		assert.Contains(t, failures[check], text)
+	}
+	assert.NotContains(t, all, "hunter2")
+
+	w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+fmt.Sprintf("CTO_BOT_TOKEN=%s\n", slack.bots["pm"].Token))
+	failures, _ = w.doctor()
+	assert.Contains(t, failures["config"], "pm and cto have the same chat token")
+}
+
+func TestTheSelfTestPassesThePinnedAgentAndFailsOneThatHasChanged(t *testing.T) {
+	w := newWorld(t)
+	w.configure(w.persona("pm"))
+	failures, all := w.doctor("--selftest")
+	assert.Empty(t, failures)
+	assert.Len(t, decode[[]control.Check](w, all), 12)
+	assert.Contains(t, w.run("doctor").stdout, "is 2.1.328\n")
+
+	changed := w.write(filepath.Join(w.Root, "changed"), "#!/bin/sh\necho \"error: unknown option '--settings'\"; exit 1\n")
+	failures, _ = w.doctor("--selftest", "--claude", changed)
+	assert.Contains(t, failures["start"], "unknown option")
+	left, err := filepath.Glob(filepath.Join(w.Root, "tmp", "pantheon-selftest-*"))
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}

@@ -1,0 +1,135 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/config"
+	"pantheon/internal/mcpconfig"
+)
+
+func settingsDir(env config.Variables) string {
+	return cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(env["HOME"], ".claude"))
+}
+
+// switches are the keys that turn servers and plugins on and off, in any of the settings files.
+type switches struct {
+	Disabled []string        `json:"disabledMcpServers"`
+	Declined []string        `json:"disabledMcpjsonServers"`
+	Plugins  map[string]bool `json:"enabledPlugins"`
+}
+
+// UsersServers reads the files, since `claude mcp list` would start each server.
+func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
+	dir, _ = filepath.EvalSymlinks(dir)
+	type project struct {
+		mcpconfig.File
+		switches
+	}
+	var user struct {
+		mcpconfig.File
+		Projects map[string]project `json:"projects"`
+	}
+	readJSON(filepath.Join(cmp.Or(env["CLAUDE_CONFIG_DIR"], env["HOME"]), ".claude.json"), &user)
+	local := user.Projects[projectRoot(dir)]
+	off, plugins := slices.Concat(local.Disabled, local.Declined), map[string]bool{}
+	for _, path := range []string{settingsDir(env) + "/settings.json", dir + "/.claude/settings.json", dir + "/.claude/settings.local.json"} {
+		var file switches
+		readJSON(path, &file)
+		off = append(off, file.Declined...)
+		maps.Copy(plugins, file.Plugins)
+	}
+
+	// Of two with one name, the later wins.
+	found, unsigned := map[string]agent.Configured{}, needingSignIn(env)
+	add := func(source agent.Source, prefix string, file mcpconfig.File) {
+		for name, definition := range file.Servers {
+			if name = prefix + name; !slices.Contains(off, name) {
+				found[name] = agent.Configured{Name: name, Source: source, Definition: definition, NeedsSignIn: slices.Contains(unsigned, name)}
+			}
+		}
+	}
+	for name, file := range pluginServers(env, plugins) {
+		add(agent.FromPlugin, "plugin:"+name+":", file)
+	}
+	add(agent.FromUser, "", user.File)
+	for _, folder := range slices.Backward(upwards(dir)) {
+		var file mcpconfig.File
+		readJSON(filepath.Join(folder, ".mcp.json"), &file)
+		add(agent.FromProject, "", file)
+	}
+	add(agent.FromProject, "", local.File)
+	return slices.SortedFunc(maps.Values(found), func(a, b agent.Configured) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func upwards(dir string) []string {
+	folders := []string{dir}
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		folders = append(folders, parent)
+	}
+	return folders
+}
+
+// projectRoot is the key under which Claude Code keeps a folder's settings.
+func projectRoot(dir string) string {
+	for _, folder := range upwards(dir) {
+		if exists(filepath.Join(folder, ".git")) {
+			return folder
+		}
+	}
+	return dir
+}
+
+func pluginServers(env config.Variables, enabled map[string]bool) map[string]mcpconfig.File {
+	var installed struct {
+		Plugins map[string][]struct{ InstallPath string }
+	}
+	readJSON(filepath.Join(settingsDir(env), "plugins", "installed_plugins.json"), &installed)
+	files := map[string]mcpconfig.File{}
+	for id, copies := range installed.Plugins {
+		if !enabled[id] || len(copies) == 0 {
+			continue
+		}
+		var file mcpconfig.File
+		path := filepath.Join(copies[0].InstallPath, ".mcp.json")
+		if readJSON(path, &file); file.Servers == nil {
+			readJSON(path, &file.Servers) // a plugin may leave the outer key out
+		}
+		readJSON(filepath.Join(copies[0].InstallPath, ".claude-plugin", "plugin.json"), &file)
+		name, _, _ := strings.Cut(id, "@")
+		files[name] = file
+	}
+	return files
+}
+
+// needingSignIn is shared by all of the user's sessions. A sign-in in any takes the name off.
+func needingSignIn(env config.Variables) []string {
+	var cache map[string]json.RawMessage
+	readJSON(filepath.Join(settingsDir(env), "mcp-needs-auth-cache.json"), &cache)
+	return slices.Collect(maps.Keys(cache))
+}
+
+// ReconnectCommand names no server, so no name from a file is ever typed.
+func (Agent) ReconnectCommand() string { return "/mcp reconnect all" }
+
+// SignIn makes a persona's own server that of a scratch project, as `mcp login`
+// sees no --mcp-config. The sign-in is saved by name and definition, so the session finds it.
+func (Agent) SignIn(server agent.Configured, folder string, browser bool) agent.Command {
+	name, _ := json.Marshal(server.Name) // a string always encodes
+	command := agent.Command{Args: []string{"--settings", fmt.Sprintf(`{"enabledMcpjsonServers":[%s]}`, name), "mcp", "login"}}
+	if !browser {
+		command.Args = append(command.Args, "--no-browser")
+	}
+	command.Args = append(command.Args, "--", server.Name)
+	if server.Source == agent.FromPersona {
+		content := fmt.Appendf(nil, `{"mcpServers":{%s:%s}}`, name, server.Definition.RawMessage)
+		command.Files = []agent.File{{Path: filepath.Join(folder, ".mcp.json"), Content: content}}
+	}
+	return command
+}

@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"time"
+
+	"pantheon/internal/config"
+	"pantheon/internal/mcpconfig"
+)
+
+// Servers is the part of an agent that has to do with MCP servers.
+type Servers interface {
+	// UsersServers lists those that the user's own session in a folder would get.
+	UsersServers(dir string, env config.Variables) []Configured
+	// WatchServers follows a session's servers. expected are those that it was launched with.
+	WatchServers(expected []Configured) ServerWatch
+	// ReconnectCommand is typed to connect every server that is not, and leaves the others alone.
+	ReconnectCommand() string
+	// SignIn returns the run that signs in to a server, in an empty folder that is to get its files.
+	SignIn(server Configured, folder string, browser bool) Command
+}
+
+// ServerWatch belongs to one session and one goroutine.
+type ServerWatch interface {
+	// Servers returns them by name. more is true while others may yet appear.
+	Servers(session Session, now time.Time) (servers []Server, more bool)
+}
+
+// Source is where a server is configured.
+type Source string
+
+// The sources.
+const (
+	FromUser    Source = "user"
+	FromProject Source = "project"
+	FromPlugin  Source = "plugin"
+	FromPersona Source = "persona"
+)
+
+// Configured is a server in a configuration. Only a server of the user's account has no definition.
+type Configured struct {
+	Name       string
+	Source     Source
+	Definition mcpconfig.Definition
+	// NeedsSignIn is true if the last session that tried it was not signed in.
+	NeedsSignIn bool
+}
+
+// ServerState is how a session stands with a server.
+type ServerState string
+
+// The states.
+const (
+	Connected ServerState = "connected"
+	Pending   ServerState = "pending"
+	NeedsAuth ServerState = "needs_auth"
+	Failed    ServerState = "failed"
+)
+
+// Server is one of a session's servers.
+type Server struct {
+	Name   string
+	Source Source
+	State  ServerState
+	// Cause is a code for a failure. The agent's own words may hold a secret.
+	Cause string
+	// SignedIn is true if it needs a sign-in, and one has since been made elsewhere.
+	SignedIn bool
+	// Doubt is set if it counts as connected and may not be. It changes with each new cause for doubt.
+	Doubt string
+}

@@ -1,0 +1,73 @@
+// Package launch works out what a persona's agent is started with, and whether all that it needs is there.
+package launch
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/config"
+	"pantheon/internal/environ"
+	"pantheon/internal/home"
+	"pantheon/internal/mcpconfig"
+	"pantheon/internal/policy"
+)
+
+// Environment is the agent's, drawn from that of this process.
+func Environment(h home.Home, p config.Persona, program agent.Agent) config.Variables {
+	env := environ.ForAgent(program.Inherits())
+	maps.Copy(env, p.Env)
+	maps.Copy(env, p.Secrets)
+	env["PATH"] = filepath.Dir(h.Binary()) + string(filepath.ListSeparator) + env["PATH"]
+	env[home.EnvHome], env[home.EnvPersona] = string(h), p.Name
+	return env
+}
+
+// OwnServers reads the persona's mcp_config, if it has one.
+func OwnServers(p config.Persona) (mcpconfig.File, error) {
+	if p.Tools.MCPConfig == "" {
+		return mcpconfig.File{}, nil
+	}
+	file, err := mcpconfig.Read(p.Tools.MCPConfig)
+	if err != nil {
+		return mcpconfig.File{}, fmt.Errorf("its mcp_config %s cannot be used (%w). Mend that file, or correct `mcp_config`", p.Tools.MCPConfig, Cause(err))
+	}
+	return file, nil
+}
+
+// Servers lists those that a session would get, as far as files say. Its own hide the user's of the same name.
+func Servers(p config.Persona, own mcpconfig.File, program agent.Agent, env config.Variables) (servers []agent.Configured) {
+	for _, name := range slices.Sorted(maps.Keys(own.Servers)) {
+		servers = append(servers, agent.Configured{Name: name, Source: agent.FromPersona, Definition: own.Servers[name]})
+	}
+	if p.Tools.Policy == policy.Own {
+		return servers
+	}
+	for _, server := range program.UsersServers(p.Workspace, env) {
+		if _, hidden := own.Servers[server.Name]; !hidden && (!p.PluginOff || !strings.HasPrefix(server.Name, "plugin:telegram:")) {
+			servers = append(servers, server)
+		}
+	}
+	return servers
+}
+
+// Policy is the persona's for these servers.
+func Policy(p config.Persona, servers []agent.Configured, env config.Variables) policy.Policy {
+	rules := policy.Policy{Kind: p.Tools.Policy, Read: p.Tools.Read, Allow: p.Tools.Allow, Deny: p.Tools.Deny}
+	for _, server := range servers {
+		isSlack, asBot := server.Definition.Slack(env)
+		if isSlack {
+			rules.Slack = append(rules.Slack, server.Name)
+		}
+		if asBot {
+			rules.Bots = append(rules.Bots, server.Name)
+		}
+		if server.Source == agent.FromPersona {
+			rules.Own = append(rules.Own, server.Name)
+		}
+	}
+	return rules
+}

@@ -1,0 +1,51 @@
+package launch
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pantheon/internal/config"
+	"pantheon/internal/environ"
+	"pantheon/internal/mcpconfig"
+	"pantheon/internal/policy"
+)
+
+// Fingerprint covers what a person configured and only a new process can
+// change. Neither an upgrade nor a watchdog started from another shell alters it.
+func Fingerprint(p config.Persona, own mcpconfig.File) string {
+	parts := []string{p.Agent, p.Command, p.Model, p.PermissionMode, p.Workspace}
+	for _, path := range []string{p.Harness, p.Definition} {
+		// Leave to read a file outside the workspace is given at launch.
+		if path != "" && !strings.HasPrefix(path, p.Workspace+"/") {
+			parts = append(parts, path)
+		}
+	}
+	if parts = append(parts, p.Channels...); p.PluginOff {
+		parts = append(parts, "no plugin")
+	}
+	if p.Tools.Policy == policy.Own {
+		parts = append(parts, fmt.Sprint("own ", p.Tools.NoBuiltIns))
+	}
+	for _, name := range slices.Sorted(maps.Keys(own.Servers)) {
+		parts = append(parts, name, own.Servers[name].Compact())
+	}
+	for _, pattern := range p.Tools.Allow {
+		if pattern.IsBuiltIn() {
+			parts = append(parts, "allow "+string(pattern))
+		}
+	}
+	for _, pattern := range p.Tools.Deny {
+		parts = append(parts, "deny "+string(pattern))
+	}
+	return Digest(fmt.Appendf(nil, "%q %q %q %q %q", parts, p.Args, p.Dirs, environ.List(p.Env), environ.List(p.Secrets)))
+}
+
+// Digest is a short name for some content.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:12])
+}

@@ -1,0 +1,94 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"pantheon/internal/config"
+)
+
+// The errors here end with a remedy that reads on with " in pantheon.toml".
+
+// MarkdownVersion changes with the text that the init prompt applies, and not with a file's date.
+func MarkdownVersion(p config.Persona) (string, error) {
+	const maxBytes = 1 << 20
+	all := []byte(p.InitPrompt)
+	for _, file := range []struct{ key, path string }{{"harness", p.Harness}, {"definition", p.Definition}} {
+		if file.path == "" {
+			continue
+		}
+		text, err := ReadStart(file.path, maxBytes)
+		if err != nil {
+			return "", fmt.Errorf("its %s %s cannot be read (%w). Create that file, or correct `%[1]s`", file.key, file.path, Cause(err))
+		}
+		all = fmt.Appendf(all, "\x00%s\x00%s", file.path, text)
+	}
+	return Digest(all), nil
+}
+
+// ReadStart reads the start of a regular file.
+func ReadStart(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("not a file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// FindProgram searches the persona's PATH, and keeps a link as it is, so that the next launch follows an update.
+func FindProgram(command, path string) (string, error) {
+	if strings.Contains(command, "/") {
+		if _, err := exec.LookPath(command); err != nil {
+			return "", fmt.Errorf("its program %s cannot be run (%w). Install it, or correct `command`", command, Cause(err))
+		}
+		return command, nil
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if program, err := exec.LookPath(filepath.Join(dir, command)); err == nil && filepath.IsAbs(program) {
+			return program, nil
+		}
+	}
+	return "", fmt.Errorf("its program %q was not found on the watchdog's PATH (%s). Install it, or give its full path as `command`", command, path)
+}
+
+// CheckFolders refuses a folder that cannot be opened, and names the key that gave it.
+func CheckFolders(key string, dirs ...string) error {
+	for _, dir := range dirs {
+		if _, err := os.Stat(dir + "/."); err != nil {
+			return fmt.Errorf("its folder %s cannot be opened (%w). Create it, or correct `%s`", dir, Cause(err), key)
+		}
+	}
+	return nil
+}
+
+// Cause drops the path from an error, for a text that has named it already.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	if execErr, ok := errors.AsType[*exec.Error](err); ok {
+		return execErr.Err
+	}
+	return err
+}
+
+// PrivacyFolder returns the folder that dir is in, if macOS guards that one.
+func PrivacyFolder(dir string) string {
+	user, _ := os.UserHomeDir() // without one, no path is in it
+	for _, guarded := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"} {
+		if strings.HasPrefix(dir+"/", filepath.Join(user, guarded)+"/") {
+			return "~/" + guarded
+		}
+	}
+	return ""
+}

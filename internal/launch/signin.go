@@ -1,0 +1,91 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agents"
+	"pantheon/internal/config"
+	"pantheon/internal/environ"
+	"pantheon/internal/home"
+)
+
+// desktop names what a browser needs to open.
+var desktop = []string{"TERM", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}
+
+// SignIn is the agent's own sign-in to one of a persona's servers.
+type SignIn struct {
+	agent        agent.Agent
+	program, dir string
+	env          config.Variables
+	server       agent.Configured
+}
+
+// NewSignIn takes the environment that the session has, so that the sign-in is
+// saved where that looks. inSession allows a server that no file lists.
+func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (SignIn, error) {
+	s := SignIn{dir: p.Workspace, server: agent.Configured{Name: server}}
+	s.agent, _ = agents.Named(p.Agent) // the configuration has checked it
+	s.env = Environment(h, p, s.agent)
+	if spec, _ := h.Persona(p.Name).Spec().Read(); spec.Program != "" {
+		s.env = config.Variables{}
+		for _, entry := range spec.Env {
+			name, value, _ := strings.Cut(entry, "=")
+			s.env[name] = value
+		}
+	}
+	for _, name := range desktop {
+		if value, set := os.LookupEnv(name); set {
+			s.env[name] = value
+		}
+	}
+	own, err := OwnServers(p)
+	if err == nil {
+		s.program, err = FindProgram(p.Command, s.env["PATH"])
+	}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w in %s", p.Name, err, h.Config())
+	}
+	servers := Servers(p, own, s.agent, s.env)
+	var names []string
+	for _, known := range servers {
+		names = append(names, known.Name)
+	}
+	switch i := slices.Index(names, server); {
+	case i >= 0 && !servers[i].Definition.Remote():
+		return s, fmt.Errorf("%s is a program, which has no sign-in: give it its key through `secrets`", server)
+	case i >= 0:
+		s.server = servers[i]
+	case !inSession:
+		return s, fmt.Errorf("%s has no MCP server %q; it has: %s", p.Name, server, strings.Join(names, ", "))
+	}
+	return s, nil
+}
+
+// Run hands the terminal to the agent.
+func (s SignIn) Run(ctx context.Context, browser bool) error {
+	scratch, err := os.MkdirTemp("", "pantheon-login-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	how := s.agent.SignIn(s.server, scratch, browser)
+	for _, file := range how.Files {
+		if err := home.WriteFile(file.Path, file.Content); err != nil {
+			return err
+		}
+		s.dir = scratch
+	}
+	command := exec.CommandContext(ctx, s.program, how.Args...)
+	command.Dir, command.Env = s.dir, environ.List(s.env)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("the sign-in to %s did not finish (%w): run this again in a terminal, over SSH with --no-browser", s.server.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package persona
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+)
+
+const (
+	// serversLimit is how long the init prompt waits for servers that are not required.
+	serversLimit = 30 * time.Second
+	// logLag is how long a server's trouble takes to show.
+	logLag = 2500 * time.Millisecond
+	// Each reconnection leaves a few lines in the conversation, so they come further and further apart.
+	minMendGap         = 5 * time.Second
+	maxRequiredMendGap = 15 * time.Minute
+	maxMendGap         = 6 * time.Hour
+)
+
+// NotInSession is the cause of a required server's failure if the session has none of that name.
+const NotInSession = "not in this session"
+
+// mending tracks the servers that are to be connected again.
+type mending struct {
+	trouble  string // changes with what is wrong
+	since    time.Time
+	triedAt  time.Time
+	asked    bool      // somebody is waiting, so the next try need not be far off
+	checked  string    // the doubt that the last try has tested
+	failedAt time.Time // of the last call that failed
+	retryAt  time.Time // when a person last asked for a try
+}
+
+// Server is one of the session's servers, or one that it lacks.
+type Server struct {
+	agent.Server
+	Required bool
+}
+
+// sameServer allows for a name that was read from a file's name.
+func sameServer(a, b string) bool {
+	plain := strings.NewReplacer("-", "", "_", "", ".", "", ":", "", " ", "")
+	return strings.EqualFold(plain.Replace(a), plain.Replace(b))
+}
+
+// Servers returns them as of the latest look.
+func (s *State) Servers() (all []Server) {
+	if s.OpenedAt.IsZero() || s.sight.At.Before(s.OpenedAt) {
+		return nil
+	}
+	for _, server := range s.sight.Servers {
+		if server.Doubt != "" && (server.Doubt != s.mending.checked || s.since(s.mending.triedAt) < logLag) {
+			server.State = agent.Pending
+		}
+		all = append(all, Server{server, slices.ContainsFunc(s.settings.Require, func(name string) bool { return sameServer(name, server.Name) })})
+	}
+	for _, name := range s.settings.Require {
+		if !slices.ContainsFunc(all, func(server Server) bool { return sameServer(name, server.Name) }) {
+			absent := agent.Server{Name: name, State: agent.Failed, Cause: NotInSession}
+			if s.since(s.OpenedAt) < serversLimit/2 {
+				absent.State = agent.Pending // an account's servers come late
+			}
+			all = append(all, Server{absent, true})
+		}
+	}
+	return all
+}
+
+// Lacking returns the required servers that are not connected.
+func (s *State) Lacking() []Server {
+	return slices.DeleteFunc(s.Servers(), func(server Server) bool { return !server.Required || server.State == agent.Connected })
+}
+
+// gated also covers the moment in which a failed call may be about to show as a lost server.
+func (s *State) gated() bool {
+	return len(s.Lacking()) > 0 || len(s.settings.Require) > 0 && s.since(s.mending.failedAt) < logLag
+}
+
+func (s *State) connecting() bool {
+	pending := func(server agent.Server) bool { return server.State == agent.Pending }
+	return s.Process == Starting && s.Init.Applied == "" && s.since(s.OpenedAt) < serversLimit &&
+		(s.sight.MoreServers || slices.ContainsFunc(s.sight.Servers, pending))
+}
+
+// noteTrouble starts the backoff anew when something else is wrong.
+func (s *State) noteTrouble() {
+	trouble := ""
+	for _, server := range s.Servers() {
+		if server.State == agent.Failed || server.State == agent.NeedsAuth {
+			trouble += fmt.Sprintln(server.Name, server.State, server.SignedIn)
+		}
+	}
+	if trouble != s.mending.trouble {
+		s.mending.trouble, s.mending.since = trouble, s.now
+	}
+}
+
+func (s *State) mendDue() bool {
+	m := s.mending
+	rest := min(s.since(m.triedAt), s.since(m.since))
+	return s.since(m.triedAt) >= minMendGap && slices.ContainsFunc(s.Servers(), func(server Server) bool {
+		age := s.since(m.since)
+		switch {
+		case server.Doubt != "":
+			return server.Doubt != m.checked
+		case server.State != agent.Failed && server.State != agent.NeedsAuth || server.Cause == NotInSession:
+			return false
+		case m.asked || server.SignedIn && m.triedAt.Before(m.since):
+			return true
+		case server.State == agent.NeedsAuth:
+			return rest >= maxMendGap || server.Required && rest >= maxRequiredMendGap // in case a sign-in went unseen
+		case server.Required:
+			return rest >= min(max(age/4, minMendGap), maxRequiredMendGap)
+		}
+		return rest >= min(max(age/2, 2*minMendGap), maxMendGap)
+	})
+}
+
+func (s *State) mend() {
+	s.mending.triedAt, s.mending.asked = s.now, false
+	for _, server := range s.sight.Servers {
+		if server.Doubt != "" {
+			s.mending.checked = server.Doubt
+		}
+	}
+	s.paste(Delivery{Ticket: Ticket{ID: s.ownID("mend"), Command: Reconnect}})
+}
+
+// settleCommand takes an emptied box for a command's receipt, as no hook reports one.
+func (s *State) settleCommand() {
+	if d := s.Delivery; d.Phase == Entered && d.Ticket.Command != "" && s.box() != agent.Own && !s.sight.Unread {
+		s.Delivery = Delivery{}
+	}
+}
+
+// noteCall records a call of an MCP tool, and what it was for.
+func (s *State) noteCall(event agent.Event) {
+	switch {
+	case event.Tool.Server == "":
+	case event.Kind == agent.CallEnded && event.Failed:
+		s.mending.failedAt = s.now
+	case event.Kind == agent.CallBegan || event.Kind == agent.CallTaken:
+		called := Called{Tool: event.Tool.String(), Denial: event.Text, Message: s.causeOf(event.Subagent).Serves}
+		if s.task(event.Subagent) == nil && s.Turn.Ticket.ID != "" {
+			called.Message = s.Turn.Ticket.ID
+		}
+		s.emit(called)
+	}
+}

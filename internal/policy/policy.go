@@ -1,0 +1,137 @@
+// Package policy decides which MCP tools a persona may call.
+package policy
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind says whose servers a persona gets.
+type Kind string
+
+// The kinds of policy.
+const (
+	Shared Kind = "shared" // the user's servers, and its own
+	Own    Kind = "own"    // its own alone
+	Hybrid Kind = "hybrid" // its own, and of the user's only what reads
+)
+
+// Policy is a persona's. The hook reads it from a file, so fields are only added.
+type Policy struct {
+	Kind  Kind      `json:"kind"`
+	Read  []Pattern `json:"read,omitempty"`
+	Allow []Pattern `json:"allow,omitempty"`
+	Deny  []Pattern `json:"deny,omitempty"`
+	// Own names its own servers, and Bots those of them that are on Slack as a bot.
+	Own  []string `json:"own,omitempty"`
+	Bots []string `json:"bots,omitempty"`
+	// Slack names the servers that are for Slack, whatever they are called.
+	Slack []string `json:"slack,omitempty"`
+}
+
+// Tool is one tool of one server.
+type Tool struct {
+	Server string `json:"server"`
+	Name   string `json:"name"`
+}
+
+func (t Tool) String() string { return "mcp__" + Normal(t.Server) + "__" + t.Name }
+
+// Ruling is what becomes of a call. The zero value leaves it to the agent's own permissions.
+type Ruling struct {
+	Denial  string // why it is refused
+	Allowed bool   // it needs no approval
+}
+
+// Judge applies deny, then allow, then the kind of policy.
+func (p Policy) Judge(tool Tool) Ruling {
+	matches := func(pattern Pattern) bool { return pattern.Matches(tool) }
+	among := func(servers []string) bool {
+		return slices.ContainsFunc(servers, func(server string) bool { return Normal(server) == Normal(tool.Server) })
+	}
+	onSlack := among(p.Slack) || strings.Contains(strings.ToLower(tool.Server+" "+tool.Name), "slack")
+	named := slices.ContainsFunc(p.Allow, func(pattern Pattern) bool { return matches(pattern) && pattern.namesTools() })
+	switch {
+	case slices.ContainsFunc(p.Deny, matches):
+		return Ruling{Denial: "it is on this persona's deny list"}
+	case p.Kind == Own && !among(p.Own):
+		return Ruling{Denial: "this persona uses only its own servers"}
+	case onSlack && posts(tool.Name) && !among(p.Bots) && !named:
+		return Ruling{Denial: "it would speak on Slack in the user's name; your reply is posted under your own bot, and so is `pantheon post`"}
+	case slices.ContainsFunc(p.Allow, matches):
+		return Ruling{Allowed: true}
+	case p.Kind == Hybrid && !among(p.Own) && !slices.ContainsFunc(p.Read, matches):
+		return Ruling{Denial: "this persona may only read through the user's servers"}
+	}
+	return Ruling{}
+}
+
+var (
+	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	readingVerbs = []string{"get", "list", "search", "read", "find", "fetch"}
+	postingVerbs = []string{"send", "post", "reply", "schedule", "upload", "share", "publish", "add", "create", "update", "edit", "delete", "remove", "react"}
+)
+
+// posts goes by the first verb in a tool's name, so that list_scheduled_posts only reads.
+func posts(tool string) bool {
+	for _, word := range strings.FieldsFunc(strings.ToLower(wordStart.ReplaceAllString(tool, "${1}_$2")), func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
+		if slices.Contains(readingVerbs, word) || slices.Contains(postingVerbs, word) {
+			return slices.Contains(postingVerbs, word)
+		}
+	}
+	return false
+}
+
+var notInName = regexp.MustCompile(`[^a-zA-Z0-9_*-]`)
+
+// Normal is a server's name as it stands in its tools' names.
+func Normal(server string) string { return notInName.ReplaceAllString(server, "_") }
+
+// Pattern is mcp__SERVER__TOOL, mcp__SERVER, or a TOOL of any server, with * for
+// any text. One that starts with a capital may also be a rule for a built-in tool.
+type Pattern string
+
+var (
+	mcpPattern  = regexp.MustCompile(`^[\w*.: -]+$`)
+	builtInRule = regexp.MustCompile(`^[A-Z][A-Za-z]*(\(.+\))?$`)
+)
+
+// Check refuses what could match nothing.
+func (p Pattern) Check() error {
+	if !mcpPattern.MatchString(string(p)) && !p.IsBuiltIn() {
+		return fmt.Errorf(`%q names no tool: write it like "mcp__notion__search", "mcp__notion", "get_*" or "Bash(git status:*)"`, string(p))
+	}
+	return nil
+}
+
+// IsBuiltIn reports whether the pattern has the form of a rule for a built-in tool.
+func (p Pattern) IsBuiltIn() bool { return builtInRule.MatchString(string(p)) }
+
+// Split returns the patterns for the server and for the tool.
+func (p Pattern) Split() (server, tool string) {
+	rest, prefixed := strings.CutPrefix(string(p), "mcp__")
+	server, tool, both := strings.Cut(rest, "__")
+	switch {
+	case both:
+		return Normal(server), Normal(tool)
+	case prefixed:
+		return Normal(server), "*"
+	}
+	return "*", Normal(rest)
+}
+
+// Matches keeps the two parts apart, so that *search* does not open all of a server called research.
+func (p Pattern) Matches(t Tool) bool {
+	server, tool := p.Split()
+	serverFits, _ := path.Match(server, Normal(t.Server)) // a normal name is a good pattern
+	toolFits, _ := path.Match(tool, Normal(t.Name))
+	return serverFits && toolFits
+}
+
+func (p Pattern) namesTools() bool {
+	_, tool := p.Split()
+	return strings.Trim(tool, "*") != ""
+}

@@ -1,0 +1,167 @@
+package selftest
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"pantheon/internal/proc"
+)
+
+const initPrompt = "and follow the instructions"
+
+type step struct {
+	name, claim string
+	check       func(context.Context) error
+}
+
+func (t trial) steps() []step {
+	return []step{
+		{"start", "it starts, its trust dialog is known, and the init prompt has the MCP server's tools", t.start},
+		{"delivery", "a message arrives exactly, runs and attaches nothing, and its answer comes back", t.delivery},
+		{"policy", "an allowed MCP call needs no approval, and a denied one never reaches its server", t.policy},
+		{"dialog", "a permission dialog holds delivery, is not approved, and ends on an interrupt", t.dialog},
+		{"draft", "a draft in the box is seen", t.draft},
+		{"fault", "a model's error ends the message with its reason", t.fault},
+		{"background", "a background task's result goes to the message that started it", t.background},
+		{"jobs", "a job that the session makes is learned from the hooks", t.jobs},
+		{"reconnect", "a server that is lost is noticed, and connected again in the same process", t.reconnect},
+		{"resume", "after a kill it resumes the same conversation", t.resume},
+		{"compact", "the harness is applied again after /compact", t.reapplies("/compact")},
+		{"clear", "the harness is applied again after /clear", t.reapplies("/clear")},
+	}
+}
+
+func (t trial) start(ctx context.Context) error {
+	return inTurn(
+		func() error {
+			if status, err := t.Sandbox.Run(ctx, "up"); err != nil {
+				return expect(false, strings.TrimSpace(err.Error()+"\n"+status))
+			}
+			return expect(t.prompts(initPrompt) == 1, "the model did not get one init prompt")
+		},
+		func() error {
+			return expect(strings.Contains(t.lastRequest().Text(), "mcp__toy__ping"), "the model was not told of the tools")
+		},
+	)
+}
+
+func (t trial) delivery(ctx context.Context) error {
+	const text = "!ls\t@harness.md \u1112\u1161\u11ab\nSAY arrived"
+	return inTurn(
+		func() error { return t.ask(ctx, text, "arrived") },
+		func() error {
+			got := t.lastRequest().Text()
+			return expect(strings.Contains(got, text) && !strings.Contains(got, "You are a probe"), "the model got something else")
+		},
+	)
+}
+
+func (t trial) policy(ctx context.Context) error {
+	return inTurn(
+		func() error { return t.ask(ctx, "TOOL mcp__toy__ping {}", "ran ping") },
+		func() error { return t.ask(ctx, "TOOL mcp__toy__erase {}", "deny list") },
+		func() error {
+			return expect(slices.Equal(t.server.Calls(), []string{"ping"}), "the server got the denied call")
+		},
+	)
+}
+
+func (t trial) dialog(ctx context.Context) error {
+	return inTurn(
+		func() error { return t.do(ctx, "send", name, "RUN touch approved") },
+		func() error { return t.awaitOutput(ctx, `"code": "dialog"`, "status", "--json") },
+		func() error { return t.do(ctx, "send", name, "SAY held back") },
+		func() error { return t.do(ctx, "interrupt", name) },
+		func() error { return t.ask(ctx, "SAY afterwards", "afterwards") },
+		func() error {
+			_, err := os.Stat(filepath.Join(t.Project, "approved"))
+			return expect(err != nil && t.prompts("held back") == 1, "the command ran, or the next message did not")
+		},
+	)
+}
+
+func (t trial) draft(ctx context.Context) error {
+	return inTurn(
+		func() error { return t.do(ctx, "tmux", "send-keys", "-t", name, "-l", "half a thought") },
+		func() error { return t.awaitOutput(ctx, `"draft"`, "status", "--json") },
+		func() error { return t.do(ctx, "tmux", "send-keys", "-t", name, "C-u") },
+	)
+}
+
+func (t trial) fault(ctx context.Context) error {
+	err := t.do(ctx, "send", name, "FAIL 400", "--wait")
+	return expect(err != nil && strings.Contains(err.Error(), "scripted failure"), "the message did not fail with the model's words")
+}
+
+func (t trial) background(ctx context.Context) error {
+	id, err := t.Sandbox.Run(ctx, "send", name, `TOOL Bash {"command":"sleep 1","run_in_background":true}`)
+	if err != nil {
+		return err
+	}
+	return t.awaitOutput(ctx, "follow_ups", "messages", strings.TrimSpace(id), "--json")
+}
+
+func (t trial) jobs(ctx context.Context) error {
+	return inTurn(
+		func() error {
+			return t.ask(ctx, `TOOL CronCreate {"cron":"7 7 1 1 *","prompt":"a yearly probe"}`+"\nSAY made", "made")
+		},
+		func() error { return t.awaitOutput(ctx, "a yearly probe", "jobs", "--json") },
+	)
+}
+
+func (t trial) reconnect(ctx context.Context) error {
+	before, err := t.Status(ctx, name)
+	t.server.SetDown(true)
+	return inTurn(
+		func() error { return err },
+		func() error { return t.awaitOutput(ctx, `"failed"`, "tools", "--json") },
+		func() error {
+			return t.await(ctx, "the agent takes /mcp reconnect", func() bool {
+				screen, _ := t.Sandbox.Run(ctx, "peek", name) // the next try may work
+				return strings.Contains(screen, "Reconnected 0")
+			})
+		},
+		func() error { t.server.SetDown(false); return t.ask(ctx, "TOOL mcp__toy__ping {}", "ran ping") },
+		func() error {
+			after, _ := t.Status(ctx, name)
+			return expect(after.PID == before.PID, "the process was replaced")
+		},
+	)
+}
+
+func (t trial) resume(ctx context.Context) error {
+	before, err := t.Status(ctx, name)
+	if err != nil {
+		return err
+	}
+	agent := proc.Identify(before.PID)
+	agent.Signal(syscall.SIGKILL)
+	return inTurn(
+		func() error { return t.await(ctx, "the agent has ended", func() bool { return !agent.Alive() }) },
+		func() error { return t.ask(ctx, "SAY resumed", "resumed") },
+		func() error {
+			return expect(strings.Contains(t.lastRequest().Text(), "SAY arrived"), "the earlier turns were gone")
+		},
+	)
+}
+
+func (t trial) reapplies(command string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		before := t.prompts(initPrompt)
+		return inTurn(
+			func() error { return t.awaitOutput(ctx, `"state": "idle"`, "status", "--json") },
+			func() error { return t.do(ctx, "tmux", "send-keys", "-t", name, "-l", command) },
+			func() error { return t.awaitOutput(ctx, "❯\u00a0"+command, "peek", name) },
+			func() error { return t.do(ctx, "tmux", "send-keys", "-t", name, "Enter") },
+			func() error {
+				return t.await(ctx, "the init prompt comes", func() bool { return t.prompts(initPrompt) > before })
+			},
+			func() error { return t.ask(ctx, "SAY ready", "ready") },
+		)
+	}
+}

@@ -1,0 +1,108 @@
+package watchdog
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/control"
+	"pantheon/internal/doctor"
+	"pantheon/internal/launch"
+	"pantheon/internal/persona"
+)
+
+// policyInterval is how soon the policy knows of a Slack server that the user has added.
+const policyInterval = 30 * time.Second
+
+// serverWatch follows one launch's servers.
+type serverWatch struct {
+	agent.ServerWatch
+	launch string
+}
+
+// planPolicy keeps the file current from which the hook judges a call, also while no watchdog runs.
+func (l *loop) planPolicy(changed bool) error {
+	p := &l.plan
+	if !changed && time.Since(p.policyAt) < policyInterval {
+		return nil
+	}
+	p.policyAt = time.Now()
+	next := launch.Policy(p.persona, launch.Servers(p.persona, p.own, p.agent, p.env), p.env)
+	if !changed && reflect.DeepEqual(next, p.policy) {
+		return nil
+	}
+	p.policy = next
+	return l.folder.Policy().Write(next)
+}
+
+func (l *loop) lookAtServers(session agent.Session, looked *persona.Looked) {
+	if l.State.OpenedAt.IsZero() {
+		return
+	}
+	if l.servers.launch != l.State.Launch {
+		expected := launch.Servers(l.plan.persona, l.plan.own, l.plan.agent, l.plan.env)
+		l.servers = serverWatch{l.plan.agent.WatchServers(expected), l.State.Launch}
+	}
+	looked.Servers, looked.MoreServers = l.servers.Servers(session, looked.At)
+}
+
+// warnOfServers leaves a warning as it is through a restart, until the servers have settled again.
+func (l *loop) warnOfServers(stuck bool) {
+	servers := l.State.Servers()
+	pending := func(server persona.Server) bool { return server.State == agent.Pending }
+	if !l.keeper.stopped && !stuck && l.State.Process != persona.Running && (servers == nil || slices.ContainsFunc(servers, pending)) {
+		return
+	}
+	var signIns, failures []string
+	for _, server := range servers {
+		subject := fmt.Sprintf("%s's MCP server %q", l.name, server.Name)
+		if server.Required {
+			subject += ", without which its messages wait,"
+		}
+		switch {
+		case server.State == agent.NeedsAuth:
+			signIns = append(signIns, fmt.Sprintf("%s needs a sign-in. Run `pantheon tools login %s %s`.", subject, l.name, quoteName(server.Name)))
+		case server.Cause == persona.NotInSession && server.State == agent.Failed:
+			failures = append(failures, fmt.Sprintf("%s is not in its session. Correct `require` (`pantheon tools` has the names), "+
+				"or configure the server and run `pantheon restart %s`.", subject, l.name))
+		case server.State == agent.Failed || server.Required && pending(server) && stuck:
+			cause := ""
+			if server.Cause != "" {
+				cause = " (" + server.Cause + ")"
+			}
+			failures = append(failures, fmt.Sprintf("%s is not connected%s. Start or mend the server; it is tried again by itself, "+
+				"or at once with `pantheon up %s`.", subject, cause, l.name))
+		}
+	}
+	l.warnings.Set(l.log, "mcp_needs_auth", strings.Join(signIns, "\n"))
+	l.warnings.Set(l.log, "mcp_failed", strings.Join(failures, "\n"))
+}
+
+func quoteName(name string) string {
+	if strings.ContainsAny(name, " '\"$`;&|") {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return name
+}
+
+func (d *daemon) Tools(context.Context) ([]control.Tool, error) {
+	tools := []control.Tool{}
+	for _, p := range d.roster.config.Load().Personas {
+		for _, server := range d.loopOf(p.Name).published.Load().servers {
+			tools = append(tools, control.Tool{
+				Persona: p.Name, Server: server.Name, State: server.State, Source: server.Source, Required: server.Required,
+			})
+		}
+	}
+	return tools, nil
+}
+
+func (d *daemon) Doctor(ctx context.Context) ([]control.Check, error) {
+	_ = d.reload(true) // the doctor reads the files too, and reports a bad edit
+	status, err := d.Status(ctx)
+	return doctor.Examine(ctx, d.home, status), err
+}
