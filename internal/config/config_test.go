@@ -58,7 +58,7 @@ env.B = "~/b"
 			Name: "pm", DisplayName: "pm", Agent: "claude", Model: "sonnet", PermissionMode: "acceptEdits",
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
-			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul",
+			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul", Tools: config.Tools{Policy: "shared"},
 			Secrets: config.Variables{"KEY": "k"},
 		}, c.Personas[1], name)
 	}
@@ -110,6 +110,11 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{minimal + "[personas.pm.jobs]", "", ":4: personas.pm.jobs must be a list of tables"},
 		{minimal + "session_jobs = 'keep'", "", `:4: session_jobs "keep" is unknown`},
 		{"heartbeat = '25:00'\n" + minimal, "", ":1: heartbeat is a time of day"},
+		{minimal + "tools.policy = 'mine'", "", `:4: tools.policy "mine" is unknown`},
+		{minimal + "tools.native = false", "", `:4: tools.native = false needs policy = "own"`},
+		{minimal + "tools.read = ['get_*']", "", `:4: tools.read limits nothing without policy = "hybrid"`},
+		{minimal + "tools.deny = ['Bash(rm']", "", `:4: tools.deny: "Bash(rm" names no tool`},
+		{minimal + "require = ['notion']", "", ":4: unknown key personas.pm.require: require belongs under [personas.NAME.tools]"},
 		{minimal + "memory = true", "", ":4: personas.pm.memory is not supported"},
 		{minimal + "[slack]\nowners = ['U1', 'xoxb-hunter2']", "", ":5: slack.owners takes ids, and entry 2 is none"},
 		{minimal + "[telegram]\nguests = [1, true]", "", ":5: telegram.guests.1 must be an id"},

@@ -26,14 +26,15 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 	event.Launch, event.At = launch, now
 	var verdict agent.Verdict
 	kind := event.Kind
-	if kind == agent.Prompted {
+	switch {
+	case kind == agent.Prompted:
 		if verdict, err = judge(folder, &event); err != nil {
 			return nil, err
 		}
 		event.Digest, event.Text = agent.Digest(event.Text), ""
-	} else if event.CronOp != "" {
+	case event.CronOp != "":
 		verdict = judgeCron(program, folder, &event)
-	} else if kind == agent.CallBegan && event.Tool.Server != "" {
+	case kind == agent.CallBegan && event.Tool.Server != "":
 		verdict = judgeCall(folder, &event)
 	}
 	answer := program.AnswerHook(kind, verdict)

@@ -1,6 +1,7 @@
 package persona_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,8 @@ type simulated struct {
 	prepared   message.ID // the paste that the hook lets through
 	spool      []agent.Event
 	submitted  []string
+	server     agent.Server
+	serverDown bool // a reconnection would fail
 }
 
 func (a *simulated) fresh(prefix string) string {
@@ -56,6 +59,14 @@ func (a *simulated) view(pasted message.ID) agent.View {
 	return view
 }
 
+func (a *simulated) servers() []agent.Server {
+	server := a.server
+	server.Name, server.State = "notes", cmp.Or(server.State, agent.Connected)
+	return []agent.Server{server}
+}
+
+func (a *simulated) loseServer() { a.server.State, a.serverDown = agent.Failed, true }
+
 func (a *simulated) submitBox() {
 	if prompt := a.box; prompt != "" {
 		a.box, a.stash = a.stash, ""
@@ -64,6 +75,12 @@ func (a *simulated) submitBox() {
 }
 
 func (a *simulated) prompt(prompt string) {
+	if strings.HasPrefix(prompt, envelope+"mend-") {
+		if !a.serverDown {
+			a.server = agent.Server{}
+		}
+		return
+	}
 	event := agent.Event{Kind: agent.Prompted}
 	if a.prepared != "" && strings.Contains(prompt, envelope+string(a.prepared)) {
 		event.Message = a.prepared

@@ -34,12 +34,13 @@ type rig struct {
 	pasted   message.ID
 	lossy    bool // the next paste or key is lost
 	looked   agent.View
+	gated    bool // the last look showed the server as lost
 	order    map[message.Role]int64
 	effects  []persona.Effect
 }
 
 func newRig(t require.TestingT) *rig {
-	r := &rig{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1"}, order: map[message.Role]int64{}}
+	r := &rig{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1", Require: []string{"notes"}}, order: map[message.Role]int64{}}
 	r.crash()
 	return r
 }
@@ -103,7 +104,8 @@ func (r *rig) round(afterLook, beforeKeys func()) {
 	r.drain()
 	launch := r.agent.launch
 	r.looked = r.agent.view(r.pasted)
-	looked := persona.Looked{At: r.now, View: r.looked, CopyMode: r.agent.copyMode}
+	looked := persona.Looked{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}
+	r.gated = r.agent.server.State != ""
 	afterLook()
 	if r.drain(); launch == r.agent.launch {
 		effects := r.state.Apply(r.now, looked)
@@ -184,7 +186,8 @@ func (r *rig) paste(ticket persona.Ticket) {
 	view := r.looked
 	require.True(r.t, view.Screen == agent.Prompt && view.Activity == agent.Idle && view.Box == agent.Empty && !r.agent.copyMode,
 		"a paste outside the idle, empty prompt")
-	if !ticket.IsInit() {
+	require.False(r.t, r.gated && ticket.Command == "", "a turn starts without its server")
+	if ticket.Stored() {
 		require.Equal(r.t, message.Queued, r.find(ticket.ID).state)
 		require.Equal(r.t, r.settings.Harness, r.state.Init.Applied, "a message goes ahead of the harness")
 	}
@@ -238,7 +241,12 @@ func (r *rig) mischief() []func() {
 		func() { a.stop(agent.Stopped) }, func() { a.stop(agent.Stopped) }, func() { a.stop(agent.Faulted) },
 		a.useTool, a.escape, a.beginCall, a.openDialog, r.crash,
 		func() { a.prompt(a.fresh("cron")) },
-		atPrompt(a.submitBox),
+		atPrompt(func() {
+			// No hook tells of a command, so a person's Enter on one is like any key between a look and the watchdog's own.
+			if !strings.HasPrefix(a.box, envelope+"mend-") {
+				a.submitBox()
+			}
+		}),
 		func() { a.hook(agent.Event{Kind: agent.Compacted}) },
 		func() {
 			a.spool = append(a.spool, agent.Event{Kind: agent.Stopped, Launch: "old", Turn: a.turn, Text: "stale"})
@@ -273,7 +281,8 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 			},
 			"trouble": func(t *rapid.T) {
 				pick(t, []func(){
-					r.restartWatchdog,
+					r.restartWatchdog, a.loseServer,
+					func() { a.serverDown = false },
 					func() { r.lossy = true },
 					func() { a.box += "words" },
 					func() { a.box = "" },
@@ -285,6 +294,7 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 		})
 
 		// The person answers what waits for them and leaves. Every message must then end.
+		a.serverDown = false
 		for range 20 {
 			if a.openDialog(); a.dialog {
 				a.escape()

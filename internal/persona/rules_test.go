@@ -183,3 +183,26 @@ func TestATaskThatNoCallStartedServesNobody(t *testing.T) {
 	assert.Equal(t, message.Answered, m.state)
 	assert.Zero(t, count[persona.FollowedUp](r.effects))
 }
+
+func TestALostServerIsTriedFurtherApartAndAtOnceForAMessage(t *testing.T) {
+	r := ready(t)
+	r.agent.loseServer()
+	r.run(time.Hour)
+	assert.InDelta(t, 25, count[persona.Paste](r.effects), 10)
+	assert.Equal(t, persona.HoldRequired, r.state.Report().Stuck)
+	r.agent.serverDown = false
+	m := r.send(message.Owner)
+	r.run(10 * time.Second)
+	assert.Equal(t, message.Answered, m.state)
+}
+
+func TestAServerWithoutASignInIsTriedWhenOneHasBeenMade(t *testing.T) {
+	r := ready(t)
+	r.agent.server.State = agent.NeedsAuth
+	m := r.send(message.Owner)
+	r.run(10 * time.Minute)
+	assert.Zero(t, count[persona.Paste](r.effects))
+	r.agent.server.SignedIn = true
+	r.run(5 * time.Second)
+	assert.Equal(t, message.Answered, m.state)
+}

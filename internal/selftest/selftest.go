@@ -70,7 +70,7 @@ func Run(ctx context.Context, pantheon, claude string, report func(control.Check
 }
 
 func (t trial) ask(ctx context.Context, text, want string) error {
-	reply, err := t.Sandbox.Run(ctx, "send", name, text, "--wait")
+	reply, err := t.Run(ctx, "send", name, text, "--wait")
 	if err == nil && !strings.Contains(reply, want) {
 		err = fmt.Errorf("the answer was %.200q", reply)
 	}
@@ -78,7 +78,7 @@ func (t trial) ask(ctx context.Context, text, want string) error {
 }
 
 func (t trial) do(ctx context.Context, args ...string) error {
-	_, err := t.Sandbox.Run(ctx, args...)
+	_, err := t.Run(ctx, args...)
 	return err
 }
 
@@ -95,7 +95,7 @@ func (t trial) await(ctx context.Context, what string, holds func() bool) error 
 
 func (t trial) awaitOutput(ctx context.Context, text string, args ...string) error {
 	return t.await(ctx, fmt.Sprintf("`pantheon %s` shows %q", args[0], text), func() bool {
-		output, _ := t.Sandbox.Run(ctx, args...) // the next try may work
+		output, _ := t.Run(ctx, args...) // the next try may work
 		return strings.Contains(output, text)
 	})
 }

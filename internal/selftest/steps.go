@@ -38,7 +38,7 @@ func (t trial) steps() []step {
 func (t trial) start(ctx context.Context) error {
 	return inTurn(
 		func() error {
-			if status, err := t.Sandbox.Run(ctx, "up"); err != nil {
+			if status, err := t.Run(ctx, "up"); err != nil {
 				return expect(false, strings.TrimSpace(err.Error()+"\n"+status))
 			}
 			return expect(t.prompts(initPrompt) == 1, "the model did not get one init prompt")
@@ -98,7 +98,7 @@ func (t trial) fault(ctx context.Context) error {
 }
 
 func (t trial) background(ctx context.Context) error {
-	id, err := t.Sandbox.Run(ctx, "send", name, `TOOL Bash {"command":"sleep 1","run_in_background":true}`)
+	id, err := t.Run(ctx, "send", name, `TOOL Bash {"command":"sleep 1","run_in_background":true}`)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (t trial) reconnect(ctx context.Context) error {
 		func() error { return t.awaitOutput(ctx, `"failed"`, "tools", "--json") },
 		func() error {
 			return t.await(ctx, "the agent takes /mcp reconnect", func() bool {
-				screen, _ := t.Sandbox.Run(ctx, "peek", name) // the next try may work
+				screen, _ := t.Run(ctx, "peek", name) // the next try may work
 				return strings.Contains(screen, "Reconnected 0")
 			})
 		},
