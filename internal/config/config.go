@@ -31,6 +31,7 @@ type Config struct {
 	Workspace string
 	Location  *time.Location
 	Heartbeat schedule.Schedule
+	Upkeep    Upkeep
 	Chats     map[place.Service]Chat
 	// Transcribe is the command that prints what an audio file says.
 	Transcribe []string
@@ -60,6 +61,7 @@ type Persona struct {
 	AdoptJobs      bool
 	Jobs           []Job
 	Tools          Tools
+	Limits         Limits
 	Bots           []Bot
 	AutoChannels   []place.Place
 	Channels       []string // Claude Code's own

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,6 +60,7 @@ env.B = "~/b"
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
 			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul", Tools: config.Tools{Policy: "shared"},
+			Limits:  config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
 			Secrets: config.Variables{"KEY": "k"},
 		}, c.Personas[1], name)
 	}
@@ -115,6 +117,10 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{minimal + "tools.read = ['get_*']", "", `:4: tools.read limits nothing without policy = "hybrid"`},
 		{minimal + "tools.deny = ['Bash(rm']", "", `:4: tools.deny: "Bash(rm" names no tool`},
 		{minimal + "require = ['notion']", "", ":4: unknown key personas.pm.require: require belongs under [personas.NAME.tools]"},
+		{minimal + "memory_limit = '4'", "", `:4: memory_limit "4" is no size`},
+		{minimal + "daily_turns = '5'", "", ":4: personas.pm.daily_turns must be a whole number"},
+		{minimal + "approval_timeout = 'soon'", "", ":4: approval_timeout: "},
+		{"ping_url = 'hunter2'\n" + minimal, "", ":1: ping_url must be an address"},
 		{minimal + "memory = true", "", ":4: personas.pm.memory is not supported"},
 		{minimal + "[slack]\nowners = ['U1', 'xoxb-hunter2']", "", ":5: slack.owners takes ids, and entry 2 is none"},
 		{minimal + "[telegram]\nguests = [1, true]", "", ":5: telegram.guests.1 must be an id"},

@@ -19,6 +19,10 @@ type document struct {
 	Timezone       string             `toml:"timezone"`
 	TrustWorkspace bool               `toml:"trust_workspace"`
 	Heartbeat      string             `toml:"heartbeat"`
+	PingURL        string             `toml:"ping_url"`
+	AlertDelay     string             `toml:"alert_delay"`
+	KeepRecords    string             `toml:"keep_records"`
+	KeepFiles      string             `toml:"keep_files"`
 	Transcribe     []string           `toml:"transcribe"`
 	Slack          chatSection        `toml:"slack"`
 	Telegram       chatSection        `toml:"telegram"`
@@ -29,26 +33,30 @@ type document struct {
 // section holds a persona's keys. Nil means not written, so that a persona can
 // set a default back to nothing.
 type section struct {
-	Harness        *string       `toml:"harness"`
-	Definition     *string       `toml:"definition"`
-	DisplayName    *string       `toml:"display_name"`
-	Description    *string       `toml:"description"`
-	InitPrompt     *string       `toml:"init_prompt"`
-	Workspace      *string       `toml:"workspace"`
-	Dirs           *[]string     `toml:"dirs"`
-	Agent          *string       `toml:"agent"`
-	Command        *string       `toml:"command"`
-	Args           *[]string     `toml:"args"`
-	Model          *string       `toml:"model"`
-	PermissionMode *string       `toml:"permission_mode"`
-	Env            Variables     `toml:"env"`
-	Secrets        *[]string     `toml:"secrets"`
-	ReportTo       *string       `toml:"report_to"`
-	SessionJobs    *string       `toml:"session_jobs"`
-	AutoChannels   *[]id         `toml:"auto_channels"`
-	Channels       *[]string     `toml:"channels"`
-	Tools          toolsSection  `toml:"tools"`
-	Jobs           *[]jobSection `toml:"jobs"`
+	Harness         *string       `toml:"harness"`
+	Definition      *string       `toml:"definition"`
+	DisplayName     *string       `toml:"display_name"`
+	Description     *string       `toml:"description"`
+	InitPrompt      *string       `toml:"init_prompt"`
+	Workspace       *string       `toml:"workspace"`
+	Dirs            *[]string     `toml:"dirs"`
+	Agent           *string       `toml:"agent"`
+	Command         *string       `toml:"command"`
+	Args            *[]string     `toml:"args"`
+	Model           *string       `toml:"model"`
+	PermissionMode  *string       `toml:"permission_mode"`
+	Env             Variables     `toml:"env"`
+	Secrets         *[]string     `toml:"secrets"`
+	ReportTo        *string       `toml:"report_to"`
+	SessionJobs     *string       `toml:"session_jobs"`
+	ApprovalTimeout *string       `toml:"approval_timeout"`
+	HangTimeout     *string       `toml:"hang_timeout"`
+	MemoryLimit     *string       `toml:"memory_limit"`
+	DailyTurns      *int          `toml:"daily_turns"`
+	AutoChannels    *[]id         `toml:"auto_channels"`
+	Channels        *[]string     `toml:"channels"`
+	Tools           toolsSection  `toml:"tools"`
+	Jobs            *[]jobSection `toml:"jobs"`
 }
 
 // reserved keys belong to features that Pantheon does not have. Accepting one
@@ -195,6 +203,8 @@ func expectation(shape reflect.Type) ([]unstable.Kind, string) {
 			return []unstable.Kind{unstable.String, unstable.Integer}, "an id: a number, or text in quotes"
 		}
 		return []unstable.Kind{unstable.String}, "text in quotes"
+	case reflect.Int:
+		return []unstable.Kind{unstable.Integer}, "a whole number, without quotes"
 	case reflect.Bool:
 		return []unstable.Kind{unstable.Bool}, "true or false, without quotes"
 	case reflect.Slice:

@@ -39,7 +39,7 @@ func (s Source) Parse() (*Config, error) {
 	if p.secrets, p.err = parseSecrets(s.SecretsPath, s.SecretsText); p.err != nil {
 		return nil, p.err
 	}
-	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat()}
+	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat(), Upkeep: p.upkeep()}
 	config.Chats = map[place.Service]Chat{place.Slack: p.chat(place.Slack, p.doc.Slack), place.Telegram: p.chat(place.Telegram, p.doc.Telegram)}
 	for _, arg := range p.doc.Transcribe {
 		config.Transcribe = append(config.Transcribe, expandTilde(arg))
@@ -131,6 +131,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	persona.AutoChannels = p.autoChannels(name, first(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, first(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
+	persona.Limits = p.limits(name, own, defaults)
 	p.check(persona)
 	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
 	return persona

@@ -1,0 +1,71 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"pantheon/internal/schedule"
+)
+
+// Upkeep is how the home is looked after.
+type Upkeep struct {
+	// PingURL is called while all is well. It is a secret of a kind, and is never logged.
+	PingURL    string
+	AlertDelay time.Duration
+	// KeepRecords and KeepFiles are how long ended messages, and attachments, stay.
+	KeepRecords, KeepFiles time.Duration
+}
+
+// Limits are where the watchdog steps in for a persona.
+type Limits struct {
+	Approval, Hang time.Duration
+	Memory         uint64 // bytes
+	DailyTurns     int    // 0 for no cap
+}
+
+func (p *parser) upkeep() Upkeep {
+	duration := func(key, written, otherwise string) time.Duration {
+		parsed, err := schedule.ParseDuration(cmp.Or(written, otherwise))
+		if err != nil {
+			p.fail(p.written.line(key), key+": "+err.Error())
+		}
+		return parsed
+	}
+	if address, err := url.Parse(p.doc.PingURL); p.doc.PingURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
+		p.fail(p.written.line("ping_url"), `ping_url must be an address such as "https://example.com/ping"`)
+	}
+	return Upkeep{
+		PingURL: p.doc.PingURL, AlertDelay: duration("alert_delay", p.doc.AlertDelay, "1m"),
+		KeepRecords: duration("keep_records", p.doc.KeepRecords, "365d"), KeepFiles: duration("keep_files", p.doc.KeepFiles, "30d"),
+	}
+}
+
+func (p *parser) limits(name string, own, defaults section) Limits {
+	duration := func(key, written, otherwise string) time.Duration {
+		parsed, err := schedule.ParseDuration(cmp.Or(written, otherwise))
+		if err != nil {
+			p.failAt(name, []string{key}, key+": "+err.Error())
+		}
+		return parsed
+	}
+	limits := Limits{
+		Approval:   duration("approval_timeout", first(own.ApprovalTimeout, defaults.ApprovalTimeout), "10m"),
+		Hang:       duration("hang_timeout", first(own.HangTimeout, defaults.HangTimeout), "15m"),
+		DailyTurns: first(own.DailyTurns, defaults.DailyTurns),
+	}
+	const leastMemory = 1 << 20
+	written := cmp.Or(first(own.MemoryLimit, defaults.MemoryLimit), "4GiB")
+	var err error
+	if limits.Memory, err = humanize.ParseBytes(written); err != nil || limits.Memory < leastMemory {
+		p.failAt(name, []string{"memory_limit"}, fmt.Sprintf(`memory_limit %q is no size: write it like "4GiB" or "800MB"`, written))
+	}
+	if limits.DailyTurns < 0 {
+		p.failAt(name, []string{"daily_turns"}, "daily_turns cannot be negative: 0 means no cap")
+	}
+	return limits
+}
