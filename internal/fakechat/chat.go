@@ -28,7 +28,9 @@ type Chat interface {
 	Thread(channel, id string) string
 	// Edit replaces a saying's Text. Its Mentions stay.
 	Edit(channel, id, text string)
-	// Posts returns what bots have sent through the API, oldest first.
+	// Click presses a button that post has, or once had, as a stale phone can.
+	Click(user string, post Post, label string)
+	// Posts returns what bots have sent through the API, as it now reads, oldest first.
 	Posts() []Post
 	// Signs returns what shows a person that a bot has seen message id.
 	Signs(channel, id string) []string
@@ -91,6 +93,7 @@ type Post struct {
 	Raw     string // the blocks' JSON, or else the text as it was sent
 	Bold    []string
 	Code    []string
+	Buttons []string // the labels now on it
 	File    *File
 	Pings   bool // it would notify a channel or a user
 }

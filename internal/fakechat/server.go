@@ -71,7 +71,7 @@ func (s *server) Calls() []Call {
 	return slices.Clone(s.calls)
 }
 
-// Posts returns what bots have sent through the API, oldest first.
+// Posts returns what bots have sent through the API, as it now reads, oldest first.
 func (s *server) Posts() []Post {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,6 +83,16 @@ func (s *server) Violations() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.violations)
+}
+
+// reviseLocked gives an edited message's posts their new content.
+func (s *server) reviseLocked(id string, edit Post) {
+	for i := range s.posts {
+		if p := &s.posts[i]; p.Channel == edit.Channel && p.ID == id {
+			p.Text, p.Raw, p.Bold, p.Code, p.Buttons = edit.Text, edit.Raw, edit.Bold, edit.Code, edit.Buttons
+			p.Pings = p.Pings || edit.Pings
+		}
+	}
 }
 
 func (s *server) violateLocked(call Call, what string) {

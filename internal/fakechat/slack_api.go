@@ -21,6 +21,7 @@ var slackMethods = map[string]struct {
 	"auth.test":                    {"", (*Slack).authTest},
 	"bots.info":                    {"users:read", (*Slack).botsInfo},
 	"chat.postMessage":             {"chat:write", (*Slack).postMessage},
+	"chat.update":                  {"chat:write", (*Slack).update},
 	"conversations.history":        {"", (*Slack).history},
 	"conversations.info":           {"", (*Slack).conversationsInfo},
 	"conversations.open":           {"im:write", (*Slack).conversationsOpen},

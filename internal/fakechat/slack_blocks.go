@@ -20,7 +20,7 @@ const (
 
 // blockChildren lists what each container may hold; "" is the message itself.
 var blockChildren = map[string][]string{
-	"":                       {"rich_text", "section", "header", "context", "divider", "markdown", "table"},
+	"":                       {"rich_text", "section", "header", "context", "divider", "markdown", "table", "actions"},
 	"section":                {"mrkdwn", "plain_text"},
 	"header":                 {"plain_text"},
 	"context":                {"mrkdwn", "plain_text"},
@@ -60,12 +60,16 @@ type block struct {
 	Indent   int             `json:"indent"`
 	Offset   int             `json:"offset"`
 	Verbatim bool            `json:"verbatim"`
+	BlockID  string          `json:"block_id"`
+	ActionID string          `json:"action_id"`
+	Value    string          `json:"value"`
 }
 
 // slackReading is what a reader makes of a message.
 type slackReading struct {
 	text           strings.Builder
 	bold, code     []string
+	buttons        []*slackButton
 	pings          bool
 	tables         int
 	markdownLength int
@@ -138,6 +142,8 @@ func (r *slackReading) read(parent string, b block) error {
 		return err
 	case "rich_text_list":
 		return r.list(b)
+	case "actions":
+		return r.actions(b)
 	case "table":
 		return r.table(b)
 	case "section", "header":

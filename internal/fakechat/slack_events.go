@@ -34,6 +34,7 @@ type slackMessage struct {
 	Message     *slackMessage `json:"message,omitempty"`
 	Previous    *slackMessage `json:"previous_message,omitempty"`
 
+	buttons   []*slackButton // all that it has had, newest first
 	mentions  []Bot
 	reactions []slackReaction
 	events    []slackEvent
@@ -107,6 +108,11 @@ func (s *Slack) Edit(channel, id, text string) {
 		text = strings.ReplaceAll(text, "<@"+bot.User+">", "@"+bot.Handle)
 	}
 	message.Text = s.typedLocked(message.mentions, text)
+	s.editedLocked(c, previous, message)
+}
+
+// editedLocked stamps an edit and raises its events.
+func (s *Slack) editedLocked(c *slackChannel, previous slackMessage, message *slackMessage) {
 	message.Edited = slackEdit{User: message.User, TS: s.timestampLocked()}
 	current := *message
 	s.raiseLocked(c, current, slackMessage{

@@ -3,7 +3,9 @@ package fakechat
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -57,6 +59,39 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 	return reply
 }
 
+// update keeps the blocks unless it is given some, or an empty list.
+func (s *Slack) update(r slackRequest) slackReply {
+	channel, refusal := s.joinedLocked(r.bot, r.Args.Get("channel"))
+	if channel == nil {
+		return refusal
+	}
+	message, text := channel.message(r.Args.Get("ts")), r.Args.Get("text")
+	switch {
+	case message == nil:
+		return slackReply{Error: "message_not_found"}
+	case message.User != r.bot.User:
+		return s.rejectLocked(r.Call, "cant_update_message", "")
+	case utf8.RuneCountInString(text) > slackTextAdvised:
+		return s.rejectLocked(r.Call, "msg_too_long", "")
+	}
+	if r.Args.Get("blocks") == "" && r.Args.Get("markdown_text") == "" {
+		r.Args = maps.Clone(r.Args) // the record of calls shares the original
+		r.Args.Set("blocks", string(message.Blocks))
+	}
+	edit, post, refusal := s.composeLocked(r, channel, text)
+	if refusal.Error != "" {
+		return refusal
+	}
+	if strings.TrimSpace(edit.Text) == "" && edit.Blocks == nil {
+		return s.rejectLocked(r.Call, "no_text", "")
+	}
+	previous := *message
+	message.Text, message.Blocks, message.buttons = edit.Text, edit.Blocks, slices.Concat(edit.buttons, message.buttons)
+	s.reviseLocked(message.TS, post)
+	s.editedLocked(channel, previous, message)
+	return slackReply{Channel: encode(channel.ID), TS: message.TS, Message: new(*message)}
+}
+
 // composeLocked checks the thread and the content of a bot's message, and
 // returns it as it is stored and as it is read, or else a refusal.
 func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string) (slackMessage, Post, slackReply) {
@@ -92,15 +127,19 @@ func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string
 		if seen.text.Len() > slackBlocksBytes {
 			return slackMessage{}, Post{}, slackReply{Error: "msg_blocks_too_long"}
 		}
-		message.Blocks = json.RawMessage(blocks)
+		message.Blocks, message.buttons = json.RawMessage(blocks), seen.buttons
 	case r.Args.Get("mrkdwn") == "false":
 		seen.text.WriteString(slackVisible(text))
 	default:
 		seen.marked(text, mrkdwnSpan)
 	}
+	var labels []string
+	for _, button := range seen.buttons {
+		labels = append(labels, button.Label.Text)
+	}
 	linksNames := isTrue(r.Args.Get("link_names")) || r.Args.Get("parse") == "full"
 	return message, Post{
-		Bot: r.Bot, Channel: channel.ID, Thread: thread,
+		Bot: r.Bot, Channel: channel.ID, Thread: thread, Buttons: labels,
 		Text: strings.TrimRight(seen.text.String(), "\n"), Raw: cmp.Or(blocks, message.Text), Bold: seen.bold, Code: seen.code,
 		Pings: seen.pings || controlPing.MatchString(text) || linksNames && barePing.MatchString(text),
 	}, slackReply{}

@@ -21,14 +21,14 @@ const (
 var retryWaits = [...]time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
 
 type slackFrame struct {
-	Type           string      `json:"type"`
-	Reason         string      `json:"reason,omitempty"`
-	NumConnections int         `json:"num_connections,omitempty"`
-	Connection     slackApp    `json:"connection_info,omitzero"`
-	Envelope       string      `json:"envelope_id,omitempty"`
-	Payload        *slackEvent `json:"payload,omitempty"`
-	RetryAttempt   int         `json:"retry_attempt,omitempty"`
-	RetryReason    string      `json:"retry_reason,omitempty"`
+	Type           string          `json:"type"`
+	Reason         string          `json:"reason,omitempty"`
+	NumConnections int             `json:"num_connections,omitempty"`
+	Connection     slackApp        `json:"connection_info,omitzero"`
+	Envelope       string          `json:"envelope_id,omitempty"`
+	Payload        json.RawMessage `json:"payload,omitempty"`
+	RetryAttempt   int             `json:"retry_attempt,omitempty"`
+	RetryReason    string          `json:"retry_reason,omitempty"`
 
 	last bool // the socket closes after it
 }
@@ -206,7 +206,7 @@ func (s *Slack) deliverLocked(event slackEvent, attempt int) {
 
 func (s *Slack) attemptLocked(d *delivery, attempt int) {
 	if socket := d.event.bot.liveSocket(); socket != nil {
-		frame := slackFrame{Type: "events_api", Envelope: s.idLocked("envelope-"), Payload: &d.event, RetryAttempt: attempt}
+		frame := slackFrame{Type: "events_api", Envelope: s.idLocked("envelope-"), Payload: encode(d.event), RetryAttempt: attempt}
 		if attempt > 0 {
 			frame.RetryReason = "timeout"
 		}

@@ -42,6 +42,7 @@ type telegramBot struct {
 	lastUpdate       int64
 	updates          []telegramUpdate // not yet confirmed
 	allowed          []string         // kinds of update; empty allows all
+	clicks           []string         // the ids of callback queries not yet answered
 	polls            int              // how many have begun; only the latest may wait
 	waiting          int
 	maxWaiting       int

@@ -10,14 +10,16 @@ import (
 
 // telegramMethods run under the lock.
 var telegramMethods = map[string]func(*Telegram, telegramRequest) telegramReply{
-	"getFile":            (*Telegram).getFile,
-	"getMe":              (*Telegram).getMe,
-	"getUpdates":         (*Telegram).getUpdates,
-	"getWebhookInfo":     (*Telegram).getWebhookInfo,
-	"sendChatAction":     inChat((*Telegram).sendChatAction),
-	"sendDocument":       inChat((*Telegram).sendDocument),
-	"sendMessage":        inChat((*Telegram).sendMessage),
-	"setMessageReaction": inChat((*Telegram).setMessageReaction),
+	"answerCallbackQuery": (*Telegram).answerCallbackQuery,
+	"editMessageText":     inChat((*Telegram).editMessageText),
+	"getFile":             (*Telegram).getFile,
+	"getMe":               (*Telegram).getMe,
+	"getUpdates":          (*Telegram).getUpdates,
+	"getWebhookInfo":      (*Telegram).getWebhookInfo,
+	"sendChatAction":      inChat((*Telegram).sendChatAction),
+	"sendDocument":        inChat((*Telegram).sendDocument),
+	"sendMessage":         inChat((*Telegram).sendMessage),
+	"setMessageReaction":  inChat((*Telegram).setMessageReaction),
 }
 
 type telegramRequest struct {

@@ -28,6 +28,7 @@ type telegramMessage struct {
 	Entities        []entity         `json:"entities,omitempty"`
 	Caption         string           `json:"caption,omitempty"`
 	CaptionEntities []entity         `json:"caption_entities,omitempty"`
+	Keyboard        keyboard         `json:"reply_markup,omitzero"`
 	Album           string           `json:"media_group_id,omitempty"`
 	Photo           []telegramFile   `json:"photo,omitempty"`
 	Document        telegramFile     `json:"document,omitzero"`
@@ -52,7 +53,9 @@ type record struct {
 	telegramMessage
 	ids       map[*telegramBot]int
 	parent    *record
+	buttons   []*telegramButton // all that it has had, newest first
 	mentions  []Bot
+	marks     string
 	typing    bool
 	reactions map[*telegramBot]string
 }

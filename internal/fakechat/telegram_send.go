@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -67,25 +69,45 @@ func (t *Telegram) sendDocument(r telegramRequest, chat *telegramChat) telegramR
 	return t.sendLocked(r, chat, r.Args.Get("caption"), file)
 }
 
-// sendLocked sends raw as a text, or as the caption of file.
-func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string, file *File) telegramReply {
+// composeLocked checks raw, a text or the caption of file, and the keyboard.
+// It returns them as they are read, or else a refusal.
+func (t *Telegram) composeLocked(r telegramRequest, chat *telegramChat, raw string, file *File) (Post, keyboard, telegramReply) {
+	reject := func(detail string) (Post, keyboard, telegramReply) {
+		return Post{}, keyboard{}, t.rejectLocked(r.Call, detail)
+	}
 	seen, err := readTelegramText(raw, r.Args.Get("parse_mode"))
 	text := strings.TrimSpace(seen.text)
 	switch {
 	case !utf8.ValidString(raw):
-		return t.rejectLocked(r.Call, "strings must be encoded in UTF-8")
+		return reject("strings must be encoded in UTF-8")
 	case err != nil:
-		return t.rejectLocked(r.Call, "can't parse entities: "+err.Error())
+		return reject("can't parse entities: " + err.Error())
 	case file == nil && text == "":
-		return t.rejectLocked(r.Call, "message text is empty")
+		return reject("message text is empty")
 	case file != nil && utf16Length(text) > maxCaption:
-		return t.rejectLocked(r.Call, "message caption is too long")
+		return reject("message caption is too long")
 	case utf16Length(text) > maxText || len(raw) > maxRawBytes:
-		return t.rejectLocked(r.Call, "message is too long")
+		return reject("message is too long")
 	case seen.entities > maxEntities:
 		t.violateLocked(r.Call, "entities after the first 100 are ignored")
 	}
+	keys, err := readKeyboard(r.Args.Get("reply_markup"))
+	if err != nil {
+		return reject(err.Error())
+	}
+	post := Post{Bot: r.Bot, Channel: chat.channel, Text: text, Raw: raw, Bold: seen.bold, Code: seen.code, File: file, Pings: seen.pings}
+	for _, button := range keys.buttons() {
+		post.Buttons = append(post.Buttons, button.Label)
+	}
+	return post, keys, telegramReply{}
+}
 
+// sendLocked sends raw as a text, or as the caption of file.
+func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string, file *File) telegramReply {
+	post, keys, refusal := t.composeLocked(r, chat, raw, file)
+	if refusal.Status != 0 {
+		return refusal
+	}
 	var reply struct {
 		ID       int  `json:"message_id"`
 		Optional bool `json:"allow_sending_without_reply"`
@@ -98,8 +120,7 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 		return telegramError(http.StatusBadRequest, "message to be replied not found")
 	}
 
-	post := Post{Bot: r.Bot, Channel: chat.channel, Text: text, Raw: raw, Bold: seen.bold, Code: seen.code, File: file, Pings: seen.pings}
-	message := telegramMessage{From: t.users[r.bot.User]}
+	message := telegramMessage{From: t.users[r.bot.User], Keyboard: keys}
 	if topic := chat.record(r.Args.Get("message_thread_id")); topic != nil {
 		message.InTopic, message.Thread, post.Thread = true, topic.ID, strconv.Itoa(topic.ID)
 	}
@@ -109,11 +130,40 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 	if file != nil {
 		message.Document = t.storeLocked(*file)
 	}
-	message.setText(nil, text)
+	message.setText(nil, post.Text)
 	sent := t.publishLocked(chat, message, parent)
-	post.ID = strconv.Itoa(sent.ID)
+	post.ID, sent.buttons, sent.marks = strconv.Itoa(sent.ID), keys.buttons(), marks(post)
 	t.posts = append(t.posts, post)
 	return telegramReply{Result: encode(sent.view(r.bot))}
+}
+
+// marks stands for a post's entities when two versions are compared.
+func marks(post Post) string { return string(encode([][]string{post.Bold, post.Code})) }
+
+// editMessageText drops the keyboard unless it is given one.
+func (t *Telegram) editMessageText(r telegramRequest, chat *telegramChat) telegramReply {
+	message := chat.recordFor(r.bot, r.Args.Get("message_id"))
+	switch {
+	case message == nil:
+		return telegramError(http.StatusBadRequest, "message to edit not found")
+	case message.From != t.users[r.bot.User]:
+		return t.rejectLocked(r.Call, "message can't be edited")
+	case message.Text == "":
+		return t.rejectLocked(r.Call, "there is no text in the message to edit")
+	}
+	post, keys, refusal := t.composeLocked(r, chat, r.Args.Get("text"), nil)
+	if refusal.Status != 0 {
+		return refusal
+	}
+	if post.Text == message.Text && marks(post) == message.marks && reflect.DeepEqual(keys, message.Keyboard) {
+		return telegramError(http.StatusBadRequest, "message is not modified: specified new message content and reply markup "+
+			"are exactly the same as a current content and reply markup of the message")
+	}
+	message.setText(nil, post.Text)
+	message.Keyboard, message.marks, message.EditDate = keys, marks(post), time.Now().Unix()
+	message.buttons = append(keys.buttons(), message.buttons...)
+	t.reviseLocked(strconv.Itoa(message.ID), post)
+	return telegramReply{Result: encode(message.view(r.bot))}
 }
 
 func (t *Telegram) sendChatAction(r telegramRequest, chat *telegramChat) telegramReply {

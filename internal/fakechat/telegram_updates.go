@@ -18,6 +18,7 @@ type telegramUpdate struct {
 	ID      int64            `json:"update_id"`
 	Message *telegramMessage `json:"message,omitempty"`
 	Edited  *telegramMessage `json:"edited_message,omitempty"`
+	Click   *callbackQuery   `json:"callback_query,omitempty"`
 }
 
 // Connected reports whether a poll of bot is waiting.
@@ -58,13 +59,18 @@ func (t *Telegram) announceLocked(chat *telegramChat, message *record) {
 		if message.EditDate != 0 {
 			kind, update = "edited_message", telegramUpdate{Edited: update.Message}
 		}
-		if len(bot.allowed) == 0 || slices.Contains(bot.allowed, kind) {
-			bot.lastUpdate++
-			update.ID = bot.lastUpdate
-			bot.updates = append(bot.updates, update)
-		}
+		bot.offer(kind, update)
 	}
 	t.changed.Broadcast()
+}
+
+// offer queues an update if the bot allows its kind.
+func (b *telegramBot) offer(kind string, update telegramUpdate) {
+	if len(b.allowed) == 0 || slices.Contains(b.allowed, kind) {
+		b.lastUpdate++
+		update.ID = b.lastUpdate
+		b.updates = append(b.updates, update)
+	}
 }
 
 func (t *Telegram) getWebhookInfo(r telegramRequest) telegramReply {
