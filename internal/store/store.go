@@ -13,8 +13,6 @@ import (
 	"net/url"
 	"os"
 	"time"
-
-	_ "modernc.org/sqlite" // the driver
 )
 
 //go:embed migrations/*.sql
@@ -31,16 +29,16 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	_ = file.Close()
+	if err := inspect(ctx, path); err != nil {
+		return nil, err
+	}
 	return open(ctx, path, "&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_txlock=immediate", (*Store).migrate)
 }
 
 // OpenReadOnly opens the database beside a watchdog that may be writing it.
 // The error is fs.ErrNotExist if no watchdog has ever run.
 func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
-	}
-	return open(ctx, path, "&mode=ro", func(_ *Store, _ context.Context, pending []string) error {
+	return openReader(ctx, path, func(_ *Store, _ context.Context, pending []string) error {
 		if len(pending) > 0 {
 			return errors.New("it is from an older version: run `pantheon up`, which upgrades it")
 		}
@@ -48,7 +46,24 @@ func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
 	})
 }
 
-func open(ctx context.Context, path, options string, catchUp func(*Store, context.Context, []string) error) (*Store, error) {
+// opening is the last step in opening a database, which is given the migrations that it lacks.
+type opening func(s *Store, ctx context.Context, pending []string) error
+
+func openReader(ctx context.Context, path string, last opening) (*Store, error) {
+	if err := checkSize(path); err != nil {
+		return nil, err
+	}
+	// Even a reader makes a log, so a database without one is inspected first.
+	// If one has appeared since, a watchdog was writing under the inspection.
+	if !hasLog(path) {
+		if err := inspect(ctx, path); err != nil && !hasLog(path) {
+			return nil, err
+		}
+	}
+	return open(ctx, path, "&mode=ro", last)
+}
+
+func open(ctx context.Context, path, options string, last opening) (*Store, error) {
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(5000)"+options)
 	if err != nil {
 		return nil, err
@@ -57,11 +72,11 @@ func open(ctx context.Context, path, options string, catchUp func(*Store, contex
 	s := &Store{db}
 	pending, err := s.pendingMigrations(ctx)
 	if err == nil {
-		err = catchUp(s, ctx, pending)
+		err = last(s, ctx, pending)
 	}
 	if err != nil {
 		_ = db.Close()
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, fmt.Errorf("open %s: %w", path, explain(err))
 	}
 	return s, nil
 }
@@ -75,10 +90,12 @@ func (s *Store) pendingMigrations(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var version int
-	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return nil, fmt.Errorf("%w: restore it from a backup, or move it away to start with an empty history", err)
-	}
-	if version > len(all) {
+	switch err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); {
+	case err != nil:
+		return nil, err
+	case version < 0:
+		return nil, damaged("its format is negative")
+	case version > len(all):
 		return nil, fmt.Errorf("it has format %d, and this Pantheon knows up to %d: install the newer version again", version, len(all))
 	}
 	return all[version:], nil
@@ -120,14 +137,14 @@ func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) err
 	ctx = context.WithoutCancel(ctx) // a caller that has gone must not leave the result in doubt
 	begun, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	t := tx{ctx: ctx, sql: begun, now: now.UnixMilli()}
 	if work(&t); t.err != nil {
 		_ = begun.Rollback() // the first error says more
-		return t.err
+		return explain(t.err)
 	}
-	return begun.Commit()
+	return explain(begun.Commit())
 }
 
 // exec reports whether the statement changed a row.
@@ -152,7 +169,7 @@ type querier interface {
 func collect[T any](ctx context.Context, from querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := from.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	defer rows.Close()
 	var all []T
@@ -163,7 +180,7 @@ func collect[T any](ctx context.Context, from querier, fields func(*T) []any, qu
 		}
 		all = append(all, item)
 	}
-	return all, rows.Err()
+	return all, explain(rows.Err())
 }
 
 // millis scans a stored time, where 0 is none.

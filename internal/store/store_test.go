@@ -1,9 +1,13 @@
 package store_test
 
 import (
+	"bytes"
 	"database/sql"
+	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -92,21 +96,61 @@ func TestAStateAndItsRecordsCommitTogetherOrNotAtAll(t *testing.T) {
 	check("e1", 1)
 }
 
-func TestANewerOrDamagedDatabaseIsRefusedUntouched(t *testing.T) {
-	newer, damaged := filepath.Join(t.TempDir(), "newer.db"), filepath.Join(t.TempDir(), "damaged.db")
-	raw, err := sql.Open("sqlite", newer)
+func execute(t *testing.T, path, script string) {
+	t.Helper()
+	raw, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath())
 	require.NoError(t, err)
-	_, err = raw.ExecContext(t.Context(), "PRAGMA user_version = 999")
-	require.NoError(t, err)
-	require.NoError(t, raw.Close())
-	require.NoError(t, os.WriteFile(damaged, []byte("this is not a database, though it has the name of one"), 0o600))
+	_, err = raw.ExecContext(t.Context(), script)
+	require.NoError(t, errors.Join(err, raw.Close()))
+}
 
-	for path, remedy := range map[string]string{newer: "install the newer version", damaged: "restore it"} {
-		before, _ := os.ReadFile(path)
-		_, err := store.Open(t.Context(), path)
-		require.ErrorContains(t, err, remedy)
-		after, _ := os.ReadFile(path)
-		assert.Equal(t, before, after)
+func TestANewerOrDamagedDatabaseIsRefusedUntouched(t *testing.T) {
+	const page = 4096
+	read := func(path string) []byte {
+		data, _ := os.ReadFile(path) // nil tells a missing file from an empty one
+		return data
+	}
+	db, source := open(t)
+	for range 30 {
+		_, err := db.Add(t.Context(), question(""))
+		require.NoError(t, err)
+	}
+	require.NoError(t, db.Close())
+	good := read(source)
+	db, err := store.Open(t.Context(), source)
+	require.NoError(t, err)
+	require.NoError(t, db.AddCode(t.Context(), "digest", time.Now()))
+	log := read(source + "-wal")
+	require.NoError(t, db.Close())
+	execute(t, source, "PRAGMA user_version = 999")
+	holed := slices.Clone(good)
+	clear(holed[len(good)/page/4*page:][:page])
+
+	for name, c := range map[string]struct {
+		data, log []byte
+		remedy    string
+	}{
+		"newer":              {read(source), nil, "install the newer version"},
+		"garbage":            {bytes.Repeat([]byte("text"), page), nil, "restore it"},
+		"one byte":           {good[:1], nil, "restore it"},
+		"pages lost":         {good[:len(good)-2*page], nil, "restore it"},
+		"bytes lost":         {good[:len(good)-9], nil, "restore it"},
+		"a bad page":         {holed, nil, "restore it"},
+		"a bad page, logged": {holed, log, "restore it"},
+		"only a log":         {[]byte{}, log, "restore it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "pantheon.db")
+			require.NoError(t, os.WriteFile(path, c.data, 0o600))
+			if c.log != nil {
+				require.NoError(t, os.WriteFile(path+"-wal", c.log, 0o600))
+			}
+			_, err := store.Open(t.Context(), path)
+			require.ErrorContains(t, err, c.remedy)
+			require.ErrorContains(t, store.Copy(t.Context(), path, filepath.Join(t.TempDir(), "copy.db")), c.remedy)
+			assert.True(t, bytes.Equal(c.data, read(path)), "the database has changed")
+			assert.Equal(t, c.log, read(path+"-wal"))
+		})
 	}
 }
 

@@ -1,0 +1,149 @@
+package store_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+	"pantheon/internal/place"
+	"pantheon/internal/schedule"
+	"pantheon/internal/store"
+)
+
+const day = 24 * time.Hour
+
+var (
+	today   = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	longAgo = today.Add(-100 * day)
+	aMonth  = store.Retention{Records: 30 * day, Failures: 3}
+)
+
+func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
+	db, path := open(t)
+	ctx := t.Context()
+	var checkpoint store.Checkpoint
+	checkpoint.State.Tasks = []persona.Task{{Cause: message.Cause{Serves: "has a task"}}}
+	add := func(id, serves message.ID, route message.Route, ended time.Time) {
+		_, err := db.Add(ctx, message.Message{ID: id, To: "pm", SentAt: longAgo, Origin: message.Origin{Route: route}, Cause: message.Cause{Serves: serves}})
+		require.NoError(t, err)
+		if !ended.IsZero() {
+			require.NoError(t, db.Commit(ctx, ended, "pm", &checkpoint, []persona.Effect{persona.Finished{ID: id, Outcome: message.Answer("yes")}}))
+		}
+	}
+	add("old", "old", message.ToTerminal, longAgo)
+	add("ended today", "", message.ToTerminal, today)
+	add("unsent", "", message.ToPersona, longAgo)
+	add("unsaid", "", message.ToReport, longAgo)
+	add("served", "", message.ToTerminal, longAgo)
+	add("has a task", "", message.ToTerminal, longAgo)
+	add("queued", "served", message.ToTerminal, time.Time{})
+	add("started", "", message.ToTerminal, time.Time{})
+	require.NoError(t, db.Commit(ctx, longAgo, "pm", &checkpoint, []persona.Effect{persona.Started{ID: "started"}}))
+	execute(t, path, `WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 500)
+		INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address, serves, chain, hops, parent, answer_to, sent_at, text)
+		SELECT i, i, 'pm', 'failed', '', '', '', '', '', '', 0, '', '', 5, '' FROM n`)
+	for id, state := range map[string]store.SayingState{"posted": store.Posted, "waiting": store.Unsaid} {
+		saying := store.Saying{Post: chat.Post{ID: id}, State: state}
+		require.NoError(t, db.Say(ctx, longAgo, saying))
+		require.NoError(t, db.EndSaying(ctx, longAgo, saying, store.Ending{}))
+	}
+
+	require.NoError(t, db.Prune(ctx, today, aMonth))
+	left, err := db.Latest(ctx, "", 0)
+	require.NoError(t, err)
+	var ids []message.ID
+	for _, m := range left {
+		ids = append(ids, m.ID)
+	}
+	assert.Equal(t, []message.ID{"ended today", "unsent", "unsaid", "served", "has a task", "queued", "started"}, ids)
+	steps, err := db.Steps(ctx, "old")
+	require.NoError(t, err)
+	assert.Empty(t, steps)
+	_, err = db.Saying(ctx, "posted")
+	require.ErrorIs(t, err, store.ErrNotFound)
+	_, err = db.Saying(ctx, "waiting")
+	require.NoError(t, err)
+}
+
+func TestPruningKeepsTheFailuresOfAJobThatExists(t *testing.T) {
+	db, _ := open(t)
+	ctx := t.Context()
+	due := longAgo
+	run := func(name string, source store.Source, states ...message.State) {
+		job := schedule.Job{Name: name}
+		if source != "" {
+			require.NoError(t, db.PutJob(ctx, store.Job{Job: job, Persona: "pm", Source: source, Next: due}))
+		}
+		for _, state := range states {
+			id := message.NewID()
+			due = due.Add(time.Minute)
+			require.NoError(t, db.AddRun(ctx, "pm", job, store.Run{Kind: store.Manual, Due: due, Message: id}))
+			require.NoError(t, db.Commit(ctx, due, "pm", &store.Checkpoint{}, []persona.Effect{persona.Finished{ID: id, Outcome: message.Outcome{State: state}}}))
+		}
+	}
+	const failed, answered = message.Failed, message.Answered
+	run("failing", store.Added, answered, failed, failed, failed, failed)
+	run("mended", store.Added, failed, answered)
+	run("removed", "", failed)
+	run("once", store.Spent, failed)
+	run("redone", store.Spent, failed, answered, failed)
+	for heads, _ := db.Unsaid(ctx); len(heads) > 0; heads, _ = db.Unsaid(ctx) {
+		heads[0].State = store.Dropped
+		require.NoError(t, db.EndSaying(ctx, due, heads[0], store.Ending{}))
+	}
+
+	require.NoError(t, db.Prune(ctx, today, aMonth))
+	runs, err := db.Runs(ctx, "", "", 0)
+	require.NoError(t, err)
+	var left []string
+	for _, run := range runs {
+		left = append(left, run.Name+" "+string(run.Outcome))
+	}
+	assert.Equal(t, []string{"failing failed", "failing failed", "failing failed", "once failed"}, left)
+	spent, err := db.FailedJobs(ctx, "pm")
+	require.NoError(t, err)
+	require.Len(t, spent, 1)
+	assert.Equal(t, "once", spent[0].Name)
+}
+
+func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
+	db, _ := open(t)
+	ctx := t.Context()
+	in := place.Place{Service: place.Slack, Channel: "C1", Thread: "1.1"}
+	hear := func(key string, at time.Time) bool {
+		added, err := db.Hear(ctx, at, store.Heard{By: "pm", Heard: chat.Heard{Key: key, Place: in, At: at, Text: key}})
+		require.NoError(t, err)
+		return added
+	}
+	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "pm", Mark: longAgo}))
+	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "removed", Mark: longAgo.Add(-9 * day)}))
+	hear("before the mark", longAgo.Add(-day))
+	hear("after the mark", longAgo.Add(day))
+	taken, err := db.Pending(ctx)
+	require.NoError(t, err)
+	require.NoError(t, db.Take(ctx, longAgo, store.Intake{Heard: taken, Owner: "pm"}))
+	hear("pending", longAgo.Add(-day))
+
+	keep := aMonth
+	keep.Bots = map[place.Service][]string{place.Slack: {"pm"}}
+	require.NoError(t, db.Prune(ctx, today, keep))
+	said, err := db.Between(ctx, in, 0, 99, 99)
+	require.NoError(t, err)
+	require.Len(t, said, 1)
+	assert.Equal(t, "pending", said[0].Text)
+	assert.False(t, hear("after the mark", today))
+	assert.True(t, hear("before the mark", today))
+	owner, err := db.ThreadOwner(ctx, in)
+	require.NoError(t, err)
+	assert.Empty(t, owner)
+	bots, err := db.Bots(ctx, place.Slack)
+	require.NoError(t, err)
+	for _, bot := range bots {
+		assert.True(t, bot.Mark.Equal(longAgo), bot.Persona)
+	}
+}
