@@ -44,7 +44,7 @@ linters:
           files: ["**/internal/persona/*.go", "**/internal/heartbeat/*.go", "!$test"]
           list-mode: strict
           allow:
-            [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
+            [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/approval, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
         routing:
           files: ["**/internal/route/*.go", "**/internal/markup/*.go", "**/internal/policy/*.go", "!$test"]
           deny:

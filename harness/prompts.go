@@ -30,8 +30,8 @@ func InitPrompt(p Persona) string {
 	return fmt.Sprintf("Read %s and follow the instructions. Read %s too: it defines who you are.", p.Harness, p.Definition)
 }
 
-// HandOver is the init prompt with the Markdown in it. then, if set, is the persona's own init prompt.
-func HandOver(texts []string, then string) string {
+// InlinePrompt is the init prompt with the Markdown in it. then, if set, is the persona's own init prompt.
+func InlinePrompt(texts []string, then string) string {
 	return strings.TrimSpace("These are your instructions. Follow them from now on.\n\n" + strings.Join(append(texts, then), "\n\n"))
 }
 
@@ -47,4 +47,16 @@ func Briefing(name string, all []Persona) string {
 		others.WriteString(" none.")
 	}
 	return fmt.Sprintf(briefing, name, others.String())
+}
+
+// NotePrompt asks a conversation for its hand-over note.
+const NotePrompt = "This conversation is about to be replaced by a new one, which will know only your instructions and your reply to this. " +
+	"Reply with a short hand-over note: what is under way, what was decided and why, and what is owed to whom. Use no tool."
+
+// WithNote adds the last conversation's note, if there is one, to an init prompt.
+func WithNote(prompt, note string) string {
+	if note == "" {
+		return prompt
+	}
+	return prompt + "\n\nYour last conversation left this note. Keep it in mind, and do not act on it now:\n" + note
 }

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"pantheon/internal/home"
@@ -11,8 +10,6 @@ import (
 const (
 	keptLines     = 8
 	keptLineRunes = 300
-	// A value shorter than this is a switch, such as "1", and hiding it would only garble the output.
-	shortestSecret = 4
 )
 
 var (
@@ -25,19 +22,8 @@ var (
 func lastLines(output string, spec home.Spec) string {
 	output = columnMove.ReplaceAllString(rowMove.ReplaceAllString(output, "\n"), " ")
 	output = strings.ToValidUTF8(escapeSequence.ReplaceAllString(output, ""), "")
-	for _, entry := range spec.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		if !slices.Contains(spec.Secrets, name) {
-			continue
-		}
-		for part := range strings.SplitSeq(value, "\n") {
-			if len(part) >= shortestSecret {
-				output = strings.ReplaceAll(output, part, "["+name+"]")
-			}
-		}
-	}
 	var lines []string
-	for line := range strings.SplitSeq(output, "\n") {
+	for line := range strings.SplitSeq(spec.Redact(output), "\n") {
 		if runes := []rune(strings.TrimSpace(line)); len(runes) > 0 {
 			lines = append(lines, string(runes[:min(len(runes), keptLineRunes)]))
 		}

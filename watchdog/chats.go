@@ -28,8 +28,15 @@ func (d *daemon) newSwitchboard() *switchboard.Switchboard {
 func (d *daemon) Arrived(name string) { d.loopOf(name).messageArrived() }
 
 // WhyWaiting is read by guests too, so it names no path and quotes no screen.
-func (d *daemon) WhyWaiting(name string) string {
+func (d *daemon) WhyWaiting(name string) (why string, long bool) {
 	report := d.loopOf(name).published.Load()
+	if report.limit != "" && report.State != persona.StatusStopped {
+		return report.limit, true
+	}
+	return whyWaiting(name, report), false
+}
+
+func whyWaiting(name string, report *report) string {
 	held := func(holds ...persona.Hold) bool {
 		return slices.ContainsFunc(report.Holds, func(hold persona.Hold) bool { return slices.Contains(holds, hold) })
 	}
@@ -40,6 +47,8 @@ func (d *daemon) WhyWaiting(name string) string {
 		return name + "'s agent keeps ending, and is being started again"
 	case report.lacking() != "":
 		return name + " needs an MCP server that is not connected: " + report.lacking()
+	case len(report.requests) > 0:
+		return name + " waits for an owner's approval"
 	case held(persona.HoldDialog):
 		return name + " has a question open at its terminal, which an owner must answer"
 	case report.State == persona.StatusBlocked:

@@ -3,6 +3,7 @@ package watchdog
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -110,10 +111,7 @@ func (l *loop) apply(ctx context.Context, event persona.Event) error {
 		return err
 	}
 	l.committed = string(state)
-	if err := l.closePrepared(); err != nil {
-		return err
-	}
-	if err := l.writeCrons(); err != nil {
+	if err := errors.Join(l.closePrepared(), l.writeCrons(), l.writeBoard()); err != nil {
 		return err
 	}
 	for _, effect := range slices.Clone(effects) {
@@ -133,12 +131,24 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	case persona.LeaveCopyMode:
 		l.typeIn(ctx, "leave copy mode", l.pane().LeaveCopyMode)
 	case persona.Replace:
-		return l.halt(ctx, "its configuration changed")
+		return l.halt(ctx, effect.Why)
+	case persona.Kill:
+		l.log.Warn("ending the agent", "why", effect.Why)
+		return l.kill(ctx)
+	case persona.Recovered:
+		l.daemon.othersRetry(effect.Fault)
+	case persona.Asked:
+		l.log.Info("a request waits for an owner", "request", effect.Request.ID, "tool", effect.Request.Tool)
+		l.daemon.switchboard.Changed(l.name)
+	case persona.Settled:
+		l.log.Info("a request has ended", "request", effect.Request.ID, "verdict", effect.Decision.Verdict, "by", effect.Decision.By)
+		l.daemon.switchboard.Changed(l.name)
 	case persona.Started:
 		l.log.Info("message started", "message", effect.ID)
 		l.daemon.switchboard.Changed(l.name)
 	case persona.Requeued:
 		l.log.Info("message queued again", "message", effect.Ticket.ID, "why", effect.Why)
+		l.publish()
 		l.daemon.switchboard.Changed(l.name)
 	case persona.Finished:
 		l.log.Info("message "+string(effect.Outcome.State), "message", effect.ID, "reason", effect.Outcome.Reason)

@@ -49,7 +49,7 @@ func (l *loop) keep(ctx context.Context) error {
 		}
 	case l.plan.unusable:
 		return l.stop(ctx, "")
-	case !l.keeper.awaited && time.Since(l.keeper.spawnedAt) >= respawnPause:
+	case !l.keeper.awaited && time.Since(l.keeper.spawnedAt) >= respawnPause && l.daemon.mayStart(l):
 		l.spawn(ctx)
 	case l.keeper.awaited && time.Since(l.keeper.spawnedAt) >= runnerStartLimit:
 		shown, _ := l.daemon.tmux.Text(ctx, tmux.Target(l.name))
@@ -78,6 +78,11 @@ func (l *loop) halt(ctx context.Context, reason string) error {
 	if err := l.apply(ctx, persona.Halting{Reason: reason}); err != nil {
 		return err
 	}
+	return l.kill(ctx)
+}
+
+// kill ends the runner. Unless a halt has given a reason, that counts as a crash.
+func (l *loop) kill(ctx context.Context) error {
 	if l.keeper.awaited {
 		// It has not said who it is, so only its pane's end can stop it.
 		l.daemon.tmux.KillSession(ctx, l.name)
@@ -120,14 +125,16 @@ func (l *loop) command(ctx context.Context, caller string, verb control.Verb) (c
 	case control.Heartbeat, control.HeartbeatReset:
 		l.lookedAt = time.Time{}
 		return control.Done{}, l.apply(ctx, persona.CheckAsked{Reset: verb == control.HeartbeatReset})
+	case control.Compact:
+		return control.Done{Note: l.name + " compacts its conversation as soon as it is idle"}, l.apply(ctx, persona.CompactAsked{})
 	case control.Down:
 	case control.Up:
 		// Whoever asks has probably mended the cause, so a wait is cut short.
 		if err = l.apply(ctx, persona.RetryAsked{}); err == nil && l.State.Process == persona.Backoff {
 			err = l.halt(ctx, "`pantheon up` tried again")
 		}
-	case control.Restart, control.RestartFresh:
-		if err = l.halt(ctx, "the persona was restarted"); err == nil && verb == control.RestartFresh {
+	case control.Restart, control.RestartFresh, control.RestartBlank:
+		if err = l.halt(ctx, "the persona was restarted"); err == nil && verb != control.Restart {
 			err = l.folder.Conversation().Remove()
 		}
 	default:

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/home"
 	"pantheon/internal/persona"
 	"pantheon/internal/spool"
@@ -37,6 +39,11 @@ type loop struct {
 	arrivals  atomic.Bool
 	jobsRan   atomic.Bool
 	published atomic.Pointer[report]
+	unfit     atomic.Value // see unfitness
+	meter     struct {
+		sync.Mutex
+		transcript string // that was last counted
+	}
 
 	// The rest belongs to the goroutine.
 	store.Checkpoint
@@ -49,6 +56,8 @@ type loop struct {
 	runner    home.Run
 	prepared  home.Prepared
 	crons     home.Crons
+	board     approval.Board
+	scale     scale
 	plan      plan
 	keeper    keeper
 	servers   serverWatch
@@ -146,7 +155,7 @@ func (l *loop) load(ctx context.Context) error {
 	if l.Checkpoint, err = l.daemon.store.Checkpoint(ctx, l.name); err != nil {
 		return err
 	}
-	l.committed, l.lastSeq, l.plan = "", 0, plan{}
+	l.committed, l.lastSeq, l.plan, l.board = "", 0, plan{}, approval.Board{}
 	l.arrivals.Store(true)
 	l.prepared, _ = l.folder.Prepared().Read() // without it, a paste in the box is taken for a draft
 	l.crons, _ = l.folder.Crons().Read()       // it is written again if it differs
@@ -171,6 +180,7 @@ func (l *loop) round(ctx context.Context) error {
 	if !l.State.Interlocked(time.Now()) {
 		l.releaseHooks()
 	}
+	l.thaw()
 	if err := l.keep(ctx); err != nil {
 		return err
 	}

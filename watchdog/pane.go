@@ -25,12 +25,13 @@ func (l *loop) pane() tmux.Pane {
 func (l *loop) look(ctx context.Context) error {
 	looked, launch := persona.Looked{At: time.Now()}, l.State.Launch
 	// This comes first, so that the screen is as new as the keys that were read.
-	looked.Unread = l.State.Delivery.Phase != persona.NoDelivery && proc.Unread(l.runner.Terminal)
+	looked.Unread = proc.Unread(l.runner.Terminal) || l.runner.Agent.Stopped()
+	l.lookAtHooks(&looked)
 	snapshot, err := l.pane().Capture(ctx)
 	l.lookedAt = time.Now()
 	session := agent.Session{
 		PID: cmp.Or(l.State.PID, l.runner.Agent.PID), Conversation: l.State.Conversation, FirstConversation: l.State.FirstConversation,
-		LaunchedAt: l.runner.LaunchedAt, StartedAt: l.State.OpenedAt,
+		Transcript: l.State.Transcript, LaunchedAt: l.runner.LaunchedAt, StartedAt: l.State.OpenedAt,
 		Dir: l.plan.spec.Dir, Env: l.plan.env, Background: l.State.Background(), Pasted: l.prepared.Pasted,
 	}
 	if l.lookAtServers(session, &looked); err != nil {
@@ -66,8 +67,8 @@ func (l *loop) press(ctx context.Context, action agent.Action) {
 
 func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 	if ticket.Command != "" {
-		l.log.Info("reconnecting MCP servers")
-		return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.plan.agent.ReconnectCommand()})
+		l.log.Info("giving the agent an order", "order", ticket.Command)
+		return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.plan.agent.Type(ticket.Command)})
 	}
 	m, err := l.messageOf(ctx, ticket)
 	if err != nil {
@@ -109,8 +110,11 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 		l.log.Info("applying the harness")
 		text = cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
 		if p.Tools.NoBuiltIns {
-			text = handOver(p)
+			text = inlinePrompt(p)
 		}
+		text = harness.WithNote(text, l.State.NoteToPass())
+	case ticket.HandOver:
+		text = harness.NotePrompt
 	default:
 		l.log.Info("mending the session's jobs", "create", len(repair.Create), "delete", len(repair.Delete))
 		text = l.plan.agent.RepairPrompt(repair.Create, repair.Delete)
@@ -118,8 +122,8 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 	return message.Message{ID: ticket.ID, From: message.Pantheon, Text: text, SentAt: time.Now()}, nil
 }
 
-// handOver is the init prompt of a persona that has no tool to read its Markdown with.
-func handOver(p config.Persona) string {
+// inlinePrompt is the init prompt of a persona that has no tool to read its Markdown with.
+func inlinePrompt(p config.Persona) string {
 	var texts []string
 	for _, path := range []string{p.Definition, p.Harness} {
 		// A file that has just gone missing holds the next prompt, and brings this one again.
@@ -127,7 +131,7 @@ func handOver(p config.Persona) string {
 			texts = append(texts, text)
 		}
 	}
-	return harness.HandOver(texts, p.InitPrompt)
+	return harness.InlinePrompt(texts, p.InitPrompt)
 }
 
 // closePrepared has the hook refuse the latest paste once its delivery is over.

@@ -20,7 +20,6 @@ import (
 	"pantheon/internal/launch"
 	"pantheon/internal/mcpconfig"
 	"pantheon/internal/persona"
-	"pantheon/internal/policy"
 	"pantheon/internal/scheduler"
 )
 
@@ -29,23 +28,23 @@ const replanInterval = time.Second
 
 // plan is the configuration as it applies to one persona on this machine now.
 type plan struct {
-	at       time.Time
-	config   *config.Config
-	persona  config.Persona
-	removed  bool
-	down     bool
-	unusable bool
-	hookless bool
-	markdown string // its version; empty while a file is missing
-	jobs     heartbeat.Settings
-	place    *scheduler.Place
-	agent    agent.Agent
-	env      config.Variables
-	own      mcpconfig.File // its last good mcp_config
-	policy   policy.Policy
-	policyAt time.Time
-	spec     home.Spec
-	stale    bool // spec has yet to be written
+	at         time.Time
+	config     *config.Config
+	persona    config.Persona
+	removed    bool
+	down       bool
+	unusable   bool
+	hookless   bool
+	markdown   string // its version; empty while a file is missing
+	jobs       heartbeat.Settings
+	place      *scheduler.Place
+	agent      agent.Agent
+	env        config.Variables
+	own        mcpconfig.File // its last good mcp_config
+	login, day string
+	policyAt   time.Time
+	spec       home.Spec
+	stale      bool // spec has yet to be written
 }
 
 func (p plan) configured(l *loop) persona.Configured {
@@ -53,6 +52,8 @@ func (p plan) configured(l *loop) persona.Configured {
 		Harness: p.markdown, Trust: p.persona.TrustWorkspace, Bypass: p.persona.PermissionMode == config.BypassPermissions,
 		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(), Hookless: p.hookless,
 		Jobs: p.jobs, Require: p.persona.Tools.Require,
+		OwnApprovals: len(p.persona.Channels) > 0, ApprovalLimit: p.persona.Limits.Approval, HangLimit: p.persona.Limits.Hang,
+		Risky: l.unfitness() != "", Size: l.size(), Login: p.login, Stagger: l.stagger(), Day: p.day, DailyTurns: p.persona.Limits.DailyTurns,
 	}
 }
 
@@ -80,7 +81,7 @@ func (l *loop) replan(ctx context.Context) error {
 	if changed {
 		l.plan.env = launch.Environment(l.daemon.home, p, l.plan.agent)
 	}
-
+	l.plan.login, l.plan.day = l.plan.agent.LoginStamp(l.plan.env), time.Now().In(current.Location).Format(time.DateOnly)
 	if err := l.planJobs(ctx, changed); err != nil {
 		return err
 	}

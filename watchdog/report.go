@@ -19,10 +19,17 @@ import (
 // report is a loop's state as other goroutines may read it. It is never changed once published.
 type report struct {
 	control.Persona
-	agent   proc.ID
-	turn    string
-	tasks   []persona.Task
-	servers []persona.Server
+	at                  time.Time
+	agent               proc.ID
+	program, transcript string
+	meter               agent.Meter
+	requests            []persona.Request
+	always              []string
+	limit               string // why the model does not answer
+	leaving, hasNote    bool
+	turn                string
+	tasks               []persona.Task
+	servers             []persona.Server
 	// checking is true until a heartbeat is over.
 	checking bool
 	// place is nil while no job may run.
@@ -46,7 +53,7 @@ func (r *report) stillServes(id message.ID) bool {
 
 // remedies word each hold that needs a person. The arguments are the persona and the detail.
 var remedies = map[persona.Hold]string{
-	persona.HoldDialog:       "%[1]s shows a dialog (%[2]q). Answer it in `pantheon attach %[1]s`.",
+	persona.HoldDialog:       "%[1]s shows a dialog (%[2]q). Answer it in `pantheon attach %[1]s`, or from a chat with `!peek %[1]s` and `!keys`.",
 	persona.HoldUnrecognised: "%[1]s's screen is not its prompt (%[2]q). See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldDraft:        "%[1]s has a draft that cannot be stashed, perhaps because another is. Send or clear it in `pantheon attach %[1]s`.",
 	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Clear the box with Ctrl+C in `pantheon attach %[1]s`.",
@@ -64,7 +71,7 @@ func (l *loop) publish() {
 	state := l.State.Report()
 	for hold, remedy := range remedies {
 		text := ""
-		if hold == state.Stuck {
+		if hold == state.Stuck && (hold != persona.HoldDialog || len(l.State.Requests) == 0) {
 			text = fmt.Sprintf(remedy, l.name, state.Detail)
 			if hold == persona.HoldDialog {
 				text += l.consentHint()
@@ -74,12 +81,18 @@ func (l *loop) publish() {
 	}
 	l.warnOfLaunch()
 	l.warnOfHeartbeat()
+	l.warnOfRequests()
+	l.warnOfHealth()
+	l.warnings.Set(l.log, "agent_version", l.unfitness())
 	l.warnOfServers(state.Stuck == persona.HoldRequired)
 
 	next := &report{turn: l.State.Turn.ID, tasks: slices.Clone(l.State.Tasks), servers: l.State.Servers(), Persona: control.Persona{
 		State: state.Status, Conversation: l.State.Conversation, Queued: state.Queued, Restarts: l.runner.Restarts,
 		Holds: state.Holds, Warnings: slices.Clone(l.warnings),
 	}}
+	next.at, next.program, next.transcript, next.meter = time.Now(), l.plan.spec.Program, l.State.Transcript, l.plan.agent
+	next.requests, next.always, next.limit = l.State.OpenRequests(), slices.Clone(l.State.Always), l.limitText()
+	next.leaving, next.hasNote = l.State.Leaving(), l.State.Note.Text != "" && l.State.NoteToPass() == ""
 	if l.State.Process.Live() {
 		next.agent = l.runner.Agent
 	}

@@ -30,18 +30,28 @@ var ownerName = sync.OnceValue(func() string {
 })
 
 func (d *daemon) Status(ctx context.Context) (control.Status, error) {
-	status := control.Status{Watchdog: control.Watchdog{PID: os.Getpid()}}
 	queued, err := d.store.QueueLengths(ctx)
-	for _, p := range d.roster.config.Load().Personas {
-		one := d.loopOf(p.Name).status(queued[p.Name])
-		if one.DisplayName = p.DisplayName; d.roster.warning.Load() != nil {
-			one.Warnings = append(one.Warnings, *d.roster.warning.Load())
-		}
-		bots, troubles := d.switchboard.Status(p)
-		one.Chats, one.Warnings = append([]chat.Status{}, bots...), append(one.Warnings, troubles...)
-		status.Personas = append(status.Personas, one)
+	status := d.quickStatus(queued)
+	for i, p := range status.Personas {
+		// A store that cannot be written must not hide the warning that says so.
+		status.Personas[i].Usage, _ = d.loopOf(p.Name).usage(ctx, d.roster.config.Load().Location)
 	}
 	return status, err
+}
+
+// quickStatus reads neither the store nor a transcript.
+func (d *daemon) quickStatus(queued map[string]int) control.Status {
+	status := control.Status{Watchdog: control.Watchdog{PID: os.Getpid()}}
+	for _, p := range d.roster.config.Load().Personas {
+		one := d.loopOf(p.Name).status(queued[p.Name])
+		if warning := d.roster.warning.Load(); warning != nil {
+			one.Warnings = append(one.Warnings, *warning)
+		}
+		bots, troubles := d.switchboard.Status(p)
+		one.DisplayName, one.Chats, one.Warnings = p.DisplayName, append([]chat.Status{}, bots...), append(one.Warnings, troubles...)
+		status.Personas = append(status.Personas, one)
+	}
+	return status
 }
 
 func (d *daemon) Reload(context.Context) error {
@@ -81,8 +91,8 @@ func (d *daemon) Send(ctx context.Context, caller string, send control.Send) (co
 		receipt.Note = fmt.Sprintf("%s's state is %s: the message waits, and `pantheon status` says why", send.To, state)
 	default:
 	}
-	if target.published.Load().lacking() != "" {
-		receipt.Note = "The message waits because " + d.WhyWaiting(send.To)
+	if why, long := d.WhyWaiting(send.To); long || target.published.Load().lacking() != "" {
+		receipt.Note = "The message waits because " + why
 	}
 	return receipt, nil
 }
@@ -130,16 +140,22 @@ func (d *daemon) Command(ctx context.Context, caller, name string, verb control.
 	if err != nil {
 		return control.Done{}, err
 	}
-	var turn string
+	var turn, noNote string
+	if verb == control.RestartFresh {
+		ctx = d.ctx // the hand-over may interrupt the caller, and must end in the restart all the same
+		noNote = l.handOver(ctx)
+	}
 	done, err := ask(ctx, l, func(ctx context.Context) (control.Done, error) {
 		turn = l.State.Turn.ID
 		return l.command(ctx, caller, verb)
 	})
 	switch {
 	case err != nil:
+	case verb == control.RestartFresh:
+		done.Note = noNote
 	case verb == control.Interrupt && turn != "":
 		if !l.awaitReport(ctx, interruptLimit, func(r *report) bool { return r.turn != turn }) {
-			err = cmp.Or(ctx.Err(), fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`", l.name))
+			err = cmp.Or(ctx.Err(), fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`, or `!restart %[1]s` in a chat", l.name))
 		}
 	case verb == control.Heartbeat || verb == control.HeartbeatReset:
 		return l.heartbeatResult(ctx, caller)

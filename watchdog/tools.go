@@ -27,15 +27,22 @@ type serverWatch struct {
 // planPolicy keeps the file current from which the hook judges a call, also while no watchdog runs.
 func (l *loop) planPolicy(changed bool) error {
 	p := &l.plan
-	if !changed && time.Since(p.policyAt) < policyInterval {
+	written, _ := l.folder.Policy().Read() // a damaged one is replaced
+	if !changed && written.Kind != "" && time.Since(p.policyAt) < policyInterval {
 		return nil
 	}
 	p.policyAt = time.Now()
-	next := launch.Policy(p.persona, launch.Servers(p.persona, p.own, p.agent, p.env), p.env)
-	if !changed && reflect.DeepEqual(next, p.policy) {
+	servers := launch.Servers(p.persona, p.own, p.agent, p.env)
+	next := launch.Policy(p.persona, servers, p.env)
+	for _, name := range written.Slack {
+		// A session keeps a server that has been taken out of the files.
+		if !slices.ContainsFunc(servers, func(server agent.Configured) bool { return server.Name == name }) {
+			next.Slack = append(next.Slack, name)
+		}
+	}
+	if !changed && reflect.DeepEqual(next, written) {
 		return nil
 	}
-	p.policy = next
 	return l.folder.Policy().Write(next)
 }
 
@@ -75,7 +82,7 @@ func (l *loop) warnOfServers(stuck bool) {
 				cause = " (" + server.Cause + ")"
 			}
 			failures = append(failures, fmt.Sprintf("%s is not connected%s. Start or mend the server; it is tried again by itself, "+
-				"or at once with `pantheon up %s`.", subject, cause, l.name))
+				"or at once with `pantheon up %s`. If that does not help, run `pantheon restart %[3]s`.", subject, cause, l.name))
 		}
 	}
 	l.warnings.Set(l.log, "mcp_needs_auth", strings.Join(signIns, "\n"))

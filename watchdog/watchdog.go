@@ -23,6 +23,7 @@ import (
 	"pantheon/internal/exchange"
 	"pantheon/internal/home"
 	"pantheon/internal/proc"
+	"pantheon/internal/remote"
 	"pantheon/internal/scheduler"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard"
@@ -54,6 +55,12 @@ type daemon struct {
 	scheduler   *scheduler.Scheduler
 	switchboard *switchboard.Switchboard
 	roster      roster
+	console     remote.Console
+	starter     struct {
+		sync.Mutex
+		loop *loop // the last to have started its agent
+		at   time.Time
+	}
 
 	ctx     context.Context // the loops' lifetime
 	stop    context.CancelFunc
@@ -86,6 +93,9 @@ func (d *daemon) watch() error {
 	d.running.Go(func() { d.exchange.Run(d.ctx, d.log) })
 	d.running.Go(func() { d.scheduler.Run(d.ctx) })
 	d.running.Go(func() { d.switchboard.Run(d.ctx) })
+	for _, chore := range []func(){d.alertOwner, d.countTokens, d.watchVersions} {
+		d.running.Go(chore)
+	}
 	return d.serve(listener)
 }
 
@@ -128,7 +138,7 @@ func (d *daemon) withStore(ctx context.Context, work func() error) (err error) {
 	}
 	defer d.store.Close()
 	d.exchange = exchange.New(d.store, d.Arrived)
-	d.switchboard = d.newSwitchboard()
+	d.switchboard, d.console.Watchdog = d.newSwitchboard(), d
 	d.ctx, d.stop = context.WithCancel(ctx)
 	defer d.running.Wait()
 	defer d.stop()

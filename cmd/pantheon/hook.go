@@ -39,14 +39,17 @@ func (a *app) hookCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			answer, err := hook.Handle(program, a.home.Persona(name), launch, payload, began)
-			if err != nil && answer == nil {
+			result, err := hook.Handle(program, a.home.Persona(name), launch, payload, began)
+			if err != nil && result.Answer == nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), hookPatience)
 			defer cancel()
 			_ = a.client().Hook(ctx) // the event is in the spool for the next watchdog
-			_, err = os.Stdout.Write(answer)
+			if result.Request != "" {
+				result.Answer = program.AnswerRequest(payload, hook.AwaitDecision(command.Context(), a.home.Persona(name), result.Request))
+			}
+			_, err = os.Stdout.Write(result.Answer)
 			return err
 		},
 	}

@@ -6,6 +6,7 @@ package agent
 import (
 	"time"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/config"
 	"pantheon/internal/mcpconfig"
 )
@@ -20,6 +21,8 @@ type Agent interface {
 	Billing(env config.Variables) string
 	// LoginCheck returns the arguments of a run that exits with 0 only if it is logged in, and asks no model.
 	LoginCheck() []string
+	// LoginStamp changes when somebody logs in.
+	LoginStamp(env config.Variables) string
 	// TestedVersion is the version with which Pantheon's own tests run.
 	TestedVersion() string
 	// Consult returns the arguments for one question to a small model, without
@@ -30,15 +33,20 @@ type Agent interface {
 	ParseHook(payload []byte) (Event, error)
 	// AnswerHook is what the hook for that kind of event prints for a verdict.
 	AnswerHook(EventKind, Verdict) []byte
+	// AnswerRequest is what the hook that got this payload prints for a decision.
+	AnswerRequest(payload []byte, decision approval.Decision) []byte
 
 	// Defuse rewrites text so that the agent expands nothing in it.
 	Defuse(text string) string
 	// Look says what a session is showing and doing.
 	Look(Session, Capture) View
+	// Type returns what is typed for one of its own commands.
+	Type(Order) string
 	// Keys names the tmux keys that do an action in a view.
 	Keys(Action, View) []string
 
 	Servers
+	Meter
 
 	// RepairPrompt asks the model to make jobs in the agent's scheduler, and to delete some by id.
 	RepairPrompt(create []Cron, remove []string) string
@@ -75,6 +83,7 @@ type Session struct {
 	PID               int
 	Conversation      string
 	FirstConversation string
+	Transcript        string
 	LaunchedAt        time.Time
 	StartedAt         time.Time // at its first hook
 	Dir               string

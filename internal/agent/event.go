@@ -3,6 +3,7 @@ package agent
 import (
 	"time"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/message"
 	"pantheon/internal/policy"
 )
@@ -16,6 +17,8 @@ const (
 	Opened EventKind = "opened"
 	// Compacted: the conversation was replaced by its summary.
 	Compacted EventKind = "compacted"
+	// Compacting: a compaction begins.
+	Compacting EventKind = "compacting"
 	// Prompted: a prompt was submitted, by anyone.
 	Prompted EventKind = "prompted"
 	// Refused: the hook blocked a prompt, so no turn follows.
@@ -28,6 +31,8 @@ const (
 	CallEnded EventKind = "call_ended"
 	// Asking: a dialog is opening.
 	Asking EventKind = "asking"
+	// Granted: the hook has allowed a call by an owner's standing rule.
+	Granted EventKind = "granted"
 	// SubagentEnded: none of that subagent's calls is open any more.
 	SubagentEnded EventKind = "subagent_ended"
 	// Stopped: the model gave its final text.
@@ -35,6 +40,23 @@ const (
 	// Faulted: the turn ended in an error.
 	Faulted EventKind = "faulted"
 )
+
+// Fault is an error of the model's that can be got over.
+type Fault string
+
+// The faults.
+const (
+	UsageLimit  Fault = "usage_limit"
+	Overload    Fault = "overload"
+	LoggedOut   Fault = "logged_out"
+	ContextFull Fault = "context_full"
+)
+
+// Process is a pid with its start time.
+type Process struct {
+	PID   int    `json:"pid"`
+	Start string `json:"start"`
+}
 
 // Event is one hook call. Events wait in the spool across upgrades, so fields are only added.
 type Event struct {
@@ -62,7 +84,15 @@ type Event struct {
 	// has started, or that still run at a stop.
 	Tasks []string `json:"tasks,omitempty"`
 
-	// Digest stands for the text of a prompt.
+	Transcript string `json:"transcript,omitempty"`
+	// Fault is set if the error is of a known kind, and ResetAt if it says when a limit ends.
+	Fault   Fault     `json:"fault,omitempty"`
+	ResetAt time.Time `json:"reset_at,omitzero"`
+	// Request is set if the dialog can be answered through Hook, which waits for that.
+	Request *approval.Request `json:"request,omitempty"`
+	Hook    Process           `json:"hook,omitzero"`
+
+	// Digest stands for the text of a prompt, or for a call's tool and input.
 	Digest string `json:"digest,omitempty"`
 	// CronOp and Cron describe a call to the agent's scheduler, and Adopted says that the watchdog is to run that job.
 	CronOp  CronOp `json:"cron_op,omitempty"`

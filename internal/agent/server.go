@@ -13,8 +13,6 @@ type Servers interface {
 	UsersServers(dir string, env config.Variables) []Configured
 	// WatchServers follows a session's servers. expected are those that it was launched with.
 	WatchServers(expected []Configured) ServerWatch
-	// ReconnectCommand is typed to connect every server that is not, and leaves the others alone.
-	ReconnectCommand() string
 	// SignIn returns the run that signs in to a server, in an empty folder that is to get its files.
 	SignIn(server Configured, folder string, browser bool) Command
 }

@@ -58,9 +58,12 @@ type View struct {
 	Box      Box
 	Activity Activity
 	Stashed  bool // a draft is stashed, and a second stash would overwrite it
+	Mending  bool // the Mode shows a reconnection, and ends with it
 	Cursor   Cursor
 	// Content changes when a person changes the draft, mode or dialog.
 	Content string
+	// Pulse changes whenever the agent draws, and Progress only when its model has said more.
+	Pulse, Progress string
 	// Title names the mode or dialog for a person.
 	Title   string
 	Consent Consent
@@ -83,4 +86,14 @@ const (
 	Leave     Action = "leave"
 	Agree     Action = "agree"
 	Interrupt Action = "interrupt"
+)
+
+// Order is one of the agent's own commands.
+type Order string
+
+// The orders.
+const (
+	Reconnect Order = "reconnect" // connect every MCP server that is not, and leave the others alone
+	Compact   Order = "compact"
+	Clear     Order = "clear" // start a new conversation in the same process
 )

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/place"
 )
 
@@ -74,6 +75,8 @@ type Heard struct {
 	Starter string `json:"starter,omitempty"`
 	// Quoted is the message that it replies to, where Place does not show that.
 	Quoted *Heard `json:"quoted,omitempty"`
+	// Button is the value of the one that was pressed, if that is what was heard. ID is then the post's.
+	Button string `json:"button,omitempty"`
 	// Album is shared by messages that a person sent as one.
 	Album    string   `json:"album,omitempty"`
 	Mentions []string `json:"mentions,omitempty"`
@@ -109,9 +112,12 @@ type Post struct {
 	Place   place.Place
 	ReplyTo string // the message that it answers, if any
 	Text    string
-	File    string // a path
-	Made    time.Time
-	Part    int
+	File    string            // a path
+	Buttons []approval.Button // on the last part
+	// Edits, if set, is the id of a post that is to show the last part of Text instead, with no buttons.
+	Edits string
+	Made  time.Time
+	Part  int
 	// Unsure is true if an earlier try may have sent this part.
 	Unsure bool
 }
@@ -120,6 +126,7 @@ type Post struct {
 type Posted struct {
 	// Thread is the thread that the part has begun, if any.
 	Thread place.Place
+	ID     string
 	More   bool
 }
 

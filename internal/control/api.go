@@ -3,10 +3,15 @@
 package control
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
@@ -39,8 +44,26 @@ type Persona struct {
 	Restarts     int            `json:"restarts"`
 	Billing      string         `json:"billing"`
 	Holds        []persona.Hold `json:"holds"`
+	Usage        Usage          `json:"usage"`
 	Chats        []chat.Status  `json:"chats"`
 	Warnings     []Warning      `json:"warnings"`
+}
+
+// Usage is how full a persona's context is, and what it has used today.
+type Usage struct {
+	ContextTokens  int `json:"context_tokens"`
+	ContextPercent int `json:"context_percent"`
+	Turns          int `json:"turns_today"`
+	Tokens         int `json:"tokens_today"`
+}
+
+func (u Usage) String() string {
+	return fmt.Sprintf("Context %d%% full; today %d turns and %s tokens", u.ContextPercent, u.Turns, Count(u.Tokens))
+}
+
+// Count is a large number in a few characters.
+func Count(n int) string {
+	return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")
 }
 
 // Warning is an ongoing trouble. Its text ends with the remedy.
@@ -146,6 +169,25 @@ type Check struct {
 	Fix     string `json:"fix"`
 }
 
+// Approvals is what waits for an owner, and what one has allowed for good.
+type Approvals struct {
+	Requests []Request `json:"requests"`
+	Rules    []Rule    `json:"rules"`
+}
+
+// Request is an open one.
+type Request struct {
+	Persona string `json:"persona"`
+	approval.Request
+	Since time.Time `json:"since"`
+}
+
+// Rule is something that a persona may use without asking.
+type Rule struct {
+	Persona string `json:"persona"`
+	Rule    string `json:"rule"`
+}
+
 // Verb is a command to one persona.
 type Verb string
 
@@ -155,6 +197,8 @@ const (
 	Down           Verb = "down"
 	Restart        Verb = "restart"
 	RestartFresh   Verb = "restart-fresh"
+	RestartBlank   Verb = "restart-blank" // fresh, with no hand-over note
+	Compact        Verb = "compact"
 	Interrupt      Verb = "interrupt"
 	Heartbeat      Verb = "heartbeat"
 	HeartbeatReset Verb = "heartbeat-reset"

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/message"
 )
 
@@ -112,6 +113,22 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 // Doctor runs the checks in the watchdog's own environment.
 func (c *Client) Doctor(ctx context.Context) ([]Check, error) {
 	return call[[]Check](ctx, c, http.MethodGet, "doctor", nil)
+}
+
+// Approvals lists the open requests and the standing rules.
+func (c *Client) Approvals(ctx context.Context) (Approvals, error) {
+	return call[Approvals](ctx, c, http.MethodGet, "approvals", nil)
+}
+
+// Decide answers a request.
+func (c *Client) Decide(ctx context.Context, reply approval.Reply) (Done, error) {
+	return submit[Done](ctx, c, "approvals", reply)
+}
+
+// RemoveRule ends a standing rule.
+func (c *Client) RemoveRule(ctx context.Context, rule Rule) error {
+	_, err := submit[Done](ctx, c, "rules/remove", rule)
+	return err
 }
 
 // Hook says that the caller's spool has a new event, and waits for leave to go on.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/message"
 )
 
@@ -34,6 +35,9 @@ type Service interface {
 	Unpair(ctx context.Context, caller, user string) error
 	Tools(ctx context.Context) ([]Tool, error)
 	Doctor(ctx context.Context) ([]Check, error)
+	Approvals(ctx context.Context) (Approvals, error)
+	Decide(ctx context.Context, caller string, reply approval.Reply) (Done, error)
+	RemoveRule(ctx context.Context, caller string, rule Rule) error
 	// Hook returns when the caller's spool has been applied and its agent may go on.
 	Hook(ctx context.Context, caller string) error
 	Shutdown(ctx context.Context) error
@@ -46,13 +50,7 @@ func Handler(service Service) http.Handler {
 	id := func(r *http.Request) message.ID { return message.ID(r.PathValue("id")) }
 	route(mux, "GET /v1/status", func(r *http.Request) (Status, error) { return service.Status(r.Context()) })
 	route(mux, "POST /v1/reload", func(r *http.Request) (Done, error) { return Done{}, service.Reload(r.Context()) })
-	route(mux, "POST /v1/messages", func(r *http.Request) (Receipt, error) {
-		send, err := body[Send](r)
-		if err != nil {
-			return Receipt{}, err
-		}
-		return service.Send(r.Context(), caller(r), send)
-	})
+	accept(mux, "POST /v1/messages", service.Send)
 	route(mux, "GET /v1/messages/{id}/end", func(r *http.Request) (Receipt, error) {
 		return service.Await(r.Context(), caller(r), id(r))
 	})
@@ -63,26 +61,14 @@ func Handler(service Service) http.Handler {
 		return service.Command(r.Context(), caller(r), r.PathValue("name"), Verb(r.PathValue("verb")))
 	})
 	route(mux, "GET /v1/jobs", func(r *http.Request) ([]Job, error) { return service.Jobs(r.Context()) })
-	route(mux, "POST /v1/jobs", func(r *http.Request) (Job, error) {
-		job, err := body[NewJob](r)
-		if err != nil {
-			return Job{}, err
-		}
-		return service.AddJob(r.Context(), caller(r), job)
-	})
+	accept(mux, "POST /v1/jobs", service.AddJob)
 	route(mux, "DELETE /v1/jobs/{persona}/{name}", func(r *http.Request) (Done, error) {
 		return Done{}, service.RemoveJob(r.Context(), caller(r), r.PathValue("persona"), r.PathValue("name"))
 	})
 	route(mux, "POST /v1/jobs/{persona}/{name}/run", func(r *http.Request) (Receipt, error) {
 		return service.RunJob(r.Context(), caller(r), r.PathValue("persona"), r.PathValue("name"))
 	})
-	route(mux, "POST /v1/posts", func(r *http.Request) (Posted, error) {
-		post, err := body[Post](r)
-		if err != nil {
-			return Posted{}, err
-		}
-		return service.Post(r.Context(), caller(r), post)
-	})
+	accept(mux, "POST /v1/posts", service.Post)
 	route(mux, "POST /v1/pairings", func(r *http.Request) (PairingCode, error) { return service.PairingCode(r.Context(), caller(r)) })
 	route(mux, "GET /v1/pairings", func(r *http.Request) ([]Pairing, error) { return service.Pairings(r.Context()) })
 	route(mux, "DELETE /v1/pairings/{user}", func(r *http.Request) (Done, error) {
@@ -90,17 +76,25 @@ func Handler(service Service) http.Handler {
 	})
 	route(mux, "GET /v1/tools", func(r *http.Request) ([]Tool, error) { return service.Tools(r.Context()) })
 	route(mux, "GET /v1/doctor", func(r *http.Request) ([]Check, error) { return service.Doctor(r.Context()) })
+	route(mux, "GET /v1/approvals", func(r *http.Request) (Approvals, error) { return service.Approvals(r.Context()) })
+	accept(mux, "POST /v1/approvals", service.Decide)
+	accept(mux, "POST /v1/rules/remove", func(ctx context.Context, caller string, rule Rule) (Done, error) {
+		return Done{}, service.RemoveRule(ctx, caller, rule)
+	})
 	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) { return Done{}, service.Hook(r.Context(), caller(r)) })
 	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })
 	return mux
 }
 
-func body[T any](r *http.Request) (T, error) {
-	var value T
-	if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&value); err != nil {
-		return value, WrongCall(fmt.Errorf("read the request (a text may be 1 MiB): %w", err))
-	}
-	return value, nil
+// accept routes a request that has a body.
+func accept[Body, Result any](mux *http.ServeMux, pattern string, handle func(context.Context, string, Body) (Result, error)) {
+	route(mux, pattern, func(r *http.Request) (none Result, _ error) {
+		var body Body
+		if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&body); err != nil {
+			return none, WrongCall(fmt.Errorf("read the request (a text may be 1 MiB): %w", err))
+		}
+		return handle(r.Context(), r.Header.Get(personaHeader), body)
+	})
 }
 
 func route[T any](mux *http.ServeMux, pattern string, handle func(*http.Request) (T, error)) {

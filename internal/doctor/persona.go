@@ -20,6 +20,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
+	"pantheon/internal/policy"
 )
 
 // readLimit ends the wait for a folder, behind which macOS may have opened a dialog that nobody sees.
@@ -104,8 +105,13 @@ func (f *findings) servers(h home.Home, p config.Persona, program agent.Agent, e
 		return
 	}
 	var names []string
+	alike := map[string]string{}
 	for _, server := range launch.Servers(p, own, program, env) {
 		names = append(names, fmt.Sprintf("%s (%s)", server.Name, server.Source))
+		if other, taken := alike[policy.Normal(server.Name)]; taken {
+			f.fail("mcp_names", fmt.Sprintf("the agent cannot tell its MCP servers %q and %q apart", other, server.Name), "Rename one, in ASCII letters.")
+		}
+		alike[policy.Normal(server.Name)] = server.Name
 		// The agent sets its own variables for a server.
 		missing := slices.DeleteFunc(server.Definition.Missing(env), func(name string) bool {
 			return strings.HasPrefix(name, "CLAUDE_PLUGIN_") || name == "CLAUDE_PROJECT_DIR"

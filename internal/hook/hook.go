@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/home"
 	"pantheon/internal/message"
 	"pantheon/internal/spool"
@@ -17,36 +18,48 @@ import (
 // maxInline keeps the original and its frame under the 10,000 characters that a hook may add.
 const maxInline = 8000
 
-// Handle records one hook call and returns what to print for the agent. An answer stands even with an error.
-func Handle(program agent.Agent, folder home.Folder, launch string, payload []byte, now time.Time) ([]byte, error) {
+// Result is what comes of a hook call.
+type Result struct {
+	// Answer is to be printed for the agent, even with an error.
+	Answer []byte
+	// Request, if set, is the id of a request whose decision is still to come.
+	Request string
+}
+
+// Handle records one hook call.
+func Handle(program agent.Agent, folder home.Folder, launch string, payload []byte, now time.Time) (result Result, err error) {
 	event, err := program.ParseHook(payload)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	event.Launch, event.At = launch, now
-	var verdict agent.Verdict
-	kind := event.Kind
-	switch {
+	switch kind := event.Kind; {
 	case kind == agent.Prompted:
-		if verdict, err = judge(folder, &event); err != nil {
-			return nil, err
+		verdict, err := judge(folder, &event)
+		if err != nil {
+			return result, err
 		}
-		event.Digest, event.Text = agent.Digest(event.Text), ""
+		result.Answer, event.Digest, event.Text = program.AnswerHook(kind, verdict), agent.Digest(event.Text), ""
+	case event.Request != nil:
+		if judgeRequest(folder, &event) {
+			result.Answer = program.AnswerRequest(payload, approval.Decision{Verdict: approval.Allow})
+		} else if event.Request != nil {
+			result.Request = event.Request.ID
+		}
 	case event.CronOp != "":
-		verdict = judgeCron(program, folder, &event)
+		result.Answer = program.AnswerHook(kind, judgeCron(program, folder, &event))
 	case kind == agent.CallBegan && event.Tool.Server != "":
-		verdict = judgeCall(folder, &event)
+		result.Answer = program.AnswerHook(kind, judgeCall(folder, &event))
 	}
-	answer := program.AnswerHook(kind, verdict)
-	return answer, errors.Join(recordConversation(folder, event), spool.Dir(folder.Spool()).Add(event, now))
+	return result, errors.Join(recordConversation(folder, event), spool.Dir(folder.Spool()).Add(event, now))
 }
 
 // judgeCall denies what it cannot judge.
 func judgeCall(folder home.Folder, event *agent.Event) agent.Verdict {
 	rules, err := folder.Policy().Read()
 	ruling := rules.Judge(event.Tool)
-	if err != nil {
-		ruling.Denial = err.Error()
+	if err != nil || rules.Kind == "" {
+		ruling.Denial = "its file is missing or damaged, until the watchdog writes it again"
 	}
 	if ruling.Denial == "" {
 		return agent.Verdict{Allow: ruling.Allowed}

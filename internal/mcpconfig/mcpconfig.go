@@ -2,6 +2,7 @@
 package mcpconfig
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,9 +80,11 @@ func (d Definition) Missing(env config.Variables) (names []string) {
 
 // Slack reports whether the server is for Slack, and whether it has a bot's token and no user's.
 func (d Definition) Slack(env config.Variables) (isSlack, asBot bool) {
-	text := variable.ReplaceAllStringFunc(string(d.RawMessage), func(use string) string { return env[variable.FindStringSubmatch(use)[1]] })
+	value := func(use string) string { return cmp.Or(env[variable.FindStringSubmatch(use)[1]], use) }
+	text := variable.ReplaceAllStringFunc(string(d.RawMessage), value)
 	asUser := strings.Contains(text, "xoxp-") || strings.Contains(text, "xoxc-")
 	asBot = strings.Contains(text, "xoxb-") && !asUser
 	p := d.parts()
+	p.URL = variable.ReplaceAllStringFunc(p.URL, value)
 	return asUser || asBot || strings.Contains(strings.ToLower(p.URL+p.Command+strings.Join(p.Args, " ")), "slack"), asBot
 }

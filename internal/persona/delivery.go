@@ -65,21 +65,24 @@ func (s *State) look(looked Looked) {
 
 	s.settleCommand()
 	s.noteTrouble()
+	s.watchRequests()
+	s.takePulse()
+	s.forgetLimit()
 	s.checkJobs()
 
 	// The gate holds back turns, and not the command that opens it.
 	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired })
 	switch {
-	case s.Halting != "":
+	case s.Halting != "", s.treat():
 	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
 		s.interrupt()
 	case s.settings.Outdated && s.replaceable():
-		s.emit(Replace{})
+		s.emit(Replace{"its configuration changed"})
 	case only(holds, HoldDialog) && s.consents():
 		s.giveConsent()
 	case len(holds) == 0:
 		s.deliver()
-	case s.wantsBox() && s.abandoned() && (s.pressedAt.Before(s.sight.obstacleAt) || s.since(s.pressedAt) >= keyRepeat):
+	case s.wantsBox() && !s.limited() && s.abandoned() && (s.pressedAt.Before(s.sight.obstacleAt) || s.since(s.pressedAt) >= keyRepeat):
 		s.makeRoom(holds)
 	}
 }
@@ -88,7 +91,7 @@ func (s *State) wantsBox() bool {
 	if s.gated() {
 		return s.Delivery.Phase != NoDelivery || s.mendDue()
 	}
-	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted() || s.repairDue
+	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted() || s.repairDue || s.Order != "" || s.leaving == noteWanted
 }
 
 // makeRoom clears away what a person has left, where that loses nothing.
@@ -128,13 +131,21 @@ func (s *State) deliver() {
 	case !s.LeftOver.IsZero() || s.settings.Removed:
 	case s.mendDue() && (s.gated() || !s.wantsBox() || s.mending.asked):
 		s.mend()
-	case !s.wantsBox():
+	case !s.wantsBox(), s.leaving == noteWritten:
+	case s.leaving == noteWanted:
+		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("note"), HandOver: true}})
+	case s.Order != "":
+		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("order"), Command: s.Order}})
 	case s.initDue():
 		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("init"), Harness: s.settings.Harness}})
 	case s.repairDue:
 		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
 	default:
-		s.paste(Delivery{Ticket: s.queue.pick()})
+		if ticket := s.queue.pick(); s.capped(ticket) {
+			s.finish(ticket, message.Outcome{State: message.Cancelled, Reason: fmt.Sprintf("the day's cap of %d turns that no person started is reached", s.settings.DailyTurns)})
+		} else {
+			s.paste(Delivery{Ticket: ticket})
+		}
 	}
 }
 
@@ -147,7 +158,7 @@ func (s *State) paste(delivery Delivery) {
 // overtaken reports whether a required server or the harness was lost while a prompt's paste waited.
 func (s *State) overtaken() bool {
 	ticket := s.Delivery.Ticket
-	return ticket.Command == "" && (s.gated() || s.initDue() && !ticket.IsInit())
+	return ticket.Command == "" && (s.gated() || s.initDue() && !ticket.IsInit() && !ticket.HandOver)
 }
 
 func (s *State) pasteAgain() {

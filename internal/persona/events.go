@@ -4,9 +4,8 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/heartbeat"
-	"pantheon/internal/message"
-	"pantheon/internal/schedule"
 )
 
 // An Event is something that happened to a persona.
@@ -26,8 +25,18 @@ type Configured struct {
 	Unusable bool // the agent cannot be launched
 	Hookless bool // the program that the hooks call is missing
 	Jobs     heartbeat.Settings
-	Require  []string // the servers without which no turn starts
-	Outdated bool     // it runs with arguments or an environment that have since changed
+	// OwnApprovals is true if the agent's own channel relays its requests.
+	OwnApprovals             bool
+	ApprovalLimit, HangLimit time.Duration
+	// Risky is true if the installed agent has failed its self-test, so that no process is replaced without need.
+	Risky      bool
+	Size       Size
+	Login      string        // changes when somebody logs in
+	Stagger    time.Duration // after the first persona
+	Day        string
+	DailyTurns int
+	Require    []string // the servers without which no turn starts
+	Outdated   bool     // it runs with arguments or an environment that have since changed
 }
 
 // Observed is the runner's latest launch. It follows that launch's last Reported.
@@ -48,15 +57,16 @@ type Looked struct {
 	CopyMode    bool
 	KeyAt       time.Time // when a person last pressed a key
 	Servers     []agent.Server
-	MoreServers bool // others may yet appear
-	Unread      bool // the agent has not read all that was typed
+	MoreServers bool            // others may yet appear
+	Unread      bool            // the agent has not read all that was typed, or is stopped
+	EndedHooks  []agent.Process // of those that wait for a decision
 }
 
 // Halting says that the process is about to be ended on purpose.
 type Halting struct{ Reason string }
 
-// InterruptAsked says that someone wants the running turn stopped.
-type InterruptAsked struct{}
+// InterruptAsked says that someone wants the running turn stopped. Without a reason, an owner just asked.
+type InterruptAsked struct{ Reason string }
 
 // RetryAsked says that a failed init prompt or server should be tried again now.
 type RetryAsked struct{}
@@ -68,6 +78,29 @@ type CheckAsked struct{ Reset bool }
 // JobRemoved says that a learned job is no longer wanted.
 type JobRemoved struct{ Name string }
 
+// Decided is an owner's word on a request.
+type Decided struct {
+	Request  string
+	Decision approval.Decision
+}
+
+// RuleRemoved says that what a rule allowed is to be asked again.
+type RuleRemoved struct{ Rule string }
+
+// OtherRecovered says that another persona has got over a fault.
+type OtherRecovered struct{ Fault agent.Fault }
+
+// CompactAsked says that the conversation should be compacted.
+type CompactAsked struct{}
+
+// HandOverAsked says that the conversation is about to be replaced.
+type HandOverAsked struct{}
+
+func (Decided) event()        {}
+func (RuleRemoved) event()    {}
+func (OtherRecovered) event() {}
+func (CompactAsked) event()   {}
+func (HandOverAsked) event()  {}
 func (CheckAsked) event()     {}
 func (JobRemoved) event()     {}
 func (RetryAsked) event()     {}
@@ -78,85 +111,3 @@ func (Reported) event()       {}
 func (Looked) event()         {}
 func (Halting) event()        {}
 func (InterruptAsked) event() {}
-
-// An Effect is something to record or to do. The state and all of one event's
-// records are committed together, before anything is typed.
-type Effect interface{ effect() }
-
-// Paste records an attempt and pastes the ticket's envelope.
-type Paste struct{ Ticket Ticket }
-
-// Press sends the keys of an action.
-type Press struct{ Action agent.Action }
-
-// LeaveCopyMode ends tmux's copy mode.
-type LeaveCopyMode struct{}
-
-// Replace ends the process, so that a new one starts.
-type Replace struct{}
-
-// Started records a receipt.
-type Started struct{ ID message.ID }
-
-// Noted adds a step to a message's history.
-type Noted struct {
-	ID   message.ID
-	Text string
-}
-
-// Requeued records that a message will be offered again.
-type Requeued struct {
-	Ticket Ticket
-	Why    string
-}
-
-// Finished records a message's end, which goes to its origin.
-type Finished struct {
-	ID      message.ID
-	Outcome message.Outcome
-}
-
-// FollowedUp sends a later turn's outcome to the origin of the message that it served.
-type FollowedUp struct {
-	Serves  message.ID
-	Outcome message.Outcome
-}
-
-// Remind queues a prompt that asks for a task's result, which came in during another origin's turn.
-type Remind struct{ Task Task }
-
-// Fired records a run that the session has begun by itself, as the message ID.
-type Fired struct {
-	ID  message.ID
-	Job schedule.Job
-}
-
-// Delegate makes these the session's jobs that the watchdog runs.
-type Delegate struct{ Jobs []schedule.Job }
-
-// Called records a call of an MCP tool. Denial is set if the policy refused it.
-type Called struct {
-	Tool, Denial string
-	Message      message.ID
-}
-
-// TurnEnded records a turn, whoever started it.
-type TurnEnded struct {
-	Turn  Turn
-	State message.State
-}
-
-func (Called) effect()        {}
-func (Paste) effect()         {}
-func (Press) effect()         {}
-func (LeaveCopyMode) effect() {}
-func (Replace) effect()       {}
-func (Started) effect()       {}
-func (Noted) effect()         {}
-func (Requeued) effect()      {}
-func (Finished) effect()      {}
-func (FollowedUp) effect()    {}
-func (Remind) effect()        {}
-func (Fired) effect()         {}
-func (Delegate) effect()      {}
-func (TurnEnded) effect()     {}

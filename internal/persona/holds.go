@@ -15,6 +15,7 @@ const (
 	HoldUnread       Hold = "not_responding"  // the agent does not take what was typed
 	HoldServers      Hold = "mcp"             // MCP servers are connecting
 	HoldRequired     Hold = "required_server" // one that the persona needs is not connected
+	HoldLimit        Hold = "limit"           // the model is over a limit, overloaded or logged out
 	HoldBusy         Hold = "busy"            // a turn runs
 	HoldToolCall     Hold = "tool_call"       // a call may be about to open a dialog
 	HoldTyping       Hold = "typing"          // a person is at the keys
@@ -41,7 +42,8 @@ func (s *State) holds() []Hold {
 	add(HoldUnread, s.sight.Unread)
 	add(HoldServers, s.connecting())
 	add(HoldRequired, s.gated())
-	add(HoldBusy, s.Turn.Phase != NoTurn || len(s.Joined) > 0 || atPrompt && view.Activity != agent.Idle)
+	add(HoldLimit, s.limited())
+	add(HoldBusy, s.Turn.Phase != NoTurn || s.Compacting || s.awaitsOrder() || len(s.Joined) > 0 || atPrompt && view.Activity != agent.Idle)
 	add(HoldToolCall, s.callCanAsk())
 	add(HoldTyping, s.since(s.sight.KeyAt) < typingPause)
 	add(HoldMode, s.sight.CopyMode || view.Screen == agent.Mode)

@@ -55,7 +55,9 @@ func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
 				next.Applied, next.Rereads = current, 0
 			}
 		}
-		s.Init, s.Process = next, Running
+		if s.Init, s.Process = next, Running; s.NoteToPass() != "" {
+			s.Note = Note{}
+		}
 	case outcome.State == message.Interrupted && !s.Init.Declined && s.Init.Failures == 0:
 		s.Init.Declined, s.Process = true, Running
 	default:

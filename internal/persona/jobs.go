@@ -38,7 +38,8 @@ func (s *State) keepJobs() {
 // checkJobs waits for the init prompt, since a harness may register the jobs itself.
 func (s *State) checkJobs() {
 	between := s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.initDue()
-	s.repairDue = between && s.Jobs.Check(s.now)
+	// A model that cannot answer would use up the heartbeat's tries.
+	s.repairDue = between && s.Limit.Fault == "" && s.Jobs.Check(s.now)
 	if between && s.Jobs.Resetting && !s.Jobs.Due {
 		s.Jobs.Resetting = false
 		s.forgetHarness()
@@ -54,5 +55,7 @@ func (s *State) fired(event agent.Event) (Ticket, Batch) {
 	id := message.ID(agent.Digest(fmt.Sprint(s.Launch, event.Turn, event.At))[:12])
 	s.emit(Fired{id, job})
 	s.emit(Started{id})
-	return Ticket{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}}, Batch{FiredAt: event.At, ReportTo: job.ReportTo}
+	ticket := Ticket{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}, Unprompted: true}
+	s.countTurn(ticket)
+	return ticket, Batch{FiredAt: event.At, ReportTo: job.ReportTo}
 }

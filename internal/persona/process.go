@@ -37,20 +37,21 @@ func (s *State) processEnded() {
 	}
 	if ticket := s.Turn.Ticket; s.Turn.Phase == TurnRunning && s.Halting == "" && ticket.ID != "" && !s.Turn.Interrupt {
 		s.emit(TurnEnded{s.Turn, message.Interrupted})
-		s.cutOff(ticket, true)
+		s.cutOff(ticket, true, reason)
 		for _, other := range s.Turn.Batch.Others {
-			s.cutOff(other, true)
+			s.cutOff(other, true, reason)
 		}
 	} else {
 		s.closeTurn(reason)
 	}
+	s.retire(reason, func(Request) bool { return true })
 	for _, joined := range s.Joined {
 		if joined.Ticket.ID != "" {
-			s.cutOff(joined.Ticket, true)
+			s.cutOff(joined.Ticket, true, reason)
 		}
 	}
 	if s.Delivery.Phase != NoDelivery {
-		s.cutOff(s.Delivery.Ticket, false)
+		s.cutOff(s.Delivery.Ticket, false, reason)
 	}
 	var told []message.Cause
 	for _, task := range s.Tasks {
@@ -61,17 +62,17 @@ func (s *State) processEnded() {
 	}
 }
 
-// cutOff offers a message again, unless it may be what keeps ending the process.
-func (s *State) cutOff(ticket Ticket, started bool) {
+// cutOff offers a message again, unless it may be what keeps ending or stalling the agent.
+func (s *State) cutOff(ticket Ticket, started bool, how string) {
 	ticket.Retry = ticket.Retry || started
 	if s.Halting != "" {
 		s.requeue(ticket, s.Halting)
 	} else if ticket.Crashes++; ticket.Crashes < maxCrashes {
-		s.requeue(ticket, "the agent's process ended")
+		s.requeue(ticket, how)
 	} else {
 		s.finish(ticket, message.Outcome{
 			State:  message.Failed,
-			Reason: fmt.Sprintf("the agent's process ended %d times while it had this message, so it was set aside", maxCrashes),
+			Reason: fmt.Sprintf("%s %d times while it had this message, so it was set aside", how, maxCrashes),
 		})
 	}
 }
@@ -80,7 +81,7 @@ func (s *State) cutOff(ticket Ticket, started bool) {
 func (s *State) replaceable() bool {
 	view := s.sight.View
 	emptyPrompt := view.Screen == agent.Prompt && view.Box == agent.Empty && !view.Stashed && view.Activity == agent.Idle
-	return s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
+	return !s.settings.Risky && s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
 		s.since(s.sight.KeyAt) >= typingPause && (emptyPrompt || s.OpenedAt.IsZero())
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
 )
@@ -27,21 +28,19 @@ type Ticket struct {
 	// Repair is set on the heartbeat's prompt alone.
 	Repair heartbeat.Repair `json:"repair,omitzero"`
 	// Command is set on what is no prompt, but an order to the agent itself.
-	Command Command `json:"command,omitempty"`
+	Command agent.Order `json:"command,omitempty"`
+	// HandOver is set on the prompt that asks for a hand-over note.
+	HandOver bool `json:"hand_over,omitempty"`
+	// Unprompted is true if no person began the chain that it belongs to.
+	Unprompted bool `json:"unprompted,omitempty"`
 }
-
-// Command is one of the agent's own commands.
-type Command string
-
-// Reconnect connects the servers that are not.
-const Reconnect Command = "reconnect"
 
 // IsInit reports whether the ticket is the init prompt.
 func (t Ticket) IsInit() bool { return t.Harness != "" }
 
 // Stored is false for the prompts that are made at the moment they are pasted.
 func (t Ticket) Stored() bool {
-	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == ""
+	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver
 }
 
 // queue holds tickets by age until their receipt. One sender has one role, so

@@ -16,6 +16,7 @@ const (
 	StatusIdle     Status = "idle"
 	StatusBusy     Status = "busy"
 	StatusBlocked  Status = "blocked"
+	StatusLimited  Status = "limited"
 	StatusBackoff  Status = "backoff"
 	StatusStopped  Status = "stopped"
 )
@@ -47,6 +48,10 @@ func (s *State) Report() Report {
 		report.Status = StatusStarting // whoever asked for a try waits for its result
 	case report.Stuck != "" || !s.Process.Live() && s.settings.Unusable:
 		report.Status = StatusBlocked
+	case s.Process.Live() && s.Limit.Fault != "" && s.Turn.Phase == NoTurn && (s.limited() || s.Limit.Fault == agent.LoggedOut && !s.wantsBox()):
+		if report.Status = StatusLimited; s.Limit.Fault == agent.LoggedOut {
+			report.Status = StatusBlocked
+		}
 	case s.Process == Backoff:
 		report.Status = StatusBackoff
 	case s.Process != Running:
@@ -111,7 +116,7 @@ func (s *State) LookAfter(now time.Time) time.Duration {
 	case s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
 		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
 		return brisk
-	case s.Turn.Phase != NoTurn || s.wantsBox() || s.connecting() || s.gated() && s.since(s.mending.triedAt) < minMendGap || len(s.Joined) > 0 || !s.LeftOver.IsZero():
+	case s.Turn.Phase != NoTurn || s.wantsBox() && !s.limited() || s.sight.View.Mending || len(s.Requests) > 0 || s.connecting() || s.gated() && s.since(s.mending.triedAt) < minMendGap || len(s.Joined) > 0 || !s.LeftOver.IsZero():
 		return steady
 	}
 	return resting

@@ -87,6 +87,9 @@ func (s *State) connecting() bool {
 
 // noteTrouble starts the backoff anew when something else is wrong.
 func (s *State) noteTrouble() {
+	if s.sight.View.Mending {
+		s.mending.triedAt = s.now // the rest between tries counts from a try's end
+	}
 	trouble := ""
 	for _, server := range s.Servers() {
 		if server.State == agent.Failed || server.State == agent.NeedsAuth {
@@ -126,13 +129,17 @@ func (s *State) mend() {
 			s.mending.checked = server.Doubt
 		}
 	}
-	s.paste(Delivery{Ticket: Ticket{ID: s.ownID("mend"), Command: Reconnect}})
+	s.paste(Delivery{Ticket: Ticket{ID: s.ownID("mend"), Command: agent.Reconnect}})
 }
 
 // settleCommand takes an emptied box for a command's receipt, as no hook reports one.
 func (s *State) settleCommand() {
 	if d := s.Delivery; d.Phase == Entered && d.Ticket.Command != "" && s.box() != agent.Own && !s.sight.Unread {
-		s.Delivery = Delivery{}
+		if s.Delivery = (Delivery{}); d.Ticket.Command == s.Order {
+			if s.Order = ""; !s.changedAt.After(d.At) {
+				s.orderedAt = s.now
+			}
+		}
 	}
 }
 

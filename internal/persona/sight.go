@@ -69,6 +69,7 @@ func (s *State) emptyFor(d time.Duration) bool {
 // abandoned does not wait again for a draft that is back from the stash unchanged.
 func (s *State) abandoned() bool {
 	unchanged := s.since(s.sight.obstacleAt) >= abandonedAfter || s.sight.stashed.content != "" && s.sight.obstacle == s.sight.stashed
+	unchanged = unchanged || s.sight.View.Mending && s.since(s.sight.obstacleAt) >= minMendGap
 	return unchanged && s.since(s.sight.KeyAt) >= abandonedAfter
 }
 

@@ -18,6 +18,15 @@ type State struct {
 	// Halting is why the process is being ended, if it is on purpose.
 	Halting string `json:"halting,omitempty"`
 	Jobs    Jobs   `json:"jobs,omitzero"`
+	Limit   Limit  `json:"limit,omitzero"`
+	// Order is a command that is yet to be typed, and Overflows how often in a row the context has been full.
+	Order     agent.Order `json:"order,omitempty"`
+	Overflows int         `json:"overflows,omitempty"`
+	// Always holds the rules that an owner has allowed for good.
+	Always    []string  `json:"always,omitempty"`
+	Note      Note      `json:"note,omitzero"`
+	Today     Today     `json:"today,omitzero"`
+	TrimmedAt time.Time `json:"trimmed_at,omitzero"` // the last restart for memory
 
 	settings Configured
 	editedAt time.Time // when the Markdown last changed
@@ -33,21 +42,27 @@ type Session struct {
 	PID               int       `json:"pid,omitempty"` // as the hooks report it
 	Conversation      string    `json:"conversation,omitempty"`
 	FirstConversation string    `json:"first_conversation,omitempty"`
+	Transcript        string    `json:"transcript,omitempty"`
 	OpenedAt          time.Time `json:"opened_at,omitzero"`
 
-	Init     Init     `json:"init,omitzero"`
-	Delivery Delivery `json:"delivery,omitzero"`
-	Turn     Turn     `json:"turn,omitzero"`
-	LastTurn Turn     `json:"last_turn,omitzero"`
-	Joined   []Joined `json:"joined,omitempty"`
-	Tasks    []Task   `json:"tasks,omitempty"`
-	Calls    []Call   `json:"calls,omitempty"`
+	Init       Init      `json:"init,omitzero"`
+	Delivery   Delivery  `json:"delivery,omitzero"`
+	Turn       Turn      `json:"turn,omitzero"`
+	LastTurn   Turn      `json:"last_turn,omitzero"`
+	Joined     []Joined  `json:"joined,omitempty"`
+	Tasks      []Task    `json:"tasks,omitempty"`
+	Calls      []Call    `json:"calls,omitempty"`
+	Requests   []Request `json:"requests,omitempty"`
+	Compacting bool      `json:"compacting,omitempty"`
 	// LeftOver is when the paste of an ended message may have returned to the box.
 	LeftOver time.Time `json:"left_over,omitzero"`
 	// OverStash is the box as it was last submitted, if that was to bring a stashed draft back.
 	OverStash string `json:"over_stash,omitempty"`
 
 	sight     sight
+	vitals    vitals
+	leaving   leaving
+	orderedAt time.Time
 	changedAt time.Time // of the last hook that makes an earlier look stale
 	pressedAt time.Time
 	repairDue bool
@@ -80,7 +95,10 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		if event.Harness != s.settings.Harness {
 			s.editedAt = now
 		}
-		s.settings = event
+		loggedIn := event.Login != s.settings.Login && s.Limit.Fault == agent.LoggedOut
+		if s.settings = event; loggedIn {
+			s.retrySoon()
+		}
 		s.keepJobs()
 	case Observed:
 		s.observe(event)
@@ -108,9 +126,22 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case RetryAsked:
 		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
 		s.mending.asked, s.mending.retryAt = s.mending.trouble != "", now
+		s.Limit.RetryAt = time.Time{}
+	case OtherRecovered:
+		if event.Fault == s.Limit.Fault && !s.Limit.ResetAt.After(now) {
+			s.retrySoon()
+		}
+	case Decided:
+		s.decide(event)
+	case RuleRemoved:
+		s.Always = slices.DeleteFunc(s.Always, func(rule string) bool { return rule == event.Rule })
+	case CompactAsked:
+		s.Order = agent.Compact
+	case HandOverAsked:
+		s.leaving = noteWanted
 	case InterruptAsked:
 		s.Turn.Interrupt = s.Turn.Phase == TurnRunning
-		s.Turn.Escapes = 0
+		s.Turn.Escapes, s.Turn.Reason = 0, event.Reason
 	}
 	if s.settings.Removed {
 		s.cancelQueue()
@@ -131,6 +162,9 @@ func (s *State) press(action agent.Action) {
 func (s *State) finish(ticket Ticket, outcome message.Outcome) {
 	if ticket.IsInit() {
 		s.initEnded(ticket, outcome)
+	}
+	if ticket.HandOver {
+		s.handedOver(outcome)
 	}
 	if !ticket.Stored() {
 		return

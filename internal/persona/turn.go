@@ -1,6 +1,7 @@
 package persona
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -41,7 +42,11 @@ type Turn struct {
 	BeganAt   time.Time       `json:"began_at,omitzero"`
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
 	Outcome   message.Outcome `json:"outcome,omitzero"`
+	Fault     agent.Fault     `json:"fault,omitempty"`
+	ResetAt   time.Time       `json:"reset_at,omitzero"`
+	Hung      string          `json:"hung,omitempty"` // why the watchdog has interrupted it
 	Interrupt bool            `json:"interrupt,omitempty"`
+	Reason    string          `json:"reason,omitempty"` // for the interrupt
 	Escapes   int             `json:"escapes,omitempty"`
 	Batch     Batch           `json:"batch,omitzero"`
 }
@@ -64,12 +69,15 @@ func (s *State) report(event agent.Event) {
 	switch event.Kind {
 	case agent.Opened:
 		s.closeTurn("the conversation was cleared or switched")
-		s.Conversation = event.Conversation
+		s.Conversation, s.Transcript, s.orderedAt = event.Conversation, event.Transcript, time.Time{}
 		if s.OpenedAt.IsZero() {
 			s.OpenedAt, s.FirstConversation = s.now, event.Conversation
 		}
 		s.forgetHarness()
+	case agent.Compacting:
+		s.Compacting = s.Compacting || event.Subagent == ""
 	case agent.Compacted:
+		s.Compacting, s.orderedAt = false, time.Time{}
 		if event.Subagent == "" && !s.Turn.Ticket.IsInit() {
 			s.forgetHarness()
 		}
@@ -82,6 +90,10 @@ func (s *State) report(event agent.Event) {
 			s.stopped(event)
 		}
 	default:
+		if event.Kind == agent.CallBegan {
+			s.modelAnswered()
+		}
+		s.trackRequests(event)
 		s.trackCall(event)
 		s.noteCall(event)
 	}
@@ -95,6 +107,8 @@ func (s *State) prompted(event agent.Event) {
 		ticket, s.Delivery = s.Delivery.Ticket, Delivery{}
 		if s.queue.remove(ticket.ID); ticket.Stored() {
 			s.emit(Started{ticket.ID})
+			s.countTurn(ticket)
+			s.Note = Note{}
 		}
 	} else if ticket, batch = s.fired(event); s.joinBatch(ticket, batch, event.Turn) {
 		return
@@ -128,11 +142,12 @@ func (s *State) prompted(event agent.Event) {
 func (s *State) stopped(event agent.Event) {
 	s.enter(event.Turn)
 	s.Turn.Phase, s.Turn.StoppedAt = TurnStopped, s.now
-	if event.Kind == agent.Faulted {
+	if s.Turn.Fault, s.Turn.ResetAt = event.Fault, event.ResetAt; event.Kind == agent.Faulted {
 		s.Turn.Outcome = message.Outcome{State: message.Failed, Reason: "the model failed: " + event.Text}
 		return
 	}
 	s.Turn.Outcome = message.Answer(event.Text)
+	s.modelAnswered()
 	s.listTasks(event.Tasks)
 }
 
@@ -169,7 +184,7 @@ func (s *State) closeTurn(reason string) {
 	}
 	if turn.Phase == TurnRunning {
 		if turn.Interrupt {
-			reason = "it was stopped with `pantheon interrupt`"
+			reason = cmp.Or(turn.Reason, "it was stopped with `pantheon interrupt` or `!stop`")
 		}
 		turn.Outcome = message.Outcome{State: message.Interrupted, Reason: reason}
 		if turn.Ticket.ID != "" {
@@ -178,12 +193,25 @@ func (s *State) closeTurn(reason string) {
 	}
 	s.Turn, s.LastTurn = Turn{}, Turn{ID: turn.ID, Cause: turn.Cause}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
+	s.Compacting = false
+	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
-	if turn.Ticket.ID != "" {
+	tickets := append([]Ticket{turn.Ticket}, turn.Batch.Others...)
+	switch passes := s.passes(turn); {
+	case turn.Ticket.ID == "":
+		s.followUp(turn.Cause, turn.Outcome)
+	case passes && !turn.Ticket.HandOver:
+		for _, ticket := range tickets {
+			ticket.Retry = true
+			s.requeue(ticket, turn.Outcome.Reason)
+		}
+	case turn.Hung != "" && turn.Phase == TurnRunning && !turn.Interrupt && s.Halting == "":
+		for _, ticket := range tickets {
+			s.cutOff(ticket, true, turn.Hung)
+		}
+	default:
 		s.finish(turn.Ticket, turn.Outcome)
 		s.finishBatch(turn)
-	} else {
-		s.followUp(turn.Cause, turn.Outcome)
 	}
 }
 
@@ -200,6 +228,7 @@ func (s *State) settleTurn() {
 			s.closeTurn(stoppedAtPane)
 		}
 	case NoTurn:
+		s.Compacting = s.Compacting && !s.idleFor(idleEndsTurn) // one that fails ends with no hook
 	}
 	if s.Turn.Phase == NoTurn && s.idleFor(idleEndsQueue) {
 		for _, joined := range s.Joined {

@@ -22,6 +22,7 @@ const (
 type Call struct {
 	ID       string    `json:"id,omitempty"`
 	Subagent string    `json:"subagent,omitempty"`
+	Digest   string    `json:"digest,omitempty"`
 	Sends    bool      `json:"sends,omitempty"`
 	At       time.Time `json:"at"`
 }
@@ -50,7 +51,7 @@ func (s *State) trackCall(event agent.Event) {
 	})
 	switch event.Kind {
 	case agent.CallBegan, agent.Asking:
-		call := Call{ID: event.Call, Subagent: event.Subagent, Sends: event.Sends, At: s.now}
+		call := Call{ID: event.Call, Subagent: event.Subagent, Digest: event.Digest, Sends: event.Sends, At: s.now}
 		s.Calls = append(s.Calls[max(0, len(s.Calls)-maxCalls):], call)
 	case agent.CallEnded:
 		if event.Subagent == "" {

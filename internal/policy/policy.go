@@ -36,6 +36,8 @@ type Policy struct {
 type Tool struct {
 	Server string `json:"server"`
 	Name   string `json:"name"`
+	// Users is true if the agent says that the server is one of the user's, whatever the files now call their own.
+	Users bool `json:"users,omitempty"`
 }
 
 func (t Tool) String() string { return "mcp__" + Normal(t.Server) + "__" + t.Name }
@@ -53,17 +55,18 @@ func (p Policy) Judge(tool Tool) Ruling {
 		return slices.ContainsFunc(servers, func(server string) bool { return Normal(server) == Normal(tool.Server) })
 	}
 	onSlack := among(p.Slack) || strings.Contains(strings.ToLower(tool.Server+" "+tool.Name), "slack")
-	named := slices.ContainsFunc(p.Allow, func(pattern Pattern) bool { return matches(pattern) && pattern.namesTools() })
+	own := among(p.Own) && !tool.Users
+	named := slices.ContainsFunc(p.Allow, func(pattern Pattern) bool { return pattern.names(tool) })
 	switch {
 	case slices.ContainsFunc(p.Deny, matches):
 		return Ruling{Denial: "it is on this persona's deny list"}
-	case p.Kind == Own && !among(p.Own):
+	case p.Kind == Own && !own:
 		return Ruling{Denial: "this persona uses only its own servers"}
 	case onSlack && posts(tool.Name) && !among(p.Bots) && !named:
 		return Ruling{Denial: "it would speak on Slack in the user's name; your reply is posted under your own bot, and so is `pantheon post`"}
 	case slices.ContainsFunc(p.Allow, matches):
 		return Ruling{Allowed: true}
-	case p.Kind == Hybrid && !among(p.Own) && !slices.ContainsFunc(p.Read, matches):
+	case p.Kind == Hybrid && !own && !slices.ContainsFunc(p.Read, matches):
 		return Ruling{Denial: "this persona may only read through the user's servers"}
 	}
 	return Ruling{}
@@ -71,18 +74,18 @@ func (p Policy) Judge(tool Tool) Ruling {
 
 var (
 	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	readingVerbs = []string{"get", "list", "search", "read", "find", "fetch"}
-	postingVerbs = []string{"send", "post", "reply", "schedule", "upload", "share", "publish", "add", "create", "update", "edit", "delete", "remove", "react"}
+	readingWords = []string{"get", "list", "search", "read", "find", "fetch", "history", "replies", "info", "authenticate", "authentication"}
+	writingWords = []string{"send", "post", "reply", "schedule", "upload", "add", "create", "update", "delete", "set", "mark"}
 )
 
-// posts goes by the first verb in a tool's name, so that list_scheduled_posts only reads.
+// posts goes by the first telling word in a tool's name, so that search_post only reads. Without one it may post.
 func posts(tool string) bool {
 	for _, word := range strings.FieldsFunc(strings.ToLower(wordStart.ReplaceAllString(tool, "${1}_$2")), func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
-		if slices.Contains(readingVerbs, word) || slices.Contains(postingVerbs, word) {
-			return slices.Contains(postingVerbs, word)
+		if slices.Contains(readingWords, word) || slices.Contains(writingWords, word) {
+			return slices.Contains(writingWords, word)
 		}
 	}
-	return false
+	return true
 }
 
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_*-]`)
@@ -123,15 +126,19 @@ func (p Pattern) Split() (server, tool string) {
 	return "*", Normal(rest)
 }
 
-// Matches keeps the two parts apart, so that *search* does not open all of a server called research.
-func (p Pattern) Matches(t Tool) bool {
+// Matches also takes a bare word that is a server's whole name for that server.
+func (p Pattern) Matches(t Tool) bool { return p.fits(t) || string(p) == t.Server }
+
+// fits keeps the two parts apart, so that *search* does not open all of a server called research.
+func (p Pattern) fits(t Tool) bool {
 	server, tool := p.Split()
 	serverFits, _ := path.Match(server, Normal(t.Server)) // a normal name is a good pattern
 	toolFits, _ := path.Match(tool, Normal(t.Name))
 	return serverFits && toolFits
 }
 
-func (p Pattern) namesTools() bool {
+// names is false for a pattern that takes in a whole server.
+func (p Pattern) names(t Tool) bool {
 	_, tool := p.Split()
-	return strings.Trim(tool, "*") != ""
+	return p.fits(t) && strings.Trim(tool, "*") != ""
 }

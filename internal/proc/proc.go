@@ -22,7 +22,8 @@ type ID struct {
 
 type process struct {
 	ID
-	parent int
+	parent  int
+	stopped bool
 }
 
 // Identify returns the ID of the live process with this pid, or the zero ID.
@@ -33,6 +34,12 @@ func Identify(pid int) ID {
 
 // Alive reports whether the process still runs. A zombie does not.
 func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
+
+// Stopped reports whether a signal has stopped the process.
+func (id ID) Stopped() bool {
+	found, _ := inspect(id.PID)
+	return found.ID == id && found.stopped
+}
 
 // Signal sends sig to the process, if it is still that process.
 func (id ID) Signal(sig syscall.Signal) {
@@ -67,6 +74,9 @@ func Children(parent int, except string) (children []ID) {
 	return children
 }
 
+// TreeMemory returns the bytes that a process and its descendants hold.
+func TreeMemory(root ID) uint64 { return memory(family([]ID{root}, nil)) }
+
 func end(grace time.Duration, living func() []ID) {
 	start := time.Now()
 	asked := map[ID]bool{}
@@ -92,7 +102,7 @@ func family(known []ID, mark []byte) []ID {
 		if !ok || pid == os.Getpid() {
 			continue
 		}
-		if slices.Contains(known, p.ID) || hasEntry(environment(pid), mark) {
+		if slices.Contains(known, p.ID) || len(mark) > 0 && hasEntry(environment(pid), mark) {
 			found = append(found, p.ID)
 		} else {
 			children[p.parent] = append(children[p.parent], p.ID)

@@ -3,6 +3,7 @@ package proc
 import (
 	"os"
 	"strconv"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,16 +20,34 @@ func pids() []int {
 }
 
 func inspect(pid int) (process, bool) {
-	const zombie = 5
+	const stopped, zombie = 4, 5
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
 		return process{}, false
 	}
-	return process{ID{pid, strconv.FormatInt(info.Proc.P_starttime.Nano(), 10)}, int(info.Eproc.Ppid)}, true
+	return process{ID{pid, strconv.FormatInt(info.Proc.P_starttime.Nano(), 10)}, int(info.Eproc.Ppid), info.Proc.P_stat == stopped}, true
 }
 
 // environment also returns the arguments, which the system keeps in the same block.
 func environment(pid int) []byte {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return data
+}
+
+// memory asks for the physical footprint, since the resident size leaves out what has been compressed.
+func memory(ids []ID) (total uint64) {
+	const pidRusage, version = 9, 0 // the call behind proc_pid_rusage
+	for _, id := range ids {
+		var usage struct {
+			_         [72]byte
+			footprint uint64
+			_         [16]byte
+		}
+		//nolint:staticcheck // without cgo there is no other way to this call
+		_, _, errno := unix.Syscall6(unix.SYS_PROC_INFO, pidRusage, uintptr(id.PID), version, 0, uintptr(unsafe.Pointer(&usage)), 0)
+		if errno == 0 {
+			total += usage.footprint
+		}
+	}
+	return total
 }

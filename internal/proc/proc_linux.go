@@ -39,10 +39,24 @@ func inspect(pid int) (process, bool) {
 		return process{}, false
 	}
 	ppid, _ := strconv.Atoi(fields[parent])
-	return process{ID{pid, bootID() + "/" + fields[start]}, ppid}, true
+	return process{ID{pid, bootID() + "/" + fields[start]}, ppid, fields[state] == "T"}, true
 }
 
 func environment(pid int) []byte {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is unreadable
 	return data
+}
+
+// memory counts swap too, and leaves out the mapped programs that all sessions share.
+func memory(ids []ID) (total uint64) {
+	for _, id := range ids {
+		status, _ := os.ReadFile("/proc/" + strconv.Itoa(id.PID) + "/status") // it may have just ended
+		for line := range strings.Lines(string(status)) {
+			if fields := strings.Fields(line); len(fields) > 1 && (fields[0] == "RssAnon:" || fields[0] == "RssShmem:" || fields[0] == "VmSwap:") {
+				kilobytes, _ := strconv.ParseUint(fields[1], 10, 64)
+				total += kilobytes << 10
+			}
+		}
+	}
+	return total
 }

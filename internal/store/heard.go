@@ -103,8 +103,8 @@ func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
 			if !t.add(q.Message) {
 				continue
 			}
-			t.exec("INSERT INTO questions (message, chat_id, asker, overheard, queued_at, settled) VALUES (?1, ?2, ?3, ?4, ?5, ?4)",
-				q.ID, q.ChatID, q.Asker, q.Overheard, t.now)
+			t.exec("INSERT INTO questions (message, chat_id, asker, overheard, queued_at, settled, direct) VALUES (?1, ?2, ?3, ?4, ?5, ?4, ?6)",
+				q.ID, q.ChatID, q.Asker, q.Overheard, t.now, last.Direct)
 			if t.overfull(q.To) {
 				q.Refusal = ErrQueueFull.Error()
 			}

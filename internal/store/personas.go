@@ -30,10 +30,11 @@ func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 // Tickets returns a persona's queued messages after a sequence number.
 func (s *Store) Tickets(ctx context.Context, name string, after int64) ([]persona.Ticket, error) {
 	fields := func(t *persona.Ticket) []any {
-		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes}
+		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Unprompted}
 	}
-	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes FROM messages
-		WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, name, after)
+	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes,
+		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?))
+		FROM messages m WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.Owner, message.Guest, name, after)
 }
 
 // Commit stores a checkpoint together with the records of the effects that led to it.
@@ -75,6 +76,12 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.addRun(name, effect.Job, Run{Kind: InSession, Due: time.UnixMilli(t.now), Message: effect.ID, Prompt: effect.Job.Prompt})
 	case persona.Delegate:
 		t.setJobs(name, FromSession, effect.Jobs)
+	case persona.Asked:
+		t.ask(name, effect)
+	case persona.Settled:
+		t.settle(effect)
+	case persona.News:
+		t.alert(name, name+effect.Text)
 	case persona.Remind:
 		t.add(message.Reminder(name, effect.Task.ID, effect.Task.Cause, time.UnixMilli(t.now)))
 	case persona.TurnEnded:

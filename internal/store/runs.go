@@ -94,10 +94,10 @@ func (t *tx) addRun(persona string, job schedule.Job, run Run) {
 	}
 }
 
-// Waiting reports whether a run of the job is queued.
+// Waiting reports whether a run of the job is queued, or is being tried again.
 func (s *Store) Waiting(ctx context.Context, persona, name string) (bool, error) {
 	ids, err := collect(ctx, s.db, func(id *string) []any { return []any{id} },
-		"SELECT id FROM messages WHERE persona = ? AND state = 'queued' AND sender_role = ? AND sender_name = ? LIMIT 1", persona, message.Job, name)
+		"SELECT id FROM messages WHERE persona = ? AND (state = 'queued' OR state = 'started' AND retry) AND sender_role = ? AND sender_name = ? LIMIT 1", persona, message.Job, name)
 	return len(ids) > 0, err
 }
 

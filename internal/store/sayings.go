@@ -3,8 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
 	"pantheon/internal/place"
@@ -20,6 +22,8 @@ const (
 	Requested SayingKind = "request" // by `pantheon post`
 	Delay     SayingKind = "delay"   // why a message is still queued
 	Notice    SayingKind = "notice"  // anything else that Pantheon says
+	Ask       SayingKind = "ask"     // an agent's request, to an owner
+	Alert     SayingKind = "alert"   // a trouble, to an owner, by whichever bot can
 	Relay     SayingKind = "relay"   // what another bot was not allowed to tell that person
 )
 
@@ -40,33 +44,37 @@ const (
 // Saying is a post that a persona's bot owes to a chat.
 type Saying struct {
 	chat.Post
-	Kind    SayingKind
-	Persona string
-	Message message.ID // that it is about, if any
-	Asker   string     // the user who sent that
-	State   SayingState
-	Reason  string
+	Kind     SayingKind
+	Persona  string
+	Message  message.ID // that it is about, if any
+	Asker    string     // the user who sent that
+	Request  string     // that it puts to a person, if any
+	Replaces string     // the saying whose buttons it takes away
+	ChatID   string     // of its last part, once that is posted
+	State    SayingState
+	Reason   string
 }
 
-const selectSayings = "SELECT id, kind, persona, message, place, reply_to, asker, added_at, state, reason, part, unsure, file, text FROM sayings "
+const selectSayings = "SELECT id, kind, persona, message, place, reply_to, asker, added_at, state, reason, part, unsure, request, buttons, chat_id, replaces, file, text FROM sayings "
 
 func sayingFields(s *Saying) []any {
 	return []any{
 		&s.ID, &s.Kind, &s.Persona, &s.Message, textual{&s.Place}, &s.ReplyTo, &s.Asker, millis{&s.Made},
-		&s.State, &s.Reason, &s.Part, &s.Unsure, &s.File, &s.Text,
+		&s.State, &s.Reason, &s.Part, &s.Unsure, &s.Request, document[[]approval.Button]{&s.Buttons}, &s.ChatID, &s.Replaces, &s.File, &s.Text,
 	}
 }
 
-const insertSaying = "INSERT OR IGNORE INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, file, text) "
-
 func (t *tx) say(s Saying) {
-	t.exec(insertSaying+"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		cmp.Or(s.ID, string(message.NewID())), s.Kind, s.Persona, s.Message, s.Place.String(), s.ReplyTo, s.Asker, t.now, s.File, s.Text)
+	buttons, _ := json.Marshal(s.Buttons) // strings always encode
+	t.exec(`INSERT OR IGNORE INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, request, buttons, replaces, file, text)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, cmp.Or(s.ID, string(message.NewID())), s.Kind, s.Persona, s.Message, s.Place.String(),
+		s.ReplyTo, s.Asker, t.now, s.Request, string(buttons), s.Replaces, s.File, s.Text)
 }
 
 // sayOutcome keeps a failure from a channel that the persona only overheard, and posts only the first of a job's failures in a row.
 func (t *tx) sayOutcome(id message.ID, outcome message.Outcome) {
-	t.exec(insertSaying+`SELECT ?1, iif(m.origin_route = ?2, ?3, ?4), m.persona, m.id, m.origin_address,
+	t.exec(`INSERT INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, file, text)
+		SELECT ?1, iif(m.origin_route = ?2, ?3, ?4), m.persona, m.id, m.origin_address,
 			coalesce(q.chat_id, ''), coalesce(q.asker, ''), ?5, '', ?6 || iif(m.origin_route = ?2 OR ?9, '', ' (Job: ' || m.sender_name || ')')
 		FROM messages m LEFT JOIN questions q ON q.message = m.id
 		WHERE m.id = ?7 AND CASE m.origin_route
@@ -97,11 +105,12 @@ func (s *Store) Unsaid(ctx context.Context) ([]Saying, error) {
 		GROUP BY persona, substr(place, 1, instr(place || '/', '/') - 1)) ORDER BY seq`)
 }
 
-// Progress records a saying's place, its next part, and whether that may have been sent.
+// Progress records a saying's bot and place, its next part, and whether that may have been sent.
 // thread is the one that the last part began, if any.
 func (s *Store) Progress(ctx context.Context, now time.Time, saying Saying, thread place.Place) error {
 	return s.transact(ctx, now, func(t *tx) {
-		t.exec("UPDATE sayings SET place = ?, part = ?, unsure = ? WHERE id = ?", saying.Place.String(), saying.Part, saying.Unsure, saying.ID)
+		t.exec("UPDATE sayings SET persona = ?, place = ?, part = ?, unsure = ? WHERE id = ?",
+			saying.Persona, saying.Place.String(), saying.Part, saying.Unsure, saying.ID)
 		t.begin(thread, saying.Persona)
 	})
 }
@@ -124,7 +133,7 @@ type Ending struct {
 // EndSaying records a saying's last state and reason, with what follows from them.
 func (s *Store) EndSaying(ctx context.Context, now time.Time, saying Saying, ending Ending) error {
 	return s.transact(ctx, now, func(t *tx) {
-		t.exec("UPDATE sayings SET state = ?, reason = ? WHERE id = ?", saying.State, saying.Reason, saying.ID)
+		t.exec("UPDATE sayings SET state = ?, reason = ?, chat_id = ? WHERE id = ?", saying.State, saying.Reason, saying.ChatID, saying.ID)
 		t.begin(ending.Thread, saying.Persona)
 		own := saying.Kind.IsPersonas()
 		switch {

@@ -12,6 +12,15 @@ import (
 )
 
 func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choice, error) {
+	choice, reachable, err := in.applyRules(ctx, reading)
+	if choice.Rule == route.Router && len(reachable) > 0 {
+		choice.To = []string{in.askRouter(ctx, in.config.Chats[in.service].DefaultPersona, reachable, choice.Text)}
+	}
+	return choice, err
+}
+
+// applyRules also returns the personas that the router may choose from.
+func (in *intake) applyRules(ctx context.Context, reading chat.Reading) (route.Choice, []config.Persona, error) {
 	settings := in.config.Chats[in.service]
 	owner, err := in.board.Store.ThreadOwner(ctx, in.Place)
 	m := route.Message{
@@ -37,13 +46,10 @@ func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choic
 	}
 
 	choice := route.Choose(m, personas)
-	switch {
-	case choice.Rule == route.Mention && len(slices.Compact(slices.Clone(in.Mentions))) == 1 && (reading.Rest != "" || len(in.Files) > 0):
+	if choice.Rule == route.Mention && len(slices.Compact(slices.Clone(in.Mentions))) == 1 && (reading.Rest != "" || len(in.Files) > 0) {
 		choice.Text = reading.Rest
-	case choice.Rule == route.Router && len(reachable) > 0:
-		choice.To = []string{in.askRouter(ctx, settings.DefaultPersona, reachable, choice.Text)}
 	}
-	return choice, err
+	return choice, reachable, err
 }
 
 func (in *intake) askRouter(ctx context.Context, preferred string, among []config.Persona, text string) string {

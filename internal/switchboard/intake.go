@@ -12,6 +12,7 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/message"
 	"pantheon/internal/place"
+	"pantheon/internal/remote"
 	"pantheon/internal/route"
 	"pantheon/internal/store"
 )
@@ -29,6 +30,7 @@ type intake struct {
 	people  people
 	bots    []store.Bot
 	result  store.Intake
+	command *remote.Command // to be carried out once the result is stored
 }
 
 func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
@@ -61,6 +63,9 @@ func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
 		s.Changed(question.To)
 	}
 	s.Changed(in.By)
+	if in.command != nil {
+		s.running.Go(func() { in.obey(ctx) })
+	}
 	return nil
 }
 
@@ -68,6 +73,9 @@ func (in *intake) prepare(ctx context.Context) error {
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 	reading := in.bot.Read(lookup, in.Heard.Heard)
 	cancel()
+	if isCommand, err := in.prepareCommand(ctx, reading); isCommand || err != nil {
+		return err
+	}
 	choice, err := in.choose(ctx, reading)
 	if err != nil || len(choice.To) == 0 {
 		return err

@@ -27,6 +27,7 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/place"
+	"pantheon/internal/remote"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard"
 )
@@ -180,7 +181,11 @@ func (o *office) Write(line []byte) (int, error) {
 
 func (o *office) Arrived(string) {}
 
-func (o *office) WhyWaiting(name string) string { return name + " is asleep" }
+func (o *office) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
+
+func (o *office) Obey(_ context.Context, command remote.Command) string {
+	return fmt.Sprintf("obeyed %s for %s %s", command.Verb, command.Persona(), command.Reply.Value())
+}
 
 func (o *office) Choose(_ context.Context, _ config.Persona, _ []config.Persona, text string) (string, error) {
 	o.mu.Lock()

@@ -70,6 +70,14 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 			return db.EndSaying(ctx, time.Now(), saying, store.Ending{})
 		}
 	}
+	if saying.Replaces != "" {
+		if first, _ := db.Saying(ctx, saying.Replaces); first.ChatID != "" {
+			saying.Edits = first.ChatID
+		} else {
+			saying.State = store.Dropped
+			return db.EndSaying(ctx, time.Now(), saying, store.Ending{})
+		}
+	}
 	tried := saying
 	tried.Unsure = true
 	if err := db.Progress(ctx, time.Now(), tried, place.Place{}); err != nil {
@@ -94,7 +102,7 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 		saying.Part, saying.Unsure = saying.Part+1, false
 		return db.Progress(ctx, time.Now(), saying, posted.Thread)
 	}
-	if saying.State = store.Posted; saying.Kind.IsPersonas() {
+	if saying.State, saying.ChatID = store.Posted, posted.ID; saying.Kind.IsPersonas() {
 		l.warn("refused", "")
 	}
 	l.mu.Lock()

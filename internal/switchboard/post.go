@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"pantheon/internal/config"
 	"pantheon/internal/message"
 	"pantheon/internal/place"
 	"pantheon/internal/store"
@@ -68,52 +66,6 @@ func discard(saying store.Saying) {
 		_ = os.Remove(saying.File) // it is only a copy
 		_ = os.Remove(filepath.Dir(saying.File))
 	}
-}
-
-// OwnersPlace returns the direct messages of the first owner on the first of services that the persona is on.
-func (s *Switchboard) OwnersPlace(ctx context.Context, p config.Persona, services ...place.Service) (place.Place, error) {
-	for _, bot := range p.Bots {
-		known, err := s.people(ctx, bot.Service)
-		if err != nil {
-			return place.Place{}, err
-		}
-		if owner := cmp.Or(cmp.Or(known.owners...), bot.Contact); owner != "" && !bot.Absent() && slices.Contains(services, bot.Service) {
-			return place.Place{Service: bot.Service, Channel: owner}, nil
-		}
-	}
-	return place.Place{}, nil
-}
-
-// placeReports gives a job's answer its default place. One that no bot can post stays in the history.
-func (s *Switchboard) placeReports(ctx context.Context) error {
-	heads, err := s.Store.Unsaid(ctx)
-	for _, report := range heads {
-		if report.Kind != store.Report || s.line(report.Persona, report.Place.Service) != nil {
-			continue
-		}
-		p, _ := s.config.Load().Persona(report.Persona) // one that is gone has no bot
-		if bot, has := p.Bot(report.Place.Service); has && !bot.Absent() {
-			continue // its line is about to start
-		}
-		if report.Place.Service != "" {
-			report.Reason = fmt.Sprintf("%s has no %s bot", report.Persona, report.Place.Service.Title())
-			s.Log.Warn("a job's answer stays in the history", "persona", report.Persona, "why", report.Reason)
-		} else if report.Place, err = s.OwnersPlace(ctx, p, place.Services...); err != nil {
-			return err
-		}
-		if report.Reason != "" || report.Place.Service == "" {
-			report.State = store.Dropped
-			err = s.Store.EndSaying(ctx, time.Now(), report, store.Ending{})
-		} else {
-			err = s.Store.Progress(ctx, time.Now(), report, place.Place{})
-		}
-		if err != nil {
-			return err
-		}
-		s.Changed(report.Persona)
-		s.wake.ring()
-	}
-	return err
 }
 
 // Flush returns when each bot that is connected has nothing left to post or show, or when ctx ends.

@@ -38,7 +38,7 @@ func (l *line) refused(ctx context.Context, saying store.Saying, trouble *chat.T
 
 func (l *line) afterRefusal(ctx context.Context, saying store.Saying) (ending store.Ending, err error) {
 	known, err := l.board.people(ctx, l.service)
-	if err != nil || saying.Kind == store.Delay || saying.Kind == store.Relay {
+	if err != nil || saying.Kind == store.Delay || saying.Kind == store.Relay || saying.Replaces != "" {
 		return ending, err
 	}
 	why := fmt.Sprintf("%s could not post to %s: %s.", l.persona, saying.Place, saying.Reason)
@@ -53,6 +53,12 @@ func (l *line) afterRefusal(ctx context.Context, saying store.Saying) (ending st
 		}})
 	}
 
+	if saying.Kind == store.Ask && owner != "" && saying.Place.Channel != owner {
+		again := store.Saying{Kind: store.Ask, Persona: l.persona, Request: saying.Request, Post: chat.Post{
+			Place: place.Place{Service: l.service, Channel: owner}, Text: saying.Text, Buttons: saying.Buttons,
+		}}
+		return store.Ending{Sayings: []store.Saying{again}}, nil
+	}
 	reader := cmp.Or(saying.Asker, owner)
 	if known.role(saying.Place.Channel) != "" {
 		// This bot may not write to that person. One that they have written to may.

@@ -59,10 +59,14 @@ func (l *line) showSigns(ctx context.Context, lapses map[message.ID]time.Time) (
 func (s *Switchboard) explainDelays(ctx context.Context) error {
 	open, err := s.Store.OpenQuestions(ctx)
 	for _, q := range open {
-		if q.Due != chat.Queued || q.Noticed || time.Since(q.QueuedAt) < s.Timing.Patience {
+		if q.Due != chat.Queued || q.Noticed {
 			continue
 		}
-		text := fmt.Sprintf("This is waiting because %s. It will be answered here.", s.Personas.WhyWaiting(q.Persona))
+		why, long := s.Personas.WhyWaiting(q.Persona)
+		if !long && time.Since(q.QueuedAt) < s.Timing.Patience {
+			continue
+		}
+		text := fmt.Sprintf("This is waiting because %s. It will be answered here.", why)
 		notice := store.Saying{
 			Kind: store.Delay, Persona: q.Persona, Message: q.Message, Post: chat.Post{Place: q.Place, ReplyTo: q.ChatID, Text: message.Notice(text)},
 		}

@@ -18,6 +18,7 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/home"
 	"pantheon/internal/place"
+	"pantheon/internal/remote"
 	"pantheon/internal/store"
 	"pantheon/internal/warning"
 )
@@ -44,8 +45,10 @@ var RealTiming = Timing{
 type Personas interface {
 	// Arrived says that a message has been queued.
 	Arrived(persona string)
-	// WhyWaiting finishes the sentence "This is waiting because".
-	WhyWaiting(persona string) string
+	// WhyWaiting finishes the sentence "This is waiting because". long is true if that is known to take a while.
+	WhyWaiting(persona string) (why string, long bool)
+	// Obey carries out an owner's command, and returns what to say of it, if anything.
+	Obey(ctx context.Context, command remote.Command) string
 	// Choose asks a model, through one persona's agent, who should answer a text.
 	Choose(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error)
 }
@@ -101,6 +104,7 @@ func (s *Switchboard) Changed(persona string) {
 			l.signs.ring()
 		}
 	}
+	s.wake.ring() // what it has led to may need a place, or a notice
 }
 
 // Run works until ctx ends.
@@ -108,7 +112,7 @@ func (s *Switchboard) Run(ctx context.Context) {
 	defer s.running.Wait()
 	for ctx.Err() == nil {
 		s.plugIn(ctx)
-		s.storeFailed(errors.Join(s.dispatch(ctx), s.placeReports(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx)))
+		s.storeFailed(errors.Join(s.dispatch(ctx), s.placeSayings(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx)))
 		s.wake.await(ctx, s.Timing.Tick)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/policy"
@@ -14,6 +15,7 @@ import (
 
 var hookKinds = map[string]agent.EventKind{
 	"SessionStart":       agent.Opened,
+	"PreCompact":         agent.Compacting,
 	"UserPromptSubmit":   agent.Prompted,
 	"PreToolUse":         agent.CallBegan,
 	"PostToolUse":        agent.CallEnded,
@@ -28,19 +30,20 @@ var hookKinds = map[string]agent.EventKind{
 var taskNotification = regexp.MustCompile(`(?m)^<task-notification>\s*<task-id>([^<]+)</task-id>`)
 
 type payload struct {
-	Hook         string                `json:"hook_event_name"`
-	Conversation string                `json:"session_id"`
-	Turn         string                `json:"prompt_id"`
-	Source       string                `json:"source"`
-	Prompt       string                `json:"prompt"`
-	Subagent     string                `json:"agent_id"`
-	Tool         string                `json:"tool_name"`
-	Server       struct{ Name string } `json:"mcp_server"`
-	Call         string                `json:"tool_use_id"`
-	Input        json.RawMessage       `json:"tool_input"`
-	Response     json.RawMessage       `json:"tool_response"`
-	FinalText    string                `json:"last_assistant_message"`
-	Error        string                `json:"error"`
+	Hook         string                        `json:"hook_event_name"`
+	Conversation string                        `json:"session_id"`
+	Turn         string                        `json:"prompt_id"`
+	Transcript   string                        `json:"transcript_path"`
+	Source       string                        `json:"source"`
+	Prompt       string                        `json:"prompt"`
+	Subagent     string                        `json:"agent_id"`
+	Tool         string                        `json:"tool_name"`
+	Server       struct{ Name, Source string } `json:"mcp_server"`
+	Call         string                        `json:"tool_use_id"`
+	Input        json.RawMessage               `json:"tool_input"`
+	Response     json.RawMessage               `json:"tool_response"`
+	FinalText    string                        `json:"last_assistant_message"`
+	Error        string                        `json:"error"`
 	Tasks        []struct {
 		ID string `json:"id"`
 	} `json:"background_tasks"`
@@ -63,6 +66,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	event.CronOp, event.Cron = cronOf(p)
 	switch kind {
 	case agent.Opened:
+		event.Transcript = p.Transcript
 		event.Cleared = p.Source == "clear"
 		event.Resumed = p.Source != "startup" && !event.Cleared
 		if p.Source == "compact" {
@@ -77,6 +81,11 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.CallBegan:
 		event.Sends = strings.Contains(string(p.Input), "pantheon send")
+		event.Digest = agent.Digest(p.Tool + string(p.Input))
+	case agent.Asking:
+		if p.Hook == "PermissionRequest" {
+			event.Request, event.Digest = requestOf(p), agent.Digest(p.Tool+string(p.Input))
+		}
 	case agent.CallEnded:
 		event.Tasks = startedTasks(p.Tool, p.Response)
 	case agent.Stopped:
@@ -86,6 +95,9 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.Faulted:
 		event.Text = fmt.Sprintf("%s (%s)", p.FinalText, p.Error)
+		if event.Fault = faultOf(p.Error, p.FinalText); event.Fault == agent.UsageLimit {
+			event.ResetAt = resetTime(p.FinalText, time.Now())
+		}
 	default:
 	}
 	return event, nil
@@ -98,7 +110,7 @@ func mcpTool(p payload) policy.Tool {
 		return policy.Tool{}
 	}
 	if name, fits := strings.CutPrefix(rest, policy.Normal(p.Server.Name)+"__"); fits && p.Server.Name != "" {
-		return policy.Tool{Server: p.Server.Name, Name: name}
+		return policy.Tool{Server: p.Server.Name, Name: name, Users: p.Server.Source != "" && p.Server.Source != "dynamic"}
 	}
 	server, name, _ := strings.Cut(rest, "__")
 	return policy.Tool{Server: server, Name: name}

@@ -23,6 +23,14 @@ func (Agent) Defuse(text string) string {
 	return imagePath.ReplaceAllString(text, "$1 (path)$2")
 }
 
+// Type reconnects all servers, so that no name from a file is ever typed.
+func (Agent) Type(order agent.Order) string {
+	if order == agent.Reconnect {
+		return "/mcp reconnect all"
+	}
+	return "/" + string(order)
+}
+
 // Keys uses Claude Code's default key bindings.
 func (Agent) Keys(action agent.Action, view agent.View) []string {
 	switch action {

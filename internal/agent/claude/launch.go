@@ -33,9 +33,11 @@ type hookGroup struct {
 type hookCommand struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
+	Timeout int    `json:"timeout,omitempty"` // seconds
 }
 
 const (
+	week           = 7 * 24 * 60 * 60
 	telegramPlugin = "telegram@claude-plugins-official"
 	// hookGuard refuses MCP calls while the hook cannot run, which Claude Code would take for a yes.
 	hookGuard = `test -x "$PANTHEON_HOME/bin/pantheon" || { echo "Pantheon is missing, so its policy cannot allow this call." >&2; exit 2; }`
@@ -50,6 +52,7 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	for name := range hookKinds {
 		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
 	}
+	own.Hooks["PermissionRequest"][0].Hooks[0].Timeout = week // the watchdog says when it has waited long enough
 	own.Hooks["PreToolUse"] = append(own.Hooks["PreToolUse"], hookGroup{"mcp__.*", []hookCommand{{Type: "command", Command: hookGuard}}})
 	if persona.PluginOff {
 		own.Plugins = map[string]bool{telegramPlugin: false}

@@ -1,6 +1,8 @@
 package claude
 
 import (
+	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +14,10 @@ var (
 	dialogFooter = regexp.MustCompile(`(?i)(enter|esc) to (confirm|cancel|close|continue|select|reject|exit|go back)|(?m:^ +❯ )`)
 	// The panels of /status, /cost and /help.
 	readOnlyPanel = regexp.MustCompile(`(?m)^ +(Settings +Status +Config +Usage|Help +General +Commands)`)
-	optionNumber  = regexp.MustCompile(`^\d\. `)
+	counters      = regexp.MustCompile(`[\d.]+k? tokens|attempt \d+/`)
+	// The spinner, and all below it: tips, the box, and a status line that may have a clock.
+	spinner      = regexp.MustCompile(`(?sm)^[·✢✳✶✻✽*] [^\n]*(?:…|·)[^\n]*\n(?:(?: [^\n]*)?\n)*─.*`)
+	optionNumber = regexp.MustCompile(`^\d\. `)
 )
 
 // consents are the start-up questions, each with the label of its "yes".
@@ -37,12 +42,22 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	} else {
 		view = coveredView(strings.TrimSpace(plain(rows)), status)
 	}
-	view.Cursor = capture.Cursor
+	view.Cursor, view.Pulse, view.Progress = capture.Cursor, agent.Digest(capture.Text), progress(rows, session)
 	view.Activity = activity(status, box, found, session.Background)
 	if view.Screen == agent.Mode && status == statusWaiting {
 		view.Activity = agent.Unknown // a panel hides a running turn
 	}
 	return view
+}
+
+// progress leaves out the spinner and its clock, which also run while nothing comes.
+func progress(rows []row, session agent.Session) string {
+	var written int64
+	if info, err := os.Stat(session.Transcript); err == nil {
+		written = info.Size()
+	}
+	text := plain(rows)
+	return fmt.Sprint(written, counters.FindAllString(text, -1), agent.Digest(spinner.ReplaceAllString(text, "")))
 }
 
 // activity needs the screen because the status is "busy" under a background task too.
@@ -96,6 +111,10 @@ func coveredView(text, status string) agent.View {
 		view.Title, view.Key = "a panel", "Escape"
 	case strings.Contains(last, "ctrl+s to change scope") && status != statusWaiting:
 		view.Title, view.Key = "the history search", "Escape"
+	case view.Title == "MCP servers" && strings.Contains(text, "Reconnecting "):
+		view.Title, view.Key, view.Mending = "the reconnection", "Escape", true
+	case strings.Contains(text, "Stop and wait for limit to reset"):
+		view.Title, view.Key = "the usage limit's menu", "Escape" // which chooses nothing, and so no paid usage
 	case status == statusWaiting || dialogFooter.MatchString(text):
 		view.Screen = agent.Dialog
 		view.Consent, view.Key = consentStep(view.Title, lines)

@@ -115,9 +115,6 @@ func needingSignIn(env config.Variables) []string {
 	return slices.Collect(maps.Keys(cache))
 }
 
-// ReconnectCommand names no server, so no name from a file is ever typed.
-func (Agent) ReconnectCommand() string { return "/mcp reconnect all" }
-
 // SignIn makes a persona's own server that of a scratch project, as `mcp login`
 // sees no --mcp-config. The sign-in is saved by name and definition, so the session finds it.
 func (Agent) SignIn(server agent.Configured, folder string, browser bool) agent.Command {

@@ -11,8 +11,11 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf16"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/proc"
@@ -29,12 +32,24 @@ const (
 	childMark = "CLAUDE_CODE_CHILD_SESSION=1"
 )
 
-var (
-	notInSlug   = regexp.MustCompile(`[^a-zA-Z0-9]`)
-	failureCode = regexp.MustCompile(`^Connection failed[^(:]*\(([\w-]+)\)`)
-)
+var failureCode = regexp.MustCompile(`^Connection failed[^(:]*\(([\w-]+)\)`)
 
-func slug(name string) string { return notInSlug.ReplaceAllString(name, "-") }
+// slug is Claude Code's name for a folder: a dash for each UTF-16 unit that is no ASCII letter or digit, and a hash for what is too long.
+func slug(name string) string {
+	const maxLength = 200
+	var text []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(name)) {
+		if hash = hash*31 + int32(unit); unit > unicode.MaxASCII || !unicode.IsLetter(rune(unit)) && !unicode.IsDigit(rune(unit)) {
+			unit = '-'
+		}
+		text = append(text, byte(unit))
+	}
+	if len(text) > maxLength {
+		return string(text[:maxLength]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+	}
+	return string(text)
+}
 
 // serverWatch follows the servers' logs, as no hook reports on them. Each process has one file for each server.
 type serverWatch struct {
@@ -50,12 +65,15 @@ type serverLog struct {
 	state  agent.ServerState
 	cause  string
 	stdio  bool
+	// listingAt is set from a connection until its tools have been listed.
+	listingAt time.Time
 	// retrying is true once the first connection has had a result.
 	retrying bool
 }
 
 type logLine struct {
 	Debug     string    `json:"debug"`
+	Error     string    `json:"error"`
 	Session   string    `json:"sessionId"`
 	Timestamp time.Time `json:"timestamp"`
 }
@@ -78,7 +96,7 @@ func (w *serverWatch) Servers(session agent.Session, now time.Time) (servers []a
 	}
 	stdio := 0
 	for _, log := range w.logs {
-		if log.read(); log.stdio && log.state == agent.Connected {
+		if log.read(now); log.stdio && log.state == agent.Connected {
 			stdio++
 		}
 	}
@@ -157,22 +175,31 @@ func readLines(path string, offset int64, take func(logLine) bool) int64 {
 	}
 }
 
-func (l *serverLog) read() {
-	l.offset = readLines(l.path, l.offset, func(line logLine) bool { l.apply(line.Debug); return true })
+func (l *serverLog) read(now time.Time) {
+	l.offset = readLines(l.path, l.offset, func(line logLine) bool { l.apply(line.Debug+line.Error, line.Timestamp); return true })
+	// No line is meant to say that the tools are listed, so the one that follows may be missing.
+	if !l.listingAt.IsZero() && now.Sub(l.listingAt) >= slowLogDelay {
+		l.state, l.listingAt = agent.Connected, time.Time{}
+	}
 }
 
 // apply goes by how a line begins, as a server's own words come later in a line.
 // A server that is being tried again keeps its state until that has a result.
-func (l *serverLog) apply(line string) {
+func (l *serverLog) apply(line string, at time.Time) {
 	begins := func(starts ...string) bool {
 		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) })
 	}
 	switch {
 	case begins("Successfully connected"):
-		l.state, l.cause, l.stdio, l.retrying = agent.Connected, "", strings.Contains(line, "stdio"), true
+		l.state, l.cause, l.stdio, l.retrying = agent.Pending, "", strings.Contains(line, "stdio"), true
+		l.listingAt = at
+	case begins("Channel notifications") && !l.listingAt.IsZero():
+		l.state = agent.Connected
+	case begins("Failed to fetch tools"):
+		l.state, l.cause = agent.Failed, "it lists no tools"
 	case begins("Authentication required", "Skipping connection (cached needs-auth)"):
 		l.state, l.cause, l.retrying = agent.NeedsAuth, "", true
-	case begins("Connection failed"):
+	case begins("Connection failed after"):
 		if l.state, l.cause = agent.Failed, ""; failureCode.MatchString(line) {
 			l.cause = failureCode.FindStringSubmatch(line)[1]
 		}
@@ -182,6 +209,9 @@ func (l *serverLog) apply(line string) {
 		l.state = agent.Pending
 	case begins("Starting connection", "Closing transport") && l.state == agent.Connected:
 		l.state = agent.Pending
+	}
+	if l.state != agent.Pending {
+		l.listingAt = time.Time{}
 	}
 }
 

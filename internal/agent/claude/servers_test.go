@@ -29,6 +29,7 @@ func TestAServersStateFollowsThisProcesssLogAlone(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, text, 0o600))
 	}
 	const connected, failed = "Successfully connected (transport: http) in 1ms", "Connection failed after 5ms, 5ms of it awake (ECONNRESET): secret"
+	const listed = "Channel notifications skipped"
 	write("my-notes", "1", "mine", launched.Add(-time.Hour), connected)
 	write("my-notes", "3", "another persona's", launched, connected)
 	watch := Agent{}.WatchServers([]agent.Configured{{Name: "my.notes", Source: agent.FromUser}})
@@ -39,7 +40,9 @@ func TestAServersStateFollowsThisProcesssLogAlone(t *testing.T) {
 		{nil, agent.Server{State: agent.Pending}},
 		{[]string{"Starting connection", failed, "Transient ECONNRESET on initial connect"}, agent.Server{State: agent.Pending, Cause: "ECONNRESET"}},
 		{[]string{failed, "Starting connection"}, agent.Server{State: agent.Failed, Cause: "ECONNRESET"}},
-		{[]string{connected, "Tool 'x' failed: Connection failed"}, agent.Server{State: agent.Connected}},
+		{[]string{connected}, agent.Server{State: agent.Pending}},
+		{[]string{"Failed to fetch tools: secret", listed}, agent.Server{State: agent.Failed, Cause: "it lists no tools"}},
+		{[]string{connected, listed, "Tool 'x' failed: Connection failed after"}, agent.Server{State: agent.Connected}},
 		{[]string{"Starting connection", "Authentication required for HTTP server"}, agent.Server{State: agent.NeedsAuth, SignedIn: true}},
 	} {
 		write("my-notes", "2", "mine", launched, step.lines...)
@@ -51,4 +54,8 @@ func TestAServersStateFollowsThisProcesssLogAlone(t *testing.T) {
 	write("claude-ai-Google-Drive", "2", "mine", launched, connected)
 	servers, _ := watch.Servers(session, launched.Add(time.Minute))
 	assert.Equal(t, agent.Server{Name: "claude.ai Google Drive", Source: agent.FromUser, State: agent.Connected}, servers[0])
+}
+
+func TestASlugCountsUTF16Units(t *testing.T) {
+	assert.Equal(t, "-a--b--", slug("/a🚀b한_"))
 }

@@ -2,8 +2,10 @@ package slack
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"time"
 
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
@@ -16,6 +18,23 @@ type event struct {
 	slackapi.Msg
 	ChannelType string          `json:"channel_type"`
 	Blocks      json.RawMessage `json:"blocks"` // left undecoded, so that a new kind of block cannot lose a message
+}
+
+// click is the part of an interactive payload that matters.
+type click struct {
+	User, Channel struct{ ID string }
+	Container     struct {
+		Message string `json:"message_ts"`
+		Thread  string `json:"thread_ts"`
+	}
+	Actions []struct{ Value string }
+}
+
+// heard gives each click a key of its own, as Slack sends none twice.
+func (c click) heard() chat.Heard {
+	heard := heardOf(c.Channel.ID, false, slackapi.Msg{User: c.User.ID, Timestamp: c.Container.Message, ThreadTimestamp: c.Container.Thread})
+	heard.Key, heard.At, heard.Button = "slack:click:"+rand.Text(), time.Now(), c.Actions[0].Value
+	return heard
 }
 
 // Listen ends where the library would connect again by itself, since each gap needs a catch-up.
@@ -68,8 +87,14 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 }
 
 func hand(payload json.RawMessage, listener chat.Listener) error {
-	var outer struct{ Event event }
+	var outer struct {
+		Event event
+		click
+	}
 	_ = json.Unmarshal(payload, &outer) // a field of a strange type leaves the others good
+	if len(outer.Actions) > 0 {
+		return listener.Hear(outer.heard())
+	}
 	e := outer.Event
 	if e.Type != "message" && e.Type != "app_mention" || e.Edited != nil || !isSpeech(e.Msg) {
 		return nil

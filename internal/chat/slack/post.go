@@ -11,6 +11,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/chat"
 	"pantheon/internal/place"
 )
@@ -32,6 +33,13 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 		post.Place.Channel = direct.ID
 	}
 	parts := render(post.Text)
+	if last := len(parts) - 1; post.Edits != "" {
+		_, _, _, err := b.api.UpdateMessageContext(ctx, post.Place.Channel, post.Edits,
+			slackapi.MsgOptionText(parts[last].text, false), slackapi.MsgOptionBlocks(parts[last].blocks...))
+		return chat.Posted{}, b.trouble(err)
+	} else if post.Part == last && len(post.Buttons) > 0 {
+		parts[last].blocks = append(parts[last].blocks, buttonsBlock(post.Buttons))
+	}
 	if post.Part >= len(parts) {
 		return chat.Posted{}, b.upload(ctx, post)
 	}
@@ -42,11 +50,20 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	if err == nil && ts == "" {
 		ts, err = b.send(ctx, post.Place, parts[post.Part], mark)
 	}
-	posted := chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}
+	posted := chat.Posted{ID: ts, More: post.Part+1 < len(parts) || post.File != ""}
 	if post.Place.Thread == "" {
 		posted.Thread = place.Place{Service: place.Slack, Channel: post.Place.Channel, Thread: ts}
 	}
 	return posted, err
+}
+
+func buttonsBlock(buttons []approval.Button) slackapi.Block {
+	var elements []slackapi.BlockElement
+	for _, button := range buttons {
+		label := slackapi.NewTextBlockObject(slackapi.PlainTextType, button.Label, false, false)
+		elements = append(elements, slackapi.NewButtonBlockElement(button.Value, button.Value, label))
+	}
+	return slackapi.NewActionBlock("", elements...)
 }
 
 // find returns the ts of what an earlier try has posted, if it has.

@@ -21,6 +21,11 @@ const pollTime = 25 * time.Second
 type update struct {
 	ID      int64           `json:"update_id"`
 	Message json.RawMessage `json:"message"`
+	Click   *struct {
+		ID, Data string
+		From     models.User
+		Message  json.RawMessage
+	} `json:"callback_query"`
 }
 
 // Listen polls by itself, as the library would confirm an update before it is stored.
@@ -36,14 +41,31 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 		// The poll has confirmed all before it. After a quiet week the next id may be lower, and an old offset would discard it.
 		b.offset = 0
 		for _, u := range updates {
-			if heard, ok := b.heardOf(decode(u.Message)); ok {
-				if err := listener.Hear(heard); err != nil {
-					return err
-				}
+			if err := b.hand(ctx, u, listener); err != nil {
+				return err
 			}
 			b.offset = u.ID + 1
 		}
 	}
+}
+
+func (b *Bot) hand(ctx context.Context, u update, listener chat.Listener) error {
+	if u.Click == nil {
+		if heard, ok := b.heardOf(decode(u.Message)); ok {
+			return listener.Hear(heard)
+		}
+		return nil
+	}
+	post := decode(u.Click.Message)
+	heard, _ := b.heardOf(&models.Message{
+		ID: post.ID, Chat: post.Chat, MessageThreadID: post.MessageThreadID, IsTopicMessage: post.IsTopicMessage, From: &u.Click.From,
+	})
+	heard.Key, heard.At, heard.Button = "telegram:click:"+u.Click.ID, time.Now(), u.Click.Data
+	if err := listener.Hear(heard); err != nil {
+		return err
+	}
+	_, _ = b.api.AnswerCallbackQuery(ctx, &botapi.AnswerCallbackQueryParams{CallbackQueryID: u.Click.ID}) // it only stops the button's spinner
+	return nil
 }
 
 // decode drops the parts of a message that the library does not know, rather than the message.
@@ -61,7 +83,7 @@ func decode(raw json.RawMessage) *models.Message {
 func (b *Bot) poll(ctx context.Context, wait time.Duration) ([]update, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+chat.CallLimit/2)
 	defer cancel()
-	query := url.Values{"timeout": {strconv.Itoa(int(wait.Seconds()))}, "allowed_updates": {`["message"]`}}
+	query := url.Values{"timeout": {strconv.Itoa(int(wait.Seconds()))}, "allowed_updates": {`["message","callback_query"]`}}
 	if b.offset != 0 {
 		query.Set("offset", strconv.FormatInt(b.offset, 10))
 	}

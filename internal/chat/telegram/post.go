@@ -12,6 +12,7 @@ import (
 	botapi "github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"pantheon/internal/approval"
 	"pantheon/internal/chat"
 	"pantheon/internal/place"
 )
@@ -25,6 +26,9 @@ const (
 // Post cannot learn whether an earlier try arrived, so when unsure it says so.
 func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	parts := render(post.Text)
+	if post.Edits != "" {
+		return chat.Posted{}, b.edit(ctx, post, parts[len(parts)-1])
+	}
 	mark := ""
 	if post.Unsure {
 		mark = repeatMark + "\n"
@@ -36,19 +40,46 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	if post.Part >= len(parts) {
 		return chat.Posted{}, b.upload(ctx, post, strings.TrimSpace(mark))
 	}
+	posted := chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}
 	err := b.reach(post.Place, func(group string, topic int) error {
 		message := &botapi.SendMessageParams{
 			ChatID: group, MessageThreadID: topic, ReplyParameters: reply, Text: mark + parts[post.Part].html, ParseMode: models.ParseModeHTML,
 			LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: botapi.True()},
 		}
-		_, err := b.api.SendMessage(ctx, message)
+		if !posted.More && len(post.Buttons) > 0 {
+			message.ReplyMarkup = keyboard(post.Buttons)
+		}
+		sent, err := b.api.SendMessage(ctx, message)
 		if errors.Is(err, botapi.ErrorBadRequest) {
 			message.Text, message.ParseMode = mark+parts[post.Part].plain, ""
-			_, err = b.api.SendMessage(ctx, message)
+			sent, err = b.api.SendMessage(ctx, message)
+		}
+		if err == nil {
+			posted.ID = strconv.Itoa(sent.ID)
 		}
 		return err
 	})
-	return chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}, err
+	return posted, err
+}
+
+// keyboard gives each button a row, so that a phone shows its whole label.
+func keyboard(buttons []approval.Button) *models.InlineKeyboardMarkup {
+	var markup models.InlineKeyboardMarkup
+	for _, button := range buttons {
+		markup.InlineKeyboard = append(markup.InlineKeyboard, []models.InlineKeyboardButton{{Text: button.Label, CallbackData: button.Value}})
+	}
+	return &markup
+}
+
+func (b *Bot) edit(ctx context.Context, post chat.Post, content part) error {
+	id, _ := strconv.Atoi(post.Edits)
+	return b.reach(post.Place, func(group string, _ int) error {
+		_, err := b.api.EditMessageText(ctx, &botapi.EditMessageTextParams{
+			ChatID: group, MessageID: id, Text: content.html, ParseMode: models.ParseModeHTML,
+			LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: botapi.True()},
+		})
+		return err
+	})
 }
 
 // reach follows a group that has become a supergroup, and so has a new id.

@@ -59,6 +59,7 @@ CREATE TABLE questions (
     message   TEXT PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
     chat_id   TEXT NOT NULL,
     asker     TEXT NOT NULL,
+    direct    INTEGER NOT NULL,
     overheard INTEGER NOT NULL,
     queued_at INTEGER NOT NULL,
     sign      TEXT NOT NULL DEFAULT '',

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/approval"
+	"pantheon/internal/control"
+)
+
+func (a *app) approvalsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "approvals", Short: "List the open requests, and what is always allowed", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		all, err := a.client().Approvals(command.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(all)
+		}
+		for _, request := range all.Requests {
+			printRequest(request)
+		}
+		for _, rule := range all.Rules {
+			fmt.Printf("%s may always use %s\n", rule.Persona, harmless(rule.Rule))
+		}
+		if len(all.Requests)+len(all.Rules) == 0 {
+			fmt.Fprintln(os.Stderr, "No request is open, and nothing is always allowed.")
+		}
+		return nil
+	}
+	command.AddCommand(&cobra.Command{
+		Use: "rm NAME RULE", Short: "Have a persona ask again for what a rule allows", Args: cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.client().RemoveRule(command.Context(), control.Rule{Persona: args[0], Rule: args[1]})
+		},
+	})
+	return command
+}
+
+func printRequest(request control.Request) {
+	fmt.Printf("%s  %s asks to use %s, since %s\n", request.ID, request.Persona, harmless(request.Tool), request.Since.Local().Format("15:04"))
+	for _, question := range request.Questions {
+		var labels []string
+		for _, option := range question.Options {
+			labels = append(labels, option.Label)
+		}
+		fmt.Printf("%s (%s)\n", harmless(question.Text), harmless(strings.Join(labels, ", ")))
+	}
+	if len(request.Questions) == 0 {
+		fmt.Println(approval.Fence(request.Input))
+	}
+	if request.Rule != "" {
+		fmt.Println("--always allows", harmless(request.Rule))
+	}
+	fmt.Println()
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	command := &cobra.Command{Use: "approve ID [ANSWER...]", Short: "Allow a request, or answer each of its questions", Args: cobra.MinimumNArgs(1)}
+	always := command.Flags().Bool("always", false, "and its rule from now on, for this persona")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		reply := approval.Reply{Request: args[0], Verdict: approval.Allow, Answers: args[1:]}
+		if *always {
+			reply.Verdict = approval.Always
+		}
+		return a.decide(command, reply)
+	}
+	return command
+}
+
+func (a *app) denyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "deny ID [REASON...]", Short: "Deny a request; the model reads the reason", Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.decide(command, approval.Reply{Request: args[0], Verdict: approval.Deny, Reason: strings.Join(args[1:], " ")})
+		},
+	}
+}
+
+func (a *app) decide(command *cobra.Command, reply approval.Reply) error {
+	done, err := a.client().Decide(command.Context(), reply)
+	if done.Note != "" {
+		fmt.Fprintln(os.Stderr, done.Note)
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"pantheon/internal/approval"
+)
+
+const (
+	// maxInput bounds what is shown of an input. One that is longer is answered only at the pane.
+	maxInput = 20_000
+	maxRule  = 300
+)
+
+// toolInput is what the tools that Pantheon knows have in theirs.
+type toolInput struct {
+	Command    string `json:"command"`
+	Unconfined bool   `json:"dangerouslyDisableSandbox"`
+	File       string `json:"file_path"`
+	URL        string `json:"url"`
+	Plan       string `json:"plan"`
+	Questions  []struct {
+		Question string            `json:"question"`
+		Options  []approval.Option `json:"options"`
+		Several  bool              `json:"multiSelect"`
+	} `json:"questions"`
+}
+
+func requestOf(p payload) *approval.Request {
+	var input toolInput
+	_ = json.Unmarshal(p.Input, &input) // another tool's input may have these names with other types
+	var whole bytes.Buffer
+	_ = json.Indent(&whole, p.Input, "", "  ") // it was read as JSON
+	request := &approval.Request{Tool: p.Tool, Input: whole.String()}
+	switch address, _ := url.Parse(input.URL); {
+	case p.Tool == "ExitPlanMode":
+		request.IsPlan, request.Input = true, input.Plan
+	case p.Tool == "AskUserQuestion":
+		for _, q := range input.Questions {
+			request.Questions = append(request.Questions, approval.Question{Text: q.Question, Options: q.Options, Several: q.Several})
+		}
+	case p.Tool == "Bash" && !input.Unconfined:
+		request.Input, request.Rule = input.Command, "Bash("+input.Command+")"
+	case strings.HasPrefix(p.Tool, "mcp__"):
+		request.Rule = p.Tool
+	case p.Tool == "WebFetch" && address != nil && address.Host != "":
+		request.Rule = "WebFetch(domain:" + address.Host + ")"
+	case input.File != "":
+		request.Rule = fmt.Sprintf("%s(%s)", p.Tool, input.File)
+	}
+	if len(request.Rule) > maxRule || strings.ContainsAny(request.Rule, "\r\n") {
+		request.Rule = ""
+	}
+	if len(request.Input) > maxInput {
+		request.Input = fmt.Sprintf("%s\n… and %d more bytes, which only the pane shows", strings.ToValidUTF8(request.Input[:maxInput], ""), len(request.Input)-maxInput)
+	}
+	return request
+}
+
+// AnswerRequest hands the input back for a question or a plan, which Claude Code does not take as answered otherwise.
+func (Agent) AnswerRequest(data []byte, decision approval.Decision) []byte {
+	var p payload
+	_ = json.Unmarshal(data, &p) // ParseHook has read it
+	var answer struct {
+		Specific struct {
+			Hook     string `json:"hookEventName"`
+			Decision struct {
+				Behavior string                      `json:"behavior"`
+				Message  string                      `json:"message,omitempty"`
+				Input    *map[string]json.RawMessage `json:"updatedInput,omitempty"`
+			} `json:"decision"`
+		} `json:"hookSpecificOutput"`
+	}
+	answer.Specific.Hook = p.Hook
+	result, request := &answer.Specific.Decision, requestOf(p)
+	switch decision.Verdict {
+	case approval.Allow, approval.Always:
+		if result.Behavior = "allow"; request.IsPlan || len(request.Questions) > 0 {
+			input, answers := map[string]json.RawMessage{}, map[string]string{}
+			_ = json.Unmarshal(p.Input, &input) // as above
+			for i, text := range decision.Answers {
+				answers[request.Questions[i].Text] = text
+				input["answers"], _ = json.Marshal(answers)
+			}
+			result.Input = &input
+		}
+	case approval.Deny:
+		result.Behavior, result.Message = "deny", fmt.Sprintf("%s denied this: %s", decision.By, cmp.Or(decision.Reason, "no reason was given."))
+	case approval.TimedOut:
+		result.Behavior, result.Message = "deny", "This is denied, as "+decision.Reason+". Do not ask again now; say in your reply what is left undone."
+	default:
+		return nil
+	}
+	text, _ := json.Marshal(answer) // it holds only JSON and strings
+	return text
+}

@@ -1,0 +1,132 @@
+// Package approval defines what an agent asks a person, and what that person decides.
+package approval
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Request is one question of an agent's: leave to use a tool, a plan, or a choice.
+// It waits in the spool and in the store, so fields are only added.
+type Request struct {
+	ID    string `json:"id"`
+	Tool  string `json:"tool"`
+	Input string `json:"input"`
+	// Rule is what "always" would allow from now on. It is empty if no narrow rule fits.
+	Rule      string     `json:"rule,omitempty"`
+	IsPlan    bool       `json:"is_plan,omitempty"` // Input is the plan
+	Questions []Question `json:"questions,omitempty"`
+}
+
+// Question is one of the model's own.
+type Question struct {
+	Text    string   `json:"text"`
+	Options []Option `json:"options"`
+	Several bool     `json:"several,omitempty"`
+}
+
+// Option is an answer that the model proposes.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+}
+
+// Verdict is how a request ended.
+type Verdict string
+
+// The verdicts. With Gone it has ended without Pantheon, at the pane or with its turn.
+const (
+	Open     Verdict = ""
+	Allow    Verdict = "allow"
+	Always   Verdict = "always"
+	Deny     Verdict = "deny"
+	TimedOut Verdict = "timed_out"
+	Gone     Verdict = "gone"
+)
+
+// Decision is a verdict, or the answers so far.
+type Decision struct {
+	Verdict Verdict  `json:"verdict,omitempty"`
+	By      string   `json:"by,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
+	Answers []string `json:"answers,omitempty"` // by question
+}
+
+// Board is what a persona's hooks go by.
+type Board struct {
+	// Off leaves each request to the pane, and to the agent's own channel.
+	Off       bool                `json:"off,omitempty"`
+	Always    []string            `json:"always,omitempty"`
+	Decisions map[string]Decision `json:"decisions,omitempty"` // by request
+}
+
+// Reply is what a person does about a request: a verdict, an option, or answers in their own words.
+type Reply struct {
+	Request string   `json:"request"`
+	Verdict Verdict  `json:"verdict,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
+	Answers []string `json:"answers,omitempty"` // to the questions that are still open
+	// Question and Option count from 1.
+	Question int `json:"question,omitempty"`
+	Option   int `json:"option,omitempty"`
+}
+
+// Value is the reply as a button carries it.
+func (r Reply) Value() string {
+	return fmt.Sprintf("%s:%s:%d:%d", r.Request, r.Verdict, r.Question, r.Option)
+}
+
+// ParseValue reads what Value wrote.
+func ParseValue(value string) (Reply, bool) {
+	parts := strings.Split(value, ":")
+	if len(parts) != len(strings.Split(Reply{}.Value(), ":")) {
+		return Reply{}, false
+	}
+	question, _ := strconv.Atoi(parts[2]) // 0 is none
+	option, _ := strconv.Atoi(parts[3])
+	return Reply{Request: parts[0], Verdict: Verdict(parts[1]), Question: question, Option: option}, true
+}
+
+// Apply returns the decision after a reply, or why the reply does not fit. A question keeps its first answer.
+func (r Request) Apply(so Decision, reply Reply, by string) (Decision, error) {
+	next := Decision{Verdict: reply.Verdict, By: by, Reason: reply.Reason}
+	switch {
+	case reply.Verdict == Deny:
+		return next, nil
+	case len(r.Questions) > 0:
+		return r.answer(so, reply, by)
+	case reply.Verdict == Always && r.Rule == "":
+		return so, fmt.Errorf("no narrow rule fits request %s, so it can be allowed only this once", r.ID)
+	case reply.Verdict != Allow && reply.Verdict != Always || len(reply.Answers) > 0:
+		return so, fmt.Errorf("request %s is no question: approve it or deny it", r.ID)
+	}
+	return next, nil
+}
+
+func (r Request) answer(so Decision, reply Reply, by string) (Decision, error) {
+	next := Decision{By: by, Answers: make([]string, len(r.Questions))}
+	copy(next.Answers, so.Answers)
+	if q := reply.Question - 1; q >= 0 && q < len(r.Questions) && reply.Option > 0 && reply.Option <= len(r.Questions[q].Options) {
+		if next.Answers[q] != "" {
+			return so, fmt.Errorf("that question has its answer already: %s", next.Answers[q])
+		}
+		next.Answers[q] = r.Questions[q].Options[reply.Option-1].Label
+	} else if len(reply.Answers) == 0 {
+		return so, fmt.Errorf("request %s is a question, and needs an answer", r.ID)
+	}
+	given := reply.Answers
+	next.Verdict = Allow
+	for i := range next.Answers {
+		if next.Answers[i] == "" && len(given) > 0 {
+			next.Answers[i], given = strings.TrimSpace(given[0]), given[1:]
+		}
+		if next.Answers[i] == "" {
+			next.Verdict = Open
+		}
+	}
+	if len(given) > 0 {
+		return so, fmt.Errorf("request %s has fewer questions than that", r.ID)
+	}
+	return next, nil
+}

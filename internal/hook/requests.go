@@ -1,0 +1,48 @@
+package hook
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/approval"
+	"pantheon/internal/home"
+	"pantheon/internal/message"
+	"pantheon/internal/proc"
+)
+
+const (
+	boardInterval = 100 * time.Millisecond
+	// A request's id is short enough to type, and lives for minutes.
+	idLength = 6
+)
+
+// judgeRequest allows what an owner has allowed for good. Otherwise the request gets its id.
+func judgeRequest(folder home.Folder, event *agent.Event) (allowed bool) {
+	board, _ := folder.Board().Read() // without it, a person is asked
+	request := event.Request
+	if allowed = request.Rule != "" && slices.Contains(board.Always, request.Rule); allowed || board.Off {
+		if event.Request = nil; allowed {
+			event.Kind = agent.Granted
+		}
+		return allowed
+	}
+	spec, _ := folder.Spec().Read() // a launch has one
+	if request.Input = spec.Redact(request.Input); spec.Redact(request.Rule) != request.Rule {
+		request.Rule = ""
+	}
+	request.ID, event.Hook = string(message.NewID())[:idLength], agent.Process(proc.Identify(os.Getpid()))
+	return false
+}
+
+// AwaitDecision goes by a file, so that it does not matter which watchdog decides. It ends with the agent.
+func AwaitDecision(ctx context.Context, folder home.Folder, id string) approval.Decision {
+	for parent := os.Getppid(); os.Getppid() == parent && ctx.Err() == nil; time.Sleep(boardInterval) {
+		if board, _ := folder.Board().Read(); board.Decisions[id].Verdict != approval.Open {
+			return board.Decisions[id]
+		}
+	}
+	return approval.Decision{Verdict: approval.Gone}
+}

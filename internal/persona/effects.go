@@ -1,0 +1,117 @@
+package persona
+
+import (
+	"pantheon/internal/agent"
+	"pantheon/internal/approval"
+	"pantheon/internal/message"
+	"pantheon/internal/schedule"
+)
+
+// An Effect is something to record or to do. The state and all of one event's
+// records are committed together, before anything is typed.
+type Effect interface{ effect() }
+
+// Paste records an attempt and pastes the ticket's envelope.
+type Paste struct{ Ticket Ticket }
+
+// Press sends the keys of an action.
+type Press struct{ Action agent.Action }
+
+// LeaveCopyMode ends tmux's copy mode.
+type LeaveCopyMode struct{}
+
+// Replace ends the process, so that a new one starts.
+type Replace struct{ Why string }
+
+// Kill does the same as a crash would, so that the running message is tried again.
+type Kill struct{ Why string }
+
+// News is something that the owner should hear once. Its text goes on from the persona's name.
+type News struct{ Text string }
+
+// Recovered says that the model answers again.
+type Recovered struct{ Fault agent.Fault }
+
+// Asked puts a request to the origin of the message that it serves, or else to ReportTo.
+type Asked struct {
+	Request  approval.Request
+	Serves   message.ID
+	ReportTo string
+}
+
+// Settled records a request's end.
+type Settled struct {
+	Request  approval.Request
+	Decision approval.Decision
+}
+
+// Started records a receipt.
+type Started struct{ ID message.ID }
+
+// Noted adds a step to a message's history.
+type Noted struct {
+	ID   message.ID
+	Text string
+}
+
+// Requeued records that a message will be offered again.
+type Requeued struct {
+	Ticket Ticket
+	Why    string
+}
+
+// Finished records a message's end, which goes to its origin.
+type Finished struct {
+	ID      message.ID
+	Outcome message.Outcome
+}
+
+// FollowedUp sends a later turn's outcome to the origin of the message that it served.
+type FollowedUp struct {
+	Serves  message.ID
+	Outcome message.Outcome
+}
+
+// Remind queues a prompt that asks for a task's result, which came in during another origin's turn.
+type Remind struct{ Task Task }
+
+// Fired records a run that the session has begun by itself, as the message ID.
+type Fired struct {
+	ID  message.ID
+	Job schedule.Job
+}
+
+// Delegate makes these the session's jobs that the watchdog runs.
+type Delegate struct{ Jobs []schedule.Job }
+
+// Called records a call of an MCP tool. Denial is set if the policy refused it.
+type Called struct {
+	Tool, Denial string
+	Message      message.ID
+}
+
+// TurnEnded records a turn, whoever started it.
+type TurnEnded struct {
+	Turn  Turn
+	State message.State
+}
+
+func (Called) effect()        {}
+func (Kill) effect()          {}
+func (News) effect()          {}
+func (Recovered) effect()     {}
+func (Asked) effect()         {}
+func (Settled) effect()       {}
+func (Paste) effect()         {}
+func (Press) effect()         {}
+func (LeaveCopyMode) effect() {}
+func (Replace) effect()       {}
+func (Started) effect()       {}
+func (Noted) effect()         {}
+func (Requeued) effect()      {}
+func (Finished) effect()      {}
+func (FollowedUp) effect()    {}
+func (Remind) effect()        {}
+func (Fired) effect()         {}
+func (Delegate) effect()      {}
+func (TurnEnded) effect()     {}

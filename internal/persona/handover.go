@@ -1,0 +1,35 @@
+package persona
+
+import "pantheon/internal/message"
+
+// Note is what a conversation has left for the next one.
+type Note struct {
+	Text string `json:"text,omitempty"`
+	From string `json:"from,omitempty"`
+}
+
+// leaving is how far a hand-over has come. Nothing else is delivered meanwhile.
+type leaving int
+
+const (
+	staying leaving = iota
+	noteWanted
+	noteWritten
+)
+
+// Leaving reports whether a hand-over note is still awaited.
+func (s *State) Leaving() bool { return s.leaving == noteWanted }
+
+// NoteToPass is the note that goes with the init prompt, if any does.
+func (s *State) NoteToPass() string {
+	if s.Note.From == s.Conversation {
+		return ""
+	}
+	return s.Note.Text
+}
+
+func (s *State) handedOver(outcome message.Outcome) {
+	if s.leaving = noteWritten; outcome.Reply != "" {
+		s.Note = Note{outcome.Reply, s.Conversation}
+	}
+}

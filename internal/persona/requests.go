@@ -1,0 +1,110 @@
+package persona
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/approval"
+)
+
+const (
+	// dialogGone is how long the screen must be without a dialog for a request to count as answered at the pane.
+	dialogGone = time.Second
+	// atPane is how long after their last key somebody is taken to be there.
+	atPane = 10 * time.Minute
+)
+
+// Request is what the agent has asked. It is kept until its hook has ended, and so has had the decision.
+type Request struct {
+	approval.Request
+	Decision approval.Decision `json:"decision,omitzero"`
+	Hook     agent.Process     `json:"hook"`
+	Call     string            `json:"call,omitempty"`
+	Subagent string            `json:"subagent,omitempty"`
+	At       time.Time         `json:"at"`
+	Seen     bool              `json:"seen,omitempty"` // its dialog has been on the screen
+}
+
+// OpenRequests returns those that wait for a person.
+func (s *State) OpenRequests() []Request {
+	return slices.DeleteFunc(slices.Clone(s.Requests), func(r Request) bool { return r.Decision.Verdict != approval.Open })
+}
+
+// Board is what the hooks are to go by.
+func (s *State) Board() approval.Board {
+	board := approval.Board{Off: s.settings.OwnApprovals, Always: slices.Clone(s.Always), Decisions: map[string]approval.Decision{}}
+	for _, r := range s.Requests {
+		board.Decisions[r.ID] = r.Decision
+	}
+	return board
+}
+
+// trackRequests finds a request's call by its tool and input, as the hook gives no id of it.
+func (s *State) trackRequests(event agent.Event) {
+	switch {
+	case event.Request != nil:
+		request := Request{Request: *event.Request, Hook: event.Hook, Subagent: event.Subagent, At: s.now}
+		for _, call := range s.Calls {
+			taken := slices.ContainsFunc(s.Requests, func(r Request) bool { return r.Call == call.ID })
+			if call.Digest == event.Digest && call.Subagent == event.Subagent && !taken {
+				request.Call = call.ID
+			}
+		}
+		s.Requests = append(s.Requests, request)
+		s.emit(Asked{request.Request, s.causeOf(event.Subagent).Serves, s.settings.Jobs.ReportTo})
+	case event.Kind == agent.CallEnded:
+		s.retire("it was answered at the pane", func(r Request) bool { return r.Call == event.Call })
+	case event.Kind == agent.SubagentEnded:
+		s.retire("its task has ended", func(r Request) bool { return r.Subagent == event.Subagent && r.Subagent != "" })
+	}
+}
+
+func (s *State) retire(why string, applies func(Request) bool) {
+	for i, request := range s.Requests {
+		if applies(request) {
+			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: why})
+		}
+	}
+}
+
+// settle lets only the first verdict count.
+func (s *State) settle(i int, decision approval.Decision) {
+	request := &s.Requests[i]
+	if request.Decision.Verdict != approval.Open {
+		return
+	}
+	if request.Decision = decision; decision.Verdict == approval.Open {
+		return
+	}
+	if decision.Verdict == approval.Always && !slices.Contains(s.Always, request.Rule) {
+		s.Always = append(s.Always, request.Rule)
+	}
+	if decision.Verdict == approval.Deny || decision.Verdict == approval.TimedOut {
+		s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.ID == request.Call }) // no hook will end it
+	}
+	s.emit(Settled{request.Request, decision})
+}
+
+func (s *State) decide(decided Decided) {
+	if i := slices.IndexFunc(s.Requests, func(r Request) bool { return r.ID == decided.Request }); i >= 0 {
+		s.settle(i, decided.Decision)
+	}
+}
+
+func (s *State) watchRequests() {
+	shown := s.sight.View.Screen == agent.Dialog
+	for i, request := range s.Requests {
+		s.Requests[i].Seen = request.Seen || shown
+		switch limit := s.settings.ApprovalLimit; {
+		case slices.Contains(s.sight.EndedHooks, request.Hook):
+			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
+		case request.Seen && s.sight.View.Screen == agent.Prompt && s.since(s.sight.screenAt) >= dialogGone:
+			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
+		case limit > 0 && s.since(request.At) >= limit && s.since(s.sight.KeyAt) >= max(atPane, limit):
+			s.settle(i, approval.Decision{Verdict: approval.TimedOut, Reason: fmt.Sprintf("nobody answered within %s", limit)})
+		}
+	}
+	s.Requests = slices.DeleteFunc(s.Requests, func(r Request) bool { return slices.Contains(s.sight.EndedHooks, r.Hook) })
+}

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pantheon/internal/agent"
+)
+
+// Reading is how far a transcript has been counted, and its last reply.
+type Reading struct {
+	agent.Bookmark
+	Last agent.Spending
+}
+
+// Reading returns a transcript's. It is zero for a new one.
+func (s *Store) Reading(ctx context.Context, path string) (Reading, error) {
+	readings, err := collect(ctx, s.db, func(r *Reading) []any { return []any{&r.Offset, &r.Reply, &r.Last.Tokens, &r.Last.Window} },
+		"SELECT position, reply, tokens, room FROM transcripts WHERE path = ?", path)
+	return cmp.Or(readings...), err
+}
+
+// Count adds replies to their days in a zone, and moves the transcript's reading on.
+func (s *Store) Count(ctx context.Context, persona, path string, reading Reading, replies []agent.Spending, zone *time.Location) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		days := map[string]int{}
+		for _, reply := range replies {
+			days[reply.At.In(zone).Format(time.DateOnly)] += reply.Tokens
+		}
+		for day, tokens := range days {
+			t.exec("INSERT INTO usage (persona, day, tokens) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens", persona, day, tokens)
+		}
+		t.exec("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", path, reading.Offset, reading.Reply, reading.Last.Tokens, reading.Last.Window)
+	})
+}
+
+// Today returns a persona's turns and tokens on the day of now.
+func (s *Store) Today(ctx context.Context, persona string, now time.Time) (turns, tokens int, err error) {
+	midnight := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	err = s.db.QueryRowContext(context.WithoutCancel(ctx), `SELECT (SELECT count(*) FROM turns WHERE persona = ?1 AND began_at >= ?2),
+		coalesce((SELECT tokens FROM usage WHERE persona = ?1 AND day = ?3), 0)`, persona, midnight.UnixMilli(), now.Format(time.DateOnly)).Scan(&turns, &tokens)
+	return turns, tokens, err
+}

@@ -1,0 +1,60 @@
+package switchboard
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/message"
+	"pantheon/internal/remote"
+	"pantheon/internal/route"
+	"pantheon/internal/store"
+)
+
+// staleAfter is how old a command may be. What was right for a moment in the past may be wrong now.
+const staleAfter = 2 * time.Minute
+
+// prepareCommand reports whether the message is for Pantheon itself. It is
+// stored as taken before it is carried out, so that it never is twice.
+func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (bool, error) {
+	command, isCommand := remote.Pressed(in.Button)
+	if in.Button == "" {
+		choice, _, err := in.applyRules(ctx, reading)
+		if err != nil {
+			return false, err
+		}
+		text := cmp.Or(choice.Text, reading.Text)
+		if command, isCommand = remote.Parse(text, in.config.Names()); !isCommand {
+			return false, nil
+		}
+		if choice.Rule <= route.Thread && len(choice.To) == 1 {
+			command.Addressed = choice.To[0]
+		}
+	}
+	command.By = cmp.Or(message.SafeName(reading.Speaker), in.User)
+	switch {
+	case !isCommand:
+	case in.people.role(in.User) != message.Owner:
+		in.notify(in.By, "Only an owner can do that.")
+	case time.Since(in.At) > staleAfter:
+		in.notify(in.By, "That command was not carried out, as it was sent while Pantheon could not hear. Send it again if you still want it.")
+	default:
+		if in.command = &command; command.Receipt() != "" {
+			in.notify(in.By, command.Receipt())
+		}
+	}
+	return true, nil
+}
+
+func (in *intake) obey(ctx context.Context) {
+	text := in.board.Personas.Obey(ctx, *in.command)
+	if text == "" {
+		return
+	}
+	saying := store.Saying{Kind: store.Notice, Persona: in.By, Post: chat.Post{Place: in.Place, ReplyTo: in.ID, Text: message.Notice(text)}}
+	if err := in.board.Store.Say(ctx, time.Now(), saying); err != nil {
+		in.board.storeFailed(err)
+	}
+	in.board.Changed(in.By)
+}

@@ -1,0 +1,156 @@
+package watchdog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/control"
+	"pantheon/internal/persona"
+	"pantheon/internal/proc"
+)
+
+const (
+	weighInterval = 10 * time.Second
+	// staggerGap is the time between two personas' tries of one fault.
+	staggerGap = 3 * time.Second
+	// startLimit is how long one persona's start holds up the next one's.
+	startLimit    = 10 * time.Second
+	handOverLimit = 2 * time.Minute
+)
+
+// scale is the last weighing of a launch's process tree.
+type scale struct {
+	launch string
+	at     time.Time
+	bytes  uint64
+}
+
+func (l *loop) size() persona.Size {
+	if l.scale.launch != l.runner.Launch || !l.State.Process.Live() {
+		l.scale = scale{launch: l.runner.Launch, at: time.Now()}
+	} else if time.Since(l.scale.at) >= weighInterval {
+		l.scale.at, l.scale.bytes = time.Now(), proc.TreeMemory(l.runner.Agent)
+	}
+	switch limit := l.plan.persona.Limits.Memory; {
+	case limit == 0 || l.scale.bytes <= limit:
+		return persona.Fits
+	case l.scale.bytes <= 2*limit:
+		return persona.Large
+	}
+	return persona.Huge
+}
+
+// thaw wakes Pantheon's own processes, which nobody stops on purpose.
+func (l *loop) thaw() {
+	for _, own := range []proc.ID{l.runner.Server, l.runner.Runner} {
+		if own.Stopped() {
+			l.log.Warn("a process of Pantheon's was stopped, and goes on", "pid", own.PID)
+			own.Signal(syscall.SIGCONT)
+		}
+	}
+}
+
+// mayStart takes the turn to start, if the last persona to take it is through its start.
+func (d *daemon) mayStart(l *loop) bool {
+	d.starter.Lock()
+	defer d.starter.Unlock()
+	if last := d.starter.loop; last != nil && last != l && time.Since(d.starter.at) < startLimit {
+		if report := last.published.Load(); report.State == persona.StatusStarting || report.at.Before(d.starter.at) {
+			return false
+		}
+	}
+	d.starter.loop, d.starter.at = l, time.Now()
+	return true
+}
+
+// othersRetry has the personas with the same fault try again. It does not wait, since no loop waits for another.
+func (d *daemon) othersRetry(fault agent.Fault) {
+	d.running.Go(func() {
+		for _, other := range d.allLoops() {
+			// Each tries again by itself, in any case.
+			_, _ = ask(d.ctx, other, func(ctx context.Context) (control.Done, error) {
+				return control.Done{}, other.apply(ctx, persona.OtherRecovered{Fault: fault})
+			})
+		}
+	})
+}
+
+func (l *loop) warnOfHealth() {
+	limit, limited, login := l.State.Limit, "", ""
+	switch cause := strings.TrimPrefix(limit.Text, "the model failed: "); {
+	case l.keeper.stopped || limit.Fault == "":
+	case limit.Fault == agent.LoggedOut:
+		login = fmt.Sprintf("%s is not logged in, so its messages wait. Type /login in `pantheon attach %[1]s`, or mend its key; "+
+			"it tries again by itself, or at once with `pantheon up %[1]s`. The agent said: %s", l.name, cause)
+	default:
+		limited = fmt.Sprintf("%s. Its messages wait, and work resumes by itself; Pantheon chooses no paid usage. The agent said: %s", l.limitText(), cause)
+	}
+	l.warnings.Set(l.log, "login", login)
+	l.warnings.Set(l.log, "limited", limited)
+
+	memory, capped := "", ""
+	if most := l.plan.persona.Limits.Memory; l.scale.bytes > most && most > 0 {
+		memory = fmt.Sprintf("%s holds %s, over its memory_limit of %s. It restarts when it is idle, at most every 30 minutes; "+
+			"raise the limit if it needs that much.", l.name, humanize.IBytes(l.scale.bytes), humanize.IBytes(most))
+	}
+	if l.State.AtCap() {
+		capped = fmt.Sprintf("%s has had its %d turns for today that no person started. Its jobs, and what they send, are cancelled until midnight; "+
+			"raise daily_turns if that is too few.", l.name, l.plan.persona.Limits.DailyTurns)
+	}
+	l.warnings.Set(l.log, "memory", memory)
+	l.warnings.Set(l.log, "daily_cap", capped)
+}
+
+// limitText is empty while the model answers. Guests read it too.
+func (l *loop) limitText() string {
+	switch limit := l.State.Limit; {
+	case limit.Fault == "" || l.plan.config == nil:
+		return ""
+	case limit.Fault == agent.LoggedOut:
+		return l.name + " is not logged in, which an owner must mend"
+	case limit.Fault == agent.Overload:
+		return l.name + "'s model is overloaded, or cannot be reached"
+	case !limit.ResetAt.IsZero():
+		return l.name + " is at its usage limit until " + limit.ResetAt.In(l.plan.config.Location).Format("Mon 15:04 MST")
+	}
+	return l.name + " is at its usage limit"
+}
+
+// handOver returns why there is no note, if there is none.
+func (l *loop) handOver(ctx context.Context) string {
+	able := func(r *report) bool {
+		return (r.State == persona.StatusIdle || r.State == persona.StatusBusy) && r.limit == "" && !r.agent.Stopped() && r.agent.Alive()
+	}
+	if conversation, _ := l.folder.Conversation().Read(); !conversation.Resumable {
+		return ""
+	}
+	if !able(l.published.Load()) {
+		return l.name + " could not answer, so there is no hand-over note."
+	}
+	_, err := ask(ctx, l, func(ctx context.Context) (control.Done, error) {
+		l.lookedAt = time.Time{}
+		if err := l.apply(ctx, persona.HandOverAsked{}); err != nil {
+			return control.Done{}, err
+		}
+		return control.Done{}, l.apply(ctx, persona.InterruptAsked{Reason: "the persona was restarted"})
+	})
+	l.awaitReport(ctx, handOverLimit, func(r *report) bool { return err != nil || !r.leaving || !able(r) })
+	if !l.published.Load().hasNote {
+		return l.name + " wrote no hand-over note."
+	}
+	return ""
+}
+
+func (l *loop) stagger() time.Duration {
+	if l.plan.config == nil {
+		return 0
+	}
+	return time.Duration(max(slices.Index(l.plan.config.Names(), l.name), 0)) * staggerGap
+}

@@ -1,0 +1,52 @@
+package watchdog
+
+import (
+	"context"
+	"time"
+
+	"pantheon/internal/control"
+	"pantheon/internal/store"
+)
+
+// meterInterval is how long tokens may go uncounted while nobody asks for the status.
+const meterInterval = 10 * time.Second
+
+// usage counts what is new in a persona's transcripts. It runs outside the loop, as a long one takes a while.
+func (l *loop) usage(ctx context.Context, zone *time.Location) (usage control.Usage, err error) {
+	l.meter.Lock()
+	defer l.meter.Unlock()
+	db, report := l.daemon.store, l.published.Load()
+	// The last replies of a conversation that has just been left are counted too.
+	for _, transcript := range []string{l.meter.transcript, report.transcript} {
+		if transcript == "" || report.meter == nil {
+			continue
+		}
+		for i, path := range report.meter.Transcripts(transcript) {
+			reading, err := db.Reading(ctx, path)
+			if err != nil {
+				return usage, err
+			}
+			if replies, next := report.meter.Spent(path, reading.Bookmark); len(replies) > 0 {
+				reading = store.Reading{Bookmark: next, Last: replies[len(replies)-1]}
+				if err := db.Count(ctx, l.name, path, reading, replies, zone); err != nil {
+					return usage, err
+				}
+			}
+			if i == 0 && transcript == report.transcript {
+				usage.ContextTokens, usage.ContextPercent = reading.Last.Tokens, 100*reading.Last.Tokens/max(reading.Last.Window, 1)
+			}
+		}
+	}
+	l.meter.transcript = report.transcript
+	usage.Turns, usage.Tokens, err = db.Today(ctx, l.name, time.Now().In(zone))
+	return usage, err
+}
+
+// countTokens runs until the daemon stops.
+func (d *daemon) countTokens() {
+	for d.pause(meterInterval) {
+		for _, l := range d.allLoops() {
+			_, _ = l.usage(d.ctx, d.roster.config.Load().Location) // the next round reads from the same bookmark
+		}
+	}
+}
