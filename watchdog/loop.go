@@ -30,7 +30,7 @@ type loop struct {
 	daemon *daemon
 	name   string
 	folder home.Folder
-	spool  spool.Dir
+	spool  spool.Spool
 	log    *slog.Logger
 
 	wake      chan struct{}
@@ -67,7 +67,7 @@ type loop struct {
 
 func newLoop(d *daemon, folder home.Folder) *loop {
 	l := &loop{
-		daemon: d, name: folder.Name(), folder: folder, spool: spool.Dir(folder.Spool()), log: d.log.With("persona", folder.Name()),
+		daemon: d, name: folder.Name(), folder: folder, spool: spool.Spool{Dir: spool.Dir(folder.Spool())}, log: d.log.With("persona", folder.Name()),
 		wake: make(chan struct{}, 1), hooks: make(chan chan struct{}), requests: make(chan func(context.Context) error),
 	}
 	l.published.Store(&report{})

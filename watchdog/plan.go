@@ -59,7 +59,7 @@ func (p plan) configured(l *loop) persona.Configured {
 
 // outdated is false while the new settings cannot be launched: the old process is better than none.
 func (l *loop) outdated() bool {
-	return l.runner.Launch != "" && l.runner.Fingerprint != l.plan.spec.Fingerprint && !l.plan.unusable && !l.plan.removed
+	return l.runner.Launch != "" && l.plan.spec.Fingerprint != "" && l.runner.Fingerprint != l.plan.spec.Fingerprint && !l.plan.unusable && !l.plan.removed
 }
 
 // replan checks what the persona needs, and keeps its launch specification current.

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"runtime"
 	"sync"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/chat"
 	"pantheon/internal/control"
 	"pantheon/internal/exchange"
@@ -41,7 +43,7 @@ func (d *daemon) Status(ctx context.Context) (control.Status, error) {
 
 // quickStatus reads neither the store nor a transcript.
 func (d *daemon) quickStatus(queued map[string]int) control.Status {
-	status := control.Status{Watchdog: control.Watchdog{PID: os.Getpid()}}
+	status := control.Status{Watchdog: control.Watchdog{PID: os.Getpid(), Goroutines: runtime.NumGoroutine()}}
 	for _, p := range d.roster.config.Load().Personas {
 		one := d.loopOf(p.Name).status(queued[p.Name])
 		if warning := d.roster.warning.Load(); warning != nil {
@@ -174,9 +176,12 @@ func (l *loop) awaitReport(ctx context.Context, limit time.Duration, wanted func
 	return true
 }
 
-func (d *daemon) Hook(ctx context.Context, caller string) error {
+func (d *daemon) Hook(ctx context.Context, caller string, unspooled *agent.Event) error {
 	for _, l := range d.allLoops() {
 		if l.name == caller {
+			if unspooled != nil {
+				l.spool.Hold(*unspooled)
+			}
 			return l.awaitRelease(ctx)
 		}
 	}

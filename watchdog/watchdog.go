@@ -22,6 +22,7 @@ import (
 	"pantheon/internal/environ"
 	"pantheon/internal/exchange"
 	"pantheon/internal/home"
+	"pantheon/internal/logfile"
 	"pantheon/internal/proc"
 	"pantheon/internal/remote"
 	"pantheon/internal/scheduler"
@@ -92,6 +93,7 @@ func (d *daemon) watch() error {
 	defer d.log.Info("the watchdog stopped")
 	d.running.Go(func() { d.exchange.Run(d.ctx, d.log) })
 	d.running.Go(func() { d.scheduler.Run(d.ctx) })
+	d.startHousekeeping()
 	d.running.Go(func() { d.switchboard.Run(d.ctx) })
 	for _, chore := range []func(){d.alertOwner, d.countTokens, d.watchVersions} {
 		d.running.Go(chore)
@@ -126,7 +128,9 @@ func withLock(options Options, work func(*daemon) error) error {
 	if options.Console != nil {
 		output = io.MultiWriter(file, options.Console)
 	}
-	return work(&daemon{home: h, log: slog.New(slog.NewTextHandler(output, nil)), tmux: tmux.Server{
+	handler := logfile.Collapse(slog.NewTextHandler(output, nil))
+	defer handler.Flush()
+	return work(&daemon{home: h, log: slog.New(handler), tmux: tmux.Server{
 		Socket: h.TmuxSocket(), ConfigFile: h.TmuxConfig(), Env: environ.List(environ.ForTmux()), Managed: options.ManagedTmux,
 	}})
 }

@@ -40,12 +40,12 @@ func (a *app) hookCommand() *cobra.Command {
 				return err
 			}
 			result, err := hook.Handle(program, a.home.Persona(name), launch, payload, began)
-			if err != nil && result.Answer == nil {
+			if err != nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), hookPatience)
 			defer cancel()
-			_ = a.client().Hook(ctx) // the event is in the spool for the next watchdog
+			_ = a.client().Hook(ctx, result.Unspooled) // the event is in the spool for the next watchdog
 			if result.Request != "" {
 				result.Answer = program.AnswerRequest(payload, hook.AwaitDecision(command.Context(), a.home.Persona(name), result.Request))
 			}

@@ -51,7 +51,7 @@ func run() int {
 		app.initCommand(), app.addCommand(), app.upCommand(), app.downCommand(), app.restartCommand(), app.interruptCommand(),
 		app.statusCommand(), app.attachCommand(), app.peekCommand(), app.tmuxCommand(), app.sendCommand(), app.messagesCommand(),
 		app.jobsCommand(), app.heartbeatCommand(), app.slackCommand(), app.telegramCommand(), app.pairCommand(), app.postCommand(),
-		app.toolsCommand(), app.doctorCommand(), app.approvalsCommand(), app.approveCommand(), app.denyCommand(),
+		app.toolsCommand(), app.doctorCommand(), app.approvalsCommand(), app.approveCommand(), app.denyCommand(), app.backupCommand(),
 		app.logsCommand(), app.installCommand(), app.uninstallCommand(), app.watchdogCommand(), demoCommand(), versionCommand(),
 		app.runnerCommand(), app.hookCommand(), app.tmuxServerCommand(),
 	)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func (a *app) startWatchdog(ctx context.Context) error {
 		if time.Now().After(deadline) {
 			said, _ := os.ReadFile(a.home.CrashLog())
 			first, _, _ := strings.Cut(strings.TrimPrefix(string(said), "pantheon: "), "\n")
-			return fmt.Errorf("the watchdog did not start (see %s): %s", a.home.CrashLog(), first)
+			return fmt.Errorf("the watchdog did not start (see %s): %s", a.home.CrashLog(), cmp.Or(first, "it wrote no reason, so the disk may be full"))
 		}
 	}
 	return err

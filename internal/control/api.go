@@ -30,7 +30,8 @@ type Status struct {
 
 // Watchdog has the PID 0 when none runs.
 type Watchdog struct {
-	PID int `json:"pid"`
+	PID        int `json:"pid"`
+	Goroutines int `json:"goroutines,omitempty"`
 }
 
 // Persona is one persona's status.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/approval"
 	"pantheon/internal/message"
 )
@@ -131,8 +132,11 @@ func (c *Client) RemoveRule(ctx context.Context, rule Rule) error {
 	return err
 }
 
-// Hook says that the caller's spool has a new event, and waits for leave to go on.
-func (c *Client) Hook(ctx context.Context) error { return c.post(ctx, "hook") }
+// Hook says that the caller's spool has a new event, or hands over one that it could not take, and waits for leave to go on.
+func (c *Client) Hook(ctx context.Context, unspooled *agent.Event) error {
+	_, err := submit[Done](ctx, c, "hook", unspooled)
+	return err
+}
 
 // Shutdown ends every persona, tmux and the watchdog.
 func (c *Client) Shutdown(ctx context.Context) error { return c.post(ctx, "shutdown") }

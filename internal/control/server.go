@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/approval"
 	"pantheon/internal/message"
 )
@@ -39,7 +40,7 @@ type Service interface {
 	Decide(ctx context.Context, caller string, reply approval.Reply) (Done, error)
 	RemoveRule(ctx context.Context, caller string, rule Rule) error
 	// Hook returns when the caller's spool has been applied and its agent may go on.
-	Hook(ctx context.Context, caller string) error
+	Hook(ctx context.Context, caller string, unspooled *agent.Event) error
 	Shutdown(ctx context.Context) error
 }
 
@@ -81,7 +82,11 @@ func Handler(service Service) http.Handler {
 	accept(mux, "POST /v1/rules/remove", func(ctx context.Context, caller string, rule Rule) (Done, error) {
 		return Done{}, service.RemoveRule(ctx, caller, rule)
 	})
-	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) { return Done{}, service.Hook(r.Context(), caller(r)) })
+	route(mux, "POST /v1/hook", func(r *http.Request) (Done, error) {
+		var unspooled *agent.Event
+		_ = json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&unspooled) // most have none
+		return Done{}, service.Hook(r.Context(), caller(r), unspooled)
+	})
 	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })
 	return mux
 }

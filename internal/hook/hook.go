@@ -3,7 +3,6 @@
 package hook
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -20,10 +19,12 @@ const maxInline = 8000
 
 // Result is what comes of a hook call.
 type Result struct {
-	// Answer is to be printed for the agent, even with an error.
+	// Answer is to be printed for the agent.
 	Answer []byte
 	// Request, if set, is the id of a request whose decision is still to come.
 	Request string
+	// Unspooled is the event, if it could not be written.
+	Unspooled *agent.Event
 }
 
 // Handle records one hook call.
@@ -51,7 +52,11 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 	case kind == agent.CallBegan && event.Tool.Server != "":
 		result.Answer = program.AnswerHook(kind, judgeCall(folder, &event))
 	}
-	return result, errors.Join(recordConversation(folder, event), spool.Dir(folder.Spool()).Add(event, now))
+	if spool.Dir(folder.Spool()).Add(event, now) != nil {
+		result.Unspooled = &event
+	}
+	_ = recordConversation(folder, event) // the next prompt tries again
+	return result, nil
 }
 
 // judgeCall denies what it cannot judge.

@@ -3,6 +3,7 @@ package spool
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,12 +25,14 @@ func (d Dir) Add(event agent.Event, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(string(d), fmt.Sprintf("%020d-%d", at.UnixNano(), os.Getpid()))
+	path := filepath.Join(string(d), idOf(at))
 	if err := os.WriteFile(path, data, 0o600); err != nil {
-		return err
+		return errors.Join(err, os.RemoveAll(path))
 	}
 	return os.Rename(path, path+suffix)
 }
+
+func idOf(at time.Time) string { return fmt.Sprintf("%020d-%d", at.UnixNano(), os.Getpid()) }
 
 // List returns the ids of the waiting events, oldest first.
 func (d Dir) List() ([]string, error) {

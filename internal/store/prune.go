@@ -44,6 +44,7 @@ var prunings = []struct{ table, statement string }{
 	{"turns", "DELETE FROM turns WHERE ended_at < min(:before, :recent)"},
 	{"threads", "DELETE FROM threads WHERE at < :before * 1000"},
 	{"looks", "DELETE FROM looks WHERE at < :before * 1000"},
+	{"usage", "DELETE FROM usage WHERE day < date(min(:before, :recent) / 1000, 'unixepoch')"},
 	{"pairing_codes", "DELETE FROM pairing_codes WHERE expires_at <= :now"},
 	{"heard", "DELETE FROM heard WHERE stored_at < min(:before, :recent) AND NOT pending AND at < :horizon * 1000"},
 	{"heard", "UPDATE heard SET place = '', body = '{}' WHERE stored_at < :before AND NOT pending AND body != '{}'"},

@@ -37,7 +37,7 @@ func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (boo
 	case !isCommand:
 	case in.people.role(in.User) != message.Owner:
 		in.notify(in.By, "Only an owner can do that.")
-	case time.Since(in.At) > staleAfter:
+	case in.board.Now().Sub(in.At) > staleAfter:
 		in.notify(in.By, "That command was not carried out, as it was sent while Pantheon could not hear. Send it again if you still want it.")
 	default:
 		if in.command = &command; command.Receipt() != "" {

@@ -297,3 +297,21 @@ func TestAnOutageRaisesAWarningAndLosesNothing(t *testing.T) {
 		assert.Empty(t, o.warning("pm", "unreachable"))
 	})
 }
+
+func TestACommandRunsOnceForAnOwnerAndNotWhenStale(t *testing.T) {
+	onBoth(t, func(t *testing.T, o *office) {
+		o.start()
+		o.Say(fakechat.Saying{User: o.owner, Channel: o.channel, Text: "!restart", Mentions: []fakechat.Bot{o.cto}})
+		o.Say(fakechat.Saying{User: o.guest, Channel: o.channel, Text: "!restart pm"})
+		o.awaitPost("obeyed restart for cto")
+		o.awaitPost("Only an owner")
+		o.stop()
+		o.Say(fakechat.Saying{User: o.owner, Channel: o.Direct(o.owner, o.pm), Text: "!fresh"})
+		o.slept.Store(int64(time.Hour))
+		o.start()
+		o.awaitPost("was not carried out")
+		o.drain(o.channel, o.pm, o.cto, o.ops)
+		assert.Len(t, o.posts("obeyed"), 1)
+		assert.Empty(t, o.receivers("!"))
+	})
+}

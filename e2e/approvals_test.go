@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/control"
+	"pantheon/internal/fakechat"
+)
+
+const asksFirst = `permission_mode = "default"`
+
+func (r *room) awaitButtons(text string) fakechat.Post {
+	r.w.t.Helper()
+	var open []fakechat.Post
+	r.w.await("there are buttons under "+text, func() bool {
+		open = slices.DeleteFunc(r.posts(text), func(post fakechat.Post) bool { return len(post.Buttons) == 0 })
+		return len(open) > 0
+	})
+	return open[0]
+}
+
+func (w *world) awaitRequest() control.Request {
+	w.t.Helper()
+	var open []control.Request
+	w.await("a request is open", func() bool {
+		open = decode[control.Approvals](w, w.ok("approvals", "--json")).Requests
+		return len(open) > 0
+	})
+	return open[0]
+}
+
+func TestOnlyAnOwnersFirstAnswerDecidesARequest(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm")
+	telegram, _ := w.telegram("pm")
+	slack.storeTokens()
+	telegram.storeTokens()
+	w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+"KEY=hunter2\n")
+	w.configure(slack.table(), telegram.table(), w.persona("pm", asksFirst, `secrets = ["KEY"]`))
+	w.ok("up")
+	made := func(name string) bool { return exists(filepath.Join(w.Project, name)) }
+
+	for _, r := range []*room{slack, telegram} {
+		r.awaitConnected("pm")
+		name := string(r.service)
+		id := r.Say(fakechat.Saying{User: r.guest, Channel: r.channel, Text: "!pm please\nRUN touch " + name + "\nSAY made " + name})
+		request := r.awaitButtons("touch " + name)
+		assert.Equal(t, []string{"Allow", "Deny", "Always for pm"}, request.Buttons)
+		assert.Equal(t, id, request.Thread+request.ReplyTo)
+		assert.Contains(t, request.Text, `"Always" allows Bash(touch `+name+")")
+		w.kill(w.watchdogPID())
+		w.run("up")
+		r.awaitConnected("pm")
+		r.Click(r.stranger, request, "Allow")
+		r.Click(r.guest, request, "Allow")
+		r.awaitPost("Only an owner")
+		assert.False(t, made(name))
+		r.Click(r.owner, request, "Always for pm")
+		r.awaitPost("made " + name)
+		assert.True(t, made(name))
+		assert.Empty(t, r.awaitPost("Allowed by Owner, from now on").Buttons)
+		r.Click(r.owner, request, "Deny")
+		r.awaitPost("it has had its answer")
+	}
+
+	w.ask("pm", "RUN touch slack")
+	assert.Equal(t, "pm may always use Bash(touch slack)\npm may always use Bash(touch telegram)", w.ok("approvals"))
+	w.ok("approvals", "rm", "pm", "Bash(touch slack)")
+	id := w.send("pm", "RUN touch slack")
+	assert.Equal(t, slack.Direct(slack.owner, slack.bots["pm"]), slack.awaitButtons("touch slack").Channel)
+	w.Env = append(w.Env, "PANTHEON_PERSONA=pm")
+	assert.Contains(t, w.run("approve", w.awaitRequest().ID).stderr, "a persona cannot approve")
+	w.Env = w.Env[:len(w.Env)-1]
+	w.ok("deny", w.awaitRequest().ID, "not", "today")
+	assert.Contains(t, w.awaitEnd(id).Reply, "denied this: not today")
+
+	id = w.send("pm", "RUN touch hunter2")
+	assert.NotContains(t, slack.awaitButtons("touch [KEY]").Buttons, "Always for pm")
+	w.awaitScreen("pm", "Do you want to proceed?")
+	w.keys("pm", "Enter")
+	assert.Equal(t, "answered", w.awaitEnd(id).State)
+	assert.Empty(t, slack.awaitPost("answered at the pane").Buttons)
+	w.await("no hook is left waiting", func() bool { return w.countProcesses(" hook claude") == 0 })
+}
+
+func TestQuestionsAndPlansAreRelayedAndSilenceIsADenial(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm")
+	slack.storeTokens()
+	w.configure(slack.table(), w.persona("pm", `permission_mode = "plan"`))
+	w.ok("up")
+	slack.awaitConnected("pm")
+	question := func(text, a, b string) string {
+		return `{"question":"` + text + `","header":"H","multiSelect":false,"options":[{"label":"` + a + `","description":"x"},{"label":"` + b + `","description":"y"}]}`
+	}
+	slack.dm("pm", `TOOL AskUserQuestion {"questions":[`+question("Which colour?", "Red", "Blue")+","+question("Which size?", "S", "L")+`]}`)
+	slack.Click(slack.owner, slack.awaitButtons("Which colour?"), "Blue")
+	slack.awaitPost("still open")
+	command := regexp.MustCompile(`!answer \w+`).FindString(slack.awaitButtons("Which size?").Text)
+	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.Direct(slack.owner, slack.bots["pm"]), Text: command + " extra large"})
+	assert.Contains(t, slack.awaitPost(`"Which colour?"="Blue"`).Text, `"Which size?"="extra large"`)
+
+	slack.dm("pm", "TOOL ExitPlanMode {}")
+	slack.Click(slack.owner, slack.awaitButtons("carry out its plan"), "Allow")
+	slack.awaitPost("approved")
+
+	w.configure(slack.table(), w.persona("pm", `permission_mode = "plan"`, `approval_timeout = "3s"`))
+	w.ok("up")
+	slack.dm("pm", "RUN touch unanswered")
+	assert.Contains(t, slack.awaitPost("Do not ask again").Text, "nobody answered within 3s")
+	require.False(t, exists(filepath.Join(w.Project, "unanswered")))
+	for _, post := range slack.Posts() {
+		assert.Empty(t, post.Buttons, post.Text)
+		assert.Equal(t, strings.Contains(post.Text, "has lapsed"), strings.HasPrefix(post.Text, "Pantheon: pm's request"))
+	}
+}
