@@ -18,6 +18,9 @@ import (
 	"pantheon/internal/store"
 )
 
+// rediscovery is how long a new watchdog takes to find again what the last one knew.
+const rediscovery = 30 * time.Second
+
 // These need no alert: they pass by themselves, have reached the owner another way, or cannot.
 var quiet = []string{"restart_pending", "approval", "slack_refused", "telegram_refused", "slack_no_owner", "telegram_no_owner"}
 
@@ -36,6 +39,7 @@ type Alerter struct {
 
 	// began and ended are when each trouble was first seen, and first missed.
 	began, ended map[string]time.Time
+	startedAt    time.Time
 	pingedAt     time.Time
 	absence      absence
 }
@@ -89,8 +93,11 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 			err = errors.Join(err, a.Store.Raise(ctx, now, store.Told{Cause: cause, Persona: t.personas[0], Summary: t.summary()}, t.alert(settings.Location)))
 		}
 	}
+	if a.startedAt.IsZero() {
+		a.startedAt = now
+	}
 	for _, known := range told {
-		if present[known.Cause] == nil && lasted(a.ended, ended, known.Cause) {
+		if present[known.Cause] == nil && now.Sub(a.startedAt) >= rediscovery && lasted(a.ended, ended, known.Cause) {
 			err = errors.Join(err, a.Store.Clear(ctx, now, known, "This has cleared: "+known.Summary))
 		}
 	}

@@ -28,7 +28,8 @@ type simulated struct {
 	spool      []agent.Event
 	submitted  []string
 	server     agent.Server
-	serverDown bool // a reconnection would fail
+	fault      agent.Fault // of the next stop
+	serverDown bool        // a reconnection would fail
 }
 
 func (a *simulated) fresh(prefix string) string {
@@ -109,10 +110,11 @@ func (a *simulated) useTool() {
 
 func (a *simulated) stop(kind agent.EventKind) {
 	if a.turn == "" {
+		a.fault = ""
 		return
 	}
-	a.hook(agent.Event{Kind: kind, Turn: a.turn, Text: "answer to " + a.opener})
-	a.turn = ""
+	a.hook(agent.Event{Kind: kind, Turn: a.turn, Text: "answer to " + a.opener, Fault: a.fault})
+	a.turn, a.fault = "", ""
 	if len(a.queued) > 0 {
 		a.turn, a.opener, a.queued = a.fresh("turn"), a.queued[0], a.queued[1:]
 	}

@@ -239,6 +239,7 @@ func (r *rig) mischief() []func() {
 	return []func(){
 		nothing, nothing,
 		func() { a.stop(agent.Stopped) }, func() { a.stop(agent.Stopped) }, func() { a.stop(agent.Faulted) },
+		func() { a.fault = agent.UsageLimit; a.stop(agent.Faulted) },
 		a.useTool, a.escape, a.beginCall, a.openDialog, r.crash,
 		func() { a.prompt(a.fresh("cron")) },
 		atPrompt(func() {
@@ -295,7 +296,8 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 
 		// The person answers what waits for them and leaves. Every message must then end.
 		a.serverDown = false
-		for range 20 {
+		for range 40 {
+			r.apply(persona.RetryAsked{})
 			if a.openDialog(); a.dialog {
 				a.escape()
 			}

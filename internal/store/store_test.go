@@ -124,7 +124,7 @@ func TestANewerOrDamagedDatabaseIsRefusedUntouched(t *testing.T) {
 	require.NoError(t, db.Close())
 	execute(t, source, "PRAGMA user_version = 999")
 	holed := slices.Clone(good)
-	clear(holed[len(good)/page/4*page:][:page])
+	clear(holed[page:][:page]) // the first table, of which the log has no newer copy
 
 	for name, c := range map[string]struct {
 		data, log []byte
