@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"pantheon/internal/proc"
+)
+
+// The slack covers pooled connections and a heap that warms up. In a full run,
+// one goroutine or descriptor lost for each fault exceeds it, as do 40 KiB for each message.
+const (
+	countSlack  = 12
+	memorySlack = 12 << 20
+)
+
+// sample is what a watchdog holds.
+type sample struct {
+	pid, goroutines, descriptors int
+	memory                       uint64
+}
+
+func (a sample) exceeds(b sample) bool {
+	return a.goroutines > b.goroutines+countSlack || a.descriptors > b.descriptors+countSlack || a.memory > b.memory+memorySlack
+}
+
+// takeSample keeps the least of many readings: work under way adds to some of them, and a leak to all.
+func (s *soak) takeSample(ctx context.Context) error {
+	const readings = 20
+	var least sample
+	taken := 0
+	err := await(ctx, "the watchdog can be measured", func() bool {
+		now, err := s.measure(ctx)
+		if err != nil {
+			return false
+		}
+		if taken++; taken == 1 {
+			least = now
+		}
+		least = sample{now.pid, min(least.goroutines, now.goroutines), min(least.descriptors, now.descriptors), min(least.memory, now.memory)}
+		return taken == readings
+	})
+	s.samples = append(s.samples, least)
+	return err
+}
+
+func (s *soak) measure(ctx context.Context) (sample, error) {
+	status, err := s.client.Status(ctx)
+	if err != nil {
+		return sample{}, err
+	}
+	pid := status.Watchdog.PID
+	descriptors, err := (&process.Process{Pid: int32(pid)}).NumFDsWithContext(ctx)
+	return sample{pid, status.Watchdog.Goroutines, int(descriptors), proc.TreeMemory(proc.Identify(pid))}, err
+}
+
+func (s *soak) checkSamples() (err error) {
+	var goroutines, descriptors []int
+	var memory []float64
+	for _, next := range s.samples {
+		goroutines, descriptors = append(goroutines, next.goroutines), append(descriptors, next.descriptors)
+		memory = append(memory, float64(next.memory)/(1<<20))
+		if first := s.samples[0]; next.pid != first.pid || next.exceeds(first) {
+			err = fmt.Errorf("the watchdog did not stay flat: from %+v to %+v", first, next)
+		}
+	}
+	fmt.Printf("watchdog through the last third: goroutines %d, descriptors %d, MiB %.1f\n", goroutines, descriptors, memory)
+	return err
+}
