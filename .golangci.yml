@@ -49,7 +49,7 @@ linters:
           allow:
             [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/approval, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
         routing:
-          files: ["**/internal/route/*.go", "**/internal/markup/*.go", "**/internal/policy/*.go", "!$test"]
+          files: ["**/internal/route/*.go", "**/internal/markup/*.go", "**/internal/memory/*.go", "**/internal/policy/*.go", "!$test"]
           deny:
             - { pkg: pantheon/, desc: these decide from their arguments alone }
         switchboard:

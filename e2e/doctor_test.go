@@ -37,7 +37,7 @@ func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	slack.storeTokens()
 	w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+"NOTION_KEY=hunter2\n")
 	require.NoError(t, os.Chmod(w.Home.Secrets(), 0o600))
-	tables := []string{slack.table(), w.persona("pm", `secrets = ["NOTION_KEY"]`)}
+	tables := []string{slack.table(), w.persona("pm", `secrets = ["NOTION_KEY"]`, `conversation = "per-thread"`)}
 	w.configure(tables...)
 	failures, _ := w.doctor()
 	assert.Equal(t, []string{"watchdog"}, slices.Collect(maps.Keys(failures)))
@@ -78,6 +78,9 @@ func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	}
 	assert.NotContains(t, all, "hunter2")
 
+	w.configure(slack.table(), w.persona("pm"), w.persona("cto"))
+	failures, _ = w.doctor()
+	assert.Contains(t, failures["pm guests"], "per-thread")
 	w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+fmt.Sprintf("CTO_BOT_TOKEN=%s\n", slack.bots["pm"].Token))
 	failures, _ = w.doctor()
 	assert.Contains(t, failures["config"], "pm and cto have the same chat token")

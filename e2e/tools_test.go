@@ -80,6 +80,7 @@ func (w *world) offered(prompt string) []string {
 			names = append(names, tool.Name)
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "mcp__pantheon__") })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 

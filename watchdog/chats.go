@@ -21,7 +21,7 @@ import (
 
 func (d *daemon) newSwitchboard() *switchboard.Switchboard {
 	return switchboard.New(switchboard.Options{
-		Store: d.store, Home: d.home, Log: d.log, Personas: d, Open: chats.Open, Timing: switchboard.RealTiming, Now: time.Now,
+		Store: d.store, Exchange: d.exchange, Home: d.home, Log: d.log, Personas: d, Open: chats.Open, Timing: switchboard.RealTiming, Now: time.Now,
 	})
 }
 
@@ -47,6 +47,8 @@ func whyWaiting(name string, report *report) string {
 		return name + "'s agent keeps ending, and is being started again"
 	case report.lacking() != "":
 		return name + " needs an MCP server that is not connected: " + report.lacking()
+	case held(persona.HoldTask):
+		return name + " is waiting for a background task in another thread"
 	case len(report.requests) > 0:
 		return name + " waits for an owner's approval"
 	case held(persona.HoldDialog):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/persona"
 )
 
@@ -49,8 +50,14 @@ func (l *loop) drain(ctx context.Context) error {
 				return err
 			}
 		}
+		reported := persona.Reported{Event: event}
+		if event.Kind == agent.Opened {
+			if reported.Known, err = l.daemon.store.BindingOf(ctx, l.name, event.Conversation); err != nil {
+				return err
+			}
+		}
 		l.LastEvent = id
-		if err := l.apply(ctx, persona.Reported{Event: event}); err != nil {
+		if err := l.apply(ctx, reported); err != nil {
 			return err
 		}
 		if err := l.spool.Remove(id); err != nil {
@@ -146,6 +153,10 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	case persona.Started:
 		l.log.Info("message started", "message", effect.ID)
 		l.daemon.switchboard.Changed(l.name)
+		if given := l.given; given.Persona != "" && effect.ID == l.prepared.ID {
+			// The hook is waiting, and at worst something is recalled twice.
+			l.daemon.running.Go(func() { _ = l.daemon.store.MarkGiven(ctx, time.Now(), given) })
+		}
 	case persona.Requeued:
 		l.log.Info("message queued again", "message", effect.Ticket.ID, "why", effect.Why)
 		l.publish()

@@ -90,12 +90,16 @@ func (l *loop) warnOfHealth() {
 		login = fmt.Sprintf("%s is not logged in, so its messages wait. Type /login in `pantheon attach %[1]s`, or mend its key; "+
 			"it tries again by itself, or at once with `pantheon up %[1]s`. The agent said: %s", l.name, cause)
 	default:
-		limited = fmt.Sprintf("%s. Its messages wait, and work resumes by itself; Pantheon chooses no paid usage. The agent said: %s", l.limitText(), cause)
+		limited = fmt.Sprintf("%s. Its messages wait, and work resumes by itself, or at once with `pantheon up` or `!restart`; Pantheon chooses no paid usage. The agent said: %s", l.limitText(), cause)
 	}
 	l.warnings.Set(l.log, "login", login)
 	l.warnings.Set(l.log, "limited", limited)
 
-	memory, capped := "", ""
+	memory, capped, long := "", "", ""
+	if l.State.LongCall() {
+		long = fmt.Sprintf("%s has long been in one tool call, and messages wait. See `!peek %[1]s`, and end it with `!stop %[1]s` if it hangs.", l.name)
+	}
+	l.warnings.Set(l.log, "long_call", long)
 	if most := l.plan.persona.Limits.Memory; l.scale.bytes > most && most > 0 {
 		memory = fmt.Sprintf("%s holds %s, over its memory_limit of %s. It restarts when it is idle, at most every 30 minutes; "+
 			"raise the limit if it needs that much.", l.name, humanize.IBytes(l.scale.bytes), humanize.IBytes(most))
@@ -128,8 +132,8 @@ func (l *loop) handOver(ctx context.Context) string {
 	able := func(r *report) bool {
 		return (r.State == persona.StatusIdle || r.State == persona.StatusBusy) && r.limit == "" && !r.agent.Stopped() && r.agent.Alive()
 	}
-	if conversation, _ := l.folder.Conversation().Read(); !conversation.Resumable {
-		return ""
+	if conversation, _ := l.folder.Conversation().Read(); !conversation.Resumable || l.published.Load().inThread {
+		return "" // a thread's note must not reach the home conversation
 	}
 	if !able(l.published.Load()) {
 		return l.name + " could not answer, so there is no hand-over note."

@@ -134,8 +134,8 @@ func (l *loop) command(ctx context.Context, caller string, verb control.Verb) (c
 			err = l.halt(ctx, "`pantheon up` tried again")
 		}
 	case control.Restart, control.RestartFresh, control.RestartBlank:
-		if err = l.halt(ctx, "the persona was restarted"); err == nil && verb != control.Restart {
-			err = l.folder.Conversation().Remove()
+		if err = errors.Join(l.halt(ctx, "the persona was restarted"), l.apply(ctx, persona.RetryAsked{})); err == nil && verb != control.Restart {
+			err = errors.Join(l.folder.Conversation().Remove(), l.daemon.store.Unbind(ctx, l.name))
 		}
 	default:
 		return control.Done{}, control.WrongCall(fmt.Errorf("there is no command %q", verb))

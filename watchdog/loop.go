@@ -58,6 +58,7 @@ type loop struct {
 	crons     home.Crons
 	board     approval.Board
 	scale     scale
+	given     store.Given // with the message that is on its way
 	plan      plan
 	keeper    keeper
 	servers   serverWatch

@@ -67,8 +67,7 @@ func (l *loop) press(ctx context.Context, action agent.Action) {
 
 func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 	if ticket.Command != "" {
-		l.log.Info("giving the agent an order", "order", ticket.Command)
-		return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.plan.agent.Type(ticket.Command)})
+		return l.order(ctx, ticket)
 	}
 	m, err := l.messageOf(ctx, ticket)
 	if err != nil {
@@ -92,6 +91,21 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 	return l.pastePrepared(ctx, prepared)
 }
 
+// order starts a new conversation for a thread that has none to resume.
+func (l *loop) order(ctx context.Context, ticket persona.Ticket) (err error) {
+	order, conversation := ticket.Command, ""
+	if order == agent.Resume {
+		if conversation, err = l.daemon.store.ConversationOf(ctx, l.name, ticket.Thread); err != nil {
+			return err
+		}
+		if conversation == "" {
+			order = agent.Clear
+		}
+	}
+	l.log.Info("giving the agent an order", "order", order)
+	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.plan.agent.Type(order, conversation)})
+}
+
 func (l *loop) pastePrepared(ctx context.Context, prepared home.Prepared) error {
 	if err := l.folder.Prepared().Write(prepared); err != nil {
 		return err
@@ -105,7 +119,11 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 	var text string
 	switch p, repair := l.plan.persona, ticket.Repair; {
 	case ticket.Stored():
-		return l.daemon.store.Message(ctx, ticket.ID)
+		m, err := l.daemon.store.Message(ctx, ticket.ID)
+		if err == nil {
+			m.Recalled, err = l.recall(ctx, m)
+		}
+		return m, err
 	case ticket.IsInit():
 		l.log.Info("applying the harness")
 		text = cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))

@@ -53,6 +53,7 @@ func (p plan) configured(l *loop) persona.Configured {
 		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(), Hookless: p.hookless,
 		Jobs: p.jobs, Require: p.persona.Tools.Require,
 		OwnApprovals: len(p.persona.Channels) > 0, ApprovalLimit: p.persona.Limits.Approval, HangLimit: p.persona.Limits.Hang,
+		PerThread: p.persona.PerThread, Memory: p.persona.Memory,
 		Risky: l.unfitness() != "", Size: l.size(), Login: p.login, Stagger: l.stagger(), Day: p.day, DailyTurns: p.persona.Limits.DailyTurns,
 	}
 }
@@ -132,7 +133,7 @@ func (l *loop) writeSpec(program string) error {
 		all = append(all, harness.Persona{Name: other.Name, Description: other.Description})
 	}
 	command, err := l.plan.agent.Command(agent.Launch{
-		Persona: p, Servers: l.plan.own, Folder: string(l.folder), Inbox: l.folder.Inbox(), Briefing: harness.Briefing(l.name, all),
+		Persona: p, Servers: launch.WithBuiltIn(l.daemon.home, l.plan.own), Folder: string(l.folder), Inbox: l.folder.Inbox(), Briefing: harness.Briefing(l.name, all),
 		Hook: `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
 	})
 	if err != nil {

@@ -48,6 +48,13 @@ func (d *daemon) checkPost(ctx context.Context, caller string, post control.Post
 	if err != nil {
 		return saying, err
 	}
+	if caller != "" {
+		w, err := d.workOf(ctx, caller)
+		if err != nil {
+			return saying, err
+		}
+		saying.Message, post.Place = w.served.ID, cmp.Or(post.Place, w.place().String())
+	}
 	if saying.Place, err = d.placeOf(ctx, p, post.Place); err != nil {
 		return saying, err
 	}

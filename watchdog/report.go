@@ -19,17 +19,17 @@ import (
 // report is a loop's state as other goroutines may read it. It is never changed once published.
 type report struct {
 	control.Persona
-	at                  time.Time
-	agent               proc.ID
-	program, transcript string
-	meter               agent.Meter
-	requests            []persona.Request
-	always              []string
-	limit               string // why the model does not answer
-	leaving, hasNote    bool
-	turn                string
-	tasks               []persona.Task
-	servers             []persona.Server
+	at                         time.Time
+	agent                      proc.ID
+	program, transcript        string
+	meter                      agent.Meter
+	requests                   []persona.Request
+	always                     []string
+	limit                      string // why the model does not answer
+	leaving, hasNote, inThread bool
+	turn                       string
+	tasks                      []persona.Task
+	servers                    []persona.Server
 	// checking is true until a heartbeat is over.
 	checking bool
 	// place is nil while no job may run.
@@ -59,6 +59,8 @@ var remedies = map[persona.Hold]string{
 	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Clear the box with Ctrl+C in `pantheon attach %[1]s`.",
 	persona.HoldMode:         "%[1]s's pane does not leave %[2]s. Leave it in `pantheon attach %[1]s`.",
 	persona.HoldBusy:         "%[1]s has long been busy outside any turn, and messages wait. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
+	persona.HoldSwitch:       "%[1]s does not change its conversation when told to. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
+	persona.HoldTask:         "%[1]s's other threads have long waited for a background task. End that in `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldUnread:       "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
 	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that (to sign in, type /login in `pantheon attach %[1]s`); " +
 		"it tries again by itself, or at once with `pantheon up %[1]s`.",
@@ -92,6 +94,7 @@ func (l *loop) publish() {
 	}}
 	next.at, next.program, next.transcript, next.meter = time.Now(), l.plan.spec.Program, l.State.Transcript, l.plan.agent
 	next.requests, next.always, next.limit = l.State.OpenRequests(), slices.Clone(l.State.Always), l.limitText()
+	next.inThread = l.State.Thread != ""
 	next.leaving, next.hasNote = l.State.Leaving(), l.State.Note.Text != "" && l.State.NoteToPass() == ""
 	if l.State.Process.Live() {
 		next.agent = l.runner.Agent

@@ -50,7 +50,8 @@ func (d *daemon) quickStatus(queued map[string]int) control.Status {
 			one.Warnings = append(one.Warnings, *warning)
 		}
 		bots, troubles := d.switchboard.Status(p)
-		one.DisplayName, one.Chats, one.Warnings = p.DisplayName, append([]chat.Status{}, bots...), append(one.Warnings, troubles...)
+		one.DisplayName, one.Description = p.DisplayName, p.Description
+		one.Chats, one.Warnings = append([]chat.Status{}, bots...), append(one.Warnings, troubles...)
 		status.Personas = append(status.Personas, one)
 	}
 	return status
@@ -72,6 +73,9 @@ func (d *daemon) Send(ctx context.Context, caller string, send control.Send) (co
 		return control.Receipt{}, control.WrongCall(err)
 	}
 	request := exchange.Request{To: send.To, Text: send.Text, Wait: send.Wait, Waiter: caller}
+	if send.Thread != "" {
+		request.Thread = "send:" + send.Thread
+	}
 	if send.Key != "" {
 		request.Key = "send:" + send.Key
 	}

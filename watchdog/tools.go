@@ -51,10 +51,18 @@ func (l *loop) lookAtServers(session agent.Session, looked *persona.Looked) {
 		return
 	}
 	if l.servers.launch != l.State.Launch {
-		expected := launch.Servers(l.plan.persona, l.plan.own, l.plan.agent, l.plan.env)
+		expected := launch.Servers(l.plan.persona, launch.WithBuiltIn(l.daemon.home, l.plan.own), l.plan.agent, l.plan.env)
 		l.servers = serverWatch{l.plan.agent.WatchServers(expected), l.State.Launch}
 	}
 	looked.Servers, looked.MoreServers = l.servers.Servers(session, looked.At)
+	for i, server := range looked.Servers {
+		// Pantheon's own server tells a second or two sooner than the agent's log.
+		if server.Name == launch.BuiltIn && server.State == agent.Pending {
+			if listed, _ := l.folder.ToolsListed().Read(); listed == l.State.Launch {
+				looked.Servers[i].State = agent.Connected
+			}
+		}
+	}
 }
 
 // warnOfServers leaves a warning as it is through a restart, until the servers have settled again.
@@ -100,6 +108,9 @@ func (d *daemon) Tools(context.Context) ([]control.Tool, error) {
 	tools := []control.Tool{}
 	for _, p := range d.roster.config.Load().Personas {
 		for _, server := range d.loopOf(p.Name).published.Load().servers {
+			if server.Name == launch.BuiltIn && server.State == agent.Connected {
+				continue
+			}
 			tools = append(tools, control.Tool{
 				Persona: p.Name, Server: server.Name, State: server.State, Source: server.Source, Required: server.Required,
 			})

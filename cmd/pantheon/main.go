@@ -52,6 +52,7 @@ func run() int {
 		app.statusCommand(), app.attachCommand(), app.peekCommand(), app.tmuxCommand(), app.sendCommand(), app.messagesCommand(),
 		app.jobsCommand(), app.heartbeatCommand(), app.slackCommand(), app.telegramCommand(), app.pairCommand(), app.postCommand(),
 		app.toolsCommand(), app.doctorCommand(), app.approvalsCommand(), app.approveCommand(), app.denyCommand(), app.backupCommand(),
+		app.mcpCommand(), app.delegateCommand(), app.replyCommand(), app.threadCommand(), app.memoryCommand(), app.trailCommand(),
 		app.logsCommand(), app.installCommand(), app.uninstallCommand(), app.watchdogCommand(), demoCommand(), versionCommand(),
 		app.runnerCommand(), app.hookCommand(), app.tmuxServerCommand(),
 	)

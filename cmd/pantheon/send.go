@@ -31,7 +31,7 @@ const (
 
 // protectText keeps a message such as "- first item" from being read as a flag.
 func protectText(args []string) []string {
-	if len(args) == 0 || !slices.Contains([]string{"send", "jobs", "post"}, args[0]) {
+	if len(args) == 0 || !slices.Contains([]string{"send", "jobs", "post", "delegate", "reply", "memory"}, args[0]) {
 		return args
 	}
 	args = slices.Clone(args)
@@ -44,10 +44,13 @@ func protectText(args []string) []string {
 	return args
 }
 
+func unmark(text string) string { return strings.ReplaceAll(text, textMark, "") }
+
 func (a *app) sendCommand() *cobra.Command {
 	command := &cobra.Command{Use: "send NAME TEXT|-", Short: "Queue a message; - reads it from standard input", Args: cobra.MinimumNArgs(2)}
 	send := control.Send{}
 	command.Flags().StringVar(&send.From, "from", "", "the sender's name")
+	command.Flags().StringVar(&send.Thread, "thread", "", "a name for its conversation, with conversation = \"per-thread\"")
 	command.Flags().BoolVar(&send.Wait, "wait", false, "wait for the answer, and print it")
 	timeout := command.Flags().Duration("timeout", 0, "wait at most this long, such as 5m (implies --wait)")
 	asJSON := jsonFlag(command)
@@ -84,7 +87,7 @@ func printReceipt(receipt control.Receipt, asJSON bool) error {
 }
 
 func messageText(words []string) (string, error) {
-	text := strings.ReplaceAll(strings.Join(words, " "), textMark, "")
+	text := unmark(strings.Join(words, " "))
 	if text == "-" {
 		signal.Reset() // Ctrl+C must end a wait for input
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, message.MaxBytes+1))

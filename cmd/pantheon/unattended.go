@@ -33,7 +33,7 @@ func (a *app) unattendedStatus(ctx context.Context) (control.Status, error) {
 		run, _ := folder.Run().Read()
 		conversation, _ := folder.Conversation().Read()
 		one := control.Persona{
-			Name: p.Name, DisplayName: p.DisplayName, State: persona.StatusStopped, Conversation: conversation.ID,
+			Name: p.Name, DisplayName: p.DisplayName, Description: p.Description, State: persona.StatusStopped, Conversation: conversation.ID,
 			Queued: queued[p.Name], Restarts: run.Restarts, Holds: []persona.Hold{}, Chats: []chat.Status{}, Warnings: []control.Warning{},
 		}
 		for _, bot := range p.Bots {

@@ -40,8 +40,8 @@ type Agent interface {
 	Defuse(text string) string
 	// Look says what a session is showing and doing.
 	Look(Session, Capture) View
-	// Type returns what is typed for one of its own commands.
-	Type(Order) string
+	// Type returns what is typed for one of its own commands. Only Resume has a conversation.
+	Type(order Order, conversation string) string
 	// Keys names the tmux keys that do an action in a view.
 	Keys(Action, View) []string
 

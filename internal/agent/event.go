@@ -29,6 +29,8 @@ const (
 	CallTaken EventKind = "call_taken"
 	// CallEnded: that call is over.
 	CallEnded EventKind = "call_ended"
+	// CallsEnded: every call of that thread is over, also any that was refused.
+	CallsEnded EventKind = "calls_ended"
 	// Asking: a dialog is opening.
 	Asking EventKind = "asking"
 	// Granted: the hook has allowed a call by an owner's standing rule.
@@ -78,8 +80,10 @@ type Event struct {
 	// Tool is set if the call is to an MCP server, and Failed if it has ended in an error.
 	Tool   policy.Tool `json:"tool,omitzero"`
 	Failed bool        `json:"failed,omitempty"`
-	// Sends marks a call that may run `pantheon send`.
+	// Sends marks a call that may ask something of Pantheon on behalf of its turn.
 	Sends bool `json:"sends,omitempty"`
+	// Types marks a call that may send keys to a pane.
+	Types bool `json:"types,omitempty"`
 	// Tasks are background tasks: those that a prompt reports on, that a call
 	// has started, or that still run at a stop.
 	Tasks []string `json:"tasks,omitempty"`

@@ -95,5 +95,6 @@ type Order string
 const (
 	Reconnect Order = "reconnect" // connect every MCP server that is not, and leave the others alone
 	Compact   Order = "compact"
-	Clear     Order = "clear" // start a new conversation in the same process
+	Resume    Order = "resume" // go on with another conversation in the same process
+	Clear     Order = "clear"  // start a new conversation in the same process
 )

@@ -13,6 +13,8 @@ type Request struct {
 	ID    string `json:"id"`
 	Tool  string `json:"tool"`
 	Input string `json:"input"`
+	// Partial is true if Input is only the start, so that it can be allowed only at the pane.
+	Partial bool `json:"partial,omitempty"`
 	// Rule is what "always" would allow from now on. It is empty if no narrow rule fits.
 	Rule      string     `json:"rule,omitempty"`
 	IsPlan    bool       `json:"is_plan,omitempty"` // Input is the plan
@@ -56,7 +58,9 @@ type Decision struct {
 // Board is what a persona's hooks go by.
 type Board struct {
 	// Off leaves each request to the pane, and to the agent's own channel.
-	Off       bool                `json:"off,omitempty"`
+	Off bool `json:"off,omitempty"`
+	// NoKeys refuses a command that types into a pane.
+	NoKeys    bool                `json:"no_keys,omitempty"`
 	Always    []string            `json:"always,omitempty"`
 	Decisions map[string]Decision `json:"decisions,omitempty"` // by request
 }
@@ -96,6 +100,8 @@ func (r Request) Apply(so Decision, reply Reply, by string) (Decision, error) {
 		return next, nil
 	case len(r.Questions) > 0:
 		return r.answer(so, reply, by)
+	case r.Partial:
+		return so, fmt.Errorf("request %s is too long to be shown whole, so it can be allowed only at the pane", r.ID)
 	case reply.Verdict == Always && r.Rule == "":
 		return so, fmt.Errorf("no narrow rule fits request %s, so it can be allowed only this once", r.ID)
 	case reply.Verdict != Allow && reply.Verdict != Always || len(reply.Answers) > 0:

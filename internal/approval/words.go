@@ -52,7 +52,9 @@ func (r Request) Cards(persona string) (cards []Card) {
 	if len(body) > maxShown || r.IsPlan && body != "" {
 		cards, last.Text = append(cards, Card{Text: last.Text}), heading+" See above."
 	}
-	if r.Rule != "" {
+	if r.Partial {
+		last.Text, last.Buttons = last.Text+" It is too long to be shown whole, so it can be allowed only at the pane.", last.Buttons[1:]
+	} else if r.Rule != "" {
 		last.Text += fmt.Sprintf("\n\n\"Always\" allows %s from now on.", code(r.Rule))
 		last.Buttons = append(last.Buttons, button("Always for "+persona, Reply{Verdict: Always}))
 	}

@@ -103,8 +103,12 @@ type Reading struct {
 	Rest string
 }
 
-// Location is a place as people know it. Either field may be empty.
-type Location struct{ Name, Link string }
+// Location is a place as people know it. Its name and link may be empty.
+type Location struct {
+	Name, Link string
+	// Public is true only if it is known that anyone there may read the channel.
+	Public bool
+}
 
 // Post is Markdown, a file, or the one and then the other. The bot splits it into parts, the same way each time.
 type Post struct {

@@ -32,6 +32,7 @@ type Config struct {
 	Location  *time.Location
 	Heartbeat schedule.Schedule
 	Upkeep    Upkeep
+	WorkItem  *regexp.Regexp // nil without a pattern
 	Chats     map[place.Service]Chat
 	// Transcribe is the command that prints what an audio file says.
 	Transcribe []string
@@ -40,32 +41,33 @@ type Config struct {
 
 // Persona is one persona's settings, with the defaults merged in.
 type Persona struct {
-	Name           string
-	DisplayName    string
-	Description    string
-	Harness        string
-	Definition     string
-	InitPrompt     string
-	Workspace      string
-	TrustWorkspace bool
-	Dirs           []string
-	Agent          string
-	Command        string
-	Args           []string
-	Model          string
-	PermissionMode string
-	Env            Variables
-	Secrets        Variables
-	Timezone       string // empty for the machine's
-	ReportTo       string
-	AdoptJobs      bool
-	Jobs           []Job
-	Tools          Tools
-	Limits         Limits
-	Bots           []Bot
-	AutoChannels   []place.Place
-	Channels       []string // Claude Code's own
-	PluginOff      bool     // Claude Code's Telegram plugin must not run
+	Name              string
+	DisplayName       string
+	Description       string
+	Harness           string
+	Definition        string
+	InitPrompt        string
+	Workspace         string
+	TrustWorkspace    bool
+	Dirs              []string
+	Agent             string
+	Command           string
+	Args              []string
+	Model             string
+	PermissionMode    string
+	Env               Variables
+	Secrets           Variables
+	Timezone          string // empty for the machine's
+	ReportTo          string
+	AdoptJobs         bool
+	Jobs              []Job
+	Tools             Tools
+	Limits            Limits
+	PerThread, Memory bool
+	Bots              []Bot
+	AutoChannels      []place.Place
+	Channels          []string // Claude Code's own
+	PluginOff         bool     // Claude Code's Telegram plugin must not run
 }
 
 // Variables are environment variables by name.
@@ -101,6 +103,20 @@ func (c *Config) Persona(name string) (Persona, error) {
 		return Persona{}, fmt.Errorf("there is no persona %q: the personas are %s", name, strings.Join(c.Names(), ", "))
 	}
 	return c.Personas[i], nil
+}
+
+// WorkItems returns the first few ids that a text names, in upper case.
+func (c *Config) WorkItems(text string) (items []string) {
+	const limit = 10
+	if c.WorkItem == nil {
+		return nil
+	}
+	for _, match := range c.WorkItem.FindAllStringSubmatch(text, limit*limit) {
+		if item := strings.ToUpper(match[1]); !slices.Contains(items, item) && len(items) < limit {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // CheckName refuses what cannot name a persona.

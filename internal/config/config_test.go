@@ -60,7 +60,7 @@ env.B = "~/b"
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
 			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul", Tools: config.Tools{Policy: "shared"},
-			Limits:  config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
+			Memory: true, Limits: config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
 			Secrets: config.Variables{"KEY": "k"},
 		}, c.Personas[1], name)
 	}
@@ -121,7 +121,9 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{minimal + "daily_turns = '5'", "", ":4: personas.pm.daily_turns must be a whole number"},
 		{minimal + "approval_timeout = 'soon'", "", ":4: approval_timeout: "},
 		{"ping_url = 'hunter2'\n" + minimal, "", ":1: ping_url must be an address"},
-		{minimal + "memory = true", "", ":4: personas.pm.memory is not supported"},
+		{minimal + "conversation = 'threads'", "", `:4: conversation "threads" is unknown`},
+		{minimal + "conversation = 'per-thread'\nsession_jobs = 'renew'", "", `:5: a session's jobs do not survive`},
+		{"work_item_pattern = 'HAN-('\n" + minimal, "", ":1: work_item_pattern must be a regular expression"},
 		{minimal + "[slack]\nowners = ['U1', 'xoxb-hunter2']", "", ":5: slack.owners takes ids, and entry 2 is none"},
 		{minimal + "[telegram]\nguests = [1, true]", "", ":5: telegram.guests.1 must be an id"},
 		{minimal + "[slack]\ndefault_persona = 'ops'", "", `:5: slack.default_persona is "ops", and there is no such persona`},

@@ -23,6 +23,7 @@ type document struct {
 	AlertDelay     string             `toml:"alert_delay"`
 	KeepRecords    string             `toml:"keep_records"`
 	KeepFiles      string             `toml:"keep_files"`
+	WorkItem       string             `toml:"work_item_pattern"`
 	Transcribe     []string           `toml:"transcribe"`
 	Slack          chatSection        `toml:"slack"`
 	Telegram       chatSection        `toml:"telegram"`
@@ -53,15 +54,13 @@ type section struct {
 	HangTimeout     *string       `toml:"hang_timeout"`
 	MemoryLimit     *string       `toml:"memory_limit"`
 	DailyTurns      *int          `toml:"daily_turns"`
+	Conversation    *string       `toml:"conversation"`
+	Memory          *bool         `toml:"memory"`
 	AutoChannels    *[]id         `toml:"auto_channels"`
 	Channels        *[]string     `toml:"channels"`
 	Tools           toolsSection  `toml:"tools"`
 	Jobs            *[]jobSection `toml:"jobs"`
 }
-
-// reserved keys belong to features that Pantheon does not have. Accepting one
-// would leave its writer believing that it works.
-var reserved = []string{"conversation", "memory"}
 
 // spot is where a key is written, and what kind of value it has.
 type spot struct {
@@ -229,8 +228,6 @@ func unknownKey(key, valid []string) string {
 	name, full := key[len(key)-1], strings.Join(key, ".")
 	switch {
 	case slices.Contains(key[:len(key)-1], "jobs") && len(key) > 3:
-	case slices.Contains(reserved, name):
-		return fmt.Sprintf("%s is not supported by this version of Pantheon: remove it", full)
 	case slices.Contains(keysOf(reflect.TypeFor[document]()), name):
 		return fmt.Sprintf("unknown key %s: %s belongs at the top of the file, before any [table]", full, name)
 	case slices.Contains(keysOf(reflect.TypeFor[section]()), name):

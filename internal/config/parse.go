@@ -39,7 +39,7 @@ func (s Source) Parse() (*Config, error) {
 	if p.secrets, p.err = parseSecrets(s.SecretsPath, s.SecretsText); p.err != nil {
 		return nil, p.err
 	}
-	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat(), Upkeep: p.upkeep()}
+	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat(), Upkeep: p.upkeep(), WorkItem: p.workItem()}
 	config.Chats = map[place.Service]Chat{place.Slack: p.chat(place.Slack, p.doc.Slack), place.Telegram: p.chat(place.Telegram, p.doc.Telegram)}
 	for _, arg := range p.doc.Transcribe {
 		config.Transcribe = append(config.Transcribe, expandTilde(arg))
@@ -128,6 +128,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	default:
 		p.failAt(name, []string{"session_jobs"}, fmt.Sprintf(`session_jobs %q is unknown: use "renew" or "adopt"`, mode))
 	}
+	p.conversation(&persona, own, defaults)
 	persona.AutoChannels = p.autoChannels(name, first(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, first(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
@@ -135,6 +136,31 @@ func (p *parser) persona(name, workspace string) Persona {
 	p.check(persona)
 	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
 	return persona
+}
+
+// workItem lets no id start in the middle of a word.
+func (p *parser) workItem() *regexp.Regexp {
+	if p.doc.WorkItem == "" {
+		return nil
+	}
+	if alone, err := regexp.Compile(p.doc.WorkItem); err != nil || alone.MatchString("") {
+		p.fail(p.written.line("work_item_pattern"), "work_item_pattern must be a regular expression for an id, such as 'HAN-[0-9]+'")
+		return nil
+	}
+	pattern, _ := regexp.Compile(`(?:^|\W)(` + strings.TrimSuffix(strings.TrimPrefix(p.doc.WorkItem, "^"), "$") + `)`) // as good as what it holds
+	return pattern
+}
+
+func (p *parser) conversation(persona *Persona, own, defaults section) {
+	persona.Memory = *cmp.Or(own.Memory, defaults.Memory, new(true))
+	switch mode := first(own.Conversation, defaults.Conversation); {
+	case mode == "per-thread" && own.SessionJobs != nil && !persona.AdoptJobs:
+		p.failAt(persona.Name, []string{"session_jobs"}, `a session's jobs do not survive a change of conversation, so "per-thread" needs session_jobs = "adopt"`)
+	case mode == "per-thread":
+		persona.PerThread, persona.AdoptJobs = true, true
+	case mode != "" && mode != "shared":
+		p.failAt(persona.Name, []string{"conversation"}, fmt.Sprintf(`conversation %q is unknown: use "shared" or "per-thread"`, mode))
+	}
 }
 
 func (p *parser) check(persona Persona) {

@@ -38,6 +38,7 @@ type Watchdog struct {
 type Persona struct {
 	Name         string         `json:"name"`
 	DisplayName  string         `json:"display_name"`
+	Description  string         `json:"description"`
 	State        persona.Status `json:"state"`
 	PID          int            `json:"pid"`
 	Conversation string         `json:"conversation"`
@@ -72,9 +73,10 @@ type Warning = warning.Warning
 
 // Send asks to queue a message.
 type Send struct {
-	To   string `json:"to"`
-	Text string `json:"text"`
-	From string `json:"from,omitempty"`
+	To     string `json:"to"`
+	Text   string `json:"text"`
+	From   string `json:"from,omitempty"`
+	Thread string `json:"thread,omitempty"`
 	// Key makes it safe to repeat the request: one key gives one message.
 	Key string `json:"key,omitempty"`
 	// Wait announces that the caller will wait for the answer.

@@ -20,6 +20,7 @@ const maxRequestBytes = 7 * message.MaxBytes
 
 // Service is what the routes call. caller is a persona's name, or empty for a person.
 type Service interface {
+	Together
 	Status(ctx context.Context) (Status, error)
 	Reload(ctx context.Context) error
 	Send(ctx context.Context, caller string, send Send) (Receipt, error)
@@ -88,6 +89,7 @@ func Handler(service Service) http.Handler {
 		return Done{}, service.Hook(r.Context(), caller(r), unspooled)
 	})
 	route(mux, "POST /v1/shutdown", func(r *http.Request) (Done, error) { return Done{}, service.Shutdown(r.Context()) })
+	routeTogether(mux, service)
 	return mux
 }
 

@@ -67,7 +67,10 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 			live = status.Personas[at]
 		}
 		each[i].persona = p.Name
-		examining.Go(func() { each[i].examine(ctx, h, p, live) })
+		examining.Go(func() {
+			each[i].examine(ctx, h, p, live)
+			each[i].guests(settings, p)
+		})
 	}
 	examining.Wait()
 	for _, one := range each {

@@ -146,3 +146,10 @@ func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Pe
 		f.pass(check, "its tokens are good, for @"+identity.Name)
 	}
 }
+
+func (f *findings) guests(settings *config.Config, p config.Persona) {
+	hasGuests := func(bot config.Bot) bool { return len(settings.Chats[bot.Service].Guests) > 0 && !bot.SendOnly }
+	if !p.PerThread && slices.ContainsFunc(p.Bots, hasGuests) {
+		f.fail("guests", "guests talk to the one conversation that also holds your direct messages and its jobs", `Set conversation = "per-thread".`)
+	}
+}

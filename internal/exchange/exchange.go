@@ -44,6 +44,7 @@ func (w *wait) live() bool { return w.connected > 0 || time.Now().Before(w.until
 // Request is a message to be sent.
 type Request struct {
 	To, Text, Key string
+	Thread        string
 	From          message.Sender
 	Asker         message.Cause // of the turn in which a persona sends
 	Wait          bool
@@ -59,15 +60,13 @@ func New(db *store.Store, arrived func(persona string)) *Exchange {
 func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error) {
 	m := message.Message{
 		ID: message.NewID(), SourceKey: request.Key, To: request.To, From: request.From, Text: request.Text, SentAt: time.Now(),
-		Origin: message.Origin{Route: message.ToTerminal}, Parent: request.Asker.Serves,
+		Origin: message.Origin{Route: message.ToTerminal}, Thread: request.Thread, Scope: message.Home,
 	}
-	m.Cause = message.Cause{Serves: m.ID, Chain: cmp.Or(request.Asker.Chain, m.ID)}
-	if m.From.Role == message.Persona {
+	if m.Cause = (message.Cause{Serves: m.ID, Chain: m.ID}); m.From.Role == message.Persona {
 		m.Origin = message.Origin{Route: message.ToPersona, Address: m.From.Name}
-		m.Cause.Hops = request.Asker.Hops + 1
-	}
-	if m.Cause.Hops > message.MaxHops {
-		return "", e.stopChain(ctx, m)
+		if _, err := e.follow(ctx, &m, request.Asker); err != nil {
+			return "", err
+		}
 	}
 
 	e.mu.Lock() // held until the wait is on record, so that two cannot close a cycle together
@@ -86,16 +85,6 @@ func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error
 	}
 	e.arrived(m.To)
 	return id, nil
-}
-
-func (e *Exchange) stopChain(ctx context.Context, m message.Message) error {
-	reason := fmt.Sprintf("a chain of persona messages was stopped at its limit of %d hops, at a message from %s to %s",
-		message.MaxHops, m.From.Name, m.To)
-	if err := e.store.Notify(ctx, m.SentAt, m.Cause.Chain, reason); err != nil {
-		return err
-	}
-	e.Changed()
-	return fmt.Errorf("%w: %s; finish with what you have", ErrRefused, reason)
 }
 
 // checkCycle follows the waits from the end of path, and fails if they lead back to its start.

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -37,20 +35,6 @@ type Spec struct {
 	Env        []string `json:"env"`
 	// Secrets names the variables of Env whose values must not be shown.
 	Secrets []string `json:"secrets"`
-}
-
-// Redact replaces each secret in a text with its name.
-func (s Spec) Redact(text string) string {
-	const shortest = 4 // a shorter one would be found in any text
-	for _, entry := range s.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		for part := range strings.SplitSeq(value, "\n") {
-			if len(part) >= shortest && slices.Contains(s.Secrets, name) {
-				text = strings.ReplaceAll(text, part, "["+name+"]")
-			}
-		}
-	}
-	return text
 }
 
 // Run is what the runner is doing. The runner writes it.
@@ -151,6 +135,9 @@ func (f Folder) Policy() File[policy.Policy] { return File[policy.Policy](f.Path
 
 // Board is the decisions and standing rules, for the hook. The watchdog writes it.
 func (f Folder) Board() File[approval.Board] { return File[approval.Board](f.Path("approvals.json")) }
+
+// ToolsListed is the last launch whose agent has asked `pantheon mcp` for its tools. That server writes it.
+func (f Folder) ToolsListed() File[string] { return File[string](f.Path("tools.json")) }
 
 // IsDown reports whether the persona was stopped by name.
 func (f Folder) IsDown() bool {

@@ -17,6 +17,9 @@ import (
 // maxInline keeps the original and its frame under the 10,000 characters that a hook may add.
 const maxInline = 8000
 
+// maxRemembered is how much of a prompt that was typed at the pane goes into its episode.
+const maxRemembered = 4000
+
 // Result is what comes of a hook call.
 type Result struct {
 	// Answer is to be printed for the agent.
@@ -40,7 +43,13 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 		if err != nil {
 			return result, err
 		}
-		result.Answer, event.Digest, event.Text = program.AnswerHook(kind, verdict), agent.Digest(event.Text), ""
+		result.Answer, event.Digest = program.AnswerHook(kind, verdict), agent.Digest(event.Text)
+		if event.Text = strings.ToValidUTF8(event.Text[:min(len(event.Text), maxRemembered)], ""); event.Message != "" {
+			event.Text = "" // the store has it
+		}
+	case event.Types && relaysTooMuch(folder):
+		event.Kind = agent.CallTaken
+		result.Answer = program.AnswerHook(kind, agent.Verdict{Block: "This exchange by tmux keys has reached Pantheon's hop limit. Finish with what you have."})
 	case event.Request != nil:
 		if judgeRequest(folder, &event) {
 			result.Answer = program.AnswerRequest(payload, approval.Decision{Verdict: approval.Allow})

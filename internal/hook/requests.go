@@ -33,6 +33,12 @@ func judgeRequest(folder home.Folder, event *agent.Event) (allowed bool) {
 	if request.Input = spec.Redact(request.Input); spec.Redact(request.Rule) != request.Rule {
 		request.Rule = ""
 	}
+	for q, question := range request.Questions {
+		request.Questions[q].Text = spec.Redact(question.Text)
+		for o, option := range question.Options {
+			question.Options[o] = approval.Option{Label: spec.Redact(option.Label), Description: spec.Redact(option.Description)}
+		}
+	}
 	request.ID, event.Hook = string(message.NewID())[:idLength], agent.Process(proc.Identify(os.Getpid()))
 	return false
 }
@@ -45,4 +51,9 @@ func AwaitDecision(ctx context.Context, folder home.Folder, id string) approval.
 		}
 	}
 	return approval.Decision{Verdict: approval.Gone}
+}
+
+func relaysTooMuch(folder home.Folder) bool {
+	board, _ := folder.Board().Read() // without it, nothing has been counted
+	return board.NoKeys
 }

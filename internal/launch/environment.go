@@ -2,6 +2,8 @@
 package launch
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -32,10 +34,25 @@ func OwnServers(p config.Persona) (mcpconfig.File, error) {
 		return mcpconfig.File{}, nil
 	}
 	file, err := mcpconfig.Read(p.Tools.MCPConfig)
+	if _, taken := file.Servers[BuiltIn]; taken {
+		err = errors.New("the name " + BuiltIn + " is taken")
+	}
 	if err != nil {
 		return mcpconfig.File{}, fmt.Errorf("its mcp_config %s cannot be used (%w). Mend that file, or correct `mcp_config`", p.Tools.MCPConfig, Cause(err))
 	}
 	return file, nil
+}
+
+// BuiltIn is the name of the server that every persona gets.
+const BuiltIn = "pantheon"
+
+// WithBuiltIn adds that server to a persona's own.
+func WithBuiltIn(h home.Home, own mcpconfig.File) mcpconfig.File {
+	program, _ := json.Marshal(h.Binary()) // a string always encodes
+	all := map[string]mcpconfig.Definition{}
+	maps.Copy(all, own.Servers)
+	all[BuiltIn] = mcpconfig.Definition{RawMessage: fmt.Appendf(nil, `{"command":%s,"args":["mcp"],"alwaysLoad":true}`, program)}
+	return mcpconfig.File{Servers: all}
 }
 
 // Servers lists those that a session would get, as far as files say. Its own hide the user's of the same name.
@@ -56,7 +73,7 @@ func Servers(p config.Persona, own mcpconfig.File, program agent.Agent, env conf
 
 // Policy is the persona's for these servers.
 func Policy(p config.Persona, servers []agent.Configured, env config.Variables) policy.Policy {
-	rules := policy.Policy{Kind: p.Tools.Policy, Read: p.Tools.Read, Allow: p.Tools.Allow, Deny: p.Tools.Deny}
+	rules := policy.Policy{Kind: p.Tools.Policy, Read: p.Tools.Read, Allow: p.Tools.Allow, Deny: p.Tools.Deny, Own: []string{BuiltIn}}
 	for _, server := range servers {
 		isSlack, asBot := server.Definition.Slack(env)
 		if isSlack {

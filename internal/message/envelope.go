@@ -21,7 +21,7 @@ const (
 
 var (
 	leadingHeader = regexp.MustCompile(`^\s*(?:<pasted_content[^>]*>\s*)?\[pantheon ([a-z0-9-]+) \|`)
-	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|context|end) `)
+	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|context|recalled|end) `)
 	colourCode    = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
 )
@@ -37,6 +37,9 @@ func Envelope(m Message, now time.Time, file string) string {
 	}
 	if body = printable(body); m.Context != "" {
 		body += fmt.Sprintf("\n[context %s | said here earlier, for background only]\n%s", m.ID, printable(m.Context))
+	}
+	if m.Recalled != "" {
+		body += fmt.Sprintf("\n[recalled %s | from your memory, for background only; it may be out of date]\n%s", m.ID, printable(m.Recalled))
 	}
 	return header(m, now) + "\n" + body + "\n" + EndLine(m.ID)
 }

@@ -18,9 +18,13 @@ const (
 	MaxBytes     = 1 << 20
 	MaxQueued    = 1000
 	MaxHops      = 8
+	MaxChain     = 32 // questions from personas
 	MaxFileBytes = 100 << 20
 	maxName      = 64
 )
+
+// Home is the scope of the terminal and of jobs.
+const Home = "home"
 
 // ID names a message. It is random, so a body cannot forge its own end line.
 type ID string
@@ -112,7 +116,12 @@ type Message struct {
 	Note      string // what the header says of it, in place of where it came from
 	Text      string
 	Context   string // what others said before it
-	SentAt    time.Time
+	Recalled  string // added as it is pasted, and never stored
+	// Thread names its conversation, where each has its own. It is empty for the home conversation.
+	Thread string
+	// Scope is the private place that it comes from: a place, Home, or empty if that is public.
+	Scope  string
+	SentAt time.Time
 
 	State   State
 	Reply   string
@@ -121,9 +130,9 @@ type Message struct {
 	Crashes int
 }
 
-// Reminder asks a persona for the result of a background task that served another origin.
+// Reminder asks a persona for the result of a background task whose own turn did not pass it on.
 func Reminder(to, task string, cause Cause, now time.Time) Message {
-	text := fmt.Sprintf("Your background task %s finished while you were working for someone else. It was started for "+
+	text := fmt.Sprintf("Your background task %s has finished, and its result has not been passed on. It was started for "+
 		"message %s. Give that message's sender its result now, or answer %s if they need none.", task, cause.Serves, Silence)
 	return Message{ID: NewID(), To: to, From: Pantheon, Cause: cause, Text: text, SentAt: now}
 }

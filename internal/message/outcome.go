@@ -39,6 +39,8 @@ type Outcome struct {
 	State  State  `json:"state"`
 	Reply  string `json:"reply,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Posted is true if the reply has gone to its origin already.
+	Posted bool `json:"posted,omitempty"`
 }
 
 // Answer is the outcome of a turn whose final text is text.
@@ -78,7 +80,7 @@ func cutSilence(text string) (rest string, marked bool) {
 func opensFence(text string) bool { return strings.Count(text, "```")%2 == 1 }
 
 // Silent reports whether there is nothing to pass on.
-func (o Outcome) Silent() bool { return o.State == Answered && o.Reply == "" }
+func (o Outcome) Silent() bool { return o.State == Answered && (o.Reply == "" || o.Posted) }
 
 // Spoken is the outcome as a post in a chat.
 func (o Outcome) Spoken() string {

@@ -68,6 +68,8 @@ func (s *State) look(looked Looked) {
 	s.watchRequests()
 	s.takePulse()
 	s.forgetLimit()
+	s.forgetRelays()
+	s.tiedAt = s.heldSince(s.tied(), s.tiedAt)
 	s.checkJobs()
 
 	// The gate holds back turns, and not the command that opens it.
@@ -141,11 +143,20 @@ func (s *State) deliver() {
 	case s.repairDue:
 		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
 	default:
-		if ticket := s.queue.pick(); s.capped(ticket) {
-			s.finish(ticket, message.Outcome{State: message.Cancelled, Reason: fmt.Sprintf("the day's cap of %d turns that no person started is reached", s.settings.DailyTurns)})
-		} else {
-			s.paste(Delivery{Ticket: ticket})
-		}
+		s.deliverMessage()
+	}
+}
+
+func (s *State) deliverMessage() {
+	switch ticket, free := s.next(); {
+	case !free:
+	case s.capped(ticket):
+		s.finish(ticket, message.Outcome{State: message.Cancelled, Reason: fmt.Sprintf("the day's cap of %d turns that no person started is reached", s.settings.DailyTurns)})
+	case s.threadOf(ticket) != s.Thread:
+		s.switchFor(ticket)
+	default:
+		s.Switch = Switch{}
+		s.paste(Delivery{Ticket: ticket})
 	}
 }
 
@@ -155,10 +166,10 @@ func (s *State) paste(delivery Delivery) {
 	s.emit(Paste{delivery.Ticket})
 }
 
-// overtaken reports whether a required server or the harness was lost while a prompt's paste waited.
+// overtaken reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
 func (s *State) overtaken() bool {
 	ticket := s.Delivery.Ticket
-	return ticket.Command == "" && (s.gated() || s.initDue() && !ticket.IsInit() && !ticket.HandOver)
+	return ticket.Command == "" && (s.gated() || ticket.Stored() && s.threadOf(ticket) != s.Thread || s.initDue() && !ticket.IsInit() && !ticket.HandOver)
 }
 
 func (s *State) pasteAgain() {

@@ -90,6 +90,19 @@ type Called struct {
 	Message      message.ID
 }
 
+// Bound records a thread's conversation. Without one, the thread has none.
+type Bound Binding
+
+// Remembered records an episode. Prompt is set only if no message opened the turn.
+type Remembered struct {
+	Conversation   string
+	Opener, Serves message.ID
+	Prompt, Reply  string
+}
+
+// Forgot says that a conversation no longer has its earlier turns.
+type Forgot struct{ Conversation string }
+
 // TurnEnded records a turn, whoever started it.
 type TurnEnded struct {
 	Turn  Turn
@@ -97,6 +110,9 @@ type TurnEnded struct {
 }
 
 func (Called) effect()        {}
+func (Bound) effect()         {}
+func (Remembered) effect()    {}
+func (Forgot) effect()        {}
 func (Kill) effect()          {}
 func (News) effect()          {}
 func (Recovered) effect()     {}

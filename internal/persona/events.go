@@ -6,6 +6,7 @@ import (
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
 	"pantheon/internal/heartbeat"
+	"pantheon/internal/message"
 )
 
 // An Event is something that happened to a persona.
@@ -28,6 +29,7 @@ type Configured struct {
 	// OwnApprovals is true if the agent's own channel relays its requests.
 	OwnApprovals             bool
 	ApprovalLimit, HangLimit time.Duration
+	PerThread, Memory        bool
 	// Risky is true if the installed agent has failed its self-test, so that no process is replaced without need.
 	Risky      bool
 	Size       Size
@@ -48,7 +50,11 @@ type Observed struct {
 }
 
 // Reported is a hook that fired.
-type Reported struct{ agent.Event }
+type Reported struct {
+	agent.Event
+	// Known is the binding of a conversation that has been opened, if it has one.
+	Known Binding
+}
 
 // Looked is what was on the pane at At. Every hook that had fired by now was Reported first.
 type Looked struct {
@@ -96,6 +102,14 @@ type CompactAsked struct{}
 // HandOverAsked says that the conversation is about to be replaced.
 type HandOverAsked struct{}
 
+// Replied says that a turn has answered a message through the reply tool.
+type Replied struct {
+	Serves message.ID
+	Text   string
+	Posted bool
+}
+
+func (Replied) event()        {}
 func (Decided) event()        {}
 func (RuleRemoved) event()    {}
 func (OtherRecovered) event() {}

@@ -22,7 +22,7 @@ func (s *State) Leaving() bool { return s.leaving == noteWanted }
 
 // NoteToPass is the note that goes with the init prompt, if any does.
 func (s *State) NoteToPass() string {
-	if s.Note.From == s.Conversation {
+	if s.Note.From == s.Conversation || s.Thread != "" {
 		return ""
 	}
 	return s.Note.Text

@@ -109,3 +109,10 @@ func (s *State) needsProbe() bool {
 	return s.since(s.vitals.pulseAt) >= still && s.since(s.pressedAt) >= still && s.since(s.sight.KeyAt) >= still &&
 		s.sight.View.Screen == agent.Prompt && s.sight.View.Box == agent.Empty && !s.sight.CopyMode && !s.sight.Unread
 }
+
+// LongCall reports whether messages wait behind a tool call that has outlasted any likely length. It may still be working.
+func (s *State) LongCall() bool {
+	return len(s.queue.tickets) > 0 && s.settings.HangLimit > 0 && len(s.Requests) == 0 && slices.ContainsFunc(s.Calls, func(call Call) bool {
+		return call.Subagent == "" && s.since(call.At) >= compactionFactor*s.settings.HangLimit
+	})
+}

@@ -16,6 +16,8 @@ const (
 	HoldServers      Hold = "mcp"             // MCP servers are connecting
 	HoldRequired     Hold = "required_server" // one that the persona needs is not connected
 	HoldLimit        Hold = "limit"           // the model is over a limit, overloaded or logged out
+	HoldSwitch       Hold = "switch"          // no hook has confirmed a change of conversation yet
+	HoldTask         Hold = "background_task" // a change of conversation would lose its result
 	HoldBusy         Hold = "busy"            // a turn runs
 	HoldToolCall     Hold = "tool_call"       // a call may be about to open a dialog
 	HoldTyping       Hold = "typing"          // a person is at the keys
@@ -42,6 +44,8 @@ func (s *State) holds() []Hold {
 	add(HoldUnread, s.sight.Unread)
 	add(HoldServers, s.connecting())
 	add(HoldRequired, s.gated())
+	add(HoldSwitch, s.switching())
+	add(HoldTask, s.tied())
 	add(HoldLimit, s.limited())
 	add(HoldBusy, s.Turn.Phase != NoTurn || s.Compacting || s.awaitsOrder() || len(s.Joined) > 0 || atPrompt && view.Activity != agent.Idle)
 	add(HoldToolCall, s.callCanAsk())

@@ -29,6 +29,7 @@ type Ticket struct {
 	Repair heartbeat.Repair `json:"repair,omitzero"`
 	// Command is set on what is no prompt, but an order to the agent itself.
 	Command agent.Order `json:"command,omitempty"`
+	Thread  string      `json:"thread,omitempty"`
 	// HandOver is set on the prompt that asks for a hand-over note.
 	HandOver bool `json:"hand_over,omitempty"`
 	// Unprompted is true if no person began the chain that it belongs to.

@@ -56,7 +56,7 @@ func (s *State) Report() Report {
 		report.Status = StatusBackoff
 	case s.Process != Running:
 		report.Status = StatusStarting
-	case s.Turn.Phase != NoTurn || slices.Contains(report.Holds, HoldBusy) || len(report.Holds) == 0 && s.wantsBox():
+	case s.Turn.Phase != NoTurn || slices.Contains(report.Holds, HoldBusy) || s.switching() || s.tied() || len(report.Holds) == 0 && s.wantsBox():
 		report.Status = StatusBusy
 	default:
 		report.Status = StatusIdle
@@ -80,12 +80,16 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldUnrecognised, s.sight.View.Title
 	case has(HoldNoHooks) && (lasting || s.settings.Hookless):
 		return HoldNoHooks, ""
-	case has(HoldUnread) && s.since(s.Delivery.At) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
+	case has(HoldUnread) && !s.vitals.deafAt.IsZero() && s.since(s.vitals.deafAt) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
 		return HoldUnread, ""
 	case s.Turn.Phase == NoTurn && slices.ContainsFunc(s.Lacking(), func(server Server) bool {
 		return server.State != agent.Pending || s.Process == Starting && s.since(s.OpenedAt) >= serversLimit
 	}):
 		return HoldRequired, ""
+	case s.Switch.Tries > 2*maxResumes:
+		return HoldSwitch, ""
+	case has(HoldTask) && !s.tiedAt.IsZero() && s.since(s.tiedAt) >= unexplainedBusy:
+		return HoldTask, ""
 	case !s.wantsBox():
 	case has(HoldDraft) && (s.sight.View.Stashed && s.abandoned() || s.sight.clearings > 1):
 		return HoldDraft, ""
@@ -113,7 +117,7 @@ func (s *State) LookAfter(now time.Time) time.Duration {
 		return soon(s.Delivery.At)
 	case s.Turn.Phase == TurnStopped:
 		return soon(s.Turn.StoppedAt)
-	case s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
+	case s.switching(), s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
 		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
 		return brisk
 	case s.Turn.Phase != NoTurn || s.wantsBox() && !s.limited() || s.sight.View.Mending || len(s.Requests) > 0 || s.connecting() || s.gated() && s.since(s.mending.triedAt) < minMendGap || len(s.Joined) > 0 || !s.LeftOver.IsZero():

@@ -7,6 +7,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
+	"pantheon/internal/message"
 )
 
 const (
@@ -34,7 +35,7 @@ func (s *State) OpenRequests() []Request {
 
 // Board is what the hooks are to go by.
 func (s *State) Board() approval.Board {
-	board := approval.Board{Off: s.settings.OwnApprovals, Always: slices.Clone(s.Always), Decisions: map[string]approval.Decision{}}
+	board := approval.Board{Off: s.settings.OwnApprovals, NoKeys: s.Relays.Count >= message.MaxHops, Always: slices.Clone(s.Always), Decisions: map[string]approval.Decision{}}
 	for _, r := range s.Requests {
 		board.Decisions[r.ID] = r.Decision
 	}
@@ -96,13 +97,14 @@ func (s *State) decide(decided Decided) {
 func (s *State) watchRequests() {
 	shown := s.sight.View.Screen == agent.Dialog
 	for i, request := range s.Requests {
-		s.Requests[i].Seen = request.Seen || shown
+		// A subagent's dialog opens only once its hook has ended.
+		s.Requests[i].Seen = request.Seen || shown && request.Subagent == ""
 		switch limit := s.settings.ApprovalLimit; {
 		case slices.Contains(s.sight.EndedHooks, request.Hook):
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
 		case request.Seen && s.sight.View.Screen == agent.Prompt && s.since(s.sight.screenAt) >= dialogGone:
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
-		case limit > 0 && s.since(request.At) >= limit && s.since(s.sight.KeyAt) >= max(atPane, limit):
+		case limit > 0 && s.since(request.At) >= limit && s.since(s.sight.KeyAt) >= atPane:
 			s.settle(i, approval.Decision{Verdict: approval.TimedOut, Reason: fmt.Sprintf("nobody answered within %s", limit)})
 		}
 	}

@@ -5,6 +5,7 @@ package persona
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"pantheon/internal/agent"
@@ -25,6 +26,7 @@ type State struct {
 	// Always holds the rules that an owner has allowed for good.
 	Always    []string  `json:"always,omitempty"`
 	Note      Note      `json:"note,omitzero"`
+	Relays    Relays    `json:"relays,omitzero"`
 	Today     Today     `json:"today,omitzero"`
 	TrimmedAt time.Time `json:"trimmed_at,omitzero"` // the last restart for memory
 
@@ -43,6 +45,8 @@ type Session struct {
 	Conversation      string    `json:"conversation,omitempty"`
 	FirstConversation string    `json:"first_conversation,omitempty"`
 	Transcript        string    `json:"transcript,omitempty"`
+	Thread            string    `json:"thread,omitempty"` // that the conversation holds
+	Switch            Switch    `json:"switch,omitzero"`
 	OpenedAt          time.Time `json:"opened_at,omitzero"`
 
 	Init       Init      `json:"init,omitzero"`
@@ -62,6 +66,8 @@ type Session struct {
 	sight     sight
 	vitals    vitals
 	leaving   leaving
+	chosen    message.ID // the message that a switch is for
+	tiedAt    time.Time
 	orderedAt time.Time
 	changedAt time.Time // of the last hook that makes an earlier look stale
 	pressedAt time.Time
@@ -95,7 +101,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		if event.Harness != s.settings.Harness {
 			s.editedAt = now
 		}
-		loggedIn := event.Login != s.settings.Login && s.Limit.Fault == agent.LoggedOut
+		// A watchdog that has just started sees no change in that.
+		loggedIn := event.Login != s.settings.Login && s.settings.Day != ""
 		if s.settings = event; loggedIn {
 			s.retrySoon()
 		}
@@ -104,7 +111,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.observe(event)
 	case Reported:
 		if event.Launch == s.Launch && s.Process.Live() {
-			s.report(event.Event)
+			s.report(event.Event, event.Known)
 		}
 	case Looked:
 		if s.Process.Live() && !event.At.Before(s.changedAt) {
@@ -130,6 +137,10 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case OtherRecovered:
 		if event.Fault == s.Limit.Fault && !s.Limit.ResetAt.After(now) {
 			s.retrySoon()
+		}
+	case Replied:
+		if turn := &s.Turn; turn.Phase != NoTurn && turn.Cause.Serves == event.Serves {
+			turn.Replied = message.Outcome{State: message.Answered, Reply: strings.TrimSpace(turn.Replied.Reply + "\n\n" + event.Text), Posted: event.Posted}
 		}
 	case Decided:
 		s.decide(event)

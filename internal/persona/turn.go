@@ -42,6 +42,9 @@ type Turn struct {
 	BeganAt   time.Time       `json:"began_at,omitzero"`
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
 	Outcome   message.Outcome `json:"outcome,omitzero"`
+	Prompt    string          `json:"prompt,omitempty"` // if it was typed
+	Task      string          `json:"task,omitempty"`   // whose result opened it
+	Replied   message.Outcome `json:"replied,omitzero"` // through the reply tool
 	Fault     agent.Fault     `json:"fault,omitempty"`
 	ResetAt   time.Time       `json:"reset_at,omitzero"`
 	Hung      string          `json:"hung,omitempty"` // why the watchdog has interrupted it
@@ -58,7 +61,7 @@ type Joined struct {
 	Merged bool   `json:"merged,omitempty"`
 }
 
-func (s *State) report(event agent.Event) {
+func (s *State) report(event agent.Event, known Binding) {
 	if event.PID != 0 {
 		s.PID = event.PID
 	}
@@ -70,14 +73,15 @@ func (s *State) report(event agent.Event) {
 	case agent.Opened:
 		s.closeTurn("the conversation was cleared or switched")
 		s.Conversation, s.Transcript, s.orderedAt = event.Conversation, event.Transcript, time.Time{}
-		if s.OpenedAt.IsZero() {
+		if s.opened(event, known); s.OpenedAt.IsZero() {
 			s.OpenedAt, s.FirstConversation = s.now, event.Conversation
 		}
-		s.forgetHarness()
 	case agent.Compacting:
 		s.Compacting = s.Compacting || event.Subagent == ""
 	case agent.Compacted:
-		s.Compacting, s.orderedAt = false, time.Time{}
+		if s.Compacting, s.orderedAt = false, (time.Time{}); event.Subagent == "" {
+			s.emit(Forgot{s.Conversation})
+		}
 		if event.Subagent == "" && !s.Turn.Ticket.IsInit() {
 			s.forgetHarness()
 		}
@@ -96,6 +100,7 @@ func (s *State) report(event agent.Event) {
 		s.trackRequests(event)
 		s.trackCall(event)
 		s.noteCall(event)
+		s.noteRelay(event)
 	}
 	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Ticket.IsInit(), Repair: s.Turn.Ticket.Repair}, s.settings.Jobs)
 }
@@ -108,7 +113,9 @@ func (s *State) prompted(event agent.Event) {
 		if s.queue.remove(ticket.ID); ticket.Stored() {
 			s.emit(Started{ticket.ID})
 			s.countTurn(ticket)
-			s.Note = Note{}
+			if s.Note, s.chosen = (Note{}), ""; ticket.Role == message.Owner || ticket.Role == message.Guest {
+				s.Relays = Relays{}
+			}
 		}
 	} else if ticket, batch = s.fired(event); s.joinBatch(ticket, batch, event.Turn) {
 		return
@@ -122,9 +129,9 @@ func (s *State) prompted(event agent.Event) {
 	}
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
 		s.closeTurn(stoppedAtPane)
-		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now, Batch: batch}
+		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now, Batch: batch, Prompt: event.Text}
 		if ticket.ID == "" && len(tasks) > 0 {
-			s.Turn.Cause = tasks[0].Cause
+			s.Turn.Cause, s.Turn.Task = tasks[0].Cause, tasks[0].ID
 		}
 	} else if len(event.Tasks) == 0 {
 		s.Joined = append(s.Joined, Joined{Ticket: ticket, Merged: unsure})
@@ -146,7 +153,7 @@ func (s *State) stopped(event agent.Event) {
 		s.Turn.Outcome = message.Outcome{State: message.Failed, Reason: "the model failed: " + event.Text}
 		return
 	}
-	s.Turn.Outcome = message.Answer(event.Text)
+	s.Turn.Outcome = cmp.Or(s.Turn.Replied, message.Answer(event.Text))
 	s.modelAnswered()
 	s.listTasks(event.Tasks)
 }
@@ -196,8 +203,11 @@ func (s *State) closeTurn(reason string) {
 	s.Compacting = false
 	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
+	s.remember(turn)
 	tickets := append([]Ticket{turn.Ticket}, turn.Batch.Others...)
 	switch passes := s.passes(turn); {
+	case turn.Ticket.ID == "" && passes && turn.Task != "" && turn.Cause.Serves != "":
+		s.emit(Remind{Task{ID: turn.Task, Cause: turn.Cause}})
 	case turn.Ticket.ID == "":
 		s.followUp(turn.Cause, turn.Outcome)
 	case passes && !turn.Ticket.HandOver:

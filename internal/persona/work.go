@@ -43,7 +43,7 @@ func (s *State) trackCall(event agent.Event) {
 		switch event.Kind {
 		case agent.CallEnded:
 			return call.ID == event.Call || announced
-		case agent.SubagentEnded:
+		case agent.SubagentEnded, agent.CallsEnded:
 			return call.Subagent == event.Subagent
 		default:
 			return announced && event.Kind == agent.Asking
@@ -131,7 +131,7 @@ func (s *State) causeOf(subagent string) message.Cause {
 	return s.Turn.Cause
 }
 
-// Asker says on whose behalf the persona is running `pantheon send`. When
+// Asker says on whose behalf the persona is calling Pantheon. When
 // that could be more than one origin, the answer is for none of them.
 func (s *State) Asker() message.Cause {
 	var causes []message.Cause
@@ -156,6 +156,9 @@ func (s *State) Asker() message.Cause {
 	asker := slices.MaxFunc(causes, func(a, b message.Cause) int { return a.Hops - b.Hops })
 	if slices.ContainsFunc(causes, func(cause message.Cause) bool { return cause.Serves != asker.Serves }) {
 		asker.Serves = ""
+	}
+	if asker.Chain == "" {
+		asker.Hops = max(s.Relays.Count-1, 0)
 	}
 	return asker
 }

@@ -62,8 +62,10 @@ func (s *Sandbox) Configure(personas string) error {
 		Workspace string `toml:"workspace"`
 		Trust     bool   `toml:"trust_workspace"`
 		Defaults  struct {
-			Command string           `toml:"command"`
-			Env     config.Variables `toml:"env"`
+			Command string `toml:"command"`
+			// Recalled text would be taken for the present message's by a script that looks for words.
+			Memory bool             `toml:"memory"`
+			Env    config.Variables `toml:"env"`
 		} `toml:"defaults"`
 	}
 	head.Workspace, head.Trust, head.Defaults.Command, head.Defaults.Env = s.Project, true, s.Claude, s.AgentEnv()

@@ -85,6 +85,7 @@ type Intake struct {
 	Heard     []Heard
 	Questions []Question
 	Notices   []Saying
+	Mentions  []Mention
 	// Owner, if set, owns the thread from now on.
 	Owner string
 }
@@ -103,8 +104,7 @@ func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
 			if !t.add(q.Message) {
 				continue
 			}
-			t.exec("INSERT INTO questions (message, chat_id, asker, overheard, queued_at, settled, direct) VALUES (?1, ?2, ?3, ?4, ?5, ?4, ?6)",
-				q.ID, q.ChatID, q.Asker, q.Overheard, t.now, last.Direct)
+			t.question(q, last.Direct)
 			if t.overfull(q.To) {
 				q.Refusal = ErrQueueFull.Error()
 			}
@@ -114,6 +114,7 @@ func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
 			}
 			t.exec("REPLACE INTO looks (place, persona, at, heard) VALUES (?, ?, ?, ?)", last.Place.String(), q.To, last.At.UnixMicro(), last.Seq)
 		}
+		t.mention(intake.Mentions)
 		for _, notice := range intake.Notices {
 			t.say(notice)
 		}

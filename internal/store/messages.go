@@ -18,13 +18,13 @@ var (
 )
 
 const selectMessages = `SELECT id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address,
-	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, note, context, text FROM messages `
+	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, note, context, conversation_key, scope, text FROM messages `
 
 func messageFields(m *message.Message) []any {
 	return []any{
 		&m.ID, &m.SourceKey, &m.To, &m.State, &m.From.Role, &m.From.Name, &m.Origin.Route, &m.Origin.Address,
 		&m.Cause.Serves, &m.Cause.Chain, &m.Cause.Hops, &m.Parent, &m.AnswerTo, millis{&m.SentAt},
-		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Note, &m.Context, &m.Text,
+		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Note, &m.Context, &m.Thread, &m.Scope, &m.Text,
 	}
 }
 
@@ -66,12 +66,18 @@ func (t *tx) finish(id message.ID, outcome message.Outcome) {
 	}
 }
 
+// add puts a message that serves another into that one's thread and scope.
 func (t *tx) add(m message.Message) bool {
+	if m.Origin.Route == message.Nowhere || m.Origin.Route == message.ToReport && m.Parent == "" {
+		m.Scope = message.Home
+		// Without such a message, it keeps these.
+		_ = t.sql.QueryRowContext(t.ctx, "SELECT conversation_key, scope FROM messages WHERE id = ?", cmp.Or(m.Cause.Serves, m.AnswerTo)).Scan(&m.Thread, &m.Scope)
+	}
 	added := t.exec(`INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route,
-		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, context, text)
-		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
+		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, context, conversation_key, scope, text)
+		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
 		m.ID, cmp.Or(m.SourceKey, "id:"+string(m.ID)), m.To, m.From.Role, m.From.Name, m.Origin.Route, m.Origin.Address,
-		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Context, m.Text)
+		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Context, m.Thread, m.Scope, m.Text)
 	if added {
 		t.step(m.ID, "queued")
 	}

@@ -30,9 +30,9 @@ func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 // Tickets returns a persona's queued messages after a sequence number.
 func (s *Store) Tickets(ctx context.Context, name string, after int64) ([]persona.Ticket, error) {
 	fields := func(t *persona.Ticket) []any {
-		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Unprompted}
+		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Thread, &t.Unprompted}
 	}
-	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes,
+	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes, conversation_key,
 		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?))
 		FROM messages m WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.Owner, message.Guest, name, after)
 }
@@ -82,6 +82,13 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.settle(effect)
 	case persona.News:
 		t.alert(name, name+effect.Text)
+	case persona.Bound:
+		t.exec("REPLACE INTO conversations (persona, key, id, harness) VALUES (?, ?, ?, ?)", name, effect.Thread, effect.Conversation, effect.Harness)
+	case persona.Remembered:
+		t.remember(name, effect)
+	case persona.Forgot:
+		t.exec("UPDATE episodes SET conversation = '' WHERE conversation = ? AND conversation != ''", effect.Conversation)
+		t.exec("DELETE FROM recalled WHERE conversation = ?", effect.Conversation)
 	case persona.Remind:
 		t.add(message.Reminder(name, effect.Task.ID, effect.Task.Cause, time.UnixMilli(t.now)))
 	case persona.TurnEnded:

@@ -123,8 +123,9 @@ func (t *tx) begin(thread place.Place, persona string) {
 
 // Ending is what follows when a saying ends.
 type Ending struct {
-	Thread place.Place // that its last part began
-	User   string      // the bot that posted it
+	Thread   place.Place // that its last part began
+	User     string      // the bot that posted it
+	Mentions []Mention
 	// These tell people and the persona of a refusal.
 	Sayings  []Saying
 	Messages []message.Message
@@ -135,6 +136,7 @@ func (s *Store) EndSaying(ctx context.Context, now time.Time, saying Saying, end
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("UPDATE sayings SET state = ?, reason = ?, chat_id = ? WHERE id = ?", saying.State, saying.Reason, saying.ChatID, saying.ID)
 		t.begin(ending.Thread, saying.Persona)
+		t.mention(ending.Mentions)
 		own := saying.Kind.IsPersonas()
 		switch {
 		case saying.State == Posted && own:

@@ -23,6 +23,7 @@ func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choic
 func (in *intake) applyRules(ctx context.Context, reading chat.Reading) (route.Choice, []config.Persona, error) {
 	settings := in.config.Chats[in.service]
 	owner, err := in.board.Store.ThreadOwner(ctx, in.Place)
+	in.owned = owner != ""
 	m := route.Message{
 		Text: reading.Text, Mentions: in.Mentions, ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
 		Routed: slices.Contains(settings.RoutedChannels, in.Place.Channel),

@@ -29,6 +29,7 @@ type intake struct {
 	bot     chat.Bot // the one that heard it
 	people  people
 	bots    []store.Bot
+	owned   bool // its place has an owner, as even one without threads has after a delegation
 	result  store.Intake
 	command *remote.Command // to be carried out once the result is stored
 }
@@ -39,11 +40,8 @@ func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
 		in.Text = strings.TrimSpace(in.Text + "\n" + more.Text)
 		in.Files, in.Mentions = slices.Concat(in.Files, more.Files), slices.Concat(in.Mentions, more.Mentions)
 	}
-	var err error
-	if in.people, err = s.people(ctx, in.service); err != nil {
-		return err
-	}
-	if in.bots, err = s.Store.Bots(ctx, in.service); err != nil {
+	err := in.load(ctx)
+	if err != nil {
 		return err
 	}
 	if l := s.line(in.By, in.service); l == nil {
@@ -69,6 +67,13 @@ func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
 	return nil
 }
 
+func (in *intake) load(ctx context.Context) (err error) {
+	if in.people, err = in.board.people(ctx, in.service); err == nil {
+		in.bots, err = in.board.Store.Bots(ctx, in.service)
+	}
+	return err
+}
+
 func (in *intake) prepare(ctx context.Context) error {
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 	reading := in.bot.Read(lookup, in.Heard.Heard)
@@ -77,8 +82,15 @@ func (in *intake) prepare(ctx context.Context) error {
 		return err
 	}
 	choice, err := in.choose(ctx, reading)
-	if err != nil || len(choice.To) == 0 {
+	if err != nil || len(choice.To) == 0 && len(in.config.WorkItems(reading.Text)) == 0 {
 		return err
+	}
+	lookup, cancel = context.WithTimeout(ctx, lookupLimit)
+	location := in.bot.Locate(lookup, in.Heard.Heard)
+	cancel()
+	scope := scopeOf(in.Heard.Heard, location)
+	if in.result.Mentions = in.board.trail(reading.Text, in.Place, scope, location.Link); len(choice.To) == 0 {
+		return nil
 	}
 	if _, has := in.persona(choice.To[0]).Bot(in.service); !has || in.board.line(choice.To[0], in.service) == nil {
 		in.notify(in.By, fmt.Sprintf("%s has no %s bot, so it cannot answer here.", choice.To[0], in.service.Title()))
@@ -89,10 +101,9 @@ func (in *intake) prepare(ctx context.Context) error {
 	slow.Stop()
 	lookup, cancel = context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
-	note := in.note(lookup)
 	for _, name := range choice.To {
 		q := store.Question{ChatID: in.ID, Asker: in.User, Overheard: choice.Rule == route.Overheard, Message: message.Message{
-			ID: message.NewID(), SourceKey: name + "@" + in.Key, To: name, SentAt: in.At, Note: note,
+			ID: message.NewID(), SourceKey: name + "@" + in.Key, To: name, SentAt: in.At, Note: in.note(location), Scope: scope,
 			From:   message.Sender{Role: in.people.role(in.User), Name: cmp.Or(message.SafeName(reading.Speaker), in.User)},
 			Origin: message.Origin{Route: message.ToChat, Address: in.Place.String()},
 			Text:   strings.TrimSpace(choice.Text + "\n" + files.describe(in.board.Home.Persona(name))),
@@ -102,6 +113,7 @@ func (in *intake) prepare(ctx context.Context) error {
 			return err
 		}
 		in.address(&q)
+		q.Thread = q.Origin.Address
 		switch failures := files.failures(); {
 		case choice.Text == "" && len(failures) == len(files):
 			q.Refusal = cmp.Or(strings.Join(failures, "; "), "it has no text or file that can be passed on")
@@ -129,7 +141,7 @@ func (in *intake) address(q *store.Question) {
 		in.notify(in.By, q.To+" will answer in its own direct messages.")
 	case q.Overheard:
 		q.Note += " | said to nobody by name: answer " + message.Silence + " if it needs nothing from you"
-	case in.Place.Thread != "":
+	case in.Place.Thread != "" || in.owned:
 		in.result.Owner = q.To
 	}
 }
@@ -156,8 +168,7 @@ func (in *intake) explainFiles(ctx context.Context, rule route.Rule) {
 	in.board.Changed(in.By)
 }
 
-func (in *intake) note(ctx context.Context) string {
-	location := in.bot.Locate(ctx, in.Heard.Heard)
+func (in *intake) note(location chat.Location) string {
 	if in.Direct {
 		location.Name = "direct message"
 	}

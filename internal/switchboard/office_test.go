@@ -22,6 +22,7 @@ import (
 	"pantheon/internal/chat/slack"
 	"pantheon/internal/chats"
 	"pantheon/internal/config"
+	"pantheon/internal/exchange"
 	"pantheon/internal/fakechat"
 	"pantheon/internal/home"
 	"pantheon/internal/message"
@@ -147,7 +148,7 @@ func (o *office) configure(s settings) {
 func (o *office) run() {
 	o.stop()
 	o.board = switchboard.New(switchboard.Options{
-		Store: o.db, Home: o.home, Log: slog.New(slog.NewTextHandler(o, nil)), Personas: o, Timing: o.timing,
+		Store: o.db, Exchange: exchange.New(o.db, o.Arrived), Home: o.home, Log: slog.New(slog.NewTextHandler(o, nil)), Personas: o, Timing: o.timing,
 		Now: func() time.Time { return time.Now().Add(time.Duration(o.slept.Load())) },
 		Open: func(settings config.Bot) chat.Bot {
 			bot := chats.Open(settings)

@@ -108,6 +108,9 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 	l.mu.Lock()
 	ending := store.Ending{Thread: posted.Thread, User: l.identity.User}
 	l.mu.Unlock()
+	if ending.Mentions, err = l.afterPost(context.WithoutCancel(ctx), saying, posted); err != nil {
+		return err
+	}
 	if err := db.EndSaying(ctx, time.Now(), saying, ending); err != nil {
 		return err
 	}

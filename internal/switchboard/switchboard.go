@@ -16,6 +16,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
+	"pantheon/internal/exchange"
 	"pantheon/internal/home"
 	"pantheon/internal/place"
 	"pantheon/internal/remote"
@@ -56,6 +57,7 @@ type Personas interface {
 // Options are a switchboard's parts.
 type Options struct {
 	Store    *store.Store
+	Exchange *exchange.Exchange
 	Home     home.Home
 	Log      *slog.Logger
 	Personas Personas

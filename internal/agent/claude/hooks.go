@@ -20,6 +20,7 @@ var hookKinds = map[string]agent.EventKind{
 	"PreToolUse":         agent.CallBegan,
 	"PostToolUse":        agent.CallEnded,
 	"PostToolUseFailure": agent.CallEnded,
+	"PostToolBatch":      agent.CallsEnded,
 	"PermissionRequest":  agent.Asking,
 	"Elicitation":        agent.Asking,
 	"SubagentStop":       agent.SubagentEnded,
@@ -80,7 +81,8 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 			}
 		}
 	case agent.CallBegan:
-		event.Sends = strings.Contains(string(p.Input), "pantheon send")
+		event.Sends = event.Tool.Server == "pantheon" || p.Tool == "Bash" && strings.Contains(string(p.Input), "pantheon ")
+		event.Types = p.Tool == "Bash" && strings.Contains(string(p.Input), "send-keys")
 		event.Digest = agent.Digest(p.Tool + string(p.Input))
 	case agent.Asking:
 		if p.Hook == "PermissionRequest" {

@@ -24,11 +24,11 @@ func (Agent) Defuse(text string) string {
 }
 
 // Type reconnects all servers, so that no name from a file is ever typed.
-func (Agent) Type(order agent.Order) string {
+func (Agent) Type(order agent.Order, conversation string) string {
 	if order == agent.Reconnect {
 		return "/mcp reconnect all"
 	}
-	return "/" + string(order)
+	return strings.TrimSpace("/" + string(order) + " " + conversation)
 }
 
 // Keys uses Claude Code's default key bindings.

@@ -60,6 +60,7 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	own.Permissions.Dirs = persona.Dirs
 	own.Permissions.Allow = []string{
 		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)", "Bash(pantheon post:*)",
+		"Bash(pantheon delegate:*)", "Bash(pantheon reply:*)", "Bash(pantheon thread:*)", "Bash(pantheon memory:*)", "Bash(pantheon trail:*)", "mcp__pantheon",
 		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
 	}
 	for _, path := range []string{persona.Harness, persona.Definition} {

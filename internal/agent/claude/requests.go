@@ -57,7 +57,7 @@ func requestOf(p payload) *approval.Request {
 		request.Rule = ""
 	}
 	if len(request.Input) > maxInput {
-		request.Input = fmt.Sprintf("%s\n… and %d more bytes, which only the pane shows", strings.ToValidUTF8(request.Input[:maxInput], ""), len(request.Input)-maxInput)
+		request.Input, request.Partial = strings.ToValidUTF8(request.Input[:maxInput], "")+" …", true
 	}
 	return request
 }

@@ -94,7 +94,7 @@ func (b *Bot) writeOut(ctx context.Context, target, label string) string {
 	case target[0] == '#' && label != "":
 		return "#" + label
 	case target[0] == '#':
-		return "#" + b.channelName(ctx, target[1:])
+		return "#" + b.channel(ctx, target[1:]).text
 	case target[0] == '!':
 		return cmp.Or(label, "@"+target[1:])
 	case label == "":
@@ -118,7 +118,8 @@ func shortName(name string) string {
 // Locate builds the thread's link itself, which saves a call.
 func (b *Bot) Locate(ctx context.Context, heard chat.Heard) (location chat.Location) {
 	if !heard.Direct {
-		location.Name = "#" + b.channelName(ctx, heard.Place.Channel)
+		channel := b.channel(ctx, heard.Place.Channel)
+		location.Name, location.Public = "#"+channel.text, channel.public
 	}
 	if workspace := strings.TrimSuffix(b.self.Load().URL, "/"); workspace != "" {
 		location.Link = fmt.Sprintf("%s/archives/%s/p%s", workspace, heard.Place.Channel, strings.ReplaceAll(heard.Place.Thread, ".", ""))
@@ -142,41 +143,44 @@ func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 type names struct{ known sync.Map }
 
 type name struct {
-	text string
-	at   time.Time
+	text   string
+	public bool
+	at     time.Time
 }
 
-func (n *names) of(id string, ask func() (string, error)) string {
-	const keep = 6 * time.Hour
+// of asks again after a while, since a channel can be renamed or made private.
+func (n *names) of(id string, ask func() (name, error)) name {
+	const keep = 10 * time.Minute
 	stored, _ := n.known.Load(id)
 	old, _ := stored.(name)
 	if time.Since(old.at) < keep {
-		return old.text
+		return old
 	}
-	text, err := ask()
-	if err != nil || text == "" {
-		return cmp.Or(old.text, id)
+	found, err := ask()
+	if err != nil || found.text == "" {
+		return name{text: cmp.Or(old.text, id)}
 	}
-	n.known.Store(id, name{text, time.Now()})
-	return text
+	found.at = time.Now()
+	n.known.Store(id, found)
+	return found
 }
 
 func (b *Bot) userName(ctx context.Context, id string) string {
-	return b.names.of(id, func() (string, error) {
+	return b.names.of(id, func() (name, error) {
 		user, err := b.api.GetUserInfoContext(ctx, id)
 		if err != nil {
-			return "", err
+			return name{}, err
 		}
-		return cmp.Or(user.Profile.DisplayName, user.Profile.RealName, user.RealName, user.Name), nil
-	})
+		return name{text: cmp.Or(user.Profile.DisplayName, user.Profile.RealName, user.RealName, user.Name)}, nil
+	}).text
 }
 
-func (b *Bot) channelName(ctx context.Context, id string) string {
-	return b.names.of(id, func() (string, error) {
+func (b *Bot) channel(ctx context.Context, id string) name {
+	return b.names.of(id, func() (name, error) {
 		channel, err := b.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: id})
 		if err != nil {
-			return "", err
+			return name{}, err
 		}
-		return channel.Name, nil
+		return name{text: channel.Name, public: !channel.IsPrivate && !channel.IsGroup && !channel.IsIM && !channel.IsMpIM}, nil
 	})
 }

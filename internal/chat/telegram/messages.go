@@ -128,7 +128,7 @@ func (b *Bot) Read(_ context.Context, heard chat.Heard) chat.Reading {
 	return chat.Reading{Speaker: heard.UserName, Text: text, Rest: leadingMention.ReplaceAllString(text, "")}
 }
 
-// Locate has a link for a supergroup alone.
+// Locate has a link for a supergroup alone. Every group counts as private.
 func (b *Bot) Locate(_ context.Context, heard chat.Heard) chat.Location {
 	location := chat.Location{Name: heard.ChannelName}
 	if group, super := strings.CutPrefix(heard.Place.Channel, "-100"); super && !heard.OwnID {

@@ -1,0 +1,53 @@
+// Package mcpserver is `pantheon mcp`: the tools that each persona has, as thin calls to the watchdog.
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pantheon/internal/control"
+)
+
+// Tools are one persona's. Its client carries its identity, so no argument does.
+type Tools struct {
+	Client  *control.Client
+	Persona string
+	// Await outlasts a restart of the watchdog.
+	Await func(context.Context, control.Receipt) (control.Receipt, error)
+	// Listed is called when the agent has asked for the tools.
+	Listed func()
+}
+
+// Serve speaks on standard input and output until they close.
+func (t Tools) Serve(ctx context.Context, version string) error {
+	server := mcp.NewServer(&mcp.Implementation{Name: "pantheon", Version: version}, nil)
+	add(server, "personas", "List the personas, with what each is for and its state.", t.personas)
+	add(server, "send", "Send another persona a message, and go on. Its answer comes later, as a message.", t.send)
+	add(server, "ask", "Consult another persona, and wait for its answer, which only you get.", t.ask)
+	add(server, "delegate", "Hand the present request to another persona, who answers the person and takes over the thread.", t.delegate)
+	add(server, "post", "Post text or a file in a chat, under your own bot. Your reply needs no tool.", t.post)
+	add(server, "reply", "Answer the present message now. The final text of this turn is then not sent.", t.reply)
+	add(server, "read_thread", "Read a chat thread.", t.readThread)
+	add(server, "schedule", "Have a prompt come to you later, once or repeatedly. It never expires. Give one of in, at and schedule.", t.schedule)
+	add(server, "cancel_job", "End one of your jobs. Without a name, it lists them.", t.cancelJob)
+	add(server, "recall", "Search your own earlier turns, also those of other conversations.", t.recall)
+	add(server, "note", "Read or replace your short note for the present channel. It comes back to you there when a conversation lacks it.", t.note)
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == "tools/list" {
+				defer t.Listed()
+			}
+			return next(ctx, method, request)
+		}
+	})
+	return server.Run(ctx, &mcp.StdioTransport{})
+}
+
+func add[Input any](server *mcp.Server, name, description string, call func(context.Context, Input) (string, error)) {
+	mcp.AddTool(server, &mcp.Tool{Name: name, Description: description},
+		func(ctx context.Context, _ *mcp.CallToolRequest, input Input) (*mcp.CallToolResult, any, error) {
+			text, err := call(ctx, input)
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
+		})
+}

@@ -1,0 +1,128 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pantheon/internal/memory"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+const selectEpisodes = "SELECT id, persona, at, place, scope, sender, prompt, reply FROM episodes "
+
+func episodeFields(e *memory.Episode) []any {
+	return []any{&e.ID, &e.Persona, millis{&e.At}, &e.Place, &e.Scope, &e.From, &e.Prompt, &e.Reply}
+}
+
+// tokens begin with the persona, so that no search can meet another's episodes.
+func tokens(persona string, terms []string) []string {
+	prefix, all := hex.EncodeToString([]byte(persona))+"x", make([]string, len(terms))
+	for i, term := range terms {
+		all[i] = prefix + term
+	}
+	return all
+}
+
+func (t *tx) remember(name string, turn persona.Remembered) {
+	episode := memory.Episode{Persona: name, At: time.UnixMilli(t.now), Scope: message.Home, From: "at the terminal", Prompt: turn.Prompt, Reply: turn.Reply}
+	about, err := collect(t.ctx, t.sql, messageFields, selectMessages+"WHERE id IN (?1, ?2) ORDER BY id = ?1", turn.Opener, turn.Serves)
+	t.err = cmp.Or(t.err, err)
+	for _, m := range about {
+		if episode.From, episode.Scope = m.From.Name+" ("+string(m.From.Role)+")", m.Scope; m.Origin.Route == message.ToChat {
+			episode.Place = m.Origin.Address
+		}
+		episode.Prompt = m.Text
+	}
+	t.addEpisode(turn.Conversation, episode)
+}
+
+func (t *tx) addEpisode(conversation string, e memory.Episode) {
+	const maxKept = 32_000
+	kept := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxKept)], "") }
+	t.exec("INSERT INTO episodes (persona, at, conversation, scope, place, sender, prompt, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		e.Persona, e.At.UnixMilli(), conversation, e.Scope, e.Place, e.From, kept(e.Prompt), kept(e.Reply))
+	terms := tokens(e.Persona, append(memory.Terms(e.Prompt), memory.Terms(e.Reply)...))
+	t.exec("INSERT INTO episode_terms (rowid, terms) VALUES (last_insert_rowid(), ?)", strings.Join(terms, " "))
+}
+
+// AddEpisodes stores episodes that are in no conversation.
+func (s *Store) AddEpisodes(ctx context.Context, episodes []memory.Episode) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		for _, episode := range episodes {
+			t.addEpisode("", episode)
+		}
+	})
+}
+
+// Search is a search of one persona's episodes.
+type Search struct {
+	Persona, Text string
+	Limit         int
+	// Scopes are those that may be found. Nil is all.
+	Scopes []string
+	// Conversation, if set, leaves out what that one has already.
+	Conversation string
+}
+
+// Search returns the best episodes first.
+func (s *Store) Search(ctx context.Context, search Search) ([]memory.Episode, error) {
+	number := func(n *int64) []any { return []any{n} }
+	newest, err := collect(ctx, s.db, number, "SELECT coalesce(max(id), 0) FROM episodes")
+	if err != nil {
+		return nil, err
+	}
+	scopes, _ := json.Marshal(search.Scopes) // strings always encode
+	hitsOf := func(terms ...string) []int64 {
+		hits, failure := collect(ctx, s.db, number, `SELECT e.id FROM episode_terms t JOIN episodes e ON e.id = t.rowid
+			WHERE episode_terms MATCH ?1 AND (?2 = 'null' OR e.scope IN (SELECT value FROM json_each(?2))) ORDER BY t.rowid DESC LIMIT ?3`,
+			`"`+strings.Join(terms, `" "`)+`"`, string(scopes), memory.MaxHits)
+		err = cmp.Or(err, failure)
+		return hits
+	}
+	ranking, cutOff := memory.NewRanking(newest[0]), map[string]float64{}
+	for _, term := range tokens(search.Persona, memory.QueryTerms(search.Text)) {
+		hits := hitsOf(term)
+		if ranking.Add(hits, ranking.Weight(hits)); len(hits) == memory.MaxHits {
+			cutOff[term] = ranking.Weight(hits)
+		}
+	}
+	// An old episode may have nothing rare but its mix of words.
+	if rarest := slices.SortedFunc(maps.Keys(cutOff), func(a, b string) int { return cmp.Compare(cutOff[b], cutOff[a]) }); len(rarest) > 1 {
+		hits := hitsOf(rarest[0], rarest[1])
+		ranking.Add(hits, ranking.Weight(hits))
+	}
+	// The best are chosen first, or a conversation that has them would be given ever worse ones.
+	var found []memory.Episode
+	for _, id := range ranking.Best(search.Limit) {
+		episode, failure := collect(ctx, s.db, episodeFields, selectEpisodes+`WHERE id = ?1 AND (?2 = '' OR conversation != ?2
+			AND NOT EXISTS (SELECT 1 FROM recalled WHERE conversation = ?2 AND what = ?3))`, id, search.Conversation, strconv.FormatInt(id, 10))
+		found, err = append(found, episode...), cmp.Or(err, failure)
+	}
+	return found, err
+}
+
+// Episodes returns up to limit of a persona's after an id, oldest first.
+func (s *Store) Episodes(ctx context.Context, persona string, after int64, limit int) ([]memory.Episode, error) {
+	return collect(ctx, s.db, episodeFields, selectEpisodes+"WHERE id > ? AND persona = ? ORDER BY id LIMIT ?", after, persona, limit)
+}
+
+// Forget deletes a persona's episodes by id, or without ids all of them and its notes. It returns how many episodes that were.
+func (s *Store) Forget(ctx context.Context, persona string, ids []int64) (count int, err error) {
+	err = s.transact(ctx, time.Time{}, func(t *tx) {
+		list, _ := json.Marshal(append([]int64{}, ids...)) // numbers always encode
+		const chosen = " FROM episodes WHERE persona = ?1 AND (?2 = '[]' OR id IN (SELECT value FROM json_each(?2)))"
+		t.err = t.sql.QueryRowContext(t.ctx, "SELECT count(*)"+chosen, persona, string(list)).Scan(&count)
+		t.exec("DELETE FROM episode_terms WHERE rowid IN (SELECT id"+chosen+")", persona, string(list))
+		t.exec("DELETE"+chosen, persona, string(list))
+		t.exec("DELETE FROM notes WHERE persona = ? AND ?", persona, len(ids) == 0)
+	})
+	return count, err
+}

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pantheon/internal/memory"
+)
+
+// Note returns a persona's note for a channel, unless it has lapsed, or a conversation that is named has been given it.
+func (s *Store) Note(ctx context.Context, now time.Time, persona, channel, conversation string) (string, error) {
+	notes, err := collect(ctx, s.db, func(text *string) []any { return []any{text} }, `SELECT text FROM notes WHERE persona = ?1 AND channel = ?2
+		AND used_at > ?3 AND NOT EXISTS (SELECT 1 FROM recalled WHERE conversation = ?4 AND what = ?1 || ' ' || ?2)`,
+		persona, channel, now.Add(-memory.NoteLife).UnixMilli(), conversation)
+	return cmp.Or(notes...), err
+}
+
+// SetNote replaces a note. An empty one is none.
+func (s *Store) SetNote(ctx context.Context, now time.Time, persona, channel, text string) error {
+	return s.transact(ctx, now, func(t *tx) {
+		t.exec("REPLACE INTO notes (persona, channel, used_at, text) VALUES (?, ?, ?, ?)", persona, channel, t.now, text)
+		t.exec("DELETE FROM recalled WHERE what = ? || ' ' || ?", persona, channel)
+	})
+}
+
+// Given is what a conversation was given with a message in a channel.
+type Given struct {
+	Persona, Conversation, Channel string
+	Episodes                       []int64
+}
+
+// MarkGiven keeps it from being given again, and counts as a use of the channel's note.
+func (s *Store) MarkGiven(ctx context.Context, now time.Time, given Given) error {
+	return s.transact(ctx, now, func(t *tx) {
+		const mark = "INSERT OR IGNORE INTO recalled (conversation, what, at) VALUES (?, CAST(? AS TEXT), ?)"
+		for _, id := range given.Episodes {
+			t.exec(mark, given.Conversation, id, t.now)
+		}
+		if t.exec("UPDATE notes SET used_at = ? WHERE persona = ? AND channel = ? AND used_at > ?",
+			t.now, given.Persona, given.Channel, now.Add(-memory.NoteLife).UnixMilli()) {
+			t.exec(mark, given.Conversation, given.Persona+" "+given.Channel, t.now)
+		}
+	})
+}
+
+// Mention is a thread that names a work item.
+type Mention struct {
+	Item  string    `json:"item"`
+	Place string    `json:"place"`
+	Scope string    `json:"scope"`
+	Link  string    `json:"link"`
+	At    time.Time `json:"at"`
+}
+
+func (t *tx) mention(mentions []Mention) {
+	for _, m := range mentions {
+		t.exec("REPLACE INTO trails (item, place, scope, link, at) VALUES (?, ?, ?, ?, ?)", m.Item, m.Place, m.Scope, m.Link, t.now)
+	}
+}
+
+// Trail returns the threads that name an item, the latest first.
+func (s *Store) Trail(ctx context.Context, item string) ([]Mention, error) {
+	return collect(ctx, s.db, func(m *Mention) []any { return []any{&m.Item, &m.Place, &m.Scope, &m.Link, millis{&m.At}} },
+		"SELECT item, place, scope, link, at FROM trails WHERE item = ? ORDER BY at DESC", item)
+}
