@@ -25,7 +25,9 @@ type way struct {
 	send    func(text string) error
 	// whole is true if the time runs until send returns with the answer.
 	whole bool
-	times []time.Duration
+	// expect is text that the prompt must have, or the way has not done its work.
+	expect string
+	times  []time.Duration
 }
 
 func main() {
@@ -50,7 +52,7 @@ func run(pantheon, claude string, rounds int) (err error) {
 	if err != nil {
 		return err
 	}
-	s := &subjects{ctx: ctx, box: box}
+	s := &subjects{ctx: ctx, box: box, prose: newProse()}
 	defer func() { err = errors.Join(err, s.close()) }()
 	if err := s.start(); err != nil {
 		return err
@@ -69,16 +71,21 @@ func run(pantheon, claude string, rounds int) (err error) {
 	if err := s.measure(rounds, wait, slack); err != nil {
 		return err
 	}
+	recall := &way{name: "send, recall over 100,000", send: s.question("sage"), expect: "[recalled "}
+	plain := &way{name: "send, memory off", send: s.question("blank")}
+	if err := s.measure(rounds, recall, plain); err != nil {
+		return err
+	}
 	if err := s.measure(max(rounds/3, 1), kill, resume); err != nil {
 		return err
 	}
-	for _, w := range []*way{send, paste, spawn, wait, slack, kill, resume} {
+	for _, w := range []*way{send, paste, spawn, wait, slack, recall, plain, kill, resume} {
 		fmt.Printf("%-28s median %5d ms, from %d to %d (n=%d)\n", w.name, w.median().Milliseconds(),
 			slices.Min(w.times).Milliseconds(), slices.Max(w.times).Milliseconds(), len(w.times))
 	}
 	fmt.Println()
 	return errors.Join(judge(send, paste, "at most", 2.5), judge(spawn, send, "at least", 3.5),
-		judge(slack, wait, "at most", 1.25), judge(kill, resume, "at most", 2))
+		judge(slack, wait, "at most", 1.25), judge(recall, plain, "at most", 1.25), judge(kill, resume, "at most", 2))
 }
 
 func (w *way) median() time.Duration { return slices.Sorted(slices.Values(w.times))[len(w.times)/2] }
@@ -112,6 +119,9 @@ func (s *subjects) measure(rounds int, ways ...*way) error {
 			request, err := s.awaitRequest(text)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
+			}
+			if !strings.Contains(request.Turn().Prompt, w.expect) {
+				return fmt.Errorf("%s: the prompt lacks %q", w.name, w.expect)
 			}
 			if !w.whole {
 				took = request.At.Sub(began)

@@ -28,6 +28,7 @@ type subjects struct {
 	ctx   context.Context
 	box   *sandbox.Sandbox
 	slack slackWay
+	prose prose
 	agent proc.ID
 	seen  int // requests
 }
@@ -36,7 +37,8 @@ func (s *subjects) start() error {
 	slack, err := s.startSlack()
 	err = errors.Join(err,
 		os.WriteFile(filepath.Join(s.box.Project, "pm.md"), []byte("You are pm.\n"), 0o600),
-		s.box.Configure(slack+"[personas.pm]\nharness = 'pm.md'\n"),
+		s.box.Configure(slack+"[personas.pm]\nharness = 'pm.md'\n[personas.sage]\nharness = 'pm.md'\nmemory = true\n[personas.blank]\nharness = 'pm.md'\n"),
+		s.storeEpisodes("sage"),
 	)
 	if err != nil {
 		return err

@@ -73,7 +73,7 @@ func (t trial) policy(ctx context.Context) error {
 func (t trial) dialog(ctx context.Context) error {
 	return inTurn(
 		func() error { return t.do(ctx, "send", name, "RUN touch approved") },
-		func() error { return t.awaitOutput(ctx, `"code": "dialog"`, "status", "--json") },
+		func() error { return t.awaitOutput(ctx, `"code": "approval"`, "status", "--json") },
 		func() error { return t.do(ctx, "send", name, "SAY held back") },
 		func() error { return t.do(ctx, "interrupt", name) },
 		func() error { return t.ask(ctx, "SAY afterwards", "afterwards") },
