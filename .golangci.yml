@@ -68,6 +68,8 @@ linters:
             - "!$test"
           deny:
             - { pkg: pantheon/internal/agent/claude, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/agent/codex, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/agent/gemini, desc: adapters do not import each other }
             - { pkg: pantheon/internal/chat/, desc: adapters do not import each other }
             - { pkg: pantheon/internal/control, desc: adapters do not import each other }
             - { pkg: pantheon/internal/spool, desc: adapters do not import each other }

@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/persona"
 )
 
 func (w *world) settings() *config.Config {
-	settings, err := config.Load(w.Home.Config(), w.Home.Secrets())
+	settings, err := config.Load(w.Home.Config(), w.Home.Secrets(), agents.Abilities())
 	require.NoError(w.t, err)
 	return settings
 }

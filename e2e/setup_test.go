@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/fakechat"
 )
@@ -141,7 +142,7 @@ func TestInitImportsAnotherBridgesFile(t *testing.T) {
 		assert.Contains(t, imported.stderr, "Left out GONE_BOT_TOKEN")
 		assert.NotContains(t, imported.stderr, "xoxb-")
 	}
-	settings, err := config.Load(w.Home.Config(), w.Home.Secrets())
+	settings, err := config.Load(w.Home.Config(), w.Home.Secrets(), agents.Abilities())
 	require.NoError(t, err)
 	p := settings.Personas[0]
 	assert.Equal(t, "xoxb-1 xapp-1 [slack:C01 slack:C02]", fmt.Sprintf("%s %s %v", p.Bots[0].Token, p.Bots[0].AppToken, p.AutoChannels))

@@ -91,7 +91,7 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 		return run, err
 	}
 	conversation, _ := folder.Conversation().Read() // a damaged record cannot be resumed
-	run.Fingerprint = spec.Fingerprint
+	run.Fingerprint, run.Kind = spec.Fingerprint, spec.Agent
 	resume := history.resumes(spec.Fingerprint, conversation)
 	if resume {
 		spec.Args = slices.Concat(spec.ResumeArgs, []string{conversation.ID}, spec.Args)

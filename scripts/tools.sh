@@ -2,6 +2,8 @@
 # Sourced by the other scripts: gets the pinned tools into a cache outside the checkout.
 
 claude_version=2.1.328
+codex_version=0.169.0
+gemini_version=0.61.0
 golangci_version=v2.15.0
 cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}
 
@@ -58,6 +60,23 @@ get_claude() {
 	mv "$work/package" "$dir"
 	rm -rf "$work"
 }
+
+# get_npm NAME PACKAGE VERSION sets $program to that package's command.
+get_npm() {
+	local dir=$cache/$1-$3 work
+	program=$dir/node_modules/.bin/$1
+	have npm || install_package node npm
+	[ -x "$program" ] && return
+	mkdir -p "$cache"
+	work=$(mktemp -d "$cache/download.XXXXXX")
+	npm install --silent --prefix "$work" --ignore-scripts --no-audit --no-fund "$2@$3" >/dev/null
+	rm -rf "$dir"
+	mv "$work" "$dir"
+}
+
+get_codex() { get_npm codex @openai/codex "$codex_version" && codex=$program; }
+
+get_gemini() { get_npm gemini @google/gemini-cli "$gemini_version" && gemini=$program; }
 
 # Sets $golangci to the pinned golangci-lint.
 get_golangci() {

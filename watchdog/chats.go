@@ -64,6 +64,7 @@ func whyWaiting(name string, report *report) string {
 }
 
 func (d *daemon) Choose(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error) {
+	through, _ = d.roster.config.Load().Router(through) // the configuration has checked that there is one
 	program, err := agents.Named(through.Agent)
 	if err != nil {
 		return "", err

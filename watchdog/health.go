@@ -87,8 +87,8 @@ func (l *loop) warnOfHealth() {
 	switch cause := strings.TrimPrefix(limit.Text, "the model failed: "); {
 	case l.keeper.stopped || limit.Fault == "":
 	case limit.Fault == agent.LoggedOut:
-		login = fmt.Sprintf("%s is not logged in, so its messages wait. Type /login in `pantheon attach %[1]s`, or mend its key; "+
-			"it tries again by itself, or at once with `pantheon up %[1]s`. The agent said: %s", l.name, cause)
+		login = fmt.Sprintf("%s is not logged in, so its messages wait. %s, or mend its key; "+
+			"it tries again by itself, or at once with `pantheon up %[1]s`. The agent said: %[3]s", l.name, l.running().Traits().HowToLogIn(l.name), cause)
 	default:
 		limited = fmt.Sprintf("%s. Its messages wait, and work resumes by itself, or at once with `pantheon up` or `!restart`; Pantheon chooses no paid usage. The agent said: %s", l.limitText(), cause)
 	}

@@ -38,8 +38,10 @@ func (l *loop) look(ctx context.Context) error {
 		looked.View.Title = err.Error()
 		l.runner.Server.Signal(syscall.SIGUSR1) // has tmux make its socket again, if that was deleted
 	} else {
-		capture := agent.Capture{Text: snapshot.Text, Cursor: agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY}}
-		looked.View, looked.CopyMode, looked.KeyAt = l.plan.agent.Look(session, capture), snapshot.CopyMode, snapshot.KeyAt
+		capture := agent.Capture{
+			Text: snapshot.Text, Title: snapshot.Title, Cursor: agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY}, CursorHidden: snapshot.CursorHidden,
+		}
+		looked.View, looked.CopyMode, looked.KeyAt = l.running().Look(session, capture), snapshot.CopyMode, snapshot.KeyAt
 	}
 	if err := l.drain(ctx); err != nil || l.State.Launch != launch {
 		return err
@@ -62,7 +64,7 @@ func (l *loop) press(ctx context.Context, action agent.Action) {
 	if action != agent.Submit && action != agent.SubmitSafely {
 		l.log.Info("pressing keys", "to", action, "screen", l.view.Title)
 	}
-	l.typeIn(ctx, string(action), func(ctx context.Context) error { return l.pane().Press(ctx, l.plan.agent.Keys(action, l.view)) })
+	l.typeIn(ctx, string(action), func(ctx context.Context) error { return l.pane().Press(ctx, l.running().Keys(action, l.view)) })
 }
 
 func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
@@ -79,7 +81,7 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 	}
 	envelope := message.Envelope(m, time.Now().In(l.plan.config.Location), file)
 	prepared := home.Prepared{
-		ID: m.ID, Open: true, Pasted: l.plan.agent.Defuse(envelope), Original: m.Text,
+		ID: m.ID, Open: true, Pasted: l.running().Defuse(envelope), Original: m.Text,
 		Trusted: m.From.Role == message.Owner || !ticket.Stored(),
 	}
 	if len(m.Text) > message.MaxPasted && file != "" {
@@ -103,7 +105,7 @@ func (l *loop) order(ctx context.Context, ticket persona.Ticket) (err error) {
 		}
 	}
 	l.log.Info("giving the agent an order", "order", order)
-	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.plan.agent.Type(order, conversation)})
+	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.running().Type(order, conversation)})
 }
 
 func (l *loop) pastePrepared(ctx context.Context, prepared home.Prepared) error {
@@ -127,7 +129,7 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 	case ticket.IsInit():
 		l.log.Info("applying the harness")
 		text = cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
-		if p.Tools.NoBuiltIns {
+		if p.Tools.NoBuiltIns || l.running().Traits().InlinesHarness {
 			text = inlinePrompt(p)
 		}
 		text = harness.WithNote(text, l.State.NoteToPass())
@@ -135,12 +137,12 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 		text = harness.NotePrompt
 	default:
 		l.log.Info("mending the session's jobs", "create", len(repair.Create), "delete", len(repair.Delete))
-		text = l.plan.agent.RepairPrompt(repair.Create, repair.Delete)
+		text = l.running().RepairPrompt(repair.Create, repair.Delete)
 	}
 	return message.Message{ID: ticket.ID, From: message.Pantheon, Text: text, SentAt: time.Now()}, nil
 }
 
-// inlinePrompt is the init prompt of a persona that has no tool to read its Markdown with.
+// inlinePrompt is the init prompt of a persona that may not be able to read its Markdown.
 func inlinePrompt(p config.Persona) string {
 	var texts []string
 	for _, path := range []string{p.Definition, p.Harness} {

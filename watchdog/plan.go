@@ -28,34 +28,46 @@ const replanInterval = time.Second
 
 // plan is the configuration as it applies to one persona on this machine now.
 type plan struct {
-	at         time.Time
-	config     *config.Config
-	persona    config.Persona
-	removed    bool
-	down       bool
-	unusable   bool
-	hookless   bool
-	markdown   string // its version; empty while a file is missing
-	jobs       heartbeat.Settings
-	place      *scheduler.Place
-	agent      agent.Agent
-	env        config.Variables
-	own        mcpconfig.File // its last good mcp_config
-	login, day string
-	policyAt   time.Time
-	spec       home.Spec
-	stale      bool // spec has yet to be written
+	at       time.Time
+	config   *config.Config
+	persona  config.Persona
+	removed  bool
+	down     bool
+	unusable bool
+	hookless bool
+	markdown string // its version; empty while a file is missing
+	jobs     heartbeat.Settings
+	place    *scheduler.Place
+	agent    agent.Agent
+	env      config.Variables
+	own      mcpconfig.File // its last good mcp_config
+	login    agent.Login
+	day      string
+	policyAt time.Time
+	spec     home.Spec
+	stale    bool // spec has yet to be written
 }
 
 func (p plan) configured(l *loop) persona.Configured {
+	traits := l.running().Traits()
 	return persona.Configured{
+		Settle: traits.Settle, NoStash: !traits.Stashes,
 		Harness: p.markdown, Trust: p.persona.TrustWorkspace, Bypass: p.persona.PermissionMode == config.BypassPermissions,
 		Down: p.down || l.keeper.shutDown, Removed: p.removed, Unusable: p.unusable, Outdated: l.outdated(), Hookless: p.hookless,
 		Jobs: p.jobs, Require: p.persona.Tools.Require,
 		OwnApprovals: len(p.persona.Channels) > 0, ApprovalLimit: p.persona.Limits.Approval, HangLimit: p.persona.Limits.Hang,
 		PerThread: p.persona.PerThread, Memory: p.persona.Memory,
-		Risky: l.unfitness() != "", Size: l.size(), Login: p.login, Stagger: l.stagger(), Day: p.day, DailyTurns: p.persona.Limits.DailyTurns,
+		Risky: l.unfitness() != "", Size: l.size(), Login: p.login.Stamp, Stagger: l.stagger(), Day: p.day, DailyTurns: p.persona.Limits.DailyTurns,
 	}
+}
+
+// running is the agent in the pane, which is the old one for a while after that setting has changed.
+func (l *loop) running() agent.Agent {
+	program, err := agents.Named(cmp.Or(l.runner.Kind, l.plan.spec.Agent))
+	if err != nil {
+		program, _ = agents.Named(config.DefaultAgent)
+	}
+	return program
 }
 
 // outdated is false while the new settings cannot be launched: the old process is better than none.
@@ -82,7 +94,7 @@ func (l *loop) replan(ctx context.Context) error {
 	if changed {
 		l.plan.env = launch.Environment(l.daemon.home, p, l.plan.agent)
 	}
-	l.plan.login, l.plan.day = l.plan.agent.LoginStamp(l.plan.env), time.Now().In(current.Location).Format(time.DateOnly)
+	l.plan.login, l.plan.day = l.plan.agent.Login(l.plan.env), time.Now().In(current.Location).Format(time.DateOnly)
 	if err := l.planJobs(ctx, changed); err != nil {
 		return err
 	}
@@ -134,21 +146,24 @@ func (l *loop) writeSpec(program string) error {
 	}
 	command, err := l.plan.agent.Command(agent.Launch{
 		Persona: p, Servers: launch.WithBuiltIn(l.daemon.home, l.plan.own), Folder: string(l.folder), Inbox: l.folder.Inbox(), Briefing: harness.Briefing(l.name, all),
-		Hook: `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
+		Hook:     `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
+		Pantheon: l.daemon.home.Binary(), Identity: []string{home.EnvHome, home.EnvPersona, home.EnvLaunch},
 	})
 	if err != nil {
 		return err
 	}
 	for _, file := range command.Files {
-		if err := home.WriteFile(file.Path, file.Content); err != nil {
+		if err := home.WriteFileAndFolder(file.Path, file.Content); err != nil {
 			return err
 		}
 	}
-	maps.Copy(command.Env, l.plan.env)
+	env := config.Variables{}
+	maps.Copy(env, command.Env)
+	maps.Copy(env, l.plan.env)
 	l.plan.spec = home.Spec{
-		Fingerprint: launch.Fingerprint(p, l.plan.own), Agent: p.Agent,
+		Fingerprint: launch.Fingerprint(p, l.plan.own) + command.Fixed, Agent: p.Agent,
 		Dir: p.Workspace, Program: program, Args: command.Args, ResumeArgs: command.ResumeArgs,
-		Env: environ.List(command.Env), Secrets: slices.Sorted(maps.Keys(p.Secrets)),
+		Env: environ.List(env), Secrets: slices.Sorted(maps.Keys(p.Secrets)),
 	}
 	for name := range p.Env {
 		if slices.ContainsFunc([]string{"TOKEN", "KEY", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(name, word) }) {

@@ -22,7 +22,7 @@ type report struct {
 	at                         time.Time
 	agent                      proc.ID
 	program, transcript        string
-	meter                      agent.Meter
+	kind                       agent.Agent
 	requests                   []persona.Request
 	always                     []string
 	limit                      string // why the model does not answer
@@ -55,18 +55,18 @@ func (r *report) stillServes(id message.ID) bool {
 var remedies = map[persona.Hold]string{
 	persona.HoldDialog:       "%[1]s shows a dialog (%[2]q). Answer it in `pantheon attach %[1]s`, or from a chat with `!peek %[1]s` and `!keys`.",
 	persona.HoldUnrecognised: "%[1]s's screen is not its prompt (%[2]q). See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
-	persona.HoldDraft:        "%[1]s has a draft that cannot be stashed, perhaps because another is. Send or clear it in `pantheon attach %[1]s`.",
+	persona.HoldDraft:        "%[1]s has a draft that cannot be put aside. Send or clear it in `pantheon attach %[1]s`.",
 	persona.HoldEdited:       "A message in %[1]s's box may have been edited. Clear the box with Ctrl+C in `pantheon attach %[1]s`.",
 	persona.HoldMode:         "%[1]s's pane does not leave %[2]s. Leave it in `pantheon attach %[1]s`.",
 	persona.HoldBusy:         "%[1]s has long been busy outside any turn, and messages wait. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldSwitch:       "%[1]s does not change its conversation when told to. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldTask:         "%[1]s's other threads have long waited for a background task. End that in `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldUnread:       "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
-	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that (to sign in, type /login in `pantheon attach %[1]s`); " +
+	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that; " +
 		"it tries again by itself, or at once with `pantheon up %[1]s`.",
 	persona.HoldNoHooks: "%[1]s's agent runs no hooks, so no delivery could be confirmed. " +
-		"If the pantheon program was moved, run `pantheon down` and `pantheon up`; if the agent's settings have disableAllHooks, " +
-		"remove that and run `pantheon restart %[1]s`.",
+		"If the pantheon program was moved, run `pantheon down` and `pantheon up`; if the agent's settings switch hooks off, as disableAllHooks does, " +
+		"undo that and run `pantheon restart %[1]s`.",
 }
 
 func (l *loop) publish() {
@@ -92,16 +92,14 @@ func (l *loop) publish() {
 		State: state.Status, Conversation: l.State.Conversation, Queued: state.Queued, Restarts: l.runner.Restarts,
 		Holds: state.Holds, Warnings: slices.Clone(l.warnings),
 	}}
-	next.at, next.program, next.transcript, next.meter = time.Now(), l.plan.spec.Program, l.State.Transcript, l.plan.agent
+	next.at, next.program, next.transcript, next.kind = time.Now(), l.plan.spec.Program, l.State.Transcript, l.running()
 	next.requests, next.always, next.limit = l.State.OpenRequests(), slices.Clone(l.State.Always), l.limitText()
 	next.inThread = l.State.Thread != ""
 	next.leaving, next.hasNote = l.State.Leaving(), l.State.Note.Text != "" && l.State.NoteToPass() == ""
 	if l.State.Process.Live() {
 		next.agent = l.runner.Agent
 	}
-	if l.plan.agent != nil {
-		next.Billing = l.plan.agent.Billing(l.plan.env)
-	}
+	next.Billing = l.plan.login.Billing
 	if next.checking = l.State.Checking(); l.plan.agent != nil && state.Status != persona.StatusStopped && !l.plan.removed {
 		next.place = l.plan.place
 	}

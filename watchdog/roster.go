@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 )
@@ -39,7 +40,7 @@ func (d *daemon) reload(now bool) error {
 	if err == nil && source != r.applied {
 		var next *config.Config
 		r.applied = source
-		if next, r.appliedErr = source.Parse(); r.appliedErr == nil {
+		if next, r.appliedErr = source.Parse(agents.Abilities()); r.appliedErr == nil {
 			d.applyLocked(next)
 		}
 	}

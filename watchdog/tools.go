@@ -52,7 +52,7 @@ func (l *loop) lookAtServers(session agent.Session, looked *persona.Looked) {
 	}
 	if l.servers.launch != l.State.Launch {
 		expected := launch.Servers(l.plan.persona, launch.WithBuiltIn(l.daemon.home, l.plan.own), l.plan.agent, l.plan.env)
-		l.servers = serverWatch{l.plan.agent.WatchServers(expected), l.State.Launch}
+		l.servers = serverWatch{l.running().WatchServers(expected), l.State.Launch}
 	}
 	looked.Servers, looked.MoreServers = l.servers.Servers(session, looked.At)
 	for i, server := range looked.Servers {

@@ -18,15 +18,15 @@ func (l *loop) usage(ctx context.Context, zone *time.Location) (usage control.Us
 	db, report := l.daemon.store, l.published.Load()
 	// The last replies of a conversation that has just been left are counted too.
 	for _, transcript := range []string{l.meter.transcript, report.transcript} {
-		if transcript == "" || report.meter == nil {
+		if transcript == "" || report.kind == nil {
 			continue
 		}
-		for i, path := range report.meter.Transcripts(transcript) {
+		for i, path := range report.kind.Transcripts(transcript) {
 			reading, err := db.Reading(ctx, path)
 			if err != nil {
 				return usage, err
 			}
-			if replies, next := report.meter.Spent(path, reading.Bookmark); len(replies) > 0 {
+			if replies, next := report.kind.Spent(path, reading.Bookmark); len(replies) > 0 {
 				reading = store.Reading{Bookmark: next, Last: replies[len(replies)-1]}
 				if err := db.Count(ctx, l.name, path, reading, replies, zone); err != nil {
 					return usage, err

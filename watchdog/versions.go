@@ -21,7 +21,7 @@ func (d *daemon) watchVersions() {
 			failure, checked := failures[report.program]
 			if !checked {
 				var err error
-				if failure, err = versions.Check(d.ctx, report.program, report.place.Env); err != nil && d.ctx.Err() == nil {
+				if failure, err = versions.Check(d.ctx, report.kind, report.program, report.place.Env); err != nil && d.ctx.Err() == nil {
 					d.log.Warn("cannot try the agent's new version", "error", err)
 				}
 				failures[report.program] = failure

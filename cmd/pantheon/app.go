@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/environ"
@@ -30,7 +31,9 @@ func (a *app) client() *control.Client {
 	return control.NewClient(a.home.ControlSocket(), os.Getenv(home.EnvPersona))
 }
 
-func (a *app) config() (*config.Config, error) { return config.Load(a.home.Config(), a.home.Secrets()) }
+func (a *app) config() (*config.Config, error) {
+	return config.Load(a.home.Config(), a.home.Secrets(), agents.Abilities())
+}
 
 func (a *app) tmux() tmux.Server {
 	_ = a.home.LinkSockets() // as in client

@@ -8,6 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/agent"
+	"pantheon/internal/agents"
+	"pantheon/internal/config"
 	"pantheon/internal/demo"
 )
 
@@ -15,7 +18,8 @@ func demoCommand() *cobra.Command {
 	command := &cobra.Command{Use: "demo", Short: "Show the real Claude Code with a scripted model: no account, no tokens", Args: cobra.NoArgs}
 	program := command.Flags().String("claude", "claude", "the Claude Code program")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		self, claude, err := programs(*program)
+		kind, _ := agents.Named(config.DefaultAgent) // that one exists
+		self, claude, err := programs(kind, *program)
 		if err != nil {
 			return err
 		}
@@ -25,13 +29,13 @@ func demoCommand() *cobra.Command {
 }
 
 // programs returns the two that a sandbox needs.
-func programs(agent string) (self, claude string, err error) {
-	if claude, err = exec.LookPath(agent); err != nil {
-		return "", "", fmt.Errorf("%w: install Claude Code, or give its path with --claude", err)
+func programs(kind agent.Agent, command string) (self, program string, err error) {
+	if program, err = exec.LookPath(command); err != nil {
+		return "", "", fmt.Errorf("%w: install %s, or give its path with --%s", err, kind.Traits().Title, kind.Traits().Name)
 	}
-	if claude, err = filepath.Abs(claude); err != nil {
+	if program, err = filepath.Abs(program); err != nil {
 		return "", "", err
 	}
 	self, err = os.Executable()
-	return self, claude, err
+	return self, program, err
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/agents"
+	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/doctor"
 	"pantheon/internal/selftest"
@@ -19,7 +21,10 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{Use: "doctor", Short: "Say what is wrong, and how to mend it", Args: cobra.NoArgs}
 	self := command.Flags().Bool("selftest", false, "try the installed agent against a scripted model instead; it costs no tokens")
-	program := command.Flags().String("claude", "", "the program for --selftest (default: the first persona's)")
+	named := map[string]*string{}
+	for _, known := range agents.Abilities() {
+		named[known.Name] = command.Flags().String(known.Name, "", "run --selftest on this program as "+known.Name+" (default: each that a persona has)")
+	}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		checks := []control.Check{}
@@ -28,8 +33,14 @@ func (a *app) doctorCommand() *cobra.Command {
 				printChecks(os.Stdout, more)
 			}
 		}
-		if *self || *program != "" {
-			err = a.selftest(command.Context(), *program, func(check control.Check) { report(check) })
+		var subjects []subject
+		for _, known := range agents.Abilities() {
+			if program := *named[known.Name]; program != "" {
+				subjects = append(subjects, subject{known.Name, program})
+			}
+		}
+		if *self || subjects != nil {
+			err = a.selftest(command.Context(), subjects, func(check control.Check) { report(check) })
 		} else {
 			var found []control.Check
 			found, err = a.examine(command.Context())
@@ -57,28 +68,48 @@ func (a *app) examine(ctx context.Context) ([]control.Check, error) {
 	return checks, err
 }
 
-func (a *app) selftest(ctx context.Context, program string, report func(control.Check)) error {
-	if program == "" {
-		program = "claude"
-		if settings, err := a.config(); err == nil {
-			program = settings.Personas[0].Command
-			if spec, _ := a.home.Persona(settings.Personas[0].Name).Spec().Read(); spec.Program != "" && !strings.Contains(program, "/") {
-				program = spec.Program // as the watchdog's PATH finds it
-			}
+// subject is a program to try, and the agent that it is.
+type subject struct{ agent, program string }
+
+func (a *app) configuredSubjects() (subjects []subject) {
+	settings, err := a.config()
+	if err != nil {
+		return []subject{{config.DefaultAgent, config.DefaultAgent}}
+	}
+	for _, p := range settings.Personas {
+		next := subject{p.Agent, p.Command}
+		if spec, _ := a.home.Persona(p.Name).Spec().Read(); spec.Agent == p.Agent && !strings.Contains(p.Command, "/") {
+			next.program = spec.Program // as the watchdog's PATH finds it
+		}
+		if !slices.ContainsFunc(subjects, func(other subject) bool { return other.agent == next.agent }) {
+			subjects = append(subjects, next)
 		}
 	}
-	self, claude, err := programs(program)
-	if err != nil {
-		return err
+	return subjects
+}
+
+func (a *app) selftest(ctx context.Context, subjects []subject, report func(control.Check)) error {
+	if subjects == nil {
+		subjects = a.configuredSubjects()
 	}
-	fmt.Fprintf(os.Stderr, "Trying %s in a throw-away home, with a scripted model. This takes about a minute.\n", claude)
-	return selftest.Run(ctx, self, claude, report)
+	for _, s := range subjects {
+		kind, _ := agents.Named(s.agent) // it came from there
+		self, program, err := programs(kind, s.program)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "Trying %s in a throw-away home, with a scripted model. This takes about a minute.\n", program)
+		if err := selftest.Run(ctx, self, kind, program, func(check control.Check) { check.Agent = s.agent; report(check) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func printChecks(out io.Writer, checks []control.Check) {
 	indent := func(text string) string { return strings.ReplaceAll(harmless(text), "\n", "\n      ") }
 	for _, check := range checks {
-		name := strings.TrimSpace(check.Persona + " " + check.Check)
+		name := strings.TrimSpace(check.Persona + check.Agent + " " + check.Check)
 		if check.OK {
 			fmt.Fprintf(out, "ok    %s: %s\n", name, indent(check.Text))
 		} else {

@@ -51,7 +51,7 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 	}
 	for _, p := range settings.Personas {
 		program, _ := agents.Named(p.Agent) // the configuration has checked it
-		for _, server := range program.UsersServers(p.Workspace, environ.ForAgent(program.Inherits())) {
+		for _, server := range program.UsersServers(p.Workspace, environ.ForAgent(program.Traits().Inherits)) {
 			if set(server.Name, you, string(server.Source)); server.NeedsSignIn {
 				rows[server.Name][you] += ", " + string(agent.NeedsAuth)
 			}

@@ -4,6 +4,8 @@
 package agent
 
 import (
+	"fmt"
+	"os"
 	"time"
 
 	"pantheon/internal/approval"
@@ -13,18 +15,15 @@ import (
 
 // Agent is one kind of agent program.
 type Agent interface {
+	Traits() Traits
+	// Environment is what it needs in every run for the persona with that folder.
+	Environment(folder string) config.Variables
 	// Command says how to launch a persona.
 	Command(Launch) (Command, error)
-	// Inherits names the variables that it needs from the user's environment.
-	Inherits() []string
-	// Billing says who pays for a session with this environment.
-	Billing(env config.Variables) string
-	// LoginCheck returns the arguments of a run that exits with 0 only if it is logged in, and asks no model.
-	LoginCheck() []string
-	// LoginStamp changes when somebody logs in.
-	LoginStamp(env config.Variables) string
-	// TestedVersion is the version with which Pantheon's own tests run.
-	TestedVersion() string
+	// Login says what files and variables show of its login.
+	Login(env config.Variables) Login
+	// Offline points it at a scripted model and nothing else, for a user's home and a persona's folder.
+	Offline(url, user, folder string) Offline
 	// Consult returns the arguments for one question to a small model, without
 	// tools or a transcript. The question goes to standard input.
 	Consult(instructions string) []string
@@ -62,6 +61,9 @@ type Launch struct {
 	Inbox    string
 	Briefing string
 	Hook     string // the shell command that every hook runs
+	// Pantheon is the program whose `mcp` is the built-in server, and Identity names the variables that this needs.
+	Pantheon string
+	Identity []string
 }
 
 // Command is the arguments, environment and files of a launch.
@@ -70,6 +72,33 @@ type Command struct {
 	ResumeArgs []string // these and a conversation's id go before Args
 	Env        config.Variables
 	Files      []File
+	// Fixed stands for any setting that needs a new process with this agent, and not with every one.
+	Fixed string
+}
+
+// Login is how an agent stands with its provider.
+type Login struct {
+	Billing string // who pays
+	Stamp   string // changes when somebody logs in
+	// Found is true if it needs no check. Otherwise a run with the arguments Check, if there are any, exits with 0 when it is logged in.
+	Found bool
+	Check []string
+}
+
+// Stamp changes when a file is written.
+func Stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.ModTime().UnixNano())
+}
+
+// Offline is a persona's settings, and the files, with which an agent needs no account.
+type Offline struct {
+	Env   config.Variables
+	Model string
+	Files []File
 }
 
 // File is a file that the agent reads when it starts.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"strings"
 	"time"
 
 	"pantheon/internal/approval"
@@ -41,6 +42,8 @@ const (
 	Stopped EventKind = "stopped"
 	// Faulted: the turn ended in an error.
 	Faulted EventKind = "faulted"
+	// Nothing: the hook told of nothing that matters, and is not recorded.
+	Nothing EventKind = "nothing"
 )
 
 // Fault is an error of the model's that can be got over.
@@ -53,6 +56,19 @@ const (
 	LoggedOut   Fault = "logged_out"
 	ContextFull Fault = "context_full"
 )
+
+// FaultOfStatus is for an agent that tells only an HTTP status.
+func FaultOfStatus(status int) Fault {
+	switch {
+	case status == 401:
+		return LoggedOut
+	case status == 429:
+		return UsageLimit
+	case status >= 500:
+		return Overload
+	}
+	return ""
+}
 
 // Process is a pid with its start time.
 type Process struct {
@@ -69,7 +85,10 @@ type Event struct {
 	Conversation string    `json:"conversation,omitempty"`
 	Resumed      bool      `json:"resumed,omitempty"`
 	Cleared      bool      `json:"cleared,omitempty"`
-	Turn         string    `json:"turn,omitempty"`
+	// Turn is empty for an agent whose turns have no ids, and each of whose prompts opens one.
+	Turn string `json:"turn,omitempty"`
+	// Compacted is set at a stop whose turn had a compaction that no hook told of.
+	Compacted bool `json:"compacted,omitempty"`
 	// Text is the prompt, the final text, the error, or why a call was denied.
 	Text string `json:"text,omitempty"`
 	// Message is set when the prompt is a message's receipt.
@@ -104,4 +123,10 @@ type Event struct {
 	Adopted bool   `json:"adopted,omitempty"`
 	// Crons are all of the session's jobs, if a stop lists them.
 	Crons *[]Cron `json:"crons,omitempty"`
+}
+
+// Describe marks what a call may do. command is set if it runs one in a shell.
+func (e *Event) Describe(command string) {
+	e.Sends = e.Tool.Server == "pantheon" || strings.Contains(command, "pantheon ")
+	e.Types = strings.Contains(command, "send-keys")
 }

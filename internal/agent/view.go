@@ -2,8 +2,9 @@ package agent
 
 // Capture is a pane's content with its colour codes.
 type Capture struct {
-	Text   string
-	Cursor Cursor
+	Text, Title  string
+	Cursor       Cursor
+	CursorHidden bool
 }
 
 // Cursor is a cell's position, counted from 0.
@@ -69,6 +70,16 @@ type View struct {
 	Consent Consent
 	// Key leaves the Mode, or takes one step towards giving the Consent.
 	Key string
+	// Conversation is the start of its id, from an agent whose hooks tell of a new one only at its first prompt.
+	Conversation string
+	// Failure is set by an agent that has no hook for one.
+	Failure Failure
+}
+
+// Failure is the error that ended a turn.
+type Failure struct {
+	Turn, Text string
+	Fault      Fault
 }
 
 // Action is something that the watchdog does with keys.
@@ -87,6 +98,20 @@ const (
 	Agree     Action = "agree"
 	Interrupt Action = "interrupt"
 )
+
+// UsualKeys are those that terminal programs agree on.
+func UsualKeys(action Action, view View) []string {
+	switch action {
+	case Submit, SubmitSafely:
+		return []string{"Enter"}
+	case Probe:
+		return []string{"Left"}
+	case Interrupt:
+		return []string{"Escape"}
+	default:
+		return []string{view.Key}
+	}
+}
 
 // Order is one of the agent's own commands.
 type Order string

@@ -51,6 +51,7 @@ type Persona struct {
 	TrustWorkspace    bool
 	Dirs              []string
 	Agent             string
+	Can               Abilities // its agent's
 	Command           string
 	Args              []string
 	Model             string

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 )
 
@@ -22,7 +23,7 @@ func load(t *testing.T, settings, secrets string) (*config.Config, error) {
 	path, secretsPath := filepath.Join(dir, "pantheon.toml"), filepath.Join(dir, "secrets.env")
 	require.NoError(t, os.WriteFile(path, []byte(settings), 0o600))
 	require.NoError(t, os.WriteFile(secretsPath, []byte(secrets), 0o600))
-	return config.Load(path, secretsPath)
+	return config.Load(path, secretsPath, agents.Abilities())
 }
 
 func TestDefaultsMergeAndPathsResolve(t *testing.T) {

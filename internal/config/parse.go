@@ -15,14 +15,12 @@ import (
 	"pantheon/internal/schedule"
 )
 
-var (
-	agents       = []string{DefaultAgent}
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-)
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // parser checks a document and keeps the first mistake.
 type parser struct {
 	source  Source
+	agents  []Abilities
 	doc     document
 	written spots
 	secrets secrets
@@ -31,8 +29,8 @@ type parser struct {
 
 // Parse checks the source. Of other files it reads only the Telegram plugin's:
 // a missing harness stops one persona, not all of them.
-func (s Source) Parse() (*Config, error) {
-	p := parser{source: s}
+func (s Source) Parse(agents []Abilities) (*Config, error) {
+	p := parser{source: s, agents: agents}
 	if p.doc, p.written, p.err = decode(s.Path, s.Text); p.err != nil {
 		return nil, p.err
 	}
@@ -57,6 +55,7 @@ func (s Source) Parse() (*Config, error) {
 	}
 	switchPluginsOff(config.Personas)
 	p.checkBotsAreApart(config.Personas)
+	p.checkRouter(config)
 	if p.err != nil {
 		return nil, p.err
 	}
@@ -88,6 +87,9 @@ func (p *parser) location() *time.Location {
 
 func (p *parser) persona(name, workspace string) Persona {
 	own, defaults := p.doc.Personas[name], p.doc.Defaults
+	if own.Agent != nil && *own.Agent != cmp.Or(first(nil, defaults.Agent), DefaultAgent) {
+		defaults.Command, defaults.Args, defaults.Model = nil, nil, nil // they are another program's
+	}
 	persona := Persona{
 		Name:           name,
 		DisplayName:    cmp.Or(first(own.DisplayName, defaults.DisplayName), name),
@@ -103,6 +105,7 @@ func (p *parser) persona(name, workspace string) Persona {
 		Env:            p.env(name, defaults.Env, own.Env),
 		Secrets:        p.grant(name, first(own.Secrets, defaults.Secrets)),
 	}
+	persona.Can = p.abilities(persona)
 	base := cmp.Or(workspace, filepath.Dir(p.source.Path))
 	persona.Workspace = cmp.Or(Resolve(base, first(own.Workspace, defaults.Workspace)), workspace)
 	persona.Harness = Resolve(persona.Workspace, first(own.Harness, defaults.Harness))
@@ -135,6 +138,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	persona.Limits = p.limits(name, own, defaults)
 	p.check(persona)
 	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
+	p.checkAbilities(persona, own)
 	return persona
 }
 
@@ -176,10 +180,6 @@ func (p *parser) check(persona Persona) {
 	}
 	if persona.Harness == "" && persona.Definition == "" {
 		p.failAt(name, nil, fmt.Sprintf(`%s needs a harness or a definition, such as harness = ".claude/skills/%[1]s-channel.md"`, name))
-	}
-	if !slices.Contains(agents, persona.Agent) {
-		p.failAt(name, []string{"agent"}, fmt.Sprintf("agent %q is not supported by this version of Pantheon: use %q",
-			persona.Agent, nearest(persona.Agent, agents)))
 	}
 	if !slices.Contains(PermissionModes, persona.PermissionMode) {
 		p.failAt(name, []string{"permission_mode"}, fmt.Sprintf("permission_mode %q is unknown: the nearest valid value is %q (all: %s)",

@@ -23,12 +23,12 @@ type Source struct {
 }
 
 // Load reads and checks both files.
-func Load(path, secretsPath string) (*Config, error) {
+func Load(path, secretsPath string, agents []Abilities) (*Config, error) {
 	source, err := Read(path, secretsPath)
 	if err != nil {
 		return nil, err
 	}
-	return source.Parse()
+	return source.Parse(agents)
 }
 
 // Read reads both files. The secrets may be missing.

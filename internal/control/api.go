@@ -165,6 +165,7 @@ type Tool struct {
 
 // Check is one finding of `pantheon doctor`. A failure has a fix.
 type Check struct {
+	Agent   string `json:"agent,omitempty"` // in a self-test
 	Check   string `json:"check"`
 	Persona string `json:"persona,omitempty"`
 	OK      bool   `json:"ok"`

@@ -23,11 +23,8 @@ import (
 const runLimit = 30 * time.Second
 
 var billing = map[string]string{
-	"login": "your Claude login", "api_key": "an API key, by the token", "auth_token": "the holder of ANTHROPIC_AUTH_TOKEN", "cloud": "your cloud account",
+	"login": "your login", "provider": "the provider in its configuration", "api_key": "an API key, by the token", "auth_token": "the holder of ANTHROPIC_AUTH_TOKEN", "cloud": "your cloud account",
 }
-
-// loginVariables are those with which a shell can be logged in while a persona is not.
-var loginVariables = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"}
 
 func run(ctx context.Context, program string, env config.Variables, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, runLimit, fmt.Errorf("no answer within %s", runLimit))
@@ -46,20 +43,29 @@ func (f *findings) agent(ctx context.Context, h home.Home, p config.Persona, pro
 		return
 	}
 	version, err := run(ctx, path, env, "--version")
-	switch number, _, _ := strings.Cut(version, " "); {
+	traits := program.Traits()
+	switch number := agent.Version(version); {
 	case err != nil:
 		f.fail("agent", fmt.Sprintf("%s does not run: %v", path, err), "Install it again, or correct `command`.")
 		return
-	case number != program.TestedVersion():
-		f.pass("agent", fmt.Sprintf("%s is %s; Pantheon was tested with %s, and `pantheon doctor --selftest` tries this one", path, number, program.TestedVersion()))
+	case number != traits.TestedVersion:
+		f.pass("agent", fmt.Sprintf("%s is %s; Pantheon was tested with %s, and `pantheon doctor --selftest` tries this one", path, number, traits.TestedVersion))
 	default:
 		f.pass("agent", path+" is "+number)
 	}
-	if _, err := run(ctx, path, env, program.LoginCheck()...); err != nil {
-		f.fail("login", "its agent is not logged in", fmt.Sprintf("Type /login in `pantheon attach %s`.", p.Name))
+	if login := program.Login(env); loggedIn(ctx, path, env, login) {
+		f.pass("login", "it is logged in, and bills "+billing[login.Billing])
 	} else {
-		f.pass("login", "it is logged in, and bills "+billing[program.Billing(env)])
+		f.fail("login", "its agent is not logged in", traits.HowToLogIn(p.Name)+".")
 	}
+}
+
+func loggedIn(ctx context.Context, path string, env config.Variables, login agent.Login) bool {
+	if login.Found || login.Check == nil {
+		return login.Found
+	}
+	_, err := run(ctx, path, env, login.Check...)
+	return err == nil
 }
 
 // CompareWithShell explains each failed login that would pass in this process's own environment.
@@ -73,25 +79,24 @@ func CompareWithShell(ctx context.Context, h home.Home, settings *config.Config,
 		env := launch.Environment(h, p, program)
 		var only []string
 		launched, _ := h.Persona(p.Name).Spec().Read() // without one, each variable counts as missing there
-		for _, name := range loginVariables {
+		for _, name := range program.Traits().Credentials {
 			if value := os.Getenv(name); value != "" && !slices.Contains(launched.Env, name+"="+value) {
 				env[name], only = value, append(only, name)
 			}
 		}
 		maps.Copy(env, p.Env)
 		path, err := launch.FindProgram(p.Command, env["PATH"])
-		if err == nil {
-			_, err = run(ctx, path, env, program.LoginCheck()...)
-		}
 		switch {
-		case err != nil:
+		case err != nil || !loggedIn(ctx, path, env, program.Login(env)):
 		case len(only) > 0:
 			checks[i].Text += fmt.Sprintf(", although it is in this shell, which has %s and does not pass that on", strings.Join(only, " and "))
 			checks[i].Fix += fmt.Sprintf(" Or put that variable in %s, and list it in %s's `secrets`.", h.Secrets(), p.Name)
 		default:
 			checks[i].Text += ", although it is in this shell. The watchdog may have been started over SSH or before the keychain was unlocked"
-			checks[i].Fix = fmt.Sprintf("Run `pantheon down` and `pantheon up` in a terminal on the machine itself. Or run `claude setup-token`, "+
-				"put its token in %s as CLAUDE_CODE_OAUTH_TOKEN, and list that in %s's `secrets`.", h.Secrets(), p.Name)
+			checks[i].Fix = "Run `pantheon down` and `pantheon up` in a terminal on the machine itself."
+			if other := program.Traits().LastingLogIn; other != "" {
+				checks[i].Fix += " Or " + other + "."
+			}
 		}
 	}
 }

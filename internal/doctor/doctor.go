@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
@@ -52,7 +53,7 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 	}
 	f.mode(string(h), 0o700)
 	f.mode(h.Secrets(), 0o600)
-	settings, err := config.Load(h.Config(), h.Secrets())
+	settings, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
 	if err != nil {
 		f.fail("config", err.Error(), "Correct the file, and run this again for the personas' checks.")
 		return f.checks

@@ -47,8 +47,8 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 		f.servers(h, p, program, env)
 	}
 	f.agent(ctx, h, p, program, env)
-	if p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
-		f.fail("bypass", "it runs as root, to whom Claude Code refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
+	if program.Traits().ShunsRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
+		f.fail("bypass", "it runs as root, to whom its agent refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
 	}
 	f.pass("variables", strings.Join(slices.Sorted(maps.Keys(env)), " "))
 	for _, bot := range p.Bots {

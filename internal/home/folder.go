@@ -44,6 +44,7 @@ type Run struct {
 	Pane        string    `json:"pane"`
 	Launch      string    `json:"launch"`
 	Fingerprint string    `json:"fingerprint"`
+	Kind        string    `json:"kind,omitempty"` // of agent
 	Agent       proc.ID   `json:"agent"`
 	LaunchedAt  time.Time `json:"launched_at,omitzero"`
 	Restarts    int       `json:"restarts"`
@@ -187,6 +188,14 @@ func (f File[T]) Remove() error { return remove(string(f)) }
 // WriteFile replaces a private file atomically.
 func WriteFile(path string, data []byte) error {
 	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// WriteFileAndFolder also makes the folders above the file.
+func WriteFileAndFolder(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return WriteFile(path, data)
 }
 
 func remove(path string) error {

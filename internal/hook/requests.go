@@ -20,10 +20,11 @@ const (
 )
 
 // judgeRequest allows what an owner has allowed for good. Otherwise the request gets its id.
-func judgeRequest(folder home.Folder, event *agent.Event) (allowed bool) {
+func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) (allowed bool) {
 	board, _ := folder.Board().Read() // without it, a person is asked
 	request := event.Request
-	if allowed = request.Rule != "" && slices.Contains(board.Always, request.Rule); allowed || board.Off {
+	allowed = traits.AllowsLate && event.Tool.Server != "" && judgeCall(folder, new(*event)).Allow
+	if allowed = allowed || request.Rule != "" && slices.Contains(board.Always, request.Rule); allowed || board.Off {
 		if event.Request = nil; allowed {
 			event.Kind = agent.Granted
 		}

@@ -20,7 +20,8 @@ import (
 
 // Environment is the agent's, drawn from that of this process.
 func Environment(h home.Home, p config.Persona, program agent.Agent) config.Variables {
-	env := environ.ForAgent(program.Inherits())
+	env := environ.ForAgent(program.Traits().Inherits)
+	maps.Copy(env, program.Environment(string(h.Persona(p.Name))))
 	maps.Copy(env, p.Env)
 	maps.Copy(env, p.Secrets)
 	env["PATH"] = filepath.Dir(h.Binary()) + string(filepath.ListSeparator) + env["PATH"]

@@ -30,6 +30,9 @@ type SignIn struct {
 // saved where that looks. inSession allows a server that no file lists.
 func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (SignIn, error) {
 	s := SignIn{dir: p.Workspace, server: agent.Configured{Name: server}}
+	if !p.Can.Servers {
+		return s, fmt.Errorf("%s's agent %s keeps its servers to itself: sign in from `pantheon attach %[1]s`", p.Name, p.Agent)
+	}
 	s.agent, _ = agents.Named(p.Agent) // the configuration has checked it
 	s.env = Environment(h, p, s.agent)
 	if spec, _ := h.Persona(p.Name).Spec().Read(); spec.Program != "" {

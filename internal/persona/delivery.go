@@ -52,8 +52,9 @@ func (s *State) Interlocked(now time.Time) bool {
 
 // look is the one place where anything is typed.
 func (s *State) look(looked Looked) {
-	s.see(looked)
 	view := looked.View
+	s.reportSeen(view)
+	s.see(looked)
 	if view.Screen == agent.Dialog {
 		s.sawDialog()
 	}
@@ -107,12 +108,14 @@ func (s *State) makeRoom(holds []Hold) {
 	case only(holds, HoldDraft) && strings.TrimSpace(s.sight.View.Content) == "":
 		s.sight.clearings++
 		s.press(agent.Erase) // blanks cannot be stashed
-	case only(holds, HoldDraft) && !s.sight.View.Stashed:
+	case only(holds, HoldDraft) && s.canStash():
 		s.sight.clearings++
 		s.sight.stashed = s.sight.obstacle
 		s.press(agent.Stash)
 	}
 }
+
+func (s *State) canStash() bool { return !s.settings.NoStash && !s.sight.View.Stashed }
 
 // deliver takes the next step at an idle prompt whose box is empty or holds Pantheon's own text.
 func (s *State) deliver() {
@@ -124,6 +127,7 @@ func (s *State) deliver() {
 		}
 	case own && s.Delivery.Phase == Pasted && s.overtaken():
 		s.dropDelivery()
+	case own && s.since(s.sight.obstacleAt) < s.settings.Settle:
 	case own:
 		s.submit()
 	case s.Delivery.Phase != NoDelivery:

@@ -30,6 +30,9 @@ type Configured struct {
 	OwnApprovals             bool
 	ApprovalLimit, HangLimit time.Duration
 	PerThread, Memory        bool
+	// Settle is how long a paste must show before its Enter. NoStash is true if no draft can be put aside.
+	Settle  time.Duration
+	NoStash bool
 	// Risky is true if the installed agent has failed its self-test, so that no process is replaced without need.
 	Risky      bool
 	Size       Size

@@ -46,7 +46,7 @@ func (s *State) Report() Report {
 		report.Status = StatusStopped
 	case len(s.Lacking()) > 0 && s.since(s.mending.retryAt) < minMendGap+logLag:
 		report.Status = StatusStarting // whoever asked for a try waits for its result
-	case report.Stuck != "" || !s.Process.Live() && s.settings.Unusable:
+	case report.Stuck != "" || slices.ContainsFunc(s.OpenRequests(), func(r Request) bool { return r.Subagent == "" }) || !s.Process.Live() && s.settings.Unusable:
 		report.Status = StatusBlocked
 	case s.Process.Live() && s.Limit.Fault != "" && s.Turn.Phase == NoTurn && (s.limited() || s.Limit.Fault == agent.LoggedOut && !s.wantsBox()):
 		if report.Status = StatusLimited; s.Limit.Fault == agent.LoggedOut {
@@ -91,7 +91,7 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 	case has(HoldTask) && !s.tiedAt.IsZero() && s.since(s.tiedAt) >= unexplainedBusy:
 		return HoldTask, ""
 	case !s.wantsBox():
-	case has(HoldDraft) && (s.sight.View.Stashed && s.abandoned() || s.sight.clearings > 1):
+	case has(HoldDraft) && (!s.canStash() && s.abandoned() || s.sight.clearings > 1):
 		return HoldDraft, ""
 	case has(HoldMode) && s.sight.clearings > 1:
 		return HoldMode, s.sight.View.Title
@@ -113,6 +113,8 @@ func (s *State) LookAfter(now time.Time) time.Duration {
 	// The longer a change takes to show, the busier the machine is, and the less often it is asked.
 	soon := func(since time.Time) time.Duration { return min(max(now.Sub(since)/8, eager), steady) }
 	switch {
+	case s.Delivery.Phase == Pasted && s.box() == agent.Own && recent(s.sight.obstacleAt, s.settings.Settle):
+		return s.settings.Settle
 	case s.Delivery.Phase == Pasted, s.Delivery.Ticket.Command != "":
 		return soon(s.Delivery.At)
 	case s.Turn.Phase == TurnStopped:

@@ -3,6 +3,7 @@ package persona
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"pantheon/internal/agent"
@@ -61,7 +62,24 @@ type Joined struct {
 	Merged bool   `json:"merged,omitempty"`
 }
 
+// reportSeen stands in for the hooks that some agents lack.
+func (s *State) reportSeen(view agent.View) {
+	if !strings.HasPrefix(s.Conversation, view.Conversation) {
+		s.report(agent.Event{Kind: agent.Opened, Conversation: view.Conversation}, Binding{})
+	}
+	if failure := view.Failure; failure.Turn != "" && failure.Turn == s.Turn.ID && s.Turn.Phase == TurnRunning {
+		s.report(agent.Event{Kind: agent.Faulted, Turn: failure.Turn, Text: failure.Text, Fault: failure.Fault}, Binding{})
+	}
+}
+
 func (s *State) report(event agent.Event, known Binding) {
+	if event.Turn == "" && event.Kind == agent.Prompted {
+		event.Turn = string(s.ownID("turn"))
+	}
+	event.Turn = cmp.Or(event.Turn, s.Turn.ID, s.LastTurn.ID)
+	if event.Compacted {
+		s.report(agent.Event{Kind: agent.Compacted}, Binding{})
+	}
 	if event.PID != 0 {
 		s.PID = event.PID
 	}
@@ -86,6 +104,7 @@ func (s *State) report(event agent.Event, known Binding) {
 			s.forgetHarness()
 		}
 	case agent.Prompted:
+		s.Transcript = cmp.Or(event.Transcript, s.Transcript)
 		s.prompted(event)
 	case agent.Refused:
 		s.LeftOver = s.now

@@ -1,4 +1,4 @@
-// Package sandbox is a throw-away place in which the real Claude Code talks to
+// Package sandbox is a throw-away place in which the real agents talk to
 // the scripted model: its own HOME, workspace and Pantheon home, a dummy key,
 // and nothing of the user's environment but PATH.
 package sandbox
@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"pantheon/internal/agent"
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
@@ -31,6 +34,8 @@ type Sandbox struct {
 	Model               *scripted.Model
 	// Env is the whole environment of each command.
 	Env []string
+
+	claudeEnv config.Variables
 }
 
 // New makes a sandbox in root, which Close removes.
@@ -39,21 +44,43 @@ func New(root, pantheon, claude string, script scripted.Script) (*Sandbox, error
 	s.Home = home.Home(filepath.Join(s.User, ".pantheon"))
 	temp := filepath.Join(root, "tmp")
 	s.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.User, "TMPDIR=" + temp, "SHELL=/bin/bash"}
-	err := errors.Join(s.Home.Create(), os.MkdirAll(s.Project, 0o700), os.MkdirAll(temp, 0o700),
-		os.WriteFile(filepath.Join(s.User, ".claude.json"), []byte(`{"hasCompletedOnboarding":true}`), 0o600))
+	err := errors.Join(s.Home.Create(), os.MkdirAll(s.Project, 0o700), os.MkdirAll(temp, 0o700))
 	if err != nil {
 		return nil, err
 	}
-	s.Model, err = scripted.Start(script)
+	if s.Model, err = scripted.Start(script); err != nil {
+		return nil, err
+	}
+	offline, err := s.prepare(config.DefaultAgent, "")
+	s.claudeEnv = offline.Env
 	return s, err
 }
 
-// AgentEnv points Claude Code at the scripted model, and at nothing else.
-func (s *Sandbox) AgentEnv() config.Variables {
-	return config.Variables{
-		"ANTHROPIC_BASE_URL": s.Model.URL, "ANTHROPIC_AUTH_TOKEN": "dummy",
-		"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+func (s *Sandbox) prepare(kind, persona string) (agent.Offline, error) {
+	program, err := agents.Named(kind)
+	if err != nil {
+		return agent.Offline{}, err
 	}
+	offline := program.Offline(s.Model.URL, s.User, string(s.Home.Persona(persona)))
+	for _, file := range offline.Files {
+		if _, missing := os.Stat(file.Path); missing != nil {
+			err = errors.Join(err, home.WriteFileAndFolder(file.Path, file.Content))
+		}
+	}
+	return offline, err
+}
+
+// AgentEnv points Claude Code at the scripted model, and at nothing else.
+func (s *Sandbox) AgentEnv() config.Variables { return maps.Clone(s.claudeEnv) }
+
+// AgentKeys prepares for a persona with any agent, and returns the keys for its table.
+func (s *Sandbox) AgentKeys(persona, kind, program string) (string, error) {
+	offline, err := s.prepare(kind, persona)
+	keys := fmt.Sprintf("agent = %q\ncommand = %q\nmodel = %q\n", kind, program, offline.Model)
+	for name, value := range offline.Env {
+		keys += fmt.Sprintf("env.%s = %q\n", name, value)
+	}
+	return keys, err
 }
 
 // Configure writes pantheon.toml, with personas as its [personas.NAME] tables.

@@ -1,5 +1,5 @@
-// Package scripted is a stand-in for the model: a Messages API on loopback
-// that the real Claude Code talks to, answered by a Script.
+// Package scripted is a stand-in for the model: each provider's API on
+// loopback, which the real agents talk to, answered by a Script.
 package scripted
 
 import (
@@ -17,7 +17,7 @@ import (
 // A Script decides the reply to one request. It may block until ctx ends.
 type Script func(ctx context.Context, request Request) Reply
 
-// Reply is text, a tool call or an error, given after Delay.
+// Reply is text, a tool call or an error, given after Delay. Bash and mcp__SERVER__TOOL become each agent's names for them.
 type Reply struct {
 	Delay  time.Duration
 	Text   string
@@ -44,7 +44,9 @@ func Start(script Script) (*Model, error) {
 	}
 	model := &Model{URL: "http://" + listener.Addr().String(), script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", model.answer)
+	for route, api := range map[string]dialect{"/v1/messages": anthropic{}, "/v1/responses": openAI{}, "/v1beta/models/{call}": google{}} {
+		mux.HandleFunc("POST "+route, func(w http.ResponseWriter, r *http.Request) { model.answer(api, w, r) })
+	}
 	model.server = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
 	go func() { _ = model.server.Serve(listener) }()
 	return model, nil
@@ -60,14 +62,18 @@ func (m *Model) Requests() []Request {
 	return slices.Clone(m.requests)
 }
 
-func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
+func (m *Model) answer(api dialect, w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
 	}
-	request := Request{At: time.Now(), Conversation: r.Header.Get("X-Claude-Code-Session-Id")}
-	if err := json.Unmarshal(body, &request); err != nil {
-		writeError(w, http.StatusBadRequest, err.Error())
+	request, err := api.read(r, body)
+	if request.At = time.Now(); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	if request.aside {
+		api.write(w, request, Reply{Text: "{}"})
 		return
 	}
 	m.mu.Lock()
@@ -81,8 +87,11 @@ func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if reply.Status != 0 {
-		writeError(w, reply.Status, reply.Text)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(reply.Status)
+		fmt.Fprint(w, api.failure(reply))
 		return
 	}
-	writeStream(w, request.Model, reply)
+	w.Header().Set("Content-Type", "text/event-stream")
+	api.write(w, request, reply)
 }

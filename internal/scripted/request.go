@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Request is one call of the Messages API.
+// Request is one call of the model.
 type Request struct {
 	At           time.Time `json:"-"`
 	Conversation string    `json:"-"`
@@ -14,6 +14,9 @@ type Request struct {
 	System       Content   `json:"system"`
 	Messages     []Entry   `json:"messages"`
 	Tools        []Tool    `json:"tools"`
+
+	whole bool // it wants no stream
+	aside bool // the agent asks for its own purposes, such as a title
 }
 
 // Tool is a tool that the model is offered.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/fakemcp"
 	"pantheon/internal/sandbox"
@@ -20,23 +21,23 @@ import (
 const (
 	stepLimit = 90 * time.Second
 	name      = "probe"
-	fix       = "Go back to a version of Claude Code that passes, or update Pantheon. `claude install VERSION` installs one."
 )
 
 // trial is one persona, with one MCP server.
 type trial struct {
 	*sandbox.Sandbox
+	agent  agent.Agent
 	server *fakemcp.Server
 }
 
 // Run reports each check as it ends. It stops at a failure, after which the session's state is unknown.
-func Run(ctx context.Context, pantheon, claude string, report func(control.Check)) (err error) {
+func Run(ctx context.Context, pantheon string, kind agent.Agent, program string, report func(control.Check)) (err error) {
 	root, err := os.MkdirTemp("", "pantheon-selftest-")
 	if err != nil {
 		return err
 	}
-	var t trial
-	if t.Sandbox, err = sandbox.New(root, pantheon, claude, scripted.Obey); err != nil {
+	t, traits := trial{agent: kind}, kind.Traits()
+	if t.Sandbox, err = sandbox.New(root, pantheon, program, scripted.Obey); err != nil {
 		return errors.Join(err, os.RemoveAll(root))
 	}
 	defer func() { err = errors.Join(err, t.Close()) }()
@@ -44,16 +45,23 @@ func Run(ctx context.Context, pantheon, claude string, report func(control.Check
 		return err
 	}
 	defer t.server.Close()
-	err = errors.Join(
+	keys, err := t.AgentKeys(name, traits.Name, program)
+	if keys += "tools.deny = ['erase', 'cancel_job']\n"; traits.Servers {
+		keys += "tools.mcp_config = 'mcp.json'\ntools.require = ['toy']\ntools.allow = ['mcp__toy', 'Bash(sleep:*)']\n"
+	}
+	err = errors.Join(err,
 		os.WriteFile(filepath.Join(t.Project, "harness.md"), []byte("You are a probe.\n"), 0o600),
+		os.WriteFile(filepath.Join(t.Project, "other.md"), []byte("This is not to be attached.\n"), 0o600),
 		os.WriteFile(filepath.Join(t.Project, "mcp.json"), fmt.Appendf(nil, `{"mcpServers":{"toy":{"type":"http","url":%q}}}`, t.server.URL), 0o600),
-		t.Configure("[personas."+name+"]\nharness = 'harness.md'\npermission_mode = 'default'\n"+
-			"tools = { mcp_config = 'mcp.json', require = ['toy'], allow = ['mcp__toy', 'Bash(sleep:*)'], deny = ['erase'] }\n"),
+		t.Configure("[personas."+name+"]\nharness = 'harness.md'\npermission_mode = 'default'\n"+keys),
 	)
 	if err != nil {
 		return err
 	}
 	for _, step := range t.steps() {
+		if !step.applies {
+			continue
+		}
 		limited, cancel := context.WithTimeout(ctx, stepLimit)
 		failure := step.check(limited)
 		cancel()
@@ -61,6 +69,7 @@ func Run(ctx context.Context, pantheon, claude string, report func(control.Check
 			return context.Cause(ctx)
 		}
 		if failure != nil {
+			fix := fmt.Sprintf("Go back to a version of %s that passes, or update Pantheon. %s", traits.Title, traits.Downgrade)
 			report(control.Check{Check: step.name, Text: fmt.Sprintf("expected that %s, but: %v", step.claim, failure), Fix: fix})
 			return nil
 		}

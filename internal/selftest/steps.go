@@ -7,55 +7,66 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/proc"
 )
 
-const initPrompt = "and follow the instructions"
+// initPrompt is in the header of Pantheon's own prompts of that kind.
+const initPrompt = "[pantheon init-"
 
 type step struct {
+	applies     bool
 	name, claim string
 	check       func(context.Context) error
 }
 
 func (t trial) steps() []step {
+	can, compact, fresh := t.agent.Traits(), t.agent.Type(agent.Compact, ""), t.agent.Type(agent.Clear, "")
 	return []step{
-		{"start", "it starts, its trust dialog is known, and the init prompt has the MCP server's tools", t.start},
-		{"delivery", "a message arrives exactly, runs and attaches nothing, and its answer comes back", t.delivery},
-		{"policy", "an allowed MCP call needs no approval, and a denied one never reaches its server", t.policy},
-		{"dialog", "a permission dialog holds delivery, is not approved, and ends on an interrupt", t.dialog},
-		{"draft", "a draft in the box is seen", t.draft},
-		{"fault", "a model's error ends the message with its reason", t.fault},
-		{"background", "a background task's result goes to the message that started it", t.background},
-		{"jobs", "a job that the session makes is learned from the hooks", t.jobs},
-		{"reconnect", "a server that is lost is noticed, and connected again in the same process", t.reconnect},
-		{"resume", "after a kill it resumes the same conversation", t.resume},
-		{"compact", "the harness is applied again after /compact", t.reapplies("/compact")},
-		{"clear", "the harness is applied again after /clear", t.reapplies("/clear")},
+		{true, "start", "it starts in a trusted workspace, and takes the init prompt", t.start},
+		{true, "delivery", "a message arrives exactly, runs and attaches nothing, and its answer comes back", t.delivery},
+		{true, "tools", "Pantheon's own tools need no approval, and a denied one is refused", t.tools},
+		{can.Servers, "policy", "an allowed MCP call needs no approval, and a denied one never reaches its server", t.policy},
+		{true, "dialog", "a request for permission holds delivery, is not approved, and ends on an interrupt", t.dialog},
+		{true, "draft", "a draft in the box is seen", t.draft},
+		{true, "fault", "a model's error ends the message with its reason", t.fault},
+		{can.Tasks, "background", "a background task's result goes to the message that started it", t.background},
+		{can.SessionJobs, "jobs", "a job that the session makes is learned from the hooks", t.jobs},
+		{can.Servers, "reconnect", "a server that is lost is noticed, and connected again in the same process", t.reconnect},
+		{true, "resume", "after a kill it resumes the same conversation", t.resume},
+		{true, "compact", "the harness is applied again after " + compact, t.reapplies(compact)},
+		{true, "clear", "the harness is applied again after " + fresh, t.reapplies(fresh)},
 	}
 }
 
 func (t trial) start(ctx context.Context) error {
+	if status, err := t.Run(ctx, "up"); err != nil {
+		return expect(false, strings.TrimSpace(err.Error()+"\n"+status))
+	}
 	return inTurn(
+		func() error { return expect(t.prompts(initPrompt) == 1, "the model did not get one init prompt") },
 		func() error {
-			if status, err := t.Run(ctx, "up"); err != nil {
-				return expect(false, strings.TrimSpace(err.Error()+"\n"+status))
-			}
-			return expect(t.prompts(initPrompt) == 1, "the model did not get one init prompt")
-		},
-		func() error {
-			return expect(strings.Contains(t.lastRequest().Text(), "mcp__toy__ping"), "the model was not told of the tools")
+			return expect(!t.agent.Traits().Servers || strings.Contains(t.lastRequest().Text(), "mcp__toy__ping"), "the model was not told of the tools")
 		},
 	)
 }
 
+func (t trial) tools(ctx context.Context) error {
+	return inTurn(
+		func() error { return t.ask(ctx, "TOOL mcp__pantheon__personas {}", name+" (busy)") },
+		func() error { return t.ask(ctx, "TOOL mcp__pantheon__cancel_job {}", "deny list") },
+	)
+}
+
 func (t trial) delivery(ctx context.Context) error {
-	const text = "!ls\t@harness.md \u1112\u1161\u11ab\nSAY arrived"
+	const text = "!ls\t@other.md \u1112\u1161\u11ab\nSAY arrived"
 	return inTurn(
 		func() error { return t.ask(ctx, text, "arrived") },
 		func() error {
 			got := t.lastRequest().Text()
-			return expect(strings.Contains(got, text) && !strings.Contains(got, "You are a probe"), "the model got something else")
+			return expect(strings.Contains(got, text) && !strings.Contains(got, "not to be attached"), "the model got something else")
 		},
 	)
 }
@@ -73,7 +84,7 @@ func (t trial) policy(ctx context.Context) error {
 func (t trial) dialog(ctx context.Context) error {
 	return inTurn(
 		func() error { return t.do(ctx, "send", name, "RUN touch approved") },
-		func() error { return t.awaitOutput(ctx, `"code": "approval"`, "status", "--json") },
+		func() error { return t.awaitOutput(ctx, `"state": "blocked"`, "status", "--json") },
 		func() error { return t.do(ctx, "send", name, "SAY held back") },
 		func() error { return t.do(ctx, "interrupt", name) },
 		func() error { return t.ask(ctx, "SAY afterwards", "afterwards") },
@@ -156,7 +167,8 @@ func (t trial) reapplies(command string) func(context.Context) error {
 		return inTurn(
 			func() error { return t.awaitOutput(ctx, `"state": "idle"`, "status", "--json") },
 			func() error { return t.do(ctx, "tmux", "send-keys", "-t", name, "-l", command) },
-			func() error { return t.awaitOutput(ctx, "❯\u00a0"+command, "peek", name) },
+			func() error { return t.awaitOutput(ctx, `"draft"`, "status", "--json") },
+			func() error { time.Sleep(t.agent.Traits().Settle); return nil },
 			func() error { return t.do(ctx, "tmux", "send-keys", "-t", name, "Enter") },
 			func() error {
 				return t.await(ctx, "the init prompt comes", func() bool { return t.prompts(initPrompt) > before })

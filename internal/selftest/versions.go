@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/proc"
 	"pantheon/internal/store"
@@ -29,7 +30,7 @@ type file struct {
 }
 
 // Check returns why a program is unfit, if it is. The first version that is seen of it is taken as good.
-func (v *Versions) Check(ctx context.Context, program string, env []string) (string, error) {
+func (v *Versions) Check(ctx context.Context, kind agent.Agent, program string, env []string) (string, error) {
 	if v.files == nil {
 		v.files = map[string]file{}
 	}
@@ -47,7 +48,7 @@ func (v *Versions) Check(ctx context.Context, program string, env []string) (str
 	last, failure, _ := strings.Cut(stored, "\n")
 	if stored != "" && version != last {
 		failure = ""
-		err := Run(ctx, v.Pantheon, program, func(check control.Check) {
+		err := Run(ctx, v.Pantheon, kind, program, func(check control.Check) {
 			if !check.OK {
 				failure = fmt.Sprintf("%s is now %s, which fails the self-test at %q. The running sessions keep their version until they restart. "+
 					"%s `pantheon doctor --selftest` has the details.", program, version, check.Check, check.Fix)
@@ -78,8 +79,8 @@ func versionOf(ctx context.Context, program string, env []string) string {
 	command := exec.CommandContext(ctx, program, "--version")
 	command.Dir, command.Env = "/", env
 	output, err := proc.Output(ctx, command, maxBytes)
-	if words := strings.Fields(output); err == nil && len(words) > 0 {
-		return words[0]
+	if version := agent.Version(output); err == nil && version != "" {
+		return version
 	}
 	return "a version that does not run"
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"pantheon/harness"
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/home"
 )
@@ -25,7 +26,7 @@ func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) err
 	if err != nil {
 		return err
 	}
-	existing, err := source.Parse()
+	existing, err := source.Parse(agents.Abilities())
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) err
 		addition = "\n" + addition
 	}
 	source.Text += addition
-	if _, err := source.Parse(); err != nil {
+	if _, err := source.Parse(agents.Abilities()); err != nil {
 		return fmt.Errorf("%s cannot be added at the end of the file, which was left as it is: %w", p.Name, err)
 	}
 	if err := appendText(h.Config(), addition); err != nil {

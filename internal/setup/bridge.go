@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/home"
 )
@@ -17,7 +18,7 @@ func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
 	if err != nil {
 		return err
 	}
-	current, err := source.Parse()
+	current, err := source.Parse(agents.Abilities())
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
 	if source.SecretsText, err = source.SetSecrets(tokens); err != nil {
 		return err
 	}
-	if _, err := source.Parse(); err != nil {
+	if _, err := source.Parse(agents.Abilities()); err != nil {
 		return fmt.Errorf("nothing was imported, as it would give this: %w", err)
 	}
 	if err := replaceFile(h.Secrets(), source.SecretsText); err != nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/chat"
 	"pantheon/internal/chat/slack"
 	"pantheon/internal/chats"
@@ -48,7 +49,7 @@ func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
 	if err != nil {
 		return err
 	}
-	before, err := source.Parse()
+	before, err := source.Parse(agents.Abilities())
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
 	if after.SecretsText, err = source.SetSecrets(tokens); err != nil {
 		return err
 	}
-	next, err := after.Parse()
+	next, err := after.Parse(agents.Abilities())
 	if mistake, ok := errors.AsType[*config.Error](err); ok {
 		return Mistake{fmt.Errorf("nothing was stored, as then %s", mistake.Text)}
 	}
@@ -152,7 +153,7 @@ func (c Chat) check(ctx context.Context, p config.Persona) (chat.Identity, error
 
 // allow makes owners of those whom the plugin let in, as they could approve tool use there.
 func (c Chat) allow(source config.Source, users []string, talk *Dialogue) error {
-	current, err := source.Parse()
+	current, err := source.Parse(agents.Abilities())
 	if err != nil {
 		return err
 	}

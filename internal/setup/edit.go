@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/home"
 )
@@ -32,7 +33,7 @@ func setLine(source config.Source, table, line string) error {
 		lines = slices.Insert(lines, start, line)
 	}
 	source.Text = strings.Join(lines, "\n") + "\n"
-	if _, err := source.Parse(); err != nil {
+	if _, err := source.Parse(agents.Abilities()); err != nil {
 		return errors.New("the table is written in a way that cannot be edited by line")
 	}
 	return replaceFile(source.Path, source.Text)

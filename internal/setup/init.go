@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pantheon/harness"
+	"pantheon/internal/agents"
 	"pantheon/internal/config"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
@@ -86,7 +87,7 @@ func Init(h home.Home, choices Choices, talk *Dialogue) error {
 }
 
 func reportExisting(h home.Home, workspace string, talk *Dialogue) error {
-	existing, err := config.Load(h.Config(), h.Secrets())
+	existing, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
 	if err != nil {
 		return err
 	}

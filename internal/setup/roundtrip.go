@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
@@ -74,7 +75,7 @@ func (c Chat) finish(ctx context.Context, bot chat.Identity, talk *Dialogue) err
 }
 
 func (c Chat) pair(ctx context.Context, bot chat.Identity, talk *Dialogue) error {
-	settings, err := config.Load(c.Home.Config(), c.Home.Secrets())
+	settings, err := config.Load(c.Home.Config(), c.Home.Secrets(), agents.Abilities())
 	if err != nil {
 		return err
 	}

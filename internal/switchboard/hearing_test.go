@@ -26,10 +26,11 @@ func TestOnlyOwnersAndGuestsAreHeard(t *testing.T) {
 		o.Say(fakechat.Saying{User: o.stranger, Channel: o.Direct(o.stranger, o.pm), Text: "stranger, direct"})
 		say(o.stranger, "stranger, in the thread")
 		say(o.cto.User, "from a bot")
-		o.Edit(o.channel, say(o.guest, "a < b & c"), "edited")
+		said := say(o.guest, "a < b & c")
+		m := o.awaitMessage("pm", "a < b") // a catch-up that came later would rightly find the edit
+		o.Edit(o.channel, said, "edited")
 		o.drain(o.channel, o.pm, o.cto, o.ops)
 
-		m := o.awaitMessage("pm", "a < b")
 		assert.Equal(t, "a < b & c", m.Text)
 		assert.Equal(t, message.Sender{Role: message.Guest, Name: "Guest x y"}, m.From)
 		assert.Regexp(t, `general, \w+:.+, https?://`, m.Note)

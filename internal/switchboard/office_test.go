@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agents"
 	"pantheon/internal/chat"
 	"pantheon/internal/chat/slack"
 	"pantheon/internal/chats"
@@ -137,7 +138,7 @@ func (o *office) configure(s settings) {
 		}
 	}
 	var err error
-	o.config, err = source.Parse()
+	o.config, err = source.Parse(agents.Abilities())
 	require.NoError(o.t, err)
 	if o.board != nil {
 		o.board.Configure(o.config)

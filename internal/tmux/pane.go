@@ -20,9 +20,10 @@ type Pane struct {
 
 // Snapshot is a pane at one instant.
 type Snapshot struct {
-	Text             string // with colour codes
-	CursorX, CursorY int
-	CopyMode         bool
+	Text                   string // with colour codes
+	CursorX, CursorY       int
+	CursorHidden, CopyMode bool
+	Title                  string // as the program has set it
 	// KeyAt is, to the second, when someone who is attached last pressed a key.
 	KeyAt time.Time
 }
@@ -30,20 +31,21 @@ type Snapshot struct {
 // Capture looks at the pane.
 func (p Pane) Capture(ctx context.Context) (Snapshot, error) {
 	const format = "#{pane_pid} #{pane_dead} #{cursor_x} #{cursor_y} #{pane_in_mode} " +
-		"#{session_attached} #{session_activity} #{window_width} #{window_height}"
+		"#{session_attached} #{session_activity} #{window_width} #{window_height} #{cursor_flag}|#{pane_title}"
 	out, err := p.Server.run(ctx, "", "display-message", "-p", "-t", p.ID, format, ";", "capture-pane", "-p", "-e", "-t", p.ID)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	var snapshot Snapshot
-	var pid, dead, modes, attached, width, height int
+	var pid, dead, modes, attached, width, height, cursor int
 	var activity int64
 	facts, text, _ := strings.Cut(out, "\n")
-	_, err = fmt.Sscan(facts, &pid, &dead, &snapshot.CursorX, &snapshot.CursorY, &modes, &attached, &activity, &width, &height)
+	facts, snapshot.Title, _ = strings.Cut(facts, "|")
+	_, err = fmt.Sscan(facts, &pid, &dead, &snapshot.CursorX, &snapshot.CursorY, &modes, &attached, &activity, &width, &height, &cursor)
 	if err != nil || pid != p.PID || dead != 0 {
 		return Snapshot{}, fmt.Errorf("pane %s no longer holds the runner", p.ID)
 	}
-	snapshot.Text, snapshot.CopyMode = text, modes > 0
+	snapshot.Text, snapshot.CopyMode, snapshot.CursorHidden = text, modes > 0, cursor == 0
 	if attached > 0 {
 		snapshot.KeyAt = time.Unix(activity, 0)
 	} else if width < minWidth || height < minHeight {

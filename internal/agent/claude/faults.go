@@ -2,16 +2,12 @@ package claude
 
 import (
 	"cmp"
-	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/config"
 )
 
 func faultOf(code, text string) agent.Fault {
@@ -54,13 +50,4 @@ func resetTime(text string, now time.Time) time.Time {
 		at = at.AddDate(years, 0, days)
 	}
 	return at
-}
-
-// LoginStamp sees nothing of a login that is in a keychain.
-func (Agent) LoginStamp(env config.Variables) string {
-	info, err := os.Stat(filepath.Join(settingsDir(env), ".credentials.json"))
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.ModTime().UnixNano())
 }

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/policy"
+	"pantheon/internal/agent/protocol"
+	"pantheon/internal/approval"
 )
 
 var hookKinds = map[string]agent.EventKind{
@@ -31,20 +32,17 @@ var hookKinds = map[string]agent.EventKind{
 var taskNotification = regexp.MustCompile(`(?m)^<task-notification>\s*<task-id>([^<]+)</task-id>`)
 
 type payload struct {
-	Hook         string                        `json:"hook_event_name"`
-	Conversation string                        `json:"session_id"`
-	Turn         string                        `json:"prompt_id"`
-	Transcript   string                        `json:"transcript_path"`
-	Source       string                        `json:"source"`
-	Prompt       string                        `json:"prompt"`
-	Subagent     string                        `json:"agent_id"`
-	Tool         string                        `json:"tool_name"`
-	Server       struct{ Name, Source string } `json:"mcp_server"`
-	Call         string                        `json:"tool_use_id"`
-	Input        json.RawMessage               `json:"tool_input"`
-	Response     json.RawMessage               `json:"tool_response"`
-	FinalText    string                        `json:"last_assistant_message"`
-	Error        string                        `json:"error"`
+	protocol.Call
+	Hook         string          `json:"hook_event_name"`
+	Conversation string          `json:"session_id"`
+	Turn         string          `json:"prompt_id"`
+	Transcript   string          `json:"transcript_path"`
+	Source       string          `json:"source"`
+	Prompt       string          `json:"prompt"`
+	Subagent     string          `json:"agent_id"`
+	Response     json.RawMessage `json:"tool_response"`
+	FinalText    string          `json:"last_assistant_message"`
+	Error        string          `json:"error"`
 	Tasks        []struct {
 		ID string `json:"id"`
 	} `json:"background_tasks"`
@@ -61,9 +59,9 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	if !known {
 		return agent.Event{}, fmt.Errorf("unknown hook %q", p.Hook)
 	}
-	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.Call}
+	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.ID}
 	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
-	event.Tool, event.Failed = mcpTool(p), p.Hook == "PostToolUseFailure"
+	event.Tool, event.Failed = p.MCPTool(), p.Hook == "PostToolUseFailure"
 	event.CronOp, event.Cron = cronOf(p)
 	switch kind {
 	case agent.Opened:
@@ -81,12 +79,11 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 			}
 		}
 	case agent.CallBegan:
-		event.Sends = event.Tool.Server == "pantheon" || p.Tool == "Bash" && strings.Contains(string(p.Input), "pantheon ")
-		event.Types = p.Tool == "Bash" && strings.Contains(string(p.Input), "send-keys")
+		event.Describe(p.Command())
 		event.Digest = agent.Digest(p.Tool + string(p.Input))
 	case agent.Asking:
 		if p.Hook == "PermissionRequest" {
-			event.Request, event.Digest = requestOf(p), agent.Digest(p.Tool+string(p.Input))
+			event.Request, event.Digest = p.Request(), agent.Digest(p.Tool+string(p.Input))
 		}
 	case agent.CallEnded:
 		event.Tasks = startedTasks(p.Tool, p.Response)
@@ -103,19 +100,6 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	default:
 	}
 	return event, nil
-}
-
-// mcpTool trusts the payload's name of the server first, since that may have two underscores in it.
-func mcpTool(p payload) policy.Tool {
-	rest, isMCP := strings.CutPrefix(p.Tool, "mcp__")
-	if !isMCP {
-		return policy.Tool{}
-	}
-	if name, fits := strings.CutPrefix(rest, policy.Normal(p.Server.Name)+"__"); fits && p.Server.Name != "" {
-		return policy.Tool{Server: p.Server.Name, Name: name, Users: p.Server.Source != "" && p.Server.Source != "dynamic"}
-	}
-	server, name, _ := strings.Cut(rest, "__")
-	return policy.Tool{Server: server, Name: name}
 }
 
 func startedTasks(tool string, response json.RawMessage) []string {
@@ -139,31 +123,10 @@ func startedTasks(tool string, response json.RawMessage) []string {
 
 // AnswerHook returns nothing for what passes as it is.
 func (Agent) AnswerHook(kind agent.EventKind, verdict agent.Verdict) []byte {
-	type specific struct {
-		Hook     string `json:"hookEventName"`
-		Context  string `json:"additionalContext,omitempty"`
-		Decision string `json:"permissionDecision,omitempty"`
-		Reason   string `json:"permissionDecisionReason,omitempty"`
-	}
-	var answer struct {
-		Decision string   `json:"decision,omitempty"`
-		Reason   string   `json:"reason,omitempty"`
-		Specific specific `json:"hookSpecificOutput,omitzero"`
-	}
-	switch {
-	case verdict == agent.Verdict{}:
-		return nil
-	case verdict.Allow:
-		answer.Specific = specific{Hook: "PreToolUse", Decision: "allow"}
-	case kind == agent.CallBegan:
-		answer.Specific = specific{Hook: "PreToolUse", Decision: "deny", Reason: verdict.Block}
-	case kind == agent.CallEnded:
-		answer.Specific = specific{Hook: "PostToolUse", Context: verdict.Context}
-	case verdict.Block != "":
-		answer.Decision, answer.Reason = "block", verdict.Block
-	default:
-		answer.Specific = specific{Hook: "UserPromptSubmit", Context: verdict.Context}
-	}
-	data, _ := json.Marshal(answer) // strings always encode
-	return data
+	return protocol.Answer(kind, verdict)
+}
+
+// AnswerRequest leaves a request without a decision to the dialog.
+func (Agent) AnswerRequest(payload []byte, decision approval.Decision) []byte {
+	return protocol.AnswerRequest(payload, decision)
 }

@@ -34,21 +34,15 @@ func (Agent) Type(order agent.Order, conversation string) string {
 // Keys uses Claude Code's default key bindings.
 func (Agent) Keys(action agent.Action, view agent.View) []string {
 	switch action {
-	case agent.Submit:
-		return []string{"Enter"}
 	case agent.SubmitSafely:
 		return []string{"C-x", "C-s"}
-	case agent.Probe:
-		return []string{"Left"}
 	case agent.Erase:
 		// Ctrl+U takes one row, or one line break, at a time. A paste that is shown
 		// in full has at most 800 characters, and a much longer burst of keys is ignored.
 		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 55)...)
 	case agent.Stash:
 		return []string{"C-s"}
-	case agent.Interrupt:
-		return []string{"Escape"}
 	default:
-		return []string{view.Key}
+		return agent.UsualKeys(action, view)
 	}
 }

@@ -139,32 +139,10 @@ func permissionRules(tools config.Tools) (allow, deny []string) {
 	return allow, deny
 }
 
-// LoginCheck reads the stored login, and does not try it.
-func (Agent) LoginCheck() []string { return []string{"auth", "status"} }
-
-// TestedVersion is also in scripts/tools.sh.
-func (Agent) TestedVersion() string { return "2.1.328" }
-
 // Consult keeps the user's hooks and servers out of it.
 func (Agent) Consult(instructions string) []string {
 	return []string{
 		"-p", "--model", "haiku", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",
 		"--settings", `{"disableAllHooks":true}`, "--system-prompt", instructions,
 	}
-}
-
-// Inherits names the variable that moves Claude Code's settings and login.
-func (Agent) Inherits() []string { return []string{"CLAUDE_CONFIG_DIR"} }
-
-// Billing follows Claude Code's order of precedence among credentials.
-func (Agent) Billing(env config.Variables) string {
-	switch {
-	case env["CLAUDE_CODE_USE_BEDROCK"]+env["CLAUDE_CODE_USE_VERTEX"]+env["CLAUDE_CODE_USE_FOUNDRY"] != "":
-		return "cloud"
-	case env["ANTHROPIC_AUTH_TOKEN"] != "":
-		return "auth_token"
-	case env["ANTHROPIC_API_KEY"] != "":
-		return "api_key"
-	}
-	return "login"
 }

@@ -2,12 +2,12 @@ package claude
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/agent/screen"
 )
 
 var (
@@ -33,14 +33,14 @@ var consents = []struct {
 
 // Look reads the screen, and the status file for what the screen cannot show.
 func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
-	rows := parseRows(capture.Text)
+	rows := screen.Parse(capture.Text)
 	status := readStatus(session)
 	box, found := findBox(rows, capture.Cursor)
 	var view agent.View
 	if found && status != statusWaiting {
 		view = boxView(box, session.Pasted)
 	} else {
-		view = coveredView(strings.TrimSpace(plain(rows)), status)
+		view = coveredView(strings.TrimSpace(screen.Plain(rows)), status)
 	}
 	view.Cursor, view.Pulse, view.Progress = capture.Cursor, agent.Digest(capture.Text), progress(rows, session)
 	view.Activity = activity(status, box, found, session.Background)
@@ -51,13 +51,9 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 }
 
 // progress leaves out the spinner and its clock, which also run while nothing comes.
-func progress(rows []row, session agent.Session) string {
-	var written int64
-	if info, err := os.Stat(session.Transcript); err == nil {
-		written = info.Size()
-	}
-	text := plain(rows)
-	return fmt.Sprint(written, counters.FindAllString(text, -1), agent.Digest(spinner.ReplaceAllString(text, "")))
+func progress(rows []screen.Row, session agent.Session) string {
+	text := screen.Plain(rows)
+	return screen.Progress(session.Transcript, fmt.Sprint(counters.FindAllString(text, -1), spinner.ReplaceAllString(text, "")))
 }
 
 // activity needs the screen because the status is "busy" under a background task too.
@@ -71,9 +67,9 @@ func activity(status string, box inputBox, found, background bool) agent.Activit
 		return agent.Idle
 	case status == statusBusy && !background:
 		return agent.Busy
-	case !found || box.mark.char != promptMark:
+	case !found || box.mark.Char != promptMark:
 		return agent.Unknown
-	case box.mark.coloured:
+	case box.mark.Coloured:
 		return agent.Busy
 	}
 	return agent.Idle
@@ -85,9 +81,9 @@ func boxView(box inputBox, pasted string) agent.View {
 	switch {
 	case strings.Contains(box.below, "◯ main"):
 		return agent.View{Screen: agent.Dialog, Title: "a subagent's view"} // its box writes to the subagent
-	case box.mark.char == shellMark && box.text == "":
+	case box.mark.Char == shellMark && box.text == "":
 		return agent.View{Screen: agent.Mode, Title: "shell mode", Key: "BSpace"}
-	case box.mark.char == shellMark:
+	case box.mark.Char == shellMark:
 		view.Box = agent.Draft
 	}
 	return view
@@ -103,7 +99,7 @@ func coveredView(text, status string) agent.View {
 		}
 	}
 	text = strings.Join(lines, "\n")
-	view := agent.View{Screen: agent.Mode, Content: text, Title: title(lines)}
+	view := agent.View{Screen: agent.Mode, Content: text, Title: screen.Title(lines)}
 	switch last := lines[len(lines)-1]; {
 	case strings.HasPrefix(view.Title, "Showing detailed transcript") && status != statusWaiting:
 		view.Title, view.Key = "the transcript view", "C-o"
@@ -125,15 +121,6 @@ func coveredView(text, status string) agent.View {
 		view.Content = view.Title // a panel's clock is not a person
 	}
 	return view
-}
-
-func title(lines []string) string {
-	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" {
-			return line
-		}
-	}
-	return ""
 }
 
 // consentStep finds the answer by its label, since the options' order varies.

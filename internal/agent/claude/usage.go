@@ -1,9 +1,6 @@
 package claude
 
 import (
-	"bufio"
-	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +8,7 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/agent/transcript"
 )
 
 var largeWindow = regexp.MustCompile(`\[1m\]|(opus|sonnet)-[5-9]`)
@@ -29,10 +27,10 @@ type transcriptEntry struct {
 }
 
 // Transcripts puts the conversation's own first, and then its subagents'.
-func (Agent) Transcripts(transcript string) []string {
-	dir := filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
+func (Agent) Transcripts(main string) []string {
+	dir := filepath.Join(strings.TrimSuffix(main, ".jsonl"), "subagents")
 	entries, _ := os.ReadDir(dir) // none without subagents
-	paths := []string{transcript}
+	paths := []string{main}
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".jsonl") {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
@@ -42,30 +40,15 @@ func (Agent) Transcripts(transcript string) []string {
 }
 
 // Spent counts a reply once, although each of its blocks has a line with its usage.
-func (Agent) Spent(path string, from agent.Bookmark) (replies []agent.Spending, next agent.Bookmark) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, from
+func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
+	return transcript.Spent[transcriptEntry](path, from)
+}
+
+func (e transcriptEntry) Spending() (agent.Spending, string) {
+	m := e.Message
+	spent := agent.Spending{At: e.At, Tokens: m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output, Window: 200_000}
+	if spent.Tokens > spent.Window || largeWindow.MatchString(m.Model) {
+		spent.Window = 1_000_000
 	}
-	defer file.Close()
-	if _, err := file.Seek(from.Offset, io.SeekStart); err != nil {
-		return nil, from
-	}
-	for reader := bufio.NewReader(file); ; {
-		line, err := reader.ReadBytes('\n')
-		if err != nil {
-			return replies, from
-		}
-		from.Offset += int64(len(line))
-		var entry transcriptEntry
-		_ = json.Unmarshal(line, &entry) // most lines are no reply
-		m := entry.Message
-		if tokens := m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output; tokens > 0 && m.ID != from.Reply {
-			window := 200_000
-			if largeWindow.MatchString(m.Model) || tokens > window {
-				window = 1_000_000
-			}
-			replies, from.Reply = append(replies, agent.Spending{At: entry.At, Tokens: tokens, Window: window}), m.ID
-		}
-	}
+	return spent, m.ID
 }

@@ -1,4 +1,4 @@
-package claude
+package protocol
 
 import (
 	"bytes"
@@ -31,7 +31,8 @@ type toolInput struct {
 	} `json:"questions"`
 }
 
-func requestOf(p payload) *approval.Request {
+// Request is the call as an owner is asked about it.
+func (p Call) Request() *approval.Request {
 	var input toolInput
 	_ = json.Unmarshal(p.Input, &input) // another tool's input may have these names with other types
 	var whole bytes.Buffer
@@ -63,8 +64,8 @@ func requestOf(p payload) *approval.Request {
 }
 
 // AnswerRequest hands the input back for a question or a plan, which Claude Code does not take as answered otherwise.
-func (Agent) AnswerRequest(data []byte, decision approval.Decision) []byte {
-	var p payload
+func AnswerRequest(data []byte, decision approval.Decision) []byte {
+	var p Call
 	_ = json.Unmarshal(data, &p) // ParseHook has read it
 	var answer struct {
 		Specific struct {
@@ -76,8 +77,8 @@ func (Agent) AnswerRequest(data []byte, decision approval.Decision) []byte {
 			} `json:"decision"`
 		} `json:"hookSpecificOutput"`
 	}
-	answer.Specific.Hook = p.Hook
-	result, request := &answer.Specific.Decision, requestOf(p)
+	answer.Specific.Hook = "PermissionRequest"
+	result, request := &answer.Specific.Decision, p.Request()
 	switch decision.Verdict {
 	case approval.Allow, approval.Always:
 		if result.Behavior = "allow"; request.IsPlan || len(request.Questions) > 0 {

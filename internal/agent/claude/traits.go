@@ -1,0 +1,51 @@
+package claude
+
+import (
+	"path/filepath"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/config"
+)
+
+// Traits are those of 2.1.328.
+func (Agent) Traits() agent.Traits {
+	return agent.Traits{
+		Abilities: config.Abilities{
+			Name: "claude", Modes: config.PermissionModes,
+			Servers: true, Rules: true, Approvals: true, SessionJobs: true, Threads: true, Channels: true, Routes: true,
+		},
+		Title: "Claude Code", TestedVersion: "2.1.328", Inherits: []string{"CLAUDE_CONFIG_DIR"},
+		Credentials: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"},
+		LogIn:       "Type /login in `pantheon attach PERSONA`", Downgrade: "`claude install VERSION` installs one.",
+		LastingLogIn: "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`",
+		ShunsRoot:    true, Tasks: true, Stashes: true, Rewrites: []string{"system-reminder"},
+	}
+}
+
+// Environment is empty: the user's login and configuration are to apply.
+func (Agent) Environment(string) config.Variables { return nil }
+
+// Login follows Claude Code's order of precedence among credentials. Its stamp sees nothing of a keychain.
+func (Agent) Login(env config.Variables) agent.Login {
+	login := agent.Login{Billing: "login", Check: []string{"auth", "status"}, Stamp: agent.Stamp(filepath.Join(settingsDir(env), ".credentials.json"))}
+	switch {
+	case env["CLAUDE_CODE_USE_BEDROCK"]+env["CLAUDE_CODE_USE_VERTEX"]+env["CLAUDE_CODE_USE_FOUNDRY"] != "":
+		login.Billing = "cloud"
+	case env["ANTHROPIC_AUTH_TOKEN"] != "":
+		login.Billing = "auth_token"
+	case env["ANTHROPIC_API_KEY"] != "":
+		login.Billing = "api_key"
+	}
+	return login
+}
+
+// Offline also skips the questions of a first start.
+func (Agent) Offline(url, user, _ string) agent.Offline {
+	return agent.Offline{
+		Env: config.Variables{
+			"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "dummy",
+			"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+		},
+		Files: []agent.File{{Path: filepath.Join(user, ".claude.json"), Content: []byte(`{"hasCompletedOnboarding":true}`)}},
+	}
+}

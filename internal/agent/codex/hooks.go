@@ -1,0 +1,93 @@
+package codex
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agent/protocol"
+	"pantheon/internal/approval"
+)
+
+// hooks has each one's name in the record of trust, too.
+var hooks = map[string]struct {
+	key  string
+	kind agent.EventKind
+}{
+	"SessionStart":      {"session_start", agent.Opened},
+	"PreCompact":        {"pre_compact", agent.Compacting},
+	"PostCompact":       {"post_compact", agent.Compacted},
+	"UserPromptSubmit":  {"user_prompt_submit", agent.Prompted},
+	"PreToolUse":        {"pre_tool_use", agent.CallBegan},
+	"PostToolUse":       {"post_tool_use", agent.CallEnded},
+	"PermissionRequest": {"permission_request", agent.Asking},
+	"SubagentStop":      {"subagent_stop", agent.SubagentEnded},
+	"Stop":              {"stop", agent.Stopped},
+}
+
+type payload struct {
+	protocol.Call
+	Hook         string `json:"hook_event_name"`
+	Conversation string `json:"session_id"`
+	Turn         string `json:"turn_id"`
+	Transcript   string `json:"transcript_path"`
+	Source       string `json:"source"`
+	Prompt       string `json:"prompt"`
+	Subagent     string `json:"agent_id"`
+	FinalText    string `json:"last_assistant_message"`
+}
+
+// ParseHook never returns a fault, for which Codex has no hook: see Look.
+func (Agent) ParseHook(data []byte) (agent.Event, error) {
+	var p payload
+	if err := json.Unmarshal(data, &p); err != nil {
+		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
+	}
+	hook, known := hooks[p.Hook]
+	if !known {
+		return agent.Event{}, fmt.Errorf("unknown hook %q", p.Hook)
+	}
+	event := agent.Event{Kind: hook.kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.ID, Tool: p.MCPTool()}
+	switch hook.kind {
+	case agent.Opened:
+		event.Transcript, event.Cleared = p.Transcript, p.Source == "clear"
+		if event.Resumed = p.Source != "startup" && !event.Cleared; p.Source == "compact" {
+			event.Kind = agent.Nothing // this comes only with the next prompt, and PostCompact has told of it
+		}
+	case agent.Prompted:
+		if event.Text = p.Prompt; p.Subagent != "" {
+			event.Kind = agent.Nothing
+		}
+	case agent.CallBegan:
+		event.Digest = p.digest()
+		event.Describe(p.Command())
+	case agent.Asking:
+		// No dialog opens while the hook waits, so one that is too long for a chat is left to the pane at once.
+		if request := p.Request(); !request.Partial {
+			event.Request, event.Digest = request, p.digest()
+		}
+	case agent.Stopped:
+		event.Text = p.FinalText
+	default:
+	}
+	return event, nil
+}
+
+// digest leaves out the reason, which only the request for a command has.
+func (p payload) digest() string {
+	if command := p.Command(); command != "" {
+		return agent.Digest(p.Tool + command)
+	}
+	return agent.Digest(p.Tool + string(p.Input))
+}
+
+// AnswerHook cannot allow a call yet.
+func (Agent) AnswerHook(kind agent.EventKind, verdict agent.Verdict) []byte {
+	verdict.Allow = false
+	return protocol.Answer(kind, verdict)
+}
+
+// AnswerRequest leaves a request without a decision to the dialog.
+func (Agent) AnswerRequest(payload []byte, decision approval.Decision) []byte {
+	return protocol.AnswerRequest(payload, decision)
+}

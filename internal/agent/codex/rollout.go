@@ -1,0 +1,77 @@
+package codex
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agent/transcript"
+)
+
+// entry is a line of the transcript, which Codex calls a rollout.
+type entry struct {
+	At      time.Time `json:"timestamp"`
+	Payload struct {
+		Type  string
+		Turn  string `json:"turn_id"`
+		Error *struct {
+			Message string
+			Info    json.RawMessage `json:"codex_error_info"`
+		}
+		Info struct {
+			Total  tokens `json:"total_token_usage"`
+			Last   tokens `json:"last_token_usage"`
+			Window int    `json:"model_context_window"`
+		}
+	}
+}
+
+type tokens struct {
+	Count int `json:"total_tokens"`
+}
+
+// Spending tells replies apart by the running total, as a count may be written again.
+func (e entry) Spending() (agent.Spending, string) {
+	info := e.Payload.Info
+	return agent.Spending{At: e.At, Tokens: info.Last.Count, Window: info.Window}, strconv.Itoa(info.Total.Count)
+}
+
+// Spent reads the counts of tokens.
+func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
+	return transcript.Spent[entry](path, from)
+}
+
+// lastFailure returns the error that ended the latest turn, if one did.
+func lastFailure(path string) agent.Failure {
+	for e := range transcript.Backward[entry](path) {
+		switch p := e.Payload; {
+		case p.Type == "task_complete" && p.Error != nil:
+			return agent.Failure{Turn: p.Turn, Text: p.Error.Message, Fault: faultOf(string(p.Error.Info))}
+		case p.Type == "task_complete" || p.Type == "task_started" || p.Type == "turn_aborted":
+			return agent.Failure{}
+		}
+	}
+	return agent.Failure{}
+}
+
+// faultOf reads a name, or a name with an HTTP status in it.
+func faultOf(info string) agent.Fault {
+	_, digits, _ := strings.Cut(info, `"http_status_code":`)
+	if status, err := strconv.Atoi(strings.TrimRight(digits, "}")); err == nil {
+		return agent.FaultOfStatus(status)
+	}
+	switch name, _, _ := strings.Cut(strings.TrimLeft(info, `{"`), `"`); name {
+	case "context_window_exceeded":
+		return agent.ContextFull
+	case "usage_limit_exceeded", "rate_limit_exceeded":
+		return agent.UsageLimit
+	case "unauthorized":
+		return agent.LoggedOut
+	case "server_overloaded", "internal_server_error", "http_connection_failed",
+		"response_stream_connection_failed", "response_stream_disconnected", "response_too_many_failed_attempts":
+		return agent.Overload
+	}
+	return ""
+}

@@ -1,0 +1,89 @@
+package gemini
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agent/transcript"
+)
+
+const (
+	noText = "[no response text]"
+	// summaryReply follows the summary in a compressed history.
+	summaryReply = "Got it. Thanks for the additional context!"
+	window       = 1 << 20
+)
+
+var httpStatus = regexp.MustCompile(`code\\*":\s*(\d{3})`)
+
+// entry is a line of the transcript: a message, or a change that may replace them all.
+type entry struct {
+	ID, Type string
+	At       time.Time `json:"timestamp"`
+	Content  json.RawMessage
+	Tokens   struct{ Total int }
+	Set      struct{ Messages json.RawMessage } `json:"$set"`
+}
+
+// Spending is that of a reply, which is written again with each of its calls.
+func (e entry) Spending() (agent.Spending, string) {
+	return agent.Spending{At: e.At, Tokens: e.Tokens.Total, Window: window}, e.ID
+}
+
+// Spent reads the replies' counts of tokens.
+func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
+	return transcript.Spent[entry](path, from)
+}
+
+// readEnding finds what the hook does not tell: an error, an Esc, a compression, and which text was the last.
+func readEnding(event *agent.Event, p payload) {
+	event.Text = strings.TrimSuffix(p.AllText, noText)
+	decided, beforePrompt := false, false
+	for e := range transcript.Backward[entry](p.Transcript) {
+		var text string
+		_ = json.Unmarshal(e.Content, &text) // a prompt's or a result's is a list
+		switch {
+		case beforePrompt && e.Type != "" && e.Type != "info":
+			return
+		case bytes.Contains(e.Set.Messages, []byte(summaryReply)):
+			event.Compacted = event.Compacted || decided // what follows an error only writes the history again
+		case e.Type == "user":
+			decided, beforePrompt = true, !bytes.Contains(e.Content, []byte(`"functionResponse"`))
+		case decided:
+		case e.Type == "error" || e.Type == "info" && strings.Contains(text, "context window limit"):
+			event.Kind, event.Text, event.Fault, decided = agent.Faulted, text, faultOf(text), true
+		case e.Type == "info" && strings.HasPrefix(text, "Request cancelled"):
+			event.Kind, event.Text, decided = agent.CallsEnded, "", true // the idle screen then ends the turn
+		case e.Type == "gemini":
+			if decided = true; strings.TrimSpace(text) != "" {
+				event.Text = text
+			}
+		}
+	}
+	if !decided && event.Text == "" {
+		event.Kind, event.Text = agent.Faulted, "it gave no text, and its transcript does not say why"
+	}
+}
+
+func faultOf(text string) agent.Fault {
+	lower := strings.ToLower(text)
+	switch match := httpStatus.FindStringSubmatch(text); {
+	case strings.Contains(lower, "context window limit") || strings.Contains(lower, "exceeds the maximum number of tokens"):
+		return agent.ContextFull
+	case strings.Contains(lower, "api key not valid"):
+		return agent.LoggedOut
+	case strings.Contains(lower, "quota"):
+		return agent.UsageLimit
+	case match != nil:
+		status, _ := strconv.Atoi(match[1]) // they are digits
+		return agent.FaultOfStatus(status)
+	case strings.Contains(lower, "fetch failed"):
+		return agent.Overload
+	}
+	return ""
+}

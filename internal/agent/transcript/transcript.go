@@ -1,0 +1,73 @@
+// Package transcript reads the JSON Lines in which an agent records a conversation.
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"pantheon/internal/agent"
+)
+
+// Backward yields the whole lines of a file, the last first. A line that does not fit Entry leaves those fields empty.
+func Backward[Entry any](path string) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		end, _ := file.Seek(0, io.SeekEnd) // a failure reads as empty
+		for size := int64(16 << 10); end > 0; size *= 2 {
+			start := max(end-size, 0)
+			chunk := make([]byte, end-start)
+			if _, err := file.ReadAt(chunk, start); err != nil {
+				return
+			}
+			lines := slices.Collect(bytes.Lines(chunk))
+			if start > 0 {
+				start, lines = start+int64(len(lines[0])), lines[1:] // it may have begun earlier
+			}
+			for _, line := range slices.Backward(lines) {
+				var entry Entry
+				if _ = json.Unmarshal(line, &entry); !yield(entry) {
+					return
+				}
+			}
+			end = start
+		}
+	}
+}
+
+// Reply is an entry that may be a reply of the model's. One reply may have several entries, with the same id.
+type Reply interface {
+	Spending() (spent agent.Spending, id string)
+}
+
+// Spent returns the replies after a bookmark, and the next bookmark.
+func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Spending, next agent.Bookmark) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, from
+	}
+	defer file.Close()
+	if _, err := file.Seek(from.Offset, io.SeekStart); err != nil {
+		return nil, from
+	}
+	for reader := bufio.NewReader(file); ; {
+		line, err := reader.ReadBytes('\n')
+		if err != nil {
+			return replies, from
+		}
+		from.Offset += int64(len(line))
+		var entry Entry
+		_ = json.Unmarshal(line, &entry) // most lines are no reply
+		if spent, id := entry.Spending(); spent.Tokens > 0 && id != from.Reply {
+			replies, from.Reply = append(replies, spent), id
+		}
+	}
+}

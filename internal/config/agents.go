@@ -1,0 +1,92 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pantheon/internal/policy"
+)
+
+// Abilities are what an agent's package declares. A setting that needs one which it lacks is refused.
+type Abilities struct {
+	Name  string
+	Modes []string // of permission_mode
+	// Reserved names the variables that Pantheon must set itself.
+	Reserved []string
+	// Servers: it is launched with a persona's own MCP servers, and tells the state of each.
+	Servers bool
+	// Rules: it takes rules for its built-in tools.
+	Rules bool
+	// Approvals: a hook can answer its requests for permission.
+	Approvals bool
+	// SessionJobs: it has a scheduler of its own.
+	SessionJobs bool
+	// Threads: it changes conversations within a process, and confirms that.
+	Threads bool
+	// Channels: it has chat plugins of its own.
+	Channels bool
+	// Routes: it answers one question without tools.
+	Routes bool
+}
+
+func (p *parser) abilities(persona Persona) Abilities {
+	var names []string
+	for _, agent := range p.agents {
+		if names = append(names, agent.Name); agent.Name == persona.Agent {
+			return agent
+		}
+	}
+	p.failAt(persona.Name, []string{"agent"}, fmt.Sprintf("agent %q is unknown: the nearest valid value is %q (all: %s)",
+		persona.Agent, nearest(persona.Agent, names), strings.Join(names, ", ")))
+	return Abilities{}
+}
+
+// checkAbilities goes by the values in force, so that a persona can undo a default.
+func (p *parser) checkAbilities(persona Persona, own section) {
+	can, tools := persona.Can, persona.Tools
+	refuse := func(lacking bool, key, advice string) {
+		if lacking {
+			p.failAt(persona.Name, strings.Split(key, "."), fmt.Sprintf("%s's agent %s cannot honour %s: %s", persona.Name, can.Name, key, advice))
+		}
+	}
+	const ownConfig = "set that in the agent's own configuration"
+	refuse(!slices.Contains(can.Modes, persona.PermissionMode), "permission_mode", "use one of "+strings.Join(can.Modes, ", "))
+	refuse(!can.Servers && tools.MCPConfig != "", "tools.mcp_config", ownConfig)
+	refuse(!can.Rules && tools.NoBuiltIns, "tools.native", "use true")
+	refuse(!can.Servers && tools.Policy != policy.Shared, "tools.policy", `use "shared", with tools.deny`)
+	refuse(!can.Servers && len(tools.Require) > 0, "tools.require", "use []")
+	refuse(!can.Approvals && len(tools.Allow) > 0, "tools.allow", ownConfig)
+	refuse(!can.Rules && slices.ContainsFunc(tools.Allow, policy.Pattern.IsBuiltIn), "tools.allow", "for a built-in tool, "+ownConfig)
+	refuse(!can.Rules && slices.ContainsFunc(tools.Deny, policy.Pattern.IsBuiltIn), "tools.deny", "for a built-in tool, "+ownConfig)
+	refuse(!can.Approvals && first(own.ApprovalTimeout, p.doc.Defaults.ApprovalTimeout) != "", "approval_timeout", "its dialogs wait for a person")
+	refuse(!can.Threads && persona.PerThread, "conversation", `use "shared"`)
+	refuse(!can.Channels && len(persona.Channels) > 0, "channels", "give it a bot with `pantheon telegram setup`")
+	refuse(!can.SessionJobs && own.SessionJobs != nil, "session_jobs", "it has no scheduler of its own")
+	for i, job := range persona.Jobs {
+		refuse(!can.SessionJobs && job.InSession, fmt.Sprintf("jobs.%d.runs_in", i), `use "watchdog"`)
+	}
+	for _, name := range can.Reserved {
+		refuse(persona.Env[name] != "", "env."+name, "Pantheon sets that itself")
+		refuse(persona.Secrets[name] != "", "secrets", "Pantheon sets "+name+" itself")
+	}
+}
+
+// Router returns the persona whose agent is asked who should answer: the preferred one, or else the first that can be.
+func (c *Config) Router(preferred Persona) (Persona, bool) {
+	for _, persona := range append([]Persona{preferred}, c.Personas...) {
+		if persona.Can.Routes {
+			return persona, true
+		}
+	}
+	return Persona{}, false
+}
+
+func (p *parser) checkRouter(config *Config) {
+	_, routes := config.Router(Persona{})
+	for service, chat := range config.Chats {
+		if !routes && len(chat.RoutedChannels) > 0 && len(config.Personas) > 1 {
+			p.fail(p.written.line(string(service), "routed_channels"), "no persona's agent can honour routed_channels, which needs a question without tools: use auto_channels")
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package scripted
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// google is the Gemini API.
+type google struct{}
+
+type googleContent struct {
+	Role  string
+	Parts []struct {
+		Text             string
+		InlineData       json.RawMessage
+		FunctionResponse *struct {
+			Response struct{ Output, Error string }
+		}
+	}
+}
+
+func (c googleContent) blocks() (content Content) {
+	for _, part := range c.Parts {
+		switch result := part.FunctionResponse; {
+		case result != nil:
+			content = append(content, Block{Type: "tool_result", Content: Content{{Text: result.Response.Output + result.Response.Error}}})
+		case part.InlineData != nil:
+			content = append(content, Block{Type: "image"})
+		default:
+			content = append(content, Block{Type: "text", Text: part.Text})
+		}
+	}
+	return content
+}
+
+func (google) read(r *http.Request, body []byte) (Request, error) {
+	var call struct {
+		SystemInstruction googleContent
+		Contents          []googleContent
+		Tools             []struct{ FunctionDeclarations []Tool }
+	}
+	err := json.Unmarshal(body, &call)
+	model, method, _ := strings.Cut(r.PathValue("call"), ":")
+	request := Request{Model: model, System: call.SystemInstruction.blocks(), whole: method == "generateContent"}
+	request.aside = request.whole
+	for _, tools := range call.Tools {
+		request.Tools = append(request.Tools, tools.FunctionDeclarations...)
+	}
+	for _, content := range call.Contents {
+		entry, added := Entry{Role: content.Role}, Entry{Role: "system"}
+		for _, block := range content.blocks() {
+			if strings.HasPrefix(block.Text, "<hook_context>") {
+				added.Content = append(added.Content, block)
+			} else {
+				entry.Content = append(entry.Content, block)
+			}
+		}
+		request.Messages = append(request.Messages, entry, added)
+	}
+	return request, err
+}
+
+func (google) write(w http.ResponseWriter, request Request, reply Reply) {
+	part := `{"text":` + quote(reply.Text) + `}`
+	if name := reply.Tool; name != "" {
+		if server, tool, ok := reply.mcpTool(); ok {
+			name = "mcp_" + server + "_" + tool
+		} else if _, ok := reply.command(); ok {
+			name = "run_shell_command"
+		}
+		if part = `{"functionCall":{"name":` + quote(name) + `,"args":` + string(reply.Input) + `}}`; reply.Text != "" {
+			part = `{"text":` + quote(reply.Text) + `},` + part
+		}
+	}
+	response := `{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}],` +
+		`"usageMetadata":{"promptTokenCount":1000,"candidatesTokenCount":5,"totalTokenCount":1005}}`
+	if request.whole {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, response)
+		return
+	}
+	fmt.Fprintf(w, "data: %s\n\n", response)
+}
+
+func (google) failure(reply Reply) string {
+	return fmt.Sprintf(`{"error":{"code":%d,"message":%s}}`, reply.Status, quote(reply.Text))
+}
