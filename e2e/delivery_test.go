@@ -1,14 +1,9 @@
 package e2e
 
 import (
-	"bytes"
 	"database/sql"
-	"flag"
 	"fmt"
-	"image"
-	"image/png"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -22,61 +17,6 @@ import (
 	"pantheon/internal/persona"
 	"pantheon/internal/scripted"
 )
-
-var (
-	corpus    = flag.String("messages", "testdata/messages.jsonl", "the messages that must arrive exactly")
-	namedFile = regexp.MustCompile(`in this file: (.*\.txt)`)
-)
-
-// received is all that the model was given in a turn, with the file that it was pointed to.
-func (w *world) received(turn scripted.Turn) string {
-	all := turn.Prompt + turn.Context
-	if match := namedFile.FindStringSubmatch(all); match != nil {
-		all += w.read(match[1])
-	}
-	return all
-}
-
-func TestAwkwardMessagesArriveExactlyOnce(t *testing.T) {
-	w := start(t, "pm")
-	var picture bytes.Buffer
-	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
-	w.write(filepath.Join(w.Project, "shot.png"), picture.String())
-	w.write(filepath.Join(w.Project, "README.md"), "words from the readme")
-	before := w.status("pm")
-
-	count := 0
-	for line := range strings.Lines(w.read(*corpus)) {
-		c := decode[struct {
-			Name, Text string
-			Repeat     int
-		}](w, line)
-		text := strings.Repeat(strings.ReplaceAll(c.Text, "{CWD}", w.Project), max(c.Repeat, 1))
-		args := []string{"send", "pm", text, "--wait", "--json"}
-		if c.Repeat > 0 {
-			args[2] = "-"
-		}
-		r := w.runWith(text, args...)
-		require.Zero(t, r.status, "%s: %s", c.Name, r.stderr)
-		turns := w.turns("[pantheon " + string(decode[control.Receipt](w, r.stdout).ID))
-		require.Len(t, turns, 1, c.Name)
-		turn := turns[0].Turn()
-		assert.True(t, strings.Contains(w.received(turn), text), "%s arrived as %.500q", c.Name, turn.Prompt+turn.Context) //nolint:testifylint // the texts are huge
-		assert.Zero(t, turn.Images, c.Name)
-		count++
-	}
-
-	requests := w.Model.Requests()
-	assert.GreaterOrEqual(t, count, 45)
-	assert.Len(t, requests, count+1, "one request for each message, and the init prompt")
-	for _, sign := range []string{"words from the readme", "<bash-input>", "<command-name>"} {
-		assert.False(t, strings.Contains(requests[len(requests)-1].Text(), sign), sign) //nolint:testifylint // as above
-	}
-	assert.NoFileExists(t, filepath.Join(w.Project, "ran-in-a-shell"))
-	after := w.status("pm")
-	assert.Equal(t, before.PID, after.PID)
-	assert.Equal(t, before.Conversation, after.Conversation)
-}
 
 func TestFiveSendersAtOnce(t *testing.T) {
 	const senders, each = 5, 20

@@ -86,16 +86,20 @@ func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	assert.Contains(t, failures["config"], "pm and cto have the same chat token")
 }
 
-func TestTheSelfTestPassesThePinnedAgentAndFailsOneThatHasChanged(t *testing.T) {
-	w := newWorld(t)
-	w.configure(w.persona("pm"))
-	failures, all := w.doctor("--selftest")
-	assert.Empty(t, failures)
-	assert.Len(t, decode[[]control.Check](w, all), 12)
-	assert.Contains(t, w.run("doctor").stdout, "is 2.1.328\n")
+func TestTheSelfTestPassesEachPinnedAgent(t *testing.T) {
+	withEachAgent(t, func(t *testing.T, w *world, kind string) {
+		w.configure(w.personaOf(kind, "pm"))
+		failures, all := w.doctor("--selftest")
+		assert.Empty(t, failures)
+		assert.Len(t, decode[[]control.Check](w, all), map[string]int{"claude": 13, "codex": 9, "gemini": 9}[kind])
+		assert.Regexp(t, `pm agent: \S+ is [\d.]+\nok +pm login`, w.run("doctor").stdout, "it is the version that its package names")
+	})
+}
 
+func TestTheSelfTestFailsAnAgentThatHasChanged(t *testing.T) {
+	w := newWorld(t)
 	changed := w.write(filepath.Join(w.Root, "changed"), "#!/bin/sh\necho \"error: unknown option '--settings'\"; exit 1\n")
-	failures, _ = w.doctor("--selftest", "--claude", changed)
+	failures, _ := w.doctor("--selftest", "--claude", changed)
 	assert.Contains(t, failures["start"], "unknown option")
 	left, err := filepath.Glob(filepath.Join(w.Root, "tmp", "pantheon-selftest-*"))
 	require.NoError(t, err)

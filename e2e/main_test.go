@@ -1,4 +1,4 @@
-// Package e2e tests the built binary with real tmux and the pinned Claude Code.
+// Package e2e tests the built binary with real tmux and the pinned agents.
 // Only the model is scripted, and the tests judge by what it received.
 package e2e
 
@@ -10,10 +10,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"pantheon/internal/agents"
 )
 
-// The paths of the two programs.
-var pantheonBinary, claudeBinary string
+var (
+	pantheonBinary string
+	// agentBinaries are the pinned programs, by the agent's name.
+	agentBinaries = map[string]string{}
+)
 
 func TestMain(m *testing.M) {
 	if standIn, ok := standIns[filepath.Base(os.Args[0])]; ok {
@@ -45,9 +50,12 @@ func prepare(dir string) error {
 	if _, err := output("go", "build", "-o", pantheonBinary, "./cmd/pantheon"); err != nil {
 		return fmt.Errorf("build pantheon: %w", err)
 	}
-	var err error
-	if claudeBinary, err = output("bash", "-ec", `. scripts/tools.sh; get_claude >&2; echo "$claude"`); err != nil {
-		return fmt.Errorf("get the pinned Claude Code: %w", err)
+	for _, known := range agents.Abilities() {
+		path, err := output("bash", "-ec", fmt.Sprintf(`. scripts/tools.sh; get_%s >&2; echo "$%[1]s"`, known.Name))
+		if err != nil {
+			return fmt.Errorf("get the pinned %s: %w", known.Name, err)
+		}
+		agentBinaries[known.Name] = path
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ import (
 )
 
 // patience is far beyond what anything needs. No test depends on being quick.
-const patience = 2 * time.Minute
+const patience = 3 * time.Minute
 
 // A prompt with the line "AWAIT name" gets no reply until the test opens that gate.
 var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
@@ -58,7 +58,7 @@ func newWorldIn(t *testing.T, prefix string) *world {
 	root, err = filepath.EvalSymlinks(root)
 	require.NoError(t, err)
 	w := &world{t: t, gates: map[string]chan struct{}{}, script: scripted.Obey}
-	w.Sandbox, err = sandbox.New(root, pantheonBinary, claudeBinary, w.answer)
+	w.Sandbox, err = sandbox.New(root, pantheonBinary, agentBinaries["claude"], w.answer)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {

@@ -44,7 +44,7 @@ func Obey(_ context.Context, request Request) Reply {
 				name, input, _ := strings.Cut(argument, " ")
 				reply = Reply{Tool: name, Input: json.RawMessage(input)}
 			}
-			reply.Delay = delay
+			reply.Delay, reply.Text = delay, "Let me see."
 			return reply
 		}
 	}

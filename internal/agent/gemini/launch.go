@@ -2,6 +2,7 @@
 package gemini
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -97,9 +98,12 @@ func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 			{Path: filepath.Join(a.settingsDir(launch.Folder), "policies", "pantheon.toml"), Content: []byte(allowOwnTools)},
 		},
 	}
+	trusted := []string{launch.Inbox}
 	if persona.TrustWorkspace {
 		command.Env["GEMINI_CLI_TRUST_WORKSPACE"], command.Fixed = "true", "trusted"
+		trusted = append(trusted, persona.Dirs...)
 	}
+	command.Files = append(command.Files, a.trust(launch.Folder, trusted))
 	for _, dir := range persona.Dirs {
 		command.Args = append(command.Args, "--include-directories", dir)
 	}
@@ -108,6 +112,18 @@ func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 	}
 	command.Args = append(command.Args, persona.Args...)
 	return command, errors.Join(hooksErr, serversErr)
+}
+
+// trust adds folders to those that a person has answered for, or Gemini would ask about each at every start.
+func (a Agent) trust(folder string, dirs []string) agent.File {
+	file, levels := agent.File{Path: filepath.Join(a.settingsDir(folder), "trustedFolders.json")}, map[string]string{}
+	data, _ := os.ReadFile(file.Path) // there is none at first, and Gemini would not start with a damaged one
+	_ = json.Unmarshal(data, &levels)
+	for _, dir := range dirs {
+		levels[dir] = cmp.Or(levels[dir], "TRUST_FOLDER")
+	}
+	file.Content, _ = json.Marshal(levels) // strings always encode
+	return file
 }
 
 // Login goes by the way that was chosen in the persona's own home, as no command tells.
