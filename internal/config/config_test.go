@@ -57,7 +57,7 @@ env.B = "~/b"
 		assert.Empty(t, c.Personas[0].Model)
 		assert.Empty(t, c.Personas[0].Dirs)
 		assert.Equal(t, config.Persona{
-			Name: "pm", DisplayName: "pm", Agent: "claude", Model: "sonnet", PermissionMode: "acceptEdits",
+			Name: "pm", DisplayName: "pm", Agent: "claude", Can: agents.Abilities()[0], Model: "sonnet", PermissionMode: "acceptEdits",
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
 			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul", Tools: config.Tools{Policy: "shared"},
@@ -154,4 +154,30 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		assert.Contains(t, err.Error(), c.want)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestASettingThatAnAgentCannotHonourIsRefusedByName(t *testing.T) {
+	for _, c := range []struct{ agent, line, key string }{
+		{"codex", "permission_mode = 'plan'", "permission_mode"},
+		{"codex", "tools.mcp_config = 'a.json'", "tools.mcp_config"},
+		{"codex", "tools.require = ['a']", "tools.require"},
+		{"codex", "tools.policy = 'hybrid'", "tools.policy"},
+		{"codex", "tools.deny = ['Bash']", "tools.deny"},
+		{"codex", "conversation = 'per-thread'", "conversation"},
+		{"codex", "jobs = [{ name = 'a', schedule = '@daily', prompt = 'x', runs_in = 'session' }]", "jobs.0.runs_in"},
+		{"gemini", "tools.allow = ['mcp__a']", "tools.allow"},
+		{"gemini", "approval_timeout = '1m'", "approval_timeout"},
+		{"gemini", "env.GEMINI_CLI_HOME = '~'", "env.GEMINI_CLI_HOME"},
+	} {
+		_, err := load(t, minimal+"agent = '"+c.agent+"'\n"+c.line, "")
+		require.ErrorContains(t, err, ":5: pm's agent "+c.agent+" cannot honour "+c.key+": ")
+		_, err = load(t, minimal+c.line, "")
+		require.NoError(t, err, c.line)
+	}
+}
+
+func TestAnotherAgentInheritsNothingOfTheDefaultsProgram(t *testing.T) {
+	c, err := load(t, minimal+"agent = 'codex'\ntools.require = []\n[defaults]\nmodel = 'sonnet'\ncommand = '/bin/claude'\ntools.require = ['a']", "")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"codex", ""}, []string{c.Personas[0].Command, c.Personas[0].Model})
 }
