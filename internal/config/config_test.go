@@ -101,7 +101,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{minimal + "harness = 'again'", "", "pantheon.toml:4: "},
 		{"timezone = 'KST'\n" + minimal, "", `:1: timezone "KST" is unknown`},
 		{minimal + "[defaults]\npermission_mode = 'acceptedits'", "", `:5: permission_mode "acceptedits" is unknown: the nearest valid value is "acceptEdits"`},
-		{minimal + "agent = 'other'", "", `:4: agent "other" is not supported`},
+		{minimal + "agent = 'other'", "", `:4: agent "other" is unknown`},
 		{minimal + job + job, "", `:9: pm's job "a": another job has that name`},
 		{minimal + job + "[[personas.pm.jobs]]\nname = 'b'\nprompt = 'x'\nschedule = '0 0 30 2 *'", "", `:11: pm's job "b": schedule "0 0 30 2 *" can never fire`},
 		{minimal + job + "shedule = ''", "", `:8: unknown key personas.pm.jobs.0.shedule: the nearest valid key is "schedule"`},
