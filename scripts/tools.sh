@@ -4,6 +4,7 @@
 claude_version=2.1.328
 codex_version=0.169.0
 gemini_version=0.61.0
+goreleaser_version=2.11.2
 golangci_version=v2.15.0
 cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}
 
@@ -83,4 +84,15 @@ get_golangci() {
 	golangci=$cache/golangci-lint-$golangci_version/golangci-lint
 	[ -x "$golangci" ] && return
 	GOBIN=$(dirname "$golangci") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+}
+
+# Sets $goreleaser. Building it takes minutes, so a package comes first.
+get_goreleaser() {
+	local dir=$cache/goreleaser-$goreleaser_version
+	goreleaser=$dir/bin/goreleaser
+	[ -x "$goreleaser" ] && return
+	if have micromamba && micromamba create --quiet --yes --prefix "$dir" --channel conda-forge "goreleaser=$goreleaser_version" >&2; then
+		return
+	fi
+	GOBIN=$dir/bin go install "github.com/goreleaser/goreleaser/v2@v$goreleaser_version"
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,9 @@ const (
 // wrongCall is a mistake in the arguments.
 type wrongCall struct{ error }
 
+// packagersCommands are added by the build tag man.
+var packagersCommands []*cobra.Command
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -33,7 +37,7 @@ func run() int {
 	app, accepted := &app{}, false
 	root := &cobra.Command{
 		Use:           "pantheon",
-		Short:         "Keep Claude Code personas alive in tmux, and get every message in and its answer out",
+		Short:         "Keep Claude Code, Codex and Gemini personas alive in tmux, and get every message in and its answer out",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -49,13 +53,17 @@ func run() int {
 	}
 	root.AddCommand(
 		app.initCommand(), app.addCommand(), app.upCommand(), app.downCommand(), app.restartCommand(), app.interruptCommand(),
-		app.statusCommand(), app.attachCommand(), app.peekCommand(), app.tmuxCommand(), app.sendCommand(), app.messagesCommand(),
+		app.statusCommand(), app.topCommand(), app.attachCommand(), app.peekCommand(), app.tmuxCommand(), app.sendCommand(), app.messagesCommand(),
 		app.jobsCommand(), app.heartbeatCommand(), app.slackCommand(), app.telegramCommand(), app.pairCommand(), app.postCommand(),
 		app.toolsCommand(), app.doctorCommand(), app.approvalsCommand(), app.approveCommand(), app.denyCommand(), app.backupCommand(),
 		app.mcpCommand(), app.delegateCommand(), app.replyCommand(), app.threadCommand(), app.memoryCommand(), app.trailCommand(),
 		app.logsCommand(), app.installCommand(), app.uninstallCommand(), app.watchdogCommand(), demoCommand(), versionCommand(),
 		app.runnerCommand(), app.hookCommand(), app.tmuxServerCommand(),
 	)
+	root.AddCommand(packagersCommands...)
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
+		app.completeNames(root)
+	}
 	root.SetArgs(protectText(os.Args[1:]))
 	command, err := root.ExecuteContextC(ctx)
 	switch {

@@ -1,0 +1,137 @@
+package top
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"pantheon/internal/control"
+	"pantheon/internal/persona"
+)
+
+const (
+	keys            = "↑↓ choose   enter attach   s send   i interrupt   r restart   q quit"
+	maxWarningLines = 4
+)
+
+// Only the terminal's own colours are used, and those that read on light and on dark.
+var stateColours = map[persona.Status]ansi.BasicColor{
+	persona.StatusIdle: ansi.Green, persona.StatusBlocked: ansi.Red, persona.StatusBackoff: ansi.Red, persona.StatusLimited: ansi.Magenta,
+}
+
+func (m *model) View() tea.View {
+	lines := slices.Concat(m.table(), m.warnings())
+	lines = append(lines, ansi.Style{}.Faint().Styled("── "+m.selected+" "+strings.Repeat("─", m.width)))
+	room := max(m.height-len(lines)-1, 0)
+	lines = append(lines, m.preview(room)...)
+	lines = append(lines[:min(len(lines), max(m.height-1, 0))], m.footer())
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, m.width, "")
+	}
+	view := tea.NewView(strings.Join(lines, "\n"))
+	if view.AltScreen = true; m.mode == writing {
+		before := string([]rune(m.input.Value())[:m.input.Position()])
+		view.Cursor = tea.NewCursor(min(ansi.StringWidth(m.input.Prompt+before), m.width-1), len(lines)-1)
+	}
+	return view
+}
+
+// cell counts the columns that a text takes, which for Korean are two a letter.
+func cell(text string, width int) string {
+	text = ansi.Truncate(strings.Join(strings.Fields(ansi.Strip(text)), " "), width, "…")
+	return text + strings.Repeat(" ", width-ansi.StringWidth(text)+1)
+}
+
+// table leaves half of the screen to the rest, and scrolls to the selected persona.
+func (m *model) table() []string {
+	row := func(mark, name, state, queue, fill, job, warnings string) string {
+		return mark + cell(name, 17) + state + cell(queue, 5) + cell(fill, 7) + cell(job, 23) + warnings
+	}
+	lines := []string{ansi.Style{}.Bold().Styled(row("  ", "PERSONA", cell("STATE", 8), "QUEUE", "CONTEXT", "NEXT JOB", "WARNINGS"))}
+	all, fit := m.status.Personas, max(m.height/2-2, 1)
+	first := max(m.index()+1-fit, 0)
+	for _, p := range all[first:min(first+fit, len(all))] {
+		mark, name, state := "  ", p.Name, cell(string(p.State), 8)
+		if p.DisplayName != p.Name && p.DisplayName != "" {
+			name += " " + p.DisplayName
+		}
+		if colour, has := stateColours[p.State]; has {
+			state = ansi.Style{}.ForegroundColor(colour).Styled(state)
+		}
+		if p.Name == m.selected {
+			mark = ansi.Style{}.Bold().Styled("> ")
+		}
+		var codes []string
+		for _, warning := range p.Warnings {
+			codes = append(codes, warning.Code)
+		}
+		lines = append(lines, row(mark, name, state, strconv.Itoa(p.Queued), fmt.Sprint(p.Usage.ContextPercent, "%"), m.nextJob(p.Name), strings.Join(codes, " ")))
+	}
+	if len(all) > fit {
+		lines = append(lines, fmt.Sprintf("  %d to %d of %d", first+1, first+fit, len(all)))
+	}
+	return lines
+}
+
+// nextJob relies on the jobs being in order of time.
+func (m *model) nextJob(name string) string {
+	i := slices.IndexFunc(m.jobs, func(job control.Job) bool { return job.Persona == name && !job.Next.IsZero() })
+	if i < 0 {
+		return "-"
+	}
+	const days = 6 * 24 * time.Hour
+	job, layout := m.jobs[i], "Mon 15:04 "
+	if time.Until(job.Next) > days {
+		layout = "Jan 2 "
+	}
+	return job.Next.Local().Format(layout) + job.Name
+}
+
+func (m *model) warnings() (lines []string) {
+	var texts []string
+	if i := m.index(); m.err != nil {
+		texts = []string{m.err.Error()}
+	} else if i >= 0 {
+		for _, warning := range m.status.Personas[i].Warnings {
+			texts = append(texts, warning.Text)
+		}
+		if m.status.Watchdog.PID == 0 && texts == nil {
+			texts = []string{"The watchdog is not running. Start it with `pantheon up`."}
+		}
+	}
+	for _, text := range texts {
+		for line := range strings.SplitSeq(ansi.Wrap(strings.Join(strings.Fields(ansi.Strip(text)), " "), max(m.width, 1), ""), "\n") {
+			lines = append(lines, ansi.Style{}.ForegroundColor(ansi.Red).Styled(line))
+		}
+	}
+	if len(lines) > maxWarningLines {
+		lines = append(lines[:maxWarningLines-1], "… `pantheon status` has the rest.")
+	}
+	return lines
+}
+
+// preview is the end of the pane without its blank rows, which are most of a new one.
+func (m *model) preview(room int) (lines []string) {
+	if m.paneOf == m.selected {
+		lines = slices.DeleteFunc(strings.Split(m.pane, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	}
+	lines = lines[max(len(lines)-room, 0):]
+	return append(lines, make([]string, room-len(lines))...)
+}
+
+func (m *model) footer() string {
+	switch m.mode {
+	case writing:
+		return m.input.View()
+	case confirming:
+		return "Restart " + m.selected + "? That ends its turn, and a draft is lost. y/n"
+	default:
+		return cmp.Or(strings.Join(strings.Fields(m.note), " "), ansi.Style{}.Faint().Styled(keys))
+	}
+}
