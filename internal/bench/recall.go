@@ -29,23 +29,35 @@ func (p prose) sentence(length int) string {
 	return strings.Join(words, " ")
 }
 
+func (b *bench) recall() ([]ratio, error) {
+	h, err := b.newHome()
+	if err != nil {
+		return nil, err
+	}
+	words := newProse()
+	if err := errors.Join(h.storeEpisodes("p2", words), h.up(2, "memory = true\n")); err != nil {
+		return nil, err
+	}
+	ask := func(persona string) func(string) error {
+		return func(text string) error { return h.run("send", persona, words.sentence(12)+" "+text) }
+	}
+	recall := &way{name: "send, recall over 100,000", home: h, send: ask("p2"), expect: "[recalled "}
+	plain := &way{name: "send, memory off", home: h, send: ask("p1")}
+	if err := measure(b.rounds, recall, plain); err != nil {
+		return nil, err
+	}
+	return []ratio{recall.atMost(1.25, plain)}, nil
+}
+
 // storeEpisodes gives a persona its past, before the watchdog starts.
-func (s *subjects) storeEpisodes(persona string) error {
-	db, err := store.Open(s.ctx, s.box.Home.Database())
+func (h *home) storeEpisodes(persona string, words prose) error {
+	db, err := store.Open(h.ctx, h.Home.Database())
 	if err != nil {
 		return err
 	}
 	episodes := make([]memory.Episode, episodeCount)
 	for i := range episodes {
-		episodes[i] = memory.Episode{Persona: persona, At: time.Now(), From: "Ann (owner)", Prompt: s.prose.sentence(12), Reply: s.prose.sentence(30)}
+		episodes[i] = memory.Episode{Persona: persona, At: time.Now(), From: "Ann (owner)", Prompt: words.sentence(12), Reply: words.sentence(30)}
 	}
-	return errors.Join(db.AddEpisodes(s.ctx, episodes), db.Close())
-}
-
-// question sends words that a search has work to do for.
-func (s *subjects) question(persona string) func(string) error {
-	return func(text string) error {
-		_, err := s.box.Run(s.ctx, "send", persona, s.prose.sentence(12)+" "+text)
-		return err
-	}
+	return errors.Join(db.AddEpisodes(h.ctx, episodes), db.Close())
 }

@@ -9,37 +9,41 @@ import (
 	"pantheon/internal/fakechat"
 )
 
-// slackWay is a direct message to the persona on a fake Slack.
-type slackWay struct {
-	fake   *fakechat.Slack
-	bot    fakechat.Bot
-	owner  string
-	posted chan struct{}
-}
-
-// startSlack returns the table that puts the persona on it.
-func (s *subjects) startSlack() (table string, err error) {
-	w := &s.slack
-	if w.fake, err = fakechat.StartSlack(); err != nil {
-		return "", err
+// slack times a direct message on a fake Slack until its answer is posted.
+func (b *bench) slack() ([]ratio, error) {
+	h, err := b.newHome()
+	if err != nil {
+		return nil, err
 	}
-	w.bot, w.owner, w.posted = w.fake.AddBot("pm"), w.fake.AddUser("Owner"), make(chan struct{}, 1)
-	w.fake.Intercept(func(call fakechat.Call) fakechat.Fault {
+	fake, err := fakechat.StartSlack()
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, func() error { fake.Close(); return nil })
+	bot, owner, posted := fake.AddBot("p1"), fake.AddUser("Owner"), make(chan struct{}, 1)
+	fake.Intercept(func(call fakechat.Call) fakechat.Fault {
 		if call.Method == "chat.postMessage" {
-			w.posted <- struct{}{}
+			posted <- struct{}{}
 		}
 		return fakechat.Fault{}
 	})
-	err = os.WriteFile(s.box.Home.Secrets(), fmt.Appendf(nil, "PM_BOT_TOKEN=%s\nPM_APP_TOKEN=%s\n", w.bot.Token, w.bot.AppToken), 0o600)
-	return fmt.Sprintf("[slack]\napi_url = %q\nowners = [%q]\n", w.fake.URL(), w.owner), err
-}
-
-func (w *slackWay) ask(text string) error {
-	w.fake.Say(fakechat.Saying{User: w.owner, Channel: w.fake.Direct(w.owner, w.bot), Text: text})
-	select {
-	case <-w.posted:
-		return nil
-	case <-time.After(time.Minute):
-		return errors.New("no answer was posted")
+	err = errors.Join(os.WriteFile(h.Home.Secrets(), fmt.Appendf(nil, "P1_BOT_TOKEN=%s\nP1_APP_TOKEN=%s\n", bot.Token, bot.AppToken), 0o600),
+		h.up(1, fmt.Sprintf("[slack]\napi_url = %q\nowners = [%q]\n", fake.URL(), owner)))
+	if err != nil {
+		return nil, err
 	}
+	wait := &way{name: "send --wait", whole: true, send: func(text string) error { return h.run("send", "p1", text, "--wait") }}
+	chat := &way{name: "Slack in to Slack out", whole: true, send: func(text string) error {
+		fake.Say(fakechat.Saying{User: owner, Channel: fake.Direct(owner, bot), Text: text})
+		select {
+		case <-posted:
+			return nil
+		case <-time.After(time.Minute):
+			return errors.New("no answer was posted")
+		}
+	}}
+	if err := measure(b.rounds, wait, chat); err != nil {
+		return nil, err
+	}
+	return []ratio{chat.atMost(1.25, wait)}, nil
 }
