@@ -10,7 +10,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [darwin, linux]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     # The version is the one that Go takes from git, so no flag can make it untrue.
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"

@@ -39,19 +39,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// inCheckout runs a shell command with the functions and the build settings of the scripts.
+func inCheckout(script string, args ...string) (string, error) {
+	command := exec.CommandContext(context.Background(), "bash", append([]string{"-ec", ". scripts/tools.sh; " + script, "e2e"}, args...)...)
+	command.Dir, command.Stderr = "..", os.Stderr
+	out, err := command.Output()
+	return strings.TrimSpace(string(out)), err
+}
+
 func prepare(dir string) error {
-	output := func(argv ...string) (string, error) {
-		command := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
-		command.Dir, command.Stderr = "..", os.Stderr
-		out, err := command.Output()
-		return strings.TrimSpace(string(out)), err
-	}
 	pantheonBinary = filepath.Join(dir, "pantheon")
-	if _, err := output("go", "build", "-o", pantheonBinary, "./cmd/pantheon"); err != nil {
+	if _, err := inCheckout(`go build -o "$1" ./cmd/pantheon`, pantheonBinary); err != nil {
 		return fmt.Errorf("build pantheon: %w", err)
 	}
 	for _, known := range agents.Abilities() {
-		path, err := output("bash", "-ec", fmt.Sprintf(`. scripts/tools.sh; get_%s >&2; echo "$%[1]s"`, known.Name))
+		path, err := inCheckout(fmt.Sprintf(`get_%s >&2; echo "$%[1]s"`, known.Name))
 		if err != nil {
 			return fmt.Errorf("get the pinned %s: %w", known.Name, err)
 		}

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,7 +22,8 @@ func TestAnOpenDialogIsNeverAnswered(t *testing.T) {
 	w := start(t, "pm")
 	marker := filepath.Join(w.Root, "approved")
 	asking := w.send("pm", "RUN touch "+marker)
-	assert.Contains(t, w.awaitWarning("pm", "dialog"), "pantheon attach pm")
+	assert.Contains(t, w.awaitWarning("pm", "approval"), "pantheon attach pm")
+	w.awaitHold("pm", persona.HoldDialog)
 	var waiting []string
 	for _, text := range []string{"1", "yes", "2"} {
 		waiting = append(waiting, w.send("pm", text))
@@ -45,8 +44,23 @@ func TestAnOpenDialogIsNeverAnswered(t *testing.T) {
 	assert.Equal(t, "done", w.awaitEnd(asking).Reply)
 }
 
-func TestAnOpeningDialogIsNeverAnswered(t *testing.T) {
+func TestASubagentsRequestWaitsForAnOwnerWhileMessagesPass(t *testing.T) {
 	w := start(t, "pm")
+	marker := filepath.Join(w.Root, "approved")
+	id := w.send("pm", subagent("RUN touch "+marker), "SAY started")
+	request := w.awaitRequest()
+	assert.Equal(t, "1", w.ask("pm", "SAY 1"))
+	assert.NoFileExists(t, marker)
+	w.ok("approve", request.ID)
+	w.awaitFollowUp(id)
+	assert.FileExists(t, marker)
+}
+
+func TestAnOpeningDialogIsNeverAnswered(t *testing.T) {
+	w := newWorld(t)
+	// With channels the hook leaves a subagent's request to a dialog.
+	w.configure(w.persona("pm", `channels = ["plugin:telegram@claude-plugins-official"]`))
+	w.ok("up")
 	marker := filepath.Join(w.Root, "approved")
 	for round := range 10 {
 		gate := fmt.Sprint("race", round)
@@ -154,12 +168,7 @@ func TestAttachFromInsideAnotherTmux(t *testing.T) {
 	w := newWorld(t)
 	w.configure(w.persona("pm", `display_name = "기획 #[bold]#S;"`))
 	_, plain, _ := strings.Cut(w.ok("up"), ", or: ")
-	outer := func(args ...string) string {
-		command := exec.CommandContext(context.Background(), "tmux", append([]string{"-u", "-f", "/dev/null", "-S", filepath.Join(w.Root, "outer")}, args...)...)
-		command.Env = append([]string{"LANG=C.UTF-8"}, w.Env...)
-		out, _ := command.Output() // the server ends with its last session
-		return string(out)
-	}
+	outer := w.outerTmux
 	defer outer("kill-server")
 	shows := func(text string) {
 		w.await("the attached terminal shows "+text, func() bool { return strings.Contains(outer("capture-pane", "-p"), text) })

@@ -110,6 +110,34 @@ func (w *world) wrapper(name, script string) string {
 	return fmt.Sprintf("command = %q", path)
 }
 
+// installClaude puts a `claude` on PATH that talks to the scripted model, for a configuration that knows of neither.
+func (w *world) installClaude() {
+	script := "#!/bin/bash\n"
+	for name, value := range w.AgentEnv() {
+		script += fmt.Sprintf("export %s='%s'\n", name, value)
+	}
+	w.write(filepath.Join(w.Root, "bin", "claude"), script+fmt.Sprintf("exec '%s' \"$@\"\n", w.Claude))
+	w.putOnPath()
+}
+
+// outerTmux drives a tmux server that is the person's terminal.
+func (w *world) outerTmux(args ...string) string {
+	command := exec.CommandContext(context.Background(), "tmux", append([]string{"-u", "-f", "/dev/null", "-S", filepath.Join(w.Root, "outer")}, args...)...)
+	command.Env = append([]string{"LANG=C.UTF-8"}, w.Env...)
+	out, _ := command.Output() // the server ends with its last session
+	return string(out)
+}
+
+// exec runs another program as the user, which must succeed.
+func (w *world) exec(argv ...string) string {
+	w.t.Helper()
+	command := exec.CommandContext(w.t.Context(), argv[0], argv[1:]...)
+	command.Env, command.Dir = w.Env, w.User
+	output, err := command.CombinedOutput()
+	require.NoError(w.t, err, string(output))
+	return string(output)
+}
+
 func (w *world) answer(ctx context.Context, request scripted.Request) scripted.Reply {
 	if match := gateLine.FindStringSubmatch(request.Turn().Prompt); match != nil {
 		select {

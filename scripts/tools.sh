@@ -7,6 +7,8 @@ gemini_version=0.61.0
 goreleaser_version=2.11.2
 golangci_version=v2.15.0
 cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}
+# Everything is built as a release is, so that all the steps share one build cache.
+export CGO_ENABLED=0 GOFLAGS="-trimpath ${GOFLAGS:-}"
 
 fail() {
 	echo "$(basename "$0"): $*" >&2

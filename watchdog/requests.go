@@ -40,7 +40,7 @@ func (l *loop) warnOfRequests() {
 	var lines []string
 	for _, request := range l.State.OpenRequests() {
 		lines = append(lines, fmt.Sprintf("%s asks to use %s. See `pantheon approvals`, and run `pantheon approve %s` or `pantheon deny %[3]s`; "+
-			"or answer in the chat, or in `pantheon attach %[1]s`.", l.name, request.Tool, request.ID))
+			"or answer in the chat, or in `pantheon attach %[1]s` if that shows a dialog.", l.name, request.Tool, request.ID))
 	}
 	l.warnings.Set(l.log, "approval", strings.Join(lines, "\n"))
 }

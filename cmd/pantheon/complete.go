@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/home"
 )
 
-// completeNames offers the personas wherever a command's usage begins with NAME, and for each flag that takes one.
+// completeNames offers the personas wherever a command's usage begins with NAME or PERSONA, and for each flag that takes one.
 func (a *app) completeNames(command *cobra.Command) {
 	for _, child := range command.Commands() {
 		a.completeNames(child)
@@ -18,7 +18,7 @@ func (a *app) completeNames(command *cobra.Command) {
 		_ = command.RegisterFlagCompletionFunc(flag, a.names) // most commands have no such flag
 	}
 	words := strings.Fields(command.Use)
-	if len(words) < 2 || !strings.HasPrefix(strings.TrimPrefix(words[1], "["), "NAME") || command.CommandPath() == "pantheon add" {
+	if len(words) < 2 || !slices.Contains([]string{"NAME", "PERSONA"}, strings.Trim(words[1], "[].")) || command.CommandPath() == "pantheon add" {
 		return
 	}
 	command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

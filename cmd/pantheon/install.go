@@ -53,10 +53,7 @@ func (a *app) install(ctx context.Context, service launchagents.Service, binary 
 		fmt.Fprintln(os.Stderr, "Wrote", file.Path)
 	}
 	// The service's watchdog takes over from one that runs, and adopts its panes.
-	if err := a.stopWatchdog(ctx); err != nil {
-		return err
-	}
-	if err := a.startWatchdog(ctx); err != nil {
+	if err := a.restartWatchdog(ctx); err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "The watchdog runs under "+service.Manager+" now, and starts at each login.")

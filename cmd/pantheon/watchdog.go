@@ -26,7 +26,11 @@ const watchdogWait = 20 * time.Second
 func (a *app) watchdogCommand() *cobra.Command {
 	command := &cobra.Command{Use: "watchdog", Short: "Run the daemon in the foreground", Args: cobra.NoArgs}
 	managed := command.Flags().Bool("managed-tmux", false, "leave it to a service to start the tmux server")
+	restart := command.Flags().Bool("restart", false, "replace the running watchdog with one in the background, as after an upgrade; no agent restarts")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *restart {
+			return a.restartWatchdog(command.Context())
+		}
 		binary, err := a.binary()
 		if err != nil {
 			return err
@@ -38,6 +42,17 @@ func (a *app) watchdogCommand() *cobra.Command {
 		return watchdog.Run(command.Context(), options)
 	}
 	return command
+}
+
+// restartWatchdog leaves the old one alone if the new one would refuse the configuration.
+func (a *app) restartWatchdog(ctx context.Context) error {
+	if _, err := a.config(); err != nil {
+		return err
+	}
+	if err := a.stopWatchdog(ctx); err != nil {
+		return err
+	}
+	return a.startWatchdog(ctx)
 }
 
 // startWatchdog starts it through the service if there is one, and waits until it answers.
