@@ -199,7 +199,7 @@ func TestAConversationIsGivenUpOnlyWhenItAloneFails(t *testing.T) {
 	w.write(launches, "")
 	w.write(filepath.Join(w.User, "poisoned"), "")
 	w.ok("restart", "pm")
-	assert.Equal(t, "--resume\n--resume\n--name\n", w.read(launches))
+	assert.Equal(t, "--resume\n--resume\n--mcp-config\n", w.read(launches))
 	assert.Contains(t, warningOf(w.status("pm"), "conversation_lost"), conversation)
 	assert.NotEqual(t, conversation, w.awaitTurn(w.send("pm", "hello again")).Conversation)
 }

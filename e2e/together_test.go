@@ -120,7 +120,7 @@ func TestASubagentsLateResultReachesWhoeverAsked(t *testing.T) {
 	assert.Empty(t, w.message(other).FollowUps)
 
 	// A result that is swallowed by someone else's turn is asked for afterwards.
-	w.when("finished while you were working for someone else", say("here is the second result"))
+	w.when("its result has not been passed on", say("here is the second result"))
 	asker = w.send("pm", subagent("AWAIT second", "SAY second result"), "SAY searching")
 	w.awaitEnd(asker)
 	other = w.send("pm", "AWAIT other", "RUN echo hi", "SAY for the other")

@@ -37,6 +37,9 @@ func (l *loop) sync(ctx context.Context) error {
 // drain applies a launch's events before its end, and after its beginning.
 func (l *loop) drain(ctx context.Context) error {
 	observed, ids, err := l.observe()
+	if err == nil && observed.Launch != l.State.Launch {
+		err = l.apply(ctx, l.plan.configured(l)) // what was outdated about the last launch may not hold for this one
+	}
 	if err != nil {
 		return err
 	}
