@@ -104,9 +104,9 @@ func (w *world) read(path string) string {
 	return string(data)
 }
 
-// wrapper writes a shell script that stands in front of the agent, and returns the key that uses it.
+// wrapper writes a shell script that stands in front of each session, and returns the key that uses it.
 func (w *world) wrapper(name, script string) string {
-	path := w.write(filepath.Join(w.Root, name), fmt.Sprintf("#!/bin/bash\n%s\nexec '%s' \"$@\"\n", script, w.Claude))
+	path := w.write(filepath.Join(w.Root, name), fmt.Sprintf("#!/bin/bash\nif [ \"$1\" != --version ]; then\n%s\nfi\nexec '%s' \"$@\"\n", script, w.Claude))
 	return fmt.Sprintf("command = %q", path)
 }
 

@@ -121,6 +121,7 @@ func (l *loop) apply(ctx context.Context, event persona.Event) error {
 		return err
 	}
 	l.committed = string(state)
+	l.stir()
 	if err := errors.Join(l.closePrepared(), l.writeCrons(), l.writeBoard()); err != nil {
 		return err
 	}

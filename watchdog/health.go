@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	weighInterval = 10 * time.Second
+	weighInterval, slowestWeighing = 10 * time.Second, 5 * time.Minute
 	// staggerGap is the time between two personas' tries of one fault.
 	staggerGap = 3 * time.Second
 	// startLimit is how long one persona's start holds up the next one's.
@@ -35,7 +35,7 @@ type scale struct {
 func (l *loop) size() persona.Size {
 	if l.scale.launch != l.runner.Launch || !l.State.Process.Live() {
 		l.scale = scale{launch: l.runner.Launch, at: time.Now()}
-	} else if time.Since(l.scale.at) >= weighInterval {
+	} else if time.Since(l.scale.at) >= l.paced(weighInterval, 3, slowestWeighing) {
 		l.scale.at, l.scale.bytes = time.Now(), proc.TreeMemory(l.runner.Agent)
 	}
 	switch limit := l.plan.persona.Limits.Memory; {

@@ -4,25 +4,22 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
 	"pantheon/internal/home"
-	"pantheon/internal/persona"
 	"pantheon/internal/spool"
 	"pantheon/internal/store"
 	"pantheon/internal/warning"
 )
 
-const (
-	// tick is how soon a dead runner is noticed.
-	tick = 200 * time.Millisecond
-	// reloadWait is the pause before a loop that has failed starts again from its checkpoint.
-	reloadWait = time.Second
-)
+// reloadWait is the pause before a loop that has failed starts again from its checkpoint.
+const reloadWait = time.Second
+
+// statusDelay keeps the status bar from competing with a delivery for the machine.
+const statusDelay = 250 * time.Millisecond
 
 // loop is the one goroutine that owns a persona. It alone answers that
 // persona's hooks, so none is answered while it looks at the pane and types.
@@ -40,30 +37,30 @@ type loop struct {
 	jobsRan   atomic.Bool
 	published atomic.Pointer[report]
 	unfit     atomic.Value // see unfitness
-	meter     struct {
-		sync.Mutex
-		transcript string // that was last counted
-	}
+	meter     meter
 
 	// The rest belongs to the goroutine.
 	store.Checkpoint
-	committed string // the state as it was last stored
-	lastSeq   int64
-	waiting   []chan struct{} // hooks that have not been answered
-	syncedAt  time.Time
-	lookedAt  time.Time
-	view      agent.View
-	runner    home.Run
-	prepared  home.Prepared
-	crons     home.Crons
-	board     approval.Board
-	scale     scale
-	given     store.Given // with the message that is on its way
-	plan      plan
-	keeper    keeper
-	servers   serverWatch
-	warnings  warning.List
-	statusBar string
+	committed    string // the state as it was last stored
+	lastSeq      int64
+	waiting      []chan struct{} // hooks that have not been answered
+	syncedAt     time.Time
+	typedAt      time.Time
+	lookedAt     time.Time
+	view         agent.View
+	attended     bool // a person is attached
+	restingSince time.Time
+	runner       home.Run
+	prepared     home.Prepared
+	crons        home.Crons
+	board        approval.Board
+	scale        scale
+	given        store.Given // with the message that is on its way
+	plan         plan
+	keeper       keeper
+	servers      serverWatch
+	warnings     warning.List
+	statusBar    string
 }
 
 func newLoop(d *daemon, folder home.Folder) *loop {
@@ -191,22 +188,14 @@ func (l *loop) round(ctx context.Context) error {
 		}
 	}
 	l.publish()
-	if l.State.Delivery.Phase == persona.NoDelivery || time.Since(l.State.Delivery.At) > time.Second {
+	if time.Since(l.typedAt) > statusDelay {
 		l.showStatus(ctx)
 	}
 	return nil
 }
 
-func (l *loop) untilLook() time.Duration {
-	now := time.Now()
-	return l.State.LookAfter(now) - now.Sub(l.lookedAt)
-}
-
 func (l *loop) wait(ctx context.Context) error {
-	pause := tick
-	if l.State.Process.Live() {
-		pause = min(pause, l.untilLook())
-	}
+	pause := l.untilRound()
 	if len(l.waiting) > 0 && !l.State.Interlocked(time.Now()) {
 		pause = 0
 	}
@@ -216,9 +205,12 @@ func (l *loop) wait(ctx context.Context) error {
 	case <-ctx.Done():
 	case <-timer.C:
 	case <-l.wake:
+		l.stir()
 	case hook := <-l.hooks:
 		l.waiting = append(l.waiting, hook)
+		l.stir()
 	case request := <-l.requests:
+		l.stir()
 		return request(ctx)
 	}
 	return nil

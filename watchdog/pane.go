@@ -46,7 +46,10 @@ func (l *loop) look(ctx context.Context) error {
 	if err := l.drain(ctx); err != nil || l.State.Launch != launch {
 		return err
 	}
-	l.view = looked.View
+	if looked.View.Pulse != l.view.Pulse {
+		l.stir()
+	}
+	l.view, l.attended = looked.View, !looked.KeyAt.IsZero()
 	return l.apply(ctx, looked)
 }
 
@@ -58,6 +61,8 @@ func (l *loop) typeIn(ctx context.Context, what string, send func(context.Contex
 	if err := send(ctx); err != nil {
 		l.log.Warn("could not "+what, "error", err)
 	}
+	l.typedAt = time.Now()
+	l.lookedAt = l.typedAt // the agent needs a moment to draw it
 }
 
 func (l *loop) press(ctx context.Context, action agent.Action) {

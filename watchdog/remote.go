@@ -75,19 +75,19 @@ func (d *daemon) PressKeys(ctx context.Context, name, stamp string, keys []strin
 // alertOwner runs until the daemon stops.
 func (d *daemon) alertOwner() {
 	alerter := alert.Alerter{Store: d.store, Log: d.log}
-	for d.pause(time.Second) {
+	for d.pause(alerter.Interval()) {
 		if err := alerter.Step(d.ctx, time.Now(), d.roster.config.Load(), d.quickStatus(nil)); err != nil {
 			d.log.Warn("cannot alert the owner", "error", err)
 		}
 	}
 }
 
-// pause reports whether the daemon has lasted through the wait.
-func (d *daemon) pause(wait time.Duration) bool {
+// pause reports whether the daemon has lasted to the interval's next beat.
+func (d *daemon) pause(interval time.Duration) bool {
 	select {
 	case <-d.ctx.Done():
 		return false
-	case <-time.After(wait):
+	case <-time.After(untilBeat(interval)):
 		return true
 	}
 }

@@ -19,7 +19,7 @@ import (
 // report is a loop's state as other goroutines may read it. It is never changed once published.
 type report struct {
 	control.Persona
-	at                         time.Time
+	at, restingSince           time.Time
 	agent                      proc.ID
 	program, transcript        string
 	kind                       agent.Agent
@@ -94,6 +94,8 @@ func (l *loop) publish() {
 	}}
 	next.at, next.program, next.transcript, next.kind = time.Now(), l.plan.spec.Program, l.State.Transcript, l.running()
 	next.requests, next.always, next.limit = l.State.OpenRequests(), slices.Clone(l.State.Always), l.limitText()
+	l.rest(state)
+	next.restingSince = l.restingSince
 	next.inThread = l.State.Thread != ""
 	next.leaving, next.hasNote = l.State.Leaving(), l.State.Note.Text != "" && l.State.NoteToPass() == ""
 	if l.State.Process.Live() {

@@ -32,7 +32,7 @@ import (
 )
 
 const (
-	upkeepInterval = 500 * time.Millisecond
+	upkeepInterval = time.Second
 	stopGrace      = 3 * time.Second
 )
 
@@ -167,12 +167,7 @@ func (d *daemon) serve(listener net.Listener) error {
 		defer cancel()
 		_ = server.Shutdown(ctx) // the process is ending either way
 	}()
-	for {
-		select {
-		case <-d.ctx.Done():
-			return nil
-		case <-time.After(upkeepInterval):
-		}
+	for d.pause(upkeepInterval) {
 		_ = d.reload(false) // it becomes a warning
 		if _, err := os.Stat(d.home.ControlSocket()); err != nil {
 			if err := d.home.LinkSockets(); err != nil {
@@ -188,6 +183,7 @@ func (d *daemon) serve(listener net.Listener) error {
 			go func() { _ = server.Serve(again) }()
 		}
 	}
+	return nil
 }
 
 func (d *daemon) endTmux(ctx context.Context) { proc.Identify(d.tmux.PID(ctx)).Stop(stopGrace) }

@@ -71,6 +71,14 @@ func troubles(status control.Status) map[string]*trouble {
 	return found
 }
 
+// Interval says when the next step is due.
+func (a *Alerter) Interval() time.Duration {
+	if a.startedAt.IsZero() || len(a.began)+len(a.ended) > 0 {
+		return time.Second
+	}
+	return 5 * time.Second
+}
+
 // Step compares the warnings with what the owner has been told. A change counts once it has lasted the delay.
 func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Config, status control.Status) error {
 	told, err := a.Store.Told(ctx)

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -22,6 +23,7 @@ func (e *Exchange) Run(ctx context.Context, log *slog.Logger) {
 	timer := time.NewTimer(reconnectWait)
 	defer timer.Stop()
 	var changed <-chan struct{}
+	settled, settledAt := false, uint64(0) // the outbox was empty after so many commits
 	for {
 		select {
 		case <-ctx.Done():
@@ -30,18 +32,20 @@ func (e *Exchange) Run(ctx context.Context, log *slog.Logger) {
 		case <-timer.C:
 		}
 		changed = e.nextChange()
-		if err := e.forwardUnsent(ctx); err != nil {
+		timer.Reset(time.Until(time.Now().Truncate(courierInterval).Add(courierInterval)))
+		commits := e.store.Commits()
+		if settled && commits == settledAt {
+			continue
+		}
+		posts, err := e.store.Unsent(ctx)
+		if err = cmp.Or(err, e.forward(ctx, posts)); err != nil {
 			log.Error("cannot pass answers on", "error", err)
 		}
-		timer.Reset(courierInterval)
+		settled, settledAt = err == nil && len(posts) == 0, commits
 	}
 }
 
-func (e *Exchange) forwardUnsent(ctx context.Context) error {
-	posts, err := e.store.Unsent(ctx)
-	if err != nil {
-		return err
-	}
+func (e *Exchange) forward(ctx context.Context, posts []store.Post) error {
 	e.mu.Lock()
 	maps.DeleteFunc(e.waits, func(_ message.ID, w *wait) bool { return !w.live() })
 	claimed := maps.Clone(e.waits)

@@ -101,13 +101,17 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 	return "", ""
 }
 
+const resting = 2 * time.Second
+
+// Resting reports whether nothing is expected to change.
+func (s *State) Resting(now time.Time) bool { return s.LookAfter(now) == resting && !s.Background() }
+
 // LookAfter says how long after the last look the next one is due.
 func (s *State) LookAfter(now time.Time) time.Duration {
 	const (
-		eager   = 5 * time.Millisecond
-		brisk   = 40 * time.Millisecond
-		steady  = 300 * time.Millisecond
-		resting = 2 * time.Second
+		eager  = 5 * time.Millisecond
+		brisk  = 40 * time.Millisecond
+		steady = 300 * time.Millisecond
 	)
 	recent := func(t time.Time, d time.Duration) bool { return now.Sub(t) < d }
 	// The longer a change takes to show, the busier the machine is, and the less often it is asked.

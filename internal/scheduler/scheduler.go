@@ -37,6 +37,11 @@ type Scheduler struct {
 	// Ran is called after a run has been recorded.
 	Ran func(persona string)
 
+	known struct {
+		jobs    []store.Job
+		commits uint64
+		valid   bool
+	}
 	asking   sync.Map // the jobs whose `when` command is running
 	commands sync.WaitGroup
 }
@@ -51,7 +56,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(tickInterval):
+		case <-time.After(time.Until(time.Now().Truncate(tickInterval).Add(tickInterval))):
 		}
 		if err := s.Tick(ctx); err == nil {
 			trouble = ""
@@ -64,7 +69,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 
 // Tick deals with every job that is due. One with a `when` command finishes in the background.
 func (s *Scheduler) Tick(ctx context.Context) error {
-	jobs, err := s.Store.Jobs(ctx)
+	jobs, err := s.currentJobs(ctx)
 	for _, job := range jobs {
 		now := s.Now().Round(0)
 		if job.Last.After(now.Add(clockSlack)) {
@@ -89,6 +94,14 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (s *Scheduler) currentJobs(ctx context.Context) (_ []store.Job, err error) {
+	if commits := s.Store.Commits(); !s.known.valid || commits != s.known.commits {
+		s.known.jobs, err = s.Store.Jobs(ctx)
+		s.known.commits, s.known.valid = commits, err == nil
+	}
+	return s.known.jobs, err
 }
 
 // Wait returns when no `when` command is running.

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,7 +20,10 @@ import (
 var migrationFiles embed.FS
 
 // Store is an open database.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db      *sql.DB
+	commits atomic.Uint64
+}
 
 // Open opens the database for the watchdog, creating or migrating it as needed.
 func Open(ctx context.Context, path string) (*Store, error) {
@@ -69,7 +73,7 @@ func open(ctx context.Context, path, options string, last opening) (*Store, erro
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // writers queue here, and not in SQLite's slow busy handler
-	s := &Store{db}
+	s := &Store{db: db}
 	pending, err := s.pendingMigrations(ctx)
 	if err == nil {
 		err = last(s, ctx, pending)
@@ -83,6 +87,9 @@ func open(ctx context.Context, path, options string, last opening) (*Store, erro
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
+
+// Commits counts this process's writes, so that a reader can tell that nothing has changed.
+func (s *Store) Commits() uint64 { return s.commits.Load() }
 
 func (s *Store) pendingMigrations(ctx context.Context) ([]string, error) {
 	all, err := fs.Glob(migrationFiles, "migrations/*.sql")
@@ -144,6 +151,7 @@ func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) err
 		_ = begun.Rollback() // the first error says more
 		return explain(t.err)
 	}
+	defer s.commits.Add(1)
 	return explain(begun.Commit())
 }
 
