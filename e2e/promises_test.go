@@ -176,7 +176,7 @@ func useEverything(w *world) map[string][]string {
 	w.ok("approve", request.ID, "--always")
 	w.awaitEnd(asking)
 	see("restart", "restart", "cto")
-	for _, command := range append([]string{"tools", "doctor", "peek pm", "version"}, storedViews...) {
+	for _, command := range append([]string{"tools", "doctor", "peek pm", "logs", "version"}, storedViews...) {
 		see(command, strings.Fields(command)...)
 	}
 	w.ok("down", "pm", "cto")

@@ -13,7 +13,7 @@ import (
 
 func TestTopInASmallTerminal(t *testing.T) {
 	w := newWorld(t)
-	w.configure(w.persona("pm", `display_name = "기획 비서"`), jobTable("pm", "아침-브리핑", farOff(1)), w.persona("cto"), "[personas.lost]\nharness = 'missing.md'\n")
+	w.configure(w.persona("pm", `display_name = "기획 비서"`), jobTable("pm", "아침-브리핑", farOff(1), `prompt = "plan"`), w.persona("cto"), "[personas.lost]\nharness = 'missing.md'\n")
 	w.run("up")
 	assert.Contains(t, w.run("top").stderr, "top needs a terminal")
 	w.ask("pm", "SAY 안녕하세요, "+strings.Repeat("길게 ", 30))
