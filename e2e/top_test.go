@@ -24,7 +24,10 @@ func TestTopInASmallTerminal(t *testing.T) {
 	var screen string
 	shows := func(pattern string) {
 		t.Helper()
-		w.await("top shows "+pattern, func() bool { screen = outer("capture-pane", "-p"); return regexp.MustCompile(pattern).MatchString(screen) })
+		w.await("top shows "+pattern, func() bool {
+			screen = outer("capture-pane", "-p")
+			return regexp.MustCompile(pattern).MatchString(screen)
+		})
 	}
 	defer func() {
 		if t.Failed() {

@@ -12,18 +12,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
 	"pantheon/internal/environ"
-	"pantheon/internal/persona"
-	"pantheon/internal/proc"
 	"pantheon/internal/sandbox"
 	"pantheon/internal/scripted"
 )
@@ -251,53 +247,11 @@ func (w *world) typeLine(name, line string) {
 	w.keys(name, "Enter")
 }
 
-func (w *world) await(what string, holds func() bool) {
-	w.t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
-		if time.Since(start) > patience {
-			require.FailNow(w.t, "gave up waiting until "+what)
-		}
-	}
-}
-
-func (w *world) awaitScreen(name, text string) {
-	w.t.Helper()
-	w.await(name+" shows "+text, func() bool { return strings.Contains(w.run("peek", name).stdout, text) })
-}
-
 func (w *world) status(name string) control.Persona {
 	w.t.Helper()
 	status, err := w.Status(context.Background(), name)
 	require.NoError(w.t, err)
 	return status
-}
-
-func (w *world) awaitState(name string, state persona.Status) control.Persona {
-	w.t.Helper()
-	var status control.Persona
-	w.await(name+" is "+string(state), func() bool { status = w.status(name); return status.State == state })
-	return status
-}
-
-func (w *world) awaitHold(name string, hold persona.Hold) {
-	w.t.Helper()
-	w.await(name+" is held by "+string(hold), func() bool { return slices.Contains(w.status(name).Holds, hold) })
-}
-
-func warningOf(status control.Persona, code string) string {
-	for _, warning := range status.Warnings {
-		if warning.Code == code {
-			return warning.Text
-		}
-	}
-	return ""
-}
-
-func (w *world) awaitWarning(name, code string) string {
-	w.t.Helper()
-	var text string
-	w.await(name+" warns of "+code, func() bool { text = warningOf(w.status(name), code); return text != "" })
-	return text
 }
 
 func (w *world) watchdogPID() int {
@@ -322,20 +276,6 @@ func (w *world) message(id string) record {
 	return decode[[]record](w, w.ok("messages", id, "--json"))[0]
 }
 
-func (w *world) awaitEnd(id string) record {
-	w.t.Helper()
-	var m record
-	w.await("message "+id+" has ended", func() bool { m = w.message(id); return m.State != "queued" && m.State != "started" })
-	return m
-}
-
-func (w *world) awaitFollowUp(id string) record {
-	w.t.Helper()
-	var m record
-	w.await("message "+id+" has a later result", func() bool { m = w.message(id); return len(m.FollowUps) > 0 })
-	return m
-}
-
 // turns returns the first request of each turn whose prompt contains text.
 func (w *world) turns(text string) []scripted.Request {
 	return slices.DeleteFunc(w.Model.Requests(), func(request scripted.Request) bool {
@@ -344,48 +284,8 @@ func (w *world) turns(text string) []scripted.Request {
 	})
 }
 
-func (w *world) awaitTurn(text string) scripted.Request {
-	w.t.Helper()
-	w.await("the model is asked "+text, func() bool { return len(w.turns(text)) > 0 })
-	return w.turns(text)[0]
-}
-
 func (w *world) initPrompt(name string) string {
 	return "Read " + filepath.Join(w.Project, name+".md") + " and follow the instructions"
-}
-
-func (w *world) kill(pid int) {
-	w.t.Helper()
-	require.Positive(w.t, pid)
-	victim := proc.Identify(pid)
-	require.NoError(w.t, syscall.Kill(pid, syscall.SIGKILL))
-	w.await("the killed process is gone", func() bool { return !victim.Alive() })
-}
-
-// processes finds this world's own, by their HOME.
-func (w *world) processes() []int {
-	all, _ := process.Processes()
-	var own []int
-	for _, p := range all {
-		if env, _ := p.Environ(); slices.Contains(env, "HOME="+w.User) {
-			own = append(own, int(p.Pid))
-		}
-	}
-	return own
-}
-
-// commandLines returns the arguments of this world's processes.
-func (w *world) commandLines() []string {
-	var lines []string
-	for _, pid := range w.processes() {
-		line, _ := (&process.Process{Pid: int32(pid)}).Cmdline() // it may have just ended
-		lines = append(lines, line)
-	}
-	return lines
-}
-
-func (w *world) countProcesses(text string) int {
-	return len(slices.DeleteFunc(w.commandLines(), func(line string) bool { return !strings.Contains(line, text) }))
 }
 
 func (w *world) explain() {

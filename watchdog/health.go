@@ -2,13 +2,9 @@ package watchdog
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
@@ -80,51 +76,6 @@ func (d *daemon) othersRetry(fault agent.Fault) {
 			})
 		}
 	})
-}
-
-func (l *loop) warnOfHealth() {
-	limit, limited, login := l.State.Limit, "", ""
-	switch cause := strings.TrimPrefix(limit.Text, "the model failed: "); {
-	case l.keeper.stopped || limit.Fault == "":
-	case limit.Fault == agent.LoggedOut:
-		login = fmt.Sprintf("%s is not logged in, so its messages wait. %s, or mend its key; "+
-			"it tries again by itself, or at once with `pantheon up %[1]s`. The agent said: %[3]s", l.name, l.running().Traits().HowToLogIn(l.name), cause)
-	default:
-		limited = fmt.Sprintf("%s. Its messages wait, and work resumes by itself, or at once with `pantheon up` or `!restart`; Pantheon chooses no paid usage. The agent said: %s", l.limitText(), cause)
-	}
-	l.warnings.Set(l.log, "login", login)
-	l.warnings.Set(l.log, "limited", limited)
-
-	memory, capped, long := "", "", ""
-	if l.State.LongCall() {
-		long = fmt.Sprintf("%s has long been in one tool call, and messages wait. See `!peek %[1]s`, and end it with `!stop %[1]s` if it hangs.", l.name)
-	}
-	l.warnings.Set(l.log, "long_call", long)
-	if most := l.plan.persona.Limits.Memory; l.scale.bytes > most && most > 0 {
-		memory = fmt.Sprintf("%s holds %s, over its memory_limit of %s. It restarts when it is idle, at most every 30 minutes; "+
-			"raise the limit if it needs that much.", l.name, humanize.IBytes(l.scale.bytes), humanize.IBytes(most))
-	}
-	if l.State.AtCap() {
-		capped = fmt.Sprintf("%s has had its %d turns for today that no person started. Its jobs, and what they send, are cancelled until midnight; "+
-			"raise daily_turns if that is too few.", l.name, l.plan.persona.Limits.DailyTurns)
-	}
-	l.warnings.Set(l.log, "memory", memory)
-	l.warnings.Set(l.log, "daily_cap", capped)
-}
-
-// limitText is empty while the model answers. Guests read it too.
-func (l *loop) limitText() string {
-	switch limit := l.State.Limit; {
-	case limit.Fault == "" || l.plan.config == nil:
-		return ""
-	case limit.Fault == agent.LoggedOut:
-		return l.name + " is not logged in, which an owner must mend"
-	case limit.Fault == agent.Overload:
-		return l.name + "'s model is overloaded, or cannot be reached"
-	case !limit.ResetAt.IsZero():
-		return l.name + " is at its usage limit until " + limit.ResetAt.In(l.plan.config.Location).Format("Mon 15:04 MST")
-	}
-	return l.name + " is at its usage limit"
 }
 
 // handOver returns why there is no note, if there is none.

@@ -2,13 +2,10 @@ package watchdog
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/persona"
 	"pantheon/internal/tmux"
@@ -109,53 +106,4 @@ func (l *loop) stop(ctx context.Context, reason string) error {
 func (l *loop) shutDown(ctx context.Context) error {
 	l.keeper.shutDown = true
 	return l.keep(ctx)
-}
-
-// refused reports whether err is a refusal, which leaves the loop in good order.
-func refused(err error) bool {
-	_, worded := errors.AsType[*control.Error](err)
-	return worded
-}
-
-func (l *loop) command(ctx context.Context, caller string, verb control.Verb) (control.Done, error) {
-	var err error
-	switch verb {
-	case control.Interrupt:
-		return l.interrupt(ctx, caller)
-	case control.Heartbeat, control.HeartbeatReset:
-		l.lookedAt = time.Time{}
-		return control.Done{}, l.apply(ctx, persona.CheckAsked{Reset: verb == control.HeartbeatReset})
-	case control.Compact:
-		return control.Done{Note: l.name + " compacts its conversation as soon as it is idle"}, l.apply(ctx, persona.CompactAsked{})
-	case control.Down:
-	case control.Up:
-		// Whoever asks has probably mended the cause, so a wait is cut short.
-		if err = l.apply(ctx, persona.RetryAsked{}); err == nil && l.State.Process == persona.Backoff {
-			err = l.halt(ctx, "`pantheon up` tried again")
-		}
-	case control.Restart, control.RestartFresh, control.RestartBlank:
-		if err = errors.Join(l.halt(ctx, "the persona was restarted"), l.apply(ctx, persona.RetryAsked{})); err == nil && verb != control.Restart {
-			err = errors.Join(l.folder.Conversation().Remove(), l.daemon.store.Unbind(ctx, l.name))
-		}
-	default:
-		return control.Done{}, control.WrongCall(fmt.Errorf("there is no command %q", verb))
-	}
-	if err = errors.Join(err, l.folder.SetDown(verb == control.Down)); err != nil {
-		return control.Done{}, err
-	}
-	l.plan.at = time.Time{}
-	if err := l.sync(ctx); err != nil {
-		return control.Done{}, err
-	}
-	return control.Done{}, l.keep(ctx)
-}
-
-func (l *loop) interrupt(ctx context.Context, caller string) (control.Done, error) {
-	if l.State.Turn.Phase != persona.TurnRunning {
-		return control.Done{Note: l.name + " has no running turn"}, nil
-	}
-	if caller != "" && slices.Contains(l.State.Report().Holds, persona.HoldDialog) {
-		return control.Done{}, control.WrongCall(fmt.Errorf("%s shows a dialog, and a persona cannot answer one: ask its owner", l.name))
-	}
-	return control.Done{}, l.apply(ctx, persona.InterruptAsked{})
 }

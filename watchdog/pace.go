@@ -55,3 +55,13 @@ func (l *loop) untilRound() time.Duration {
 func untilBeat(interval time.Duration) time.Duration {
 	return interval - time.Duration(time.Now().UnixNano())%interval
 }
+
+// pause reports whether the daemon has lasted to the interval's next beat.
+func (d *daemon) pause(interval time.Duration) bool {
+	select {
+	case <-d.ctx.Done():
+		return false
+	case <-time.After(untilBeat(interval)):
+		return true
+	}
+}

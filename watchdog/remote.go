@@ -81,13 +81,3 @@ func (d *daemon) alertOwner() {
 		}
 	}
 }
-
-// pause reports whether the daemon has lasted to the interval's next beat.
-func (d *daemon) pause(interval time.Duration) bool {
-	select {
-	case <-d.ctx.Done():
-		return false
-	case <-time.After(untilBeat(interval)):
-		return true
-	}
-}

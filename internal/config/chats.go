@@ -130,7 +130,7 @@ func (p *parser) bots(persona Persona, chats map[place.Service]Chat) (bots []Bot
 	names := TokensOf(persona.Name)
 	value := func(name string) string { return strings.TrimSpace(p.secrets[name].value) }
 	slack := Bot{Service: place.Slack, Token: value(names.SlackBot), AppToken: value(names.SlackApp)}
-	telegram := Bot{Service: place.Telegram, Token: value(names.Telegram), SendOnly: persona.OnTelegramChannel()}
+	telegram := Bot{Service: place.Telegram, Token: value(names.Telegram), SendOnly: persona.onTelegramChannel()}
 	if telegram.SendOnly {
 		plugin := persona.plugin()
 		telegram.Token, telegram.Contact = cmp.Or(plugin.Token, telegram.Token), cmp.Or(plugin.Allowed...)
@@ -159,7 +159,7 @@ func (p *parser) checkBotsAreApart(personas []Persona) {
 		line := p.written.line("personas", persona.Name)
 		claim(persona.Name, pluginToken, persona.variable(pluginToken), p.source.Path, line)
 		claim(persona.Name, pluginDir, Resolve(persona.Workspace, persona.variable(pluginDir)), p.source.Path, line)
-		if persona.OnTelegramChannel() {
+		if persona.onTelegramChannel() {
 			claim(persona.Name, "Telegram token (see "+persona.PluginDir()+"/.env)", persona.plugin().Token, p.source.Path, line)
 		}
 	}

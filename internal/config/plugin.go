@@ -46,8 +46,8 @@ func ReadPlugin(dir string) Plugin {
 	return plugin
 }
 
-// OnTelegramChannel reports whether the persona hears Telegram through the plugin.
-func (p Persona) OnTelegramChannel() bool {
+// onTelegramChannel reports whether the persona hears Telegram through the plugin.
+func (p Persona) onTelegramChannel() bool {
 	return slices.ContainsFunc(p.Channels, func(name string) bool { return strings.HasPrefix(name, "plugin:telegram@") })
 }
 
@@ -83,7 +83,7 @@ func (p *parser) channels(persona *Persona, names []string) {
 				`"plugin:telegram@claude-plugins-official" (a chat's channels go in auto_channels)`, name))
 		}
 	}
-	if persona.Channels = names; persona.OnTelegramChannel() && persona.variable(pluginDir) == "" {
+	if persona.Channels = names; persona.onTelegramChannel() && persona.variable(pluginDir) == "" {
 		persona.Env[pluginDir] = filepath.Join(filepath.Dir(p.source.Path), "personas", persona.Name, "telegram")
 	}
 }
@@ -99,6 +99,6 @@ func switchPluginsOff(personas []Persona) {
 	}
 	for i, p := range personas {
 		_, has := p.Bot(place.Telegram)
-		personas[i].PluginOff = !p.OnTelegramChannel() && (has || len(tokens) > 0 && slices.Contains(tokens, p.plugin().Token))
+		personas[i].PluginOff = !p.onTelegramChannel() && (has || len(tokens) > 0 && slices.Contains(tokens, p.plugin().Token))
 	}
 }

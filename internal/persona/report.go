@@ -44,7 +44,7 @@ func (s *State) Report() Report {
 	switch {
 	case !s.Process.Live() && (s.settings.Down || s.settings.Removed):
 		report.Status = StatusStopped
-	case len(s.Lacking()) > 0 && s.since(s.mending.retryAt) < minMendGap+logLag:
+	case len(s.lacking()) > 0 && s.since(s.mending.retryAt) < minMendGap+logLag:
 		report.Status = StatusStarting // whoever asked for a try waits for its result
 	case report.Stuck != "" || slices.ContainsFunc(s.OpenRequests(), func(r Request) bool { return r.Subagent == "" }) || !s.Process.Live() && s.settings.Unusable:
 		report.Status = StatusBlocked
@@ -82,7 +82,7 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldNoHooks, ""
 	case has(HoldUnread) && !s.vitals.deafAt.IsZero() && s.since(s.vitals.deafAt) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
 		return HoldUnread, ""
-	case s.Turn.Phase == NoTurn && slices.ContainsFunc(s.Lacking(), func(server Server) bool {
+	case s.Turn.Phase == NoTurn && slices.ContainsFunc(s.lacking(), func(server Server) bool {
 		return server.State != agent.Pending || s.Process == Starting && s.since(s.OpenedAt) >= serversLimit
 	}):
 		return HoldRequired, ""

@@ -69,14 +69,14 @@ func (s *State) Servers() (all []Server) {
 	return all
 }
 
-// Lacking returns the required servers that are not connected.
-func (s *State) Lacking() []Server {
+// lacking returns the required servers that are not connected.
+func (s *State) lacking() []Server {
 	return slices.DeleteFunc(s.Servers(), func(server Server) bool { return !server.Required || server.State == agent.Connected })
 }
 
 // gated also covers the moment in which a failed call may be about to show as a lost server.
 func (s *State) gated() bool {
-	return len(s.Lacking()) > 0 || len(s.settings.Require) > 0 && s.since(s.mending.failedAt) < logLag
+	return len(s.lacking()) > 0 || len(s.settings.Require) > 0 && s.since(s.mending.failedAt) < logLag
 }
 
 func (s *State) connecting() bool {

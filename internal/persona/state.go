@@ -96,7 +96,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	switch event := event.(type) {
 	case Arrived:
 		s.queue.add(event.Ticket)
-		s.mending.asked = s.mending.asked || slices.ContainsFunc(s.Lacking(), func(server Server) bool { return server.State == agent.Failed })
+		s.mending.asked = s.mending.asked || slices.ContainsFunc(s.lacking(), func(server Server) bool { return server.State == agent.Failed })
 	case Configured:
 		if event.Harness != s.settings.Harness {
 			s.editedAt = now

@@ -50,7 +50,7 @@ type Ruling struct {
 
 // Judge applies deny, then allow, then the kind of policy.
 func (p Policy) Judge(tool Tool) Ruling {
-	matches := func(pattern Pattern) bool { return pattern.Matches(tool) }
+	matches := func(pattern Pattern) bool { return pattern.matches(tool) }
 	among := func(servers []string) bool {
 		return slices.ContainsFunc(servers, func(server string) bool { return Normal(server) == Normal(tool.Server) })
 	}
@@ -126,8 +126,8 @@ func (p Pattern) Split() (server, tool string) {
 	return "*", Normal(rest)
 }
 
-// Matches also takes a bare word that is a server's whole name for that server.
-func (p Pattern) Matches(t Tool) bool { return p.fits(t) || string(p) == t.Server }
+// matches also takes a bare word that is a server's whole name for that server.
+func (p Pattern) matches(t Tool) bool { return p.fits(t) || string(p) == t.Server }
 
 // fits keeps the two parts apart, so that *search* does not open all of a server called research.
 func (p Pattern) fits(t Tool) bool {

@@ -24,7 +24,7 @@ func Copy(ctx context.Context, path, to string) error {
 	defer file.Close()
 	_, err = s.db.ExecContext(ctx, "VACUUM INTO ?", to)
 	switch err = explain(err); {
-	case errors.Is(err, ErrDiskFull):
+	case errors.Is(err, errDiskFull):
 		return errors.New("the disk is full: make room for the copy, or choose another place")
 	case err != nil:
 		return fmt.Errorf("copy %s: %w", path, err)

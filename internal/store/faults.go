@@ -13,8 +13,8 @@ import (
 
 const pageSize = 4096
 
-// ErrDiskFull is a write for which there was no room. Nothing of it is kept, and nothing earlier is lost.
-var ErrDiskFull = errors.New("the disk is full (or cannot be written), so this message or change was not accepted")
+// errDiskFull is a write for which there was no room. Nothing of it is kept, and nothing earlier is lost.
+var errDiskFull = errors.New("the disk is full (or cannot be written), so this message or change was not accepted")
 
 // explain gives the faults of the disk and of the file their remedies.
 func explain(err error) error {
@@ -26,7 +26,7 @@ func explain(err error) error {
 	switch code := fault.Code(); {
 	// SQLite reports a quota or a limit on the size of files as a failed write.
 	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR_WRITE, code == codes.SQLITE_IOERR_SHMSIZE, code == codes.SQLITE_IOERR_SHMOPEN:
-		return fmt.Errorf("%w: make room, and try again", ErrDiskFull)
+		return fmt.Errorf("%w: make room, and try again", errDiskFull)
 	case code&primary == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
 		return damaged(fault.Error())
 	}
