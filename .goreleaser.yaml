@@ -39,3 +39,7 @@ nfpms:
 
 changelog:
   disable: true
+
+# Publishing is left to whoever hosts the project, so this works in any clone.
+release:
+  disable: true

@@ -32,7 +32,7 @@ func repository(t *testing.T) string {
 // The builds come before the world, and so do not run beside the other tests.
 func TestInstallAndUpgradeFromAnArchive(t *testing.T) {
 	source := repository(t)
-	_, err := inCheckout(`get_goreleaser; cd "$1"; "$goreleaser" release --skip=publish,announce --parallelism 1 >../log 2>&1 || { cat ../log >&2; exit 1; }`, source)
+	_, err := inCheckout(`get_goreleaser; cd "$1"; "$goreleaser" release --parallelism 1 >../log 2>&1 || { cat ../log >&2; exit 1; }`, source)
 	require.NoError(t, err)
 	release := func(platform string) string {
 		return filepath.Join(source, "dist", "pantheon_"+releaseTag[1:]+"_"+platform)

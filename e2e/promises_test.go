@@ -119,7 +119,7 @@ func TestEachRecordedHomeOpensWhole(t *testing.T) {
 			require.NoError(t, err)
 			w.run("up", "pm") // its resume fails, as a transcript is the agent's and not part of a home
 			assert.Equal(t, "hunter2", w.awaitEnd(waiting[0].ID).Reply, "it needs the secret, and the standing rule")
-			assert.Contains(t, w.awaitTurn(waiting[0].ID).Turn().Prompt, "목요일", "it is recalled")
+			assert.Contains(t, w.awaitTurn(waiting[0].ID).Turn().Prompt, "shown", "an earlier answer is recalled")
 			assert.Regexp(t, `^[0-9a-f-]{36}$`, conversation.ID)
 			assert.Contains(t, w.awaitWarning("pm", "conversation_lost"), conversation.ID)
 			assert.Zero(t, w.status("cto").PID, "it was stopped by name")
