@@ -125,3 +125,46 @@ func TestARingStopsAtTheLimitWhicheverWayItGoes(t *testing.T) {
 	w.typeLine("a", "ring keys to a")
 	assert.Contains(t, slack.awaitPost("came as tmux keys").Text, "a has passed on 8 prompts")
 }
+
+func TestWhatIsSaidInPrivateStaysThere(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm", "cto")
+	telegram, _ := w.telegram("pm", "cto")
+	slack.storeTokens()
+	telegram.storeTokens()
+	w.configure(slack.table(), telegram.table(), w.persona("pm", "memory = true"), w.persona("cto"))
+	w.ok("up")
+	slack.awaitConnected("pm", "cto")
+	telegram.awaitConnected("pm", "cto")
+
+	telegram.dm("pm", "SAY about the SALARY")
+	telegram.awaitPost("about the SALARY")
+	telegram.dm("cto", use("read_thread"))
+	assert.NotContains(t, telegram.awaitPost("(owner): hello").Text, "SALARY")
+
+	slack.dm("pm", `TOOL mcp__pantheon__post {"text":"do not tell \u0040cto"}`, use("schedule", "prompt", "SAY the BIOPSY is today", "in", "3w", "name", "visit"), "SAY it is set")
+	slack.awaitPost("it is set")
+	slack.awaitPost("do not tell @cto")
+	w.ok("jobs", "run", "pm", "visit", "--wait")
+	assert.Equal(t, slack.Direct(slack.owner, slack.bots["pm"]), slack.awaitPost("BIOPSY is today").Channel)
+	assert.Empty(t, w.turns("do not tell @cto\n[end"))
+	assert.NotContains(t, w.ask("cto", "RUN pantheon jobs --json")+w.ask("cto", "RUN pantheon jobs history"), "BIOPSY")
+
+	w.ask("pm", "a biopsy, at the TERMINAL")
+	w.ok("restart", "pm", "--no-note")
+	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Text: "!pm which biopsy?\n" + use("cancel_job")})
+	assert.NotContains(t, slack.awaitPost("visit (once)").Text, "BIOPSY")
+	assert.NotRegexp(t, "BIOPSY|TERMINAL", w.awaitTurn("which biopsy?").Turn().Prompt)
+	slack.dm("pm", use("recall", "query", "terminal"))
+	slack.awaitPost("at the TERMINAL")
+
+	thread := slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Text: "!pm please\n" +
+		use("delegate", "persona", "cto", "task", "Decide", "context", "none\nSAY NO_RESPONSE") + "\nSAY NO_RESPONSE"})
+	assert.Equal(t, thread, slack.awaitPost("No answer: the persona chose not to reply").Thread)
+
+	w.ok("down", "cto")
+	asker := w.send("pm", use("ask", "persona", "cto", "text", "SAY late"))
+	assert.Contains(t, w.awaitEnd(asker).Reply, "cto is stopped")
+	w.ok("up")
+	w.awaitFollowUp(asker)
+}

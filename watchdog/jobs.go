@@ -99,7 +99,21 @@ func (l *loop) jobs(ctx context.Context) ([]knownJob, error) {
 	return jobs, errors.Join(err, failedErr)
 }
 
-func (d *daemon) Jobs(ctx context.Context) ([]control.Job, error) {
+// scopeOf is that of the message which a caller serves. A person is at home.
+func (d *daemon) scopeOf(ctx context.Context, caller string) (string, error) {
+	if caller == "" {
+		return message.Home, nil
+	}
+	w, err := d.workOf(ctx, caller)
+	return w.served.Scope, err
+}
+
+// Jobs keeps from a persona the prompts of another's jobs, and of those from another private place.
+func (d *daemon) Jobs(ctx context.Context, caller string) ([]control.Job, error) {
+	scope, err := d.scopeOf(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
 	_ = d.reload(true) // a bad edit is a warning already
 	all := []control.Job{}
 	for _, name := range d.roster.config.Load().Names() {
@@ -109,6 +123,9 @@ func (d *daemon) Jobs(ctx context.Context) ([]control.Job, error) {
 			return nil, err
 		}
 		for _, job := range jobs {
+			if caller != "" && (caller != name || job.Private && job.ReportTo != scope) {
+				job.Prompt = ""
+			}
 			// Personas that share a workspace share its durable jobs.
 			if job.Source != durable || !slices.ContainsFunc(all, func(j control.Job) bool { return j.Name == job.Name }) {
 				all = append(all, job.report())
@@ -150,8 +167,15 @@ func findJob(jobs []knownJob, persona, name string) (knownJob, error) {
 
 func (d *daemon) AddJob(ctx context.Context, caller string, request control.NewJob) (control.Job, error) {
 	const maxJobs = 200
+	scope, err := d.scopeOf(ctx, caller)
+	if err != nil {
+		return control.Job{}, err
+	}
 	return withJobs(ctx, d, caller, request.Persona, func(ctx context.Context, l *loop, jobs []knownJob) (control.Job, error) {
 		job, err := newJob(request, l.plan.persona, time.Now())
+		if scope != "" && scope != message.Home {
+			job.Private, job.ReportTo = true, scope
+		}
 		known, missing := findJob(jobs, l.name, job.Name)
 		switch {
 		case err != nil:

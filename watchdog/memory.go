@@ -13,6 +13,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/memory"
 	"pantheon/internal/message"
+	"pantheon/internal/place"
 	"pantheon/internal/store"
 )
 
@@ -23,10 +24,11 @@ const (
 	foundEpisodes    = 10
 )
 
-// scopesOf returns those that may be recalled for a message. The terminal's and the jobs' are kept from guests.
+// scopesOf returns those that may be recalled for a message. The terminal's and the jobs' go only where no guest can follow.
 func (d *daemon) scopesOf(ctx context.Context, m message.Message) []string {
 	scopes := []string{"", m.Scope}
-	if first, _ := d.store.Message(ctx, m.Cause.Chain); first.From.Role != message.Guest && m.From.Role != message.Guest {
+	first, _ := d.store.Message(ctx, m.Cause.Chain) // without one, nothing is added
+	if at, err := place.Parse(m.Scope); err == nil && at.Service.IsUser(at.Channel) && first.From.Role == message.Owner {
 		scopes = append(scopes, message.Home)
 	}
 	return scopes

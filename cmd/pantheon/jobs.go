@@ -135,6 +135,11 @@ func (a *app) historyCommand() *cobra.Command {
 			defer db.Close()
 			runs, err = db.Runs(command.Context(), args[0], args[1], limit())
 		}
+		if os.Getenv(home.EnvPersona) != "" {
+			for i := range runs {
+				runs[i].Reply = "" // it may be another persona's, or from a private place
+			}
+		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		} else if *asJSON {

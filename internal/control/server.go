@@ -27,7 +27,7 @@ type Service interface {
 	Await(ctx context.Context, caller string, id message.ID) (Receipt, error)
 	Taken(ctx context.Context, id message.ID) error
 	Command(ctx context.Context, caller, name string, verb Verb) (Done, error)
-	Jobs(ctx context.Context) ([]Job, error)
+	Jobs(ctx context.Context, caller string) ([]Job, error)
 	AddJob(ctx context.Context, caller string, job NewJob) (Job, error)
 	RemoveJob(ctx context.Context, caller, persona, name string) error
 	RunJob(ctx context.Context, caller, persona, name string) (Receipt, error)
@@ -62,7 +62,7 @@ func Handler(service Service) http.Handler {
 	route(mux, "POST /v1/personas/{name}/{verb}", func(r *http.Request) (Done, error) {
 		return service.Command(r.Context(), caller(r), r.PathValue("name"), Verb(r.PathValue("verb")))
 	})
-	route(mux, "GET /v1/jobs", func(r *http.Request) ([]Job, error) { return service.Jobs(r.Context()) })
+	route(mux, "GET /v1/jobs", func(r *http.Request) ([]Job, error) { return service.Jobs(r.Context(), caller(r)) })
 	accept(mux, "POST /v1/jobs", service.AddJob)
 	route(mux, "DELETE /v1/jobs/{persona}/{name}", func(r *http.Request) (Done, error) {
 		return Done{}, service.RemoveJob(r.Context(), caller(r), r.PathValue("persona"), r.PathValue("name"))

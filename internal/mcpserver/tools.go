@@ -32,6 +32,9 @@ func (t Tools) send(ctx context.Context, in sending) (string, error) {
 
 func (t Tools) ask(ctx context.Context, in sending) (string, error) {
 	receipt, err := t.Client.Send(ctx, control.Send{To: in.Persona, Text: in.Text, Wait: true})
+	if err == nil && receipt.Note != "" {
+		return receipt.Note + ". Tell that to whoever is waiting; the answer will come as a message.", nil
+	}
 	if err == nil {
 		receipt, err = t.Await(ctx, receipt)
 	}

@@ -130,6 +130,9 @@ type Message struct {
 	Crashes int
 }
 
+// Delegated begins the note of a message that was handed over.
+const Delegated = "delegated"
+
 // Reminder asks a persona for the result of a background task whose own turn did not pass it on.
 func Reminder(to, task string, cause Cause, now time.Time) Message {
 	text := fmt.Sprintf("Your background task %s has finished, and its result has not been passed on. It was started for "+

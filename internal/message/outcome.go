@@ -84,8 +84,11 @@ func (o Outcome) Silent() bool { return o.State == Answered && (o.Reply == "" ||
 
 // Spoken is the outcome as a post in a chat.
 func (o Outcome) Spoken() string {
-	if o.State == Answered {
+	switch {
+	case o.State == Answered && o.Reply != "":
 		return o.Reply
+	case o.State == Answered:
+		return Notice("No answer: " + o.Reason + ".")
 	}
 	return Notice(fmt.Sprintf("No answer (%s): %s.", o.State, strings.TrimSuffix(o.Reason, ".")))
 }

@@ -39,7 +39,8 @@ func (s *State) see(looked Looked) {
 	}
 	s.sight.Looked = looked
 	s.sight.turnlessAt = s.heldSince(view.Activity != agent.Idle && s.Turn.Phase == NoTurn, s.sight.turnlessAt)
-	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle, s.sight.idleAt)
+	// A frozen agent may look idle just before its stop hook.
+	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle && !looked.Unread, s.sight.idleAt)
 	s.sight.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty && !looked.Unread, s.sight.emptyAt)
 
 	if current := (obstacle{view.Screen, view.Content, looked.CopyMode}); current != s.sight.obstacle || s.sight.obstacleAt.IsZero() {

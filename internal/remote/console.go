@@ -34,7 +34,7 @@ const (
 // Watchdog is what the commands act on.
 type Watchdog interface {
 	Status(ctx context.Context) (control.Status, error)
-	Jobs(ctx context.Context) ([]control.Job, error)
+	Jobs(ctx context.Context, caller string) ([]control.Job, error)
 	Command(ctx context.Context, caller, name string, verb control.Verb) (control.Done, error)
 	DecideAs(ctx context.Context, by string, reply approval.Reply) (control.Done, error)
 	// Peek returns a pane's text, and a stamp that changes with the dialog on it.
@@ -161,7 +161,7 @@ func (c *Console) status(ctx context.Context, only string) (string, error) {
 }
 
 func (c *Console) jobs(ctx context.Context, only string, zone *time.Location) (string, error) {
-	jobs, err := c.Watchdog.Jobs(ctx)
+	jobs, err := c.Watchdog.Jobs(ctx, "")
 	var text string
 	for _, job := range jobs {
 		if next := "not again"; cmp.Or(only, job.Persona) == job.Persona {

@@ -35,6 +35,8 @@ type Job struct {
 	WhenTimeout time.Duration `json:"when_timeout,omitempty"`
 	SkipMissed  bool          `json:"skip_missed,omitempty"`
 	ReportTo    string        `json:"report_to,omitempty"`
+	// Private marks a job that was asked for in a private place, which ReportTo then is.
+	Private bool `json:"private,omitempty"`
 }
 
 // CheckName refuses what cannot name a job.

@@ -29,6 +29,9 @@ func (s *Store) HandOver(ctx context.Context, now time.Time, h Handover) error {
 		t.step(h.Parent, "handed to "+h.To+" as message "+string(h.ID))
 		if h.Origin.Route == message.ToChat {
 			t.question(h.Question, h.Direct)
+		}
+		if h.Owns != "" || h.Direct {
+			// A delegate gets the context that was written for it, in place of the thread.
 			t.exec("REPLACE INTO looks (place, persona, at, heard) SELECT ?, ?, ?, coalesce(max(seq), 1) FROM heard", h.Origin.Address, h.To, now.UnixMicro())
 		}
 		if h.Owns != "" {
@@ -63,4 +66,12 @@ func (s *Store) ChainLength(ctx context.Context, chain message.ID) (int, error) 
 	counts, err := collect(ctx, s.db, func(n *int) []any { return []any{n} },
 		"SELECT count(*) FROM messages WHERE chain = ? AND sender_role = ? AND answer_to = ''", chain, message.Persona)
 	return cmp.Or(counts...), err
+}
+
+// leftHanging reports whether a message was delegated in a chat, and not delegated further.
+func (t *tx) leftHanging(id message.ID) bool {
+	found, err := collect(t.ctx, t.sql, func(n *int) []any { return []any{n} }, `SELECT 1 FROM messages m WHERE id = ?1 AND origin_route = ?2 AND note LIKE ?3
+		AND NOT EXISTS (SELECT 1 FROM messages WHERE chain = m.chain AND parent = m.id AND note LIKE ?3)`, id, message.ToChat, message.Delegated+":%")
+	t.err = cmp.Or(t.err, err)
+	return len(found) > 0
 }

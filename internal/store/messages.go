@@ -61,7 +61,7 @@ func (t *tx) overfull(persona string) bool {
 func (t *tx) finish(id message.ID, outcome message.Outcome) {
 	t.exec("UPDATE messages SET state = ?, reply = ?, reason = ? WHERE id = ?", outcome.State, outcome.Reply, outcome.Reason, id)
 	t.step(id, describe(outcome))
-	if !outcome.Silent() {
+	if !outcome.Silent() || !outcome.Posted && t.leftHanging(id) {
 		t.post(id, Answer, outcome)
 	}
 }
@@ -69,7 +69,7 @@ func (t *tx) finish(id message.ID, outcome message.Outcome) {
 // add puts a message that serves another into that one's thread and scope.
 func (t *tx) add(m message.Message) bool {
 	if m.Origin.Route == message.Nowhere || m.Origin.Route == message.ToReport && m.Parent == "" {
-		m.Scope = message.Home
+		m.Scope = cmp.Or(m.Scope, message.Home)
 		// Without such a message, it keeps these.
 		_ = t.sql.QueryRowContext(t.ctx, "SELECT conversation_key, scope FROM messages WHERE id = ?", cmp.Or(m.Cause.Serves, m.AnswerTo)).Scan(&m.Thread, &m.Scope)
 	}

@@ -83,8 +83,12 @@ func (t *tx) addRun(persona string, job schedule.Job, run Run) {
 	added := t.exec("INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason)
 	if added && run.Message != "" {
+		scope := ""
+		if job.Private {
+			scope = job.ReportTo
+		}
 		t.add(message.Message{
-			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, SentAt: run.Due,
+			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, SentAt: run.Due, Scope: scope,
 			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo}, Note: string(run.Kind) + " run",
 			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: schedule.MessageText(run.Prompt),
 		})

@@ -71,7 +71,10 @@ func (in *intake) saidSince(ctx context.Context, look store.Look) ([]chat.Heard,
 	stored, err := in.board.Store.Between(ctx, in.Place, look.Seq, in.Seq, contextLines+1)
 	said = nil
 	for _, heard := range stored {
-		said = append(said, heard.Heard)
+		// A person's direct messages with every bot have one address.
+		if heard.By == in.By || !in.service.IsUser(in.Place.Channel) {
+			said = append(said, heard.Heard)
+		}
 	}
 	return said, err
 }

@@ -41,7 +41,7 @@ func (s *Switchboard) trail(text string, at place.Place, scope, link string) (me
 // Delegate hands the message that a persona serves to another, who answers its sender.
 func (s *Switchboard) Delegate(ctx context.Context, from, to, task, background string, asker message.Cause) (message.ID, error) {
 	m := message.Message{
-		To: to, From: message.Sender{Role: message.Persona, Name: from}, Note: "delegated: your reply goes to the person who asked",
+		To: to, From: message.Sender{Role: message.Persona, Name: from}, Note: message.Delegated + ": your reply goes to the person who asked",
 		Text: task + "\n\nDecisions so far, and why:\n" + background,
 	}
 	defer s.Changed(from)
@@ -96,7 +96,8 @@ func (l *line) afterPost(ctx context.Context, saying store.Saying, posted chat.P
 		return nil, err
 	}
 	heard := chat.Heard{Place: thread, ID: posted.ID, At: time.Now(), Follows: true, User: saying.Place.Channel}
-	if heard.Direct = l.service.IsUser(heard.User); asked.Direct && saying.Kind == store.Reply {
+	back := saying.Kind == store.Reply || strings.HasPrefix(source.Origin.Address+"/", saying.Place.Outside().String()+"/")
+	if heard.Direct = l.service.IsUser(heard.User); asked.Direct && back {
 		heard.Direct, heard.User = true, asked.Asker
 	}
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
@@ -155,7 +156,7 @@ func (s *Switchboard) ReadThread(ctx context.Context, persona string, thread pla
 		return "", fmt.Errorf("%s has no %s bot", persona, thread.Service.Title())
 	}
 	heard := chat.Heard{Place: thread, At: time.Now(), Follows: true}
-	in := intake{Heard: store.Heard{Heard: heard, Seq: 1 << 62}, board: s, config: s.config.Load(), service: thread.Service, bot: l.bot}
+	in := intake{Heard: store.Heard{Heard: heard, By: persona, Seq: 1 << 62}, board: s, config: s.config.Load(), service: thread.Service, bot: l.bot}
 	if scopes != nil && !slices.Contains(scopes, scopeOf(heard, l.bot.Locate(ctx, heard))) {
 		return "", fmt.Errorf("%s is private, and can be read only from there", thread)
 	}

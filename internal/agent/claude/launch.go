@@ -114,6 +114,8 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 			"MCP_CONNECTION_NONBLOCKING": "false",
 			// The left arrow would move the conversation into a daemon outside the pane.
 			"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
+			// A slow MCP call, such as ask, would become a background task that no hook ties to its message.
+			"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0",
 			// The survey is a dialog that no hook announces.
 			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
 		},
