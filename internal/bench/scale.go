@@ -15,7 +15,7 @@ WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
 INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address, serves, chain, hops, parent, answer_to, sent_at, reply, text)
 SELECT 'm' || i, 'old:' || i, 'p' || (i % 3 + 1), 'answered', 'owner', 'owner', 'terminal', '', 'm' || i, 'm' || i, 0, '', '',
 	(unixepoch() - (100000 - i) * 25) * 1000, hex(randomblob(200)), hex(randomblob(100)) FROM n;
-INSERT INTO steps (message, at, text) SELECT id, sent_at, value FROM messages, json_each('["queued", "pasted", "started", "answered"]');
+INSERT INTO steps (message, at, text) SELECT messages.id, sent_at, value FROM messages, json_each('["queued", "pasted", "started", "answered"]');
 INSERT INTO attempts (message, launch, at) SELECT id, '', sent_at FROM messages;
 INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) SELECT persona, id, id, id, sent_at, sent_at, state FROM messages;
 INSERT INTO outbox (message, kind, added_at, sent, state, reason, reply) SELECT id, 'answer', sent_at, 1, state, '', reply FROM messages;`

@@ -64,7 +64,7 @@ func (w *way) once() (time.Duration, error) {
 	}
 	time.Sleep(settle)
 	began := time.Now()
-	text := fmt.Sprintf("ping %d.", began.UnixNano())
+	text := fmt.Sprintf("ping%d.", began.UnixNano())
 	if err := w.send(text); err != nil || w.whole {
 		return time.Since(began), err
 	}
