@@ -12,9 +12,10 @@ import (
 	"pantheon/internal/scripted"
 )
 
+// await asks less often as it goes on, since most questions start a process.
 func (w *world) await(what string, holds func() bool) {
 	w.t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
+	for start := time.Now(); !holds(); time.Sleep(min(100*time.Millisecond+time.Since(start)/20, time.Second)) {
 		if time.Since(start) > patience {
 			require.FailNow(w.t, "gave up waiting until "+what)
 		}

@@ -52,6 +52,19 @@ func TestHealthyWorkIsNeverTakenForAHang(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatFreezesBeforeItsStopHookIsNotTakenForStopped(t *testing.T) {
+	r, _ := working(t)
+	view := agent.View{Screen: agent.Prompt, Box: agent.Empty, Activity: agent.Idle}
+	look := func(frozen bool) (finished int) {
+		for range 5 {
+			r.now = r.now.Add(time.Second)
+			finished += count[persona.Finished](r.state.Apply(r.now, persona.Looked{At: r.now, View: view, Unread: frozen}))
+		}
+		return finished
+	}
+	assert.Equal(t, []int{0, 1}, []int{look(true), look(false)})
+}
+
 func TestAStallIsInterruptedBeforeItIsKilled(t *testing.T) {
 	r, _ := working(t)
 	r.watch(15*time.Minute + 10*time.Second)
