@@ -29,7 +29,15 @@ func (a *app) watchdogCommand() *cobra.Command {
 	restart := command.Flags().Bool("restart", false, "replace the running watchdog with one in the background, as after an upgrade; no agent restarts")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if *restart {
-			return a.restartWatchdog(command.Context())
+			if running, _ := a.home.Watchdog().Read(); !running.Alive() {
+				fmt.Fprintln(os.Stderr, "No watchdog is running. `pantheon up` starts one.")
+				return nil
+			}
+			err := a.restartWatchdog(command.Context())
+			if err == nil {
+				fmt.Fprintln(os.Stderr, "A new watchdog has adopted the sessions.")
+			}
+			return err
 		}
 		binary, err := a.binary()
 		if err != nil {

@@ -16,7 +16,10 @@ import (
 	"pantheon/internal/control"
 )
 
-const refreshInterval = 500 * time.Millisecond
+const (
+	refreshInterval = 500 * time.Millisecond
+	noteLife        = 8 * time.Second
+)
 
 // Home is what the view shows and acts on.
 type Home struct {
@@ -44,7 +47,9 @@ type model struct {
 	selected string
 	mode     mode
 	input    textinput.Model
+	unsent   control.Send // the last try, if it failed
 	note     string
+	notedAt  time.Time
 }
 
 // snapshot is the home at one moment, with the pane of one persona.
@@ -66,7 +71,6 @@ type (
 func Run(ctx context.Context, home Home) error {
 	m := &model{ctx: ctx, home: home, input: textinput.New()}
 	m.input.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{}}) // its own colours suit only a dark terminal
-	m.input.SetVirtualCursor(false)
 	if _, err := tea.NewProgram(m, tea.WithContext(ctx)).Run(); ctx.Err() == nil {
 		return err
 	}
@@ -93,12 +97,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		selected := m.selected
 		next = func() tea.Msg { return polled(m.home.read(m.ctx, selected)) }
 	case polled:
-		m.take(snapshot(msg))
+		if m.take(snapshot(msg)); time.Since(m.notedAt) > noteLife {
+			m.note = ""
+		}
 		next = tea.Tick(refreshInterval, func(time.Time) tea.Msg { return tick{} })
 	case snapshot:
 		m.take(msg)
 	case outcome:
-		m.note = string(msg)
+		m.note, m.notedAt = string(msg), time.Now()
 	case tea.KeyPressMsg:
 		next = m.press(msg)
 	default:
@@ -126,7 +132,7 @@ func (m *model) press(key tea.KeyPressMsg) (next tea.Cmd) {
 			return m.command(control.Restart, " is restarting")
 		}
 	case m.mode == writing && name == "enter":
-		return m.send()
+		m.send()
 	case m.mode == writing && (name == "esc" || name == "ctrl+c"):
 		m.mode = choosing
 		m.input.Blur()
@@ -147,14 +153,19 @@ func (m *model) choose(key string) tea.Cmd {
 	case "down", "j":
 		return m.move(1)
 	case "enter", "a":
-		return tea.ExecProcess(m.home.Attach(m.selected), func(err error) tea.Msg {
+		name := m.selected
+		return tea.ExecProcess(m.home.Attach(name), func(err error) tea.Msg {
 			if err != nil {
-				return outcome("Could not attach. `pantheon attach` says why.")
+				return outcome("Could not attach. `pantheon attach " + name + "` says why.")
 			}
 			return nil
 		})
 	case "s":
-		m.mode, m.input.Prompt = writing, "To "+m.selected+": "
+		prompt := "To " + m.selected + " (esc leaves): "
+		if prompt != m.input.Prompt {
+			m.input.Reset() // that draft was for another persona
+		}
+		m.mode, m.input.Prompt = writing, prompt
 		m.input.SetWidth(max(m.width-len(m.input.Prompt)-1, 1))
 		return m.input.Focus()
 	case "i":
@@ -183,22 +194,23 @@ func (m *model) command(verb control.Verb, done string) tea.Cmd {
 	}
 }
 
-// send keeps the text in the box if it was not stored, which is why it waits for that.
-func (m *model) send() tea.Cmd {
+// send keeps the text if it was not stored, which is why it waits for that.
+// The box stays open, or the letters of a second line would be taken for commands.
+func (m *model) send() {
 	const limit = 5 * time.Second
 	if strings.TrimSpace(m.input.Value()) == "" {
-		return nil
+		return
+	}
+	if m.unsent.To != m.selected || m.unsent.Text != m.input.Value() {
+		m.unsent = control.Send{To: m.selected, Text: m.input.Value(), Key: rand.Text()}
 	}
 	ctx, cancel := context.WithTimeout(m.ctx, limit)
 	defer cancel()
-	receipt, err := m.home.Client.Send(ctx, control.Send{To: m.selected, Text: m.input.Value(), Key: rand.Text()})
-	if err != nil {
-		m.note = "Not sent: " + err.Error()
-	} else {
-		m.note = cmp.Or(receipt.Note, "Queued as "+string(receipt.ID)) + "."
-		m.input.Reset()
+	receipt, err := m.home.Client.Send(ctx, m.unsent)
+	if m.notedAt = time.Now(); err != nil {
+		m.note = "Not confirmed; Enter tries again, and never doubles it: " + err.Error()
+		return
 	}
-	m.mode = choosing
-	m.input.Blur()
-	return nil
+	m.note, m.unsent = cmp.Or(receipt.Note, "Queued as "+string(receipt.ID))+".", control.Send{}
+	m.input.Reset()
 }

@@ -1,7 +1,6 @@
 package top
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -28,30 +27,37 @@ var stateColours = map[persona.Status]ansi.BasicColor{
 func (m *model) View() tea.View {
 	lines := slices.Concat(m.table(), m.warnings())
 	lines = append(lines, ansi.Style{}.Faint().Styled("── "+m.selected+" "+strings.Repeat("─", m.width)))
-	room := max(m.height-len(lines)-1, 0)
-	lines = append(lines, m.preview(room)...)
-	lines = append(lines[:min(len(lines), max(m.height-1, 0))], m.footer())
+	foot := []string{m.footer()}
+	if m.note != "" {
+		foot = []string{ansi.Style{}.Bold().Styled(oneLine(m.note)), m.footer()}
+	}
+	room := max(m.height-len(foot), 0)
+	lines = append(lines, m.preview(max(room-len(lines), 0))...)
+	lines = append(lines[:room], foot...)
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, m.width, "")
 	}
 	view := tea.NewView(strings.Join(lines, "\n"))
-	if view.AltScreen = true; m.mode == writing {
-		before := string([]rune(m.input.Value())[:m.input.Position()])
-		view.Cursor = tea.NewCursor(min(ansi.StringWidth(m.input.Prompt+before), m.width-1), len(lines)-1)
-	}
+	view.AltScreen = true
 	return view
 }
 
+func oneLine(text string) string { return strings.Join(strings.Fields(ansi.Strip(text)), " ") }
+
 // cell counts the columns that a text takes, which for Korean are two a letter.
 func cell(text string, width int) string {
-	text = ansi.Truncate(strings.Join(strings.Fields(ansi.Strip(text)), " "), width, "…")
+	text = ansi.Truncate(oneLine(text), width, "…")
 	return text + strings.Repeat(" ", width-ansi.StringWidth(text)+1)
 }
 
 // table leaves half of the screen to the rest, and scrolls to the selected persona.
 func (m *model) table() []string {
+	nameWidth := 17
+	for _, p := range m.status.Personas {
+		nameWidth = max(nameWidth, len(p.Name))
+	}
 	row := func(mark, name, state, queue, fill, job, warnings string) string {
-		return mark + cell(name, 17) + state + cell(queue, 5) + cell(fill, 7) + cell(job, 23) + warnings
+		return mark + cell(name, nameWidth) + state + cell(queue, 5) + cell(fill, 7) + cell(job, 23) + warnings
 	}
 	lines := []string{ansi.Style{}.Bold().Styled(row("  ", "PERSONA", cell("STATE", 8), "QUEUE", "CONTEXT", "NEXT JOB", "WARNINGS"))}
 	all, fit := m.status.Personas, max(m.height/2-2, 1)
@@ -106,7 +112,7 @@ func (m *model) warnings() (lines []string) {
 		}
 	}
 	for _, text := range texts {
-		for line := range strings.SplitSeq(ansi.Wrap(strings.Join(strings.Fields(ansi.Strip(text)), " "), max(m.width, 1), ""), "\n") {
+		for line := range strings.SplitSeq(ansi.Wrap(oneLine(text), max(m.width, 1), ""), "\n") {
 			lines = append(lines, ansi.Style{}.ForegroundColor(ansi.Red).Styled(line))
 		}
 	}
@@ -132,6 +138,6 @@ func (m *model) footer() string {
 	case confirming:
 		return "Restart " + m.selected + "? That ends its turn, and a draft is lost. y/n"
 	default:
-		return cmp.Or(strings.Join(strings.Fields(m.note), " "), ansi.Style{}.Faint().Styled(keys))
+		return ansi.Style{}.Faint().Styled(keys)
 	}
 }
