@@ -208,7 +208,7 @@ func (m *model) send() {
 	defer cancel()
 	receipt, err := m.home.Client.Send(ctx, m.unsent)
 	if m.notedAt = time.Now(); err != nil {
-		m.note = "Not confirmed; Enter tries again, and never doubles it: " + err.Error()
+		m.note = "Not confirmed (enter retries): " + err.Error()
 		return
 	}
 	m.note, m.unsent = cmp.Or(receipt.Note, "Queued as "+string(receipt.ID))+".", control.Send{}
