@@ -102,7 +102,7 @@ func (w *world) read(path string) string {
 
 // wrapper writes a shell script that stands in front of each session, and returns the key that uses it.
 func (w *world) wrapper(name, script string) string {
-	path := w.write(filepath.Join(w.Root, name), fmt.Sprintf("#!/bin/bash\nif [ \"$1\" != --version ]; then\n%s\nfi\nexec '%s' \"$@\"\n", script, w.Claude))
+	path := w.write(filepath.Join(w.Root, name), fmt.Sprintf("#!/bin/bash\nif [ \"$1\" != --version ]; then :\n%s\nfi\nexec '%s' \"$@\"\n", script, w.Claude))
 	return fmt.Sprintf("command = %q", path)
 }
 
