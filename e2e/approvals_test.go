@@ -122,3 +122,30 @@ func TestQuestionsAndPlansAreRelayedAndSilenceIsADenial(t *testing.T) {
 		assert.Equal(t, strings.Contains(post.Text, "has lapsed"), strings.HasPrefix(post.Text, "Pantheon: pm's request"))
 	}
 }
+
+func TestPrivateJobsStayApartAndOnlyAnOwnerSeesTheirRequests(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm")
+	slack.storeTokens()
+	w.configure(slack.table(), w.persona("pm", asksFirst, `report_to = "slack:`+slack.channel+`"`))
+	w.ok("up")
+	slack.awaitConnected("pm")
+	requestAt := map[string]string{"slack:" + slack.owner: slack.Direct(slack.owner, slack.bots["pm"]), "slack:" + slack.guest: slack.channel}
+	for _, user := range []string{slack.owner, slack.guest} {
+		slack.Say(fakechat.Saying{User: user, Channel: slack.Direct(user, slack.bots["pm"]), Text: "hello\n" +
+			use("schedule", "prompt", "RUN touch watered", "schedule", farOff(1)) + "\nSAY set for " + user})
+		slack.awaitPost("set for " + user)
+	}
+	jobs := w.jobs()
+	require.Len(t, jobs, 2)
+	for _, job := range jobs {
+		id := w.ok("jobs", "run", "pm", job.Name)
+		request := w.awaitRequest()
+		assert.Equal(t, requestAt[job.ReportTo], slack.awaitButtons("touch watered").Channel)
+		w.ok("deny", request.ID)
+		w.awaitEnd(id)
+		w.await("the buttons are gone", func() bool {
+			return !slices.ContainsFunc(slack.Posts(), func(post fakechat.Post) bool { return len(post.Buttons) > 0 })
+		})
+	}
+}

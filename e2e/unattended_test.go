@@ -226,6 +226,36 @@ func TestAnOwnerMendsAFrozenPersonaFromAChat(t *testing.T) {
 	assert.NotContains(t, w.awaitTurn("left this note. Keep it in mind, and do not act on it now:\nthe venue is booked").Text(), "for the persona")
 }
 
+func TestAWatchdogThatStartsWithoutANetworkAdoptsAndConnectsUnaided(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm")
+	slack.storeTokens()
+	w.configure(slack.table(), w.persona("pm"))
+	w.ok("up")
+	slack.dm("pm", "AWAIT offline", "SAY begun before")
+	w.awaitTurn("AWAIT offline")
+	pid := w.status("pm").PID
+
+	w.kill(w.watchdogPID())
+	var tries atomic.Int32
+	slack.Intercept(func(fakechat.Call) fakechat.Fault { tries.Add(1); return fakechat.Fault{Drop: true} })
+	w.ok("up")
+	w.open("offline")
+	slack.dm("pm", "SAY said meanwhile")
+	w.await("it has failed several times", func() bool { return tries.Load() >= 3 })
+	slack.Intercept(nil)
+	slack.awaitPost("said meanwhile")
+	slack.awaitPost("begun before")
+	assert.Len(t, slack.posts("begun before"), 1)
+	assert.Equal(t, pid, w.status("pm").PID)
+
+	slack.dm("pm", "AWAIT never")
+	w.awaitTurn("AWAIT never")
+	slack.command(slack.owner, "pm", "!restart")
+	slack.awaitPost("pm is idle")
+	assert.NotEqual(t, pid, w.status("pm").PID)
+}
+
 func TestTooMuchMemoryRestartsOnlyThatPersonaAndACapEndsItsJobs(t *testing.T) {
 	w := newWorld(t)
 	w.configure(w.persona("huge", `memory_limit = "20MiB"`), w.persona("pm", "daily_turns = 1"), jobTable("pm", "tick", "0 0 1 1 *", `prompt = "SAY tick"`))

@@ -172,10 +172,7 @@ func (d *daemon) AddJob(ctx context.Context, caller string, request control.NewJ
 		return control.Job{}, err
 	}
 	return withJobs(ctx, d, caller, request.Persona, func(ctx context.Context, l *loop, jobs []knownJob) (control.Job, error) {
-		job, err := newJob(request, l.plan.persona, time.Now())
-		if scope != "" && scope != message.Home {
-			job.Private, job.ReportTo = true, scope
-		}
+		job, err := newJob(request, l.plan.persona, scope, time.Now())
 		known, missing := findJob(jobs, l.name, job.Name)
 		switch {
 		case err != nil:
@@ -195,11 +192,14 @@ func (d *daemon) AddJob(ctx context.Context, caller string, request control.NewJ
 	})
 }
 
-func newJob(request control.NewJob, p config.Persona, now time.Time) (store.Job, error) {
+func newJob(request control.NewJob, p config.Persona, scope string, now time.Time) (store.Job, error) {
 	job := store.Job{Persona: p.Name, Source: store.Added, Job: schedule.Job{
 		Schedule: strings.Join(strings.Fields(request.Schedule), " "), Timezone: cmp.Or(request.Timezone, p.Timezone),
 		Prompt: request.Prompt, PromptFile: config.Resolve(p.Workspace, request.PromptFile), ReportTo: cmp.Or(request.ReportTo, p.ReportTo),
 	}}
+	if scope != "" && scope != message.Home {
+		job.Private, job.ReportTo = true, scope
+	}
 	var timeErr, promptErr, missedErr error
 	switch given := slices.DeleteFunc([]string{job.Schedule, request.At, request.In}, func(s string) bool { return s == "" }); {
 	case len(given) != 1:

@@ -14,8 +14,11 @@ func (t *tx) ask(name string, asked persona.Asked) {
 	type origin struct{ place, chatID string }
 	origins, err := collect(t.ctx, t.sql, func(o *origin) []any { return []any{&o.place, &o.chatID} },
 		`SELECT m.origin_address, coalesce(q.chat_id, '') FROM messages m LEFT JOIN questions q ON q.message = m.id
-		WHERE m.id = ? AND (m.origin_route = ? OR m.origin_route = ? AND NOT (q.direct AND m.sender_role != ?))`,
-		asked.Serves, message.ToReport, message.ToChat, message.Owner)
+		WHERE m.id = ?1 AND CASE m.origin_route
+			WHEN ?2 THEN m.scope = ?5 OR EXISTS (SELECT 1 FROM messages WHERE scope = m.scope AND sender_role = ?4)
+			WHEN ?3 THEN NOT (q.direct AND m.sender_role != ?4)
+		END`,
+		asked.Serves, message.ToReport, message.ToChat, message.Owner, message.Home)
 	t.err = cmp.Or(t.err, err)
 	to := cmp.Or(append(origins, origin{place: asked.ReportTo})...)
 	for _, card := range asked.Request.Cards(name) {
