@@ -96,7 +96,7 @@ func TestNoAgentIsActedForAndEachComesBack(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, w *world, kind string) {
 		w.configure(w.personaOf(kind, "pm", asksFirst, "dirs = ['"+filepath.Join(w.Root, "tmp")+"']"))
 		w.ok("up")
-		assert.Equal(t, "only the last words", w.ask("pm", use("personas"), "SAY only the last words"))
+		assert.Equal(t, "only the last words", w.ask("pm", "WRITE Let me see.", use("personas"), "SAY only the last words"))
 
 		asking := w.send("pm", "RUN touch approved")
 		w.awaitState("pm", persona.StatusBlocked)

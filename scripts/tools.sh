@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: gets the pinned tools into a cache outside the checkout.
 
-claude_version=2.1.328
-codex_version=0.169.0
-gemini_version=0.61.0
+# scripts/drift sets these variables to the newest published versions.
+claude_version=${PANTHEON_CLAUDE_VERSION:-2.1.358}
+codex_version=${PANTHEON_CODEX_VERSION:-0.169.0}
+gemini_version=${PANTHEON_GEMINI_VERSION:-0.61.0}
 goreleaser_version=2.11.2
 golangci_version=v2.15.0
 cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}

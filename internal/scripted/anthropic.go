@@ -17,19 +17,29 @@ func (anthropic) read(r *http.Request, body []byte) (Request, error) {
 }
 
 func (anthropic) write(w http.ResponseWriter, request Request, reply Reply) {
-	block := `{"type":"text","text":""}`
-	delta := `{"type":"text_delta","text":` + quote(reply.Text) + `}`
-	stop := "end_turn"
-	if reply.Tool != "" {
-		block = `{"type":"tool_use","id":"toolu_` + rand.Text() + `","name":` + quote(reply.Tool) + `,"input":{}}`
-		delta = `{"type":"input_json_delta","partial_json":` + quote(string(reply.Input)) + `}`
-		stop = "tool_use"
-	}
+	usage := fmt.Sprintf(`{"input_tokens":1000,"output_tokens":1,"cache_creation_input_tokens":%d,`+
+		`"cache_creation":{"ephemeral_5m_input_tokens":%[1]d,"ephemeral_1h_input_tokens":0}}`, reply.CachedTokens)
 	writeEvent(w, "message_start", `,"message":{"id":"msg_`+rand.Text()+`","type":"message","role":"assistant","model":`+
-		quote(request.Model)+`,"content":[],"usage":{"input_tokens":1000,"output_tokens":1}}`)
-	writeEvent(w, "content_block_start", `,"index":0,"content_block":`+block)
-	writeEvent(w, "content_block_delta", `,"index":0,"delta":`+delta)
-	writeEvent(w, "content_block_stop", `,"index":0`)
+		quote(request.Model)+`,"content":[],"usage":`+usage+`}`)
+	index := 0
+	writeBlock := func(block, delta string) {
+		writeEvent(w, "content_block_start", fmt.Sprintf(`,"index":%d,"content_block":%s`, index, block))
+		writeEvent(w, "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":%s`, index, delta))
+		writeEvent(w, "content_block_stop", fmt.Sprintf(`,"index":%d`, index))
+		index++
+	}
+	for _, text := range reply.texts() {
+		writeBlock(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+quote(text)+`}`)
+	}
+	stop := "end_turn"
+	switch {
+	case reply.Tool != "":
+		writeBlock(`{"type":"tool_use","id":"toolu_`+rand.Text()+`","name":`+quote(reply.Tool)+`,"input":{}}`,
+			`{"type":"input_json_delta","partial_json":`+quote(string(reply.Input))+`}`)
+		stop = "tool_use"
+	case reply.Truncated:
+		stop = "max_tokens"
+	}
 	writeEvent(w, "message_delta", `,"delta":{"stop_reason":"`+stop+`"},"usage":{"output_tokens":5}`)
 	writeEvent(w, "message_stop", "")
 }

@@ -63,18 +63,19 @@ func (google) read(r *http.Request, body []byte) (Request, error) {
 }
 
 func (google) write(w http.ResponseWriter, request Request, reply Reply) {
-	part := `{"text":` + quote(reply.Text) + `}`
+	var parts []string
+	for _, text := range reply.texts() {
+		parts = append(parts, `{"text":`+quote(text)+`}`)
+	}
 	if name := reply.Tool; name != "" {
 		if server, tool, ok := reply.mcpTool(); ok {
 			name = "mcp_" + server + "_" + tool
 		} else if _, ok := reply.command(); ok {
 			name = "run_shell_command"
 		}
-		if part = `{"functionCall":{"name":` + quote(name) + `,"args":` + string(reply.Input) + `}}`; reply.Text != "" {
-			part = `{"text":` + quote(reply.Text) + `},` + part
-		}
+		parts = append(parts, `{"functionCall":{"name":`+quote(name)+`,"args":`+string(reply.Input)+`}}`)
 	}
-	response := `{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}],` +
+	response := `{"candidates":[{"content":{"role":"model","parts":[` + strings.Join(parts, ",") + `]},"finishReason":"STOP"}],` +
 		`"usageMetadata":{"promptTokenCount":1000,"candidatesTokenCount":5,"totalTokenCount":1005}}`
 	if request.whole {
 		w.Header().Set("Content-Type", "application/json")

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -19,11 +20,29 @@ type Script func(ctx context.Context, request Request) Reply
 
 // Reply is text, a tool call or an error, given after Delay. Bash and mcp__SERVER__TOOL become each agent's names for them.
 type Reply struct {
-	Delay  time.Duration
+	Delay time.Duration
+	// Blocks are blocks of text that come ahead of Text.
+	Blocks []string
 	Text   string
 	Tool   string
 	Input  json.RawMessage
 	Status int // when set, an HTTP error with Text as its message
+	Header http.Header
+
+	// Only the Messages API has the rest.
+
+	// Truncated ends the reply as the limit on output tokens does.
+	Truncated bool
+	// CachedTokens is how many tokens the reply says that it has written to the prompt cache.
+	CachedTokens int
+}
+
+// texts returns the reply's blocks of text, in order.
+func (r Reply) texts() []string {
+	if r.Text == "" {
+		return r.Blocks
+	}
+	return append(slices.Clone(r.Blocks), r.Text)
 }
 
 // Model is a running endpoint.
@@ -86,6 +105,7 @@ func (m *Model) answer(api dialect, w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 		return
 	}
+	maps.Copy(w.Header(), reply.Header)
 	if reply.Status != 0 {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(reply.Status)

@@ -39,7 +39,10 @@ func (openAI) read(r *http.Request, body []byte) (Request, error) {
 }
 
 func (openAI) write(w http.ResponseWriter, _ Request, reply Reply) {
-	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quote(reply.Text) + `}]}`
+	var items []string
+	for _, text := range reply.texts() {
+		items = append(items, `{"type":"message","role":"assistant","content":[{"type":"output_text","text":`+quote(text)+`}]}`)
+	}
 	if reply.Tool != "" {
 		name, input := `"name":`+quote(reply.Tool), string(reply.Input)
 		if server, tool, ok := reply.mcpTool(); ok {
@@ -48,11 +51,13 @@ func (openAI) write(w http.ResponseWriter, _ Request, reply Reply) {
 			// Only a command that wants out of the sandbox asks for permission, as the other agents' do.
 			name, input = `"name":"exec_command"`, `{"cmd":`+quote(command)+`,"sandbox_permissions":"require_escalated","justification":"It was asked for."}`
 		}
-		item = `{"type":"function_call","call_id":"call_` + rand.Text() + `",` + name + `,"arguments":` + quote(input) + `}`
+		items = append(items, `{"type":"function_call","call_id":"call_`+rand.Text()+`",`+name+`,"arguments":`+quote(input)+`}`)
 	}
 	id := `"id":"resp_` + rand.Text() + `"`
 	writeEvent(w, "response.created", `,"response":{`+id+`}`)
-	writeEvent(w, "response.output_item.done", `,"item":`+item)
+	for _, item := range items {
+		writeEvent(w, "response.output_item.done", `,"item":`+item)
+	}
 	writeEvent(w, "response.completed", `,"response":{`+id+`,"usage":{"input_tokens":1000,"output_tokens":5,"total_tokens":1005}}`)
 }
 

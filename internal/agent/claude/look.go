@@ -16,20 +16,8 @@ var (
 	readOnlyPanel = regexp.MustCompile(`(?m)^ +(Settings +Status +Config +Usage|Help +General +Commands)`)
 	counters      = regexp.MustCompile(`[\d.]+k? tokens|attempt \d+/`)
 	// The spinner, and all below it: tips, the box, and a status line that may have a clock.
-	spinner      = regexp.MustCompile(`(?sm)^[·✢✳✶✻✽*] [^\n]*(?:…|·)[^\n]*\n(?:(?: [^\n]*)?\n)*─.*`)
-	optionNumber = regexp.MustCompile(`^\d\. `)
+	spinner = regexp.MustCompile(`(?sm)^[·✢✳✶✻✽*] [^\n]*(?:…|·)[^\n]*\n(?:(?: [^\n]*)?\n)*─.*`)
 )
-
-// consents are the start-up questions, each with the label of its "yes".
-var consents = []struct {
-	question, label string
-	consent         agent.Consent
-}{
-	{"Accessing workspace:", "Yes, I trust this folder", agent.TrustWorkspace},
-	{"New MCP server found in this project", "Use this MCP server", agent.TrustWorkspace},
-	{"new MCP servers found in this project", "Enable selected", agent.TrustWorkspace},
-	{"running in Bypass Permissions mode", "Yes, I accept", agent.BypassPermissions},
-}
 
 // Look reads the screen, and the status file for what the screen cannot show.
 func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
@@ -113,7 +101,7 @@ func coveredView(text, status string) agent.View {
 		view.Title, view.Key = "the usage limit's menu", "Escape" // which chooses nothing, and so no paid usage
 	case status == statusWaiting || dialogFooter.MatchString(text):
 		view.Screen = agent.Dialog
-		view.Consent, view.Key = consentStep(view.Title, lines)
+		view.Consent, view.Key = parseDialog(lines).consentStep()
 	default:
 		view.Screen = agent.Unrecognised
 	}
@@ -121,33 +109,4 @@ func coveredView(text, status string) agent.View {
 		view.Content = view.Title // a panel's clock is not a person
 	}
 	return view
-}
-
-// consentStep finds the answer by its label, since the options' order varies.
-func consentStep(title string, lines []string) (agent.Consent, string) {
-	for _, known := range consents {
-		if !strings.Contains(title, known.question) {
-			continue
-		}
-		selected, target := -1, -1
-		for i, line := range lines {
-			label, marked := strings.CutPrefix(strings.TrimSpace(line), string(promptMark))
-			if marked {
-				selected = i
-			}
-			if optionNumber.ReplaceAllString(strings.TrimSpace(label), "") == known.label {
-				target = i
-			}
-		}
-		switch {
-		case selected < 0 || target < 0:
-		case selected < target:
-			return known.consent, "Down"
-		case selected > target:
-			return known.consent, "Up"
-		default:
-			return known.consent, "Enter"
-		}
-	}
-	return agent.NoConsent, ""
 }

@@ -7,14 +7,14 @@ import (
 	"pantheon/internal/config"
 )
 
-// Traits are those of 2.1.328.
+// Traits are those of 2.1.358.
 func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Abilities: config.Abilities{
 			Name: "claude", Modes: config.PermissionModes,
 			Servers: true, Rules: true, Approvals: true, SessionJobs: true, Threads: true, Channels: true, Routes: true,
 		},
-		Title: "Claude Code", TestedVersion: "2.1.328", Inherits: []string{"CLAUDE_CONFIG_DIR"},
+		Title: "Claude Code", TestedVersion: "2.1.358", Inherits: []string{"CLAUDE_CONFIG_DIR"},
 		Credentials: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"},
 		LogIn:       "Type /login in `pantheon attach PERSONA`", Downgrade: "`claude install VERSION` installs one.",
 		LastingLogIn: "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`",

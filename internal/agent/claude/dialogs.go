@@ -1,0 +1,96 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+)
+
+// A dialog is known by its options, because its title changes from version to version.
+
+// optionLine takes apart a line of a dialog: the mark of the selected option, its number, and its label.
+// Two spaces set an option's description off from its label.
+var optionLine = regexp.MustCompile(`^\s*(❯)?\s*(?:\d+\. )?(.*?)(?:  .*)?$`)
+
+// consents are the start-up questions that the configuration can answer, each with the label of its "yes".
+var consents = []struct {
+	yes     string
+	consent agent.Consent
+	// topic must be in the dialog, if the label alone could be the answer to another question.
+	topic string
+}{
+	{yes: "Yes, I trust this folder", consent: agent.TrustWorkspace},
+	{yes: "Use this MCP server", consent: agent.TrustWorkspace},
+	{yes: "Enable selected", consent: agent.TrustWorkspace, topic: "MCP server"},
+	{yes: "Yes, I accept", consent: agent.BypassPermissions, topic: "Bypass Permissions"},
+}
+
+// offers are the dialogs that Claude Code opens by itself, and that Esc closes without a choice.
+// Each is known by how its options begin. Enter could drop the conversation, change a setting or spend money.
+var offers = []struct {
+	name    string
+	options []string
+}{
+	{"the offer of a new conversation", []string{"Resume", "Start a new conversation"}},
+	{"the offer to resume from a summary", []string{"Resume from summary", "Resume full session"}},
+	{"the offer of the fullscreen renderer", []string{"Yes, try it", "Not now"}},
+	{"the offer of auto mode", []string{"Yes, set auto mode as my default"}},
+	{"the offer of a plugin", []string{"Yes, install", "No, and don't show plugin"}},
+	{"the usage limit's menu", []string{"Stop and wait for limit to reset"}},
+	{"the usage limit's menu", []string{"Upgrade your plan"}},
+	{"the offer of usage credits", []string{"Switch to usage credits"}},
+	{"the offer of usage credits", []string{"Add funds to continue"}},
+}
+
+// dialog is the lines of a dialog, each read as if it were an option.
+type dialog struct {
+	labels   []string
+	selected int // the index of the marked line, or -1
+}
+
+func parseDialog(lines []string) dialog {
+	d := dialog{selected: -1}
+	for i, line := range lines {
+		match := optionLine.FindStringSubmatch(line)
+		d.labels = append(d.labels, match[2])
+		if match[1] != "" {
+			d.selected = i
+		}
+	}
+	return d
+}
+
+// consentStep returns the question that the dialog asks, and the key that takes one step towards its "yes".
+func (d dialog) consentStep() (agent.Consent, string) {
+	text := strings.Join(d.labels, " ")
+	for _, known := range consents {
+		target := slices.Index(d.labels, known.yes)
+		if d.selected < 0 || target < 0 || !strings.Contains(text, known.topic) {
+			continue
+		}
+		switch {
+		case d.selected < target:
+			return known.consent, "Down"
+		case d.selected > target:
+			return known.consent, "Up"
+		default:
+			return known.consent, "Enter"
+		}
+	}
+	return agent.NoConsent, ""
+}
+
+// offer names the offer that the dialog is, or returns "".
+func (d dialog) offer() string {
+	lacks := func(option string) bool {
+		return !slices.ContainsFunc(d.labels, func(label string) bool { return strings.HasPrefix(label, option) })
+	}
+	for _, known := range offers {
+		if d.selected >= 0 && !slices.ContainsFunc(known.options, lacks) {
+			return known.name
+		}
+	}
+	return ""
+}
