@@ -138,8 +138,8 @@ func TestAStopHookOfTheUsersCanContinueTheTurn(t *testing.T) {
 	w.write(filepath.Join(w.User, ".claude", "settings.json"), fmt.Sprintf(`{"hooks":{"Stop":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook))
 	w.configure(w.persona("pm"))
 	w.ok("up")
-	w.when("polish it", say("final answer"))
-	assert.Equal(t, "final answer", w.ask("pm", "SAY draft answer"))
+	w.whenAdded("polish it", scripted.Reply{Text: "final answer"})
+	assert.Equal(t, "draft answer\n\nfinal answer", w.ask("pm", "SAY draft answer"))
 }
 
 func TestALateMessageStatesBothTimes(t *testing.T) {

@@ -160,6 +160,20 @@ func (w *world) when(text string, reply func(scripted.Turn) scripted.Reply) {
 	}
 }
 
+// whenAdded has the model give a reply if the last entry of a request contains text.
+// Claude Code adds some of its own prompts there in the system role, which begins no turn.
+func (w *world) whenAdded(text string, reply scripted.Reply) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	otherwise := w.script
+	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
+		if strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), text) {
+			return reply
+		}
+		return otherwise(ctx, request)
+	}
+}
+
 func say(text string) func(scripted.Turn) scripted.Reply {
 	return func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: text} }
 }
@@ -298,4 +312,13 @@ func (w *world) explain() {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// transcript returns the path of a Claude Code persona's present conversation.
+func (w *world) transcript(name string) string {
+	w.t.Helper()
+	paths, err := filepath.Glob(filepath.Join(w.User, ".claude", "projects", "*", w.status(name).Conversation+".jsonl"))
+	require.NoError(w.t, err)
+	require.Len(w.t, paths, 1)
+	return paths[0]
 }

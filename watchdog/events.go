@@ -49,7 +49,7 @@ func (l *loop) drain(ctx context.Context) error {
 			l.log.Warn("dropped a damaged hook event", "error", err)
 		}
 		if event.Launch == observed.Launch && event.Launch != l.State.Launch {
-			if err := l.apply(ctx, persona.Observed{Launch: event.Launch, Process: persona.Starting, Quit: observed.Quit}); err != nil {
+			if err := l.applyLaunch(ctx, persona.Observed{Launch: event.Launch, Process: persona.Starting, Quit: observed.Quit}); err != nil {
 				return err
 			}
 		}
@@ -70,7 +70,27 @@ func (l *loop) drain(ctx context.Context) error {
 	if observed.Launch != l.State.Launch || observed.Process.Live() != l.State.Process.Live() {
 		l.logLaunch(observed)
 	}
+	return l.applyLaunch(ctx, observed)
+}
+
+// applyLaunch first saves what a process that has ended had written in its last turn.
+func (l *loop) applyLaunch(ctx context.Context, observed persona.Observed) error {
+	if observed.Launch != l.State.Launch || !observed.Process.Live() {
+		if err := l.readTurn(ctx); err != nil {
+			return err
+		}
+	}
 	return l.apply(ctx, observed)
+}
+
+// readTurn reads the running turn's text from the transcript. No hook tells of it after Esc, a crash or a failure of the hooks.
+func (l *loop) readTurn(ctx context.Context) error {
+	turn := l.State.Turn
+	if turn.Phase != persona.TurnRunning {
+		return nil
+	}
+	text := l.running().ReadTurn(agent.Turn{Transcript: l.State.Transcript, ID: turn.ID, BeganAt: turn.BeganAt})
+	return l.apply(ctx, persona.TranscriptRead{Turn: turn.ID, TurnText: text})
 }
 
 // observe returns the runner's state and the spool as of one moment.

@@ -41,6 +41,11 @@ func (l *loop) look(ctx context.Context) error {
 	if err := l.drain(ctx); err != nil || l.State.Launch != launch {
 		return err
 	}
+	if looked.View.Activity == agent.Idle {
+		if err := l.readTurn(ctx); err != nil {
+			return err
+		}
+	}
 	if looked.View.Pulse != l.view.Pulse {
 		l.stir()
 	}

@@ -97,7 +97,7 @@ func (d *daemon) Await(ctx context.Context, caller string, id message.ID) (contr
 	if err != nil {
 		return control.Receipt{}, err
 	}
-	receipt := control.Receipt{ID: id, State: m.State, Reply: m.Reply, Reason: m.Reason}
+	receipt := control.ReceiptOf(m, caller != "")
 	if caller == "" && d.loopOf(m.To).published.Load().stillServes(id) {
 		receipt.Note = fmt.Sprintf("%s is still working on this in the background: `pantheon messages %s` will show the result", m.To, id)
 	}

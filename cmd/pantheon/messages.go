@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -24,6 +25,7 @@ type messageReport struct {
 	State     message.State `json:"state"`
 	Text      string        `json:"text"`
 	Reply     string        `json:"reply"`
+	Said      string        `json:"said"`
 	Reason    string        `json:"reason"`
 	SentAt    time.Time     `json:"sent_at"`
 	AnswerTo  message.ID    `json:"answer_to,omitempty"`
@@ -77,7 +79,7 @@ func (a *app) messages(ctx context.Context, ids []string, to string, limit int) 
 		m := found[i]
 		report := messageReport{
 			ID: m.ID, To: m.To, From: m.From.Name, Role: m.From.Role, State: m.State,
-			Text: m.Text, Reply: m.Reply, Reason: m.Reason, SentAt: m.SentAt, AnswerTo: m.AnswerTo,
+			Text: m.Text, Reply: m.Reply, Said: m.Outcome().Everything(), Reason: m.Reason, SentAt: m.SentAt, AnswerTo: m.AnswerTo,
 		}
 		if report.FollowUps, err = db.FollowUps(ctx, m.ID); err == nil && len(ids) > 0 {
 			report.Steps, err = db.Steps(ctx, m.ID)
@@ -114,9 +116,12 @@ func printMessage(m messageReport) {
 		fmt.Printf("%s  %s\n", step.At.Format("2006-01-02 15:04:05.000"), harmless(step.Text))
 	}
 	section("Text", m.Text)
+	if m.Said != m.Reply {
+		section("Everything that it wrote", m.Said)
+	}
 	section("Reply", m.Reply)
 	section("Reason", m.Reason)
 	for _, post := range m.FollowUps {
-		section("Later, at "+post.At.Format(time.DateTime), cmp.Or(post.Reply, post.Reason))
+		section("Later, at "+post.At.Format(time.DateTime), strings.TrimSpace(post.Everything()+"\n\n"+post.Reason))
 	}
 }

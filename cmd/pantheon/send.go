@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"pantheon/internal/control"
+	"pantheon/internal/home"
 	"pantheon/internal/message"
 	"pantheon/internal/store"
 )
@@ -178,7 +179,7 @@ func (a *app) stored(id message.ID) control.Receipt {
 	if db, err := store.OpenReadOnly(ctx, a.home.Database()); err == nil {
 		defer db.Close()
 		if m, err := db.Message(ctx, id); err == nil {
-			return control.Receipt{ID: id, State: m.State, Reply: m.Reply, Reason: m.Reason}
+			return control.ReceiptOf(m, os.Getenv(home.EnvPersona) != "")
 		}
 	}
 	return control.Receipt{ID: id, State: message.Queued}

@@ -11,6 +11,7 @@ import (
 	"pantheon/internal/approval"
 	"pantheon/internal/config"
 	"pantheon/internal/mcpconfig"
+	"pantheon/internal/message"
 )
 
 // Agent is one kind of agent program.
@@ -34,6 +35,9 @@ type Agent interface {
 	AnswerHook(EventKind, Verdict) []byte
 	// AnswerRequest is what the hook that got this payload prints for a decision.
 	AnswerRequest(payload []byte, decision approval.Decision) []byte
+
+	// ReadTurn returns what the model has written in the latest turn of a transcript, if that is the given turn.
+	ReadTurn(Turn) TurnText
 
 	// Defuse rewrites text so that the agent expands nothing in it.
 	Defuse(text string) string
@@ -119,6 +123,19 @@ type Session struct {
 	Env               config.Variables
 	Background        bool   // a background task is running
 	Pasted            string // Pantheon's latest paste
+}
+
+// Turn names a turn in a transcript. BeganAt serves an agent whose turns have no ids.
+type Turn struct {
+	Transcript, ID string
+	BeganAt        time.Time
+}
+
+// TurnText is what a transcript holds of a turn.
+type TurnText struct {
+	Written message.Written
+	// Finished is true if the model has ended the turn itself. It is the only sign of that when no hook has fired.
+	Finished bool
 }
 
 // Verdict is a hook's answer. The zero value lets the prompt or call through.

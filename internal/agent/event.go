@@ -91,6 +91,10 @@ type Event struct {
 	Compacted bool `json:"compacted,omitempty"`
 	// Text is the prompt, the final text, the error, or why a call was denied.
 	Text string `json:"text,omitempty"`
+	// Written is all that the model has written in a turn that has stopped or failed.
+	Written message.Written `json:"written,omitempty"`
+	// Continues marks a prompt of the agent's own, with which it takes up its last turn again.
+	Continues bool `json:"continues,omitempty"`
 	// Message is set when the prompt is a message's receipt.
 	Message message.ID `json:"message,omitempty"`
 	// Subagent is the task that makes the call, if the main thread does not.

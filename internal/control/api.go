@@ -88,8 +88,19 @@ type Receipt struct {
 	State  message.State `json:"state"`
 	Reply  string        `json:"reply"`
 	Reason string        `json:"reason"`
+	// Said is everything that the model wrote in the turn.
+	Said string `json:"said,omitempty"`
 	// Note tells a person what to expect, such as a wait for a stopped persona.
 	Note string `json:"note,omitempty"`
+}
+
+// ReceiptOf is where a stored message stands. A persona reads the whole answer, and a script the final text.
+func ReceiptOf(m message.Message, forPersona bool) Receipt {
+	receipt := Receipt{ID: m.ID, State: m.State, Reply: m.Reply, Reason: m.Reason, Said: m.Outcome().Everything()}
+	if forPersona {
+		receipt.Reply = m.Outcome().WholeAnswer()
+	}
+	return receipt
 }
 
 // Job is a job of any kind.

@@ -72,13 +72,15 @@ func (e *Exchange) forward(ctx context.Context, posts []store.Post) error {
 func asMessage(post store.Post, question message.Message) message.Message {
 	m := message.Message{
 		ID: message.NewID(), To: question.Origin.Address, AnswerTo: question.ID, SentAt: time.Now(),
-		From: message.Sender{Role: message.Persona, Name: question.To}, Text: post.Reply,
+		From: message.Sender{Role: message.Persona, Name: question.To}, Text: post.WholeAnswer(),
 		Cause: message.Cause{Serves: question.Parent, Chain: question.Cause.Chain, Hops: question.Cause.Hops + 1},
 	}
 	switch {
 	case post.Kind == store.HopNotice:
 		m.From, m.Text, m.Cause.Hops = message.Pantheon, "Notice: "+post.Reason+".", message.MaxHops
-	case post.State != message.Answered:
+	case post.State != message.Answered && post.Reply != "":
+		m.Text = post.Spoken()
+	case post.Reply == "":
 		m.From, m.Text = message.Pantheon, fmt.Sprintf("%s gave no answer (%s): %s.", question.To, post.State, post.Reason)
 	}
 	return m

@@ -123,11 +123,19 @@ type Message struct {
 	Scope  string
 	SentAt time.Time
 
+	// These five are as in Outcome.
 	State   State
 	Reply   string
+	Whole   string
+	Said    string
 	Reason  string
 	Retry   bool // it has started before
 	Crashes int
+}
+
+// Outcome is how the message has ended, as far as that is stored.
+func (m Message) Outcome() Outcome {
+	return Outcome{State: m.State, Reply: m.Reply, Whole: m.Whole, Said: m.Said, Reason: m.Reason}
 }
 
 // Delegated begins the note of a message that was handed over.

@@ -1,7 +1,10 @@
 package persona
 
 import (
+	"cmp"
 	"time"
+
+	"pantheon/internal/message"
 )
 
 // batchGap allows for a hook that waits 3 s for the watchdog.
@@ -38,7 +41,8 @@ func (s *State) joinBatch(ticket Ticket, fired Batch, id string) bool {
 func (s *State) finishBatch(turn Turn) {
 	outcome := turn.Outcome
 	if outcome.Reply != "" {
-		outcome.Reply, outcome.Reason = "", "it shared a turn with message "+string(turn.Ticket.ID)+", which has the answer"
+		reason := "it shared a turn with message " + string(turn.Ticket.ID) + ", which has the answer"
+		outcome = message.Outcome{State: outcome.State, Reason: cmp.Or(outcome.Reason, reason)}
 	}
 	for _, other := range turn.Batch.Others {
 		s.finish(other, outcome)

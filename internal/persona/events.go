@@ -71,6 +71,12 @@ type Looked struct {
 	EndedHooks  []agent.Process // of those that wait for a decision
 }
 
+// TranscriptRead is what the transcript holds of the running turn, which may end without a hook.
+type TranscriptRead struct {
+	Turn string
+	agent.TurnText
+}
+
 // Halting says that the process is about to be ended on purpose.
 type Halting struct{ Reason string }
 
@@ -126,5 +132,6 @@ func (Configured) event()     {}
 func (Observed) event()       {}
 func (Reported) event()       {}
 func (Looked) event()         {}
+func (TranscriptRead) event() {}
 func (Halting) event()        {}
 func (InterruptAsked) event() {}

@@ -29,7 +29,8 @@ func (s *State) NoteToPass() string {
 }
 
 func (s *State) handedOver(outcome message.Outcome) {
-	if s.leaving = noteWritten; outcome.Reply != "" {
-		s.Note = Note{outcome.Reply, s.Conversation}
+	s.leaving = noteWritten
+	if outcome.Reply != "" {
+		s.Note = Note{outcome.WholeAnswer(), s.Conversation}
 	}
 }

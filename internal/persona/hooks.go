@@ -100,6 +100,9 @@ func (s *State) prompted(event agent.Event) {
 		if ticket.ID == "" && len(tasks) > 0 {
 			s.Turn.Cause, s.Turn.Task = tasks[0].Cause, tasks[0].ID
 		}
+		if ticket.ID == "" && event.Continues {
+			s.takeUpLastTurn()
+		}
 	} else if len(event.Tasks) == 0 {
 		s.Joined = append(s.Joined, Joined{Ticket: ticket, Merged: unsure})
 		if running := s.Turn.Ticket; running.Stored() {
@@ -116,11 +119,14 @@ func (s *State) prompted(event agent.Event) {
 func (s *State) stopped(event agent.Event) {
 	s.enter(event.Turn)
 	s.Turn.Phase, s.Turn.StoppedAt = TurnStopped, s.now
-	if s.Turn.Fault, s.Turn.ResetAt = event.Fault, event.ResetAt; event.Kind == agent.Faulted {
-		s.Turn.Outcome = message.Outcome{State: message.Failed, Reason: "the model failed: " + event.Text}
+	s.Turn.Fault = event.Fault
+	s.Turn.ResetAt = event.ResetAt
+	s.addWritten(writtenAtStop(event))
+	if event.Kind == agent.Faulted {
+		s.Turn.Outcome = s.cutShort(s.Turn, message.Failed, "the model failed: "+event.Text)
 		return
 	}
-	s.Turn.Outcome = cmp.Or(s.Turn.Replied, message.Answer(event.Text))
+	s.Turn.Outcome = s.answerOf(s.Turn)
 	s.modelAnswered()
 	s.listTasks(event.Tasks)
 }
@@ -135,7 +141,7 @@ func (s *State) enter(id string) {
 	s.Turn = Turn{Phase: TurnRunning, ID: id, BeganAt: s.now}
 	switch {
 	case id == s.LastTurn.ID:
-		s.Turn.Cause = s.LastTurn.Cause // it had not ended after all
+		s.takeUpLastTurn() // it had not ended after all
 	case len(s.Joined) == 1 && !s.Joined[0].Merged:
 		s.Turn.Ticket, s.Turn.Cause = s.Joined[0].Ticket, s.Joined[0].Ticket.Cause
 		s.Joined = nil

@@ -35,7 +35,9 @@ func (s *State) processEnded() {
 	if reason == "" {
 		reason = "the agent's process ended"
 	}
-	if ticket := s.Turn.Ticket; s.Turn.Phase == TurnRunning && s.Halting == "" && ticket.ID != "" && !s.Turn.Interrupt {
+	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.Finished
+	if ticket := s.Turn.Ticket; crashed && ticket.ID != "" {
+		s.keepUnfinished(s.Turn)
 		s.emit(TurnEnded{s.Turn, message.Interrupted})
 		s.cutOff(ticket, true, reason)
 		for _, other := range s.Turn.Batch.Others {
@@ -70,10 +72,8 @@ func (s *State) cutOff(ticket Ticket, started bool, how string) {
 	} else if ticket.Crashes++; ticket.Crashes < maxCrashes {
 		s.requeue(ticket, how)
 	} else {
-		s.finish(ticket, message.Outcome{
-			State:  message.Failed,
-			Reason: fmt.Sprintf("%s %d times while it had this message, so it was set aside", how, maxCrashes),
-		})
+		reason := fmt.Sprintf("%s %d times while it had this message, so it was set aside", how, maxCrashes)
+		s.finish(ticket, s.cutShort(Turn{Ticket: ticket}, message.Failed, reason))
 	}
 }
 

@@ -24,11 +24,12 @@ type State struct {
 	Order     agent.Order `json:"order,omitempty"`
 	Overflows int         `json:"overflows,omitempty"`
 	// Always holds the rules that an owner has allowed for good.
-	Always    []string  `json:"always,omitempty"`
-	Note      Note      `json:"note,omitzero"`
-	Relays    Relays    `json:"relays,omitzero"`
-	Today     Today     `json:"today,omitzero"`
-	TrimmedAt time.Time `json:"trimmed_at,omitzero"` // the last restart for memory
+	Always     []string     `json:"always,omitempty"`
+	Note       Note         `json:"note,omitzero"`
+	Relays     Relays       `json:"relays,omitzero"`
+	Today      Today        `json:"today,omitzero"`
+	Unfinished []Unfinished `json:"unfinished,omitempty"`
+	TrimmedAt  time.Time    `json:"trimmed_at,omitzero"` // the last restart for memory
 
 	settings Configured
 	editedAt time.Time // when the Markdown last changed
@@ -117,6 +118,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		if s.Process.Live() && !event.At.Before(s.changedAt) {
 			s.look(event)
 		}
+	case TranscriptRead:
+		s.transcriptRead(event)
 	case Halting:
 		if s.Process.Live() {
 			s.Halting = event.Reason
@@ -181,14 +184,16 @@ func (s *State) finish(ticket Ticket, outcome message.Outcome) {
 		return
 	}
 	s.queue.remove(ticket.ID)
+	s.dropUnfinished(ticket.ID)
 	s.emit(Finished{ticket.ID, outcome})
 	if ticket.Cause.Serves != ticket.ID {
 		s.followUp(ticket.Cause, outcome)
 	}
 }
 
+// followUp passes a later turn's outcome on. The sender has had an answer, so a turn without text needs no notice.
 func (s *State) followUp(cause message.Cause, outcome message.Outcome) {
-	if cause.Serves != "" && !outcome.Silent() {
+	if cause.Serves != "" && !outcome.Silent() && !outcome.Blank {
 		s.emit(FollowedUp{cause.Serves, outcome})
 	}
 }

@@ -98,6 +98,6 @@ func (s *State) switchFor(ticket Ticket) {
 // remember makes an episode of a turn that was somebody's, and not one of Pantheon's own.
 func (s *State) remember(turn Turn) {
 	if s.settings.Memory && turn.Outcome.State == message.Answered && (turn.Ticket.Stored() || turn.Ticket.ID == "") {
-		s.emit(Remembered{Conversation: s.Conversation, Opener: turn.Ticket.ID, Serves: turn.Cause.Serves, Prompt: turn.Prompt, Reply: turn.Outcome.Reply})
+		s.emit(Remembered{Conversation: s.Conversation, Opener: turn.Ticket.ID, Serves: turn.Cause.Serves, Prompt: turn.Prompt, Reply: turn.Outcome.WholeAnswer()})
 	}
 }

@@ -41,6 +41,9 @@ type Turn struct {
 	BeganAt   time.Time       `json:"began_at,omitzero"`
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
 	Outcome   message.Outcome `json:"outcome,omitzero"`
+	Written   message.Written `json:"written,omitempty"`
+	// Finished is true if the transcript shows that the model has ended the turn, although no stop hook has said so.
+	Finished  bool            `json:"finished,omitempty"`
 	Prompt    string          `json:"prompt,omitempty"` // if it was typed
 	Task      string          `json:"task,omitempty"`   // whose result opened it
 	Replied   message.Outcome `json:"replied,omitzero"` // through the reply tool
@@ -66,16 +69,20 @@ func (s *State) closeTurn(reason string) {
 	if turn.Phase == NoTurn {
 		return
 	}
+	if turn.Phase == TurnRunning && turn.Finished {
+		turn.Phase = TurnStopped
+		turn.Outcome = s.answerOf(turn)
+	}
 	if turn.Phase == TurnRunning {
 		if turn.Interrupt {
 			reason = cmp.Or(turn.Reason, "it was stopped with `pantheon interrupt` or `!stop`")
 		}
-		turn.Outcome = message.Outcome{State: message.Interrupted, Reason: reason}
+		turn.Outcome = s.cutShort(turn, message.Interrupted, reason)
 		if turn.Ticket.ID != "" {
 			s.LeftOver = s.now
 		}
 	}
-	s.Turn, s.LastTurn = Turn{}, Turn{ID: turn.ID, Cause: turn.Cause}
+	s.Turn, s.LastTurn = Turn{}, Turn{ID: turn.ID, Ticket: Ticket{ID: turn.Ticket.ID}, Cause: turn.Cause}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
 	s.Compacting = false
 	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })
@@ -88,11 +95,13 @@ func (s *State) closeTurn(reason string) {
 	case turn.Ticket.ID == "":
 		s.followUp(turn.Cause, turn.Outcome)
 	case passes && !turn.Ticket.HandOver:
+		s.keepUnfinished(turn)
 		for _, ticket := range tickets {
 			ticket.Retry = true
 			s.requeue(ticket, turn.Outcome.Reason)
 		}
 	case turn.Hung != "" && turn.Phase == TurnRunning && !turn.Interrupt && s.Halting == "":
+		s.keepUnfinished(turn)
 		for _, ticket := range tickets {
 			s.cutOff(ticket, true, turn.Hung)
 		}

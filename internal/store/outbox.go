@@ -26,17 +26,17 @@ type Post struct {
 	message.Outcome
 }
 
-const selectPosts = "SELECT seq, message, kind, added_at, state, reason, reply FROM outbox "
+const selectPosts = "SELECT seq, message, kind, added_at, state, reason, reply, whole, said FROM outbox "
 
 func postFields(p *Post) []any {
-	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply}
+	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply, &p.Whole, &p.Said}
 }
 
 // post counts as sent all but one to a persona: the others are in the history, or are now a bot's to say.
 func (t *tx) post(id message.ID, kind PostKind, outcome message.Outcome) bool {
-	added := t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply)
-		SELECT id, ?, ?, origin_route != ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
-		kind, t.now, message.ToPersona, outcome.State, outcome.Reason, outcome.Reply, id, message.Nowhere)
+	added := t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply, whole, said)
+		SELECT id, ?, ?, origin_route != ?, ?, ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
+		kind, t.now, message.ToPersona, outcome.State, outcome.Reason, outcome.Reply, outcome.Whole, outcome.Said, id, message.Nowhere)
 	if added {
 		t.sayOutcome(id, outcome)
 	}

@@ -70,8 +70,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Finished:
 		t.finish(effect.ID, effect.Outcome)
 	case persona.FollowedUp:
-		t.post(effect.Serves, Later, effect.Outcome)
-		t.step(effect.Serves, "a later turn was "+describe(effect.Outcome))
+		t.followUp(effect.Serves, effect.Outcome)
 	case persona.Fired:
 		t.addRun(name, effect.Job, Run{Kind: InSession, Due: time.UnixMilli(t.now), Message: effect.ID, Prompt: effect.Job.Prompt})
 	case persona.Delegate:

@@ -82,7 +82,7 @@ func (t *tx) sayOutcome(id message.ID, outcome message.Outcome) {
 			WHEN ?8 THEN ?9 OR 'answered' = coalesce((SELECT state FROM messages WHERE seq < m.seq AND persona = m.persona
 				AND origin_route = ?8 AND sender_name = m.sender_name ORDER BY seq DESC LIMIT 1), 'answered')
 		END`,
-		message.NewID(), message.ToChat, Reply, Report, t.now, outcome.Spoken(), id, message.ToReport, outcome.State == message.Answered)
+		message.NewID(), message.ToChat, Reply, Report, t.now, outcome.Spoken(), id, message.ToReport, outcome.State == message.Answered && !outcome.Blank)
 }
 
 // Say adds a saying, unless its id is known.

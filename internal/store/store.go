@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 )
@@ -23,6 +24,7 @@ var migrationFiles embed.FS
 type Store struct {
 	db      *sql.DB
 	commits atomic.Uint64
+	scratch string // the folder that Close removes, if the database is a temporary copy
 }
 
 // Open opens the database for the watchdog, creating or migrating it as needed.
@@ -42,12 +44,37 @@ func Open(ctx context.Context, path string) (*Store, error) {
 // OpenReadOnly opens the database beside a watchdog that may be writing it.
 // The error is fs.ErrNotExist if no watchdog has ever run.
 func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
-	return openReader(ctx, path, func(_ *Store, _ context.Context, pending []string) error {
-		if len(pending) > 0 {
-			return errors.New("it is from an older version: run `pantheon up`, which upgrades it")
-		}
+	older := false
+	s, err := openReader(ctx, path, func(_ *Store, _ context.Context, pending []string) error {
+		older = len(pending) > 0
 		return nil
 	})
+	if err != nil || !older {
+		return s, err
+	}
+	if err := s.Close(); err != nil {
+		return nil, err
+	}
+	return openUpgradedCopy(ctx, path)
+}
+
+// openUpgradedCopy lets a command read a database that the watchdog of an older release may still be writing.
+// Only a new watchdog upgrades the database itself.
+func openUpgradedCopy(ctx context.Context, path string) (*Store, error) {
+	scratch, err := os.MkdirTemp("", "pantheon-read-")
+	if err != nil {
+		return nil, err
+	}
+	copied := filepath.Join(scratch, filepath.Base(path))
+	if err := Copy(ctx, path, copied); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(scratch))
+	}
+	s, err := open(ctx, copied, "&_pragma=synchronous(OFF)", (*Store).migrate)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(scratch))
+	}
+	s.scratch = scratch
+	return s, nil
 }
 
 // opening is the last step in opening a database, which is given the migrations that it lacks.
@@ -86,7 +113,7 @@ func open(ctx context.Context, path, options string, last opening) (*Store, erro
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.db.Close(), os.RemoveAll(s.scratch)) }
 
 // Commits counts this process's writes, so that a reader can tell that nothing has changed.
 func (s *Store) Commits() uint64 { return s.commits.Load() }

@@ -11,6 +11,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/agent/protocol"
+	"pantheon/internal/agent/transcript"
 	"pantheon/internal/approval"
 )
 
@@ -31,6 +32,9 @@ var hookKinds = map[string]agent.EventKind{
 
 var taskNotification = regexp.MustCompile(`(?m)^<task-notification>\s*<task-id>([^<]+)</task-id>`)
 
+// continuation is the prompt with which Claude Code goes on after a limit, if a person has told it to in the limit's menu.
+var continuation = regexp.MustCompile(`^[^\n]*Continue the task you were working on when the limit was reached`)
+
 type payload struct {
 	protocol.Call
 	Hook         string          `json:"hook_event_name"`
@@ -50,7 +54,7 @@ type payload struct {
 }
 
 // ParseHook runs in the hook's process, whose environment names the agent's pid.
-func (Agent) ParseHook(data []byte) (agent.Event, error) {
+func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
 		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
@@ -63,6 +67,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
 	event.Tool, event.Failed = p.MCPTool(), p.Hook == "PostToolUseFailure"
 	event.CronOp, event.Cron = cronOf(p)
+	turn := agent.Turn{Transcript: p.Transcript, ID: p.Turn}
 	switch kind {
 	case agent.Opened:
 		event.Transcript = p.Transcript
@@ -73,6 +78,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.Prompted:
 		event.Text = p.Prompt
+		event.Continues = continuation.MatchString(p.Prompt)
 		if strings.HasPrefix(p.Prompt, "<task-notification>") {
 			for _, match := range taskNotification.FindAllStringSubmatch(p.Prompt, -1) {
 				event.Tasks = append(event.Tasks, match[1])
@@ -89,11 +95,13 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 		event.Tasks = startedTasks(p.Tool, p.Response)
 	case agent.Stopped:
 		event.Text, event.Crons = p.FinalText, p.Crons
+		event.Written = transcript.AtStop(a.ReadTurn, turn, p.FinalText)
 		for _, task := range p.Tasks {
 			event.Tasks = append(event.Tasks, task.ID)
 		}
 	case agent.Faulted:
 		event.Text = fmt.Sprintf("%s (%s)", p.FinalText, p.Error)
+		event.Written = a.ReadTurn(turn).Written
 		if event.Fault = faultOf(p.Error, p.FinalText); event.Fault == agent.UsageLimit {
 			event.ResetAt = resetTime(p.FinalText, time.Now())
 		}

@@ -6,6 +6,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/agent/protocol"
+	"pantheon/internal/agent/transcript"
 	"pantheon/internal/approval"
 )
 
@@ -38,7 +39,7 @@ type payload struct {
 }
 
 // ParseHook never returns a fault, for which Codex has no hook: see Look.
-func (Agent) ParseHook(data []byte) (agent.Event, error) {
+func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
 		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
@@ -68,6 +69,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.Stopped:
 		event.Text = p.FinalText
+		event.Written = transcript.AtStop(a.ReadTurn, agent.Turn{Transcript: p.Transcript, ID: p.Turn}, p.FinalText)
 	default:
 	}
 	return event, nil

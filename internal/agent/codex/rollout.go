@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,9 +15,11 @@ import (
 type entry struct {
 	At      time.Time `json:"timestamp"`
 	Payload struct {
-		Type  string
-		Turn  string `json:"turn_id"`
-		Error *struct {
+		Type    string
+		Turn    string `json:"turn_id"`
+		Role    string
+		Content []struct{ Text string }
+		Error   *struct {
 			Message string
 			Info    json.RawMessage `json:"codex_error_info"`
 		}
@@ -41,6 +44,30 @@ func (e entry) Spending() (agent.Spending, string) {
 // Spent reads the counts of tokens.
 func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
 	return transcript.Spent[entry](path, from)
+}
+
+// ReadTurn goes back to the start of the latest turn. The rollout does not group its items by response,
+// so a response is taken to begin after each tool's output and each prompt.
+func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
+	responses := []transcript.Response{{}}
+	for e := range transcript.Backward[entry](turn.Transcript) {
+		response := &responses[len(responses)-1]
+		switch item := e.Payload; {
+		case item.Type == "task_started" && item.Turn == turn.ID:
+			return agent.TurnText{Written: transcript.Passages(responses)}
+		case item.Type == "task_started":
+			return agent.TurnText{}
+		case item.Type == "message" && item.Role == "assistant":
+			for _, block := range slices.Backward(item.Content) {
+				response.Blocks = append(response.Blocks, block.Text)
+			}
+		case strings.HasSuffix(item.Type, "_call"):
+			responses = append(responses, transcript.Response{CallsTool: true})
+		case item.Type == "message" || strings.HasSuffix(item.Type, "_output"):
+			responses = append(responses, transcript.Response{})
+		}
+	}
+	return agent.TurnText{}
 }
 
 // lastFailure returns the error that ended the latest turn, if one did.

@@ -16,7 +16,9 @@ const (
 	noText = "[no response text]"
 	// summaryReply follows the summary in a compressed history.
 	summaryReply = "Got it. Thanks for the additional context!"
-	window       = 1 << 20
+	// nudge begins the prompt with which Gemini has the model go on after a tool call that no text followed.
+	nudge  = "[System: "
+	window = 1 << 20
 )
 
 var httpStatus = regexp.MustCompile(`code\\*":\s*(\d{3})`)
@@ -26,6 +28,7 @@ type entry struct {
 	ID, Type string
 	At       time.Time `json:"timestamp"`
 	Content  json.RawMessage
+	Calls    json.RawMessage `json:"toolCalls"`
 	Tokens   struct{ Total int }
 	Set      struct{ Messages json.RawMessage } `json:"$set"`
 }
@@ -38,6 +41,26 @@ func (e entry) Spending() (agent.Spending, string) {
 // Spent reads the replies' counts of tokens.
 func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
 	return transcript.Spent[entry](path, from)
+}
+
+// ReadTurn goes back to the latest prompt. A response is written again with each of its calls, and its last copy counts.
+func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
+	var responses []transcript.Response
+	seen := map[string]bool{}
+	for e := range transcript.Backward[entry](turn.Transcript) {
+		isPrompt := e.Type == "user" && !bytes.Contains(e.Content, []byte(`"functionResponse"`))
+		if isPrompt || e.Type != "" && e.At.Before(turn.BeganAt) {
+			break
+		}
+		if e.Type != "gemini" || seen[e.ID] {
+			continue
+		}
+		seen[e.ID] = true
+		var text string
+		_ = json.Unmarshal(e.Content, &text) // a response without text has a list
+		responses = append(responses, transcript.Response{Blocks: []string{text}, CallsTool: e.Calls != nil})
+	}
+	return agent.TurnText{Written: transcript.Passages(responses)}
 }
 
 // readEnding finds what the hook does not tell: an error, an Esc, a compression, and which text was the last.

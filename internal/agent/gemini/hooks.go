@@ -3,6 +3,7 @@ package gemini
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
@@ -35,7 +36,7 @@ type payload struct {
 }
 
 // ParseHook gives no turn an id, as Gemini has none, and knows a call by its tool and input.
-func (Agent) ParseHook(data []byte) (agent.Event, error) {
+func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
 		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
@@ -51,6 +52,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 	case agent.Prompted:
 		// After a resume, only this names the file that it writes to.
 		event.Text, event.Transcript = p.Prompt, p.Transcript
+		event.Continues = strings.HasPrefix(p.Prompt, nudge)
 	case agent.CallBegan, agent.CallEnded:
 		var shell struct{ Command string }
 		if p.Tool == "run_shell_command" {
@@ -62,6 +64,7 @@ func (Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.Stopped:
 		readEnding(&event, p)
+		event.Written = a.ReadTurn(agent.Turn{Transcript: p.Transcript}).Written
 	default:
 	}
 	return event, nil

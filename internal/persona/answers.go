@@ -1,0 +1,98 @@
+package persona
+
+import (
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+// Unfinished is what the model wrote for a message in tries that were cut off. On the next try the model
+// sees that text in its history and may not write it again, so it is delivered with that try's answer.
+type Unfinished struct {
+	Message message.ID      `json:"message"`
+	Written message.Written `json:"written"`
+}
+
+// addWritten adds what a hook or the transcript tells of the open turn's text.
+func (s *State) addWritten(written message.Written) { s.Turn.Written = s.Turn.Written.Then(written) }
+
+// transcriptRead takes the text of a turn that no stop hook has ended.
+func (s *State) transcriptRead(read TranscriptRead) {
+	if s.Turn.Phase == TurnRunning && s.Turn.ID == read.Turn {
+		s.addWritten(read.Written)
+		s.Turn.Finished = read.Finished
+	}
+}
+
+// writtenAtStop falls back on the last text alone, which is all that the hook of an older release tells.
+func writtenAtStop(event agent.Event) message.Written {
+	if len(event.Written) == 0 && event.Kind == agent.Stopped {
+		return message.Final(event.Text)
+	}
+	return event.Written
+}
+
+// writtenFor returns all that the model has written for a turn's message, in this try and in earlier ones.
+func (s *State) writtenFor(turn Turn) message.Written {
+	var earlier message.Written
+	for _, unfinished := range s.Unfinished {
+		if unfinished.Message == turn.Ticket.ID {
+			earlier = unfinished.Written
+		}
+	}
+	return earlier.Then(turn.Written)
+}
+
+// answerOf is the outcome of a turn that ran to its end. What the reply tool has sent takes the place of the text.
+func (s *State) answerOf(turn Turn) message.Outcome {
+	outcome := s.writtenFor(turn).Answer()
+	if turn.Replied.State == "" {
+		return outcome
+	}
+	replied := turn.Replied
+	replied.Said = strings.TrimSpace(replied.Reply + "\n\n" + outcome.Everything())
+	return replied
+}
+
+// cutShort is the outcome of a turn that failed or was stopped, with what it had written of its answer.
+func (s *State) cutShort(turn Turn, state message.State, reason string) message.Outcome {
+	outcome := s.writtenFor(turn).CutOff(message.Outcome{State: state, Reason: reason})
+	if turn.Replied.Posted {
+		return message.Outcome{State: state, Reason: reason, Said: outcome.Everything()}
+	}
+	return outcome
+}
+
+// keepUnfinished keeps the text of a turn whose message is to be tried again.
+func (s *State) keepUnfinished(turn Turn) {
+	if !turn.Ticket.Stored() || len(turn.Written) == 0 {
+		return
+	}
+	turn.Written = turn.Written.AsEarlier()
+	written := s.writtenFor(turn)
+	s.dropUnfinished(turn.Ticket.ID)
+	s.Unfinished = append(s.Unfinished, Unfinished{Message: turn.Ticket.ID, Written: written})
+}
+
+func (s *State) dropUnfinished(id message.ID) {
+	s.Unfinished = slices.DeleteFunc(s.Unfinished, func(unfinished Unfinished) bool { return unfinished.Message == id })
+}
+
+// takeUpLastTurn gives the open turn to the last turn's sender, because the agent has gone on with that work by itself.
+// A message that waits to be tried again has thereby started, and must not be pasted as well.
+func (s *State) takeUpLastTurn() {
+	s.Turn.Cause = s.LastTurn.Cause
+	i := slices.IndexFunc(s.queue.tickets, func(ticket Ticket) bool { return ticket.ID == s.LastTurn.Ticket.ID })
+	if i < 0 {
+		return
+	}
+	ticket := s.queue.tickets[i]
+	if s.Delivery.Ticket.ID == ticket.ID {
+		s.dropDelivery()
+	}
+	s.queue.remove(ticket.ID)
+	s.Turn.Ticket = ticket
+	s.emit(Started{ticket.ID})
+}
