@@ -113,6 +113,9 @@ func (r *room) checkTokensAreSecret() {
 		texts["a model request"] += request.Text()
 	}
 	_ = filepath.WalkDir(string(w.Home), func(path string, entry fs.DirEntry, err error) error {
+		if path == w.Home.Agents() {
+			return fs.SkipDir // it has the agent's own program
+		}
 		if err == nil && entry.Type().IsRegular() && path != w.Home.Secrets() && entry.Name() != ".env" {
 			texts[path] = w.read(path)
 		}

@@ -81,6 +81,7 @@ func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	w.configure(slack.table(), w.persona("pm"), w.persona("cto"))
 	failures, _ = w.doctor()
 	assert.Contains(t, failures["pm guests"], "per-thread")
+	assert.Regexp(t, `warn +pm auto_memory: it has guests`, w.run("doctor").stdout)
 	w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+fmt.Sprintf("CTO_BOT_TOKEN=%s\n", slack.bots["pm"].Token))
 	failures, _ = w.doctor()
 	assert.Contains(t, failures["config"], "pm and cto have the same chat token")
@@ -92,7 +93,7 @@ func TestTheSelfTestPassesEachPinnedAgent(t *testing.T) {
 		failures, all := w.doctor("--selftest")
 		assert.Empty(t, failures)
 		assert.Len(t, decode[[]control.Check](w, all), map[string]int{"claude": 13, "codex": 9, "gemini": 9}[kind])
-		assert.Regexp(t, `pm agent: \S+ is [\d.]+\nok +pm login`, w.run("doctor").stdout, "it is the version that its package names")
+		assert.Regexp(t, `pm agent: \S+ is [\d.]+.*\nok +pm login`, w.run("doctor").stdout)
 	})
 }
 
@@ -104,4 +105,12 @@ func TestTheSelfTestFailsAnAgentThatHasChanged(t *testing.T) {
 	left, err := filepath.Glob(filepath.Join(w.Root, "tmp", "pantheon-selftest-*"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestTheSelfTestGoesOnAfterAFailedStep(t *testing.T) {
+	w := newWorld(t)
+	w.wrapper("no-scheduler", "export CLAUDE_CODE_DISABLE_CRON=1")
+	failures, all := w.doctor("--selftest", "--claude", filepath.Join(w.Root, "no-scheduler"))
+	assert.Equal(t, []string{"jobs"}, slices.Collect(maps.Keys(failures)))
+	assert.Len(t, decode[[]control.Check](w, all), 13)
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -84,22 +83,26 @@ func TestInstallAndUpgradeFromAnArchive(t *testing.T) {
 	assert.Contains(t, w.ok("demo", "--claude", w.Claude), "You said: Please have pm")
 }
 
-func TestTheReadmesCommandsFromAClone(t *testing.T) {
-	source := repository(t)
-	w := newWorld(t)
+// withBuildCaches lets the world's user build Pantheon without a network, and gives it stand-ins for the service managers.
+func (w *world) withBuildCaches() {
 	caches, err := inCheckout(`echo "PANTHEON_CACHE=$cache"; for name in GOCACHE GOMODCACHE; do echo "$name=$(go env $name)"; done`)
-	require.NoError(t, err)
+	require.NoError(w.t, err)
 	w.Env = append(w.Env, append(strings.Split(caches, "\n"), "GOPROXY=off", "GOTOOLCHAIN=local")...)
 	w.standIn("launchctl")
 	w.standIn("systemctl")
+}
+
+func TestTheReadmesCommandsFromAClone(t *testing.T) {
+	source := repository(t)
+	w := newWorld(t)
+	w.withBuildCaches()
 	w.installClaude()
 	w.exec("git", "clone", "-q", "file://"+source, "my clone")
 	script := filepath.Join(w.User, "my clone", "scripts", "start")
 
 	assert.Contains(t, w.exec(script, "--demo"), "You said: Please have pm")
 	assert.Regexp(t, `(?s)export PATH=.*partner +idle.*pm +idle`, w.exec(script, "--yes", w.Project))
-	w.Pantheon, err = exec.LookPath(filepath.Join(w.User, ".local", "bin", "pantheon"))
-	require.NoError(t, err)
+	w.Pantheon = filepath.Join(w.User, ".local", "bin", "pantheon")
 	require.NoError(t, os.RemoveAll(filepath.Join(w.User, "my clone")))
 	assert.Contains(t, w.ok("version"), releaseTag)
 	assert.Equal(t, "no clone needed", w.ask("pm", "SAY no clone needed"))

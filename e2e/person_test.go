@@ -117,13 +117,14 @@ func TestADraftOverAStashHoldsWithAWarning(t *testing.T) {
 }
 
 func TestAnAbandonedModeIsLeft(t *testing.T) {
-	w := start(t, "copy", "shell", "transcript", "panel")
+	w := start(t, "copy", "shell", "transcript", "panel", "search")
 	w.ok("tmux", "copy-mode", "-t", "copy")
 	w.keys("shell", "-l", "!")
 	w.keys("transcript", "C-o")
+	w.keys("search", "C-r")
 	w.typeLine("panel", "/help")
 	ids := map[string]string{}
-	for _, name := range []string{"copy", "shell", "transcript", "panel"} {
+	for _, name := range []string{"copy", "shell", "transcript", "panel", "search"} {
 		w.awaitHold(name, persona.HoldMode)
 		ids[name] = w.send(name, "touch ran-in-a-shell;", "SAY out of "+name)
 	}

@@ -75,9 +75,9 @@ func askQuestions(argv []string) error {
 	}
 	var choices string
 	for _, dialog := range [][]string{
-		{"Accessing workspace:", "Yes, I trust this folder", "Ask me later", "No, exit"},
+		{"A title that no version has had", "Yes, I trust this folder", "Ask me later", "No, exit"},
 		{"WARNING: Claude Code running in Bypass Permissions mode", "No, exit", "Yes, I accept", "Yes, I accept for ever"},
-		{"Resume from summary?", "Resume in full", "Resume from summary (recommended)"},
+		{"Share your usage data?", "No", "Yes, I accept"},
 	} {
 		choice, err := choose(dialog[0], dialog[1:])
 		choices += choice + "\n"

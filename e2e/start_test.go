@@ -59,7 +59,7 @@ func TestTrustIsGivenOnlyWhenConfigured(t *testing.T) {
 
 	up := w.run("up")
 	assert.Equal(t, 1, up.status)
-	assert.Contains(t, up.stdout, "Accessing workspace")
+	assert.Contains(t, up.stdout, "Trust this folder?")
 	assert.Contains(t, up.stdout, "trust_workspace = true")
 	id := w.send("pm", "yes")
 	assert.Empty(t, w.Model.Requests())
@@ -80,7 +80,7 @@ func TestStartUpDialogsAreAnsweredByLabelOrNotAtAll(t *testing.T) {
 	assert.Equal(t, "Yes, I trust this folder\n", w.read(choices))
 
 	w.configure(w.persona("pm", command, `permission_mode = "bypassPermissions"`))
-	w.await("the unknown dialog is reported", func() bool { return strings.Contains(warningOf(w.status("pm"), "dialog"), "Resume from summary?") })
+	w.await("the unknown dialog is reported", func() bool { return strings.Contains(warningOf(w.status("pm"), "dialog"), "Share your usage data?") })
 	id := w.send("pm", "SAY through")
 	assert.Equal(t, "Yes, I trust this folder\nYes, I accept\n", w.read(choices))
 

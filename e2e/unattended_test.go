@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -33,18 +31,25 @@ func (w *world) configureWith(top string, tables ...string) {
 	w.write(w.Home.Config(), top+"\n"+w.read(w.Home.Config()))
 }
 
-// failWhile has the model answer each request with an error while the flag is set.
-func (w *world) failWhile(status int, text string) *atomic.Bool {
-	var failing atomic.Bool
+// intercept lets a function answer any request in the model's place, by returning true.
+func (w *world) intercept(reply func(scripted.Request) (scripted.Reply, bool)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	otherwise := w.script
 	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if failing.Load() {
-			return scripted.Reply{Status: status, Text: text}
+		if answer, taken := reply(request); taken {
+			return answer
 		}
 		return otherwise(ctx, request)
 	}
+}
+
+// failWhile has the model answer each request with an error while the flag is set.
+func (w *world) failWhile(status int, text string) *atomic.Bool {
+	var failing atomic.Bool
+	w.intercept(func(scripted.Request) (scripted.Reply, bool) {
+		return scripted.Reply{Status: status, Text: text}, failing.Load()
+	})
 	return &failing
 }
 
@@ -273,26 +278,14 @@ func TestTooMuchMemoryRestartsOnlyThatPersonaAndACapEndsItsJobs(t *testing.T) {
 	w.awaitWarning("pm", "daily_cap")
 }
 
-func TestABrokenUpdateAndALongAbsenceReachTheOwner(t *testing.T) {
+func TestALongAbsenceReachesTheOwner(t *testing.T) {
 	w := newWorld(t)
 	telegram, _ := w.telegram("pm")
 	telegram.storeTokens()
 	telegram.command(telegram.stranger, "pm", "hello")
 	telegram.command(telegram.owner, "pm", "!help")
-	w.configureWith(`alert_delay = "1s"`, telegram.table(), w.persona("pm", w.wrapper("claude", "")))
+	w.configureWith(`alert_delay = "1s"`, telegram.table(), w.persona("pm"))
 	w.ok("up")
-	pid, program := w.status("pm").PID, filepath.Join(w.Root, "claude")
-	fact := func(name string) string {
-		db, err := store.OpenReadOnly(t.Context(), w.Home.Database())
-		require.NoError(t, err)
-		defer db.Close()
-		value, _ := db.Fact(t.Context(), name)
-		return value
-	}
-	w.await("the version is known", func() bool { return fact("version of "+program) != "" })
-	require.NoError(t, os.Rename(w.write(program+".new", "#!/bin/sh\n[ \"$1\" = --version ] && echo 9.9.9\n"), program))
-	telegram.awaitPost("is now 9.9.9, which fails the self-test")
-	assert.Equal(t, pid, w.status("pm").PID)
 
 	w.kill(w.watchdogPID())
 	db, err := store.Open(t.Context(), w.Home.Database())
@@ -304,5 +297,4 @@ func TestABrokenUpdateAndALongAbsenceReachTheOwner(t *testing.T) {
 	require.NoError(t, db.Close())
 	w.ok("up")
 	assert.Regexp(t, "Nothing ran from .* pm reminder", telegram.awaitPost("Nothing ran").Text)
-	assert.Len(t, telegram.posts("fails the self-test"), 1)
 }

@@ -107,10 +107,13 @@ func (w *world) wrapper(name, script string) string {
 }
 
 // installClaude puts a `claude` on PATH that talks to the scripted model, for a configuration that knows of neither.
-func (w *world) installClaude() {
+// without names the variables to leave out.
+func (w *world) installClaude(without ...string) {
 	script := "#!/bin/bash\n"
 	for name, value := range w.AgentEnv() {
-		script += fmt.Sprintf("export %s='%s'\n", name, value)
+		if !slices.Contains(without, name) {
+			script += fmt.Sprintf("export %s='%s'\n", name, value)
+		}
 	}
 	w.write(filepath.Join(w.Root, "bin", "claude"), script+fmt.Sprintf("exec '%s' \"$@\"\n", w.Claude))
 	w.putOnPath()
@@ -163,15 +166,9 @@ func (w *world) when(text string, reply func(scripted.Turn) scripted.Reply) {
 // whenAdded has the model give a reply if the last entry of a request contains text.
 // Claude Code adds some of its own prompts there in the system role, which begins no turn.
 func (w *world) whenAdded(text string, reply scripted.Reply) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	otherwise := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), text) {
-			return reply
-		}
-		return otherwise(ctx, request)
-	}
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		return reply, strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), text)
+	})
 }
 
 func say(text string) func(scripted.Turn) scripted.Reply {

@@ -92,7 +92,10 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 	}
 	conversation, _ := folder.Conversation().Read() // a damaged record cannot be resumed
 	run.Fingerprint, run.Kind = spec.Fingerprint, spec.Agent
-	resume := history.resumes(spec.Fingerprint, conversation)
+	spec.Program = spec.Executable()
+	run.ProgramStamp = home.StampOf(spec.Program)
+	// What has failed with other settings or another program says nothing against the conversation.
+	resume := history.resumes(spec.Fingerprint+run.ProgramStamp, conversation)
 	if resume {
 		spec.Args = slices.Concat(spec.ResumeArgs, []string{conversation.ID}, spec.Args)
 	} else if conversation.Resumable {

@@ -51,6 +51,8 @@ func whyWaiting(name string, report *report) string {
 		return name + " is waiting for a background task in another thread"
 	case len(report.requests) > 0:
 		return name + " waits for an owner's approval"
+	case held(persona.HoldPoisoned):
+		return "the model refuses " + name + "'s conversation, which an owner must replace"
 	case held(persona.HoldDialog):
 		return name + " has a question open at its terminal, which an owner must answer"
 	case report.State == persona.StatusBlocked:
@@ -72,7 +74,9 @@ func (d *daemon) Choose(ctx context.Context, through config.Persona, among []con
 	env := launch.Environment(d.home, through, program)
 	delete(env, home.EnvPersona) // the call is no part of that persona's session
 	call := router.Call{Agent: program, Dir: d.home.Router(), Env: environ.List(env)}
-	if call.Program, err = launch.FindProgram(through.Command, env["PATH"]); err != nil {
+	if spec, _ := d.home.Persona(through.Name).Spec().Read(); spec.Agent == through.Agent {
+		call.Program = spec.Executable() // a version that is held back would break the router too
+	} else if call.Program, err = launch.FindProgram(through.Command, env["PATH"]); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(call.Dir, 0o700); err != nil {

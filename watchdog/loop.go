@@ -36,7 +36,6 @@ type loop struct {
 	arrivals  atomic.Bool
 	jobsRan   atomic.Bool
 	published atomic.Pointer[report]
-	unfit     atomic.Value // see unfitness
 	meter     meter
 
 	// The rest belongs to the goroutine.
@@ -186,6 +185,9 @@ func (l *loop) round(ctx context.Context) error {
 		if err := l.look(ctx); err != nil {
 			return err
 		}
+	}
+	if err := l.keepFirstVersion(ctx); err != nil {
+		return err
 	}
 	l.publish()
 	if time.Since(l.typedAt) > statusDelay {

@@ -28,6 +28,7 @@ func (l *loop) look(ctx context.Context) error {
 		PID: cmp.Or(l.State.PID, l.runner.Agent.PID), Conversation: l.State.Conversation, FirstConversation: l.State.FirstConversation,
 		Transcript: l.State.Transcript, LaunchedAt: l.runner.LaunchedAt, StartedAt: l.State.OpenedAt,
 		Dir: l.plan.spec.Dir, Env: l.plan.env, Background: l.State.Background(), Pasted: l.prepared.Pasted,
+		Keymaps: l.State.Keymaps, Overflowed: l.State.Overflowed(),
 	}
 	if l.lookAtServers(session, &looked); err != nil {
 		looked.View.Title = err.Error()
@@ -37,6 +38,8 @@ func (l *loop) look(ctx context.Context) error {
 			Text: snapshot.Text, Title: snapshot.Title, Cursor: agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY}, CursorHidden: snapshot.CursorHidden,
 		}
 		looked.View, looked.CopyMode, looked.KeyAt = l.running().Look(session, capture), snapshot.CopyMode, snapshot.KeyAt
+		looked.Cramped = snapshot.Cramped
+		looked.InputOff = snapshot.InputOff
 	}
 	if err := l.drain(ctx); err != nil || l.State.Launch != launch {
 		return err
@@ -45,6 +48,9 @@ func (l *loop) look(ctx context.Context) error {
 		if err := l.readTurn(ctx); err != nil {
 			return err
 		}
+	}
+	if err := l.tellOfLoginExpiry(ctx, looked.View.LoginExpiry); err != nil {
+		return err
 	}
 	if looked.View.Pulse != l.view.Pulse {
 		l.stir()

@@ -21,6 +21,7 @@ import (
 	"pantheon/internal/mcpconfig"
 	"pantheon/internal/persona"
 	"pantheon/internal/scheduler"
+	"pantheon/internal/versions"
 )
 
 // replanInterval is how soon a change to the Markdown, the program or a folder is noticed.
@@ -40,6 +41,8 @@ type plan struct {
 	place    *scheduler.Place
 	agent    agent.Agent
 	env      config.Variables
+	use      versions.Use
+	choice   versions.Choice
 	own      mcpconfig.File // its last good mcp_config
 	login    agent.Login
 	day      string
@@ -57,7 +60,8 @@ func (p plan) configured(l *loop) persona.Configured {
 		Jobs: p.jobs, Require: p.persona.Tools.Require,
 		OwnApprovals: len(p.persona.Channels) > 0, ApprovalLimit: p.persona.Limits.Approval, HangLimit: p.persona.Limits.Hang,
 		PerThread: p.persona.PerThread, Memory: p.persona.Memory,
-		Risky: l.unfitness() != "", Size: l.size(), Login: p.login.Stamp, Stagger: l.stagger(), Day: p.day, DailyTurns: p.persona.Limits.DailyTurns,
+		AgentVersion: p.choice.Version, Unproven: !p.choice.Proven,
+		Size: l.size(), Login: p.login.Stamp, Stagger: l.stagger(), Day: p.day, DailyTurns: p.persona.Limits.DailyTurns,
 	}
 }
 
@@ -103,6 +107,7 @@ func (l *loop) replan(ctx context.Context) error {
 	var markdownErr error
 	l.plan.markdown, markdownErr = launch.MarkdownVersion(p)
 	program, programErr := launch.FindProgram(p.Command, l.plan.env["PATH"])
+	l.chooseVersion(ctx, program)
 	workspaceErr := launch.CheckFolders("workspace", p.Workspace)
 	own, ownErr := launch.OwnServers(p)
 	if ownErr == nil && launch.Fingerprint(p, own) != launch.Fingerprint(p, l.plan.own) {
@@ -111,7 +116,7 @@ func (l *loop) replan(ctx context.Context) error {
 	if err := l.planPolicy(changed); err != nil {
 		return err
 	}
-	l.plan.unusable = cmp.Or(markdownErr, programErr, workspaceErr, ownErr) != nil
+	l.plan.unusable = cmp.Or(markdownErr, workspaceErr, ownErr) != nil || l.plan.choice.Program == ""
 	for code, err := range map[string]error{
 		"harness_missing": markdownErr, "program_missing": programErr, "mcp_config": ownErr,
 		"workspace_missing": workspaceErr, "folder_missing": launch.CheckFolders("dirs", p.Dirs...),
@@ -122,11 +127,14 @@ func (l *loop) replan(ctx context.Context) error {
 		}
 		l.warnings.Set(l.log, code, text)
 	}
-	if l.plan.stale = l.plan.stale || changed || program != l.plan.spec.Program; !l.plan.stale || l.plan.unusable {
+	if changed || l.plan.choice.Program != l.plan.spec.Program || l.plan.choice.Kept != l.plan.spec.Kept {
+		l.plan.stale = true
+	}
+	if !l.plan.stale || l.plan.unusable {
 		return nil
 	}
 	l.plan.stale = false
-	return l.writeSpec(program)
+	return l.writeSpec()
 }
 
 // recallSpec lets a watchdog that never knew a removed persona watch its last turn.
@@ -138,14 +146,15 @@ func (l *loop) recallSpec() (err error) {
 	return err
 }
 
-func (l *loop) writeSpec(program string) error {
+func (l *loop) writeSpec() error {
 	p := l.plan.persona
 	var all []harness.Persona
 	for _, other := range l.plan.config.Personas {
 		all = append(all, harness.Persona{Name: other.Name, Description: other.Description})
 	}
 	command, err := l.plan.agent.Command(agent.Launch{
-		Persona: p, Servers: launch.WithBuiltIn(l.daemon.home, l.plan.own), Folder: string(l.folder), Inbox: l.folder.Inbox(), Briefing: harness.Briefing(l.name, all),
+		Persona: p, Servers: launch.WithBuiltIn(l.daemon.home, l.plan.own), Folder: string(l.folder), Env: l.plan.env,
+		Inbox: l.folder.Inbox(), AutoMemory: l.folder.AutoMemory(), Briefing: harness.Briefing(l.name, all),
 		Hook:     `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
 		Pantheon: l.daemon.home.Binary(), Identity: []string{home.EnvHome, home.EnvPersona, home.EnvLaunch},
 	})
@@ -162,7 +171,7 @@ func (l *loop) writeSpec(program string) error {
 	maps.Copy(env, l.plan.env)
 	l.plan.spec = home.Spec{
 		Fingerprint: launch.Fingerprint(p, l.plan.own) + command.Fixed, Agent: p.Agent,
-		Dir: p.Workspace, Program: program, Args: command.Args, ResumeArgs: command.ResumeArgs,
+		Dir: p.Workspace, Program: l.plan.choice.Program, Kept: l.plan.choice.Kept, Args: command.Args, ResumeArgs: command.ResumeArgs,
 		Env: environ.List(env), Secrets: slices.Sorted(maps.Keys(p.Secrets)),
 	}
 	for name := range p.Env {

@@ -13,6 +13,7 @@ import (
 	"pantheon/internal/persona"
 	"pantheon/internal/proc"
 	"pantheon/internal/scheduler"
+	"pantheon/internal/versions"
 )
 
 // report is a loop's state as other goroutines may read it. It is never changed once published.
@@ -20,7 +21,8 @@ type report struct {
 	control.Persona
 	at, restingSince           time.Time
 	agent                      proc.ID
-	program, transcript        string
+	program                    versions.Use
+	transcript                 string
 	kind                       agent.Agent
 	requests                   []persona.Request
 	always                     []string
@@ -57,7 +59,7 @@ func (l *loop) publish() {
 		State: state.Status, Conversation: l.State.Conversation, Queued: state.Queued, Restarts: l.runner.Restarts,
 		Holds: state.Holds, Warnings: slices.Clone(l.warnings),
 	}}
-	next.at, next.program, next.transcript, next.kind = time.Now(), l.plan.spec.Program, l.State.Transcript, l.running()
+	next.at, next.program, next.transcript, next.kind = time.Now(), l.programUse(), l.State.Transcript, l.running()
 	next.requests, next.always, next.limit = l.State.OpenRequests(), slices.Clone(l.State.Always), l.limitText()
 	l.rest(state)
 	next.restingSince = l.restingSince
@@ -67,6 +69,8 @@ func (l *loop) publish() {
 		next.agent = l.runner.Agent
 	}
 	next.Billing = l.plan.login.Billing
+	next.AgentVersion = l.agentVersion()
+	next.AnsweredAt = l.State.AnsweredAt
 	if next.checking = l.State.Checking(); l.plan.agent != nil && state.Status != persona.StatusStopped && !l.plan.removed {
 		next.place = l.plan.place
 	}

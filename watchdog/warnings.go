@@ -23,11 +23,42 @@ var remedies = map[persona.Hold]string{
 	persona.HoldSwitch:       "%[1]s does not change its conversation when told to. See `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldTask:         "%[1]s's other threads have long waited for a background task. End that in `pantheon attach %[1]s`, or run `pantheon restart %[1]s`.",
 	persona.HoldUnread:       "%[1]s does not react to keys. Run `pantheon restart %[1]s`.",
+	persona.HoldSmallPane:    "%[1]s's pane is too small to show its prompt, so messages wait. Make it larger, or detach from it.",
+	persona.HoldInputOff:     "tmux drops what is typed into %[1]s's pane, so messages wait. Run `pantheon tmux select-pane -e -t %[1]s`.",
+	persona.HoldKeys: "%[1]s's messages wait for a key that Pantheon must press: %[2]s. " +
+		"Mend that file, or send or close what is open in `pantheon attach %[1]s`.",
 	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that; " +
-		"it tries again by itself, or at once with `pantheon up %[1]s`.",
+		"it tries again by itself, or at once with `pantheon up %[1]s`. If its conversation is at fault, run `pantheon restart %[1]s --fresh`.",
 	persona.HoldNoHooks: "%[1]s's agent runs no hooks, so no delivery could be confirmed. " +
-		"If the pantheon program was moved, run `pantheon down` and `pantheon up`; if the agent's settings switch hooks off, as disableAllHooks does, " +
-		"undo that and run `pantheon restart %[1]s`.",
+		"If the pantheon program was moved, run `pantheon down` and `pantheon up`; if a setting, a variable or an argument of the agent's " +
+		"switches hooks off, as --bare does, undo that and run `pantheon restart %[1]s`.",
+}
+
+// remedy words the hold that needs a person.
+func (l *loop) remedy(state persona.Report) string {
+	switch {
+	case state.Stuck == persona.HoldDialog && len(l.State.Requests) > 0:
+		return "" // the request has a warning of its own
+	case state.Stuck == persona.HoldDialog:
+		return fmt.Sprintf(remedies[state.Stuck], l.name, state.Detail) + l.consentHint()
+	case state.Stuck == persona.HoldNoHooks && state.Detail != "":
+		return fmt.Sprintf("%s's agent runs no hooks, because %s. No delivery could be confirmed, so messages wait until that is undone.", l.name, state.Detail)
+	}
+	return fmt.Sprintf(remedies[state.Stuck], l.name, state.Detail)
+}
+
+func (l *loop) warnOfPoison() {
+	var lines []string
+	for _, refusal := range l.State.Poisoned() {
+		conversation := l.name + "'s conversation"
+		if refusal.Thread != "" {
+			conversation += " for " + refusal.Thread
+		}
+		lines = append(lines, fmt.Sprintf("Every request in %s is refused, so its messages wait. Start a fresh one with `!fresh %s` in a chat, "+
+			"or with `pantheon restart %[2]s --fresh`; it will not remember earlier turns. If the cause is elsewhere, mend that and run `pantheon up %[2]s`. "+
+			"The agent said: %s", conversation, l.name, refusal.Error))
+	}
+	l.warnings.Set(l.log, string(persona.HoldPoisoned), strings.Join(lines, "\n"))
 }
 
 func (l *loop) consentHint() string {
@@ -108,20 +139,18 @@ func (l *loop) limitText() string {
 
 // warn brings every warning up to date.
 func (l *loop) warn(state persona.Report) {
-	for hold, remedy := range remedies {
+	for hold := range remedies {
 		text := ""
-		if hold == state.Stuck && (hold != persona.HoldDialog || len(l.State.Requests) == 0) {
-			text = fmt.Sprintf(remedy, l.name, state.Detail)
-			if hold == persona.HoldDialog {
-				text += l.consentHint()
-			}
+		if hold == state.Stuck {
+			text = l.remedy(state)
 		}
 		l.warnings.Set(l.log, string(hold), text)
 	}
+	l.warnOfPoison()
 	l.warnOfLaunch()
 	l.warnOfHeartbeat()
 	l.warnOfRequests()
 	l.warnOfHealth()
-	l.warnings.Set(l.log, "agent_version", l.unfitness())
+	l.warnOfVersion()
 	l.warnOfServers(state.Stuck == persona.HoldRequired)
 }

@@ -29,6 +29,7 @@ import (
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard"
 	"pantheon/internal/tmux"
+	"pantheon/internal/versions"
 )
 
 const (
@@ -55,6 +56,7 @@ type daemon struct {
 	exchange    *exchange.Exchange
 	scheduler   *scheduler.Scheduler
 	switchboard *switchboard.Switchboard
+	versions    *versions.Keeper
 	roster      roster
 	console     remote.Console
 	starter     struct {
@@ -62,6 +64,7 @@ type daemon struct {
 		loop *loop // the last to have started its agent
 		at   time.Time
 	}
+	telling sync.Mutex // see tellOnce
 
 	ctx     context.Context // the loops' lifetime
 	stop    context.CancelFunc
@@ -142,6 +145,7 @@ func (d *daemon) withStore(ctx context.Context, work func() error) (err error) {
 	}
 	defer d.store.Close()
 	d.exchange = exchange.New(d.store, d.Arrived)
+	d.versions = d.newVersions()
 	d.switchboard, d.console.Watchdog = d.newSwitchboard(), d
 	d.ctx, d.stop = context.WithCancel(ctx)
 	defer d.running.Wait()

@@ -110,9 +110,12 @@ func printChecks(out io.Writer, checks []control.Check) {
 	indent := func(text string) string { return strings.ReplaceAll(harmless(text), "\n", "\n      ") }
 	for _, check := range checks {
 		name := strings.TrimSpace(check.Persona + check.Agent + " " + check.Check)
-		if check.OK {
+		switch {
+		case check.Warning:
+			fmt.Fprintf(out, "warn  %s: %s\n      Fix: %s\n", name, indent(check.Text), indent(check.Fix))
+		case check.OK:
 			fmt.Fprintf(out, "ok    %s: %s\n", name, indent(check.Text))
-		} else {
+		default:
 			fmt.Fprintf(out, "FAIL  %s: %s\n      Fix: %s\n", name, indent(check.Text), indent(check.Fix))
 		}
 	}

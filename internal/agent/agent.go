@@ -59,12 +59,15 @@ type Agent interface {
 
 // Launch is what a Command is made from.
 type Launch struct {
-	Persona  config.Persona
-	Servers  mcpconfig.File // the persona's own
-	Folder   string         // where Command.Files go
-	Inbox    string
-	Briefing string
-	Hook     string // the shell command that every hook runs
+	Persona config.Persona
+	Servers mcpconfig.File   // the persona's own
+	Folder  string           // where Command.Files go
+	Env     config.Variables // the agent's, without those of Command.Env
+	Inbox   string
+	// AutoMemory is the folder for the agent's own notes, if the persona is not to share them.
+	AutoMemory string
+	Briefing   string
+	Hook       string // the shell command that every hook runs
 	// Pantheon is the program whose `mcp` is the built-in server, and Identity names the variables that this needs.
 	Pantheon string
 	Identity []string
@@ -121,8 +124,11 @@ type Session struct {
 	StartedAt         time.Time // at its first hook
 	Dir               string
 	Env               config.Variables
-	Background        bool   // a background task is running
-	Pasted            string // Pantheon's latest paste
+	Background        bool     // a background task is running
+	Pasted            string   // Pantheon's latest paste
+	Keymaps           []string // as the last look's Bindings gave them
+	// Overflowed is true if the context is full, so that it matters how a compaction ends.
+	Overflowed bool
 }
 
 // Turn names a turn in a transcript. BeganAt serves an agent whose turns have no ids.

@@ -12,6 +12,10 @@ type Traits struct {
 	config.Abilities
 	// Title is its name for people, and TestedVersion the one in scripts/tools.sh.
 	Title, TestedVersion string
+	// OldestVersion is the oldest that Pantheon supports, if that is known, and Upgrade says how to get a newer one.
+	OldestVersion, Upgrade string
+	// Keepable is true if its program is one file, which runs from any place.
+	Keepable bool
 	// Inherits names the variables that it needs from the user's environment, and Credentials those that can log it in.
 	Inherits, Credentials []string
 	// LogIn and Downgrade say how. PERSONA stands for the persona's name.
@@ -37,14 +41,4 @@ type Traits struct {
 // HowToLogIn is a sentence without its end.
 func (t Traits) HowToLogIn(persona string) string {
 	return strings.ReplaceAll(t.LogIn, "PERSONA", persona)
-}
-
-// Version finds the number in what --version has printed.
-func Version(output string) string {
-	for word := range strings.FieldsSeq(output) {
-		if word[0] >= '0' && word[0] <= '9' {
-			return word
-		}
-	}
-	return strings.TrimSpace(output)
 }

@@ -1,5 +1,7 @@
 package agent
 
+import "time"
+
 // Capture is a pane's content with its colour codes.
 type Capture struct {
 	Text, Title  string
@@ -68,18 +70,50 @@ type View struct {
 	// Title names the mode or dialog for a person.
 	Title   string
 	Consent Consent
+	// Offer is true if the agent has opened the Dialog by itself, and Leave closes it without a choice.
+	Offer bool
 	// Key leaves the Mode, or takes one step towards giving the Consent.
 	Key string
 	// Conversation is the start of its id, from an agent whose hooks tell of a new one only at its first prompt.
 	Conversation string
 	// Failure is set by an agent that has no hook for one.
 	Failure Failure
+	// CompactionFailure is the error that ended a compaction, if that is the last thing that happened.
+	CompactionFailure Failure
+	Bindings          Bindings
+	// HooksOff names the setting that keeps the agent from running Pantheon's hooks, if one does.
+	HooksOff string
+	// LoginExpiry is the agent's notice that its login is about to lapse, while it shows one.
+	LoginExpiry string
+	// Version is that of the running process, from an agent that tells it.
+	Version string
+}
+
+// Bindings says which keys do what, for an agent whose keys a user can rebind. The zero value has a key for every action.
+type Bindings struct {
+	// Keys has the tmux keys for each action. An action that is listed without keys cannot be done.
+	Keys map[Action][]string
+	// Unknown is true if no key at all may be pressed.
+	Unknown bool
+	// Problem says why an action has no key.
+	Problem string
+	// Keymaps are the user's bindings in each version that the process may have read. They return in Session.Keymaps.
+	Keymaps []string
+	// RestartHelps is true if only an earlier version of the bindings keeps a prompt from being submitted.
+	RestartHelps bool
+}
+
+// Has reports whether an action can be done.
+func (b Bindings) Has(action Action) bool {
+	keys, listed := b.Keys[action]
+	return !b.Unknown && (!listed || len(keys) > 0)
 }
 
 // Failure is the error that ended a turn.
 type Failure struct {
 	Turn, Text string
 	Fault      Fault
+	ResetAt    time.Time // zero unless the text says when a limit ends
 }
 
 // Action is something that the watchdog does with keys.

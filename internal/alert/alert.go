@@ -22,11 +22,11 @@ import (
 const rediscovery = 30 * time.Second
 
 // These need no alert: they pass by themselves, have reached the owner another way, or cannot.
-var quiet = []string{"restart_pending", "approval", "slack_refused", "telegram_refused", "slack_no_owner", "telegram_no_owner"}
+var quiet = []string{"restart_pending", "approval", "agent_version", "slack_refused", "telegram_refused", "slack_no_owner", "telegram_no_owner"}
 
 // One cause lies behind each of these, however many personas show it.
 var shared = []string{
-	"config", "watchdog", "tmux", "login", "limited", "agent_version", "program_missing", "workspace_missing", "durable_jobs",
+	"config", "watchdog", "tmux", "login", "limited", "agent_too_old", "program_missing", "workspace_missing", "durable_jobs",
 	"chat_store", "slack_unreachable", "telegram_unreachable", "slack_posting", "telegram_posting", "slack_history",
 }
 

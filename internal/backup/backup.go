@@ -89,7 +89,7 @@ func fill(ctx context.Context, from, to home.Home) error {
 	}
 	paths := []string{from.Outgoing(), from.Config(), from.Secrets()}
 	for _, folder := range from.Personas() {
-		paths = append(paths, folder.Inbox(), string(folder.Conversation()), folder.Path("down"),
+		paths = append(paths, folder.Inbox(), folder.AutoMemory(), string(folder.Conversation()), folder.Path("down"),
 			folder.Path("telegram/.env"), folder.Path("telegram/access.json"))
 	}
 	for _, path := range paths {

@@ -28,6 +28,8 @@ type Abilities struct {
 	Channels bool
 	// Routes: it answers one question without tools.
 	Routes bool
+	// AutoMemory: it keeps notes by itself, in a folder that can be chosen.
+	AutoMemory bool
 }
 
 func (p *parser) abilities(persona Persona) Abilities {
@@ -61,6 +63,7 @@ func (p *parser) checkAbilities(persona Persona, own section) {
 	refuse(!can.Rules && slices.ContainsFunc(tools.Deny, policy.Pattern.IsBuiltIn), "tools.deny", "for a built-in tool, "+ownConfig)
 	refuse(!can.Approvals && first(own.ApprovalTimeout, p.doc.Defaults.ApprovalTimeout) != "", "approval_timeout", "its dialogs wait for a person")
 	refuse(!can.Threads && persona.PerThread, "conversation", `use "shared"`)
+	refuse(!can.AutoMemory && persona.AutoMemory != SharedAutoMemory, "auto_memory", `use "shared"`)
 	refuse(!can.Channels && len(persona.Channels) > 0, "channels", "give it a bot with `pantheon telegram setup`")
 	refuse(!can.SessionJobs && own.SessionJobs != nil, "session_jobs", "it has no scheduler of its own")
 	for i, job := range persona.Jobs {

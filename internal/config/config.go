@@ -65,11 +65,22 @@ type Persona struct {
 	Tools             Tools
 	Limits            Limits
 	PerThread, Memory bool
+	AutoMemory        AutoMemory
 	Bots              []Bot
 	AutoChannels      []place.Place
 	Channels          []string // Claude Code's own
 	PluginOff         bool     // Claude Code's Telegram plugin must not run
 }
+
+// AutoMemory says where the notes go that an agent keeps by itself. They are apart from Pantheon's own memory.
+type AutoMemory string
+
+// The values of auto_memory.
+const (
+	SharedAutoMemory AutoMemory = "shared" // with every session of the repository, as without Pantheon
+	OwnAutoMemory    AutoMemory = "own"
+	NoAutoMemory     AutoMemory = "off"
+)
 
 // Variables are environment variables by name.
 type Variables map[string]string

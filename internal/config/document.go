@@ -56,6 +56,7 @@ type section struct {
 	DailyTurns      *int          `toml:"daily_turns"`
 	Conversation    *string       `toml:"conversation"`
 	Memory          *bool         `toml:"memory"`
+	AutoMemory      *string       `toml:"auto_memory"`
 	AutoChannels    *[]id         `toml:"auto_channels"`
 	Channels        *[]string     `toml:"channels"`
 	Tools           toolsSection  `toml:"tools"`

@@ -132,6 +132,7 @@ func (p *parser) persona(name, workspace string) Persona {
 		p.failAt(name, []string{"session_jobs"}, fmt.Sprintf(`session_jobs %q is unknown: use "renew" or "adopt"`, mode))
 	}
 	p.conversation(&persona, own, defaults)
+	persona.AutoMemory = p.autoMemory(name, first(own.AutoMemory, defaults.AutoMemory))
 	persona.AutoChannels = p.autoChannels(name, first(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, first(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
@@ -165,6 +166,14 @@ func (p *parser) conversation(persona *Persona, own, defaults section) {
 	case mode != "" && mode != "shared":
 		p.failAt(persona.Name, []string{"conversation"}, fmt.Sprintf(`conversation %q is unknown: use "shared" or "per-thread"`, mode))
 	}
+}
+
+func (p *parser) autoMemory(name, written string) AutoMemory {
+	mode := cmp.Or(AutoMemory(written), SharedAutoMemory)
+	if !slices.Contains([]AutoMemory{SharedAutoMemory, OwnAutoMemory, NoAutoMemory}, mode) {
+		p.failAt(name, []string{"auto_memory"}, fmt.Sprintf(`auto_memory %q is unknown: use "shared", "own" or "off"`, written))
+	}
+	return mode
 }
 
 func (p *parser) check(persona Persona) {

@@ -44,10 +44,14 @@ type Persona struct {
 	Queued       int            `json:"queued"`
 	Restarts     int            `json:"restarts"`
 	Billing      string         `json:"billing"`
-	Holds        []persona.Hold `json:"holds"`
-	Usage        Usage          `json:"usage"`
-	Chats        []chat.Status  `json:"chats"`
-	Warnings     []Warning      `json:"warnings"`
+	// AgentVersion is that of the running process, or else of the next one. It is empty if it is not known.
+	AgentVersion string `json:"agent_version"`
+	// AnsweredAt is when its model last answered.
+	AnsweredAt time.Time      `json:"answered_at,omitzero"`
+	Holds      []persona.Hold `json:"holds"`
+	Usage      Usage          `json:"usage"`
+	Chats      []chat.Status  `json:"chats"`
+	Warnings   []Warning      `json:"warnings"`
 }
 
 // Usage is how full a persona's context is, and what it has used today.
@@ -181,7 +185,17 @@ type Check struct {
 	OK      bool   `json:"ok"`
 	Text    string `json:"text"`
 	Fix     string `json:"fix"`
+	// Warning is true if the check is OK, and its Fix is advice.
+	Warning bool `json:"warning,omitempty"`
+	// Cause tells apart the failures of one check, where they need different remedies.
+	Cause CheckCause `json:"cause,omitempty"`
 }
+
+// CheckCause is why a check has failed.
+type CheckCause string
+
+// NoLogin says that the agent finds no login, as against one that its provider refuses.
+const NoLogin CheckCause = "no_login"
 
 // Approvals is what waits for an owner, and what one has allowed for good.
 type Approvals struct {

@@ -23,10 +23,15 @@ import (
 type findings struct {
 	persona string
 	checks  []control.Check
+	logins  *logins // shared by all personas
 }
 
 func (f *findings) pass(check, text string) {
 	f.checks = append(f.checks, control.Check{Check: check, Persona: f.persona, OK: true, Text: text})
+}
+
+func (f *findings) warn(check, text, fix string) {
+	f.checks = append(f.checks, control.Check{Check: check, Persona: f.persona, OK: true, Warning: true, Text: text, Fix: fix})
 }
 
 func (f *findings) fail(check, text, fix string) {
@@ -60,6 +65,8 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 	}
 	f.pass("config", h.Config()+" is good, and no two personas share a token or a state directory")
 
+	var known logins
+	known.noteAnswers(h, settings, status)
 	each := make([]findings, len(settings.Personas))
 	var examining sync.WaitGroup
 	for i, p := range settings.Personas {
@@ -67,7 +74,7 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 		if at := slices.IndexFunc(status.Personas, func(s control.Persona) bool { return s.Name == p.Name }); at >= 0 {
 			live = status.Personas[at]
 		}
-		each[i].persona = p.Name
+		each[i] = findings{persona: p.Name, logins: &known}
 		examining.Go(func() {
 			each[i].examine(ctx, h, p, live)
 			each[i].guests(settings, p)

@@ -28,7 +28,7 @@ const readLimit = 5 * time.Second
 
 // These warnings are what the checks have found for themselves.
 var checkedAlready = []string{"config", "harness_missing", "program_missing", "workspace_missing", "folder_missing", "mcp_config", "no_watchdog",
-	"slack_token", "slack_setup", "telegram_token"}
+	"login", "agent_too_old", "slack_token", "slack_setup", "telegram_token"}
 
 func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, live control.Persona) {
 	program, _ := agents.Named(p.Agent) // the configuration has checked it
@@ -46,7 +46,7 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 		}
 		f.servers(h, p, program, env)
 	}
-	f.agent(ctx, h, p, program, env)
+	f.agent(ctx, h, p, program, env, live)
 	if program.Traits().ShunsRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
 		f.fail("bypass", "it runs as root, to whom its agent refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
 	}
@@ -149,7 +149,14 @@ func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Pe
 
 func (f *findings) guests(settings *config.Config, p config.Persona) {
 	hasGuests := func(bot config.Bot) bool { return len(settings.Chats[bot.Service].Guests) > 0 && !bot.SendOnly }
-	if !p.PerThread && slices.ContainsFunc(p.Bots, hasGuests) {
+	if !slices.ContainsFunc(p.Bots, hasGuests) {
+		return
+	}
+	if !p.PerThread {
 		f.fail("guests", "guests talk to the one conversation that also holds your direct messages and its jobs", `Set conversation = "per-thread".`)
+	}
+	if p.Can.AutoMemory && p.AutoMemory == config.SharedAutoMemory {
+		f.warn("auto_memory", "it has guests, and shares its agent's auto memory with every session in its repository, yours included, so a guest may learn what any of them has noted",
+			`Set auto_memory = "off", or "own" if only its own notes may reach a guest.`)
 	}
 }

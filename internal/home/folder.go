@@ -25,11 +25,12 @@ type Folder string
 // Spec says how to launch the agent. The watchdog writes it.
 type Spec struct {
 	// Fingerprint changes when a running agent must be replaced.
-	Fingerprint string   `json:"fingerprint"`
-	Agent       string   `json:"agent"`
-	Dir         string   `json:"dir"`
-	Program     string   `json:"program"`
-	Args        []string `json:"args"`
+	Fingerprint string      `json:"fingerprint"`
+	Agent       string      `json:"agent"`
+	Dir         string      `json:"dir"`
+	Program     string      `json:"program"`
+	Kept        KeptProgram `json:"kept,omitzero"`
+	Args        []string    `json:"args"`
 	// ResumeArgs and a conversation's id go before Args to resume it.
 	ResumeArgs []string `json:"resume_args"`
 	Env        []string `json:"env"`
@@ -39,15 +40,17 @@ type Spec struct {
 
 // Run is what the runner is doing. The runner writes it.
 type Run struct {
-	Runner      proc.ID   `json:"runner"`
-	Server      proc.ID   `json:"server"`
-	Pane        string    `json:"pane"`
-	Launch      string    `json:"launch"`
-	Fingerprint string    `json:"fingerprint"`
-	Kind        string    `json:"kind,omitempty"` // of agent
-	Agent       proc.ID   `json:"agent"`
-	LaunchedAt  time.Time `json:"launched_at,omitzero"`
-	Restarts    int       `json:"restarts"`
+	Runner      proc.ID `json:"runner"`
+	Server      proc.ID `json:"server"`
+	Pane        string  `json:"pane"`
+	Launch      string  `json:"launch"`
+	Fingerprint string  `json:"fingerprint"`
+	Kind        string  `json:"kind,omitempty"` // of agent
+	// ProgramStamp is what StampOf gave for the program that was started.
+	ProgramStamp string    `json:"program_stamp,omitempty"`
+	Agent        proc.ID   `json:"agent"`
+	LaunchedAt   time.Time `json:"launched_at,omitzero"`
+	Restarts     int       `json:"restarts"`
 	// Exit is set once the launch has ended.
 	Exit *Exit `json:"exit,omitempty"`
 	// Quit is the last launch that a person ended at the pane.
@@ -107,6 +110,9 @@ func (f Folder) Inbox() string { return f.Path("inbox") }
 
 // InboxFile is where a message's exact text goes when it cannot be pasted.
 func (f Folder) InboxFile(id message.ID) string { return filepath.Join(f.Inbox(), string(id)+".txt") }
+
+// AutoMemory holds the notes that the agent keeps by itself, if they are the persona's own.
+func (f Folder) AutoMemory() string { return f.Path("auto-memory") }
 
 // Spool holds the hook events that the watchdog has not applied yet.
 func (f Folder) Spool() string { return f.Path("spool") }

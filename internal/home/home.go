@@ -72,6 +72,9 @@ func (h Home) Database() string { return h.path("pantheon.db") }
 // Outgoing holds copies of the files that are yet to be posted.
 func (h Home) Outgoing() string { return h.path("outgoing") }
 
+// Agents holds the last good version of each agent.
+func (h Home) Agents() string { return h.path("agents") }
+
 // Router is the empty folder in which the router's agent runs.
 func (h Home) Router() string { return h.path("router") }
 

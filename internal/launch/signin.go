@@ -35,7 +35,8 @@ func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (Si
 	}
 	s.agent, _ = agents.Named(p.Agent) // the configuration has checked it
 	s.env = Environment(h, p, s.agent)
-	if spec, _ := h.Persona(p.Name).Spec().Read(); spec.Program != "" {
+	spec, _ := h.Persona(p.Name).Spec().Read() // there is none before the first start
+	if spec.Program != "" {
 		s.env = config.Variables{}
 		for _, entry := range spec.Env {
 			name, value, _ := strings.Cut(entry, "=")
@@ -48,7 +49,9 @@ func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (Si
 		}
 	}
 	own, err := OwnServers(p)
-	if err == nil {
+	if spec.Kept.Path != "" && spec.Agent == p.Agent {
+		s.program = spec.Executable()
+	} else if err == nil {
 		s.program, err = FindProgram(p.Command, s.env["PATH"])
 	}
 	if err != nil {

@@ -40,7 +40,7 @@ func TestALongBodyIsCutToAPreview(t *testing.T) {
 
 func TestSilenceIsKnownHoweverItIsDressed(t *testing.T) {
 	for _, text := range []string{
-		"", "NO_RESPONSE", " **NO_RESPONSE**.\n", "`no_response`", "```text\nNO_RESPONSE\n```", "> “NO\\_RESPONSE”", "[NO RESPONSE]",
+		"NO_RESPONSE", " **NO_RESPONSE**.\n", "`no_response`", "```text\nNO_RESPONSE\n```", "> “NO\\_RESPONSE”", "[NO RESPONSE]",
 		"<reply>NO_RESPONSE</reply>", "NO_RESPONSE (not for me)", "Nothing for me here.\n\nNO_RESPONSE", "NO_RESPONSE\n\n_Small talk._", "🤐 NO_RESPONSE",
 		"NO_RESPONSE — nothing to add.", "**NO_RESPONSE.** This is for cto.", "Nothing to add. NO_RESPONSE", "Response: NO_RESPONSE", "Not mine.\n```\nNO_RESPONSE\n```",
 	} {

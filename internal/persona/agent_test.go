@@ -82,6 +82,9 @@ func (a *simulated) prompt(prompt string) {
 		}
 		return
 	}
+	if strings.HasPrefix(prompt, envelope+"order-") {
+		return // a command fires no prompt hook
+	}
 	event := agent.Event{Kind: agent.Prompted}
 	if a.prepared != "" && strings.Contains(prompt, envelope+string(a.prepared)) {
 		event.Message = a.prepared

@@ -73,15 +73,19 @@ func (s *State) look(looked Looked) {
 	s.tiedAt = s.heldSince(s.tied(), s.tiedAt)
 	s.checkJobs()
 
-	// The gate holds back turns, and not the command that opens it.
-	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired })
+	// These two hold back messages, and not the command or the check that lifts them.
+	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired || hold == HoldPoisoned })
 	switch {
 	case s.Halting != "", s.treat():
 	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
 		s.interrupt()
 	case s.settings.Outdated && s.replaceable():
 		s.emit(Replace{"its configuration changed"})
-	case only(holds, HoldDialog) && s.consents():
+	case view.Bindings.RestartHelps && s.replaceable():
+		s.emit(Replace{"its key bindings changed"})
+	case s.canDecline():
+		s.decline()
+	case s.asksOnlyConsent(holds):
 		s.giveConsent()
 	case len(holds) == 0:
 		s.deliver()
@@ -94,7 +98,7 @@ func (s *State) wantsBox() bool {
 	if s.gated() {
 		return s.Delivery.Phase != NoDelivery || s.mendDue()
 	}
-	return s.Delivery.Phase != NoDelivery || len(s.queue.tickets) > 0 || s.initWanted() || s.repairDue || s.Order != "" || s.leaving == noteWanted
+	return s.Delivery.Phase != NoDelivery || len(s.deliverable()) > 0 || s.checkDue() || s.initWanted() || s.repairDue || s.Order != "" || s.leaving == noteWanted
 }
 
 // makeRoom clears away what a person has left, where that loses nothing.
@@ -102,7 +106,7 @@ func (s *State) makeRoom(holds []Hold) {
 	switch {
 	case s.sight.CopyMode:
 		s.emit(LeaveCopyMode{})
-	case s.sight.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall):
+	case s.sight.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall) && s.hasKey(agent.Leave):
 		s.sight.clearings++
 		s.press(agent.Leave)
 	case only(holds, HoldDraft) && strings.TrimSpace(s.sight.View.Content) == "":
@@ -115,7 +119,9 @@ func (s *State) makeRoom(holds []Hold) {
 	}
 }
 
-func (s *State) canStash() bool { return !s.settings.NoStash && !s.sight.View.Stashed }
+func (s *State) canStash() bool {
+	return !s.settings.NoStash && !s.sight.View.Stashed && s.hasKey(agent.Stash)
+}
 
 // deliver takes the next step at an idle prompt whose box is empty or holds Pantheon's own text.
 func (s *State) deliver() {
@@ -138,6 +144,8 @@ func (s *State) deliver() {
 	case s.mendDue() && (s.gated() || !s.wantsBox() || s.mending.asked):
 		s.mend()
 	case !s.wantsBox(), s.leaving == noteWritten:
+	case s.checkDue() && s.Order == "":
+		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("check"), Check: true}})
 	case s.leaving == noteWanted:
 		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("note"), HandOver: true}})
 	case s.Order != "":
@@ -173,14 +181,15 @@ func (s *State) paste(delivery Delivery) {
 // overtaken reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
 func (s *State) overtaken() bool {
 	ticket := s.Delivery.Ticket
-	return ticket.Command == "" && (s.gated() || ticket.Stored() && s.threadOf(ticket) != s.Thread || s.initDue() && !ticket.IsInit() && !ticket.HandOver)
+	wrongThread := ticket.Stored() && s.threadOf(ticket) != s.Thread
+	needsHarness := s.initDue() && !ticket.IsInit() && !ticket.HandOver && !ticket.Check
+	return ticket.Command == "" && (s.gated() || wrongThread || needsHarness)
 }
 
 func (s *State) pasteAgain() {
 	if s.Delivery.Enters > 0 && s.Delivery.Enters < maxEnters {
-		// It left the box after an Enter, so it may have run with only its hook failing.
-		s.Delivery.Ticket.Retry = true
-		s.requeue(s.Delivery.Ticket, "no hook confirmed it")
+		s.doubtHooks()
+		return
 	}
 	if s.overtaken() {
 		s.dropDelivery()
@@ -191,6 +200,10 @@ func (s *State) pasteAgain() {
 		return
 	}
 	ticket := s.Delivery.Ticket
+	if ticket.Check {
+		s.doubtHooks()
+		return
+	}
 	s.dropDelivery()
 	s.finish(ticket, message.Outcome{
 		State:  message.Failed,
@@ -226,9 +239,12 @@ func (s *State) submit() {
 	if s.sight.View.Stashed {
 		s.OverStash = s.sight.View.Content
 	}
+	s.press(s.submitAction())
+}
+
+func (s *State) submitAction() agent.Action {
 	if len(s.Calls) > 0 {
-		s.press(agent.SubmitSafely) // an old call is unlikely to ask, but it could
-	} else {
-		s.press(agent.Submit)
+		return agent.SubmitSafely // an old call is unlikely to ask, but it could
 	}
+	return agent.Submit
 }

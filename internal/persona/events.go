@@ -33,8 +33,10 @@ type Configured struct {
 	// Settle is how long a paste must show before its Enter. NoStash is true if no draft can be put aside.
 	Settle  time.Duration
 	NoStash bool
-	// Risky is true if the installed agent has failed its self-test, so that no process is replaced without need.
-	Risky      bool
+	// AgentVersion is that of the program that a launch would start, if it is known.
+	AgentVersion string
+	// Unproven is true if that program is not known to work.
+	Unproven   bool
 	Size       Size
 	Login      string        // changes when somebody logs in
 	Stagger    time.Duration // after the first persona
@@ -61,9 +63,12 @@ type Reported struct {
 
 // Looked is what was on the pane at At. Every hook that had fired by now was Reported first.
 type Looked struct {
-	At          time.Time
-	View        agent.View
-	CopyMode    bool
+	At       time.Time
+	View     agent.View
+	CopyMode bool
+	// Cramped is true if the pane is too small to show the input box with its notices.
+	Cramped     bool
+	InputOff    bool      // tmux drops what is typed into the pane
 	KeyAt       time.Time // when a person last pressed a key
 	Servers     []agent.Server
 	MoreServers bool            // others may yet appear

@@ -1,6 +1,7 @@
 package persona
 
 import (
+	"cmp"
 	"time"
 
 	"pantheon/internal/agent"
@@ -19,7 +20,8 @@ const (
 // Limit is a fault of the model's that passes. It outlives the process.
 type Limit struct {
 	Fault   agent.Fault `json:"fault,omitempty"`
-	Text    string      `json:"text,omitempty"`
+	Text    string      `json:"text,omitempty"` // in the agent's words
+	At      time.Time   `json:"at,omitzero"`    // of the latest error
 	ResetAt time.Time   `json:"reset_at,omitzero"`
 	RetryAt time.Time   `json:"retry_at,omitzero"`
 	Tries   int         `json:"tries,omitempty"`
@@ -45,6 +47,7 @@ func (s *State) modelAnswered() {
 		s.emit(Recovered{s.Limit.Fault})
 	}
 	s.Limit = Limit{}
+	s.AnsweredAt = s.now
 }
 
 // forgetLimit ends one that is over and has no work to test it with. A lost login does not end by itself.
@@ -59,7 +62,7 @@ func (s *State) passes(turn Turn) bool {
 	switch turn.Fault {
 	case "":
 		if turn.Outcome.State == message.Answered && !turn.Ticket.IsInit() {
-			s.Overflows = 0
+			s.Overflows = triedNothing
 		}
 		return false
 	case agent.ContextFull:
@@ -68,32 +71,67 @@ func (s *State) passes(turn Turn) bool {
 	}
 	// The session's own clock goes on, and its runs must not pile up.
 	piling := s.Limit.Fault != "" && turn.Ticket.Role == message.Job && turn.Ticket.Seq == 0 && !turn.Ticket.Retry
-	tries := 0
-	if s.Limit.Fault == turn.Fault {
-		tries = s.Limit.Tries
-	}
-	s.Limit = Limit{Fault: turn.Fault, Text: turn.Outcome.Reason, ResetAt: turn.ResetAt, Tries: tries + 1}
-	wait := min(firstRetry<<min(tries, 10), maxRetry)
-	if turn.ResetAt.After(s.now) {
-		wait = turn.ResetAt.Sub(s.now) + afterReset
-	}
-	s.Limit.RetryAt = s.now.Add(wait + s.settings.Stagger).Round(0) // by the wall clock, which a sleep does not stop
+	s.waitOut(agent.Failure{Text: cmp.Or(turn.Error, turn.Outcome.Reason), Fault: turn.Fault, ResetAt: turn.ResetAt}, turn.StoppedAt)
 	return !piling && (turn.Fault != agent.Overload || s.Limit.Tries%maxOverloads != 0)
 }
 
+// waitOut holds all work until a fault that passes may be over.
+func (s *State) waitOut(failure agent.Failure, at time.Time) {
+	tries := 0
+	if s.Limit.Fault == failure.Fault {
+		tries = s.Limit.Tries
+	}
+	s.Limit = Limit{Fault: failure.Fault, Text: failure.Text, At: at, ResetAt: failure.ResetAt, Tries: tries + 1}
+	wait := min(firstRetry<<min(tries, 10), maxRetry)
+	if failure.ResetAt.After(s.now) {
+		wait = failure.ResetAt.Sub(s.now) + afterReset
+	}
+	s.Limit.RetryAt = s.now.Add(wait + s.settings.Stagger).Round(0) // by the wall clock, which a sleep does not stop
+}
+
+// The values of State.Overflows say what has been tried against a full context.
+const (
+	triedNothing = iota
+	triedCompacting
+	// triedEverything leaves only the message to blame. The conversation was cleared, or must not be.
+	triedEverything
+)
+
 // makeSpace compacts, then starts a new conversation, and then blames the message.
 func (s *State) makeSpace() bool {
-	switch s.Overflows++; s.Overflows {
-	case 1:
+	switch s.Overflows {
+	case triedNothing:
+		s.Overflows = triedCompacting
 		s.Order = agent.Compact
-	case 2:
+	case triedCompacting:
+		s.Overflows = triedEverything
 		s.Order = agent.Clear
 		s.emit(News{"'s context was full and could not be compacted, so it has a new conversation, and does not remember earlier turns."})
 	default:
-		s.Overflows = 0
+		s.Overflows = triedNothing
 		return false
 	}
 	return true
+}
+
+// Overflowed reports whether the next full context would cost the persona its conversation.
+func (s *State) Overflowed() bool { return s.Overflows == triedCompacting }
+
+// awaitsCompaction reports whether the order to compact a full context has been given, and no turn has begun since.
+func (s *State) awaitsCompaction() bool {
+	return s.Overflowed() && s.Order == "" && s.Turn.Phase == NoTurn
+}
+
+// compactionFailed keeps the conversation, unless the compaction failed because of the conversation's size.
+func (s *State) compactionFailed(failure agent.Failure) {
+	switch failure.Fault {
+	case agent.ContextFull:
+	case "":
+		s.Overflows = triedEverything
+	default:
+		s.Overflows = triedNothing
+		s.waitOut(failure, s.now)
+	}
 }
 
 // awaitsOrder covers the moment between a command and the first sign that it is being carried out.

@@ -26,6 +26,10 @@ const (
 	HoldUnrecognised Hold = "unknown_screen"  // the screen is not the prompt
 	HoldDraft        Hold = "draft"           // a person's text is in the box
 	HoldEdited       Hold = "edited_paste"    // a person may have changed Pantheon's text
+	HoldKeys         Hold = "key_bindings"    // no key is sure to submit a message
+	HoldSmallPane    Hold = "small_pane"      // the pane cannot show the input box
+	HoldInputOff     Hold = "input_off"       // tmux drops what is typed into the pane
+	HoldPoisoned     Hold = "poisoned"        // the model's API refuses every request of the conversation
 	HoldHarness      Hold = "harness"         // the init prompt is due, and its file is missing
 	HoldInitFailed   Hold = "init_failed"     // the init prompt failed, and waits for its next try
 )
@@ -40,7 +44,7 @@ func (s *State) holds() []Hold {
 			holds = append(holds, hold)
 		}
 	}
-	add(HoldNoHooks, atPrompt && s.OpenedAt.IsZero() || s.settings.Hookless)
+	add(HoldNoHooks, s.hooksMissing())
 	add(HoldUnread, s.sight.Unread)
 	add(HoldServers, s.connecting())
 	add(HoldRequired, s.gated())
@@ -52,12 +56,22 @@ func (s *State) holds() []Hold {
 	add(HoldTyping, s.since(s.sight.KeyAt) < typingPause)
 	add(HoldMode, s.sight.CopyMode || view.Screen == agent.Mode)
 	add(HoldDialog, view.Screen == agent.Dialog)
-	add(HoldUnrecognised, view.Screen == agent.Unrecognised)
+	add(HoldUnrecognised, view.Screen == agent.Unrecognised && !s.sight.Cramped)
+	add(HoldSmallPane, s.sight.Cramped)
+	add(HoldInputOff, s.sight.InputOff)
+	add(HoldKeys, s.lacksKeys())
+	add(HoldPoisoned, s.heldByPoison())
 	add(HoldDraft, atPrompt && s.box() == agent.Draft)
 	add(HoldEdited, atPrompt && s.box() == agent.Edited)
 	add(HoldHarness, s.initDue() && s.settings.Harness == "")
 	add(HoldInitFailed, s.initDue() && s.now.Before(s.Init.RetryAt))
 	return holds
+}
+
+// lacksKeys reports whether the prompt is shown, and the user's bindings leave no key for some step of a delivery.
+func (s *State) lacksKeys() bool {
+	hasAll := s.hasKey(s.submitAction()) && s.hasKey(agent.Probe) && s.hasKey(agent.Erase)
+	return s.sight.View.Screen == agent.Prompt && !hasAll
 }
 
 // only reports whether hold is the one thing in the way.

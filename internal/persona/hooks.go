@@ -18,6 +18,9 @@ func (s *State) reportSeen(view agent.View) {
 	if failure := view.Failure; failure.Turn != "" && failure.Turn == s.Turn.ID && s.Turn.Phase == TurnRunning {
 		s.report(agent.Event{Kind: agent.Faulted, Turn: failure.Turn, Text: failure.Text, Fault: failure.Fault}, Binding{})
 	}
+	if failure := view.CompactionFailure; failure.Text != "" && s.awaitsCompaction() && failure.Turn != s.LastTurn.ID {
+		s.compactionFailed(failure)
+	}
 }
 
 func (s *State) report(event agent.Event, known Binding) {
@@ -28,6 +31,7 @@ func (s *State) report(event agent.Event, known Binding) {
 	if event.Compacted {
 		s.report(agent.Event{Kind: agent.Compacted}, Binding{})
 	}
+	s.HookDoubt = HookDoubt{}
 	if event.PID != 0 {
 		s.PID = event.PID
 	}
@@ -123,6 +127,7 @@ func (s *State) stopped(event agent.Event) {
 	s.Turn.ResetAt = event.ResetAt
 	s.addWritten(writtenAtStop(event))
 	if event.Kind == agent.Faulted {
+		s.Turn.Error = event.Text
 		s.Turn.Outcome = s.cutShort(s.Turn, message.Failed, "the model failed: "+event.Text)
 		return
 	}

@@ -30,9 +30,10 @@ type Init struct {
 	RetryAt  time.Time `json:"retry_at,omitzero"`
 }
 
-// initDue is false for a file that has gone missing after it was read.
+// initDue is false for a file that has gone missing after it was read, and in a conversation that may be poisoned.
 func (s *State) initDue() bool {
-	return s.Init.Applied == "" || s.settings.Harness != "" && s.settings.Harness != s.Init.Applied
+	unread := s.Init.Applied == "" || s.settings.Harness != "" && s.settings.Harness != s.Init.Applied
+	return unread && !s.suspected(s.Thread)
 }
 
 // initWanted reports whether the init prompt should go even with no message behind it.
@@ -60,6 +61,8 @@ func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
 		}
 	case outcome.State == message.Interrupted && !s.Init.Declined && s.Init.Failures == 0:
 		s.Init.Declined, s.Process = true, Running
+	case s.suspected(s.Thread):
+		s.Init = Init{Count: s.Init.Count} // the conversation is at fault, so another one need not wait
 	default:
 		s.Init.RetryAt = s.now.Add(min(firstInitRetry<<min(s.Init.Failures, 10), maxInitRetry))
 		s.Init.Failure, s.Init.Declined = outcome.Reason, false

@@ -39,7 +39,7 @@ func (s *State) keepJobs() {
 func (s *State) checkJobs() {
 	between := s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.initDue()
 	// A model that cannot answer would use up the heartbeat's tries.
-	s.repairDue = between && s.Limit.Fault == "" && s.Jobs.Check(s.now)
+	s.repairDue = between && s.Limit.Fault == "" && !s.suspected(s.Thread) && s.Jobs.Check(s.now)
 	if between && s.Jobs.Resetting && !s.Jobs.Due {
 		s.Jobs.Resetting = false
 		s.forgetHarness()

@@ -35,6 +35,9 @@ func (s *State) processEnded() {
 	if reason == "" {
 		reason = "the agent's process ended"
 	}
+	if s.awaitsCompaction() && (s.Compacting || s.awaitsOrder()) {
+		s.Overflows = triedEverything // a compaction that was cut off says nothing against the conversation
+	}
 	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.Finished
 	if ticket := s.Turn.Ticket; crashed && ticket.ID != "" {
 		s.keepUnfinished(s.Turn)
@@ -81,7 +84,8 @@ func (s *State) cutOff(ticket Ticket, started bool, how string) {
 func (s *State) replaceable() bool {
 	view := s.sight.View
 	emptyPrompt := view.Screen == agent.Prompt && view.Box == agent.Empty && !view.Stashed && view.Activity == agent.Idle
-	return !s.settings.Risky && s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
+	risksUpdate := s.settings.Unproven && s.settings.AgentVersion != s.AgentVersion
+	return !risksUpdate && s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
 		s.since(s.sight.KeyAt) >= typingPause && (emptyPrompt || s.OpenedAt.IsZero())
 }
 
@@ -89,8 +93,15 @@ func (s *State) replaceable() bool {
 // start-up dialogs come before the first hook, so nothing later can pass for one.
 func (s *State) consents() bool {
 	consent := s.sight.View.Consent
-	return s.OpenedAt.IsZero() &&
+	return s.OpenedAt.IsZero() && s.hasKey(agent.Agree) &&
 		(consent == agent.TrustWorkspace && s.settings.Trust || consent == agent.BypassPermissions && s.settings.Bypass)
+}
+
+// asksOnlyConsent reports whether a start-up question that the configuration answers is all that is in the way.
+// Whether hooks will fire shows only after it.
+func (s *State) asksOnlyConsent(holds []Hold) bool {
+	others := slices.DeleteFunc(slices.Clone(holds), func(hold Hold) bool { return hold == HoldNoHooks })
+	return only(others, HoldDialog) && s.consents()
 }
 
 // giveConsent presses one key, and no other until the screen shows its effect.

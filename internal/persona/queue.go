@@ -32,6 +32,8 @@ type Ticket struct {
 	Thread  string      `json:"thread,omitempty"`
 	// HandOver is set on the prompt that asks for a hand-over note.
 	HandOver bool `json:"hand_over,omitempty"`
+	// Check is set on the prompt that tests whether the session works.
+	Check bool `json:"check,omitempty"`
 	// Unprompted is true if no person began the chain that it belongs to.
 	Unprompted bool `json:"unprompted,omitempty"`
 }
@@ -41,7 +43,7 @@ func (t Ticket) IsInit() bool { return t.Harness != "" }
 
 // Stored is false for the prompts that are made at the moment they are pasted.
 func (t Ticket) Stored() bool {
-	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver
+	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver && !t.Check
 }
 
 // queue holds tickets by age until their receipt. One sender has one role, so
@@ -62,13 +64,13 @@ func (q *queue) remove(id message.ID) {
 	q.tickets = slices.DeleteFunc(q.tickets, func(t Ticket) bool { return t.ID == id })
 }
 
-// pick chooses the next ticket of a queue that is not empty.
-func (q *queue) pick() Ticket {
-	urgent := slices.MinFunc(q.tickets, func(a, b Ticket) int { return ranks[a.Role] - ranks[b.Role] })
-	if urgent.ID != q.tickets[0].ID && q.overtakes < maxOvertakes {
+// pick chooses the next of some of the queue's tickets, of which there is at least one.
+func (q *queue) pick(among []Ticket) Ticket {
+	urgent := slices.MinFunc(among, func(a, b Ticket) int { return ranks[a.Role] - ranks[b.Role] })
+	if urgent.ID != among[0].ID && q.overtakes < maxOvertakes {
 		q.overtakes++
 		return urgent
 	}
 	q.overtakes = 0
-	return q.tickets[0]
+	return among[0]
 }

@@ -67,9 +67,18 @@ func (s *State) Report() Report {
 func (s *State) stuck(holds []Hold) (Hold, string) {
 	has := func(hold Hold) bool { return slices.Contains(holds, hold) }
 	lasting := s.since(s.sight.obstacleAt) >= abandonedAfter
+	view := s.sight.View
 	switch {
-	case has(HoldDialog) && (!s.consents() || lasting):
+	case has(HoldInputOff):
+		return HoldInputOff, ""
+	case has(HoldSmallPane) && s.since(s.sight.obstacleAt) >= typingPause && s.wantsBox():
+		return HoldSmallPane, ""
+	case s.keysAreAtFault(holds):
+		return HoldKeys, view.Bindings.Problem
+	case has(HoldDialog) && !s.canDecline() && (!s.consents() || lasting):
 		return HoldDialog, s.sight.View.Title
+	case has(HoldPoisoned) && !s.settings.PerThread:
+		return HoldPoisoned, ""
 	case has(HoldHarness):
 		return HoldHarness, ""
 	case s.initDue() && s.Init.Failure != "":
@@ -78,7 +87,9 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldEdited, ""
 	case has(HoldUnrecognised) && s.since(s.sight.screenAt) >= abandonedAfter:
 		return HoldUnrecognised, s.sight.View.Title
-	case has(HoldNoHooks) && (lasting || s.settings.Hookless):
+	case view.HooksOff != "":
+		return HoldNoHooks, view.HooksOff
+	case has(HoldNoHooks) && (s.OpenedAt.IsZero() && lasting || s.settings.Hookless || s.HookDoubt.Confirmed):
 		return HoldNoHooks, ""
 	case has(HoldUnread) && !s.vitals.deafAt.IsZero() && s.since(s.vitals.deafAt) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
 		return HoldUnread, ""
@@ -99,6 +110,20 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldBusy, ""
 	}
 	return "", ""
+}
+
+// keysAreAtFault reports whether Pantheon would get past what is in the way, if only it had a key for that.
+func (s *State) keysAreAtFault(holds []Hold) bool {
+	view := s.sight.View
+	switch {
+	case slices.Contains(holds, HoldKeys):
+		return s.since(s.sight.keylessAt) >= 2*settingsLag
+	case view.Consent != agent.NoConsent:
+		return !s.hasKey(agent.Agree)
+	case s.showsOffer(), view.Screen == agent.Mode && s.wantsBox():
+		return !s.hasKey(agent.Leave) && s.abandoned()
+	}
+	return slices.Contains(holds, HoldDraft) && s.wantsBox() && !s.hasKey(agent.Stash) && s.abandoned()
 }
 
 const resting = 2 * time.Second
@@ -126,7 +151,7 @@ func (s *State) LookAfter(now time.Time) time.Duration {
 	case s.switching(), s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
 		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
 		return brisk
-	case s.Turn.Phase != NoTurn || s.wantsBox() && !s.limited() || s.sight.View.Mending || len(s.Requests) > 0 || s.connecting() || s.gated() && s.since(s.mending.triedAt) < minMendGap || len(s.Joined) > 0 || !s.LeftOver.IsZero():
+	case s.Turn.Phase != NoTurn || s.wantsBox() && !s.limited() || s.canDecline() || s.sight.View.Mending || len(s.Requests) > 0 || s.connecting() || s.gated() && s.since(s.mending.triedAt) < minMendGap || len(s.Joined) > 0 || !s.LeftOver.IsZero():
 		return steady
 	}
 	return resting

@@ -1,6 +1,7 @@
 package persona
 
 import (
+	"cmp"
 	"time"
 
 	"pantheon/internal/agent"
@@ -19,10 +20,14 @@ type sight struct {
 	emptyAt    time.Time // zero unless the box is empty
 	turnlessAt time.Time // zero unless it is at work outside any turn
 	screenAt   time.Time
-	clearings  int // tries to clear this obstacle away
-	obstacle   obstacle
-	obstacleAt time.Time
-	stashed    obstacle // the last draft that was stashed
+	hooksOffAt time.Time // when a setting was last seen to switch the hooks off
+	keylessAt  time.Time // zero while Pantheon has the keys that a delivery needs
+	// mayBeRequest is true if the dialog in view has been seen while a tool call was open.
+	mayBeRequest bool
+	clearings    int // tries to clear this obstacle away
+	obstacle     obstacle
+	obstacleAt   time.Time
+	stashed      obstacle // the last draft that was stashed
 }
 
 // obstacle is what stands on the pane. It changes when a person works there.
@@ -38,6 +43,15 @@ func (s *State) see(looked Looked) {
 		s.sight.screenAt = s.now
 	}
 	s.sight.Looked = looked
+	s.sight.mayBeRequest = view.Screen == agent.Dialog && (s.sight.mayBeRequest || len(s.Calls) > 0)
+	s.AgentVersion = cmp.Or(view.Version, s.AgentVersion, s.settings.AgentVersion)
+	if view.Bindings.Keymaps != nil {
+		s.Keymaps = view.Bindings.Keymaps
+	}
+	if view.HooksOff != "" {
+		s.sight.hooksOffAt = s.now
+	}
+	s.sight.keylessAt = s.heldSince(s.lacksKeys(), s.sight.keylessAt)
 	s.sight.turnlessAt = s.heldSince(view.Activity != agent.Idle && s.Turn.Phase == NoTurn, s.sight.turnlessAt)
 	// A frozen agent may look idle just before its stop hook.
 	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle && !looked.Unread, s.sight.idleAt)

@@ -29,7 +29,9 @@ type State struct {
 	Relays     Relays       `json:"relays,omitzero"`
 	Today      Today        `json:"today,omitzero"`
 	Unfinished []Unfinished `json:"unfinished,omitempty"`
-	TrimmedAt  time.Time    `json:"trimmed_at,omitzero"` // the last restart for memory
+	Refusals   []Refusal    `json:"refusals,omitempty"`
+	AnsweredAt time.Time    `json:"answered_at,omitzero"` // when the model last answered
+	TrimmedAt  time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
 
 	settings Configured
 	editedAt time.Time // when the Markdown last changed
@@ -50,15 +52,19 @@ type Session struct {
 	Switch            Switch    `json:"switch,omitzero"`
 	OpenedAt          time.Time `json:"opened_at,omitzero"`
 
-	Init       Init      `json:"init,omitzero"`
-	Delivery   Delivery  `json:"delivery,omitzero"`
-	Turn       Turn      `json:"turn,omitzero"`
-	LastTurn   Turn      `json:"last_turn,omitzero"`
-	Joined     []Joined  `json:"joined,omitempty"`
-	Tasks      []Task    `json:"tasks,omitempty"`
-	Calls      []Call    `json:"calls,omitempty"`
-	Requests   []Request `json:"requests,omitempty"`
-	Compacting bool      `json:"compacting,omitempty"`
+	Init      Init      `json:"init,omitzero"`
+	Delivery  Delivery  `json:"delivery,omitzero"`
+	Turn      Turn      `json:"turn,omitzero"`
+	LastTurn  Turn      `json:"last_turn,omitzero"`
+	Joined    []Joined  `json:"joined,omitempty"`
+	Tasks     []Task    `json:"tasks,omitempty"`
+	Calls     []Call    `json:"calls,omitempty"`
+	Requests  []Request `json:"requests,omitempty"`
+	HookDoubt HookDoubt `json:"hook_doubt,omitzero"`
+	// Keymaps are the versions of the user's key bindings that the process may have read.
+	Keymaps      []string `json:"keymaps,omitempty"`
+	AgentVersion string   `json:"agent_version,omitempty"`
+	Compacting   bool     `json:"compacting,omitempty"`
 	// LeftOver is when the paste of an ended message may have returned to the box.
 	LeftOver time.Time `json:"left_over,omitzero"`
 	// OverStash is the box as it was last submitted, if that was to bring a stashed draft back.
@@ -137,6 +143,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
 		s.mending.asked, s.mending.retryAt = s.mending.trouble != "", now
 		s.Limit.RetryAt = time.Time{}
+		s.checkNow()
 	case OtherRecovered:
 		if event.Fault == s.Limit.Fault && !s.Limit.ResetAt.After(now) {
 			s.retrySoon()
@@ -167,7 +174,13 @@ func (s *State) emit(effect Effect) { s.effects = append(s.effects, effect) }
 
 func (s *State) since(t time.Time) time.Duration { return s.now.Sub(t) }
 
+func (s *State) hasKey(action agent.Action) bool { return s.sight.View.Bindings.Has(action) }
+
+// press does nothing for an action that has no key of known meaning.
 func (s *State) press(action agent.Action) {
+	if !s.hasKey(action) {
+		return
+	}
 	s.pressedAt = s.now
 	s.emit(Press{action})
 }

@@ -51,6 +51,9 @@ func (s *State) opened(event agent.Event, known Binding) {
 		s.Thread = elsewhere
 	}
 	s.Switch = Switch{}
+	if s.refusal(s.Thread).Conversation != event.Conversation {
+		s.forgetRefusal(s.Thread)
+	}
 	s.emit(Bound{s.Thread, event.Conversation, s.Init.Applied})
 }
 
@@ -62,17 +65,21 @@ func (s *State) switching() bool {
 // next keeps to its choice through a switch. A background task's result would
 // be lost by one, so meanwhile only the present thread's messages go.
 func (s *State) next() (Ticket, bool) {
-	at := slices.IndexFunc(s.queue.tickets, func(t Ticket) bool { return t.ID == s.chosen })
+	tickets := s.deliverable()
+	if len(tickets) == 0 {
+		return Ticket{}, false
+	}
+	at := slices.IndexFunc(tickets, func(t Ticket) bool { return t.ID == s.chosen })
 	if s.Background() && s.settings.PerThread {
-		at = slices.IndexFunc(s.queue.tickets, func(t Ticket) bool { return t.Thread == s.Thread })
+		at = slices.IndexFunc(tickets, func(t Ticket) bool { return t.Thread == s.Thread })
 		if at < 0 {
 			return Ticket{}, false
 		}
 	}
 	if at < 0 {
-		return s.queue.pick(), true
+		return s.queue.pick(tickets), true
 	}
-	return s.queue.tickets[at], true
+	return tickets[at], true
 }
 
 // tied reports whether only a background task keeps the messages of other threads waiting.

@@ -48,6 +48,7 @@ type Turn struct {
 	Task      string          `json:"task,omitempty"`   // whose result opened it
 	Replied   message.Outcome `json:"replied,omitzero"` // through the reply tool
 	Fault     agent.Fault     `json:"fault,omitempty"`
+	Error     string          `json:"error,omitempty"` // in the agent's words
 	ResetAt   time.Time       `json:"reset_at,omitzero"`
 	Hung      string          `json:"hung,omitempty"` // why the watchdog has interrupted it
 	Interrupt bool            `json:"interrupt,omitempty"`
@@ -88,6 +89,7 @@ func (s *State) closeTurn(reason string) {
 	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
 	s.remember(turn)
+	s.countRefusal(turn)
 	tickets := append([]Ticket{turn.Ticket}, turn.Batch.Others...)
 	switch passes := s.passes(turn); {
 	case turn.Ticket.ID == "" && passes && turn.Task != "" && turn.Cause.Serves != "":
@@ -140,7 +142,7 @@ func (s *State) settleTurn() {
 // interrupt repeats Escape, since the first may only close a panel or leave vim's insert mode.
 func (s *State) interrupt() {
 	switch {
-	case s.sight.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes:
+	case s.sight.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes || !s.hasKey(agent.Interrupt):
 	case s.sight.CopyMode:
 		s.emit(LeaveCopyMode{})
 	case s.Turn.Escapes == 0 || s.since(s.pressedAt) >= escapeRepeat:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/fakemcp"
+	"pantheon/internal/proc"
 	"pantheon/internal/sandbox"
 	"pantheon/internal/scripted"
 )
@@ -30,8 +32,26 @@ type trial struct {
 	server *fakemcp.Server
 }
 
-// Run reports each check as it ends. It stops at a failure, after which the session's state is unknown.
-func Run(ctx context.Context, pantheon string, kind agent.Agent, program string, report func(control.Check)) (err error) {
+// Run makes every check that it can, and reports each as it ends.
+func Run(ctx context.Context, pantheon string, kind agent.Agent, program string, report func(control.Check)) error {
+	return run(ctx, pantheon, kind, program, func(check control.Check) bool {
+		report(check)
+		return true
+	})
+}
+
+// FirstFailure stops at the first check that fails, and returns it. If none does, the result is OK.
+func FirstFailure(ctx context.Context, pantheon string, kind agent.Agent, program string) (control.Check, error) {
+	result := control.Check{OK: true}
+	err := run(ctx, pantheon, kind, program, func(check control.Check) bool {
+		result = check
+		return check.OK
+	})
+	return result, err
+}
+
+// run makes the checks until report returns false.
+func run(ctx context.Context, pantheon string, kind agent.Agent, program string, report func(control.Check) bool) (err error) {
 	root, err := os.MkdirTemp("", "pantheon-selftest-")
 	if err != nil {
 		return err
@@ -58,24 +78,78 @@ func Run(ctx context.Context, pantheon string, kind agent.Agent, program string,
 	if err != nil {
 		return err
 	}
+	if version := t.version(ctx, program); traits.TooOld(version) {
+		report(control.Check{Check: "version", Text: traits.WhyTooOld(version), Fix: traits.Upgrade})
+		return nil
+	}
+	t.runSteps(ctx, report)
+	return context.Cause(ctx)
+}
+
+// version returns "" for a program that does not run, of which the first step then says more.
+func (t trial) version(ctx context.Context, program string) string {
+	const maxBytes = 80
+	ctx, cancel := context.WithTimeout(ctx, stepLimit)
+	defer cancel()
+	command := exec.CommandContext(ctx, program, "--version")
+	command.Dir = t.Project
+	command.Env = t.Env
+	output, _ := proc.Output(ctx, command, maxBytes)
+	return agent.Version(output)
+}
+
+// runSteps starts a new session after each failure, which leaves the old one in an unknown state.
+func (t trial) runSteps(ctx context.Context, report func(control.Check) bool) {
+	traits := t.agent.Traits()
 	for _, step := range t.steps() {
 		if !step.applies {
 			continue
 		}
-		limited, cancel := context.WithTimeout(ctx, stepLimit)
-		failure := step.check(limited)
-		cancel()
+		failure := withinLimit(ctx, step.check)
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
+			return
 		}
+		check := control.Check{Check: step.name, OK: failure == nil, Text: step.claim}
 		if failure != nil {
-			fix := fmt.Sprintf("Go back to a version of %s that passes, or update Pantheon. %s", traits.Title, traits.Downgrade)
-			report(control.Check{Check: step.name, Text: fmt.Sprintf("expected that %s, but: %v", step.claim, failure), Fix: fix})
-			return nil
+			check.Text = fmt.Sprintf("expected that %s, but: %v", step.claim, failure)
+			check.Fix = fmt.Sprintf("Update Pantheon, or use a version of %s that passes. %s", traits.Title, traits.Downgrade)
 		}
-		report(control.Check{Check: step.name, OK: true, Text: step.claim})
+		if !report(check) {
+			return
+		}
+		if failure == nil {
+			continue
+		}
+		if errors.Is(failure, errNoStart) {
+			return
+		}
+		if err := withinLimit(ctx, t.startAgain); err != nil {
+			report(control.Check{Check: "restart", Text: fmt.Sprintf("the remaining steps could not run: %v", err), Fix: check.Fix})
+			return
+		}
 	}
-	return nil
+}
+
+func withinLimit(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, stepLimit)
+	defer cancel()
+	return work(ctx)
+}
+
+// startAgain starts from a new home, so that no message or conversation of a failed step is left.
+func (t trial) startAgain(ctx context.Context) error {
+	t.server.SetDown(false)
+	if err := t.do(ctx, "down"); err != nil {
+		return err
+	}
+	folder := t.Home.Persona(name)
+	files, _ := filepath.Glob(t.Home.Database() + "*") // the pattern is well formed
+	for _, path := range append(files, folder.Spool(), string(folder.Conversation()), string(folder.Prepared())) {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return t.up(ctx)
 }
 
 func (t trial) ask(ctx context.Context, text, want string) error {

@@ -1,7 +1,10 @@
 package selftest
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +14,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/proc"
+	"pantheon/internal/scripted"
 )
 
 // initPrompt is in the header of Pantheon's own prompts of that kind.
@@ -26,7 +30,7 @@ func (t trial) steps() []step {
 	can, compact, fresh := t.agent.Traits(), t.agent.Type(agent.Compact, ""), t.agent.Type(agent.Clear, "")
 	return []step{
 		{true, "start", "it starts in a trusted workspace, and takes the init prompt", t.start},
-		{true, "delivery", "a message arrives exactly, runs and attaches nothing, and its answer comes back", t.delivery},
+		{true, "delivery", "a message arrives exactly, runs and attaches nothing, and its whole answer comes back", t.delivery},
 		{true, "tools", "Pantheon's own tools need no approval, and a denied one is refused", t.tools},
 		{can.Servers, "policy", "an allowed MCP call needs no approval, and a denied one never reaches its server", t.policy},
 		{true, "dialog", "a request for permission holds delivery, is not approved, and ends on an interrupt", t.dialog},
@@ -41,14 +45,40 @@ func (t trial) steps() []step {
 	}
 }
 
-func (t trial) start(ctx context.Context) error {
-	if status, err := t.Run(ctx, "up"); err != nil {
-		return expect(false, strings.TrimSpace(err.Error()+"\n"+status))
+// errNoStart ends the test, since every other step needs a session.
+var errNoStart = errors.New("it does not start, so no other step can run")
+
+// up names the cause in the first line of its error, which is all that an alert quotes.
+func (t trial) up(ctx context.Context) error {
+	if t.do(ctx, "up", "--timeout", (stepLimit-10*time.Second).String()) == nil {
+		return nil
 	}
+	status, err := t.Status(ctx, name)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoStart, err)
+	}
+	cause := fmt.Sprintf("it is %s, and held by %v", status.State, status.Holds)
+	if len(status.Warnings) > 0 {
+		cause = status.Warnings[0].Text
+	}
+	if run, _ := t.Home.Persona(name).Run().Read(); run.Exit != nil {
+		cause = fmt.Sprintf("it %s: %s", run.Exit.How, strings.Join(strings.Fields(run.Exit.Output), " "))
+	} else if screen, err := t.Run(ctx, "peek", name); err == nil {
+		cause += "\nIts pane shows:\n" + strings.TrimSpace(screen)
+	}
+	return fmt.Errorf("%w: %s", errNoStart, cause)
+}
+
+func (t trial) start(ctx context.Context) error {
 	return inTurn(
+		func() error { return t.up(ctx) },
 		func() error { return expect(t.prompts(initPrompt) == 1, "the model did not get one init prompt") },
 		func() error {
-			return expect(!t.agent.Traits().Servers || strings.Contains(t.lastRequest().Text(), "mcp__toy__ping"), "the model was not told of the tools")
+			// Some versions list a server's tools in the request, and others name them in the conversation.
+			const tool = "mcp__toy__ping"
+			request := t.lastRequest()
+			told := slices.Contains(request.Tools, scripted.Tool{Name: tool}) || strings.Contains(request.Text(), tool)
+			return expect(told || !t.agent.Traits().Servers, "the model was not told of the tools")
 		},
 	)
 }
@@ -67,6 +97,10 @@ func (t trial) delivery(ctx context.Context) error {
 		func() error {
 			got := t.lastRequest().Text()
 			return expect(strings.Contains(got, text) && !strings.Contains(got, "not to be attached"), "the model got something else")
+		},
+		func() error {
+			receipt, err := t.Run(ctx, "send", name, "WRITE ahead of the call\nTOOL mcp__pantheon__personas {}\nSAY after it", "--wait", "--json")
+			return cmp.Or(err, expect(strings.Contains(receipt, "ahead of the call"), "the text ahead of a tool call was lost"))
 		},
 	)
 }
@@ -121,7 +155,10 @@ func (t trial) jobs(ctx context.Context) error {
 		func() error {
 			return t.ask(ctx, `TOOL CronCreate {"cron":"7 7 1 1 *","prompt":"a yearly probe"}`+"\nSAY made", "made")
 		},
-		func() error { return t.awaitOutput(ctx, "a yearly probe", "jobs", "--json") },
+		func() error {
+			jobs, err := t.Run(ctx, "jobs", "--json")
+			return cmp.Or(err, expect(strings.Contains(jobs, "a yearly probe"), "`pantheon jobs` does not list it"))
+		},
 	)
 }
 
@@ -146,8 +183,10 @@ func (t trial) reconnect(ctx context.Context) error {
 }
 
 func (t trial) resume(ctx context.Context) error {
-	before, err := t.Status(ctx, name)
-	if err != nil {
+	// A kill right at a turn's end can lose that turn, so the one that must be remembered is not the last.
+	err := cmp.Or(t.ask(ctx, "SAY before the kill", "before"), t.ask(ctx, "SAY ready", "ready"))
+	before, statusErr := t.Status(ctx, name)
+	if err := cmp.Or(err, statusErr); err != nil {
 		return err
 	}
 	agent := proc.Identify(before.PID)
@@ -156,7 +195,7 @@ func (t trial) resume(ctx context.Context) error {
 		func() error { return t.await(ctx, "the agent has ended", func() bool { return !agent.Alive() }) },
 		func() error { return t.ask(ctx, "SAY resumed", "resumed") },
 		func() error {
-			return expect(strings.Contains(t.lastRequest().Text(), "SAY arrived"), "the earlier turns were gone")
+			return expect(strings.Contains(t.lastRequest().Text(), "SAY before the kill"), "the earlier turns were gone")
 		},
 	)
 }

@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// A pane that a small terminal has left behind is given its size back.
-const minWidth, minHeight = 40, 14
+const (
+	// A pane under this size, which a small terminal or a split has left behind, is given its room back.
+	minWidth, minHeight = 40, 14
+	// A pane under this size cannot show an agent's input box with the notices around it.
+	crampedWidth, crampedHeight = 30, 10
+)
 
 // Pane is one pane and the program that must be in it. A new server hands out
 // the same pane ids again, so the id alone could name another persona's pane.
@@ -24,36 +28,51 @@ type Snapshot struct {
 	CursorX, CursorY       int
 	CursorHidden, CopyMode bool
 	Title                  string // as the program has set it
+	Cramped                bool
+	InputOff               bool // as `select-pane -d` leaves it
 	// KeyAt is, to the second, when someone who is attached last pressed a key.
 	KeyAt time.Time
 }
 
 // Capture looks at the pane.
 func (p Pane) Capture(ctx context.Context) (Snapshot, error) {
-	const format = "#{pane_pid} #{pane_dead} #{cursor_x} #{cursor_y} #{pane_in_mode} " +
-		"#{session_attached} #{session_activity} #{window_width} #{window_height} #{cursor_flag}|#{pane_title}"
+	const format = "#{pane_pid} #{pane_dead} #{cursor_x} #{cursor_y} #{pane_in_mode} #{session_attached} #{session_activity} " +
+		"#{window_width} #{window_height} #{pane_width} #{pane_height} #{cursor_flag} #{pane_input_off}|#{pane_title}"
 	out, err := p.Server.run(ctx, "", "display-message", "-p", "-t", p.ID, format, ";", "capture-pane", "-p", "-e", "-t", p.ID)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	var snapshot Snapshot
-	var pid, dead, modes, attached, width, height, cursor int
-	var activity int64
 	facts, text, _ := strings.Cut(out, "\n")
-	facts, snapshot.Title, _ = strings.Cut(facts, "|")
-	_, err = fmt.Sscan(facts, &pid, &dead, &snapshot.CursorX, &snapshot.CursorY, &modes, &attached, &activity, &width, &height, &cursor)
-	if err != nil || pid != p.PID || dead != 0 {
+	facts, title, _ := strings.Cut(facts, "|")
+	snapshot := Snapshot{Text: text, Title: title}
+	var pid, modes, attached int
+	var dead, cursorShown bool
+	var window, pane size
+	var activity int64
+	_, err = fmt.Sscan(facts, &pid, &dead, &snapshot.CursorX, &snapshot.CursorY, &modes, &attached, &activity,
+		&window.width, &window.height, &pane.width, &pane.height, &cursorShown, &snapshot.InputOff)
+	if err != nil || pid != p.PID || dead {
 		return Snapshot{}, fmt.Errorf("pane %s no longer holds the runner", p.ID)
 	}
-	snapshot.Text, snapshot.CopyMode, snapshot.CursorHidden = text, modes > 0, cursor == 0
-	if attached > 0 {
-		snapshot.KeyAt = time.Unix(activity, 0)
-	} else if width < minWidth || height < minHeight {
+	snapshot.CopyMode = modes > 0
+	snapshot.CursorHidden = !cursorShown
+	snapshot.Cramped = pane.width < crampedWidth || pane.height < crampedHeight
+	switch {
+	case attached > 0:
+		snapshot.KeyAt = time.Unix(activity, 0) // the layout is left to whoever is attached
+	case window.small():
 		_, err = p.Server.run(ctx, "", "resize-window", "-t", p.ID, "-x", "120", "-y", "40", ";",
 			"set-option", "-w", "-u", "-t", p.ID, "window-size")
+	case pane.small():
+		// Zooming keeps the other panes and their layout, and Ctrl+b z undoes it.
+		_, err = p.Server.run(ctx, "", "resize-pane", "-Z", "-t", p.ID)
 	}
 	return snapshot, err
 }
+
+type size struct{ width, height int }
+
+func (s size) small() bool { return s.width < minWidth || s.height < minHeight }
 
 // Paste pastes text, bracketed. The text travels on standard input, never in an argument.
 func (p Pane) Paste(ctx context.Context, text string) error {
@@ -61,9 +80,10 @@ func (p Pane) Paste(ctx context.Context, text string) error {
 	return p.guarded(ctx, text, "paste-buffer -p -r -d -b "+buffer+" -t "+p.ID, "load-buffer", "-b", buffer, "-", ";")
 }
 
-// Press sends keys by their tmux names.
+// Press sends keys by their tmux names. With synchronize-panes on, tmux would send them to a person's other panes too.
 func (p Pane) Press(ctx context.Context, keys []string) error {
-	return p.guarded(ctx, "", "send-keys -t "+p.ID+" "+strings.Join(keys, " "))
+	const command = "set-option -p -t %[1]s synchronize-panes off ; send-keys -t %[1]s %[2]s ; set-option -p -u -t %[1]s synchronize-panes"
+	return p.guarded(ctx, "", fmt.Sprintf(command, p.ID, strings.Join(keys, " ")))
 }
 
 // LeaveCopyMode does nothing outside copy mode.

@@ -29,19 +29,18 @@ var consents = []struct {
 
 // offers are the dialogs that Claude Code opens by itself, and that Esc closes without a choice.
 // Each is known by how its options begin. Enter could drop the conversation, change a setting or spend money.
-var offers = []struct {
-	name    string
-	options []string
-}{
-	{"the offer of a new conversation", []string{"Resume", "Start a new conversation"}},
-	{"the offer to resume from a summary", []string{"Resume from summary", "Resume full session"}},
-	{"the offer of the fullscreen renderer", []string{"Yes, try it", "Not now"}},
-	{"the offer of auto mode", []string{"Yes, set auto mode as my default"}},
-	{"the offer of a plugin", []string{"Yes, install", "No, and don't show plugin"}},
-	{"the usage limit's menu", []string{"Stop and wait for limit to reset"}},
-	{"the usage limit's menu", []string{"Upgrade your plan"}},
-	{"the offer of usage credits", []string{"Switch to usage credits"}},
-	{"the offer of usage credits", []string{"Add funds to continue"}},
+var offers = [][]string{
+	{"Resume", "Start a new conversation"},
+	{"Resume from summary", "Resume full session"},
+	{"Yes, try it", "Not now"}, // the fullscreen renderer
+	{"Yes, set auto mode as my default"},
+	{"Yes, install", "No, and don't show plugin"},
+	// The menu that follows a usage limit has other options from plan to plan.
+	{"Stop and wait for limit to reset"},
+	{"Upgrade your plan"},
+	{"Switch to usage credits"},
+	{"Continue with usage credits"},
+	{"Add funds to continue"},
 }
 
 // dialog is the lines of a dialog, each read as if it were an option.
@@ -82,15 +81,11 @@ func (d dialog) consentStep() (agent.Consent, string) {
 	return agent.NoConsent, ""
 }
 
-// offer names the offer that the dialog is, or returns "".
-func (d dialog) offer() string {
+// isOffer reports whether the dialog has all the options of one of the offers.
+func (d dialog) isOffer() bool {
 	lacks := func(option string) bool {
 		return !slices.ContainsFunc(d.labels, func(label string) bool { return strings.HasPrefix(label, option) })
 	}
-	for _, known := range offers {
-		if d.selected >= 0 && !slices.ContainsFunc(known.options, lacks) {
-			return known.name
-		}
-	}
-	return ""
+	hasAll := func(options []string) bool { return !slices.ContainsFunc(options, lacks) }
+	return d.selected >= 0 && slices.ContainsFunc(offers, hasAll)
 }

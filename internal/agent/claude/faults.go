@@ -8,9 +8,28 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/agent/transcript"
 )
 
+// compactionFailed stands between "Prompt is too long" and the error that the compaction met.
+const compactionFailed = "automatic compaction failed: "
+
+// causes class the errors of a compaction, which come without a code. The first match counts.
+var causes = []struct {
+	words string
+	fault agent.Fault
+}{
+	{`/login|not logged in|API Error: 401|OAuth|authenticat`, agent.LoggedOut},
+	{`hit your|limiting requests|(usage|rate|hour|weekly|session) limit|API Error: 429|\(429\)|credit balance|out of .*(usage|credits)`, agent.UsageLimit},
+	{`API Error: 5\d\d|overloaded|connect|timed out|network`, agent.Overload},
+	{`too long|not enough messages|context (limit|window)`, agent.ContextFull},
+}
+
+// faultOf classes the error that ended a turn. A context is not called full while it could still be compacted.
 func faultOf(code, text string) agent.Fault {
+	if _, cause, found := strings.Cut(text, compactionFailed); found {
+		return faultOfCause(cause)
+	}
 	switch {
 	case code == "rate_limit" || code == "billing_error":
 		return agent.UsageLimit
@@ -24,30 +43,74 @@ func faultOf(code, text string) agent.Fault {
 	return ""
 }
 
-// resetTime reads "resets 3pm (Asia/Seoul)" and "resets Oct 9, 10:30am". It is zero if the text names no time.
+// faultOfCause compiles its patterns when it is called, since every hook starts this program and few need them.
+func faultOfCause(text string) agent.Fault {
+	for _, cause := range causes {
+		if regexp.MustCompile("(?i)" + cause.words).MatchString(text) {
+			return cause.fault
+		}
+	}
+	return ""
+}
+
+// compactionFailure returns the error of a /compact that has just failed. No hook tells of one.
+func compactionFailure(path string, now time.Time) agent.Failure {
+	type entry struct {
+		Type    string `json:"type"`
+		Content string `json:"content"`
+		Message struct {
+			Content string `json:"content"`
+		} `json:"message"`
+	}
+	for e := range transcript.Backward[entry](path) {
+		if text, failed := strings.CutPrefix(e.Content+e.Message.Content, "<local-command-stderr>"); failed {
+			text = strings.TrimSuffix(text, "</local-command-stderr>")
+			return agent.Failure{Text: text, Fault: faultOfCause(text), ResetAt: resetTime(text, now)}
+		}
+		if e.Type == "user" || e.Type == "assistant" {
+			break
+		}
+	}
+	return agent.Failure{}
+}
+
+// resetWords has the groups weekday, month, day, hour, minute, half of the day, and zone.
+const resetWords = `(?i)resets? (?:at |on )?(?:(mon|tue|wed|thu|fri|sat|sun)[a-z]*(?:,| at)? )?(?:([a-z]{3}) (\d{1,2})(?:, \d{4})?(?:,| at)? )?` +
+	`(\d{1,2})(?::(\d\d))? ?([ap]m)?(?: \(([\w/+-]+)\))?`
+
+// resetTime reads "resets 3pm (Asia/Seoul)", "resets Mon 12:00am" and "resets Oct 9, 10:30am". It is zero if the text names no time.
 func resetTime(text string, now time.Time) time.Time {
-	match := regexp.MustCompile(`(?i)resets? (?:at )?(?:([a-z]{3}) (\d{1,2})(?:,| at)? )?(\d{1,2})(?::(\d\d))? ?([ap]m)?(?: \(([\w/+-]+)\))?`).FindStringSubmatch(text)
-	if match == nil || match[4] == "" && match[5] == "" {
+	match := regexp.MustCompile(resetWords).FindStringSubmatch(text)
+	if match == nil {
 		return time.Time{}
 	}
-	if zone, err := time.LoadLocation(cmp.Or(match[6], "Local")); err == nil {
+	weekday, month, day, hours, minutes, half, zoneName := match[1], match[2], match[3], match[4], match[5], match[6], match[7]
+	if minutes == "" && half == "" {
+		return time.Time{}
+	}
+	if zone, err := time.LoadLocation(cmp.Or(zoneName, "Local")); err == nil {
 		now = now.In(zone)
 	}
-	hour, _ := strconv.Atoi(match[3])
-	minute, _ := strconv.Atoi(match[4])
-	if half := strings.ToLower(match[5]); half == "pm" {
+	hour, _ := strconv.Atoi(hours)
+	minute, _ := strconv.Atoi(minutes)
+	switch strings.ToLower(half) {
+	case "pm":
 		hour = hour%12 + 12
-	} else if half == "am" {
+	case "am":
 		hour %= 12
 	}
 	// A time that has only just passed is still today's.
-	const grace = 10 * time.Minute
-	at, years, days := time.Date(now.Year(), now.Month(), now.Day(), hour, minute, 0, 0, now.Location()), 0, 1
-	if date, err := time.Parse("Jan 2", match[1]+" "+match[2]); err == nil {
-		at, years, days = time.Date(now.Year(), date.Month(), date.Day(), hour, minute, 0, 0, now.Location()), 1, 0
+	earliest := now.Add(-10 * time.Minute)
+	if date, err := time.Parse("Jan 2", month+" "+day); err == nil {
+		at := time.Date(now.Year(), date.Month(), date.Day(), hour, minute, 0, 0, now.Location())
+		if at.Before(earliest) {
+			return at.AddDate(1, 0, 0)
+		}
+		return at
 	}
-	if at.Before(now.Add(-grace)) {
-		at = at.AddDate(years, 0, days)
+	at := time.Date(now.Year(), now.Month(), now.Day(), hour, minute, 0, 0, now.Location())
+	for at.Before(earliest) || weekday != "" && !strings.EqualFold(at.Format("Mon"), weekday) && at.Sub(now) < 8*24*time.Hour {
+		at = at.AddDate(0, 0, 1)
 	}
 	return at
 }

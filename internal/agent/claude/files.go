@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -17,19 +18,22 @@ const (
 	statusWaiting = "waiting"
 )
 
-// readStatus returns "" when there is no status to be had.
-func readStatus(session agent.Session) string {
-	var file struct {
-		Status string `json:"status"`
-	}
-	readJSON(filepath.Join(settingsDir(session.Env), "sessions", strconv.Itoa(session.PID)+".json"), &file)
-	return file.Status
+// statusFile is what a Claude Code process says of itself. Its fields are empty when there is none.
+type statusFile struct {
+	Status  string `json:"status"`
+	Version string `json:"version"`
 }
 
-// readJSON leaves into as it is when the file is missing or half written.
+func readStatus(session agent.Session) statusFile {
+	var file statusFile
+	readJSON(filepath.Join(settingsDir(session.Env), "sessions", strconv.Itoa(session.PID)+".json"), &file)
+	return file
+}
+
+// readJSON leaves into as it is when the file is missing or half written. Like Claude Code, it skips a byte order mark.
 func readJSON[T any](path string, into *T) {
 	if data, err := os.ReadFile(path); err == nil {
-		_ = json.Unmarshal(data, into)
+		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
 	}
 }
 

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"pantheon/internal/agent"
@@ -29,20 +28,4 @@ func (Agent) Type(order agent.Order, conversation string) string {
 		return "/mcp reconnect all"
 	}
 	return strings.TrimSpace("/" + string(order) + " " + conversation)
-}
-
-// Keys uses Claude Code's default key bindings.
-func (Agent) Keys(action agent.Action, view agent.View) []string {
-	switch action {
-	case agent.SubmitSafely:
-		return []string{"C-x", "C-s"}
-	case agent.Erase:
-		// Ctrl+U takes one row, or one line break, at a time. A paste that is shown
-		// in full has at most 800 characters, and a much longer burst of keys is ignored.
-		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 55)...)
-	case agent.Stash:
-		return []string{"C-s"}
-	default:
-		return agent.UsualKeys(action, view)
-	}
 }

@@ -23,6 +23,17 @@ type settings struct {
 		// Unlike --add-dir, this asks no trust question at each start, and loads no skills from the folders.
 		Dirs []string `json:"additionalDirectories,omitempty"`
 	} `json:"permissions"`
+
+	// After a limit Pantheon sends the message again, so Claude Code must not take the work up as well.
+	ContinueAtLimit bool `json:"autoContinueAtUsageLimit"`
+	// Messages from other sessions would get round Pantheon's roles, its hop limit and its caps.
+	FromOtherSessions string `json:"crossSessionInbound"`
+	Renderer          string `json:"tui"`
+	// The mode for screen readers draws no input box.
+	ScreenReader bool `json:"axScreenReader"`
+	// Accepting the warning at the pane would write this key to the user's own settings.
+	SkipBypassWarning bool   `json:"skipDangerousModePermissionPrompt,omitempty"`
+	AutoMemory        string `json:"autoMemoryDirectory,omitempty"`
 }
 
 type hookGroup struct {
@@ -37,8 +48,10 @@ type hookCommand struct {
 }
 
 const (
-	week           = 7 * 24 * 60 * 60
-	telegramPlugin = "telegram@claude-plugins-official"
+	// settingsRevision changes when running sessions need a restart to get new settings of Pantheon's.
+	settingsRevision = "settings 2"
+	week             = 7 * 24 * 60 * 60
+	telegramPlugin   = "telegram@claude-plugins-official"
 	// hookGuard refuses MCP calls while the hook cannot run, which Claude Code would take for a yes.
 	hookGuard = `test -x "$PANTHEON_HOME/bin/pantheon" || { echo "Pantheon is missing, so its policy cannot allow this call." >&2; exit 2; }`
 )
@@ -48,7 +61,15 @@ var ruleEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`
 // Command installs hooks and permissions through --settings, for this process alone.
 func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	persona := launch.Persona
-	own := settings{Hooks: map[string][]hookGroup{}}
+	own := settings{
+		Hooks:             map[string][]hookGroup{},
+		FromOtherSessions: "refuse",
+		Renderer:          renderer(persona.Workspace, launch.Env),
+		SkipBypassWarning: persona.PermissionMode == config.BypassPermissions,
+	}
+	if persona.AutoMemory == config.OwnAutoMemory {
+		own.AutoMemory = launch.AutoMemory
+	}
 	for name := range hookKinds {
 		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
 	}
@@ -110,17 +131,30 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	return agent.Command{
 		Args:       append(args, persona.Args...),
 		ResumeArgs: []string{"--resume"},
-		Env: config.Variables{
-			"MCP_CONNECTION_NONBLOCKING": "false",
-			// The left arrow would move the conversation into a daemon outside the pane.
-			"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
-			// A slow MCP call, such as ask, would become a background task that no hook ties to its message.
-			"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0",
-			// The survey is a dialog that no hook announces.
-			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
-		},
-		Files: files,
+		Env:        launchEnv(persona),
+		Files:      files,
+		Fixed:      settingsRevision + ", auto memory " + string(persona.AutoMemory),
 	}, nil
+}
+
+func launchEnv(persona config.Persona) config.Variables {
+	env := config.Variables{
+		"MCP_CONNECTION_NONBLOCKING": "false",
+		// With the cache, a remote server connects only at its first call, and would look dead until then.
+		"MCP_DISCOVERY_CACHE": "0",
+		// The left arrow would move the conversation into a daemon outside the pane.
+		"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
+		// A slow MCP call, such as ask, would become a background task that no hook ties to its message.
+		"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0",
+		// The survey is a dialog that no hook announces.
+		"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
+		// Each suggestion costs a request, and nobody reads it.
+		"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+	}
+	if persona.AutoMemory == config.NoAutoMemory {
+		env["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] = "1"
+	}
+	return env
 }
 
 // permissionRules are for what the hook does not judge, and hide the denied tools that can be named exactly.

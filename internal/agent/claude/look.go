@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/agent/screen"
@@ -22,7 +23,8 @@ var (
 // Look reads the screen, and the status file for what the screen cannot show.
 func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	rows := screen.Parse(capture.Text)
-	status := readStatus(session)
+	process := readStatus(session)
+	status := process.Status
 	box, found := findBox(rows, capture.Cursor)
 	var view agent.View
 	if found && status != statusWaiting {
@@ -34,6 +36,13 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	view.Activity = activity(status, box, found, session.Background)
 	if view.Screen == agent.Mode && status == statusWaiting {
 		view.Activity = agent.Unknown // a panel hides a running turn
+	}
+	view.Version = process.Version
+	view.Bindings = bindingsOf(session, view, time.Now())
+	view.HooksOff = hooksOff(session.Dir, session.Env)
+	view.LoginExpiry = loginExpiry(screen.Plain(rows))
+	if session.Overflowed {
+		view.CompactionFailure = compactionFailure(session.Transcript, time.Now())
 	}
 	return view
 }
@@ -49,7 +58,7 @@ func activity(status string, box inputBox, found, background bool) agent.Activit
 	switch {
 	case status == statusWaiting:
 		return agent.Waiting
-	case found && strings.Contains(box.below, "esc to interrupt"):
+	case found && box.showsWork(status):
 		return agent.Busy
 	case status == statusIdle || status == statusShell:
 		return agent.Idle
@@ -65,9 +74,9 @@ func activity(status string, box inputBox, found, background bool) agent.Activit
 
 func boxView(box inputBox, pasted string) agent.View {
 	view := agent.View{Screen: agent.Prompt, Box: box.holds(pasted), Content: box.text}
-	view.Stashed = strings.Contains(box.above, "draft stashed")
+	view.Stashed = stashNotice.MatchString(box.above)
 	switch {
-	case strings.Contains(box.below, "◯ main"):
+	case box.showsSubagent():
 		return agent.View{Screen: agent.Dialog, Title: "a subagent's view"} // its box writes to the subagent
 	case box.mark.Char == shellMark && box.text == "":
 		return agent.View{Screen: agent.Mode, Title: "shell mode", Key: "BSpace"}
@@ -88,20 +97,20 @@ func coveredView(text, status string) agent.View {
 	}
 	text = strings.Join(lines, "\n")
 	view := agent.View{Screen: agent.Mode, Content: text, Title: screen.Title(lines)}
-	switch last := lines[len(lines)-1]; {
+	switch last := strings.ToLower(lines[len(lines)-1]); {
 	case strings.HasPrefix(view.Title, "Showing detailed transcript") && status != statusWaiting:
 		view.Title, view.Key = "the transcript view", "C-o"
-	case readOnlyPanel.MatchString(lines[0]) && strings.HasSuffix(last, "Esc to close"):
+	case readOnlyPanel.MatchString(lines[0]) && strings.HasSuffix(last, "esc to close"):
 		view.Title, view.Key = "a panel", "Escape"
 	case strings.Contains(last, "ctrl+s to change scope") && status != statusWaiting:
 		view.Title, view.Key = "the history search", "Escape"
 	case view.Title == "MCP servers" && strings.Contains(text, "Reconnecting "):
 		view.Title, view.Key, view.Mending = "the reconnection", "Escape", true
-	case strings.Contains(text, "Stop and wait for limit to reset"):
-		view.Title, view.Key = "the usage limit's menu", "Escape" // which chooses nothing, and so no paid usage
 	case status == statusWaiting || dialogFooter.MatchString(text):
+		options := parseDialog(lines)
 		view.Screen = agent.Dialog
-		view.Consent, view.Key = parseDialog(lines).consentStep()
+		view.Offer = options.isOffer()
+		view.Consent, view.Key = options.consentStep()
 	default:
 		view.Screen = agent.Unrecognised
 	}

@@ -97,3 +97,41 @@ func TestDefuseLeavesOrdinaryTextAlone(t *testing.T) {
 		assert.Equal(t, want, claude.Agent{}.Defuse(text))
 	}
 }
+
+func TestADialogIsKnownByItsOptionsWhateverItsTitle(t *testing.T) {
+	dialog := func(options string) agent.View {
+		return look(t, "waiting", agent.Session{}, rule+" Next year's title\n\n"+options+"\n\n enter to confirm · esc to cancel", agent.Cursor{})
+	}
+	trust := dialog(" ❯ No, exit\n   Yes, I trust this folder")
+	assert.Equal(t, agent.TrustWorkspace, trust.Consent)
+	assert.Equal(t, []string{"Down"}, claude.Agent{}.Keys(agent.Agree, trust))
+	assert.Equal(t, agent.NoConsent, dialog(" New terms apply\n ❯ Yes, I accept\n   No, exit").Consent)
+
+	for _, options := range []string{
+		"   1. Resume\n ❯ 2. Start a new conversation  Claude can look this one up",
+		" ❯ 1. Resume from summary (recommended)\n   2. Resume full session as-is\n   3. Don't ask me again",
+		" ❯ Yes, try it\n   Not now",
+		" ❯ 1. Yes, set auto mode as my default permission mode\n   2. No, keep accept edits",
+		" ❯ 1. Yes, install\n   2. No\n   3. No, and don't show plugin installation hints again",
+		" ❯ 1. Switch to usage credits\n   2. Stop",
+	} {
+		view := dialog(options)
+		assert.True(t, view.Offer, options)
+		assert.Equal(t, []string{"Escape"}, claude.Agent{}.Keys(agent.Leave, view), options)
+	}
+	assert.False(t, dialog(" ❯ 1. Yes\n   2. No").Offer)
+}
+
+func TestAStatusLineCannotPassForTheFooter(t *testing.T) {
+	below := func(rows string) agent.View {
+		return look(t, "idle", agent.Session{}, rule+mark+"\n"+rule+rows, agent.Cursor{X: 2, Y: 1})
+	}
+	const footer, agents = "  ⏵⏵ accept edits on\n", "\n  ◯ main\n  ● general-purpose  helper"
+	for _, statusLine := range []string{"  ◯ main\n", "  ◯ main\n  ● 3 changed\n", "  esc to interrupt\n"} {
+		view := below(statusLine + footer)
+		assert.Equal(t, agent.Prompt, view.Screen, statusLine)
+		assert.Equal(t, agent.Idle, view.Activity, statusLine)
+	}
+	assert.Equal(t, agent.Dialog, below(footer+agents).Screen)
+	assert.Equal(t, agent.Dialog, below(agents).Screen)
+}

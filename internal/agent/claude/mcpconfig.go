@@ -39,7 +39,7 @@ func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
 	readJSON(filepath.Join(cmp.Or(env["CLAUDE_CONFIG_DIR"], env["HOME"]), ".claude.json"), &user)
 	local := user.Projects[projectRoot(dir)]
 	off, plugins := slices.Concat(local.Disabled, local.Declined), map[string]bool{}
-	for _, path := range []string{settingsDir(env) + "/settings.json", dir + "/.claude/settings.json", dir + "/.claude/settings.local.json"} {
+	for _, path := range settingsFiles(dir, env) {
 		var file switches
 		readJSON(path, &file)
 		off = append(off, file.Declined...)

@@ -12,12 +12,13 @@ func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Abilities: config.Abilities{
 			Name: "claude", Modes: config.PermissionModes,
-			Servers: true, Rules: true, Approvals: true, SessionJobs: true, Threads: true, Channels: true, Routes: true,
+			Servers: true, Rules: true, Approvals: true, SessionJobs: true, Threads: true, Channels: true, Routes: true, AutoMemory: true,
 		},
 		Title: "Claude Code", TestedVersion: "2.1.358", Inherits: []string{"CLAUDE_CONFIG_DIR"},
+		OldestVersion: "2.1.280", Upgrade: "Upgrade it with `claude update`, or with the package manager that installed it.", Keepable: true,
 		Credentials: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"},
 		LogIn:       "Type /login in `pantheon attach PERSONA`", Downgrade: "`claude install VERSION` installs one.",
-		LastingLogIn: "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`",
+		LastingLogIn: "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`; such a login has no claude.ai connectors",
 		ShunsRoot:    true, Tasks: true, Stashes: true, Rewrites: []string{"system-reminder"},
 	}
 }
@@ -45,6 +46,8 @@ func (Agent) Offline(url, user, _ string) agent.Offline {
 		Env: config.Variables{
 			"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "dummy",
 			"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+			// The scripted model is no proxy, so it refuses any call to another service, such as one to renew a login.
+			"HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1,localhost",
 		},
 		Files: []agent.File{{Path: filepath.Join(user, ".claude.json"), Content: []byte(`{"hasCompletedOnboarding":true}`)}},
 	}

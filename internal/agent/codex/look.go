@@ -53,6 +53,7 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	case title == nil:
 	case strings.TrimSpace(title[1]) == "Ready":
 		view.Activity, view.Failure = agent.Idle, lastFailure(session.Transcript)
+		view.CompactionFailure = view.Failure // Codex records a compaction as a turn
 	default:
 		view.Activity = agent.Busy
 	}

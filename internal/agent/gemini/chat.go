@@ -93,6 +93,21 @@ func readEnding(event *agent.Event, p payload) {
 	}
 }
 
+// compressionFailure returns the error of a /compress that has just failed. No hook tells of one.
+func compressionFailure(path string) agent.Failure {
+	for e := range transcript.Backward[entry](path) {
+		var text string
+		_ = json.Unmarshal(e.Content, &text) // a prompt's or a result's is a list
+		if e.Type == "error" && strings.HasPrefix(text, "Failed to compress") {
+			return agent.Failure{Text: text, Fault: faultOf(text)}
+		}
+		if e.Type != "" && e.Type != "info" {
+			break
+		}
+	}
+	return agent.Failure{}
+}
+
 func faultOf(text string) agent.Fault {
 	lower := strings.ToLower(text)
 	switch match := httpStatus.FindStringSubmatch(text); {

@@ -52,6 +52,9 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	case view.Screen == agent.Prompt:
 		view = agent.View{Title: "a prompt without its state in the title; ui.dynamicWindowTitle must be on"}
 	}
+	if session.Overflowed {
+		view.CompactionFailure = compressionFailure(session.Transcript)
+	}
 	view.Cursor, view.Pulse = capture.Cursor, agent.Digest(capture.Text)
 	view.Progress = screen.Progress(session.Transcript, clock.ReplaceAllString(strings.Join(lines[:max(top, 0)], "\n"), ""))
 	return view

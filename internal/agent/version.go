@@ -1,0 +1,28 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/mod/semver"
+)
+
+// Version finds the number in what --version has printed.
+func Version(output string) string {
+	for word := range strings.FieldsSeq(output) {
+		if word[0] >= '0' && word[0] <= '9' {
+			return word
+		}
+	}
+	return strings.TrimSpace(output)
+}
+
+// TooOld reports whether a version is known to be older than the oldest that Pantheon supports.
+func (t Traits) TooOld(version string) bool {
+	return t.OldestVersion != "" && semver.IsValid("v"+version) && semver.Compare("v"+version, "v"+t.OldestVersion) < 0
+}
+
+// WhyTooOld is a whole sentence.
+func (t Traits) WhyTooOld(version string) string {
+	return fmt.Sprintf("%s %s is too old: Pantheon needs %s or later.", t.Title, version, t.OldestVersion)
+}

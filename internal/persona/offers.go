@@ -1,0 +1,56 @@
+package persona
+
+import (
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+)
+
+const (
+	// A dialog that opens this close to a usage limit is the limit's menu, whatever it offers on this plan.
+	limitMenuWithin = 5 * time.Second
+	// A second Escape at the prompt would open the rewind menu, so the first is given time to show.
+	declineRepeat = 2 * time.Second
+	maxDeclines   = 3
+)
+
+// showsOffer reports whether the dialog in view is one that the agent has opened by itself, and that can be
+// closed without a choice. A request for permission and a question from the model each come with a tool call.
+func (s *State) showsOffer() bool {
+	view := s.sight.View
+	inCall := slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
+	if view.Screen != agent.Dialog || inCall || s.callCanAsk() {
+		return false
+	}
+	return view.Offer || !s.sight.mayBeRequest && s.followsLimit()
+}
+
+func (s *State) followsLimit() bool {
+	limitAt := s.Limit.At
+	if s.Turn.Fault == agent.UsageLimit {
+		limitAt = s.Turn.StoppedAt
+	} else if s.Limit.Fault != agent.UsageLimit {
+		return false
+	}
+	return s.sight.screenAt.Sub(limitAt).Abs() < limitMenuWithin
+}
+
+// canDecline reports whether Pantheon will close the dialog in view, so that no person need be called.
+func (s *State) canDecline() bool {
+	return s.showsOffer() && s.sight.clearings < maxDeclines && s.hasKey(agent.Leave)
+}
+
+// decline closes an offer even when no message waits, since it also stops the session's own jobs.
+// It leaves the choice to a person who is at the keys.
+func (s *State) decline() {
+	ready := s.since(s.sight.obstacleAt) >= dialogSettle && s.since(s.pressedAt) >= declineRepeat && !s.sight.Unread
+	switch {
+	case !ready || s.since(s.sight.KeyAt) < abandonedAfter:
+	case s.sight.CopyMode:
+		s.emit(LeaveCopyMode{})
+	default:
+		s.sight.clearings++
+		s.press(agent.Leave)
+	}
+}
