@@ -54,7 +54,9 @@ func TestALargeOldConversationComesBackByItself(t *testing.T) {
 }
 
 func TestTheOfferThatOpensInAnIdleSessionIsDeclined(t *testing.T) {
+	program := claudeVersion(t, earlierClaude) // the pinned version does not open it for these flags
 	w := newWorld(t)
+	w.Claude = program
 	w.subscribe("max", `{"tengu_drifting_nova": true, `+costlyResume+"}")
 	w.configure(w.persona("pm", subscribed, `env.FORCE_PROMPT_CACHING_5M = "1"`))
 	w.ok("up")
