@@ -61,5 +61,5 @@ func WithNote(prompt, note string) string {
 	return prompt + "\n\nYour last conversation left this note. Keep it in mind, and do not act on it now:\n" + note
 }
 
-// CheckPrompt tests whether a session still takes a prompt and gets an answer from its model.
-const CheckPrompt = "This is only a check that your session works. Do nothing, and answer NO_RESPONSE."
+// TestPrompt tests whether a session still takes a prompt and gets an answer from its model.
+const TestPrompt = "This is only a test that your session works. Do nothing, and answer NO_RESPONSE."

@@ -80,9 +80,9 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 			text = inlinePrompt(p)
 		}
 		text = harness.WithNote(text, l.State.NoteToPass())
-	case ticket.Check:
-		l.log.Info("checking that the session works")
-		text = harness.CheckPrompt
+	case ticket.IsTest:
+		l.log.Info("testing whether the session works")
+		text = harness.TestPrompt
 	case ticket.HandOver:
 		text = harness.NotePrompt
 	default:

@@ -39,7 +39,7 @@ func (d *daemon) watchVersions() {
 	}
 }
 
-// programUses is not complete until each persona has published its use. Its copy would be taken for unwanted before that.
+// programUses is not complete until each persona has published its use. Until then, a review would delete that persona's kept copy.
 func (d *daemon) programUses() (uses []versions.Use, complete bool) {
 	for _, name := range d.roster.config.Load().Names() {
 		use := d.loopOf(name).published.Load().program

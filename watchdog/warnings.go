@@ -26,7 +26,7 @@ var remedies = map[persona.Hold]string{
 	persona.HoldSmallPane:    "%[1]s's pane is too small to show its prompt, so messages wait. Make it larger, or detach from it.",
 	persona.HoldInputOff:     "tmux drops what is typed into %[1]s's pane, so messages wait. Run `pantheon tmux select-pane -e -t %[1]s`.",
 	persona.HoldKeys: "%[1]s's messages wait for a key that Pantheon must press: %[2]s. " +
-		"Mend that file, or send or close what is open in `pantheon attach %[1]s`.",
+		"Send or close what is open in `pantheon attach %[1]s`, or mend that file; a key that you give back needs `pantheon restart %[1]s`.",
 	persona.HoldInitFailed: "%[1]s could not read its harness: %[2]s. Mend that; " +
 		"it tries again by itself, or at once with `pantheon up %[1]s`. If its conversation is at fault, run `pantheon restart %[1]s --fresh`.",
 	persona.HoldNoHooks: "%[1]s's agent runs no hooks, so no delivery could be confirmed. " +

@@ -140,8 +140,8 @@ type Turn struct {
 // TurnText is what a transcript holds of a turn.
 type TurnText struct {
 	Written message.Written
-	// Finished is true if the model has ended the turn itself. It is the only sign of that when no hook has fired.
-	Finished bool
+	// ModelEnded is true if the model has ended the turn itself. It is the only sign of that when no hook has fired.
+	ModelEnded bool
 }
 
 // Verdict is a hook's answer. The zero value lets the prompt or call through.

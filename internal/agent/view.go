@@ -99,7 +99,7 @@ type Bindings struct {
 	Problem string
 	// Keymaps are the user's bindings in each version that the process may have read. They return in Session.Keymaps.
 	Keymaps []string
-	// RestartHelps is true if only an earlier version of the bindings keeps a prompt from being submitted.
+	// RestartHelps is true if only an earlier version of the bindings leaves an action without a key.
 	RestartHelps bool
 }
 

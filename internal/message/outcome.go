@@ -18,8 +18,8 @@ type Outcome struct {
 	Said string `json:"said,omitempty"`
 	// Posted is true if the reply has gone to its origin already.
 	Posted bool `json:"posted,omitempty"`
-	// Silenced is true if the model ended its turn with Silence.
-	Silenced bool `json:"silenced,omitempty"`
+	// EndedWithSilence is true if the model ended its turn with Silence.
+	EndedWithSilence bool `json:"ended_with_silence,omitempty"`
 	// Blank is true if the model wrote nothing at all. That is not silence, so the sender is told.
 	Blank bool `json:"blank,omitempty"`
 }
@@ -50,7 +50,7 @@ func (o Outcome) Everything() string { return cmp.Or(o.Said, o.WholeAnswer()) }
 // Unawaited is the outcome for a message that nobody waits for: a job's run, or one that was only overheard.
 // There, Silence covers the whole turn.
 func (o Outcome) Unawaited() Outcome {
-	if !o.Silenced {
+	if !o.EndedWithSilence {
 		return o
 	}
 	o.Reason = cmp.Or(o.Reason, silenceReason)

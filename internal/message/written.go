@@ -8,8 +8,11 @@ import (
 
 const (
 	// Earlier text of more characters than this, or of this many lines, is an answer and not narration.
-	longText      = 300
-	answerLines   = 3
+	longText    = 300
+	answerLines = 3
+	// shortNarration takes the place of longText where there is no final text to compare with.
+	shortNarration = 160
+
 	passageBreak  = "\n\n"
 	noTextReason  = "the turn ended without any text"
 	silenceReason = "the persona chose not to reply (" + Silence + ")"
@@ -20,6 +23,8 @@ type Passage struct {
 	Text string `json:"text"`
 	// Earlier is true if the model wrote it ahead of a tool call. Otherwise it is final text, written to end the work.
 	Earlier bool `json:"earlier,omitempty"`
+	// InAnswer is true if it is part of the answer whatever the final text is.
+	InAnswer bool `json:"in_answer,omitempty"`
 }
 
 // Written is all that the model wrote in a turn, in order.
@@ -33,11 +38,11 @@ func Final(text string) Written {
 	return Written{{Text: text}}
 }
 
-// AsEarlier returns the same text, all of it marked as earlier text.
-func (w Written) AsEarlier() Written {
+// ForRetry returns the text of a try that was cut off, as earlier text of the next try.
+func (w Written) ForRetry() Written {
 	earlier := slices.Clone(w)
-	for i := range earlier {
-		earlier[i].Earlier = true
+	for i, passage := range w {
+		earlier[i] = Passage{Text: passage.Text, Earlier: true, InAnswer: passage.exceeds(shortNarration)}
 	}
 	return earlier
 }
@@ -65,10 +70,10 @@ func (w Written) Answer() Outcome {
 	narrationLimit := min(utf8.RuneCountInString(final), longText)
 	if final == "" {
 		outcome.Reason = w.reasonForSilence()
-		outcome.Silenced = outcome.Reason != ""
+		outcome.EndedWithSilence = outcome.Reason != ""
 	}
-	if outcome.Silenced {
-		narrationLimit = maxRemark
+	if outcome.EndedWithSilence {
+		narrationLimit = shortNarration
 	}
 	whole := w.join(func(passage Passage) bool { return passage.exceeds(narrationLimit) })
 	if whole != "" {
@@ -79,14 +84,14 @@ func (w Written) Answer() Outcome {
 
 // CutOff adds to the outcome of a turn that failed or was stopped whatever the model had written of its answer.
 func (w Written) CutOff(outcome Outcome) Outcome {
-	whole := w.join(func(passage Passage) bool { return passage.exceeds(maxRemark) })
+	whole := w.join(func(passage Passage) bool { return passage.exceeds(shortNarration) })
 	return outcome.withText("", whole, w.everything())
 }
 
 // exceeds reports whether the passage is more than narration, which is short and comes ahead of a tool call.
 func (p Passage) exceeds(narrationLimit int) bool {
 	lines := strings.FieldsFunc(p.Text, func(char rune) bool { return char == '\n' })
-	return !p.Earlier || utf8.RuneCountInString(p.Text) > narrationLimit || len(lines) >= answerLines
+	return !p.Earlier || p.InAnswer || utf8.RuneCountInString(p.Text) > narrationLimit || len(lines) >= answerLines
 }
 
 // join returns the chosen passages, without any that only asks for silence. Of a repeated passage it keeps the last.

@@ -59,3 +59,9 @@ func TestATurnThatIsCutOffKeepsItsAnswerAndItsReason(t *testing.T) {
 		message.Written{earlier(narration), earlier(list)}.CutOff(stopped).Spoken())
 	assert.Equal(t, "**Pantheon:** No answer (interrupted): it was stopped.", message.Written{earlier(narration)}.CutOff(stopped).Spoken())
 }
+
+func TestARetryDeliversWhatTheCutOffTryWouldHave(t *testing.T) {
+	first, second := strings.Repeat("a", 250), strings.Repeat("b", 280)
+	written := message.Written{earlier(narration), earlier(first)}.ForRetry().Then(message.Final(second))
+	assert.Equal(t, first+"\n\n"+second, written.Answer().WholeAnswer())
+}

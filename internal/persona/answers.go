@@ -16,13 +16,26 @@ type Unfinished struct {
 }
 
 // addWritten adds what a hook or the transcript tells of the open turn's text.
-func (s *State) addWritten(written message.Written) { s.Turn.Written = s.Turn.Written.Then(written) }
+func (s *State) addWritten(written message.Written) {
+	s.Turn.Written = slices.DeleteFunc(s.Turn.Written.Then(written), func(passage message.Passage) bool {
+		return slices.Contains(s.Turn.Delivered, agent.Digest(passage.Text))
+	})
+}
+
+// digestsOf stands for all the text of a turn that is being closed, in case the agent goes on with it after all.
+func digestsOf(turn Turn) []string {
+	digests := slices.Clone(turn.Delivered)
+	for _, passage := range turn.Written {
+		digests = append(digests, agent.Digest(passage.Text))
+	}
+	return digests
+}
 
 // transcriptRead takes the text of a turn that no stop hook has ended.
 func (s *State) transcriptRead(read TranscriptRead) {
 	if s.Turn.Phase == TurnRunning && s.Turn.ID == read.Turn {
 		s.addWritten(read.Written)
-		s.Turn.Finished = read.Finished
+		s.Turn.ModelEnded = read.ModelEnded
 	}
 }
 
@@ -70,7 +83,7 @@ func (s *State) keepUnfinished(turn Turn) {
 	if !turn.Ticket.Stored() || len(turn.Written) == 0 {
 		return
 	}
-	turn.Written = turn.Written.AsEarlier()
+	turn.Written = turn.Written.ForRetry()
 	written := s.writtenFor(turn)
 	s.dropUnfinished(turn.Ticket.ID)
 	s.Unfinished = append(s.Unfinished, Unfinished{Message: turn.Ticket.ID, Written: written})
@@ -84,6 +97,7 @@ func (s *State) dropUnfinished(id message.ID) {
 // A message that waits to be tried again has thereby started, and must not be pasted as well.
 func (s *State) takeUpLastTurn() {
 	s.Turn.Cause = s.LastTurn.Cause
+	s.Turn.Delivered = s.LastTurn.Delivered
 	i := slices.IndexFunc(s.queue.tickets, func(ticket Ticket) bool { return ticket.ID == s.LastTurn.Ticket.ID })
 	if i < 0 {
 		return

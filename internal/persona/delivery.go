@@ -73,7 +73,7 @@ func (s *State) look(looked Looked) {
 	s.tiedAt = s.heldSince(s.tied(), s.tiedAt)
 	s.checkJobs()
 
-	// These two hold back messages, and not the command or the check that lifts them.
+	// These two hold back messages, and not the command or the test prompt that lifts them.
 	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired || hold == HoldPoisoned })
 	switch {
 	case s.Halting != "", s.treat():
@@ -98,7 +98,7 @@ func (s *State) wantsBox() bool {
 	if s.gated() {
 		return s.Delivery.Phase != NoDelivery || s.mendDue()
 	}
-	return s.Delivery.Phase != NoDelivery || len(s.deliverable()) > 0 || s.checkDue() || s.initWanted() || s.repairDue || s.Order != "" || s.leaving == noteWanted
+	return s.Delivery.Phase != NoDelivery || len(s.deliverable()) > 0 || s.testDue() || s.initWanted() || s.repairDue || s.Order != "" || s.leaving == noteWanted
 }
 
 // makeRoom clears away what a person has left, where that loses nothing.
@@ -144,8 +144,8 @@ func (s *State) deliver() {
 	case s.mendDue() && (s.gated() || !s.wantsBox() || s.mending.asked):
 		s.mend()
 	case !s.wantsBox(), s.leaving == noteWritten:
-	case s.checkDue() && s.Order == "":
-		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("check"), Check: true}})
+	case s.testDue() && s.Order == "":
+		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("test"), IsTest: true}})
 	case s.leaving == noteWanted:
 		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("note"), HandOver: true}})
 	case s.Order != "":
@@ -182,7 +182,7 @@ func (s *State) paste(delivery Delivery) {
 func (s *State) overtaken() bool {
 	ticket := s.Delivery.Ticket
 	wrongThread := ticket.Stored() && s.threadOf(ticket) != s.Thread
-	needsHarness := s.initDue() && !ticket.IsInit() && !ticket.HandOver && !ticket.Check
+	needsHarness := s.initDue() && !ticket.IsInit() && !ticket.HandOver && !ticket.IsTest
 	return ticket.Command == "" && (s.gated() || wrongThread || needsHarness)
 }
 
@@ -200,7 +200,7 @@ func (s *State) pasteAgain() {
 		return
 	}
 	ticket := s.Delivery.Ticket
-	if ticket.Check {
+	if ticket.IsTest {
 		s.doubtHooks()
 		return
 	}

@@ -89,12 +89,15 @@ func (s *State) waitOut(failure agent.Failure, at time.Time) {
 	s.Limit.RetryAt = s.now.Add(wait + s.settings.Stagger).Round(0) // by the wall clock, which a sleep does not stop
 }
 
-// The values of State.Overflows say what has been tried against a full context.
+// OverflowStep says what has been tried against a full context. It is stored as a number.
+type OverflowStep int
+
 const (
-	triedNothing = iota
+	triedNothing OverflowStep = iota
 	triedCompacting
-	// triedEverything leaves only the message to blame. The conversation was cleared, or must not be.
-	triedEverything
+	triedClearing
+	// compactionBroken: the compaction failed for a cause other than the size, so the conversation must not be cleared.
+	compactionBroken
 )
 
 // makeSpace compacts, then starts a new conversation, and then blames the message.
@@ -104,7 +107,7 @@ func (s *State) makeSpace() bool {
 		s.Overflows = triedCompacting
 		s.Order = agent.Compact
 	case triedCompacting:
-		s.Overflows = triedEverything
+		s.Overflows = triedClearing
 		s.Order = agent.Clear
 		s.emit(News{"'s context was full and could not be compacted, so it has a new conversation, and does not remember earlier turns."})
 	default:
@@ -126,8 +129,9 @@ func (s *State) awaitsCompaction() bool {
 func (s *State) compactionFailed(failure agent.Failure) {
 	switch failure.Fault {
 	case agent.ContextFull:
+		return // the next overflow clears the conversation
 	case "":
-		s.Overflows = triedEverything
+		s.Overflows = compactionBroken
 	default:
 		s.Overflows = triedNothing
 		s.waitOut(failure, s.now)

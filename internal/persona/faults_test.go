@@ -26,7 +26,7 @@ func (r *rig) runUntil(reached func() bool) {
 
 // failWith lets the next message start, and ends its turn with a fault.
 func (r *rig) failWith(fault agent.Fault) {
-	r.runUntil(func() bool { return r.state.Turn.Ticket.Stored() })
+	r.runUntil(func() bool { return r.state.Turn.Phase == persona.TurnRunning && r.state.Turn.Ticket.Stored() })
 	r.agent.fault = fault
 	r.agent.stop(agent.Faulted)
 	r.drain()
@@ -108,4 +108,32 @@ func TestOnlyItsSizeCostsAConversation(t *testing.T) {
 			return paste.Ticket.Command == agent.Clear
 		}), name)
 	}
+}
+
+func TestATurnThatGoesOnAfterItsEndRepeatsNothing(t *testing.T) {
+	r := ready(t)
+	m := r.send(message.Owner)
+	r.runUntil(func() bool { return m.state == message.Started })
+	turn, first := r.agent.turn, message.Passage{Text: "answer to " + r.agent.opener}
+	r.run(5 * time.Second)
+	more := message.Passage{Text: "more on " + envelope + string(m.ticket.ID)}
+	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: turn, Text: more.Text, Written: message.Written{first, more}})
+	r.run(5 * time.Second)
+	assert.Contains(t, r.effects, persona.FollowedUp{Serves: m.ticket.ID, Outcome: message.Answer(more.Text)})
+}
+
+func TestTestPromptsThatAreStoppedEndInAWarning(t *testing.T) {
+	r := ready(t)
+	for range 2 {
+		r.send(message.Owner)
+		r.failWith("")
+	}
+	r.agent.submitted = nil
+	for range 300 {
+		r.now = r.now.Add(500 * time.Millisecond)
+		r.round(nothing, nothing)
+		r.agent.escape()
+	}
+	assert.Len(t, r.agent.submitted, 3)
+	assert.Equal(t, persona.HoldPoisoned, r.state.Report().Stuck)
 }

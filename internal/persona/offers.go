@@ -20,7 +20,7 @@ const (
 func (s *State) showsOffer() bool {
 	view := s.sight.View
 	inCall := slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
-	if view.Screen != agent.Dialog || inCall || s.callCanAsk() {
+	if view.Screen != agent.Dialog || inCall || s.callCanAsk() || len(s.Requests) > 0 {
 		return false
 	}
 	return view.Offer || !s.sight.mayBeRequest && s.followsLimit()

@@ -36,9 +36,9 @@ func (s *State) processEnded() {
 		reason = "the agent's process ended"
 	}
 	if s.awaitsCompaction() && (s.Compacting || s.awaitsOrder()) {
-		s.Overflows = triedEverything // a compaction that was cut off says nothing against the conversation
+		s.Overflows = compactionBroken // a compaction that was cut off says nothing against the conversation
 	}
-	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.Finished
+	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.ModelEnded
 	if ticket := s.Turn.Ticket; crashed && ticket.ID != "" {
 		s.keepUnfinished(s.Turn)
 		s.emit(TurnEnded{s.Turn, message.Interrupted})

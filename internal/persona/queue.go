@@ -32,8 +32,8 @@ type Ticket struct {
 	Thread  string      `json:"thread,omitempty"`
 	// HandOver is set on the prompt that asks for a hand-over note.
 	HandOver bool `json:"hand_over,omitempty"`
-	// Check is set on the prompt that tests whether the session works.
-	Check bool `json:"check,omitempty"`
+	// IsTest is set on the prompt that tests whether the session works.
+	IsTest bool `json:"is_test,omitempty"`
 	// Unprompted is true if no person began the chain that it belongs to.
 	Unprompted bool `json:"unprompted,omitempty"`
 }
@@ -43,7 +43,7 @@ func (t Ticket) IsInit() bool { return t.Harness != "" }
 
 // Stored is false for the prompts that are made at the moment they are pasted.
 func (t Ticket) Stored() bool {
-	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver && !t.Check
+	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver && !t.IsTest
 }
 
 // queue holds tickets by age until their receipt. One sender has one role, so

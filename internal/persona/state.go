@@ -20,9 +20,9 @@ type State struct {
 	Halting string `json:"halting,omitempty"`
 	Jobs    Jobs   `json:"jobs,omitzero"`
 	Limit   Limit  `json:"limit,omitzero"`
-	// Order is a command that is yet to be typed, and Overflows how often in a row the context has been full.
-	Order     agent.Order `json:"order,omitempty"`
-	Overflows int         `json:"overflows,omitempty"`
+	// Order is a command that is yet to be typed.
+	Order     agent.Order  `json:"order,omitempty"`
+	Overflows OverflowStep `json:"overflows,omitempty"`
 	// Always holds the rules that an owner has allowed for good.
 	Always     []string     `json:"always,omitempty"`
 	Note       Note         `json:"note,omitzero"`
@@ -143,7 +143,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
 		s.mending.asked, s.mending.retryAt = s.mending.trouble != "", now
 		s.Limit.RetryAt = time.Time{}
-		s.checkNow()
+		s.testNow()
 	case OtherRecovered:
 		if event.Fault == s.Limit.Fault && !s.Limit.ResetAt.After(now) {
 			s.retrySoon()

@@ -42,8 +42,10 @@ type Turn struct {
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
 	Outcome   message.Outcome `json:"outcome,omitzero"`
 	Written   message.Written `json:"written,omitempty"`
-	// Finished is true if the transcript shows that the model has ended the turn, although no stop hook has said so.
-	Finished  bool            `json:"finished,omitempty"`
+	// ModelEnded is true if the transcript shows that the model has ended the turn, although no stop hook has said so.
+	ModelEnded bool `json:"model_ended,omitempty"`
+	// Delivered has a digest of each passage that was passed on when this turn seemed to have ended before.
+	Delivered []string        `json:"delivered,omitempty"`
 	Prompt    string          `json:"prompt,omitempty"` // if it was typed
 	Task      string          `json:"task,omitempty"`   // whose result opened it
 	Replied   message.Outcome `json:"replied,omitzero"` // through the reply tool
@@ -70,7 +72,7 @@ func (s *State) closeTurn(reason string) {
 	if turn.Phase == NoTurn {
 		return
 	}
-	if turn.Phase == TurnRunning && turn.Finished {
+	if turn.Phase == TurnRunning && turn.ModelEnded {
 		turn.Phase = TurnStopped
 		turn.Outcome = s.answerOf(turn)
 	}
@@ -83,7 +85,8 @@ func (s *State) closeTurn(reason string) {
 			s.LeftOver = s.now
 		}
 	}
-	s.Turn, s.LastTurn = Turn{}, Turn{ID: turn.ID, Ticket: Ticket{ID: turn.Ticket.ID}, Cause: turn.Cause}
+	s.Turn = Turn{}
+	s.LastTurn = Turn{ID: turn.ID, Ticket: Ticket{ID: turn.Ticket.ID}, Cause: turn.Cause, Delivered: digestsOf(turn)}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
 	s.Compacting = false
 	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })

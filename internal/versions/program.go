@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pantheon/internal/home"
@@ -36,9 +37,11 @@ type failed struct {
 	Pantheon string `json:"pantheon"`
 }
 
-// program is one configured command. Its methods need mu.
+// program is one configured command. Its methods need mu, which is held while the program is run or copied.
 type program struct {
 	dir string
+	// saved is the record as it was last saved, for those who must not wait for mu.
+	saved atomic.Pointer[record]
 
 	mu sync.Mutex
 	record
@@ -50,6 +53,7 @@ type program struct {
 func openProgram(dir string) *program {
 	p := &program{dir: dir}
 	p.record, _ = p.file().Read() // a damaged record only makes the installed version count as the first
+	p.saved.Store(new(p.record))
 	return p
 }
 
@@ -60,6 +64,7 @@ func (p *program) file() home.File[record] {
 func (p *program) hasGood() bool { return p.Good != Build{} }
 
 func (p *program) save() error {
+	p.saved.Store(new(p.record))
 	if err := os.MkdirAll(p.dir, 0o700); err != nil {
 		return err
 	}
@@ -79,7 +84,7 @@ func (p *program) inspect(ctx context.Context, use Use, limit time.Duration) err
 	if found.Version != "" && found.Version == p.Good.Version {
 		return p.accept(ctx, use)
 	}
-	if kept := p.keptPath(); kept != "" && isScript(kept) && versionOf(ctx, kept, use.Env, longWait) != p.Good.Version {
+	if kept := p.keptPath(); kept != "" && isScript(kept) && versionOf(ctx, kept, use.Env, limit) != p.Good.Version {
 		p.Copy = "" // the script only leads to the program, which has been replaced
 	}
 	return p.save()

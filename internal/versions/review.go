@@ -71,8 +71,8 @@ func (p *program) testDue(ctx context.Context, uses []Use, pantheon string) (Bui
 	defer p.mu.Unlock()
 	use := uses[0]
 	mayLeadElsewhere := use.Agent.Traits().Keepable && (p.Copy == "" || isScript(use.Installed))
-	unanswered := p.Installed.Version == "" && p.reviewed != p.Installed
-	if unanswered || mayLeadElsewhere && time.Since(p.inspectedAt) >= reinspectAfter {
+	versionUnknown := p.Installed.Version == "" && p.reviewed != p.Installed
+	if versionUnknown || mayLeadElsewhere && time.Since(p.inspectedAt) >= reinspectAfter {
 		if err := p.inspect(ctx, use, longWait); err != nil {
 			return Build{}, false, err
 		}

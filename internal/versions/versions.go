@@ -68,7 +68,11 @@ type Choice struct {
 // The first version needs no self-test: there is none to go back to, so a real answer proves it.
 func (k *Keeper) Choose(ctx context.Context, use Use) (Choice, error) {
 	p := k.programOf(use)
-	p.mu.Lock()
+	if !p.mu.TryLock() {
+		// A broken update may hang on --version, and the persona must go on with the kept copy meanwhile.
+		last := program{dir: p.dir, record: *p.saved.Load()}
+		return last.choice(use), nil
+	}
 	defer p.mu.Unlock()
 	var err error
 	if use.Installed != "" && (use.Installed != p.Path || home.StampOf(use.Installed) != p.Installed.Stamp) {

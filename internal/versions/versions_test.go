@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -116,4 +117,21 @@ func TestAWrapperWhoseProgramWasReplacedCannotHoldItBack(t *testing.T) {
 	assert.Contains(t, f.settle(), "broken")
 	assert.False(t, f.choose().Proven)
 	assert.Contains(t, f.choose().Failure, "No copy of an earlier version could be kept")
+}
+
+func TestAProgramThatHangsHoldsNoPersonaUp(t *testing.T) {
+	f := newFixture(t, "echo 3.0.0")
+	asked := filepath.Join(t.TempDir(), "asked")
+	f.install("if [ -e " + asked + " ]; then echo again > " + asked + "; exec /bin/sleep 600; fi; : > " + asked + "; exit 1")
+	f.choose()
+	ctx, cancel := context.WithCancel(t.Context())
+	reviewed := make(chan error)
+	go func() { reviewed <- f.keeper.Review(ctx, []versions.Use{f.use}) }()
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(asked)
+		return len(text) > 0
+	}, time.Minute, 10*time.Millisecond)
+	assert.Equal(t, "3.0.0", f.choose().Version)
+	cancel()
+	assert.ErrorIs(t, <-reviewed, context.Canceled, "the review was still waiting")
 }

@@ -87,5 +87,6 @@ func (d dialog) isOffer() bool {
 		return !slices.ContainsFunc(d.labels, func(label string) bool { return strings.HasPrefix(label, option) })
 	}
 	hasAll := func(options []string) bool { return !slices.ContainsFunc(options, lacks) }
-	return d.selected >= 0 && slices.ContainsFunc(offers, hasAll)
+	// A request for permission has a plain "Yes", and may quote any text.
+	return d.selected >= 0 && !slices.Contains(d.labels, "Yes") && slices.ContainsFunc(offers, hasAll)
 }

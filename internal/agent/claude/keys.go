@@ -103,8 +103,8 @@ func bindingsOf(session agent.Session, view agent.View, now time.Time) agent.Bin
 		return agent.Bindings{Unknown: true, Problem: fmt.Sprintf("%s cannot be read (%v), so it is not known what a key would do", path, err)}
 	}
 	earlier := session.Keymaps
-	if info, err := os.Stat(path); err == nil && info.ModTime().After(session.LaunchedAt) {
-		if now.Sub(info.ModTime()).Abs() < reloadLag {
+	if info, err := os.Stat(path); err == nil && info.ModTime().After(session.LaunchedAt) && !info.ModTime().After(now) {
+		if now.Sub(info.ModTime()) < reloadLag {
 			return agent.Bindings{Unknown: true, Problem: path + " keeps changing, so it is not known what a key would do"}
 		}
 		if len(earlier) == 0 {
@@ -117,7 +117,11 @@ func bindingsOf(session agent.Session, view agent.View, now time.Time) agent.Bin
 		all = append(all, parseKeymap(compact))
 	}
 	bindings := agent.Bindings{Keymaps: seen, Keys: all.keys(view), Problem: path + " leaves no key that is sure to do that"}
-	bindings.RestartHelps = bindings.Keys[agent.Submit] == nil && all[len(all)-1:].choose(submit) != nil
+	for action, keys := range all[len(all)-1:].keys(view) {
+		if keys != nil && !bindings.Has(action) {
+			bindings.RestartHelps = true
+		}
+	}
 	return bindings
 }
 

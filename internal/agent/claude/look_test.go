@@ -119,7 +119,7 @@ func TestADialogIsKnownByItsOptionsWhateverItsTitle(t *testing.T) {
 		assert.True(t, view.Offer, options)
 		assert.Equal(t, []string{"Escape"}, claude.Agent{}.Keys(agent.Leave, view), options)
 	}
-	assert.False(t, dialog(" ❯ 1. Yes\n   2. No").Offer)
+	assert.False(t, dialog("   Upgrade your plan\n ❯ 1. Yes\n   2. No").Offer)
 }
 
 func TestAStatusLineCannotPassForTheFooter(t *testing.T) {

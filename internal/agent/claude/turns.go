@@ -57,7 +57,7 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 		}
 		entry.addTo(&responses[len(responses)-1])
 	}
-	return agent.TurnText{Written: transcript.Passages(responses[:ofThisTurn]), Finished: finished && ofThisTurn > 0}
+	return agent.TurnText{Written: transcript.Passages(responses[:ofThisTurn]), ModelEnded: finished && ofThisTurn > 0}
 }
 
 func (e turnEntry) addTo(response *transcript.Response) {

@@ -59,11 +59,21 @@ func AtStop(read func(agent.Turn) agent.TurnText, turn agent.Turn, lastText stri
 	}
 	for start := time.Now(); ; time.Sleep(rereadInterval) {
 		written := read(turn).Written
-		if len(written) > 0 && strings.Contains(written[len(written)-1].Text, strings.TrimSpace(lastText)) {
+		if endsWith(written, strings.TrimSpace(lastText)) {
 			return written
 		}
 		if time.Since(start) > longestLag {
 			return written.Then(message.Final(lastText))
 		}
 	}
+}
+
+// endsWith is false for narration that merely ends with the same words, such as "… or answer NO_RESPONSE".
+func endsWith(written message.Written, text string) bool {
+	if len(written) == 0 {
+		return false
+	}
+	last := written[len(written)-1]
+	lastText := strings.TrimSpace(last.Text)
+	return lastText == text || !last.Earlier && strings.HasSuffix(lastText, text)
 }

@@ -1,0 +1,102 @@
+package persona
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+)
+
+const (
+	// suspiciousErrors is how many turns in a row must fail before their conversation is tested.
+	suspiciousErrors = 2
+	// A person may stop a test prompt, so it takes this many that end without an error to call the conversation poisoned.
+	maxStoppedTests = 3
+)
+
+// Refusal counts the turns in a row that the model's API has refused in one conversation, for no cause that passes.
+type Refusal struct {
+	Thread       string `json:"thread,omitempty"`
+	Conversation string `json:"conversation"`
+	Count        int    `json:"count"`
+	Error        string `json:"error"`
+	// Poisoned is true once a test prompt has been refused too. Messages then wait for the next test, at TestAt.
+	Poisoned bool      `json:"poisoned,omitempty"`
+	TestAt   time.Time `json:"test_at,omitzero"`
+}
+
+func (s *State) refusal(thread string) Refusal {
+	for _, refusal := range s.Refusals {
+		if refusal.Thread == thread {
+			return refusal
+		}
+	}
+	return Refusal{Thread: thread, Conversation: s.Conversation}
+}
+
+func (s *State) suspected(thread string) bool { return s.refusal(thread).Count >= suspiciousErrors }
+
+func (s *State) forgetRefusal(thread string) {
+	s.Refusals = slices.DeleteFunc(s.Refusals, func(refusal Refusal) bool { return refusal.Thread == thread })
+}
+
+// Poisoned returns the refusals of the conversations in which no request gets through.
+func (s *State) Poisoned() []Refusal {
+	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal Refusal) bool { return !refusal.Poisoned })
+}
+
+// deliverable returns the queued messages, without those that wait for a poisoned conversation's next test.
+func (s *State) deliverable() []Ticket {
+	if len(s.Refusals) == 0 {
+		return s.queue.tickets
+	}
+	return slices.DeleteFunc(slices.Clone(s.queue.tickets), func(ticket Ticket) bool {
+		return s.now.Before(s.refusal(s.threadOf(ticket)).TestAt)
+	})
+}
+
+// heldByPoison reports whether a poisoned conversation leaves the persona nothing that it can do.
+func (s *State) heldByPoison() bool {
+	if s.settings.PerThread {
+		return len(s.queue.tickets) > 0 && len(s.deliverable()) == 0
+	}
+	return s.refusal(s.Thread).Poisoned && !s.refusal(s.Thread).TestAt.IsZero()
+}
+
+// countsAsRefusal reports whether a turn's end speaks against its conversation. The wording of an error plays no part.
+func (s *State) countsAsRefusal(turn Turn) bool {
+	switch {
+	case turn.Ticket.IsTest:
+		// A fault that passes holds the next test by itself. A full context may never pass.
+		return turn.Fault == "" || turn.Fault == agent.ContextFull
+	case turn.Ticket.IsInit() && s.refusal(s.Thread).Count == 0:
+		return false // a failed init prompt has a warning of its own
+	}
+	return turn.Outcome.State == message.Failed && turn.Fault == ""
+}
+
+// countRefusal judges the present conversation by a turn that has ended.
+func (s *State) countRefusal(turn Turn) {
+	if turn.Outcome.State == message.Answered {
+		s.forgetRefusal(s.Thread)
+		return
+	}
+	if !s.countsAsRefusal(turn) {
+		return
+	}
+	refusal := s.refusal(s.Thread)
+	refusal.Count++
+	refusal.Error = cmp.Or(turn.Error, turn.Outcome.Reason)
+	conclusive := turn.Outcome.State == message.Failed || refusal.Count >= suspiciousErrors+maxStoppedTests
+	if turn.Ticket.IsTest && s.suspected(s.Thread) && conclusive {
+		refusal.Poisoned = true
+		refusal.TestAt = s.now.Add(retestGap)
+	}
+	s.forgetRefusal(s.Thread)
+	s.Refusals = append(s.Refusals, refusal)
+	if s.suspected(s.Thread) {
+		s.Process = Running // the init prompt cannot end the start here, and other threads may work
+	}
+}
