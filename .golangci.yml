@@ -36,44 +36,139 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
+      # docs/architecture.md describes these groups, from the lowest up.
       rules:
-        leaves:
-          files: ["**/internal/config/*.go", "**/internal/message/*.go", "**/internal/place/*.go", "**/internal/proc/*.go", "**/internal/schedule/*.go", "!$test"]
+        values:
+          files:
+            - "**/internal/config/**"
+            - "**/internal/message/**"
+            - "**/internal/cron/**"
+            - "**/internal/memory/**"
+            - "**/internal/policy/**"
+            - "**/internal/approval/**"
+            - "**/internal/warning/**"
+            - "!$test"
           list-mode: lax
-          allow: [pantheon/internal/place, pantheon/internal/policy, pantheon/internal/schedule]
+          allow:
+            - pantheon/internal/config
+            - pantheon/internal/message
+            - pantheon/internal/cron
+            - pantheon/internal/memory
+            - pantheon/internal/policy
+            - pantheon/internal/approval
+            - pantheon/internal/warning
           deny:
-            - pkg: pantheon/
-              desc: a leaf imports nothing of Pantheon's but the syntax of places, patterns and schedules
+            - { pkg: pantheon/internal/, desc: a group imports only from the groups below it }
+        outside:
+          files:
+            - "**/internal/agent/**"
+            - "**/internal/chat/**"
+            - "**/internal/launch/**"
+            - "**/internal/home/**"
+            - "**/internal/tmux/**"
+            - "**/internal/proc/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - pantheon/internal/agent
+            - pantheon/internal/chat
+            - pantheon/internal/launch
+            - pantheon/internal/home
+            - pantheon/internal/tmux
+            - pantheon/internal/proc
+            - pantheon/internal/config
+            - pantheon/internal/message
+            - pantheon/internal/cron
+            - pantheon/internal/memory
+            - pantheon/internal/policy
+            - pantheon/internal/approval
+            - pantheon/internal/warning
+          deny:
+            - { pkg: pantheon/internal/, desc: a group imports only from the groups below it }
+        state:
+          files:
+            - "**/internal/store/**"
+            - "**/internal/control/**"
+            - "**/internal/persona/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - pantheon/internal/store
+            - pantheon/internal/control
+            - pantheon/internal/persona
+            - pantheon/internal/agent
+            - pantheon/internal/chat
+            - pantheon/internal/launch
+            - pantheon/internal/home
+            - pantheon/internal/tmux
+            - pantheon/internal/proc
+            - pantheon/internal/config
+            - pantheon/internal/message
+            - pantheon/internal/cron
+            - pantheon/internal/memory
+            - pantheon/internal/policy
+            - pantheon/internal/approval
+            - pantheon/internal/warning
+          deny:
+            - { pkg: pantheon/internal/, desc: a group imports only from the groups below it }
+        services:
+          files:
+            - "**/internal/supervisor/**"
+            - "**/internal/switchboard/**"
+            - "**/internal/exchange/**"
+            - "**/internal/job/**"
+            - "**/internal/upkeep/**"
+            - "!$test"
+          deny:
+            - { pkg: pantheon/internal/cli, desc: a group imports only from the groups below it }
+            - { pkg: pantheon/internal/api, desc: a group imports only from the groups below it }
+            - { pkg: pantheon/internal/offline, desc: a group imports only from the groups below it }
+            - { pkg: pantheon/internal/testkit, desc: a group imports only from the groups below it }
+        shipped:
+          files: ["$all", "!**/internal/testkit/**", "!$test"]
+          deny:
+            - { pkg: pantheon/internal/testkit, desc: the test kit is no part of the program }
         decisions:
-          files: ["**/internal/persona/*.go", "**/internal/heartbeat/*.go", "!$test"]
+          files: ["**/internal/persona/**", "!$test"]
           list-mode: strict
           allow:
-            [cmp, fmt, slices, strings, time, pantheon/internal/agent$, pantheon/internal/approval, pantheon/internal/heartbeat, pantheon/internal/message, pantheon/internal/schedule$]
-        routing:
-          files: ["**/internal/route/*.go", "**/internal/markup/*.go", "**/internal/memory/*.go", "**/internal/policy/*.go", "!$test"]
+            - cmp
+            - fmt
+            - slices
+            - strings
+            - time
+            - pantheon/internal/agent$
+            - pantheon/internal/approval
+            - pantheon/internal/cron
+            - pantheon/internal/message
+            - pantheon/internal/persona/heartbeat
+            - pantheon/internal/warning
+        pure:
+          files: ["**/internal/switchboard/route/**", "**/internal/chat/markup/**", "**/internal/policy/**", "!$test"]
           deny:
             - { pkg: pantheon/, desc: these decide from their arguments alone }
         switchboard:
-          files: ["**/internal/switchboard/*.go", "!$test"]
+          files: ["**/internal/switchboard/**", "!$test"]
           deny:
-            - { pkg: pantheon/internal/chat/, desc: it knows no service by name }
-            - { pkg: pantheon/internal/chats, desc: it knows no service by name }
+            - { pkg: pantheon/internal/chat/all, desc: it knows no service by name }
+            - { pkg: pantheon/internal/chat/slack, desc: it knows no service by name }
+            - { pkg: pantheon/internal/chat/telegram, desc: it knows no service by name }
         adapters:
           files:
-            - "**/internal/chat/**/*.go"
-            - "**/internal/agent/**/*.go"
-            - "**/internal/control/*.go"
-            - "**/internal/spool/*.go"
-            - "**/internal/store/*.go"
-            - "**/internal/tmux/*.go"
+            - "**/internal/agent/**"
+            - "**/internal/chat/**"
+            - "**/internal/control/**"
+            - "**/internal/store/**"
+            - "**/internal/tmux/**"
+            - "!**/all/**"
             - "!$test"
           deny:
             - { pkg: pantheon/internal/agent/claude, desc: adapters do not import each other }
             - { pkg: pantheon/internal/agent/codex, desc: adapters do not import each other }
             - { pkg: pantheon/internal/agent/gemini, desc: adapters do not import each other }
-            - { pkg: pantheon/internal/chat/, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/chat/slack, desc: adapters do not import each other }
+            - { pkg: pantheon/internal/chat/telegram, desc: adapters do not import each other }
             - { pkg: pantheon/internal/control, desc: adapters do not import each other }
-            - { pkg: pantheon/internal/spool, desc: adapters do not import each other }
             - { pkg: pantheon/internal/store, desc: adapters do not import each other }
             - { pkg: pantheon/internal/tmux, desc: adapters do not import each other }
         wiring:

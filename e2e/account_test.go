@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"pantheon/internal/scripted"
+	"pantheon/internal/offline/scripted"
 )
 
 // subscribed holds the persona keys that have Claude Code use the made-up login of subscribe, and its feature flags.

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
-	"pantheon/internal/fakechat"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/scripted"
+	"pantheon/internal/testkit/fakechat"
 )
 
 // withEachAgent runs a part of the contract that every agent must keep.

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"pantheon/internal/control"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/scripted"
 )
 
 // tenLines is an answer whose every line has the given word.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
-	"pantheon/internal/fakechat"
+	"pantheon/internal/testkit/fakechat"
 )
 
 const asksFirst = `permission_mode = "default"`

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/scripted"
 )
 
 // await asks less often as it goes on, since most questions start a process.

@@ -14,8 +14,8 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
-	"pantheon/internal/fakechat"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
+	"pantheon/internal/testkit/fakechat"
 )
 
 // room is a fake chat service with an owner, a guest, a stranger, and a bot for each persona in one channel.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
 	"pantheon/internal/persona"
 )

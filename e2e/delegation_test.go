@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/fakechat"
-	"pantheon/internal/scripted"
+	"pantheon/internal/offline/scripted"
+	"pantheon/internal/testkit/fakechat"
 )
 
 // use is the directive that calls one of Pantheon's own tools, with its arguments in pairs.

@@ -14,8 +14,8 @@ import (
 	_ "modernc.org/sqlite"
 
 	"pantheon/internal/control"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/scripted"
 )
 
 func TestFiveSendersAtOnce(t *testing.T) {

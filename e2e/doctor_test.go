@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
-	"pantheon/internal/fakechat"
+	"pantheon/internal/testkit/fakechat"
 )
 
 // doctor returns each failure and its fix, by persona and check.

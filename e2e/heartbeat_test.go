@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/message"
-	"pantheon/internal/scripted"
+	"pantheon/internal/offline/scripted"
 )
 
 const heartbeatPrompt = "Heartbeat: "

@@ -16,9 +16,9 @@ import (
 
 // with is the same machine with one more variable.
 func (w *world) with(variable string) *world {
-	box := *w.Sandbox
+	box := *w.TestHome
 	box.Env = append(slices.Clone(box.Env), variable)
-	return &world{Sandbox: &box, t: w.t}
+	return &world{TestHome: &box, t: w.t}
 }
 
 func TestABackupTakenUnderLoadWorksAsAHome(t *testing.T) {

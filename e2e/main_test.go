@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 )
 
 var (

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
-	"pantheon/internal/fakechat"
-	"pantheon/internal/fakemcp"
 	"pantheon/internal/memory"
+	"pantheon/internal/offline/fakemcp"
 	"pantheon/internal/persona"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func TestInterleavedThreadsSeeOnlyTheirOwnHistoryInOneProcess(t *testing.T) {

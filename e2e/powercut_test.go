@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/spool"
+	"pantheon/internal/home"
 )
 
 // powerCuts has a folder for each release, with the home that the release left and that home's unfinishedWork.
@@ -159,7 +159,7 @@ func recordPowerCut(t *testing.T, from release, dir string) {
 	// Once the watchdog is dead and ops's turn is over, no process writes to the home. So the others need not be killed.
 	w.kill(w.watchdogPID())
 	w.open("no-watchdog")
-	events := spool.Dir(w.Home.Persona("ops").Spool())
+	events := home.SpoolDir(w.Home.Persona("ops").Spool())
 	w.await("the end of ops's turn is in the spool", func() bool {
 		ids, err := events.List()
 		require.NoError(t, err)

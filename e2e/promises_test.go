@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/fakechat"
-	"pantheon/internal/fakemcp"
+	"pantheon/internal/offline/fakemcp"
+	"pantheon/internal/testkit/fakechat"
 )
 
 const promises = "testdata/promises"

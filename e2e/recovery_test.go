@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 	"pantheon/internal/proc"
-	"pantheon/internal/scripted"
 )
 
 // stubbornChild leaves the agent's process tree and ignores SIGTERM and SIGHUP.

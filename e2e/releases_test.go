@@ -11,7 +11,7 @@ import (
 
 	"pantheon/internal/control"
 	"pantheon/internal/message"
-	"pantheon/internal/scripted"
+	"pantheon/internal/offline/scripted"
 )
 
 // release is a version of Pantheon that people run.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"howett.net/plist"
 
-	"pantheon/internal/environ"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
 	"pantheon/internal/proc"
 )
 
@@ -86,7 +86,7 @@ func launchctl(args []string) error {
 		if err != nil || jobRuns("launchd") {
 			return errors.Join(errors.New("bootstrap failed: 5"), err)
 		}
-		return startJob("launchd", agent.ProgramArguments, environ.List(agent.EnvironmentVariables))
+		return startJob("launchd", agent.ProgramArguments, launch.EnvList(agent.EnvironmentVariables))
 	case "bootout":
 		return stopJob("launchd")
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
-	"pantheon/internal/fakechat"
+	"pantheon/internal/testkit/fakechat"
 )
 
 var pairingCode = regexp.MustCompile(`(?m)^[A-Z2-9]{8}\r?$`)

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/fakechat"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/proc"
-	"pantheon/internal/router"
-	"pantheon/internal/scripted"
+	"pantheon/internal/switchboard"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func TestFiveThreadsAndTwoPersonasGetTheirOwnAnswers(t *testing.T) {
@@ -137,7 +137,7 @@ func TestTheRouterIsOneCallWithoutToolsOrSecrets(t *testing.T) {
 	w.configure(slack.table(fmt.Sprintf("routed_channels = [%q]\ndefault_persona = 'pm'", slack.channel)),
 		w.persona("pm", `description = "Plans the week"`), w.persona("cto", `description = "Knows the servers"`))
 	isRouter := func(request scripted.Request) bool {
-		return strings.Contains(request.System.String(), router.Instructions)
+		return strings.Contains(request.System.String(), switchboard.RouterInstructions)
 	}
 	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
 		switch {

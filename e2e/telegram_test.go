@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/fakechat"
-	"pantheon/internal/scripted"
+	"pantheon/internal/offline/scripted"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func TestTwoTelegramBotsAnswerThoughOneIsBusyAndOneIsKilled(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/scripted"
 )
 
 // runs is a model that runs one command and answers with its output.

@@ -17,7 +17,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
-	"pantheon/internal/fakemcp"
+	"pantheon/internal/offline/fakemcp"
 	"pantheon/internal/persona"
 )
 

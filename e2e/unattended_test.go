@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/harness"
-	"pantheon/internal/fakechat"
+	"pantheon/internal/cron"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 	"pantheon/internal/proc"
-	"pantheon/internal/schedule"
-	"pantheon/internal/scripted"
 	"pantheon/internal/store"
+	"pantheon/internal/testkit/fakechat"
 )
 
 const noRetries = `env.CLAUDE_CODE_MAX_RETRIES = "0"`
@@ -293,7 +293,7 @@ func TestALongAbsenceReachesTheOwner(t *testing.T) {
 	left := time.Now().Add(-48 * time.Hour)
 	require.NoError(t, db.SetFact(t.Context(), left, "alive_at", left.Format(time.RFC3339), ""))
 	require.NoError(t, db.PutJob(t.Context(), store.Job{Persona: "pm", Source: store.Added, Next: left.Add(time.Hour),
-		Job: schedule.Job{Name: "reminder", At: left.Add(time.Hour), Prompt: "SAY late"}}))
+		Job: cron.Job{Name: "reminder", At: left.Add(time.Hour), Prompt: "SAY late"}}))
 	require.NoError(t, db.Close())
 	w.ok("up")
 	assert.Regexp(t, "Nothing ran from .* pm reminder", telegram.awaitPost("Nothing ran").Text)

@@ -12,8 +12,8 @@ import (
 
 	"pantheon/internal/control"
 	"pantheon/internal/message"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/scripted"
 	"pantheon/internal/store"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/agent/claude"
-	"pantheon/internal/agents"
 	"pantheon/internal/persona"
 )
 

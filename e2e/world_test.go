@@ -19,9 +19,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
-	"pantheon/internal/sandbox"
-	"pantheon/internal/scripted"
+	"pantheon/internal/launch"
+	"pantheon/internal/offline/scripted"
+	"pantheon/internal/offline/testhome"
 )
 
 // patience is far beyond what anything needs. No test depends on being quick.
@@ -32,7 +32,7 @@ var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
 
 // world is one user's machine.
 type world struct {
-	*sandbox.Sandbox
+	*testhome.TestHome
 	t *testing.T
 
 	mu     sync.Mutex // guards gates and script
@@ -54,7 +54,7 @@ func newWorldIn(t *testing.T, prefix string) *world {
 	root, err = filepath.EvalSymlinks(root)
 	require.NoError(t, err)
 	w := &world{t: t, gates: map[string]chan struct{}{}, script: scripted.Obey}
-	w.Sandbox, err = sandbox.New(root, pantheonBinary, agentBinaries["claude"], w.answer)
+	w.TestHome, err = testhome.New(root, pantheonBinary, agentBinaries["claude"], w.answer)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -208,7 +208,7 @@ func (w *world) run(args ...string) result { return w.runWith("", args...) }
 func (w *world) claude(args ...string) {
 	w.t.Helper()
 	command := exec.CommandContext(w.t.Context(), w.Claude, args...)
-	command.Env, command.Dir = append(environ.List(w.AgentEnv()), w.Env...), w.Project
+	command.Env, command.Dir = append(launch.EnvList(w.AgentEnv()), w.Env...), w.Project
 	output, err := command.CombinedOutput()
 	require.NoError(w.t, err, string(output))
 }

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
-	"pantheon/internal/environ"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
 )
 
 const commandTimeout = 30 * time.Second
@@ -101,7 +101,7 @@ func (s Service) Program() (string, error) {
 // Files returns what Install writes. A service reads no shell file, so the
 // present PATH and locale are written out.
 func (s Service) Files(binary string) ([]File, error) {
-	env := environ.ForService(agents.Inherited())
+	env := launch.ServiceEnv(agents.Inherited())
 	env[home.EnvHome] = string(s.home)
 	return s.manager.render(job{binary: binary, env: env, crashLog: s.home.CrashLog()})
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/unit"
 
-	"pantheon/internal/environ"
+	"pantheon/internal/launch"
 )
 
 // systemd ends a unit's whole cgroup when it stops, so tmux has a unit of its own.
@@ -56,7 +56,7 @@ func (s systemd) render(job job) ([]File, error) {
 			option("Service", "RestartSec", "1"),
 			option("Service", "StandardError", "append:"+strings.ReplaceAll(job.crashLog, "%", "%%")),
 		)
-		for _, entry := range environ.List(job.env) {
+		for _, entry := range launch.EnvList(job.env) {
 			options = append(options, option("Service", "Environment", quote(entry)))
 		}
 		content, err := io.ReadAll(unit.Serialize(options))

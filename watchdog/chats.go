@@ -7,15 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"pantheon/internal/agents"
-	"pantheon/internal/chats"
+	agents "pantheon/internal/agent/all"
+	chats "pantheon/internal/chat/all"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
 	"pantheon/internal/persona"
-	"pantheon/internal/router"
 	"pantheon/internal/switchboard"
 )
 
@@ -73,7 +71,7 @@ func (d *daemon) Choose(ctx context.Context, through config.Persona, among []con
 	}
 	env := launch.Environment(d.home, through, program)
 	delete(env, home.EnvPersona) // the call is no part of that persona's session
-	call := router.Call{Agent: program, Dir: d.home.Router(), Env: environ.List(env)}
+	call := switchboard.RouterCall{Agent: program, Dir: d.home.Router(), Env: launch.EnvList(env)}
 	if spec, _ := d.home.Persona(through.Name).Spec().Read(); spec.Agent == through.Agent {
 		call.Program = spec.Executable() // a version that is held back would break the router too
 	} else if call.Program, err = launch.FindProgram(through.Command, env["PATH"]); err != nil {

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
-	"pantheon/internal/heartbeat"
+	"pantheon/internal/cron"
 	"pantheon/internal/home"
+	"pantheon/internal/job"
+	"pantheon/internal/launch"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
-	"pantheon/internal/schedule"
-	"pantheon/internal/scheduler"
+	"pantheon/internal/persona/heartbeat"
 	"pantheon/internal/store"
 )
 
@@ -29,9 +29,9 @@ const (
 // planJobs hands the configured jobs to the scheduler and to the heartbeat.
 func (l *loop) planJobs(ctx context.Context, changed bool) error {
 	if p := l.plan.persona; changed {
-		l.plan.place = &scheduler.Place{Dir: p.Workspace, Env: environ.List(l.plan.env)}
+		l.plan.place = &job.Place{Dir: p.Workspace, Env: launch.EnvList(l.plan.env)}
 		l.plan.jobs = heartbeat.Settings{Adopt: p.AdoptJobs, Timezone: p.Timezone, ReportTo: p.ReportTo}
-		var own []schedule.Job
+		var own []cron.Job
 		for _, job := range p.Jobs {
 			if job.InSession {
 				l.plan.jobs.Declared = append(l.plan.jobs.Declared, heartbeat.Declare(job.Job))

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
-	"pantheon/internal/sweep"
+	"pantheon/internal/upkeep"
 )
 
 const pruneInterval = time.Hour
@@ -38,5 +38,5 @@ func (d *daemon) prune(now time.Time) error {
 			keep.Bots[bot.Service] = append(keep.Bots[bot.Service], p.Name)
 		}
 	}
-	return errors.Join(sweep.Files(d.ctx, d.home, d.store, now, settings.Upkeep.KeepFiles), d.store.Prune(d.ctx, now, keep))
+	return errors.Join(upkeep.RemoveOldFiles(d.ctx, d.home, d.store, now, settings.Upkeep.KeepFiles), d.store.Prune(d.ctx, now, keep))
 }

@@ -11,13 +11,13 @@ import (
 
 	"pantheon/internal/config"
 	"pantheon/internal/control"
-	"pantheon/internal/heartbeat"
+	"pantheon/internal/cron"
+	"pantheon/internal/job"
 	"pantheon/internal/launch"
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
-	"pantheon/internal/place"
-	"pantheon/internal/schedule"
-	"pantheon/internal/scheduler"
+	"pantheon/internal/persona/heartbeat"
 	"pantheon/internal/store"
 )
 
@@ -39,18 +39,18 @@ func (j knownJob) report() control.Job {
 	if j.inSession {
 		job.RunsIn = "session"
 	}
-	if zone, err := schedule.Zone(j.Timezone); err == nil {
+	if zone, err := cron.Zone(j.Timezone); err == nil {
 		job.Next = job.Next.In(zone)
 	}
 	return job
 }
 
-func (d *daemon) newScheduler() *scheduler.Scheduler {
-	return &scheduler.Scheduler{
+func (d *daemon) newScheduler() *job.Scheduler {
+	return &job.Scheduler{
 		Store: d.store, Log: d.log, Now: time.Now,
-		Place: func(name string) (scheduler.Place, bool) {
+		Place: func(name string) (job.Place, bool) {
 			at := d.loopOf(name).published.Load().place
-			return *cmp.Or(at, &scheduler.Place{}), at != nil
+			return *cmp.Or(at, &job.Place{}), at != nil
 		},
 		Ran: func(name string) {
 			l := d.loopOf(name)
@@ -85,9 +85,9 @@ func (l *loop) jobs(ctx context.Context) ([]knownJob, error) {
 			inSession(job, store.FromSession, job.ExpiresAt())
 		}
 	}
-	for _, cron := range l.plan.agent.DurableCrons(l.plan.persona.Workspace) {
-		job := heartbeat.Job{Name: cron.ID, Cron: cron.Cron, Copies: []heartbeat.Copy{{MadeAt: cron.MadeAt, Present: true}}}
-		job.At, _ = schedule.Job{Schedule: cron.Schedule, Timezone: l.plan.jobs.Timezone}.Next(cron.MadeAt) // as above
+	for _, durableJob := range l.plan.agent.DurableCrons(l.plan.persona.Workspace) {
+		job := heartbeat.Job{Name: durableJob.ID, Cron: durableJob.Cron, Copies: []heartbeat.Copy{{MadeAt: durableJob.MadeAt, Present: true}}}
+		job.At, _ = cron.Job{Schedule: durableJob.Schedule, Timezone: l.plan.jobs.Timezone}.Next(durableJob.MadeAt) // as above
 		inSession(job, durable, job.ExpiresAt())
 	}
 	failed, failedErr := l.daemon.store.FailedJobs(ctx, l.name)
@@ -193,7 +193,7 @@ func (d *daemon) AddJob(ctx context.Context, caller string, request control.NewJ
 }
 
 func newJob(request control.NewJob, p config.Persona, scope string, now time.Time) (store.Job, error) {
-	job := store.Job{Persona: p.Name, Source: store.Added, Job: schedule.Job{
+	job := store.Job{Persona: p.Name, Source: store.Added, Job: cron.Job{
 		Schedule: strings.Join(strings.Fields(request.Schedule), " "), Timezone: cmp.Or(request.Timezone, p.Timezone),
 		Prompt: request.Prompt, PromptFile: config.Resolve(p.Workspace, request.PromptFile), ReportTo: cmp.Or(request.ReportTo, p.ReportTo),
 	}}
@@ -205,10 +205,10 @@ func newJob(request control.NewJob, p config.Persona, scope string, now time.Tim
 	case len(given) != 1:
 		timeErr = errors.New("give one of --schedule, --at and --in")
 	case request.At != "":
-		job.At, timeErr = schedule.ParseTime(request.At, job.Timezone, now)
+		job.At, timeErr = cron.ParseTime(request.At, job.Timezone, now)
 	case request.In != "":
 		var wait time.Duration
-		wait, timeErr = schedule.ParseDuration(request.In)
+		wait, timeErr = cron.ParseDuration(request.In)
 		job.At = now.Add(wait).Round(time.Second)
 	}
 	switch {
@@ -221,10 +221,10 @@ func newJob(request control.NewJob, p config.Persona, scope string, now time.Tim
 			promptErr = fmt.Errorf("--prompt-file %s: %w", job.PromptFile, launch.Cause(err))
 		}
 	}
-	job.SkipMissed, missedErr = schedule.ParseMissed(request.Missed)
+	job.SkipMissed, missedErr = cron.ParseMissed(request.Missed)
 	job.Name = cmp.Or(request.Name, "job-"+launch.Digest(fmt.Append(nil, job.Job))[:6])
-	_, zoneErr := schedule.Zone(job.Timezone)
-	err := cmp.Or(zoneErr, timeErr, promptErr, missedErr, schedule.CheckName(job.Name), place.CheckReportTo(job.ReportTo))
+	_, zoneErr := cron.Zone(job.Timezone)
+	err := cmp.Or(zoneErr, timeErr, promptErr, missedErr, cron.CheckName(job.Name), place.CheckReportTo(job.ReportTo))
 	if err == nil {
 		job.Next, err = job.Job.Next(now)
 	}

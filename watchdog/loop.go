@@ -10,7 +10,6 @@ import (
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
 	"pantheon/internal/home"
-	"pantheon/internal/spool"
 	"pantheon/internal/store"
 	"pantheon/internal/warning"
 )
@@ -27,7 +26,7 @@ type loop struct {
 	daemon *daemon
 	name   string
 	folder home.Folder
-	spool  spool.Spool
+	spool  home.Spool
 	log    *slog.Logger
 
 	wake      chan struct{}
@@ -64,7 +63,7 @@ type loop struct {
 
 func newLoop(d *daemon, folder home.Folder) *loop {
 	l := &loop{
-		daemon: d, name: folder.Name(), folder: folder, spool: spool.Spool{Dir: spool.Dir(folder.Spool())}, log: d.log.With("persona", folder.Name()),
+		daemon: d, name: folder.Name(), folder: folder, spool: home.Spool{Dir: home.SpoolDir(folder.Spool())}, log: d.log.With("persona", folder.Name()),
 		wake: make(chan struct{}, 1), hooks: make(chan chan struct{}), requests: make(chan func(context.Context) error),
 	}
 	l.published.Store(&report{})

@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/memory"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 

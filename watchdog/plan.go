@@ -12,16 +12,15 @@ import (
 
 	"pantheon/harness"
 	"pantheon/internal/agent"
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/config"
-	"pantheon/internal/environ"
-	"pantheon/internal/heartbeat"
 	"pantheon/internal/home"
+	"pantheon/internal/job"
 	"pantheon/internal/launch"
-	"pantheon/internal/mcpconfig"
 	"pantheon/internal/persona"
-	"pantheon/internal/scheduler"
-	"pantheon/internal/versions"
+	"pantheon/internal/persona/heartbeat"
+	"pantheon/internal/upkeep/versions"
 )
 
 // replanInterval is how soon a change to the Markdown, the program or a folder is noticed.
@@ -38,7 +37,7 @@ type plan struct {
 	hookless bool
 	markdown string // its version; empty while a file is missing
 	jobs     heartbeat.Settings
-	place    *scheduler.Place
+	place    *job.Place
 	agent    agent.Agent
 	env      config.Variables
 	use      versions.Use
@@ -172,7 +171,7 @@ func (l *loop) writeSpec() error {
 	l.plan.spec = home.Spec{
 		Fingerprint: launch.Fingerprint(p, l.plan.own) + command.Fixed, Agent: p.Agent,
 		Dir: p.Workspace, Program: l.plan.choice.Program, Kept: l.plan.choice.Kept, Args: command.Args, ResumeArgs: command.ResumeArgs,
-		Env: environ.List(env), Secrets: slices.Sorted(maps.Keys(p.Secrets)),
+		Env: launch.EnvList(env), Secrets: slices.Sorted(maps.Keys(p.Secrets)),
 	}
 	for name := range p.Env {
 		if slices.ContainsFunc([]string{"TOKEN", "KEY", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(name, word) }) {

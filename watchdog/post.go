@@ -17,7 +17,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/launch"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 

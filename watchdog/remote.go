@@ -9,17 +9,17 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/alert"
 	"pantheon/internal/control"
 	"pantheon/internal/launch"
-	"pantheon/internal/remote"
+	"pantheon/internal/switchboard/command"
 	"pantheon/internal/tmux"
+	"pantheon/internal/upkeep/alert"
 )
 
 // A phone has no room for a pane's long rules and empty rows.
 var padding = regexp.MustCompile(`([─╌▔]{20})[─╌▔]+|( {4}) {20,}|(\n\n)\n+`)
 
-func (d *daemon) Obey(ctx context.Context, command remote.Command) string {
+func (d *daemon) Obey(ctx context.Context, command command.Command) string {
 	d.log.Info("a command from a chat", "verb", command.Verb, "persona", command.Persona(), "by", command.By)
 	return d.console.Obey(ctx, command, d.roster.config.Load().Location)
 }

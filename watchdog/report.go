@@ -9,11 +9,11 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
+	"pantheon/internal/job"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/proc"
-	"pantheon/internal/scheduler"
-	"pantheon/internal/versions"
+	"pantheon/internal/upkeep/versions"
 )
 
 // report is a loop's state as other goroutines may read it. It is never changed once published.
@@ -34,7 +34,7 @@ type report struct {
 	// checking is true until a heartbeat is over.
 	checking bool
 	// place is nil while no job may run.
-	place *scheduler.Place
+	place *job.Place
 }
 
 // lacking names the required servers that are not connected.

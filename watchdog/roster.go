@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 )

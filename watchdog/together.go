@@ -11,8 +11,8 @@ import (
 	"pantheon/internal/chat"
 	"pantheon/internal/control"
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
-	"pantheon/internal/place"
 	"pantheon/internal/store"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
-	"pantheon/internal/doctor"
 	"pantheon/internal/launch"
 	"pantheon/internal/persona"
+	"pantheon/internal/upkeep/doctor"
 )
 
 // policyInterval is how soon the policy knows of a Slack server that the user has added.

@@ -8,9 +8,9 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
-	"pantheon/internal/selftest"
-	"pantheon/internal/versions"
+	"pantheon/internal/launch"
+	"pantheon/internal/offline/selftest"
+	"pantheon/internal/upkeep/versions"
 )
 
 const versionInterval = 5 * time.Second
@@ -54,7 +54,7 @@ func (d *daemon) programUses() (uses []versions.Use, complete bool) {
 // chooseVersion settles what the next launch starts. installed is empty if the persona's command was not found.
 func (l *loop) chooseVersion(ctx context.Context, installed string) {
 	p := l.plan.persona
-	l.plan.use = versions.Use{Agent: l.plan.agent, Command: p.Command, SearchPath: p.Env["PATH"], Installed: installed, Env: environ.List(l.plan.env)}
+	l.plan.use = versions.Use{Agent: l.plan.agent, Command: p.Command, SearchPath: p.Env["PATH"], Installed: installed, Env: launch.EnvList(l.plan.env)}
 	use := l.programUse()
 	choice, err := l.daemon.versions.Choose(ctx, use)
 	if err != nil && ctx.Err() == nil {

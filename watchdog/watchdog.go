@@ -19,17 +19,17 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
 	"pantheon/internal/exchange"
 	"pantheon/internal/home"
-	"pantheon/internal/logfile"
+	"pantheon/internal/job"
+	"pantheon/internal/launch"
 	"pantheon/internal/proc"
-	"pantheon/internal/remote"
-	"pantheon/internal/scheduler"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard"
+	"pantheon/internal/switchboard/command"
 	"pantheon/internal/tmux"
-	"pantheon/internal/versions"
+	"pantheon/internal/upkeep"
+	"pantheon/internal/upkeep/versions"
 )
 
 const (
@@ -54,11 +54,11 @@ type daemon struct {
 	store       *store.Store
 	tmux        tmux.Server
 	exchange    *exchange.Exchange
-	scheduler   *scheduler.Scheduler
+	scheduler   *job.Scheduler
 	switchboard *switchboard.Switchboard
 	versions    *versions.Keeper
 	roster      roster
-	console     remote.Console
+	console     command.Console
 	starter     struct {
 		sync.Mutex
 		loop *loop // the last to have started its agent
@@ -131,10 +131,10 @@ func withLock(options Options, work func(*daemon) error) error {
 	if options.Console != nil {
 		output = io.MultiWriter(file, options.Console)
 	}
-	handler := logfile.Collapse(slog.NewTextHandler(output, nil))
+	handler := upkeep.CollapseRepeats(slog.NewTextHandler(output, nil))
 	defer handler.Flush()
 	return work(&daemon{home: h, log: slog.New(handler), tmux: tmux.Server{
-		Socket: h.TmuxSocket(), ConfigFile: h.TmuxConfig(), Env: environ.List(environ.ForTmux()), Managed: options.ManagedTmux,
+		Socket: h.TmuxSocket(), ConfigFile: h.TmuxConfig(), Env: launch.EnvList(launch.TmuxEnv()), Managed: options.ManagedTmux,
 	}})
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pantheon/harness"
-	"pantheon/internal/setup"
+	"pantheon/internal/cli/setup"
 )
 
 func (a *app) addCommand() *cobra.Command {

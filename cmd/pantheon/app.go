@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
 	"pantheon/internal/tmux"
 )
 
@@ -37,7 +37,7 @@ func (a *app) config() (*config.Config, error) {
 
 func (a *app) tmux() tmux.Server {
 	_ = a.home.LinkSockets() // as in client
-	return tmux.Server{Socket: a.home.TmuxSocket(), ConfigFile: a.home.TmuxConfig(), Env: environ.List(environ.ForTmux())}
+	return tmux.Server{Socket: a.home.TmuxSocket(), ConfigFile: a.home.TmuxConfig(), Env: launch.EnvList(launch.TmuxEnv())}
 }
 
 // binary returns a path to this program that survives an upgrade: a package

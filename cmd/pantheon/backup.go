@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pantheon/internal/backup"
 	"pantheon/internal/home"
+	"pantheon/internal/upkeep"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) backupCommand() *cobra.Command {
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			if err := backup.Write(command.Context(), a.home, dir); errors.As(err, new(backup.Mistake)) {
+			if err := upkeep.Backup(command.Context(), a.home, dir); errors.As(err, new(upkeep.Mistake)) {
 				return wrongCall{err}
 			} else if err != nil {
 				return err

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"pantheon/internal/cli/setup"
 	"pantheon/internal/home"
-	"pantheon/internal/place"
-	"pantheon/internal/setup"
+	"pantheon/internal/message/place"
 )
 
 func (a *app) slackCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
-	"pantheon/internal/demo"
+	"pantheon/internal/offline/demo"
 )
 
 func demoCommand() *cobra.Command {

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
-	"pantheon/internal/doctor"
-	"pantheon/internal/selftest"
+	"pantheon/internal/offline/selftest"
+	"pantheon/internal/upkeep/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

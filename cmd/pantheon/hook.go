@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/cli/hook"
 	"pantheon/internal/home"
-	"pantheon/internal/hook"
 	"pantheon/internal/persona"
 )
 

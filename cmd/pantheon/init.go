@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/cli/setup"
 	"pantheon/internal/config"
-	"pantheon/internal/setup"
 )
 
 func (a *app) initCommand() *cobra.Command {

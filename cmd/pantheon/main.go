@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/cli/setup"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
-	"pantheon/internal/setup"
 )
 
 const (

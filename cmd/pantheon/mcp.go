@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/cli/mcpserver"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
-	"pantheon/internal/mcpserver"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
-	"pantheon/internal/environ"
+	"pantheon/internal/launch"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -51,7 +51,7 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 	}
 	for _, p := range settings.Personas {
 		program, _ := agents.Named(p.Agent) // the configuration has checked it
-		for _, server := range program.UsersServers(p.Workspace, environ.ForAgent(program.Traits().Inherits)) {
+		for _, server := range program.UsersServers(p.Workspace, launch.InheritedEnv(program.Traits().Inherits)) {
 			if set(server.Name, you, string(server.Source)); server.NeedsSignIn {
 				rows[server.Name][you] += ", " + string(agent.NeedsAuth)
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"pantheon/internal/top"
+	"pantheon/internal/cli/top"
 )
 
 func (a *app) topCommand() *cobra.Command {

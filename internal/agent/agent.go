@@ -8,9 +8,9 @@ import (
 	"os"
 	"time"
 
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/approval"
 	"pantheon/internal/config"
-	"pantheon/internal/mcpconfig"
 	"pantheon/internal/message"
 )
 

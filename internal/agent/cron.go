@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"pantheon/internal/schedule"
+	"pantheon/internal/cron"
 )
 
 // Cron is a job in the agent's own scheduler.
@@ -50,7 +50,7 @@ func Digest(text string) string {
 }
 
 func (c Cron) times() string {
-	parsed, err := schedule.Parse(c.Schedule, "UTC")
+	parsed, err := cron.Parse(c.Schedule, "UTC")
 	if plain, ok := parsed.Plain(); err == nil && ok {
 		return fmt.Sprint(plain, " ", c.Recurring)
 	}

@@ -3,8 +3,8 @@ package agent
 import (
 	"time"
 
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/config"
-	"pantheon/internal/mcpconfig"
 )
 
 // Servers is the part of an agent that has to do with MCP servers.

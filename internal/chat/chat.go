@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pantheon/internal/approval"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 // Bot is one persona's account on one service. It is safe for concurrent use,

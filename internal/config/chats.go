@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 var defaultAPIs = map[place.Service]string{place.Slack: "https://slack.com/api", place.Telegram: "https://api.telegram.org"}

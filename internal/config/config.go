@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"pantheon/internal/place"
-	"pantheon/internal/schedule"
+	"pantheon/internal/cron"
+	"pantheon/internal/message/place"
 )
 
 // These apply unless the configuration names others.
@@ -30,7 +30,7 @@ var personaName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
 type Config struct {
 	Workspace string
 	Location  *time.Location
-	Heartbeat schedule.Schedule
+	Heartbeat cron.Schedule
 	Upkeep    Upkeep
 	WorkItem  *regexp.Regexp // nil without a pattern
 	Chats     map[place.Service]Chat

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"pantheon/internal/place"
-	"pantheon/internal/schedule"
+	"pantheon/internal/cron"
+	"pantheon/internal/message/place"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 // Job is a job in the configuration.
 type Job struct {
-	schedule.Job
+	cron.Job
 	// InSession is set for runs_in = "session".
 	InSession bool
 }
@@ -38,12 +38,12 @@ type jobSection struct {
 	ReportTo    string   `toml:"report_to"`
 }
 
-func (p *parser) heartbeat() schedule.Schedule {
+func (p *parser) heartbeat() cron.Schedule {
 	expression := cmp.Or(p.doc.Heartbeat, defaultHeartbeat)
-	if daily, ok := schedule.Daily(expression); ok {
+	if daily, ok := cron.Daily(expression); ok {
 		expression = daily
 	}
-	parsed, err := schedule.Parse(expression, p.doc.Timezone)
+	parsed, err := cron.Parse(expression, p.doc.Timezone)
 	if err != nil {
 		p.fail(p.written.line("heartbeat"), `heartbeat is a time of day such as "00:05", or a `+err.Error())
 	}
@@ -74,17 +74,17 @@ func (p *parser) jobs(persona Persona, sections []jobSection) []Job {
 
 // job reports each mistake to check, with the key at fault.
 func (s jobSection) job(persona Persona, check func(key string, err error)) Job {
-	job := Job{InSession: s.RunsIn == "session", Job: schedule.Job{
+	job := Job{InSession: s.RunsIn == "session", Job: cron.Job{
 		Name: s.Name, Schedule: strings.Join(strings.Fields(s.Schedule), " "), Timezone: cmp.Or(s.Timezone, persona.Timezone),
 		Prompt: s.Prompt, PromptFile: Resolve(persona.Workspace, s.PromptFile), ReportTo: cmp.Or(s.ReportTo, persona.ReportTo),
 	}}
-	check("name", schedule.CheckName(s.Name))
+	check("name", cron.CheckName(s.Name))
 	check("report_to", place.CheckReportTo(s.ReportTo))
-	_, err := schedule.Zone(s.Timezone)
+	_, err := cron.Zone(s.Timezone)
 	check("timezone", err)
-	parsed, err := schedule.Parse(s.Schedule, job.Timezone)
+	parsed, err := cron.Parse(s.Schedule, job.Timezone)
 	check("schedule", err)
-	job.SkipMissed, err = schedule.ParseMissed(s.Missed)
+	job.SkipMissed, err = cron.ParseMissed(s.Missed)
 	check("missed", err)
 	if (strings.TrimSpace(s.Prompt) == "") == (s.PromptFile == "") {
 		check("prompt", errors.New("give either prompt or prompt_file"))
@@ -99,7 +99,7 @@ func (s jobSection) job(persona Persona, check func(key string, err error)) Job 
 		}
 	}
 	if s.WhenTimeout != "" {
-		job.WhenTimeout, err = schedule.ParseDuration(s.WhenTimeout)
+		job.WhenTimeout, err = cron.ParseDuration(s.WhenTimeout)
 		check("when_timeout", err)
 	}
 	if job.InSession {

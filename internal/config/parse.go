@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"pantheon/internal/place"
-	"pantheon/internal/schedule"
+	"pantheon/internal/cron"
+	"pantheon/internal/message/place"
 )
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -78,7 +78,7 @@ func (p *parser) failAt(name string, key []string, text string) {
 }
 
 func (p *parser) location() *time.Location {
-	location, err := schedule.Zone(p.doc.Timezone)
+	location, err := cron.Zone(p.doc.Timezone)
 	if err != nil {
 		p.fail(p.written.line("timezone"), err.Error())
 	}
@@ -122,7 +122,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	if persona.Env["TZ"] == "" && persona.Timezone != "" {
 		persona.Env["TZ"] = persona.Timezone // the session's own jobs follow the agent's clock
 	}
-	if _, err := schedule.Zone(persona.Env["TZ"]); err == nil {
+	if _, err := cron.Zone(persona.Env["TZ"]); err == nil {
 		persona.Timezone = persona.Env["TZ"]
 	}
 	switch mode := first(own.SessionJobs, defaults.SessionJobs); mode {

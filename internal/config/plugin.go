@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 // The variables that Claude Code's Telegram plugin reads.

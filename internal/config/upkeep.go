@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pantheon/internal/schedule"
+	"pantheon/internal/cron"
 )
 
 // Upkeep is how the home is looked after.
@@ -30,7 +30,7 @@ type Limits struct {
 
 func (p *parser) upkeep() Upkeep {
 	duration := func(key, written, otherwise string) time.Duration {
-		parsed, err := schedule.ParseDuration(cmp.Or(written, otherwise))
+		parsed, err := cron.ParseDuration(cmp.Or(written, otherwise))
 		if err != nil {
 			p.fail(p.written.line(key), key+": "+err.Error())
 		}
@@ -47,7 +47,7 @@ func (p *parser) upkeep() Upkeep {
 
 func (p *parser) limits(name string, own, defaults section) Limits {
 	duration := func(key, written, otherwise string) time.Duration {
-		parsed, err := schedule.ParseDuration(cmp.Or(written, otherwise))
+		parsed, err := cron.ParseDuration(cmp.Or(written, otherwise))
 		if err != nil {
 			p.failAt(name, []string{key}, key+": "+err.Error())
 		}

@@ -13,8 +13,8 @@ import (
 	"pantheon/internal/approval"
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
-	"pantheon/internal/place"
 	"pantheon/internal/warning"
 )
 

@@ -11,16 +11,15 @@ import (
 	"strings"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/config"
-	"pantheon/internal/environ"
 	"pantheon/internal/home"
-	"pantheon/internal/mcpconfig"
 	"pantheon/internal/policy"
 )
 
 // Environment is the agent's, drawn from that of this process.
 func Environment(h home.Home, p config.Persona, program agent.Agent) config.Variables {
-	env := environ.ForAgent(program.Traits().Inherits)
+	env := InheritedEnv(program.Traits().Inherits)
 	maps.Copy(env, program.Environment(string(h.Persona(p.Name))))
 	maps.Copy(env, p.Env)
 	maps.Copy(env, p.Secrets)

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/config"
-	"pantheon/internal/environ"
-	"pantheon/internal/mcpconfig"
 	"pantheon/internal/policy"
 )
 
@@ -41,7 +40,7 @@ func Fingerprint(p config.Persona, own mcpconfig.File) string {
 	for _, pattern := range p.Tools.Deny {
 		parts = append(parts, "deny "+string(pattern))
 	}
-	return Digest(fmt.Appendf(nil, "%q %q %q %q %q", parts, p.Args, p.Dirs, environ.List(p.Env), environ.List(p.Secrets)))
+	return Digest(fmt.Appendf(nil, "%q %q %q %q %q", parts, p.Args, p.Dirs, EnvList(p.Env), EnvList(p.Secrets)))
 }
 
 // Digest is a short name for some content.

@@ -7,10 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/config"
 	"pantheon/internal/launch"
-	"pantheon/internal/mcpconfig"
 )
 
 // A running agent is replaced when its fingerprint differs from the one that it was launched with. So a change to one

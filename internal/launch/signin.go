@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
-	"pantheon/internal/environ"
 	"pantheon/internal/home"
 )
 
@@ -88,7 +87,7 @@ func (s SignIn) Run(ctx context.Context, browser bool) error {
 		s.dir = scratch
 	}
 	command := exec.CommandContext(ctx, s.program, how.Args...)
-	command.Dir, command.Env = s.dir, environ.List(s.env)
+	command.Dir, command.Env = s.dir, EnvList(s.env)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("the sign-in to %s did not finish (%w): run this again in a terminal, over SSH with --no-browser", s.server.Name, err)

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
+	"pantheon/internal/persona/heartbeat"
 )
 
 // fireJobs has the session fire one job for each place, gap apart and with no stop between them.

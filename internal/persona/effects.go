@@ -3,8 +3,8 @@ package persona
 import (
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
+	"pantheon/internal/cron"
 	"pantheon/internal/message"
-	"pantheon/internal/schedule"
 )
 
 // An Effect is something to record or to do. The state and all of one event's
@@ -78,11 +78,11 @@ type Remind struct{ Task Task }
 // Fired records a run that the session has begun by itself, as the message ID.
 type Fired struct {
 	ID  message.ID
-	Job schedule.Job
+	Job cron.Job
 }
 
 // Delegate makes these the session's jobs that the watchdog runs.
-type Delegate struct{ Jobs []schedule.Job }
+type Delegate struct{ Jobs []cron.Job }
 
 // Called records a call of an MCP tool. Denial is set if the policy refused it.
 type Called struct {

@@ -5,8 +5,8 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
-	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
+	"pantheon/internal/persona/heartbeat"
 )
 
 // An Event is something that happened to a persona.

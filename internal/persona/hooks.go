@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
+	"pantheon/internal/persona/heartbeat"
 )
 
 // reportSeen stands in for the hooks that some agents lack.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
+	"pantheon/internal/persona/heartbeat"
 )
 
 // Jobs is the session's own jobs, which outlive the process.

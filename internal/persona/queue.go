@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/heartbeat"
 	"pantheon/internal/message"
+	"pantheon/internal/persona/heartbeat"
 )
 
 // maxOvertakes is how often in a row the oldest message may be passed over.

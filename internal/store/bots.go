@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 // Bot is who a persona's bot was when it last connected.

@@ -9,7 +9,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 // Heard is a message in a chat, and the persona whose bot heard it first.

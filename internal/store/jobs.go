@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"pantheon/internal/schedule"
+	"pantheon/internal/cron"
 )
 
 // Source says where a job comes from.
@@ -25,7 +25,7 @@ const (
 
 // Job is a job that the watchdog runs.
 type Job struct {
-	schedule.Job
+	cron.Job
 	Persona    string
 	Source     Source
 	Next, Last time.Time
@@ -49,7 +49,7 @@ func jobFields(j *Job) []any {
 }
 
 // definition scans a stored job.
-type definition struct{ into *schedule.Job }
+type definition struct{ into *cron.Job }
 
 func (d definition) Scan(value any) error { return json.Unmarshal(fmt.Append(nil, value), d.into) }
 
@@ -59,18 +59,18 @@ func (s *Store) Jobs(ctx context.Context) ([]Job, error) {
 }
 
 // SetJobs makes jobs all that a persona has from a source. One that stays keeps its place in time.
-func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, source Source, jobs []schedule.Job) error {
+func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, source Source, jobs []cron.Job) error {
 	return s.transact(ctx, now, func(t *tx) { t.setJobs(persona, source, jobs) })
 }
 
-func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
+func (t *tx) setJobs(persona string, source Source, jobs []cron.Job) {
 	now := time.UnixMilli(t.now)
 	old, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ?", persona)
 	t.err = cmp.Or(t.err, err)
 	old = slices.DeleteFunc(old, func(j Job) bool { return j.key() != j.Name }) // those end by themselves
 	for _, job := range old {
 		owed := job.Once() && !job.Next.After(now)
-		if job.Source == source && !owed && !slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == job.Name && !j.Owed }) {
+		if job.Source == source && !owed && !slices.ContainsFunc(jobs, func(j cron.Job) bool { return j.Name == job.Name && !j.Owed }) {
 			t.exec("DELETE FROM jobs WHERE persona = ? AND name = ?", persona, job.Name)
 		}
 	}
@@ -79,7 +79,7 @@ func (t *tx) setJobs(persona string, source Source, jobs []schedule.Job) {
 		if i := slices.IndexFunc(old, func(j Job) bool { return j.Name == job.Name && !job.Owed }); i >= 0 && old[i].Source == Added {
 			t.moveAside(old[i], func(name string) bool {
 				return slices.ContainsFunc(old, func(j Job) bool { return j.Name == name }) ||
-					slices.ContainsFunc(jobs, func(j schedule.Job) bool { return j.Name == name })
+					slices.ContainsFunc(jobs, func(j cron.Job) bool { return j.Name == name })
 			})
 		} else if i >= 0 {
 			next, err = job.Reschedule(old[i].Job, old[i].Next, old[i].Last, now)
@@ -130,7 +130,7 @@ const runsSince = `(SELECT 1 FROM runs r LEFT JOIN messages m ON m.id = r.messag
 	AND r.name = jobs.definition ->> 'name' AND r.due >= jobs.next_due AND coalesce(m.state, r.outcome) IN `
 
 // spend keeps a job whose one run is recorded, and forgets the earlier such jobs that have not failed.
-func (t *tx) spend(persona string, job schedule.Job, due time.Time) {
+func (t *tx) spend(persona string, job cron.Job, due time.Time) {
 	t.putJob(Job{Job: job, Persona: persona, Source: Spent, Next: due})
 	t.exec("DELETE FROM jobs WHERE source = ? AND (EXISTS "+runsSince+"('answered')) OR NOT EXISTS "+runsSince+"('queued', 'started', 'failed')))", Spent)
 }

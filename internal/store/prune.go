@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/chat"
+	"pantheon/internal/cron"
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
-	"pantheon/internal/place"
-	"pantheon/internal/schedule"
 	"pantheon/internal/store"
 )
 
@@ -75,7 +75,7 @@ func TestPruningKeepsTheFailuresOfAJobThatExists(t *testing.T) {
 	ctx := t.Context()
 	due := longAgo
 	run := func(name string, source store.Source, states ...message.State) {
-		job := schedule.Job{Name: name}
+		job := cron.Job{Name: name}
 		if source != "" {
 			require.NoError(t, db.PutJob(ctx, store.Job{Job: job, Persona: "pm", Source: source, Next: due}))
 		}

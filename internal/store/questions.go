@@ -6,7 +6,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 // OpenQuestion is a message from a chat whose asker has yet to be shown its last sign.

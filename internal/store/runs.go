@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"pantheon/internal/cron"
 	"pantheon/internal/message"
-	"pantheon/internal/schedule"
 )
 
 // RunKind says what started a run.
@@ -75,11 +75,11 @@ func (s *Store) Advance(ctx context.Context, now time.Time, job Job, runs []Run,
 }
 
 // AddRun records a run outside the job's schedule.
-func (s *Store) AddRun(ctx context.Context, persona string, job schedule.Job, run Run) error {
+func (s *Store) AddRun(ctx context.Context, persona string, job cron.Job, run Run) error {
 	return s.transact(ctx, run.Due, func(t *tx) { t.addRun(persona, job, run) })
 }
 
-func (t *tx) addRun(persona string, job schedule.Job, run Run) {
+func (t *tx) addRun(persona string, job cron.Job, run Run) {
 	added := t.exec("INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason)
 	if added && run.Message != "" {
@@ -90,7 +90,7 @@ func (t *tx) addRun(persona string, job schedule.Job, run Run) {
 		t.add(message.Message{
 			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, SentAt: run.Due, Scope: scope,
 			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo}, Note: string(run.Kind) + " run",
-			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: schedule.MessageText(run.Prompt),
+			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: cron.MessageText(run.Prompt),
 		})
 	}
 	if added && job.Once() && !job.Owed && run.Kind != Manual {

@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/approval"
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 // SayingKind says why a bot speaks.

@@ -7,8 +7,8 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
-	"pantheon/internal/route"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/route"
 )
 
 func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choice, error) {

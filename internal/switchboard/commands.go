@@ -7,9 +7,9 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
-	"pantheon/internal/remote"
-	"pantheon/internal/route"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/command"
+	"pantheon/internal/switchboard/route"
 )
 
 // staleAfter is how old a command may be. What was right for a moment in the past may be wrong now.
@@ -18,21 +18,21 @@ const staleAfter = 2 * time.Minute
 // prepareCommand reports whether the message is for Pantheon itself. It is
 // stored as taken before it is carried out, so that it never is twice.
 func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (bool, error) {
-	command, isCommand := remote.Pressed(in.Button)
+	parsed, isCommand := command.Pressed(in.Button)
 	if in.Button == "" {
 		choice, _, err := in.applyRules(ctx, reading)
 		if err != nil {
 			return false, err
 		}
 		text := cmp.Or(choice.Text, reading.Text)
-		if command, isCommand = remote.Parse(text, in.config.Names()); !isCommand {
+		if parsed, isCommand = command.Parse(text, in.config.Names()); !isCommand {
 			return false, nil
 		}
 		if choice.Rule <= route.Thread && len(choice.To) == 1 {
-			command.Addressed = choice.To[0]
+			parsed.Addressed = choice.To[0]
 		}
 	}
-	command.By = cmp.Or(message.SafeName(reading.Speaker), in.User)
+	parsed.By = cmp.Or(message.SafeName(reading.Speaker), in.User)
 	switch {
 	case !isCommand:
 	case in.people.role(in.User) != message.Owner:
@@ -40,8 +40,8 @@ func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (boo
 	case in.board.Now().Sub(in.At) > staleAfter:
 		in.notify(in.By, "That command was not carried out, as it was sent while Pantheon could not hear. Send it again if you still want it.")
 	default:
-		if in.command = &command; command.Receipt() != "" {
-			in.notify(in.By, command.Receipt())
+		if in.command = &parsed; parsed.Receipt() != "" {
+			in.notify(in.By, parsed.Receipt())
 		}
 	}
 	return true, nil

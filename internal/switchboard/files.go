@@ -17,7 +17,6 @@ import (
 	"pantheon/internal/chat"
 	"pantheon/internal/home"
 	"pantheon/internal/message"
-	"pantheon/internal/transcribe"
 )
 
 const downloadTries = 4
@@ -69,7 +68,7 @@ func (in *intake) fetchFile(ctx context.Context, a *attachment, personas []strin
 		return errors.New("voice is not set up, so the persona cannot hear it (type it, or set `transcribe` in pantheon.toml)")
 	}
 	var err error
-	a.transcript, err = transcribe.File(ctx, in.config.Transcribe, in.config.Workspace, first)
+	a.transcript, err = transcribe(ctx, in.config.Transcribe, in.config.Workspace, first)
 	return err
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/fakechat"
 	"pantheon/internal/message"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func TestOnlyOwnersAndGuestsAreHeard(t *testing.T) {

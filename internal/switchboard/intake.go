@@ -11,10 +11,10 @@ import (
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
-	"pantheon/internal/remote"
-	"pantheon/internal/route"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/command"
+	"pantheon/internal/switchboard/route"
 )
 
 // lookupLimit bounds the search for names and context, without which a message is still delivered.
@@ -31,7 +31,7 @@ type intake struct {
 	bots    []store.Bot
 	owned   bool // its place has an owner, as even one without threads has after a delegation
 	result  store.Intake
-	command *remote.Command // to be carried out once the result is stored
+	command *command.Command // to be carried out once the result is stored
 }
 
 func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {

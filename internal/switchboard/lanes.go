@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 

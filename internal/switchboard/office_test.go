@@ -18,20 +18,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/agents"
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/chat"
+	chats "pantheon/internal/chat/all"
 	"pantheon/internal/chat/slack"
-	"pantheon/internal/chats"
 	"pantheon/internal/config"
 	"pantheon/internal/exchange"
-	"pantheon/internal/fakechat"
 	"pantheon/internal/home"
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
-	"pantheon/internal/place"
-	"pantheon/internal/remote"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard"
+	"pantheon/internal/switchboard/command"
+	"pantheon/internal/testkit/fakechat"
 )
 
 // patience is far beyond what anything needs.
@@ -185,7 +185,7 @@ func (o *office) Arrived(string) {}
 
 func (o *office) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
 
-func (o *office) Obey(_ context.Context, command remote.Command) string {
+func (o *office) Obey(_ context.Context, command command.Command) string {
 	return fmt.Sprintf("obeyed %s for %s %s", command.Verb, command.Persona(), command.Reply.Value())
 }
 

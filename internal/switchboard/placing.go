@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"pantheon/internal/config"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 

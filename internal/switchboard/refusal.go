@@ -9,7 +9,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/chats"
-	"pantheon/internal/fakechat"
-	"pantheon/internal/place"
+	chats "pantheon/internal/chat/all"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func slackOffice(t *testing.T) (*office, *fakechat.Slack) {

@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/fakechat"
+	"pantheon/internal/cron"
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
-	"pantheon/internal/place"
-	"pantheon/internal/schedule"
 	"pantheon/internal/store"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func TestEachAnswerGoesUnderItsOwnQuestionByItsOwnBot(t *testing.T) {
@@ -195,7 +195,7 @@ func TestAnOverheardMessageShowsNothingButAnAnswer(t *testing.T) {
 // runJob ends a run of a job of pm's.
 func (o *office) runJob(reportTo string, outcome message.Outcome) {
 	run := store.Run{Kind: store.Manual, Due: time.Now(), Message: message.NewID(), Prompt: "brief me"}
-	require.NoError(o.t, o.db.AddRun(o.t.Context(), "pm", schedule.Job{Name: "briefing", ReportTo: reportTo}, run))
+	require.NoError(o.t, o.db.AddRun(o.t.Context(), "pm", cron.Job{Name: "briefing", ReportTo: reportTo}, run))
 	o.apply(message.Message{To: "pm"}, persona.Finished{ID: run.Message, Outcome: outcome})
 }
 

@@ -18,9 +18,9 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/exchange"
 	"pantheon/internal/home"
-	"pantheon/internal/place"
-	"pantheon/internal/remote"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/command"
 	"pantheon/internal/warning"
 )
 
@@ -49,7 +49,7 @@ type Personas interface {
 	// WhyWaiting finishes the sentence "This is waiting because". long is true if that is known to take a while.
 	WhyWaiting(persona string) (why string, long bool)
 	// Obey carries out an owner's command, and returns what to say of it, if anything.
-	Obey(ctx context.Context, command remote.Command) string
+	Obey(ctx context.Context, command command.Command) string
 	// Choose asks a model, through one persona's agent, who should answer a text.
 	Choose(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error)
 }

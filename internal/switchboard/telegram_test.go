@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/fakechat"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
+	"pantheon/internal/testkit/fakechat"
 )
 
 func telegramOffice(t *testing.T) (*office, *fakechat.Telegram) {

@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/chat"
 	"pantheon/internal/exchange"
 	"pantheon/internal/message"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 

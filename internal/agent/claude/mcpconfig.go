@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/agent/mcpconfig"
 	"pantheon/internal/config"
-	"pantheon/internal/mcpconfig"
 )
 
 func settingsDir(env config.Variables) string {

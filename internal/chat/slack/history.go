@@ -10,7 +10,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 var (

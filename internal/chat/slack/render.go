@@ -7,7 +7,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"pantheon/internal/markup"
+	"pantheon/internal/chat/markup"
 )
 
 var partLimits = markup.Limits{Units: 3800, Styles: 300, Escaping: escapeGrowth, TableRows: 100, TableColumns: 20}

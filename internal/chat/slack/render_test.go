@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/markup/markuptest"
+	"pantheon/internal/testkit/markuptest"
 )
 
 func TestRenderBlocks(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 var leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)

@@ -14,7 +14,7 @@ import (
 
 	"pantheon/internal/approval"
 	"pantheon/internal/chat"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 const (

@@ -3,7 +3,7 @@ package telegram
 import (
 	"strings"
 
-	"pantheon/internal/markup"
+	"pantheon/internal/chat/markup"
 )
 
 // Telegram takes 4,096 units and about 100 entities. At 6 bytes a unit for the

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/markup/markuptest"
+	"pantheon/internal/testkit/markuptest"
 )
 
 func TestRender(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
-	"pantheon/internal/place"
+	"pantheon/internal/message/place"
 )
 
 const (

@@ -1,0 +1,89 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/cron"
+	"pantheon/internal/home"
+)
+
+// judgeCron keeps a job from being made twice, and takes the calls that are the watchdog's to carry out.
+// A create that it takes as a repeat gets the id of the job that exists.
+func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agent.Verdict {
+	crons, _ := folder.Crons().Read() // without it, the heartbeat tidies up afterwards
+	find := func(match func(agent.Registered) bool) (agent.Registered, bool) {
+		if i := slices.IndexFunc(crons.Registered, match); i >= 0 {
+			return crons.Registered[i], true
+		}
+		return agent.Registered{}, false
+	}
+	if event.Kind == agent.CallEnded {
+		if event.CronOp == agent.CronList {
+			return agent.Verdict{Context: adoptedList(crons.Registered, folder.Name())}
+		}
+		return agent.Verdict{}
+	}
+
+	var done string
+	switch event.CronOp {
+	case agent.CronCreate:
+		known, exists := find(func(r agent.Registered) bool { return r.Cron.Key() == event.Cron.Key() })
+		if !exists && event.Cron.Durable {
+			known.Cron, exists = findDurable(program, folder, event.Cron.Key())
+		}
+		switch _, err := cron.Parse(event.Cron.Schedule, ""); {
+		case exists && !known.Adopted:
+			event.Cron.ID = known.Cron.ID
+			done = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
+		case exists:
+			event.Cron.ID = known.Name
+			done = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.", known.Name)
+		case crons.Adopt && err != nil:
+			event.CronOp = ""
+			return agent.Verdict{Block: err.Error()}
+		case crons.Adopt:
+			event.Adopted = true
+			done = fmt.Sprintf("The job is scheduled. Pantheon has taken it over as %s: it runs on time and never expires, and "+
+				"its prompt will come as a message. To end it, run `pantheon jobs rm %s %[1]s`.", event.Cron.Name(), folder.Name())
+		}
+	case agent.CronDelete:
+		if _, adopted := find(func(r agent.Registered) bool { return r.Adopted && r.Name == event.Cron.ID }); adopted {
+			done = "Pantheon, which ran this job, has deleted it."
+		}
+	case agent.CronList:
+	}
+	if done == "" {
+		event.CronOp = "" // its result will tell
+		return agent.Verdict{}
+	}
+	event.Kind = agent.CallTaken
+	return agent.Verdict{Block: "This is not a failure, so do not try again. " + done}
+}
+
+// findDurable reads the workspace itself, since any session there may have changed its jobs.
+func findDurable(program agent.Agent, folder home.Folder, key string) (agent.Cron, bool) {
+	spec, _ := folder.Spec().Read() // without it, the call goes through
+	for _, durable := range program.DurableCrons(spec.Dir) {
+		if durable.Key() == key {
+			return durable.Cron, true
+		}
+	}
+	return agent.Cron{}, false
+}
+
+func adoptedList(registered []agent.Registered, persona string) string {
+	var lines []string
+	for _, r := range registered {
+		if r.Adopted {
+			lines = append(lines, fmt.Sprintf("%s: %s: %.150q", r.Name, r.Cron.Schedule, r.Cron.Prompt))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("These jobs are scheduled too. Pantheon runs them, so do not create them again; `pantheon jobs rm %s NAME` ends one.\n%s",
+		persona, strings.Join(lines, "\n"))
+}

@@ -1,0 +1,96 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"pantheon/harness"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/config"
+	"pantheon/internal/home"
+)
+
+// Add appends a persona to the configuration. Without a file given, it takes
+// the workspace's files of that name, or writes an outline.
+func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) error {
+	if err := config.CheckName(p.Name); err != nil {
+		return Mistake{err}
+	}
+	source, err := config.Read(h.Config(), h.Secrets())
+	if err != nil {
+		return err
+	}
+	existing, err := source.Parse(agents.Abilities())
+	if err != nil {
+		return err
+	}
+	if slices.Contains(existing.Names(), p.Name) {
+		return Mistake{fmt.Errorf("%s is a persona already: edit it in %s", p.Name, h.Config())}
+	}
+	if p, err = withFiles(p, cmp.Or(existing.Workspace, existing.Personas[0].Workspace), talk); err != nil {
+		return err
+	}
+	addition := table(p, displayName)
+	if existing.Workspace == "" {
+		addition += entry("workspace", existing.Personas[0].Workspace)
+	}
+	if !strings.HasSuffix(source.Text, "\n") {
+		addition = "\n" + addition
+	}
+	source.Text += addition
+	if _, err := source.Parse(agents.Abilities()); err != nil {
+		return fmt.Errorf("%s cannot be added at the end of the file, which was left as it is: %w", p.Name, err)
+	}
+	if err := appendText(h.Config(), addition); err != nil {
+		return err
+	}
+	talk.say("Added %s to %s. A running watchdog starts it now; otherwise run `pantheon up`.", p.Name, h.Config())
+	return nil
+}
+
+func withFiles(p harness.Persona, workspace string, talk *Dialogue) (harness.Persona, error) {
+	for _, path := range []string{p.Harness, p.Definition} {
+		if _, err := os.Stat(config.Resolve(workspace, path)); path != "" && err != nil {
+			return p, Mistake{fmt.Errorf("%w: a relative path starts at the workspace, %s", err, workspace)}
+		}
+	}
+	if p.Harness != "" || p.Definition != "" {
+		return p, nil
+	}
+	found := harness.Discover(workspace)
+	var files harness.Persona
+	var err error
+	if i := slices.IndexFunc(found, func(other harness.Persona) bool { return other.Name == p.Name }); i >= 0 {
+		files = found[i]
+	} else {
+		files, err = writeStarter(workspace, p.Name, talk)
+	}
+	files.Description = cmp.Or(p.Description, files.Description)
+	return files, err
+}
+
+// appendText keeps the file's comments, line ends and identity: it may be a link into someone's dotfiles.
+func appendText(path, text string) error {
+	before, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if !utf8.Valid(before) {
+		return fmt.Errorf("%s is not UTF-8: save it as UTF-8, or add this to it yourself:\n%s", path, text)
+	}
+	if bytes.Contains(before, []byte("\r\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,173 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/chat"
+	chats "pantheon/internal/chat/all"
+	"pantheon/internal/chat/slack"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/message/place"
+)
+
+// A token may be pasted with its name, in quotes, or with a file's BOM.
+var pastedToken = regexp.MustCompile(`^\x{feff}?(?:export\s+)?(?:[A-Z0-9_]+=)?["']?([\w:.-]+)["']?$`)
+
+// Chat puts one persona on one service.
+type Chat struct {
+	Home    home.Home
+	Persona string
+	Service place.Service
+	// Import is the Telegram plugin's state directory, if its token is to be taken.
+	Import string
+	// Wait ends the set-up with a round trip.
+	Wait bool
+	Out  io.Writer
+
+	Client *control.Client
+	// Start has a watchdog run with the files as they now are.
+	Start        func(context.Context) error
+	AwaitPairing func(ctx context.Context, asked, expires time.Time) error
+}
+
+// Run stores nothing until the service has accepted it.
+func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
+	source, err := config.Read(c.Home.Config(), c.Home.Secrets())
+	if err != nil {
+		return err
+	}
+	before, err := source.Parse(agents.Abilities())
+	if err != nil {
+		return err
+	}
+	p, err := before.Persona(c.Persona)
+	if err != nil {
+		return Mistake{err}
+	}
+	after := source
+	tokens, allowed, err := c.takeTokens(ctx, p, talk)
+	if err != nil {
+		return err
+	}
+	if after.SecretsText, err = source.SetSecrets(tokens); err != nil {
+		return err
+	}
+	next, err := after.Parse(agents.Abilities())
+	if mistake, ok := errors.AsType[*config.Error](err); ok {
+		return Mistake{fmt.Errorf("nothing was stored, as then %s", mistake.Text)}
+	}
+	p, _ = next.Persona(c.Persona)
+	identity, err := c.check(ctx, p)
+	if err != nil {
+		return fmt.Errorf("nothing was stored, as %s's %s bot %w", p.Name, c.Service.Title(), err)
+	}
+	if err := c.allow(after, allowed, talk); err != nil {
+		return err
+	}
+	if err := replaceFile(c.Home.Secrets(), after.SecretsText); err != nil {
+		return err
+	}
+	talk.say("%s is @%s on %s. Its tokens are in %s.", p.Name, identity.Name, c.Service.Title(), c.Home.Secrets())
+	for _, path := range []string{p.Harness, p.Definition} {
+		if _, err := os.Stat(path); path != "" && err != nil {
+			return fmt.Errorf("%s cannot answer yet, as %s is missing: create it, or correct `harness` and `definition` in %s", p.Name, path, c.Home.Config())
+		}
+	}
+	return c.finish(ctx, identity, talk)
+}
+
+func (c Chat) takeTokens(ctx context.Context, p config.Persona, talk *Dialogue) (tokens config.Variables, allowed []string, err error) {
+	names := config.TokensOf(p.Name)
+	old, _ := p.Bot(c.Service)
+	tokens = config.Variables{}
+	take := func(name, question, stored string) {
+		if stored != "" {
+			question += " (Enter keeps the stored one)"
+		}
+		typed := talk.askSecret(ctx, question, stored != "")
+		if match := pastedToken.FindStringSubmatch(cmp.Or(typed, stored)); match != nil && talk.err == nil {
+			tokens[name] = match[1]
+		} else if err == nil {
+			err = cmp.Or[error](talk.err, Mistake{errors.New("nothing was stored, as that is no token: paste one on each line, by itself")})
+		}
+	}
+	if c.Service == place.Slack {
+		manifest, link := slack.Manifest(p.Name, p.DisplayName, cmp.Or(p.Description, "A Pantheon persona"))
+		fmt.Fprintf(c.Out, "%s\n\n%s\n\n", manifest, link)
+		talk.say("1. Open that link to create the app from the manifest above it, and install the app in your workspace.\n" +
+			"2. Copy the Bot User OAuth Token from OAuth & Permissions.\n" +
+			"3. Under Basic Information, generate an app-level token with the scope connections:write.\n")
+		take(names.SlackBot, "Bot token, xoxb-…", old.Token)
+		take(names.SlackApp, "App token, xapp-…", old.AppToken)
+		return tokens, nil, err
+	}
+
+	if old.SendOnly {
+		return nil, nil, Mistake{fmt.Errorf("%s hears Telegram through Claude Code's plugin. To have Pantheon hold the bot, remove the plugin "+
+			"from its `channels` in %s, and run this again with --import %s", p.Name, c.Home.Config(), p.PluginDir())}
+	}
+	here, _ := os.Getwd() // without it only an absolute path works
+	dir := cmp.Or(config.Resolve(here, c.Import), p.PluginDir())
+	plugin := config.ReadPlugin(dir)
+	switch {
+	case c.Import != "" && plugin.Token == "":
+		return nil, nil, Mistake{fmt.Errorf("%s has no TELEGRAM_BOT_TOKEN: give the plugin's state directory, often ~/.claude/channels/telegram", filepath.Join(dir, ".env"))}
+	case c.Import != "", plugin.Token != "" && old.Absent() && talk.atTerminal() && talk.confirm("Take over the bot of Claude Code's plugin in "+dir+"?", false):
+		talk.say("Stop any other Claude Code session that has the plugin switched on: it would poll the same bot.")
+		return config.Variables{names.Telegram: plugin.Token}, plugin.Allowed, nil
+	}
+	talk.say("Write /newbot to https://t.me/BotFather, which gives you a token.")
+	take(names.Telegram, "Bot token", old.Token)
+	return tokens, nil, err
+}
+
+// check returns an error that goes on from "the bot".
+func (c Chat) check(ctx context.Context, p config.Persona) (chat.Identity, error) {
+	settings, _ := p.Bot(c.Service)
+	bot := chats.Open(settings)
+	identity, err := bot.Identify(ctx)
+	if err == nil {
+		err = bot.Probe(ctx)
+	}
+	if err != nil {
+		return identity, fmt.Errorf("cannot connect: %w", err)
+	}
+	if len(identity.Faults) > 0 {
+		return identity, errors.New(strings.Join(identity.Faults, ". It also "))
+	}
+	return identity, nil
+}
+
+// allow makes owners of those whom the plugin let in, as they could approve tool use there.
+func (c Chat) allow(source config.Source, users []string, talk *Dialogue) error {
+	current, err := source.Parse(agents.Abilities())
+	if err != nil {
+		return err
+	}
+	known := current.Chats[c.Service]
+	users = slices.DeleteFunc(users, func(user string) bool {
+		return slices.Contains(known.Owners, user) || slices.Contains(known.Guests, user)
+	})
+	if len(users) == 0 {
+		return nil
+	}
+	line := fmt.Sprintf("owners = [%s]", strings.Join(slices.Concat(known.Owners, users), ", "))
+	if err := setLine(source, string(c.Service), line); err != nil {
+		return Mistake{fmt.Errorf("nothing was stored: put %s under [%s] in %s, and run this again (%w)", line, c.Service, source.Path, err)}
+	}
+	talk.say("The plugin's allowed senders are now owners in %s: %s.", source.Path, strings.Join(users, ", "))
+	return nil
+}

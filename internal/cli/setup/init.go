@@ -1,0 +1,156 @@
+// Package setup writes a home's configuration: `pantheon init` and `pantheon add`.
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"pantheon/harness"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/config"
+	"pantheon/internal/home"
+	"pantheon/internal/launch"
+)
+
+const secretsTemplate = `# One NAME=value a line. A persona's agent gets only those that its "secrets" key lists.
+`
+
+// Choices are the answers that Init proposes.
+type Choices struct {
+	Workspace      string
+	Trust          bool
+	PermissionMode string
+	Dirs           []string
+}
+
+// Init writes the home for a workspace. It overwrites nothing, and writes nothing before the last answer.
+func Init(h home.Home, choices Choices, talk *Dialogue) error {
+	if _, err := os.Stat(h.Config()); err == nil {
+		return reportExisting(h, choices.Workspace, talk)
+	}
+	if info, err := os.Stat(choices.Workspace); err == nil && !info.IsDir() {
+		return Mistake{fmt.Errorf("%s is not a folder: give the project's folder", choices.Workspace)}
+	}
+	if !slices.Contains(config.PermissionModes, choices.PermissionMode) {
+		return Mistake{fmt.Errorf("%q is not a permission mode: use one of %s", choices.PermissionMode, strings.Join(config.PermissionModes, ", "))}
+	}
+	for _, dir := range choices.Dirs {
+		if !isFolder(dir) {
+			return Mistake{fmt.Errorf("%s is not a folder: create it, or leave it out", dir)}
+		}
+	}
+	personas := offer(choices.Workspace, talk)
+	starters := len(personas) == 0 &&
+		talk.confirm("Write the starter personas "+strings.Join(harness.Starters(), " and ")+" into "+choices.Workspace+"?", true)
+	if talk.err == nil && len(personas) == 0 && !starters {
+		return errors.New("no persona was chosen, so nothing was written")
+	}
+	choices.ask(talk)
+	if talk.err != nil {
+		return talk.err
+	}
+
+	if starters {
+		for _, name := range harness.Starters() {
+			p, err := writeStarter(choices.Workspace, name, talk)
+			if err != nil {
+				return err
+			}
+			personas = append(personas, p)
+		}
+	}
+	text := choices.render()
+	for _, p := range personas {
+		text += table(p, "")
+	}
+	if err := h.Create(); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(h.Secrets()); err != nil {
+		if err := home.WriteFile(h.Secrets(), []byte(secretsTemplate)); err != nil {
+			return err
+		}
+	}
+	if err := home.WriteFile(h.Config(), []byte(text)); err != nil {
+		return err
+	}
+	for _, dir := range append([]string{choices.Workspace}, choices.Dirs...) {
+		if folder := launch.PrivacyFolder(dir); folder != "" {
+			talk.say("Warning: %s is in %s. On a Mac, a service is refused such a folder, or asked about it after each update of Claude Code.", dir, folder)
+		}
+	}
+	talk.say("Wrote %s. Start the personas with `pantheon up`.", h.Config())
+	return nil
+}
+
+func reportExisting(h home.Home, workspace string, talk *Dialogue) error {
+	existing, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
+	if err != nil {
+		return err
+	}
+	talk.say("%s exists and was left as it is. Its personas: %s.", h.Config(), strings.Join(existing.Names(), ", "))
+	if existing.Workspace != workspace {
+		talk.say("Its workspace is %s. For %s, add a persona with its own `workspace` there, or set another %s.",
+			existing.Workspace, workspace, home.EnvHome)
+		return nil
+	}
+	for _, p := range harness.Discover(workspace) {
+		if config.CheckName(p.Name) == nil && !slices.Contains(existing.Names(), p.Name) {
+			talk.say("`pantheon add %s` adds %[1]s, which is in the workspace.", p.Name)
+		}
+	}
+	return nil
+}
+
+// offer proposes a definition without a harness only if there is nothing else:
+// most such files are subagents, and each persona is a running session.
+func offer(workspace string, talk *Dialogue) []harness.Persona {
+	found := harness.Discover(workspace)
+	anyHarness := slices.ContainsFunc(found, func(p harness.Persona) bool { return p.Harness != "" })
+	var chosen []harness.Persona
+	for _, p := range found {
+		files := strings.Trim(p.Harness+", "+p.Definition, ", ")
+		if err := config.CheckName(p.Name); err != nil {
+			talk.say("Left out %s: %v. Add it with `pantheon add NAME --harness FILE`.", files, err)
+		} else if talk.confirm(fmt.Sprintf("Keep a session running for %s (%s)?", p.Name, files), p.Harness != "" || !anyHarness) {
+			chosen = append(chosen, p)
+		} else if talk.err == nil {
+			talk.say("Left out %s. `pantheon add %[1]s` adds it later.", p.Name)
+		}
+	}
+	return chosen
+}
+
+func (c *Choices) ask(talk *Dialogue) {
+	c.Trust = talk.confirm("Trust "+c.Workspace+" and the MCP servers in its .mcp.json? Claude Code will run what they configure.", c.Trust)
+	c.PermissionMode = talk.choose("Permission mode", config.PermissionModes, c.PermissionMode)
+	for {
+		dir := talk.ask("Another folder that the personas may work in (Enter for no more)", "")
+		if dir == "" {
+			return
+		}
+		// A folder that is dragged into a terminal comes quoted, or with its spaces escaped.
+		dir = config.Resolve(c.Workspace, strings.ReplaceAll(strings.Trim(dir, `"'`), `\ `, " "))
+		if !isFolder(dir) {
+			talk.say("%s is not a folder.", dir)
+			continue
+		}
+		c.Dirs = append(c.Dirs, dir)
+	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func writeStarter(workspace, name string, talk *Dialogue) (harness.Persona, error) {
+	p, err := harness.WriteStarter(workspace, name)
+	if err == nil {
+		talk.say("%s is described in %s and %s. Edit them to make it yours.", name, p.Definition, p.Harness)
+	}
+	return p, err
+}

@@ -1,0 +1,145 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/chat"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/message"
+	"pantheon/internal/message/place"
+	"pantheon/internal/store"
+)
+
+const (
+	roundTripLimit = 10 * time.Minute
+	// hintAfter is how long a person waits before they are told what may be wrong.
+	hintAfter    = 45 * time.Second
+	pollInterval = 200 * time.Millisecond
+)
+
+var silenceHints = map[place.Service]string{
+	place.Slack: "In the app's settings, App Home must allow messages in the Messages Tab, and Event Subscriptions must have message.im.",
+}
+
+// finish calls the set-up good only after a round trip, since tokens can be right and the bot still deaf.
+func (c Chat) finish(ctx context.Context, bot chat.Identity, talk *Dialogue) error {
+	if !c.Wait && c.Client.Reload(ctx) != nil {
+		talk.say("No message has been tried. Run `pantheon up`, then `pantheon pair` if you are not an owner yet, and write to @%s.", bot.Name)
+		return nil
+	}
+	if err := c.Start(ctx); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := c.pair(ctx, bot, talk); err != nil {
+		return err
+	}
+	if !c.Wait {
+		talk.say("No message has been tried: write to @%s, or run this again with --wait.", bot.Name)
+		return nil
+	}
+	talk.say("Now send @%s any direct message. Waiting for that, and for its answer…", bot.Name)
+	ctx, cancel := context.WithTimeoutCause(ctx, roundTripLimit, errors.New("no direct message was answered, so the set-up is not known to work"))
+	defer cancel()
+	db, err := store.OpenReadOnly(ctx, c.Home.Database())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for told := map[string]bool{}; ; {
+		exchanges, err := db.Exchanges(ctx, c.Service, c.Persona, began)
+		if done, failure := judge(exchanges); done || err != nil {
+			if err = errors.Join(err, failure); err == nil {
+				talk.say("%s heard you and answered. It works.", c.Persona)
+			}
+			return err
+		}
+		for _, hint := range c.hints(ctx, len(exchanges) == 0 && time.Since(began) > hintAfter) {
+			if !told[hint] {
+				told[hint] = true
+				talk.say("%s", hint)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func (c Chat) pair(ctx context.Context, bot chat.Identity, talk *Dialogue) error {
+	settings, err := config.Load(c.Home.Config(), c.Home.Secrets(), agents.Abilities())
+	if err != nil {
+		return err
+	}
+	paired, err := c.Client.Pairings(ctx)
+	if err != nil || len(settings.Chats[c.Service].Owners) > 0 || slices.ContainsFunc(paired, func(p control.Pairing) bool { return p.Service == c.Service }) {
+		return err
+	}
+	if err := c.awaitConnection(ctx); err != nil {
+		return err
+	}
+	asked := time.Now()
+	code, err := c.Client.PairingCode(ctx)
+	if err != nil {
+		return err
+	}
+	talk.say("To become the owner, send this code to @%s by direct message within ten minutes. %s", bot.Name, silenceHints[c.Service])
+	if fmt.Fprintln(c.Out, code.Code); !c.Wait {
+		return nil
+	}
+	return c.AwaitPairing(ctx, asked, code.Expires)
+}
+
+// awaitConnection keeps a person from writing to a bot that would not hear it.
+func (c Chat) awaitConnection(ctx context.Context) error {
+	for began := time.Now(); time.Since(began) < hintAfter && ctx.Err() == nil; time.Sleep(pollInterval) {
+		if slices.ContainsFunc(c.status(ctx).Chats, func(bot chat.Status) bool { return bot.Service == c.Service && bot.State == chat.Connected }) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the watchdog has not connected %s's bot: `pantheon status` says why", c.Persona)
+}
+
+func (c Chat) status(ctx context.Context) control.Persona {
+	status, _ := c.Client.Status(ctx) // the watchdog may be restarting
+	for _, p := range status.Personas {
+		if p.Name == c.Persona {
+			return p
+		}
+	}
+	return control.Persona{}
+}
+
+func (c Chat) hints(ctx context.Context, silent bool) (hints []string) {
+	for _, warning := range c.status(ctx).Warnings {
+		if warning.Code != string(c.Service)+"_no_owner" { // it outlasts the pairing by a moment
+			hints = append(hints, warning.Text)
+		}
+	}
+	if silent {
+		hints = append(hints, "Nothing has come yet. Only an owner or a guest is heard: `pantheon logs` names anyone who was ignored. "+silenceHints[c.Service])
+	}
+	return hints
+}
+
+func judge(exchanges []store.Exchange) (done bool, failure error) {
+	for _, e := range exchanges {
+		switch {
+		case e.State.Ended() && e.State != message.Answered:
+			return true, fmt.Errorf("the message arrived, but ended as %s: %s", e.State, e.Reason)
+		case e.Answer == store.Refused:
+			return true, errors.New("the message was answered, but the answer could not be posted: " + e.Refusal)
+		case e.Answer == store.Posted:
+			return true, nil
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,160 @@
+package cron
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	// lateAfter is how long after its time a run counts as missed.
+	lateAfter = 2 * time.Minute
+	// maxMissed bounds the skips that one long absence records singly.
+	maxMissed = 400
+)
+
+var (
+	jobName      = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]*$`)
+	slashCommand = regexp.MustCompile(`^\s*/[\p{L}\p{N}\p{M}_:-]+(\s|$)`)
+)
+
+// Job is a prompt with its time. It is stored, so fields are only added.
+type Job struct {
+	Name string `json:"name"`
+	// A job has a Schedule, or else runs once, At a time.
+	Schedule string    `json:"schedule,omitempty"`
+	At       time.Time `json:"at,omitzero"`
+	Timezone string    `json:"timezone,omitempty"`
+	// Owed marks one run of the recurring job of this name, which a session lost.
+	Owed bool `json:"owed,omitempty"`
+
+	Prompt      string        `json:"prompt,omitempty"`
+	PromptFile  string        `json:"prompt_file,omitempty"`
+	When        []string      `json:"when,omitempty"`
+	WhenTimeout time.Duration `json:"when_timeout,omitempty"`
+	SkipMissed  bool          `json:"skip_missed,omitempty"`
+	ReportTo    string        `json:"report_to,omitempty"`
+	// Private marks a job that was asked for in a private place, which ReportTo then is.
+	Private bool `json:"private,omitempty"`
+}
+
+// CheckName refuses what cannot name a job.
+func CheckName(name string) error {
+	// A count in the pattern would take milliseconds to compile, in each hook.
+	if !jobName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
+		return fmt.Errorf("%q cannot name a job: use up to 64 letters, digits, dots, - and _", name)
+	}
+	return nil
+}
+
+// ParseMissed reads the value of missed, and reports whether it is "skip".
+func ParseMissed(value string) (bool, error) {
+	if value != "" && value != "run" && value != "skip" {
+		return false, fmt.Errorf(`missed %q is unknown: use "run" or "skip"`, value)
+	}
+	return value == "skip", nil
+}
+
+// MessageText words a job's prompt for an envelope, inside which the agent expands no slash command.
+func MessageText(prompt string) string {
+	if slashCommand.MatchString(prompt) {
+		return "Carry out this command or skill of yours, as if it had been typed at the prompt:\n" + prompt
+	}
+	return prompt
+}
+
+// Once reports whether the job runs only once.
+func (j Job) Once() bool { return j.Schedule == "" }
+
+// Next returns a job's next due time, for one that is new at now.
+func (j Job) Next(now time.Time) (time.Time, error) {
+	if j.Once() {
+		return j.At, nil
+	}
+	s, err := Parse(j.Schedule, j.Timezone)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return s.Next(now), nil
+}
+
+// Round is what has come due of a job.
+type Round struct {
+	// Due is the latest due time, which alone may run. Missed are the earlier
+	// ones; More says that there were too many to list.
+	Due    time.Time
+	Late   bool
+	Missed []time.Time
+	More   bool
+	Next   time.Time // zero when the job is over
+}
+
+// Round works out what is due at now, given the first due time that has not been dealt with.
+func (j Job) Round(due, now time.Time) (Round, error) {
+	round := Round{Due: due}
+	if !j.Once() {
+		s, err := Parse(j.Schedule, j.Timezone)
+		if err != nil {
+			return round, err
+		}
+		for round.Next = s.Next(due); !round.Next.After(now); round.Next = s.Next(round.Due) {
+			if round.More = len(round.Missed) == maxMissed; round.More {
+				round.Due = s.latest(round.Next, now)
+			} else {
+				round.Missed, round.Due = append(round.Missed, round.Due), round.Next
+			}
+		}
+	}
+	round.Late = now.Sub(round.Due) > lateAfter
+	return round, nil
+}
+
+// latest returns the last due time up to now, without visiting each one since due.
+func (s Schedule) latest(due, now time.Time) time.Time {
+	if s.spec == nil {
+		return due.Add(now.Sub(due) / s.every * s.every)
+	}
+	for back := time.Minute; back < now.Sub(due); back *= 2 {
+		if near := s.Next(now.Add(-back)); !near.After(now) {
+			due = near
+			break
+		}
+	}
+	for next := s.Next(due); !next.After(now); next = s.Next(due) {
+		due = next
+	}
+	return due
+}
+
+// Reschedule returns the next due time of a job that was old, when next and
+// last were its coming and its latest due time. Moving a daily job's time
+// neither doubles nor drops that day's run, and an edit forgives no missed run.
+func (j Job) Reschedule(old Job, next, last, now time.Time) (time.Time, error) {
+	if j.Schedule == old.Schedule && j.Timezone == old.Timezone && j.At.Equal(old.At) {
+		return next, nil
+	}
+	s, err := Parse(j.Schedule, j.Timezone)
+	before, oldErr := Parse(old.Schedule, old.Timezone)
+	if err != nil || oldErr != nil {
+		return j.Next(now)
+	}
+	date := func(t time.Time) string { return t.In(s.location).Format(time.DateOnly) }
+	switch {
+	case !s.onceADay() || !before.onceADay():
+		if next.Before(now) && s.spec != nil {
+			now = next.Add(-time.Second)
+		}
+		return s.Next(now), nil
+	case date(next) <= date(now):
+		now = next.Add(-2 * day)
+		for date(s.Next(now)) < date(next) {
+			now = s.Next(now)
+		}
+	}
+	due := s.Next(now)
+	if !last.IsZero() && date(due) == date(last) {
+		due = s.Next(due)
+	}
+	return due, nil
+}

@@ -1,0 +1,151 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"pantheon/internal/home"
+	"pantheon/internal/store"
+)
+
+// Mistake is a place to which no backup may go.
+type Mistake struct{ error }
+
+// Backup makes dir a copy of the home, whole or not at all. A watchdog may be running.
+func Backup(ctx context.Context, h home.Home, dir string) error {
+	if _, err := os.Stat(h.Config()); err != nil {
+		return fmt.Errorf("there is no home to copy: %w", err)
+	}
+	dir, err := destination(h, dir)
+	if err != nil {
+		return Mistake{err}
+	}
+	partial, err := os.MkdirTemp(filepath.Dir(dir), ".pantheon-partial-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(partial) }() // it is gone if all went well
+	if err := fill(ctx, h, home.Home(partial)); err != nil {
+		return err
+	}
+	// Unlike os.Rename, this replaces an empty folder.
+	if err := syscall.Rename(partial, dir); err != nil {
+		return fmt.Errorf("put the copy at %s: %w: name a new folder", dir, err)
+	}
+	return syncFolder(filepath.Dir(dir))
+}
+
+// destination returns dir without links, if it is new or empty and lies outside the home.
+func destination(h home.Home, dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		if resolved, err = filepath.EvalSymlinks(filepath.Dir(dir)); err != nil {
+			return "", fmt.Errorf("%w: make that folder first", err)
+		}
+		resolved = filepath.Join(resolved, filepath.Base(dir))
+	}
+	for above := resolved; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if same(above, string(h)) {
+			return "", fmt.Errorf("%s is inside the home, and would be lost with it: choose a folder elsewhere", dir)
+		}
+	}
+	switch entries, err := os.ReadDir(resolved); {
+	case len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("%s exists, and is not an empty folder: name a new one", dir)
+	case same(resolved, "."):
+		return "", errors.New("the copy would replace the current folder: name a new one")
+	}
+	return resolved, nil
+}
+
+func same(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// fill takes only what it names, so that no pid can reach the copy and let it end the original's processes.
+func fill(ctx context.Context, from, to home.Home) error {
+	// A file is written before the record that names it, and so is copied after the
+	// database. An outgoing one is deleted once posted, and so is copied before it as well.
+	if err := copyAll(ctx, from.Outgoing(), to.Outgoing()); err != nil {
+		return err
+	}
+	if _, err := os.Stat(from.Database()); !errors.Is(err, fs.ErrNotExist) {
+		if err := store.Copy(ctx, from.Database(), to.Database()); err != nil {
+			return err
+		}
+	}
+	paths := []string{from.Outgoing(), from.Config(), from.Secrets()}
+	for _, folder := range from.Personas() {
+		paths = append(paths, folder.Inbox(), folder.AutoMemory(), string(folder.Conversation()), folder.Path("down"),
+			folder.Path("telegram/.env"), folder.Path("telegram/access.json"))
+	}
+	for _, path := range paths {
+		if err := copyAll(ctx, path, filepath.Join(string(to), path[len(from):])); err != nil {
+			return err
+		}
+	}
+	return filepath.WalkDir(string(to), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		return syncFolder(path)
+	})
+}
+
+// copyAll copies a file, or a folder's files. It follows no link within a folder, and passes over what is not there.
+func copyAll(ctx context.Context, from, to string) error {
+	root, err := filepath.EvalSymlinks(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			err = copyFile(path, to+path[len(root):])
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		return errors.Join(err, ctx.Err())
+	})
+}
+
+// copyFile keeps the file's age, by which it is pruned.
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700)); err != nil {
+		return err
+	}
+	copied, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, os.Chtimes(to, info.ModTime(), info.ModTime()), copied.Sync(), copied.Close())
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

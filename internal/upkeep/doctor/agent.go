@@ -1,0 +1,54 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/launch"
+	"pantheon/internal/proc"
+)
+
+const runLimit = 30 * time.Second
+
+func run(ctx context.Context, program string, env config.Variables, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, runLimit, fmt.Errorf("no answer within %s", runLimit))
+	defer cancel()
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Env = "/", launch.EnvList(env)
+	const maxOutput = 200
+	output, err := proc.Output(ctx, command, maxOutput)
+	return strings.TrimSpace(output), err
+}
+
+func (f *findings) agent(ctx context.Context, h home.Home, p config.Persona, program agent.Agent, env config.Variables, live control.Persona) {
+	path, err := launch.FindProgram(p.Command, env["PATH"])
+	if err != nil {
+		f.failWith("agent", err.Error()+" in "+h.Config(), "). ", "")
+		return
+	}
+	version, err := run(ctx, path, env, "--version")
+	traits := program.Traits()
+	switch number := agent.Version(version); {
+	case err != nil:
+		f.fail("agent", fmt.Sprintf("%s does not run: %v", path, err), "Install it again, or correct `command`.")
+		return
+	case traits.TooOld(number):
+		f.fail("agent", traits.WhyTooOld(number), traits.Upgrade)
+		return
+	case number != traits.TestedVersion:
+		f.pass("agent", fmt.Sprintf("%s is %s; Pantheon was tested with %s, and `pantheon doctor --selftest` tries this one", path, number, traits.TestedVersion))
+	default:
+		f.pass("agent", path+" is "+number)
+	}
+	if spec, _ := h.Persona(p.Name).Spec().Read(); spec.Program == path {
+		path = spec.Executable() // the sessions may be using an earlier version
+	}
+	f.login(ctx, p, program, path, env, live)
+}

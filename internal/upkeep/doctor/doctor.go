@@ -1,0 +1,117 @@
+// Package doctor finds what is wrong with a home, as the calling process sees it, and says how to mend it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/tmux"
+	"pantheon/launchagents"
+)
+
+// findings are the checks so far, of one persona or of the home.
+type findings struct {
+	persona string
+	checks  []control.Check
+	logins  *logins // shared by all personas
+}
+
+func (f *findings) pass(check, text string) {
+	f.checks = append(f.checks, control.Check{Check: check, Persona: f.persona, OK: true, Text: text})
+}
+
+func (f *findings) warn(check, text, fix string) {
+	f.checks = append(f.checks, control.Check{Check: check, Persona: f.persona, OK: true, Warning: true, Text: text, Fix: fix})
+}
+
+func (f *findings) fail(check, text, fix string) {
+	f.checks = append(f.checks, control.Check{Check: check, Persona: f.persona, Text: text, Fix: fix})
+}
+
+// failWith splits a text that ends with its own remedy.
+func (f *findings) failWith(check, text, separator, otherwise string) {
+	if cause, fix, found := strings.Cut(text, separator); found {
+		f.fail(check, cause, fix)
+	} else {
+		f.fail(check, text, otherwise)
+	}
+}
+
+// Examine runs every check. status has no watchdog's pid if none runs.
+func Examine(ctx context.Context, h home.Home, status control.Status) []control.Check {
+	var f findings
+	f.service(h, status.Watchdog.PID)
+	if version, err := tmux.Version(ctx); err != nil {
+		f.fail("tmux", err.Error(), "Install tmux 3.2 or later, where the watchdog's PATH finds it.")
+	} else {
+		f.pass("tmux", version)
+	}
+	f.mode(string(h), 0o700)
+	f.mode(h.Secrets(), 0o600)
+	settings, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
+	if err != nil {
+		f.fail("config", err.Error(), "Correct the file, and run this again for the personas' checks.")
+		return f.checks
+	}
+	f.pass("config", h.Config()+" is good, and no two personas share a token or a state directory")
+
+	var known logins
+	known.noteAnswers(h, settings, status)
+	each := make([]findings, len(settings.Personas))
+	var examining sync.WaitGroup
+	for i, p := range settings.Personas {
+		var live control.Persona
+		if at := slices.IndexFunc(status.Personas, func(s control.Persona) bool { return s.Name == p.Name }); at >= 0 {
+			live = status.Personas[at]
+		}
+		each[i] = findings{persona: p.Name, logins: &known}
+		examining.Go(func() {
+			each[i].examine(ctx, h, p, live)
+			each[i].guests(settings, p)
+		})
+	}
+	examining.Wait()
+	for _, one := range each {
+		f.checks = append(f.checks, one.checks...)
+	}
+	return f.checks
+}
+
+func (f *findings) service(h home.Home, watchdog int) {
+	if watchdog != 0 {
+		f.pass("watchdog", fmt.Sprintf("it runs as pid %d, and these checks ran in its environment", watchdog))
+	} else {
+		f.fail("watchdog", "it does not run, so these checks ran in this shell's environment, which a service does not have",
+			"Run `pantheon up`, and then this again.")
+	}
+	service, installed := launchagents.Installed(string(h))
+	if !installed {
+		f.pass("service", "none is installed, so nothing starts at login; `pantheon install` changes that")
+	} else if program, err := service.Program(); err != nil {
+		f.fail("service", fmt.Sprintf("its %s file cannot start Pantheon: %v", service.Manager, err), "Run `pantheon install` again.")
+	} else {
+		f.pass("service", fmt.Sprintf("%s starts %s at login", service.Manager, program))
+	}
+}
+
+func (f *findings) mode(path string, widest fs.FileMode) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		f.fail("modes", err.Error(), "Make it yours, and readable.")
+	case info.Mode().Perm()&^widest&0o077 != 0:
+		f.fail("modes", fmt.Sprintf("%s has mode %04o, so other users may read it", path, info.Mode().Perm()), fmt.Sprintf("chmod %o '%s'", widest, path))
+	default:
+		f.pass("modes", path+" is private")
+	}
+}

@@ -1,0 +1,162 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"pantheon/internal/agent"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/chat"
+	chats "pantheon/internal/chat/all"
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/launch"
+	"pantheon/internal/policy"
+)
+
+// readLimit ends the wait for a folder, behind which macOS may have opened a dialog that nobody sees.
+const readLimit = 5 * time.Second
+
+// These warnings are what the checks have found for themselves.
+var checkedAlready = []string{"config", "harness_missing", "program_missing", "workspace_missing", "folder_missing", "mcp_config", "no_watchdog",
+	"login", "agent_too_old", "slack_token", "slack_setup", "telegram_token"}
+
+func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, live control.Persona) {
+	program, _ := agents.Named(p.Agent) // the configuration has checked it
+	env := launch.Environment(h, p, program)
+	readable := f.folder(p.Workspace, listFolder)
+	for _, dir := range p.Dirs {
+		f.folder(dir, listFolder)
+	}
+	// Any other read there might hang too.
+	if readable {
+		if _, err := launch.MarkdownVersion(p); err != nil {
+			f.failWith("harness", err.Error()+" in "+h.Config(), "). ", "")
+		} else {
+			f.pass("harness", strings.Trim(p.Harness+", "+p.Definition, ", "))
+		}
+		f.servers(h, p, program, env)
+	}
+	f.agent(ctx, h, p, program, env, live)
+	if program.Traits().ShunsRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
+		f.fail("bypass", "it runs as root, to whom its agent refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
+	}
+	f.pass("variables", strings.Join(slices.Sorted(maps.Keys(env)), " "))
+	for _, bot := range p.Bots {
+		f.bot(ctx, bot, live)
+	}
+	for _, warning := range live.Warnings {
+		if !slices.Contains(checkedAlready, warning.Code) {
+			f.failWith(warning.Code, warning.Text, ". ", "It clears with its cause. See `pantheon logs "+p.Name+"`.")
+		}
+	}
+}
+
+func listFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if _, err := folder.ReadDir(1); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+// folder reports whether it can be read.
+func (f *findings) folder(dir string, read func(string) error) bool {
+	result := make(chan error, 1)
+	go func() { result <- read(dir) }()
+	err := fmt.Errorf("no answer within %s", readLimit)
+	select {
+	case err = <-result:
+	case <-time.After(readLimit):
+	}
+	const move = "Move it out of there, for example to ~/Workspace. Leave given in System Settings is lost with each update of Claude Code."
+	switch guarded := launch.PrivacyFolder(dir); {
+	case err != nil && guarded != "" && !errors.Is(err, os.ErrNotExist):
+		f.fail("folder", fmt.Sprintf("%s cannot be read (%v), most likely because macOS guards %s", dir, launch.Cause(err), guarded), move)
+	case err != nil:
+		f.fail("folder", fmt.Sprintf("%s cannot be read (%v)", dir, launch.Cause(err)), "Create or mount it, or correct `workspace` or `dirs`.")
+	case guarded != "" && runtime.GOOS == "darwin":
+		f.fail("privacy", fmt.Sprintf("%s is in %s, which macOS guards", dir, guarded), move)
+	case guarded != "":
+		f.pass("privacy", fmt.Sprintf("%s is in %s, which would be a privacy folder on macOS", dir, guarded))
+	default:
+		f.pass("folder", dir)
+	}
+	return err == nil
+}
+
+func (f *findings) servers(h home.Home, p config.Persona, program agent.Agent, env config.Variables) {
+	own, err := launch.OwnServers(p)
+	if err != nil {
+		f.failWith("mcp_config", err.Error()+" in "+h.Config(), "). ", "")
+		return
+	}
+	var names []string
+	alike := map[string]string{}
+	for _, server := range launch.Servers(p, own, program, env) {
+		names = append(names, fmt.Sprintf("%s (%s)", server.Name, server.Source))
+		if other, taken := alike[policy.Normal(server.Name)]; taken {
+			f.fail("mcp_names", fmt.Sprintf("the agent cannot tell its MCP servers %q and %q apart", other, server.Name), "Rename one, in ASCII letters.")
+		}
+		alike[policy.Normal(server.Name)] = server.Name
+		// The agent sets its own variables for a server.
+		missing := slices.DeleteFunc(server.Definition.Missing(env), func(name string) bool {
+			return strings.HasPrefix(name, "CLAUDE_PLUGIN_") || name == "CLAUDE_PROJECT_DIR"
+		})
+		if len(missing) > 0 {
+			f.fail("mcp_variables", fmt.Sprintf("its MCP server %q needs %s, which it does not get", server.Name, strings.Join(missing, " and ")),
+				fmt.Sprintf("Put that in %s, and list it in %s's `secrets`.", h.Secrets(), p.Name))
+		}
+	}
+	f.pass("mcp", strings.TrimSuffix(fmt.Sprintf("policy %s: %s", p.Tools.Policy, strings.Join(names, ", ")), ": "))
+}
+
+// bot opens no connection, which would take messages from the watchdog's.
+func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Persona) {
+	if settings.Absent() {
+		return
+	}
+	check, bot := string(settings.Service), chats.Open(settings)
+	identity, err := bot.Identify(ctx)
+	connected := slices.ContainsFunc(live.Chats, func(s chat.Status) bool { return s.Service == settings.Service && s.State == chat.Connected })
+	if err == nil && !connected {
+		err = bot.Probe(ctx)
+	}
+	switch {
+	case err != nil && chat.TroubleOf(err).Kind <= chat.Unreached:
+		f.fail(check, "its bot cannot reach the service: "+err.Error(), "Check the network, any proxy, and api_url.")
+	case err != nil:
+		f.fail(check, "its bot cannot connect: "+err.Error(), fmt.Sprintf("Do that, and run `pantheon %s setup %s`.", check, f.persona))
+	case len(identity.Faults) > 0:
+		f.failWith(check, "its bot "+strings.Join(identity.Faults, ". It also "), ": ", "")
+	default:
+		f.pass(check, "its tokens are good, for @"+identity.Name)
+	}
+}
+
+func (f *findings) guests(settings *config.Config, p config.Persona) {
+	hasGuests := func(bot config.Bot) bool { return len(settings.Chats[bot.Service].Guests) > 0 && !bot.SendOnly }
+	if !slices.ContainsFunc(p.Bots, hasGuests) {
+		return
+	}
+	if !p.PerThread {
+		f.fail("guests", "guests talk to the one conversation that also holds your direct messages and its jobs", `Set conversation = "per-thread".`)
+	}
+	if p.Can.AutoMemory && p.AutoMemory == config.SharedAutoMemory {
+		f.warn("auto_memory", "it has guests, and shares its agent's auto memory with every session in its repository, yours included, so a guest may learn what any of them has noted",
+			`Set auto_memory = "off", or "own" if only its own notes may reach a guest.`)
+	}
+}

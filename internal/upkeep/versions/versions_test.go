@@ -1,0 +1,137 @@
+package versions_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agent/claude"
+	"pantheon/internal/control"
+	"pantheon/internal/home"
+	"pantheon/internal/upkeep/versions"
+)
+
+// fixture has a script for an agent, which fails the self-test if it contains the word "broken".
+type fixture struct {
+	t      *testing.T
+	home   home.Home
+	keeper *versions.Keeper
+	use    versions.Use
+	tests  int
+	news   map[string]string // by id
+}
+
+// newFixture installs a program, and has it answer.
+func newFixture(t *testing.T, script string) *fixture {
+	t.Helper()
+	f := &fixture{t: t, home: home.Home(t.TempDir()), news: map[string]string{}}
+	f.use = versions.Use{Agent: claude.Agent{}, Command: "claude", Installed: filepath.Join(t.TempDir(), "내 claude")}
+	f.restartWatchdog()
+	f.install(script)
+	f.use.Running = versions.Build{Version: f.choose().Version}
+	require.False(t, f.choose().Proven)
+	f.use.Answered = true
+	require.True(t, f.choose().Proven)
+	return f
+}
+
+func (f *fixture) restartWatchdog() {
+	f.keeper = &versions.Keeper{
+		Home: f.home,
+		SelfTest: func(_ context.Context, _ agent.Agent, program string) (control.Check, error) {
+			f.tests++
+			script, err := os.ReadFile(program)
+			return control.Check{Check: "start", OK: !strings.Contains(string(script), "broken")}, err
+		},
+		Tell: func(_ context.Context, _, id, news string) error {
+			f.news[id] = news
+			return nil
+		},
+	}
+}
+
+// install overwrites the program in place, as an editor would.
+func (f *fixture) install(script string) {
+	require.NoError(f.t, os.WriteFile(f.use.Installed, []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+}
+
+func (f *fixture) choose() versions.Choice {
+	choice, err := f.keeper.Choose(f.t.Context(), f.use)
+	require.NoError(f.t, err)
+	return choice
+}
+
+// settle lets the reviews come to their end, and returns the script that a launch would start.
+func (f *fixture) settle() string {
+	f.choose()
+	for range 3 {
+		require.NoError(f.t, f.keeper.Review(f.t.Context(), []versions.Use{f.use}))
+	}
+	choice := f.choose()
+	script, err := os.ReadFile(home.Spec{Program: choice.Program, Kept: choice.Kept}.Executable())
+	require.NoError(f.t, err)
+	return string(script)
+}
+
+func TestEachBrokenVersionIsTestedOnceAndHeldBack(t *testing.T) {
+	f := newFixture(t, "echo 3.0.0")
+	f.install("echo 3.0.1 # broken")
+	assert.Contains(t, f.settle(), "3.0.0")
+	f.restartWatchdog()
+	assert.Contains(t, f.settle(), "3.0.0")
+	assert.Equal(t, 1, f.tests)
+
+	f.install("exit 1 # broken and half written")
+	assert.Contains(t, f.settle(), "3.0.0")
+	assert.Contains(t, f.choose().Failure, "a version that does not run")
+	assert.Len(t, f.news, 2)
+
+	f.install("echo 3.0.2")
+	assert.Equal(t, "3.0.0", f.choose().Version, "it has not passed yet")
+	assert.Contains(t, f.settle(), "3.0.2")
+	assert.Empty(t, f.choose().Failure)
+}
+
+func TestAnEditedWrapperAppliesAtOnce(t *testing.T) {
+	f := newFixture(t, "echo 3.0.0")
+	f.install("export EDITED=1; echo 3.0.0")
+	assert.Equal(t, home.StampOf(f.use.Installed), f.choose().Kept.Stamp)
+	assert.Contains(t, f.settle(), "EDITED")
+	assert.Zero(t, f.tests)
+}
+
+func TestAWrapperWhoseProgramWasReplacedCannotHoldItBack(t *testing.T) {
+	version := filepath.Join(t.TempDir(), "version")
+	require.NoError(t, os.WriteFile(version, []byte("3.0.0\n"), 0o600))
+	wrapper := "read -r version < " + version + "; echo $version"
+	f := newFixture(t, wrapper)
+	require.NoError(t, os.WriteFile(version, []byte("3.0.1\n"), 0o600))
+	f.install(wrapper + " # broken")
+	assert.Contains(t, f.settle(), "broken")
+	assert.False(t, f.choose().Proven)
+	assert.Contains(t, f.choose().Failure, "No copy of an earlier version could be kept")
+}
+
+func TestAProgramThatHangsHoldsNoPersonaUp(t *testing.T) {
+	f := newFixture(t, "echo 3.0.0")
+	asked := filepath.Join(t.TempDir(), "asked")
+	f.install("if [ -e " + asked + " ]; then echo again > " + asked + "; exec /bin/sleep 600; fi; : > " + asked + "; exit 1")
+	f.choose()
+	ctx, cancel := context.WithCancel(t.Context())
+	reviewed := make(chan error)
+	go func() { reviewed <- f.keeper.Review(ctx, []versions.Use{f.use}) }()
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(asked)
+		return len(text) > 0
+	}, time.Minute, 10*time.Millisecond)
+	assert.Equal(t, "3.0.0", f.choose().Version)
+	cancel()
+	assert.ErrorIs(t, <-reviewed, context.Canceled, "the review was still waiting")
+}
