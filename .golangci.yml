@@ -137,6 +137,8 @@ linters:
             - slices
             - strings
             - time
+            - al.essio.dev/pkg/shellescape
+            - github.com/dustin/go-humanize
             - pantheon/internal/agent$
             - pantheon/internal/approval
             - pantheon/internal/cron

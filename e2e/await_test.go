@@ -41,7 +41,7 @@ func (w *world) awaitHold(name string, hold persona.Hold) {
 
 func warningOf(status control.Persona, code string) string {
 	for _, warning := range status.Warnings {
-		if warning.Code == code {
+		if string(warning.Code) == code {
 			return warning.Text
 		}
 	}

@@ -292,7 +292,7 @@ func TestALongAbsenceReachesTheOwner(t *testing.T) {
 	require.NoError(t, err)
 	left := time.Now().Add(-48 * time.Hour)
 	require.NoError(t, db.SetFact(t.Context(), left, "alive_at", left.Format(time.RFC3339), ""))
-	require.NoError(t, db.PutJob(t.Context(), store.Job{Persona: "pm", Source: store.Added, Next: left.Add(time.Hour),
+	require.NoError(t, db.PutJob(t.Context(), cron.Entry{Persona: "pm", Source: cron.Added, Due: left.Add(time.Hour),
 		Job: cron.Job{Name: "reminder", At: left.Add(time.Hour), Prompt: "SAY late"}}))
 	require.NoError(t, db.Close())
 	w.ok("up")

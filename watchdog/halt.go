@@ -2,40 +2,39 @@ package watchdog
 
 import (
 	"context"
+	"log/slog"
 	"slices"
+	"time"
 
+	agents "pantheon/internal/agent/all"
 	"pantheon/internal/home"
-	"pantheon/runner"
+	"pantheon/internal/store"
+	"pantheon/internal/supervisor"
 )
 
-// Halt stops the named personas while no watchdog runs, and interrupts their
-// running messages. Without names it stops all, and the tmux server.
+// Halt stops the named personas while no watchdog runs, and interrupts their running messages.
+// Without names it stops all, and the tmux server. It ends the processes even if it returns an error.
 func Halt(ctx context.Context, homeDir string, names ...string) error {
-	chosen := slices.DeleteFunc(home.Home(homeDir).Personas(), func(folder home.Folder) bool {
-		return len(names) > 0 && !slices.Contains(names, folder.Name())
-	})
-	return withLock(Options{Home: homeDir}, func(d *daemon) error {
-		err := d.withStore(ctx, func() error {
-			for _, folder := range chosen {
-				l := newLoop(d, folder)
-				if err := l.load(ctx); err != nil {
-					return err
-				}
-				if err := l.shutDown(ctx); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			// The processes can be ended without the store.
-			for _, folder := range chosen {
-				runner.Stop(homeDir, folder.Name())
-			}
+	h := home.Home(homeDir)
+	var chosen []string
+	for _, folder := range h.Personas() {
+		if len(names) == 0 || slices.Contains(names, folder.Name()) {
+			chosen = append(chosen, folder.Name())
 		}
-		if len(names) == 0 {
-			d.endTmux(ctx)
-		}
-		return err
+	}
+	options := Options{Home: homeDir}
+	server := options.tmux()
+	panes := supervisor.TmuxPanes(server, h)
+	err := withHome(ctx, options, func(log *slog.Logger, db *store.Store) error {
+		return supervisor.Halt(ctx, supervisor.Options{Home: h, Store: db, Log: log, Pane: panes, Agent: agents.Named, Now: time.Now}, chosen)
 	})
+	if err != nil {
+		for _, name := range chosen {
+			supervisor.EndProcesses(ctx, panes(name))
+		}
+	}
+	if len(names) == 0 {
+		endTmux(ctx, server)
+	}
+	return err
 }

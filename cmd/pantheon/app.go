@@ -28,8 +28,11 @@ type app struct{ home home.Home }
 
 func (a *app) client() *control.Client {
 	_ = a.home.LinkSockets() // without the link no watchdog answers, and starting one says why
-	return control.NewClient(a.home.ControlSocket(), os.Getenv(home.EnvPersona))
+	return control.NewClient(a.home.ControlSocket(), caller())
 }
+
+// caller is the persona in whose session this command runs. It is empty for a person.
+func caller() string { return os.Getenv(home.EnvPersona) }
 
 func (a *app) config() (*config.Config, error) {
 	return config.Load(a.home.Config(), a.home.Secrets(), agents.Abilities())

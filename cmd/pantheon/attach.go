@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"pantheon/internal/control"
+
 	"github.com/spf13/cobra"
 )
 
@@ -42,7 +44,7 @@ func (a *app) pane(ctx context.Context, args []string) (string, error) {
 	}
 	if len(args) > 0 {
 		if !slices.Contains(names, args[0]) {
-			return "", wrongCall{fmt.Errorf("there is no persona %q: the personas are %s", args[0], strings.Join(names, ", "))}
+			return "", control.UsageError(fmt.Errorf("there is no persona %q: the personas are %s", args[0], strings.Join(names, ", ")))
 		}
 		names = args
 	}

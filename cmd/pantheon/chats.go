@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"pantheon/internal/api"
 	"pantheon/internal/cli/setup"
-	"pantheon/internal/home"
+	"pantheon/internal/control"
 	"pantheon/internal/message/place"
 )
 
@@ -27,15 +28,15 @@ func (a *app) telegramCommand() *cobra.Command {
 func (a *app) chatCommand(service place.Service, short string, addFlags func(*cobra.Command, *setup.Chat)) *cobra.Command {
 	parent := &cobra.Command{Use: string(service), Short: "Put a persona on " + service.Title(), Args: cobra.NoArgs}
 	parent.RunE = func(*cobra.Command, []string) error {
-		return wrongCall{errors.New("say which persona to set up: pantheon " + string(service) + " setup NAME")}
+		return control.UsageError(errors.New("say which persona to set up: pantheon " + string(service) + " setup NAME"))
 	}
 	command := &cobra.Command{Use: "setup NAME", Short: short, Args: cobra.ExactArgs(1)}
 	chat := setup.Chat{Service: service}
 	addFlags(command, &chat)
 	command.Flags().BoolVar(&chat.Wait, "wait", term.IsTerminal(int(os.Stdin.Fd())), "end with a round trip: wait for a direct message and its answer")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if os.Getenv(home.EnvPersona) != "" {
-			return wrongCall{errors.New("a persona cannot set up a bot: a person does that in a shell of their own")}
+		if err := api.Permit(caller(), api.SetUpBot); err != nil {
+			return err
 		}
 		chat.Home, chat.Persona, chat.Out, chat.Client = a.home, args[0], os.Stdout, a.client()
 		chat.Start = func(ctx context.Context) error {

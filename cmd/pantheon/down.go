@@ -23,28 +23,38 @@ func (a *app) downCommand() *cobra.Command {
 			if len(names) == 0 {
 				return a.downAll(command.Context())
 			}
+			var errs []error
 			for _, name := range names {
 				if err := a.downOne(command.Context(), name); err != nil {
-					return err
+					errs = append(errs, err)
+					continue
 				}
 				fmt.Fprintf(os.Stderr, "%s is stopped until `pantheon up`.\n", name)
 			}
-			return nil
+			return errors.Join(errs...)
 		},
 	}
 }
 
+// downOne ends the persona's processes itself if no watchdog does.
 func (a *app) downOne(ctx context.Context, name string) error {
-	if _, err := a.client().Command(ctx, name, control.Down); !errors.Is(err, control.ErrUnreachable) {
+	_, err := a.client().Command(ctx, name, control.Down)
+	isFrozen := errors.Is(err, control.ErrNoAnswer)
+	if !isFrozen && !errors.Is(err, control.ErrUnreachable) {
 		return err
 	}
 	if _, _, err := a.named([]string{name}); err != nil {
 		return err
 	}
-	if err := a.home.Persona(name).SetDown(true); err != nil {
-		return err
+	markErr := a.home.Persona(name).SetDown(true)
+	haltErr := watchdog.Halt(ctx, string(a.home), name)
+	if isFrozen {
+		haltErr = err // Halt can only say that the frozen watchdog holds the lock
 	}
-	return watchdog.Halt(ctx, string(a.home), name)
+	if err := errors.Join(markErr, haltErr); err != nil {
+		return fmt.Errorf("%s's processes have ended, but %w", name, err)
+	}
+	return nil
 }
 
 func (a *app) downAll(ctx context.Context) error {
@@ -54,7 +64,7 @@ func (a *app) downAll(ctx context.Context) error {
 	}
 	service, installed := launchagents.Installed(string(a.home))
 	if installed && os.Getenv(home.EnvLaunch) != "" {
-		return wrongCall{errors.New("this would end its own pane half way through: run it outside Pantheon's panes")}
+		return control.UsageError(errors.New("this would end its own pane half way through: run it outside Pantheon's panes"))
 	}
 	if !installed {
 		// A running watchdog does it best, as it can tell those who wait. Whatever it leaves is ended below.
@@ -63,10 +73,7 @@ func (a *app) downAll(ctx context.Context) error {
 		defer cancel()
 		_ = a.client().Shutdown(asking)
 	}
-	if err := a.stopWatchdog(ctx); err != nil {
-		return err
-	}
-	err := watchdog.Halt(ctx, string(a.home))
+	err := errors.Join(a.stopWatchdog(ctx), watchdog.Halt(ctx, string(a.home)))
 	if installed {
 		err = errors.Join(err, service.StopTmux(ctx))
 	}

@@ -16,7 +16,7 @@ func (a *app) heartbeatCommand() *cobra.Command {
 		verb := control.Heartbeat
 		if *reset {
 			if verb = control.HeartbeatReset; len(names) == 0 {
-				return wrongCall{errors.New("--reset needs a persona's name")}
+				return control.UsageError(errors.New("--reset needs a persona's name"))
 			}
 		}
 		_, names, err := a.named(names)

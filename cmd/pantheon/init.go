@@ -8,6 +8,7 @@ import (
 
 	"pantheon/internal/cli/setup"
 	"pantheon/internal/config"
+	"pantheon/internal/control"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -37,7 +38,7 @@ func (a *app) initCommand() *cobra.Command {
 		var bridge config.Variables
 		if *envFile != "" {
 			if bridge, err = config.ReadVariables(config.Resolve(here, *envFile)); err != nil {
-				return wrongCall{err}
+				return control.UsageError(err)
 			}
 		}
 		signal.Reset() // Ctrl+C must end a wait for an answer

@@ -20,7 +20,7 @@ func (a *app) installCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		service, err := launchagents.New(*manager, string(a.home))
 		if err != nil {
-			return wrongCall{err}
+			return control.UsageError(err)
 		}
 		binary, err := a.binary()
 		if err != nil {
@@ -86,7 +86,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 				return nil
 			}
 			err := a.downAll(command.Context())
-			if errors.As(err, new(wrongCall)) {
+			if control.IsUsageError(err) {
 				return err
 			}
 			// The files go even if the manager cannot be reached, or `up` would keep calling it.

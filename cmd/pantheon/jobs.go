@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/api"
 	"pantheon/internal/control"
-	"pantheon/internal/home"
 	"pantheon/internal/store"
 )
 
@@ -106,8 +106,8 @@ func (a *app) runJobCommand() *cobra.Command {
 	wait := command.Flags().Bool("wait", false, "wait for the answer, and print it")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if *wait && os.Getenv(home.EnvPersona) != "" {
-			return wrongCall{errors.New("a persona cannot wait for its own job, which runs after this turn")}
+		if err := api.Permit(caller(), api.AwaitJob); *wait && err != nil {
+			return err
 		}
 		receipt, err := a.client().RunJob(command.Context(), args[0], args[1])
 		if err != nil {
@@ -135,9 +135,9 @@ func (a *app) historyCommand() *cobra.Command {
 			defer db.Close()
 			runs, err = db.Runs(command.Context(), args[0], args[1], limit())
 		}
-		if os.Getenv(home.EnvPersona) != "" {
+		if api.Permit(caller(), api.ReadJobReplies) != nil {
 			for i := range runs {
-				runs[i].Reply = "" // it may be another persona's, or from a private place
+				runs[i].Reply = ""
 			}
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/api"
 	"pantheon/internal/control"
-	"pantheon/internal/home"
 	"pantheon/internal/launch"
 	"pantheon/internal/persona"
 )
@@ -22,8 +22,8 @@ func (a *app) loginCommand() *cobra.Command {
 	noBrowser := command.Flags().Bool("no-browser", false, "print the address, and take the one that it leads back to (over SSH)")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, name, server := command.Context(), args[0], args[1]
-		if os.Getenv(home.EnvPersona) != "" {
-			return wrongCall{errors.New("a persona cannot sign in: a person does that in a shell of their own")}
+		if err := api.Permit(caller(), api.SignIn); err != nil {
+			return err
 		}
 		settings, _, err := a.named([]string{name})
 		if err != nil {
@@ -32,7 +32,7 @@ func (a *app) loginCommand() *cobra.Command {
 		p, _ := settings.Persona(name)
 		signIn, err := launch.NewSignIn(a.home, p, server, a.stateOf(ctx, name, server) != "")
 		if err != nil {
-			return wrongCall{err}
+			return control.UsageError(err)
 		}
 		if err := signIn.Run(ctx, !*noBrowser); err != nil {
 			return err

@@ -12,19 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pantheon/internal/cli/setup"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 )
 
 const (
-	exitFailed    = 1
-	exitWrongCall = 2
+	exitFailed = 1
+	exitUsage  = 2
 )
-
-// wrongCall is a mistake in the arguments.
-type wrongCall struct{ error }
 
 // packagersCommands are added by the build tag man.
 var packagersCommands []*cobra.Command
@@ -71,17 +67,15 @@ func run() int {
 		return 0
 	case !accepted && command.Name() != "hook":
 		fmt.Fprintf(os.Stderr, "pantheon: %v\nUsage: %s\nSee `%s --help`.\n", err, command.UseLine(), command.CommandPath())
-		return exitWrongCall
+		return exitUsage
 	}
 	fmt.Fprintf(os.Stderr, "pantheon: %v\n", err)
 	return exitStatus(err)
 }
 
 func exitStatus(err error) int {
-	refusal, fromWatchdog := errors.AsType[*control.Error](err)
-	if fromWatchdog && refusal.IsWrongCall() || errors.As(err, new(wrongCall)) ||
-		errors.As(err, new(*config.Error)) || errors.As(err, new(setup.Mistake)) {
-		return exitWrongCall
+	if control.IsUsageError(err) || errors.As(err, new(*config.Error)) {
+		return exitUsage
 	}
 	return exitFailed
 }

@@ -18,7 +18,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			name := os.Getenv(home.EnvPersona)
 			if name == "" {
-				return wrongCall{errors.New("this is for the sessions that Pantheon starts, from which it takes the persona")}
+				return control.UsageError(errors.New("this is for the sessions that Pantheon starts, from which it takes the persona"))
 			}
 			return mcpserver.Tools{
 				Client: a.client(), Persona: name,

@@ -12,15 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/api"
 	"pantheon/internal/control"
-	"pantheon/internal/home"
 	"pantheon/internal/store"
 )
 
 func (a *app) memoryCommand() *cobra.Command {
 	command := &cobra.Command{Use: "memory", Short: "Search, export or erase what a persona remembers", Args: cobra.NoArgs}
 	command.RunE = func(*cobra.Command, []string) error {
-		return wrongCall{errors.New("say what to do: search, export, forget or note")}
+		return control.UsageError(errors.New("say what to do: search, export, forget or note"))
 	}
 	command.AddCommand(a.searchCommand(), a.exportCommand(), a.forgetCommand(), a.noteCommand())
 	return command
@@ -47,8 +47,8 @@ func (a *app) exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "export NAME", Short: "Print a persona's episodes as JSON Lines", Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if os.Getenv(home.EnvPersona) != "" {
-				return wrongCall{errors.New("a persona cannot export memory: it has `pantheon memory search`")}
+			if err := api.Permit(caller(), api.ExportMemory); err != nil {
+				return err
 			}
 			if err := a.everKnown(args[0]); err != nil {
 				return err
@@ -84,12 +84,12 @@ func (a *app) forgetCommand() *cobra.Command {
 		for _, word := range args[1:] {
 			id, err := strconv.ParseInt(word, 10, 64)
 			if err != nil {
-				return wrongCall{fmt.Errorf("%q is no episode's id: `pantheon memory search` gives them", word)}
+				return control.UsageError(fmt.Errorf("%q is no episode's id: `pantheon memory search` gives them", word))
 			}
 			request.IDs = append(request.IDs, id)
 		}
 		if *all == (len(request.IDs) > 0) {
-			return wrongCall{errors.New("give either ids or --all")}
+			return control.UsageError(errors.New("give either ids or --all"))
 		}
 		if err := a.everKnown(args[0]); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/control"
 	"pantheon/internal/message"
 	"pantheon/internal/store"
 )
@@ -47,7 +48,7 @@ func (a *app) messagesCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case len(args) > 0 && len(reports) == 0:
-			return wrongCall{fmt.Errorf("there is no message %q: `pantheon messages` lists the ids", args[0])}
+			return control.UsageError(fmt.Errorf("there is no message %q: `pantheon messages` lists the ids", args[0]))
 		case *asJSON:
 			return printJSON(reports)
 		case len(args) > 0:

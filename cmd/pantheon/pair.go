@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"pantheon/internal/control"
+
 	"github.com/spf13/cobra"
 )
 
@@ -26,7 +28,7 @@ func (a *app) pairCommand() *cobra.Command {
 		}
 		if command.Flags().Changed("remove") {
 			if *remove == "" {
-				return wrongCall{errors.New("--remove needs an id: `pantheon pair --list` gives them")}
+				return control.UsageError(errors.New("--remove needs an id: `pantheon pair --list` gives them"))
 			}
 			return a.client().Unpair(ctx, *remove)
 		}

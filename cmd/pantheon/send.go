@@ -17,7 +17,6 @@ import (
 	"golang.org/x/term"
 
 	"pantheon/internal/control"
-	"pantheon/internal/home"
 	"pantheon/internal/message"
 	"pantheon/internal/store"
 )
@@ -58,7 +57,7 @@ func (a *app) sendCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		ctx := command.Context()
 		if *timeout < 0 {
-			return wrongCall{errors.New("--timeout cannot be negative")}
+			return control.UsageError(errors.New("--timeout cannot be negative"))
 		}
 		send.To, send.Key, send.Wait = args[0], rand.Text(), send.Wait || *timeout > 0
 		if send.Text, err = messageText(args[1:]); err != nil {
@@ -98,7 +97,7 @@ func messageText(words []string) (string, error) {
 		text = string(data)
 	}
 	if err := message.CheckText(text); err != nil {
-		return "", wrongCall{err}
+		return "", control.UsageError(err)
 	}
 	return text, nil
 }
@@ -179,7 +178,7 @@ func (a *app) stored(id message.ID) control.Receipt {
 	if db, err := store.OpenReadOnly(ctx, a.home.Database()); err == nil {
 		defer db.Close()
 		if m, err := db.Message(ctx, id); err == nil {
-			return control.ReceiptOf(m, os.Getenv(home.EnvPersona) != "")
+			return control.ReceiptOf(m, caller() != "")
 		}
 	}
 	return control.Receipt{ID: id, State: message.Queued}

@@ -38,7 +38,7 @@ func (a *app) status(ctx context.Context) (control.Status, error) {
 	defer cancel()
 	status, err := a.client().Status(ctx)
 	if errors.Is(err, control.ErrUnreachable) {
-		return a.unattendedStatus(ctx)
+		return a.statusFromFiles(ctx)
 	}
 	return status, err
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"pantheon/internal/cli/top"
+	"pantheon/internal/control"
 )
 
 func (a *app) topCommand() *cobra.Command {
@@ -17,7 +18,7 @@ func (a *app) topCommand() *cobra.Command {
 		Use: "top", Short: "Watch every persona live, and attach, send, interrupt or restart", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
-				return wrongCall{errors.New("top needs a terminal (over ssh, add -t): use `pantheon status` without one")}
+				return control.UsageError(errors.New("top needs a terminal (over ssh, add -t): use `pantheon status` without one"))
 			}
 			self, err := os.Executable()
 			if err == nil {

@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/config"
@@ -15,7 +18,11 @@ import (
 	"pantheon/internal/persona"
 )
 
-const readyTimeout = 3 * time.Minute
+const (
+	readyTimeout = 3 * time.Minute
+	// leastAnswerTime is how long the watchdog may take over a request, however short --timeout is.
+	leastAnswerTime = 5 * time.Second
+)
 
 func (a *app) upCommand() *cobra.Command {
 	command := &cobra.Command{Use: "up [NAME...]", Short: "Start the watchdog and the personas, and wait until they are ready"}
@@ -27,20 +34,18 @@ func (a *app) upCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		client := a.client()
-		if client.Reload(ctx) != nil {
-			if err := a.startOnly(ctx, settings, names); err != nil {
-				return err
-			}
+		deadline := time.Now().Add(*timeout)
+		limit := max(*timeout, leastAnswerTime)
+		if err := a.ensureWatchdog(ctx, settings, names, limit); err != nil {
+			return err
 		}
-		for _, name := range names {
-			if _, err := client.Command(ctx, name, control.Up); err != nil {
-				return err
-			}
+		started, startErr := a.startAll(ctx, names, limit)
+		if len(started) == 0 {
+			return startErr
 		}
-		err = a.awaitReady(ctx, names, *timeout, *asJSON)
+		err = errors.Join(startErr, a.awaitReady(ctx, started, time.Until(deadline), *asJSON))
 		if server := a.tmux(); !*asJSON && server.Running(ctx) {
-			fmt.Printf("\nAttach with `pantheon attach %s`, or: tmux -S %s attach -t %[1]s\n", names[0], shellWord(server.Socket))
+			fmt.Printf("\nAttach with `pantheon attach %s`, or: tmux -S %s attach -t %[1]s\n", names[0], shellescape.Quote(server.Socket))
 		}
 		return err
 	}
@@ -55,13 +60,46 @@ func (a *app) named(names []string) (*config.Config, []string, error) {
 	}
 	for _, name := range names {
 		if _, err := settings.Persona(name); err != nil {
-			return nil, nil, wrongCall{err}
+			return nil, nil, control.UsageError(err)
 		}
 	}
 	if len(names) == 0 {
 		names = settings.Names()
 	}
 	return settings, names, nil
+}
+
+// ensureWatchdog has the running watchdog read the configuration, or starts one.
+func (a *app) ensureWatchdog(ctx context.Context, settings *config.Config, names []string, limit time.Duration) error {
+	asking, cancel := context.WithTimeoutCause(ctx, limit, control.ErrNoAnswer)
+	defer cancel()
+	err := a.client().Reload(asking)
+	if err == nil || errors.Is(err, control.ErrNoAnswer) {
+		return err
+	}
+	return a.startOnly(ctx, settings, names)
+}
+
+// startAll asks for all personas at once, so that one in trouble holds up no other. It returns those whose start has begun.
+func (a *app) startAll(ctx context.Context, names []string, limit time.Duration) (started []string, err error) {
+	client := a.client()
+	errs := make([]error, len(names))
+	var asking sync.WaitGroup
+	for i, name := range names {
+		asking.Go(func() {
+			late := fmt.Errorf("the watchdog did not get to %s within %s: see `pantheon status` and `pantheon logs`", name, limit)
+			ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
+			defer cancel()
+			_, errs[i] = client.Command(ctx, name, control.Up)
+		})
+	}
+	asking.Wait()
+	for i, name := range names {
+		if errs[i] == nil {
+			started = append(started, name)
+		}
+	}
+	return started, errors.Join(errs...)
 }
 
 // startOnly starts the watchdog, and keeps it from starting a persona that was not named.
@@ -112,11 +150,4 @@ func (a *app) awaitReady(ctx context.Context, names []string, timeout time.Durat
 			return err
 		}
 	}
-}
-
-func shellWord(text string) string {
-	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

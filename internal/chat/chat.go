@@ -6,6 +6,7 @@ package chat
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"pantheon/internal/approval"
@@ -52,9 +53,14 @@ type Identity struct {
 	User string
 	// Handle is how Heard.Mentions names it, and Name is how people do.
 	Handle, Name string
-	// Faults are mistakes in its set-up that leave it partly working. Each goes on from "The bot", and ends with its remedy.
-	Faults []string
+	// Fault is set if a mistake in its set-up leaves it only partly working.
+	Fault SetupFault
 }
+
+// SetupFault is a mistake in a bot's set-up. Problem goes on from "The bot", and Remedy is a whole sentence.
+type SetupFault struct{ Problem, Remedy string }
+
+func (f SetupFault) String() string { return f.Problem + ". " + strings.TrimSuffix(f.Remedy, ".") }
 
 // Heard is a message in a chat. It is stored as JSON, so fields are only added.
 type Heard struct {

@@ -61,7 +61,7 @@ type Persona struct {
 	Timezone          string // empty for the machine's
 	ReportTo          string
 	AdoptJobs         bool
-	Jobs              []Job
+	Jobs              []cron.Entry
 	Tools             Tools
 	Limits            Limits
 	PerThread, Memory bool

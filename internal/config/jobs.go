@@ -10,20 +10,12 @@ import (
 	"time"
 
 	"pantheon/internal/cron"
-	"pantheon/internal/message/place"
 )
 
 const (
 	defaultHeartbeat   = "00:05"
 	defaultWhenTimeout = 30 * time.Second
 )
-
-// Job is a job in the configuration.
-type Job struct {
-	cron.Job
-	// InSession is set for runs_in = "session".
-	InSession bool
-}
 
 type jobSection struct {
 	Name        string   `toml:"name"`
@@ -50,8 +42,8 @@ func (p *parser) heartbeat() cron.Schedule {
 	return parsed
 }
 
-func (p *parser) jobs(persona Persona, sections []jobSection) []Job {
-	var jobs []Job
+func (p *parser) jobs(persona Persona, sections []jobSection) []cron.Entry {
+	var jobs []cron.Entry
 	for i, section := range sections {
 		check := func(key string, err error) {
 			if err == nil {
@@ -64,7 +56,7 @@ func (p *parser) jobs(persona Persona, sections []jobSection) []Job {
 			p.failAt(persona.Name, item, text)
 		}
 		job := section.job(persona, check)
-		if slices.ContainsFunc(jobs, func(other Job) bool { return other.Name == job.Name }) {
+		if slices.ContainsFunc(jobs, func(other cron.Entry) bool { return other.Name == job.Name }) {
 			check("name", errors.New("another job has that name"))
 		}
 		jobs = append(jobs, job)
@@ -73,22 +65,17 @@ func (p *parser) jobs(persona Persona, sections []jobSection) []Job {
 }
 
 // job reports each mistake to check, with the key at fault.
-func (s jobSection) job(persona Persona, check func(key string, err error)) Job {
-	job := Job{InSession: s.RunsIn == "session", Job: cron.Job{
+func (s jobSection) job(persona Persona, check func(key string, err error)) cron.Entry {
+	job := cron.Entry{Persona: persona.Name, Source: cron.FromConfig, InSession: s.RunsIn == "session", Job: cron.Job{
 		Name: s.Name, Schedule: strings.Join(strings.Fields(s.Schedule), " "), Timezone: cmp.Or(s.Timezone, persona.Timezone),
 		Prompt: s.Prompt, PromptFile: Resolve(persona.Workspace, s.PromptFile), ReportTo: cmp.Or(s.ReportTo, persona.ReportTo),
 	}}
-	check("name", cron.CheckName(s.Name))
-	check("report_to", place.CheckReportTo(s.ReportTo))
-	_, err := cron.Zone(s.Timezone)
-	check("timezone", err)
-	parsed, err := cron.Parse(s.Schedule, job.Timezone)
-	check("schedule", err)
+	for _, mistake := range job.Validate() {
+		check(mistake.Key, mistake.Err)
+	}
+	var err error
 	job.SkipMissed, err = cron.ParseMissed(s.Missed)
 	check("missed", err)
-	if (strings.TrimSpace(s.Prompt) == "") == (s.PromptFile == "") {
-		check("prompt", errors.New("give either prompt or prompt_file"))
-	}
 	if !slices.Contains([]string{"", "watchdog", "session"}, s.RunsIn) {
 		check("runs_in", fmt.Errorf(`runs_in %q is unknown: use "watchdog" or "session"`, s.RunsIn))
 	}
@@ -103,6 +90,7 @@ func (s jobSection) job(persona Persona, check func(key string, err error)) Job 
 		check("when_timeout", err)
 	}
 	if job.InSession {
+		parsed, _ := cron.Parse(job.Schedule, job.Timezone) // Validate has reported any error
 		_, calendar := parsed.Plain()
 		for _, limit := range []struct {
 			key, what string

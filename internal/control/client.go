@@ -9,14 +9,26 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
+	"pantheon/internal/memory"
 	"pantheon/internal/message"
 )
 
 // ErrUnreachable means that no watchdog answered. It may still have acted on the request.
 var ErrUnreachable = errors.New("the watchdog is not running: start it with `pantheon up`")
+
+// ErrNoAnswer means that a watchdog took the request, and did not answer in time. It may still act on it.
+var ErrNoAnswer = errors.New("the watchdog does not answer: see `pantheon logs`, and replace it with `pantheon watchdog --restart`")
+
+// The watchdog answers within its own, shorter limits, and then names the cause. These limits are for a watchdog that is frozen.
+const (
+	usualLimit = 45 * time.Second
+	// longLimit is for requests that wait for a model, or for other programs.
+	longLimit = 5 * time.Minute
+)
 
 // Client calls the watchdog.
 type Client struct {
@@ -47,7 +59,7 @@ func (c *Client) Send(ctx context.Context, send Send) (Receipt, error) {
 
 // Await returns when the message has ended.
 func (c *Client) Await(ctx context.Context, id message.ID) (Receipt, error) {
-	return call[Receipt](ctx, c, http.MethodGet, "messages/"+string(id)+"/end", nil)
+	return roundTrip[Receipt](ctx, c, http.MethodGet, "messages/"+string(id)+"/end", nil)
 }
 
 // Taken says that the answer has been shown, so that it need not come as a message.
@@ -57,7 +69,11 @@ func (c *Client) Taken(ctx context.Context, id message.ID) error {
 
 // Command applies a verb to a persona.
 func (c *Client) Command(ctx context.Context, name string, verb Verb) (Done, error) {
-	return call[Done](ctx, c, http.MethodPost, "personas/"+url.PathEscape(name)+"/"+string(verb), nil)
+	limit := usualLimit
+	if verb == RestartFresh || verb == Heartbeat || verb == HeartbeatReset {
+		limit = longLimit
+	}
+	return callWithin[Done](ctx, limit, c, http.MethodPost, "personas/"+url.PathEscape(name)+"/"+string(verb), nil)
 }
 
 // Jobs lists every job, the next one first.
@@ -76,9 +92,9 @@ func (c *Client) RemoveJob(ctx context.Context, persona, name string) error {
 	return err
 }
 
-// RunJob queues a run of a job now.
+// RunJob queues a run of a job now. It may take as long as the job's when_timeout.
 func (c *Client) RunJob(ctx context.Context, persona, name string) (Receipt, error) {
-	return call[Receipt](ctx, c, http.MethodPost, jobPath(persona, name)+"/run", nil)
+	return roundTrip[Receipt](ctx, c, http.MethodPost, jobPath(persona, name)+"/run", nil)
 }
 
 func jobPath(persona, name string) string {
@@ -113,7 +129,7 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 
 // Doctor runs the checks in the watchdog's own environment.
 func (c *Client) Doctor(ctx context.Context) ([]Check, error) {
-	return call[[]Check](ctx, c, http.MethodGet, "doctor", nil)
+	return callWithin[[]Check](ctx, longLimit, c, http.MethodGet, "doctor", nil)
 }
 
 // Approvals lists the open requests and the standing rules.
@@ -132,7 +148,42 @@ func (c *Client) RemoveRule(ctx context.Context, rule Rule) error {
 	return err
 }
 
-// Hook says that the caller's spool has a new event, or hands over one that it could not take, and waits for leave to go on.
+// Delegate hands the present message over.
+func (c *Client) Delegate(ctx context.Context, request Delegation) (Receipt, error) {
+	return submit[Receipt](ctx, c, "delegations", request)
+}
+
+// Reply answers the present message.
+func (c *Client) Reply(ctx context.Context, text string) (Done, error) {
+	return submit[Done](ctx, c, "replies", Reply{text})
+}
+
+// Thread reads a thread.
+func (c *Client) Thread(ctx context.Context, request ThreadRequest) (Text, error) {
+	return submit[Text](ctx, c, "thread", request)
+}
+
+// Recall returns the best episodes first.
+func (c *Client) Recall(ctx context.Context, request Recall) ([]memory.Episode, error) {
+	return submit[[]memory.Episode](ctx, c, "memory/search", request)
+}
+
+// Forget erases episodes.
+func (c *Client) Forget(ctx context.Context, request Forget) (Done, error) {
+	return submit[Done](ctx, c, "memory/forget", request)
+}
+
+// Note returns a channel's note as it then is.
+func (c *Client) Note(ctx context.Context, request Note) (Text, error) {
+	return submit[Text](ctx, c, "memory/note", request)
+}
+
+// Trail returns the threads that name an item, the latest first.
+func (c *Client) Trail(ctx context.Context, item string) ([]Mention, error) {
+	return submit[[]Mention](ctx, c, "trail", Text{item})
+}
+
+// Hook says that the caller's spool has a new event, or hands over one that it could not take, and waits until the agent may go on.
 func (c *Client) Hook(ctx context.Context, unspooled *agent.Event) error {
 	_, err := submit[Done](ctx, c, "hook", unspooled)
 	return err
@@ -156,12 +207,23 @@ func submit[Result, Request any](ctx context.Context, c *Client, path string, re
 }
 
 func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
+	return callWithin[T](ctx, usualLimit, c, method, path, body)
+}
+
+func callWithin[T any](ctx context.Context, limit time.Duration, c *Client, method, path string, body []byte) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, ErrNoAnswer)
+	defer cancel()
+	return roundTrip[T](ctx, c, method, path, body)
+}
+
+// roundTrip has no time limit of its own.
+func roundTrip[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
 	var result T
 	request, err := http.NewRequestWithContext(ctx, method, "http://pantheon/v1/"+path, bytes.NewReader(body))
 	if err != nil {
 		return result, err
 	}
-	request.Header.Set(personaHeader, c.persona)
+	request.Header.Set(PersonaHeader, c.persona)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return result, unanswered(ctx)

@@ -63,7 +63,6 @@ func (e *Exchange) forward(ctx context.Context, posts []store.Post) error {
 		if err := e.store.Forward(ctx, post, answer); err != nil {
 			return err
 		}
-		e.arrived(answer.To)
 	}
 	return nil
 }

@@ -24,12 +24,13 @@ var ErrRefused = errors.New("not sent")
 
 // Exchange is safe for concurrent use.
 type Exchange struct {
-	store   *store.Store
-	arrived func(persona string)
+	store *store.Store
 
-	mu      sync.Mutex // guards waits and changed
-	waits   map[message.ID]*wait
-	changed chan struct{} // closed and replaced by Changed
+	mu    sync.Mutex // guards waits
+	waits map[message.ID]*wait
+
+	changedMu sync.Mutex    // guards changed; Send commits while it holds mu
+	changed   chan struct{} // closed and replaced when a message moves on
 }
 
 // wait is someone's claim on a message's answer.
@@ -51,16 +52,18 @@ type Request struct {
 	Waiter        string // the persona that waits, if it is one
 }
 
-// New returns an exchange that calls arrived after it has queued a message.
-func New(db *store.Store, arrived func(persona string)) *Exchange {
-	return &Exchange{store: db, arrived: arrived, waits: map[message.ID]*wait{}, changed: make(chan struct{})}
+// New returns an exchange that follows the store's commits.
+func New(db *store.Store) *Exchange {
+	e := &Exchange{store: db, waits: map[message.ID]*wait{}, changed: make(chan struct{})}
+	db.Subscribe(e.storeChanged)
+	return e
 }
 
 // Send stores a message. Once it returns an id, the message is not lost.
 func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error) {
 	m := message.Message{
 		ID: message.NewID(), SourceKey: request.Key, To: request.To, From: request.From, Text: request.Text, SentAt: time.Now(),
-		Origin: message.Origin{Route: message.ToTerminal}, Thread: request.Thread, Scope: message.Home,
+		Origin: message.Origin{Route: message.ToTerminal}, Thread: request.Thread, Scope: message.OwnerScope,
 	}
 	if m.Cause = (message.Cause{Serves: m.ID, Chain: m.ID}); m.From.Role == message.Persona {
 		m.Origin = message.Origin{Route: message.ToPersona, Address: m.From.Name}
@@ -83,7 +86,6 @@ func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error
 	if request.Wait && e.waits[id] == nil {
 		e.waits[id] = &wait{from: request.Waiter, to: m.To, until: time.Now().Add(waiterGrace)}
 	}
-	e.arrived(m.To)
 	return id, nil
 }
 
@@ -141,17 +143,17 @@ func (e *Exchange) Await(ctx context.Context, id message.ID, waiter string) (mes
 	return m, err
 }
 
-// Changed says that a message has ended or the outbox has grown.
-func (e *Exchange) Changed() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+// storeChanged wakes everybody who waits for a message to end or for the outbox to grow.
+func (e *Exchange) storeChanged(store.Change) {
+	e.changedMu.Lock()
+	defer e.changedMu.Unlock()
 	close(e.changed)
 	e.changed = make(chan struct{})
 }
 
 func (e *Exchange) nextChange() <-chan struct{} {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	e.changedMu.Lock()
+	defer e.changedMu.Unlock()
 	return e.changed
 }
 

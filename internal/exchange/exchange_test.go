@@ -16,7 +16,7 @@ func TestFanOutEndsAtTheChainsBudgetWithOneNotice(t *testing.T) {
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	defer db.Close()
-	e := exchange.New(db, func(string) {})
+	e := exchange.New(db)
 	first, err := e.Send(t.Context(), exchange.Request{To: "pm", Text: "go", From: message.Sender{Role: message.Owner}})
 	require.NoError(t, err)
 	for i := range message.MaxChain + 3 {

@@ -15,7 +15,7 @@ import (
 func (e *Exchange) follow(ctx context.Context, m *message.Message, asker message.Cause) (message.Message, error) {
 	served, err := e.store.Message(ctx, asker.Serves)
 	if errors.Is(err, store.ErrNotFound) {
-		served, err = message.Message{Scope: message.Home}, nil
+		served, err = message.Message{Scope: message.OwnerScope}, nil
 	}
 	m.Parent, m.Scope, m.Thread = asker.Serves, served.Scope, cmp.Or(m.Thread, served.Thread)
 	m.Cause = message.Cause{Serves: m.ID, Chain: cmp.Or(asker.Chain, m.ID), Hops: asker.Hops + 1}
@@ -33,7 +33,6 @@ func (e *Exchange) follow(ctx context.Context, m *message.Message, asker message
 	if err := e.store.Notify(ctx, m.SentAt, m.Cause.Chain, reason); err != nil {
 		return served, err
 	}
-	e.Changed()
 	return served, fmt.Errorf("%w: %s; finish with what you have", ErrRefused, reason)
 }
 
@@ -52,6 +51,5 @@ func (e *Exchange) Pass(ctx context.Context, m message.Message, asker message.Ca
 	if err := e.store.HandOver(ctx, m.SentAt, handover); err != nil {
 		return "", err
 	}
-	e.arrived(m.To)
 	return m.ID, nil
 }

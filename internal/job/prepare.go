@@ -29,9 +29,11 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, r
 	}
 	if len(job.When) > 0 {
 		if wanted, err := ask(ctx, job, place); err != nil {
-			return end(message.Failed, store.WhenCommand+err.Error())
+			run.When = store.WhenFailed
+			return end(message.Failed, "its when command "+err.Error())
 		} else if !wanted {
-			return end(store.Skipped, store.WhenSaidNo)
+			run.When = store.WhenSaidNo
+			return end(store.Skipped, "its when command said no")
 		}
 	}
 	prompt, err := promptOf(job)

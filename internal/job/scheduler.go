@@ -34,11 +34,9 @@ type Scheduler struct {
 	Now func() time.Time
 	// Place reports false for a persona that is stopped, whose jobs then wait as in downtime.
 	Place func(persona string) (Place, bool)
-	// Ran is called after a run has been recorded.
-	Ran func(persona string)
 
 	known struct {
-		jobs    []store.Job
+		jobs    []cron.Entry
 		commits uint64
 		valid   bool
 	}
@@ -72,10 +70,10 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 	jobs, err := s.currentJobs(ctx)
 	for _, job := range jobs {
 		now := s.Now().Round(0)
-		if job.Last.After(now.Add(clockSlack)) {
+		if job.LastDue.After(now.Add(clockSlack)) {
 			err = errors.Join(err, s.followClock(ctx, job, now))
 		}
-		if job.Next.After(now) {
+		if job.Due.After(now) {
 			continue
 		}
 		place, up := s.Place(job.Persona)
@@ -96,7 +94,7 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 	return err
 }
 
-func (s *Scheduler) currentJobs(ctx context.Context) (_ []store.Job, err error) {
+func (s *Scheduler) currentJobs(ctx context.Context) (_ []cron.Entry, err error) {
 	if commits := s.Store.Commits(); !s.known.valid || commits != s.known.commits {
 		s.known.jobs, err = s.Store.Jobs(ctx)
 		s.known.commits, s.known.valid = commits, err == nil
@@ -108,8 +106,8 @@ func (s *Scheduler) currentJobs(ctx context.Context) (_ []store.Job, err error) 
 func (s *Scheduler) Wait() { s.commands.Wait() }
 
 // followClock mends a job that last ran while the clock was far ahead.
-func (s *Scheduler) followClock(ctx context.Context, job store.Job, now time.Time) error {
-	next, err := job.Job.Next(now)
+func (s *Scheduler) followClock(ctx context.Context, job cron.Entry, now time.Time) error {
+	next, err := job.Next(now)
 	if err != nil {
 		return err
 	}
@@ -117,8 +115,8 @@ func (s *Scheduler) followClock(ctx context.Context, job store.Job, now time.Tim
 	return s.Store.Advance(ctx, now, job, []store.Run{skip}, next)
 }
 
-func (s *Scheduler) advance(ctx context.Context, job store.Job, place Place, now time.Time) error {
-	round, err := job.Round(job.Next, now)
+func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Place, now time.Time) error {
+	round, err := job.Round(job.Due, now)
 	if err != nil {
 		return fmt.Errorf("%s's job %s: %w", job.Persona, job.Name, err)
 	}
@@ -166,5 +164,4 @@ func (s *Scheduler) announce(persona, name string, run store.Run) {
 	} else if run.Outcome == message.Failed {
 		s.Log.Warn("a job failed", "persona", persona, "job", name, "reason", run.Reason)
 	}
-	s.Ran(persona)
 }

@@ -46,7 +46,7 @@ func (m *machine) restart() {
 	m.db, err = store.Open(m.t.Context(), filepath.Join(m.dir, "db"))
 	require.NoError(m.t, err)
 	m.clock = &job.Scheduler{
-		Store: m.db, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return m.now }, Ran: func(string) {},
+		Store: m.db, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return m.now },
 		Place: func(string) (job.Place, bool) {
 			return job.Place{Dir: m.dir, Env: []string{"PATH=" + os.Getenv("PATH"), "WHO=pm"}}, !m.down
 		},
@@ -54,7 +54,7 @@ func (m *machine) restart() {
 }
 
 func (m *machine) configure(jobs ...cron.Job) {
-	require.NoError(m.t, m.db.SetJobs(m.t.Context(), m.now, "pm", store.FromConfig, jobs))
+	require.NoError(m.t, m.db.SetJobs(m.t.Context(), m.now, "pm", cron.FromConfig, jobs))
 }
 
 func (m *machine) tickAfter(d time.Duration) {
@@ -72,7 +72,7 @@ func (m *machine) answer() []persona.Ticket {
 		effects = append(effects, persona.Finished{ID: ticket.ID, Outcome: message.Answer("done")})
 	}
 	if len(effects) > 0 {
-		require.NoError(m.t, m.db.Commit(m.t.Context(), m.now, "pm", &store.Checkpoint{}, effects))
+		require.NoError(m.t, m.db.Commit(m.t.Context(), m.now, "pm", &store.Checkpoint{}, effects, nil))
 	}
 	return tickets
 }
@@ -140,7 +140,7 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 				case 5, 6, 7, 8, 9:
 					all, err := m.db.Jobs(t.Context())
 					require.NoError(t, err)
-					pause = max(all[0].Next.Sub(m.now), 0)
+					pause = max(all[0].Due.Sub(m.now), 0)
 				}
 				if m.tickAfter(pause); random.IntN(4) > 0 {
 					messages += len(m.answer())
@@ -255,7 +255,7 @@ func TestADeclaredJobDoesNotOverwriteAnAddedOne(t *testing.T) {
 	at := newYear.Add(time.Hour)
 	for _, name := range []string{"domain", "domain-added"} {
 		job := cron.Job{Name: name, At: at, Prompt: "renew " + name}
-		require.NoError(t, m.db.PutJob(t.Context(), store.Job{Job: job, Persona: "pm", Source: store.Added, Next: at}))
+		require.NoError(t, m.db.PutJob(t.Context(), cron.Entry{Job: job, Persona: "pm", Source: cron.Added, Due: at}))
 	}
 	m.configure(daily("domain"))
 	m.configure(daily("domain"))
@@ -300,7 +300,7 @@ func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
 	at := newYear.Add(time.Hour)
 	m.configure(cron.Job{Name: "fine", At: at, Prompt: "go"},
 		cron.Job{Name: "mended", At: at, PromptFile: file}, cron.Job{Name: "removed", At: at, PromptFile: file})
-	failed := func() []store.Job {
+	failed := func() []cron.Entry {
 		jobs, err := m.db.FailedJobs(t.Context(), "pm")
 		require.NoError(t, err)
 		return jobs
@@ -325,7 +325,7 @@ func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
 func TestAnOwedRunOutlastsItsJobsReturnToTheSession(t *testing.T) {
 	m := boot(t, newYear.Add(7*time.Hour+10*time.Minute))
 	delegate := func(jobs ...cron.Job) {
-		require.NoError(t, m.db.SetJobs(t.Context(), m.now, "pm", store.FromSession, jobs))
+		require.NoError(t, m.db.SetJobs(t.Context(), m.now, "pm", cron.FromSession, jobs))
 	}
 	owed := cron.Job{Name: "briefing", At: newYear.Add(7 * time.Hour), Prompt: "go", Owed: true}
 	delegate(daily("briefing"), owed)

@@ -28,6 +28,18 @@ func Environment(h home.Home, p config.Persona, program agent.Agent) config.Vari
 	return env
 }
 
+// SecretNames lists the variables of a persona whose values must never be shown.
+// Besides its secrets, those are the ones in its env that are named like one.
+func SecretNames(p config.Persona) []string {
+	names := slices.Sorted(maps.Keys(p.Secrets))
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		if slices.ContainsFunc([]string{"TOKEN", "KEY", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(name, word) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // OwnServers reads the persona's mcp_config, if it has one.
 func OwnServers(p config.Persona) (mcpconfig.File, error) {
 	if p.Tools.MCPConfig == "" {
@@ -38,7 +50,10 @@ func OwnServers(p config.Persona) (mcpconfig.File, error) {
 		err = errors.New("the name " + BuiltIn + " is taken")
 	}
 	if err != nil {
-		return mcpconfig.File{}, fmt.Errorf("its mcp_config %s cannot be used (%w). Mend that file, or correct `mcp_config`", p.Tools.MCPConfig, Cause(err))
+		return mcpconfig.File{}, Lack{
+			Problem: fmt.Sprintf("its mcp_config %s cannot be used (%v)", p.Tools.MCPConfig, Cause(err)),
+			Remedy:  "Mend that file, or correct `mcp_config`",
+		}
 	}
 	return file, nil
 }

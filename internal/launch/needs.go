@@ -11,9 +11,34 @@ import (
 	"strings"
 
 	"pantheon/internal/config"
+	"pantheon/internal/home"
 )
 
-// The errors here end with a remedy that reads on with " in pantheon.toml".
+// Lack is the error for something that a persona's launch needs and does not have.
+type Lack struct {
+	// Problem is a sentence about the persona, without its full stop.
+	Problem string
+	// Remedy ends with a key of the configuration, so that " in pantheon.toml" can follow.
+	Remedy string
+}
+
+func (l Lack) Error() string { return l.Problem + ". " + l.Remedy }
+
+// Explain returns the problem and the remedy of an error of this package. The remedy names the configuration's file.
+func Explain(err error, h home.Home) (problem, remedy string) {
+	if lack, ok := errors.AsType[Lack](err); ok {
+		return lack.Problem, lack.Remedy + " in " + h.Config() + "."
+	}
+	return err.Error(), ""
+}
+
+// Executable returns the program that a persona's next launch would start, which may be a kept version.
+func Executable(h home.Home, p config.Persona, searchPath string) (string, error) {
+	if spec, _ := h.Persona(p.Name).Spec().Read(); spec.Kept.Path != "" && spec.Agent == p.Agent {
+		return spec.Executable(), nil
+	}
+	return FindProgram(p.Command, searchPath)
+}
 
 // MarkdownVersion changes with the text that the init prompt applies, and not with a file's date.
 func MarkdownVersion(p config.Persona) (string, error) {
@@ -25,7 +50,10 @@ func MarkdownVersion(p config.Persona) (string, error) {
 		}
 		text, err := ReadStart(file.path, maxBytes)
 		if err != nil {
-			return "", fmt.Errorf("its %s %s cannot be read (%w). Create that file, or correct `%[1]s`", file.key, file.path, Cause(err))
+			return "", Lack{
+				Problem: fmt.Sprintf("its %s %s cannot be read (%v)", file.key, file.path, Cause(err)),
+				Remedy:  "Create that file, or correct `" + file.key + "`",
+			}
 		}
 		all = fmt.Appendf(all, "\x00%s\x00%s", file.path, text)
 	}
@@ -49,7 +77,7 @@ func ReadStart(path string, limit int64) ([]byte, error) {
 func FindProgram(command, path string) (string, error) {
 	if strings.Contains(command, "/") {
 		if _, err := exec.LookPath(command); err != nil {
-			return "", fmt.Errorf("its program %s cannot be run (%w). Install it, or correct `command`", command, Cause(err))
+			return "", Lack{Problem: fmt.Sprintf("its program %s cannot be run (%v)", command, Cause(err)), Remedy: "Install it, or correct `command`"}
 		}
 		return command, nil
 	}
@@ -58,14 +86,17 @@ func FindProgram(command, path string) (string, error) {
 			return program, nil
 		}
 	}
-	return "", fmt.Errorf("its program %q was not found on the watchdog's PATH (%s). Install it, or give its full path as `command`", command, path)
+	return "", Lack{
+		Problem: fmt.Sprintf("its program %q was not found on the watchdog's PATH (%s)", command, path),
+		Remedy:  "Install it, or give its full path as `command`",
+	}
 }
 
 // CheckFolders refuses a folder that cannot be opened, and names the key that gave it.
 func CheckFolders(key string, dirs ...string) error {
 	for _, dir := range dirs {
 		if _, err := os.Stat(dir + "/."); err != nil {
-			return fmt.Errorf("its folder %s cannot be opened (%w). Create it, or correct `%s`", dir, Cause(err), key)
+			return Lack{Problem: fmt.Sprintf("its folder %s cannot be opened (%v)", dir, Cause(err)), Remedy: "Create it, or correct `" + key + "`"}
 		}
 	}
 	return nil

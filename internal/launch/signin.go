@@ -48,10 +48,8 @@ func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (Si
 		}
 	}
 	own, err := OwnServers(p)
-	if spec.Kept.Path != "" && spec.Agent == p.Agent {
-		s.program = spec.Executable()
-	} else if err == nil {
-		s.program, err = FindProgram(p.Command, s.env["PATH"])
+	if err == nil {
+		s.program, err = Executable(h, p, s.env["PATH"])
 	}
 	if err != nil {
 		return s, fmt.Errorf("%s: %w in %s", p.Name, err, h.Config())

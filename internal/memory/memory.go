@@ -3,11 +3,11 @@ package memory
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"pantheon/internal/message"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -24,14 +24,14 @@ const (
 
 // Episode is a finished turn.
 type Episode struct {
-	ID      int64     `json:"id"`
-	Persona string    `json:"persona"`
-	At      time.Time `json:"at"`
-	Place   string    `json:"place"`
-	Scope   string    `json:"scope"`
-	From    string    `json:"from"`
-	Prompt  string    `json:"prompt"`
-	Reply   string    `json:"reply"`
+	ID      int64         `json:"id"`
+	Persona string        `json:"persona"`
+	At      time.Time     `json:"at"`
+	Place   string        `json:"place"`
+	Scope   message.Scope `json:"scope"`
+	From    string        `json:"from"`
+	Prompt  string        `json:"prompt"`
+	Reply   string        `json:"reply"`
 }
 
 // QueryTerms keeps the start and the end of a long text, where a question usually is.
@@ -41,37 +41,6 @@ func QueryTerms(text string) []string {
 		return slices.Concat(terms[:maxTerms/2], terms[len(terms)-maxTerms/2:])
 	}
 	return terms
-}
-
-// Ranking scores episodes by how rare the terms are that they have.
-type Ranking struct {
-	newest int64
-	scores map[int64]float64
-}
-
-// NewRanking takes the id of the newest episode, which stands for how many there are.
-func NewRanking(newest int64) *Ranking { return &Ranking{newest, map[int64]float64{}} }
-
-// Weight is higher for a rarer term. Where its hits, newest first, were cut off, their spread tells how common it is.
-func (r *Ranking) Weight(hits []int64) float64 {
-	span := r.newest
-	if len(hits) == MaxHits {
-		span -= hits[MaxHits-1] - 1
-	}
-	return math.Log(1 + float64(span)/float64(max(len(hits), 1)))
-}
-
-// Add counts a weight for each of the hits.
-func (r *Ranking) Add(hits []int64, weight float64) {
-	for _, id := range hits {
-		r.scores[id] += weight
-	}
-}
-
-// Best returns the best ids, the newer of equals first, and none that is far behind the first.
-func (r *Ranking) Best(limit int) []int64 {
-	ids := slices.SortedFunc(maps.Keys(r.scores), func(a, b int64) int { return cmp.Or(cmp.Compare(r.scores[b], r.scores[a]), cmp.Compare(b, a)) })
-	return slices.DeleteFunc(slices.Clone(ids[:min(len(ids), limit)]), func(id int64) bool { return r.scores[id] < r.scores[ids[0]]/3 })
 }
 
 // Line is the episode on one line, cut around what a query has found.

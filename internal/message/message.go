@@ -3,6 +3,7 @@
 package message
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"pantheon/internal/message/place"
 )
 
 // The stated limits.
@@ -22,9 +25,6 @@ const (
 	MaxFileBytes = 100 << 20
 	maxName      = 64
 )
-
-// Home is the scope of the terminal and of jobs.
-const Home = "home"
 
 // ID names a message. It is random, so a body cannot forge its own end line.
 type ID string
@@ -92,6 +92,15 @@ type Origin struct {
 	Address string
 }
 
+// Place returns the place in a chat, which is empty for an origin that has none.
+func (o Origin) Place() place.Place {
+	var at place.Place
+	if o.Route == ToChat || o.Route == ToReport {
+		_ = at.UnmarshalText([]byte(o.Address)) // it takes any text
+	}
+	return at
+}
+
 // Cause says on whose behalf a turn runs.
 type Cause struct {
 	// Serves is the message whose origin gets the turn's answer. When it is
@@ -119,9 +128,10 @@ type Message struct {
 	Recalled  string // added as it is pasted, and never stored
 	// Thread names its conversation, where each has its own. It is empty for the home conversation.
 	Thread string
-	// Scope is the private place that it comes from: a place, Home, or empty if that is public.
-	Scope  string
-	SentAt time.Time
+	Scope  Scope
+	// Delegated is true if another persona has handed its own message over with this one.
+	Delegated bool
+	SentAt    time.Time
 
 	// These five are as in Outcome.
 	State   State
@@ -138,8 +148,14 @@ func (m Message) Outcome() Outcome {
 	return Outcome{State: m.State, Reply: m.Reply, Whole: m.Whole, Said: m.Said, Reason: m.Reason}
 }
 
-// Delegated begins the note of a message that was handed over.
-const Delegated = "delegated"
+// Continues returns the message whose thread and scope this one must have, if there is one.
+// A message without an origin of its own, such as another persona's answer, belongs with the message that it serves.
+func (m Message) Continues() ID {
+	if m.Origin.Route != Nowhere {
+		return ""
+	}
+	return cmp.Or(m.Cause.Serves, m.AnswerTo)
+}
 
 // Reminder asks a persona for the result of a background task whose own turn did not pass it on.
 func Reminder(to, task string, cause Cause, now time.Time) Message {

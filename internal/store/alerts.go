@@ -54,6 +54,16 @@ func (s *Store) SetFact(ctx context.Context, now time.Time, name, value, news st
 	})
 }
 
+// AlertOnce gives the owner a piece of news, unless the last one on that subject had the same id.
+func (s *Store) AlertOnce(ctx context.Context, now time.Time, subject, id, news string) error {
+	return s.transact(ctx, now, func(t *tx) {
+		isNew := t.exec(`INSERT INTO facts (name, value) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2 WHERE value != ?2`, subject, id)
+		if isNew && news != "" {
+			t.alert("", news)
+		}
+	})
+}
+
 // RunsDue returns those that were due between two times, oldest first.
 func (s *Store) RunsDue(ctx context.Context, from, to time.Time) ([]Run, error) {
 	return collect(ctx, s.db, runFields, selectRuns+"WHERE r.due > ? AND r.due < ? ORDER BY r.seq", from.UnixMilli(), to.UnixMilli())

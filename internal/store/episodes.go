@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,7 +30,7 @@ func tokens(persona string, terms []string) []string {
 }
 
 func (t *tx) remember(name string, turn persona.Remembered) {
-	episode := memory.Episode{Persona: name, At: time.UnixMilli(t.now), Scope: message.Home, From: "at the terminal", Prompt: turn.Prompt, Reply: turn.Reply}
+	episode := memory.Episode{Persona: name, At: time.UnixMilli(t.now), Scope: message.OwnerScope, From: "at the terminal", Prompt: turn.Prompt, Reply: turn.Reply}
 	about, err := collect(t.ctx, t.sql, messageFields, selectMessages+"WHERE id IN (?1, ?2) ORDER BY id = ?1", turn.Opener, turn.Serves)
 	t.err = cmp.Or(t.err, err)
 	for _, m := range about {
@@ -66,8 +64,7 @@ func (s *Store) AddEpisodes(ctx context.Context, episodes []memory.Episode) erro
 type Search struct {
 	Persona, Text string
 	Limit         int
-	// Scopes are those that may be found. Nil is all.
-	Scopes []string
+	Access        memory.Access
 	// Conversation, if set, leaves out what that one has already.
 	Conversation string
 }
@@ -79,29 +76,19 @@ func (s *Store) Search(ctx context.Context, search Search) ([]memory.Episode, er
 	if err != nil {
 		return nil, err
 	}
-	scopes, _ := json.Marshal(search.Scopes) // strings always encode
+	allowed, allScopes := search.Access.Scopes()
+	scopes, _ := json.Marshal(allowed) // a scope always encodes
 	hitsOf := func(terms ...string) []int64 {
 		hits, failure := collect(ctx, s.db, number, `SELECT e.id FROM episode_terms t JOIN episodes e ON e.id = t.rowid
-			WHERE episode_terms MATCH ?1 AND (?2 = 'null' OR e.scope IN (SELECT value FROM json_each(?2))) ORDER BY t.rowid DESC LIMIT ?3`,
-			`"`+strings.Join(terms, `" "`)+`"`, string(scopes), memory.MaxHits)
+			WHERE episode_terms MATCH ? AND (? OR e.scope IN (SELECT value FROM json_each(?))) ORDER BY t.rowid DESC LIMIT ?`,
+			`"`+strings.Join(terms, `" "`)+`"`, allScopes, string(scopes), memory.MaxHits)
 		err = cmp.Or(err, failure)
 		return hits
 	}
-	ranking, cutOff := memory.NewRanking(newest[0]), map[string]float64{}
-	for _, term := range tokens(search.Persona, memory.QueryTerms(search.Text)) {
-		hits := hitsOf(term)
-		if ranking.Add(hits, ranking.Weight(hits)); len(hits) == memory.MaxHits {
-			cutOff[term] = ranking.Weight(hits)
-		}
-	}
-	// An old episode may have nothing rare but its mix of words.
-	if rarest := slices.SortedFunc(maps.Keys(cutOff), func(a, b string) int { return cmp.Compare(cutOff[b], cutOff[a]) }); len(rarest) > 1 {
-		hits := hitsOf(rarest[0], rarest[1])
-		ranking.Add(hits, ranking.Weight(hits))
-	}
+	best := memory.Rank(tokens(search.Persona, memory.QueryTerms(search.Text)), hitsOf, newest[0], search.Limit)
 	// The best are chosen first, or a conversation that has them would be given ever worse ones.
 	var found []memory.Episode
-	for _, id := range ranking.Best(search.Limit) {
+	for _, id := range best {
 		episode, failure := collect(ctx, s.db, episodeFields, selectEpisodes+`WHERE id = ?1 AND (?2 = '' OR conversation != ?2
 			AND NOT EXISTS (SELECT 1 FROM recalled WHERE conversation = ?2 AND what = ?3))`, id, search.Conversation, strconv.FormatInt(id, 10))
 		found, err = append(found, episode...), cmp.Or(err, failure)

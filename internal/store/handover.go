@@ -67,11 +67,3 @@ func (s *Store) ChainLength(ctx context.Context, chain message.ID) (int, error) 
 		"SELECT count(*) FROM messages WHERE chain = ? AND sender_role = ? AND answer_to = ''", chain, message.Persona)
 	return cmp.Or(counts...), err
 }
-
-// leftHanging reports whether a message was delegated in a chat, and not delegated further.
-func (t *tx) leftHanging(id message.ID) bool {
-	found, err := collect(t.ctx, t.sql, func(n *int) []any { return []any{n} }, `SELECT 1 FROM messages m WHERE id = ?1 AND origin_route = ?2 AND note LIKE ?3
-		AND NOT EXISTS (SELECT 1 FROM messages WHERE chain = m.chain AND parent = m.id AND note LIKE ?3)`, id, message.ToChat, message.Delegated+":%")
-	t.err = cmp.Or(t.err, err)
-	return len(found) > 0
-}

@@ -94,6 +94,7 @@ type Intake struct {
 func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
 	last := intake.Heard[len(intake.Heard)-1]
 	return s.transact(ctx, now, func(t *tx) {
+		t.touch(last.By)
 		for _, heard := range intake.Heard {
 			t.exec("UPDATE heard SET pending = 0 WHERE seq = ?", heard.Seq)
 		}

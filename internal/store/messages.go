@@ -18,13 +18,13 @@ var (
 )
 
 const selectMessages = `SELECT id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address,
-	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, whole, said, note, context, conversation_key, scope, text FROM messages `
+	serves, chain, hops, parent, answer_to, sent_at, retry, crashes, reason, reply, whole, said, note, context, conversation_key, scope, delegated, text FROM messages `
 
 func messageFields(m *message.Message) []any {
 	return []any{
 		&m.ID, &m.SourceKey, &m.To, &m.State, &m.From.Role, &m.From.Name, &m.Origin.Route, &m.Origin.Address,
 		&m.Cause.Serves, &m.Cause.Chain, &m.Cause.Hops, &m.Parent, &m.AnswerTo, millis{&m.SentAt},
-		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Whole, &m.Said, &m.Note, &m.Context, &m.Thread, &m.Scope, &m.Text,
+		&m.Retry, &m.Crashes, &m.Reason, &m.Reply, &m.Whole, &m.Said, &m.Note, &m.Context, &m.Thread, &m.Scope, &m.Delegated, &m.Text,
 	}
 }
 
@@ -57,52 +57,20 @@ func (t *tx) overfull(persona string) bool {
 	return queued > message.MaxQueued
 }
 
-// finish ends a message, and owes its origin the outcome.
-func (t *tx) finish(id message.ID, outcome message.Outcome) {
-	outcome = t.outcomeFor(id, outcome)
-	t.exec("UPDATE messages SET state = ?, reply = ?, whole = ?, said = ?, reason = ? WHERE id = ?",
-		outcome.State, outcome.Reply, outcome.Whole, outcome.Said, outcome.Reason, id)
-	t.step(id, describe(outcome))
-	if !outcome.Silent() || !outcome.Posted && t.leftHanging(id) {
-		t.post(id, Answer, outcome)
-	}
-}
-
-// followUp owes a message's origin the outcome of a later turn.
-func (t *tx) followUp(id message.ID, outcome message.Outcome) {
-	outcome = t.outcomeFor(id, outcome)
-	if !outcome.Silent() {
-		t.post(id, Later, outcome)
-	}
-	t.step(id, "a later turn was "+describe(outcome))
-}
-
-// outcomeFor returns the outcome as it applies to a message, which depends on whether anybody waits for its answer.
-func (t *tx) outcomeFor(id message.ID, outcome message.Outcome) message.Outcome {
-	var route message.Route
-	var overheard bool
-	_, err := collect(t.ctx, t.sql, func(*struct{}) []any { return []any{&route, &overheard} },
-		"SELECT m.origin_route, coalesce(q.overheard, 0) FROM messages m LEFT JOIN questions q ON q.message = m.id WHERE m.id = ?", id)
-	t.err = cmp.Or(t.err, err)
-	if route == message.ToReport || overheard {
-		return outcome.Unawaited()
-	}
-	return outcome
-}
-
-// add puts a message that serves another into that one's thread and scope.
+// add queues a message, and reports whether its source key is new.
 func (t *tx) add(m message.Message) bool {
-	if m.Origin.Route == message.Nowhere || m.Origin.Route == message.ToReport && m.Parent == "" {
-		m.Scope = cmp.Or(m.Scope, message.Home)
-		// Without such a message, it keeps these.
-		_ = t.sql.QueryRowContext(t.ctx, "SELECT conversation_key, scope FROM messages WHERE id = ?", cmp.Or(m.Cause.Serves, m.AnswerTo)).Scan(&m.Thread, &m.Scope)
+	if continued := m.Continues(); continued != "" {
+		// If that message has been pruned, this one keeps its own thread and scope.
+		_ = t.sql.QueryRowContext(t.ctx, "SELECT conversation_key, scope FROM messages WHERE id = ?", continued).Scan(&m.Thread, &m.Scope)
 	}
 	added := t.exec(`INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route,
-		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, context, conversation_key, scope, text)
-		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
+		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, context, conversation_key, scope, delegated, text)
+		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
 		m.ID, cmp.Or(m.SourceKey, "id:"+string(m.ID)), m.To, m.From.Role, m.From.Name, m.Origin.Route, m.Origin.Address,
-		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Context, m.Thread, m.Scope, m.Text)
+		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(), m.Note, m.Context, m.Thread, m.Scope, m.Delegated, m.Text)
 	if added {
+		t.change.Queued = withName(t.change.Queued, m.To)
+		t.touch(m.To)
 		t.step(m.ID, "queued")
 	}
 	return added

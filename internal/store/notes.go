@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pantheon/internal/memory"
+	"pantheon/internal/message"
 )
 
 // Note returns a persona's note for a channel, unless it has lapsed, or a conversation that is named has been given it.
@@ -46,11 +47,11 @@ func (s *Store) MarkGiven(ctx context.Context, now time.Time, given Given) error
 
 // Mention is a thread that names a work item.
 type Mention struct {
-	Item  string    `json:"item"`
-	Place string    `json:"place"`
-	Scope string    `json:"scope"`
-	Link  string    `json:"link"`
-	At    time.Time `json:"at"`
+	Item  string        `json:"item"`
+	Place string        `json:"place"`
+	Scope message.Scope `json:"scope"`
+	Link  string        `json:"link"`
+	At    time.Time     `json:"at"`
 }
 
 func (t *tx) mention(mentions []Mention) {

@@ -32,21 +32,10 @@ func postFields(p *Post) []any {
 	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply, &p.Whole, &p.Said}
 }
 
-// post counts as sent all but one to a persona: the others are in the history, or are now a bot's to say.
-func (t *tx) post(id message.ID, kind PostKind, outcome message.Outcome) bool {
-	added := t.exec(`INSERT OR IGNORE INTO outbox (message, kind, added_at, sent, state, reason, reply, whole, said)
-		SELECT id, ?, ?, origin_route != ?, ?, ?, ?, ?, ? FROM messages WHERE id = ? AND origin_route != ?`,
-		kind, t.now, message.ToPersona, outcome.State, outcome.Reason, outcome.Reply, outcome.Whole, outcome.Said, id, message.Nowhere)
-	if added {
-		t.sayOutcome(id, outcome)
-	}
-	return added
-}
-
 // Notify tells the origin of a chain's first message, once, that the chain was stopped.
 func (s *Store) Notify(ctx context.Context, now time.Time, chain message.ID, reason string) error {
 	return s.transact(ctx, now, func(t *tx) {
-		if t.post(chain, HopNotice, message.Outcome{State: message.Cancelled, Reason: reason}) {
+		if t.post(t.addresseeOf(chain), HopNotice, message.Outcome{State: message.Cancelled, Reason: reason}) {
 			t.step(chain, reason)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"pantheon/internal/cron"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 )
@@ -38,12 +39,14 @@ func (s *Store) Tickets(ctx context.Context, name string, after int64) ([]person
 }
 
 // Commit stores a checkpoint together with the records of the effects that led to it.
-func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoint *Checkpoint, effects []persona.Effect) error {
+// It calls committed before the subscribers hear of it, so that they find the persona's published state current.
+func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoint *Checkpoint, effects []persona.Effect, committed func()) error {
 	state, err := json.Marshal(checkpoint.State)
 	if err != nil {
 		return err
 	}
 	return s.transact(ctx, now, func(t *tx) {
+		t.committed = committed
 		t.exec("REPLACE INTO personas (name, last_event, state) VALUES (?, ?, ?)", name, checkpoint.LastEvent, string(state))
 		for _, effect := range effects {
 			t.record(name, checkpoint.State.Launch, effect)
@@ -51,6 +54,7 @@ func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoi
 	})
 }
 
+// record lists every effect, so that none can be forgotten here. A test in package supervisor holds that.
 func (t *tx) record(name, launch string, effect persona.Effect) {
 	switch effect := effect.(type) {
 	case persona.Paste:
@@ -59,13 +63,15 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 			t.step(effect.Ticket.ID, "pasted")
 		}
 	case persona.Started:
-		t.exec("UPDATE messages SET state = 'started' WHERE id = ?", effect.ID)
+		t.exec("UPDATE messages SET state = 'started', started_at = iif(started_at = 0, ?, started_at) WHERE id = ?", t.now, effect.ID)
+		t.touch(name)
 		t.step(effect.ID, "started")
 	case persona.Noted:
 		t.step(effect.ID, effect.Text)
 	case persona.Requeued:
 		ticket := effect.Ticket
 		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", ticket.Retry, ticket.Crashes, ticket.ID)
+		t.touch(name)
 		t.step(ticket.ID, "queued again: "+effect.Why)
 	case persona.Finished:
 		t.finish(effect.ID, effect.Outcome)
@@ -74,7 +80,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Fired:
 		t.addRun(name, effect.Job, Run{Kind: InSession, Due: time.UnixMilli(t.now), Message: effect.ID, Prompt: effect.Job.Prompt})
 	case persona.Delegate:
-		t.setJobs(name, FromSession, effect.Jobs)
+		t.setJobs(name, cron.FromSession, effect.Jobs)
 	case persona.Asked:
 		t.ask(name, effect)
 	case persona.Settled:
@@ -94,6 +100,8 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		turn := effect.Turn
 		t.exec("INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			name, turn.ID, turn.Ticket.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
+	case persona.Press, persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
+		// The supervisor carries these out, and they leave no record.
 	}
 }
 

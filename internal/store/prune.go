@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
+	"pantheon/internal/cron"
+	"pantheon/internal/memory"
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 )
@@ -47,7 +50,7 @@ var prunings = []struct{ table, statement string }{
 	{"usage", "DELETE FROM usage WHERE day < date(min(:before, :recent) / 1000, 'unixepoch')"},
 	{"recalled", "DELETE FROM recalled WHERE at < :before"},
 	{"trails", "DELETE FROM trails WHERE at < :before"},
-	{"notes", "DELETE FROM notes WHERE used_at < :now - 7 * 86400000"},
+	{"notes", "DELETE FROM notes WHERE used_at < :now - " + strconv.FormatInt(memory.NoteLife.Milliseconds(), 10)},
 	{"pairing_codes", "DELETE FROM pairing_codes WHERE expires_at <= :now"},
 	{"heard", "DELETE FROM heard WHERE stored_at < min(:before, :recent) AND NOT pending AND at < :horizon * 1000"},
 	{"heard", "UPDATE heard SET place = '', body = '{}' WHERE stored_at < :before AND NOT pending AND body != '{}'"},
@@ -64,7 +67,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time, keep Retention) error 
 		// A bot that is configured again must not catch up on messages whose keys are gone.
 		t.exec("UPDATE bots SET mark = ?1 WHERE mark < ?1", horizon)
 		// Without its answer, a spent job could look failed again.
-		t.exec("DELETE FROM jobs WHERE source = ? AND EXISTS "+runsSince+"('answered'))", Spent)
+		t.exec("DELETE FROM jobs WHERE source = ? AND EXISTS "+runsSince+"('answered'))", cron.OneShotDone)
 	})
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 		_, err := db.Add(ctx, message.Message{ID: id, To: "pm", SentAt: longAgo, Origin: message.Origin{Route: route}, Cause: message.Cause{Serves: serves}})
 		require.NoError(t, err)
 		if !ended.IsZero() {
-			require.NoError(t, db.Commit(ctx, ended, "pm", &checkpoint, []persona.Effect{persona.Finished{ID: id, Outcome: message.Answer("yes")}}))
+			require.NoError(t, db.Commit(ctx, ended, "pm", &checkpoint, []persona.Effect{persona.Finished{ID: id, Outcome: message.Answer("yes")}}, nil))
 		}
 	}
 	add("old", "old", message.ToTerminal, longAgo)
@@ -43,7 +43,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 	add("has a task", "", message.ToTerminal, longAgo)
 	add("queued", "served", message.ToTerminal, time.Time{})
 	add("started", "", message.ToTerminal, time.Time{})
-	require.NoError(t, db.Commit(ctx, longAgo, "pm", &checkpoint, []persona.Effect{persona.Started{ID: "started"}}))
+	require.NoError(t, db.Commit(ctx, longAgo, "pm", &checkpoint, []persona.Effect{persona.Started{ID: "started"}}, nil))
 	execute(t, path, `WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 500)
 		INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address, serves, chain, hops, parent, answer_to, sent_at, text)
 		SELECT i, i, 'pm', 'failed', '', '', '', '', '', '', 0, '', '', 5, '' FROM n`)
@@ -74,24 +74,24 @@ func TestPruningKeepsTheFailuresOfAJobThatExists(t *testing.T) {
 	db, _ := open(t)
 	ctx := t.Context()
 	due := longAgo
-	run := func(name string, source store.Source, states ...message.State) {
+	run := func(name string, source cron.Source, states ...message.State) {
 		job := cron.Job{Name: name}
 		if source != "" {
-			require.NoError(t, db.PutJob(ctx, store.Job{Job: job, Persona: "pm", Source: source, Next: due}))
+			require.NoError(t, db.PutJob(ctx, cron.Entry{Job: job, Persona: "pm", Source: source, Due: due}))
 		}
 		for _, state := range states {
 			id := message.NewID()
 			due = due.Add(time.Minute)
 			require.NoError(t, db.AddRun(ctx, "pm", job, store.Run{Kind: store.Manual, Due: due, Message: id}))
-			require.NoError(t, db.Commit(ctx, due, "pm", &store.Checkpoint{}, []persona.Effect{persona.Finished{ID: id, Outcome: message.Outcome{State: state}}}))
+			require.NoError(t, db.Commit(ctx, due, "pm", &store.Checkpoint{}, []persona.Effect{persona.Finished{ID: id, Outcome: message.Outcome{State: state}}}, nil))
 		}
 	}
 	const failed, answered = message.Failed, message.Answered
-	run("failing", store.Added, answered, failed, failed, failed, failed)
-	run("mended", store.Added, failed, answered)
+	run("failing", cron.Added, answered, failed, failed, failed, failed)
+	run("mended", cron.Added, failed, answered)
 	run("removed", "", failed)
-	run("once", store.Spent, failed)
-	run("redone", store.Spent, failed, answered, failed)
+	run("once", cron.OneShotDone, failed)
+	run("redone", cron.OneShotDone, failed, answered, failed)
 	for heads, _ := db.Unsaid(ctx); len(heads) > 0; heads, _ = db.Unsaid(ctx) {
 		heads[0].State = store.Dropped
 		require.NoError(t, db.EndSaying(ctx, due, heads[0], store.Ending{}))

@@ -21,19 +21,40 @@ type OpenQuestion struct {
 	Noticed bool
 }
 
-// OpenQuestions returns them oldest first. A message is done only when its answer has been posted.
+// OpenQuestions returns them oldest first.
 func (s *Store) OpenQuestions(ctx context.Context) ([]OpenQuestion, error) {
-	fields := func(o *OpenQuestion) []any {
-		return []any{&o.Message, &o.Persona, textual{&o.Place}, &o.ChatID, millis{&o.QueuedAt}, &o.Shown, &o.Noticed, &o.Due}
+	type row struct {
+		OpenQuestion
+		state  message.State
+		answer SayingState // of the first post of its answer, if there is one
 	}
-	return collect(ctx, s.db, fields, `SELECT m.id, m.persona, m.origin_address, q.chat_id, q.queued_at, q.sign, q.noticed, CASE
-			WHEN m.state = 'queued' THEN ?
-			WHEN m.state = 'started' THEN ?
-			WHEN m.state != 'answered' THEN ?3
-			ELSE coalesce((SELECT CASE state WHEN 'waiting' THEN ?2 WHEN 'posted' THEN ?4 ELSE ?3 END
-				FROM sayings WHERE message = m.id AND kind = ?6 ORDER BY seq LIMIT 1), ?5)
-		END FROM questions q JOIN messages m ON m.id = q.message WHERE NOT q.settled ORDER BY q.queued_at`,
-		chat.Queued, chat.Working, chat.Failed, chat.Done, chat.Quiet, Reply)
+	fields := func(r *row) []any {
+		return []any{&r.Message, &r.Persona, textual{&r.Place}, &r.ChatID, millis{&r.QueuedAt}, &r.Shown, &r.Noticed, &r.state, &r.answer}
+	}
+	rows, err := collect(ctx, s.db, fields, `SELECT m.id, m.persona, m.origin_address, q.chat_id, q.queued_at, q.sign, q.noticed, m.state,
+			coalesce((SELECT state FROM sayings WHERE message = m.id AND kind = ? ORDER BY seq LIMIT 1), '')
+		FROM questions q JOIN messages m ON m.id = q.message WHERE NOT q.settled ORDER BY q.queued_at`, Reply)
+	var open []OpenQuestion
+	for _, r := range rows {
+		r.Due = signFor(r.state, r.answer)
+		open = append(open, r.OpenQuestion)
+	}
+	return open, err
+}
+
+// signFor returns the sign that a message is to show. It is done only when its answer has been posted.
+func signFor(state message.State, answer SayingState) chat.Sign {
+	switch {
+	case state == message.Queued:
+		return chat.Queued
+	case state == message.Started, state == message.Answered && answer == Unsaid:
+		return chat.Working
+	case state == message.Answered && answer == Posted:
+		return chat.Done
+	case state == message.Answered && answer == "":
+		return chat.Quiet
+	}
+	return chat.Failed
 }
 
 // Shown records the sign that a message now has.
@@ -65,7 +86,7 @@ type Exchange struct {
 func (s *Store) Exchanges(ctx context.Context, service place.Service, persona string, since time.Time) ([]Exchange, error) {
 	return collect(ctx, s.db, func(e *Exchange) []any { return []any{&e.State, &e.Reason, &e.Answer, &e.Refusal} },
 		`SELECT m.state, m.reason, coalesce(s.state, ''), coalesce(s.reason, '') FROM questions q JOIN messages m ON m.id = q.message
-		JOIN heard h ON h.key = substr(m.source_key, length(m.persona) + 2) LEFT JOIN sayings s ON s.message = m.id AND s.kind = ?
-		WHERE m.persona = ? AND h.persona = m.persona AND h.body ->> 'direct' AND q.queued_at > ? AND m.origin_address LIKE ? || ':%' ORDER BY m.seq`,
+		LEFT JOIN sayings s ON s.message = m.id AND s.kind = ?
+		WHERE m.persona = ? AND q.direct AND q.chat_id != '' AND q.queued_at > ? AND m.origin_address LIKE ? || ':%' ORDER BY m.seq`,
 		Reply, persona, since.UnixMilli(), service)
 }

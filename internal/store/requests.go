@@ -9,24 +9,21 @@ import (
 	"pantheon/internal/persona"
 )
 
-// ask puts a request where its turn came from, unless no owner can be there.
+// ask has a bot put a request for permission to an owner.
 func (t *tx) ask(name string, asked persona.Asked) {
-	type origin struct{ place, chatID string }
-	origins, err := collect(t.ctx, t.sql, func(o *origin) []any { return []any{&o.place, &o.chatID} },
-		`SELECT m.origin_address, coalesce(q.chat_id, '') FROM messages m LEFT JOIN questions q ON q.message = m.id
-		WHERE m.id = ?1 AND CASE m.origin_route
-			WHEN ?2 THEN m.scope = ?5 OR EXISTS (SELECT 1 FROM messages WHERE scope = m.scope AND sender_role = ?4)
-			WHEN ?3 THEN NOT (q.direct AND m.sender_role != ?4)
-		END`,
-		asked.Serves, message.ToReport, message.ToChat, message.Owner, message.Home)
-	t.err = cmp.Or(t.err, err)
-	to := cmp.Or(append(origins, origin{place: asked.ReportTo})...)
+	to := t.addresseeOf(asked.Serves)
+	if to.Origin.Route == message.ToReport {
+		row := t.sql.QueryRowContext(t.ctx, "SELECT EXISTS (SELECT 1 FROM messages WHERE scope = ? AND sender_role = ?)", to.Scope, message.Owner)
+		t.err = cmp.Or(t.err, row.Scan(&to.OwnerSpokeInScope))
+	}
+	post := chat.Post{Place: message.Origin{Route: message.ToReport, Address: asked.ReportTo}.Place()}
+	if to.SeesRequests() {
+		post = chat.Post{Place: to.Origin.Place(), ReplyTo: to.chatID}
+	}
 	for _, card := range asked.Request.Cards(name) {
-		saying := Saying{Kind: Ask, Persona: name, Message: asked.Serves, Request: asked.Request.ID, Post: chat.Post{
-			ReplyTo: to.chatID, Text: card.Text, Buttons: card.Buttons,
-		}}
-		_ = saying.Place.UnmarshalText([]byte(to.place)) // it takes any text
-		t.say(saying)
+		post.Text = card.Text
+		post.Buttons = card.Buttons
+		t.say(Saying{Kind: Ask, Persona: name, Message: asked.Serves, Request: asked.Request.ID, Post: post})
 	}
 	t.step(asked.Serves, "asked for leave to use "+asked.Request.Tool+", as request "+asked.Request.ID)
 }

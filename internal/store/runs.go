@@ -24,10 +24,13 @@ const (
 // Skipped is the outcome of a run that was left out on purpose. The others are a message's states.
 const Skipped message.State = "skipped"
 
-// The reasons that a when command gives a run. Each begins with WhenCommand.
+// WhenResult says why a job's when command let no run start. It is empty otherwise.
+type WhenResult string
+
+// The results.
 const (
-	WhenCommand = "its when command "
-	WhenSaidNo  = WhenCommand + "said no"
+	WhenSaidNo WhenResult = "no"
+	WhenFailed WhenResult = "failed"
 )
 
 // Run is one due time of a job, and what became of it.
@@ -42,13 +45,13 @@ type Run struct {
 	Reason  string        `json:"reason"`
 	Reply   string        `json:"reply"`
 	Message message.ID    `json:"message,omitempty"`
+	When    WhenResult    `json:"-"`
 	// Prompt is the text to queue, for a run that has no Outcome yet.
 	Prompt string `json:"-"`
 }
 
 const selectRuns = `SELECT r.persona, r.name, r.kind, r.due,
-	coalesce((SELECT min(at) FROM steps WHERE message = r.message AND text = 'started'), 0),
-	coalesce((SELECT min(at) FROM steps WHERE message = r.message AND m.state NOT IN ('queued', 'started') AND text LIKE m.state || '%'), 0),
+	coalesce(m.started_at, 0), coalesce(m.ended_at, 0),
 	coalesce(m.state, r.outcome) AS result, coalesce(m.reason, r.reason), coalesce(m.reply, ''), r.message
 	FROM runs r LEFT JOIN messages m ON m.id = r.message `
 
@@ -58,15 +61,15 @@ func runFields(r *Run) []any {
 
 // Advance records a job's runs, queues their message and moves the job on to
 // next, all or nothing. It does nothing if the job has changed since it was read.
-func (s *Store) Advance(ctx context.Context, now time.Time, job Job, runs []Run, next time.Time) error {
+func (s *Store) Advance(ctx context.Context, now time.Time, job cron.Entry, runs []Run, next time.Time) error {
 	return s.transact(ctx, now, func(t *tx) {
 		const unchanged = " WHERE persona = ? AND name = ? AND next_due = ?"
 		var advanced bool
 		if next.IsZero() {
-			advanced = t.exec("DELETE FROM jobs"+unchanged, job.Persona, job.key(), job.Next.UnixMilli())
+			advanced = t.exec("DELETE FROM jobs"+unchanged, job.Persona, keyOf(job), job.Due.UnixMilli())
 		} else {
 			advanced = t.exec("UPDATE jobs SET next_due = ?, last_due = ?"+unchanged,
-				next.UnixMilli(), runs[len(runs)-1].Due.UnixMilli(), job.Persona, job.Name, job.Next.UnixMilli())
+				next.UnixMilli(), runs[len(runs)-1].Due.UnixMilli(), job.Persona, job.Name, job.Due.UnixMilli())
 		}
 		for i := 0; advanced && i < len(runs); i++ {
 			t.addRun(job.Persona, job.Job, runs[i])
@@ -80,12 +83,13 @@ func (s *Store) AddRun(ctx context.Context, persona string, job cron.Job, run Ru
 }
 
 func (t *tx) addRun(persona string, job cron.Job, run Run) {
-	added := t.exec("INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason)
+	added := t.exec("INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason, when_result) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason, run.When)
+	t.change.Ran = withName(t.change.Ran, persona)
 	if added && run.Message != "" {
-		scope := ""
+		scope := message.OwnerScope
 		if job.Private {
-			scope = job.ReportTo
+			scope = message.PrivateScope(job.ReportTo)
 		}
 		t.add(message.Message{
 			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, SentAt: run.Due, Scope: scope,
@@ -117,6 +121,6 @@ func (s *Store) Runs(ctx context.Context, persona, name string, limit int) ([]Ru
 // that has since said no works again, so its own failures are left out; it says nothing of the others.
 func (s *Store) Results(ctx context.Context, persona, name string, limit int) ([]Run, error) {
 	return collect(ctx, s.db, runFields, selectRuns+`WHERE r.persona = ?1 AND r.name = ?2 AND result IN ('answered', 'failed')
-		AND (r.reason NOT LIKE ?3 || '%' OR r.seq > (SELECT coalesce(max(seq), 0) FROM runs WHERE persona = ?1 AND name = ?2 AND reason = ?4))
-		ORDER BY r.seq DESC LIMIT ?5`, persona, name, WhenCommand, WhenSaidNo, limit)
+		AND (r.when_result != ?3 OR r.seq > (SELECT coalesce(max(seq), 0) FROM runs WHERE persona = ?1 AND name = ?2 AND when_result = ?4))
+		ORDER BY r.seq DESC LIMIT ?5`, persona, name, WhenFailed, WhenSaidNo, limit)
 }

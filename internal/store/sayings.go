@@ -27,6 +27,14 @@ const (
 	Relay     SayingKind = "relay"   // what another bot was not allowed to tell that person
 )
 
+// KindOfAnswer is the kind of the post that takes an answer to an origin in a chat.
+func KindOfAnswer(route message.Route) SayingKind {
+	if route == message.ToReport {
+		return Report
+	}
+	return Reply
+}
+
 // IsPersonas is false for Pantheon's own words.
 func (k SayingKind) IsPersonas() bool { return k == Reply || k == Report || k == Requested }
 
@@ -69,20 +77,7 @@ func (t *tx) say(s Saying) {
 	t.exec(`INSERT OR IGNORE INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, request, buttons, replaces, file, text)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, cmp.Or(s.ID, string(message.NewID())), s.Kind, s.Persona, s.Message, s.Place.String(),
 		s.ReplyTo, s.Asker, t.now, s.Request, string(buttons), s.Replaces, s.File, s.Text)
-}
-
-// sayOutcome keeps a failure from a channel that the persona only overheard, and posts only the first of a job's failures in a row.
-func (t *tx) sayOutcome(id message.ID, outcome message.Outcome) {
-	t.exec(`INSERT INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, file, text)
-		SELECT ?1, iif(m.origin_route = ?2, ?3, ?4), m.persona, m.id, m.origin_address,
-			coalesce(q.chat_id, ''), coalesce(q.asker, ''), ?5, '', ?6 || iif(m.origin_route = ?2 OR ?9, '', ' (Job: ' || m.sender_name || ')')
-		FROM messages m LEFT JOIN questions q ON q.message = m.id
-		WHERE m.id = ?7 AND CASE m.origin_route
-			WHEN ?2 THEN ?9 OR NOT q.overheard
-			WHEN ?8 THEN ?9 OR 'answered' = coalesce((SELECT state FROM messages WHERE seq < m.seq AND persona = m.persona
-				AND origin_route = ?8 AND sender_name = m.sender_name ORDER BY seq DESC LIMIT 1), 'answered')
-		END`,
-		message.NewID(), message.ToChat, Reply, Report, t.now, outcome.Spoken(), id, message.ToReport, outcome.State == message.Answered && !outcome.Blank)
+	t.touch(s.Persona)
 }
 
 // Say adds a saying, unless its id is known.
@@ -111,6 +106,7 @@ func (s *Store) Progress(ctx context.Context, now time.Time, saying Saying, thre
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("UPDATE sayings SET persona = ?, place = ?, part = ?, unsure = ? WHERE id = ?",
 			saying.Persona, saying.Place.String(), saying.Part, saying.Unsure, saying.ID)
+		t.touch(saying.Persona)
 		t.begin(thread, saying.Persona)
 	})
 }
@@ -135,6 +131,7 @@ type Ending struct {
 func (s *Store) EndSaying(ctx context.Context, now time.Time, saying Saying, ending Ending) error {
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("UPDATE sayings SET state = ?, reason = ?, chat_id = ? WHERE id = ?", saying.State, saying.Reason, saying.ChatID, saying.ID)
+		t.touch(saying.Persona)
 		t.begin(ending.Thread, saying.Persona)
 		t.mention(ending.Mentions)
 		own := saying.Kind.IsPersonas()

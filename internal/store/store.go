@@ -22,9 +22,10 @@ var migrationFiles embed.FS
 
 // Store is an open database.
 type Store struct {
-	db      *sql.DB
-	commits atomic.Uint64
-	scratch string // the folder that Close removes, if the database is a temporary copy
+	db          *sql.DB
+	commits     atomic.Uint64
+	subscribers subscribers
+	scratch     string // the folder that Close removes, if the database is a temporary copy
 }
 
 // Open opens the database for the watchdog, creating or migrating it as needed.
@@ -165,6 +166,9 @@ type tx struct {
 	sql *sql.Tx
 	now int64
 	err error
+
+	change    Change
+	committed func() // if set, it is called after the commit and before the change is announced
 }
 
 func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) error {
@@ -178,8 +182,16 @@ func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) err
 		_ = begun.Rollback() // the first error says more
 		return explain(t.err)
 	}
-	defer s.commits.Add(1)
-	return explain(begun.Commit())
+	err = begun.Commit()
+	s.commits.Add(1) // a commit that reports an error may have been written all the same
+	if err != nil {
+		return explain(err)
+	}
+	if t.committed != nil {
+		t.committed()
+	}
+	s.announce(t.change)
+	return nil
 }
 
 // exec reports whether the statement changed a row.

@@ -58,14 +58,14 @@ func TestAFullQueueRefusesMessagesButNotAnswers(t *testing.T) {
 	for range message.MaxQueued - 1 {
 		reminders = append(reminders, persona.Remind{})
 	}
-	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, reminders))
+	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, reminders, nil))
 	last, err := db.Add(t.Context(), question(""))
 	require.NoError(t, err)
 	_, err = db.Add(t.Context(), question(""))
 	require.ErrorIs(t, err, store.ErrQueueFull)
 
 	answered := persona.FollowedUp{Serves: last, Outcome: message.Answer("yes")}
-	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, []persona.Effect{answered}))
+	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, []persona.Effect{answered}, nil))
 	posts, err := db.Unsent(t.Context())
 	require.NoError(t, err)
 	require.Len(t, posts, 1)
@@ -90,9 +90,9 @@ func TestAStateAndItsRecordsCommitTogetherOrNotAtAll(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, unsent, posts)
 	}
-	require.Error(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{LastEvent: "e1"}, effects))
+	require.Error(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{LastEvent: "e1"}, effects, nil))
 	check("", 0)
-	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{LastEvent: "e1"}, effects[:1]))
+	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{LastEvent: "e1"}, effects[:1], nil))
 	check("e1", 1)
 }
 

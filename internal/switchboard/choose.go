@@ -58,7 +58,8 @@ func (in *intake) askRouter(ctx context.Context, preferred string, among []confi
 	if len(among) == 1 || text == "" {
 		return fallback.Name
 	}
-	name, err := in.board.Personas.Choose(ctx, fallback, among, text)
+	through, _ := in.config.Router(fallback) // the configuration has checked that there is one
+	name, err := in.board.AskRouter(ctx, through, among, text)
 	if err != nil {
 		in.board.Log.Warn("the router failed, so the default persona answers", "persona", fallback.Name, "error", err)
 		return fallback.Name

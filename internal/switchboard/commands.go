@@ -48,7 +48,7 @@ func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (boo
 }
 
 func (in *intake) obey(ctx context.Context) {
-	text := in.board.Personas.Obey(ctx, *in.command)
+	text := in.board.Execute(ctx, *in.command)
 	if text == "" {
 		return
 	}
@@ -56,5 +56,4 @@ func (in *intake) obey(ctx context.Context) {
 	if err := in.board.Store.Say(ctx, time.Now(), saying); err != nil {
 		in.board.storeFailed(err)
 	}
-	in.board.Changed(in.By)
 }

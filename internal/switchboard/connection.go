@@ -10,6 +10,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 // connection is one call of Listen.
@@ -46,12 +47,12 @@ func (c *connection) watchClock() {
 func (c *connection) Connected(rivals bool) {
 	timing := c.board.Timing
 	c.setConnected(true)
-	c.warn("unreachable", "")
-	c.warn("token", "")
+	c.clearWarning(warning.Unreachable)
+	c.clearWarning(warning.BadToken)
 	// A service may still count this line's own last connection, so only a second sighting is believed.
 	if rivals && c.rivalled {
-		c.warn("conflict", "shares its connection with another program, which gets some of its messages, so that those are "+
-			"answered late. Stop the other bridge or watchdog that uses its tokens")
+		c.warn(warning.Conflict, "shares its connection with another program, which gets some of its messages, so that those are answered late",
+			"Stop the other bridge or watchdog that uses its tokens.")
 	}
 	c.rivalled = rivals
 	c.settle(timing.Settle)
@@ -59,7 +60,7 @@ func (c *connection) Connected(rivals bool) {
 		c.catchUp()
 		// Two pollers take turns to succeed, so a conflict is over only once a connection has lasted.
 		if pause(c.ctx, timing.Steady) && !rivals {
-			c.warn("conflict", "")
+			c.clearWarning(warning.Conflict)
 			pause(c.ctx, timing.Renew)
 		}
 		c.end(errRenew)
@@ -79,13 +80,13 @@ func (c *connection) catchUp() {
 		err := c.fetchMissed()
 		c.settle(0)
 		if err == nil {
-			c.warn("history", "")
+			c.clearWarning(warning.NoHistory)
 			return
 		}
 		trouble := chat.TroubleOf(err)
 		lasting := trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused
 		if c.ctx.Err() == nil && (lasting || failures > blip) {
-			c.warn("history", "cannot fetch all that it missed while it was not connected, and will try again: "+trouble.Text)
+			c.warn(warning.NoHistory, "cannot fetch all that it missed while it was not connected, and will try again: "+trouble.Text, "")
 		}
 		if lasting || !pause(c.ctx, c.board.Timing.backoff(failures, trouble)) {
 			return

@@ -56,11 +56,6 @@ func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
 	if err := s.Store.Take(ctx, time.Now(), in.result); err != nil {
 		return err
 	}
-	for _, question := range in.result.Questions {
-		s.Personas.Arrived(question.To)
-		s.Changed(question.To)
-	}
-	s.Changed(in.By)
 	if in.command != nil {
 		s.running.Go(func() { in.obey(ctx) })
 	}
@@ -165,7 +160,6 @@ func (in *intake) explainFiles(ctx context.Context, rule route.Rule) {
 	_ = in.board.Store.Say(ctx, time.Now(), store.Saying{Kind: store.Notice, Persona: in.By, Post: chat.Post{
 		ID: digest(in.Key), Place: in.Place, ReplyTo: in.ID, Text: message.Notice("This is waiting because its attachment is still being fetched or transcribed."),
 	}})
-	in.board.Changed(in.By)
 }
 
 func (in *intake) note(location chat.Location) string {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -78,20 +77,26 @@ func (l *line) retire() {
 	l.hangUp()
 }
 
-// warn raises a warning whose text goes on from "pm's Slack bot", or clears it if that is empty.
-func (l *line) warn(code, text string) {
-	if text != "" {
-		text = fmt.Sprintf("%s's %s bot %s.", l.persona, l.service.Title(), strings.TrimSuffix(text, "."))
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.warnings.Set(l.log, string(l.service)+"_"+code, text)
+// warn raises one of the bot's warnings. The problem goes on from "pm's Slack bot".
+func (l *line) warn(trouble warning.BotTrouble, problem, remedy string) {
+	problem = fmt.Sprintf("%s's %s bot %s.", l.persona, l.service.Title(), strings.TrimSuffix(problem, "."))
+	l.setWarning(warning.New(trouble.On(l.service), problem, remedy))
 }
 
-func (l *line) warns(code string) bool {
+func (l *line) clearWarning(trouble warning.BotTrouble) {
+	l.setWarning(warning.Absent(trouble.On(l.service)))
+}
+
+func (l *line) setWarning(next warning.Warning) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.warnings, func(w warning.Warning) bool { return w.Code == string(l.service)+"_"+code })
+	l.warnings.Set(l.log, l.board.Now(), next)
+}
+
+func (l *line) warns(trouble warning.BotTrouble) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.warnings.Has(trouble.On(l.service))
 }
 
 func (l *line) setupHint() string {
@@ -112,8 +117,8 @@ func (l *line) keepConnected(ctx context.Context) {
 		began := time.Now()
 		err := l.identify(ctx)
 		if err == nil && l.settings.SendOnly {
-			l.warn("unreachable", "")
-			l.warn("token", "")
+			l.clearWarning(warning.Unreachable)
+			l.clearWarning(warning.BadToken)
 			l.settle(0)
 			return
 		}
@@ -134,11 +139,11 @@ func (l *line) keepConnected(ctx context.Context) {
 		trouble := chat.TroubleOf(err)
 		switch {
 		case trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused:
-			l.warn("token", fmt.Sprintf("cannot connect: %s. %s", trouble, l.setupHint()))
+			l.warn(warning.BadToken, "cannot connect: "+trouble.Error(), l.setupHint()+".")
 		case trouble.Kind == chat.Contested:
-			l.warn("conflict", "hears nothing: "+trouble.Text)
+			l.warn(warning.Conflict, "hears nothing: "+trouble.Text, "")
 		case failures > blip:
-			l.warn("unreachable", fmt.Sprintf("cannot connect (%s). It keeps trying, and then fetches what it missed; check the network", trouble))
+			l.warn(warning.Unreachable, fmt.Sprintf("cannot connect (%s)", trouble), "It keeps trying, and then fetches what it missed; check the network.")
 		default:
 			l.log.Info("the connection ended", "why", trouble)
 		}
@@ -169,7 +174,11 @@ func (l *line) identify(ctx context.Context) error {
 	if err := l.board.Store.PutBot(ctx, l.service, store.Bot{Persona: l.persona, User: identity.User, Handle: identity.Handle, Mark: time.Now()}); err != nil {
 		return err
 	}
-	l.warn("setup", strings.Join(identity.Faults, ". It also "))
+	if identity.Fault.Problem != "" {
+		l.warn(warning.BadSetup, identity.Fault.Problem, identity.Fault.Remedy)
+	} else {
+		l.clearWarning(warning.BadSetup)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.identity.User == "" {

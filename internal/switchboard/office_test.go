@@ -149,7 +149,8 @@ func (o *office) configure(s settings) {
 func (o *office) run() {
 	o.stop()
 	o.board = switchboard.New(switchboard.Options{
-		Store: o.db, Exchange: exchange.New(o.db, o.Arrived), Home: o.home, Log: slog.New(slog.NewTextHandler(o, nil)), Personas: o, Timing: o.timing,
+		Store: o.db, Exchange: exchange.New(o.db), Home: o.home, Log: slog.New(slog.NewTextHandler(o, nil)),
+		WhyWaiting: o.WhyWaiting, Execute: o.Obey, AskRouter: o.Choose, Timing: o.timing,
 		Now: func() time.Time { return time.Now().Add(time.Duration(o.slept.Load())) },
 		Open: func(settings config.Bot) chat.Bot {
 			bot := chats.Open(settings)
@@ -181,8 +182,6 @@ func (o *office) Write(line []byte) (int, error) {
 	return o.log.Write(line)
 }
 
-func (o *office) Arrived(string) {}
-
 func (o *office) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
 
 func (o *office) Obey(_ context.Context, command command.Command) string {
@@ -210,7 +209,7 @@ func (o *office) status(name string) ([]chat.Status, map[string]string) {
 	bots, warnings := o.board.Status(p)
 	texts := map[string]string{}
 	for _, warning := range warnings {
-		texts[strings.TrimPrefix(warning.Code, string(o.service)+"_")] = warning.Text
+		texts[strings.TrimPrefix(string(warning.Code), string(o.service)+"_")] = warning.Text
 	}
 	return bots, texts
 }
@@ -263,8 +262,7 @@ func (o *office) drain(channel string, bots ...fakechat.Bot) {
 }
 
 func (o *office) apply(m message.Message, effect persona.Effect) {
-	require.NoError(o.t, o.db.Commit(o.t.Context(), time.Now(), m.To, &store.Checkpoint{}, []persona.Effect{effect}))
-	o.board.Changed(m.To)
+	require.NoError(o.t, o.db.Commit(o.t.Context(), time.Now(), m.To, &store.Checkpoint{}, []persona.Effect{effect}, nil))
 }
 
 func (o *office) answer(m message.Message, text string) {

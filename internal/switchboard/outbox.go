@@ -9,6 +9,7 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 const (
@@ -46,14 +47,14 @@ func (l *line) keepPosting(ctx context.Context) {
 			err := l.postPart(ctx, saying)
 			if err == nil {
 				if delete(setbacks, channel); len(setbacks) == 0 {
-					l.warn("posting", "")
+					l.clearWarning(warning.CannotPost)
 				}
 				continue
 			}
 			trouble, failures := chat.TroubleOf(err), setbacks[channel].failures+1
 			setbacks[channel] = setback{failures, time.Now().Add(l.board.Timing.backoff(failures, trouble))}
 			if ctx.Err() == nil && (failures > blip || trouble.Kind == chat.Unauthorised) {
-				l.warn("posting", fmt.Sprintf("cannot post to %s: %s. The posts are kept, and it keeps trying", saying.Place.Outside(), trouble))
+				l.warn(warning.CannotPost, fmt.Sprintf("cannot post to %s: %s", saying.Place.Outside(), trouble), "The posts are kept, and it keeps trying.")
 			}
 			pause(ctx, trouble.Wait) // a limit may hold for the whole bot
 		}
@@ -103,7 +104,7 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 		return db.Progress(ctx, time.Now(), saying, posted.Thread)
 	}
 	if saying.State, saying.ChatID = store.Posted, posted.ID; saying.Kind.IsPersonas() {
-		l.warn("refused", "")
+		l.clearWarning(warning.PostRefused)
 	}
 	l.mu.Lock()
 	ending := store.Ending{Thread: posted.Thread, User: l.identity.User}

@@ -10,6 +10,7 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 // OwnersPlace returns the direct messages of the first owner on the first of services that the persona is on.
@@ -51,8 +52,6 @@ func (s *Switchboard) placeSayings(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.Changed(saying.Persona)
-		s.wake.ring()
 	}
 	return err
 }
@@ -70,7 +69,7 @@ func (s *Switchboard) chooseBot(ctx context.Context, saying *store.Saying) (err 
 			for _, bot := range p.Bots {
 				l := s.line(p.Name, bot.Service)
 				// Nobody would hear a button on a bot that the watchdog does not listen to.
-				if l == nil || bot.SendOnly && saying.Kind == store.Ask || choosy && (l.warns("token") || l.warns("unreachable") || l.warns("posting")) {
+				if l == nil || bot.SendOnly && saying.Kind == store.Ask || choosy && (l.warns(warning.BadToken) || l.warns(warning.Unreachable) || l.warns(warning.CannotPost)) {
 					continue
 				}
 				if saying.Place, err = s.OwnersPlace(ctx, p, bot.Service); err != nil || saying.Place.Service != "" {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"pantheon/internal/chat"
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
@@ -29,7 +30,6 @@ func (s *Switchboard) Post(ctx context.Context, saying store.Saying, patience ti
 		if err := s.Store.Say(ctx, time.Now(), saying); err != nil {
 			return saying, err
 		}
-		s.Changed(saying.Persona)
 	}
 	for began := time.Now(); ; pause(ctx, resultInterval) {
 		stored, err := s.Store.Saying(ctx, saying.ID)
@@ -37,6 +37,28 @@ func (s *Switchboard) Post(ctx context.Context, saying store.Saying, patience ti
 			return stored, err
 		}
 	}
+}
+
+// Reply posts a persona's answer before its turn has ended. It reports whether the message that is served has a place in a chat.
+func (s *Switchboard) Reply(ctx context.Context, persona string, served message.Message, text string) (hasChat bool, err error) {
+	kind := store.Reply
+	switch served.Origin.Route {
+	case message.ToChat:
+	case message.ToReport:
+		kind = store.Report
+	default:
+		return false, nil
+	}
+	answer := message.Answer(text)
+	if answer.Silent() {
+		return true, nil
+	}
+	asked, err := s.Store.Asked(ctx, served.ID)
+	if err != nil {
+		return true, err
+	}
+	post := chat.Post{Place: served.Origin.Place(), ReplyTo: asked.ChatID, Text: answer.Reply}
+	return true, s.Store.Say(ctx, time.Now(), store.Saying{Kind: kind, Persona: persona, Message: served.ID, Asker: asked.Asker, Post: post})
 }
 
 // keepFile makes a copy, since a script may delete its file before the chat can be reached.

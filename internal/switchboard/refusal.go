@@ -11,6 +11,7 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 // refused tells those who would otherwise believe that it was posted, and gives its text to whom it was for.
@@ -29,10 +30,6 @@ func (l *line) refused(ctx context.Context, saying store.Saying, trouble *chat.T
 	if !slices.ContainsFunc(ending.Sayings, func(next store.Saying) bool { return next.File != "" }) {
 		discard(saying)
 	}
-	for _, next := range ending.Sayings {
-		l.board.Changed(next.Persona)
-	}
-	l.board.Personas.Arrived(l.persona)
 	return nil
 }
 
@@ -45,7 +42,7 @@ func (l *line) afterRefusal(ctx context.Context, saying store.Saying) (ending st
 	text, owner := saying.Text, cmp.Or(known.owners...)
 	if saying.Kind.IsPersonas() {
 		text = message.Notice(why + " Here it is instead.\n\n" + saying.Text)
-		l.warn("refused", fmt.Sprintf("was not allowed to post to %s: %s", saying.Place, saying.Reason))
+		l.warn(warning.PostRefused, fmt.Sprintf("was not allowed to post to %s: %s", saying.Place, saying.Reason), "")
 	}
 	tell := func(kind store.SayingKind, by, user, text, file string) {
 		ending.Sayings = append(ending.Sayings, store.Saying{Kind: kind, Persona: by, Post: chat.Post{

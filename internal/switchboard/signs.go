@@ -62,7 +62,7 @@ func (s *Switchboard) explainDelays(ctx context.Context) error {
 		if q.Due != chat.Queued || q.Noticed {
 			continue
 		}
-		why, long := s.Personas.WhyWaiting(q.Persona)
+		why, long := s.WhyWaiting(q.Persona)
 		if !long && time.Since(q.QueuedAt) < s.Timing.Patience {
 			continue
 		}
@@ -73,7 +73,6 @@ func (s *Switchboard) explainDelays(ctx context.Context) error {
 		if err := s.Store.Explain(ctx, time.Now(), notice); err != nil {
 			return err
 		}
-		s.Changed(q.Persona)
 	}
 	return err
 }

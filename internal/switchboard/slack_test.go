@@ -139,7 +139,7 @@ func TestMistakesInASlackAppAreNamedWithTheirFix(t *testing.T) {
 	o.run()
 	assert.Contains(t, o.awaitWarning("pm", "token"), "swapped")
 	assert.Contains(t, o.awaitWarning("cto", "token"), "a user's")
-	assert.Contains(t, o.awaitWarning("ops", "setup"), "lacks the scope files:read: add that")
+	assert.Contains(t, o.awaitWarning("ops", "setup"), "lacks the scope files:read. Add that")
 
 	saying, err := o.board.Post(t.Context(), store.Saying{Kind: store.Requested, Persona: "cto", Post: chat.Post{
 		ID: "a", Place: place.Place{Service: place.Slack, Channel: o.channel}, Text: "as the user",

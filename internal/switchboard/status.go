@@ -35,7 +35,7 @@ func (s *Switchboard) Status(p config.Persona) (bots []chat.Status, warnings war
 	defer s.mu.Unlock()
 	for _, shared := range s.warnings {
 		if slices.ContainsFunc(p.Bots, func(bot config.Bot) bool {
-			return shared.Code == "chat_store" || shared.Code == noOwner(bot.Service) && !bot.SendOnly
+			return shared.Code == warning.ChatStore || shared.Code == warning.NoOwner.On(bot.Service) && !bot.SendOnly
 		}) {
 			warnings = append(warnings, shared)
 		}
@@ -43,22 +43,20 @@ func (s *Switchboard) Status(p config.Persona) (bots []chat.Status, warnings war
 	return bots, warnings
 }
 
-func noOwner(service place.Service) string { return string(service) + "_no_owner" }
-
 func (s *Switchboard) warnOfOwners(ctx context.Context) error {
 	for _, service := range place.Services {
-		text := ""
+		trouble := warning.Absent(warning.NoOwner.On(service))
 		if slices.ContainsFunc(s.allLines(), func(l *line) bool { return l.service == service && !l.settings.SendOnly }) {
 			known, err := s.people(ctx, service)
 			if err != nil {
 				return err
 			}
 			if len(known.owners) == 0 {
-				text = fmt.Sprintf("Nobody may speak on %s, as it has no owner. Run `pantheon pair`.", service.Title())
+				trouble = warning.New(trouble.Code, fmt.Sprintf("Nobody may speak on %s, as it has no owner.", service.Title()), "Run `pantheon pair`.")
 			}
 		}
 		s.mu.Lock()
-		s.warnings.Set(s.Log, noOwner(service), text)
+		s.warnings.Set(s.Log, s.Now(), trouble)
 		s.mu.Unlock()
 	}
 	return nil

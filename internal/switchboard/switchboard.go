@@ -42,27 +42,20 @@ var RealTiming = Timing{
 	Settle: 5 * time.Second, HeadStart: 10 * time.Second, Album: 1500 * time.Millisecond, Patience: time.Minute,
 }
 
-// Personas is what the switchboard needs of them.
-type Personas interface {
-	// Arrived says that a message has been queued.
-	Arrived(persona string)
-	// WhyWaiting finishes the sentence "This is waiting because". long is true if that is known to take a while.
-	WhyWaiting(persona string) (why string, long bool)
-	// Obey carries out an owner's command, and returns what to say of it, if anything.
-	Obey(ctx context.Context, command command.Command) string
-	// Choose asks a model, through one persona's agent, who should answer a text.
-	Choose(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error)
-}
-
 // Options are a switchboard's parts.
 type Options struct {
 	Store    *store.Store
 	Exchange *exchange.Exchange
 	Home     home.Home
 	Log      *slog.Logger
-	Personas Personas
-	Open     func(config.Bot) chat.Bot
-	Timing   Timing
+	// WhyWaiting finishes the sentence "This is waiting because". long is true if that is known to take a while.
+	WhyWaiting func(persona string) (why string, long bool)
+	// Execute carries out an owner's command, and returns what to say of it, if anything.
+	Execute func(context.Context, command.Command) string
+	// AskRouter asks a model, through one persona's agent, who should answer a text.
+	AskRouter func(ctx context.Context, through config.Persona, among []config.Persona, text string) (string, error)
+	Open      func(config.Bot) chat.Bot
+	Timing    Timing
 	// Now is the wall clock, which jumps after a sleep.
 	Now func() time.Time
 }
@@ -89,7 +82,9 @@ type account struct {
 
 // New returns a switchboard, which needs Configure before Run.
 func New(options Options) *Switchboard {
-	return &Switchboard{Options: options, wake: newBell(), lines: map[account]*line{}}
+	s := &Switchboard{Options: options, wake: newBell(), lines: map[account]*line{}}
+	options.Store.Subscribe(s.storeChanged)
+	return s
 }
 
 // Configure puts a configuration in force. A bot reconnects only if its own settings have changed.
@@ -98,10 +93,10 @@ func (s *Switchboard) Configure(next *config.Config) {
 	s.wake.ring()
 }
 
-// Changed says that one of a persona's messages has moved on.
-func (s *Switchboard) Changed(persona string) {
-	for _, service := range place.Services {
-		if l := s.line(persona, service); l != nil {
+// storeChanged wakes the bots of each persona whose messages or posts have moved on.
+func (s *Switchboard) storeChanged(change store.Change) {
+	for _, l := range s.allLines() {
+		if slices.Contains(change.Touched, l.persona) {
 			l.posts.ring()
 			l.signs.ring()
 		}
@@ -120,13 +115,14 @@ func (s *Switchboard) Run(ctx context.Context) {
 }
 
 func (s *Switchboard) storeFailed(err error) {
-	text := ""
+	trouble := warning.Absent(warning.ChatStore)
 	if err != nil {
-		text = fmt.Sprintf("Messages from and to the chats cannot be stored: %v. Check the disk; nothing that was accepted is lost.", err)
+		trouble = warning.New(warning.ChatStore, fmt.Sprintf("Messages from and to the chats cannot be stored: %v.", err),
+			"Check the disk; nothing that was accepted is lost.")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.warnings.Set(s.Log, "chat_store", text)
+	s.warnings.Set(s.Log, s.Now(), trouble)
 }
 
 // plugIn makes the lines match the configuration. A removed persona's bot stops

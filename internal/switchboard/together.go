@@ -12,6 +12,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/exchange"
+	"pantheon/internal/memory"
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
@@ -19,19 +20,19 @@ import (
 
 var code = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
 
-// scopeOf is empty for a public channel.
-func scopeOf(heard chat.Heard, location chat.Location) string {
+// scopeOf returns the privacy scope of the place where something was said.
+func scopeOf(heard chat.Heard, location chat.Location) message.Scope {
 	switch {
 	case heard.Direct:
-		return place.Place{Service: heard.Place.Service, Channel: heard.User}.String()
+		return message.PrivateScope(place.Place{Service: heard.Place.Service, Channel: heard.User}.String())
 	case location.Public:
-		return ""
+		return message.PublicScope
 	}
-	return heard.Place.Outside().String()
+	return message.PrivateScope(heard.Place.Outside().String())
 }
 
 // trail records a thread for each work item that a text names.
-func (s *Switchboard) trail(text string, at place.Place, scope, link string) (mentions []store.Mention) {
+func (s *Switchboard) trail(text string, at place.Place, scope message.Scope, link string) (mentions []store.Mention) {
 	for _, item := range s.config.Load().WorkItems(text) {
 		mentions = append(mentions, store.Mention{Item: item, Place: at.String(), Scope: scope, Link: link})
 	}
@@ -41,11 +42,9 @@ func (s *Switchboard) trail(text string, at place.Place, scope, link string) (me
 // Delegate hands the message that a persona serves to another, who answers its sender.
 func (s *Switchboard) Delegate(ctx context.Context, from, to, task, background string, asker message.Cause) (message.ID, error) {
 	m := message.Message{
-		To: to, From: message.Sender{Role: message.Persona, Name: from}, Note: message.Delegated + ": your reply goes to the person who asked",
+		To: to, From: message.Sender{Role: message.Persona, Name: from}, Delegated: true, Note: "delegated: your reply goes to the person who asked",
 		Text: task + "\n\nDecisions so far, and why:\n" + background,
 	}
-	defer s.Changed(from)
-	defer s.Changed(to)
 	return s.Exchange.Pass(ctx, m, asker, func(m, served message.Message) (store.Handover, error) {
 		h := store.Handover{Question: store.Question{Message: m}}
 		switch served.Origin.Route {
@@ -87,7 +86,7 @@ func (s *Switchboard) handOverThread(ctx context.Context, h store.Handover, serv
 func (l *line) afterPost(ctx context.Context, saying store.Saying, posted chat.Posted) ([]store.Mention, error) {
 	s, thread := l.board, cmp.Or(posted.Thread, saying.Place)
 	mentioned := l.mentioned(saying.Text)
-	if !saying.Kind.IsPersonas() || len(mentioned) == 0 && len(s.trail(saying.Text, thread, "", "")) == 0 {
+	if !saying.Kind.IsPersonas() || len(mentioned) == 0 && len(s.trail(saying.Text, thread, message.PublicScope, "")) == 0 {
 		return nil, nil
 	}
 	source, _ := s.Store.Message(ctx, saying.Message) // a script's post has none
@@ -119,7 +118,6 @@ func (l *line) afterPost(ctx context.Context, saying store.Saying, posted chat.P
 		if err != nil && !errors.Is(err, exchange.ErrRefused) && !errors.Is(err, store.ErrQueueFull) {
 			return nil, err
 		}
-		s.Changed(name)
 	}
 	return s.trail(saying.Text, thread, scope, location.Link), nil
 }
@@ -149,15 +147,14 @@ func (l *line) mentioned(text string) (names []string) {
 }
 
 // ReadThread returns what owners, guests and personas have said in a thread, as far as a persona's bot can see.
-// Unless scopes is nil, the thread must be in one of them.
-func (s *Switchboard) ReadThread(ctx context.Context, persona string, thread place.Place, scopes []string) (string, error) {
+func (s *Switchboard) ReadThread(ctx context.Context, persona string, thread place.Place, access memory.Access) (string, error) {
 	l := s.line(persona, thread.Service)
 	if l == nil {
 		return "", fmt.Errorf("%s has no %s bot", persona, thread.Service.Title())
 	}
 	heard := chat.Heard{Place: thread, At: time.Now(), Follows: true}
 	in := intake{Heard: store.Heard{Heard: heard, By: persona, Seq: 1 << 62}, board: s, config: s.config.Load(), service: thread.Service, bot: l.bot}
-	if scopes != nil && !slices.Contains(scopes, scopeOf(heard, l.bot.Locate(ctx, heard))) {
+	if !access.Allows(scopeOf(heard, l.bot.Locate(ctx, heard))) {
 		return "", fmt.Errorf("%s is private, and can be read only from there", thread)
 	}
 	if err := in.load(ctx); err != nil {

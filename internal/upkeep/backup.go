@@ -10,12 +10,10 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/store"
 )
-
-// Mistake is a place to which no backup may go.
-type Mistake struct{ error }
 
 // Backup makes dir a copy of the home, whole or not at all. A watchdog may be running.
 func Backup(ctx context.Context, h home.Home, dir string) error {
@@ -24,7 +22,7 @@ func Backup(ctx context.Context, h home.Home, dir string) error {
 	}
 	dir, err := destination(h, dir)
 	if err != nil {
-		return Mistake{err}
+		return control.UsageError(err)
 	}
 	partial, err := os.MkdirTemp(filepath.Dir(dir), ".pantheon-partial-")
 	if err != nil {

@@ -1,33 +1,81 @@
-// Package warning keeps ongoing troubles as state, so that each is logged once.
+// Package warning keeps ongoing troubles as state, so that each is logged once and the owner is told once.
 package warning
 
 import (
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 )
 
-// Warning is an ongoing trouble. Its text ends with the remedy.
+// Warning is an ongoing trouble. One without a Text says that the trouble is absent.
 type Warning struct {
-	Code  string    `json:"code"`
+	Code Code `json:"code"`
+	// Text is for people: the problem, the remedy and any details. Code reads the other fields, and never this one.
 	Text  string    `json:"text"`
 	Since time.Time `json:"since"`
+	// Problem is one sentence.
+	Problem string `json:"problem,omitempty"`
+	// Remedy is the rest of Text. It may be empty.
+	Remedy string `json:"remedy,omitempty"`
+	// Servers names the MCP servers that the warning is about.
+	Servers []string `json:"servers,omitempty"`
 }
 
-// List holds warnings, oldest first.
+// New returns a warning. The problem is one sentence, and the remedy any number of them.
+func New(code Code, problem, remedy string) Warning {
+	return Warning{Code: code, Text: strings.TrimSpace(problem + " " + remedy), Problem: problem, Remedy: remedy}
+}
+
+// Absent says that there is no trouble with that code.
+func Absent(code Code) Warning { return Warning{Code: code} }
+
+// Join makes one warning of several with the same code, a line each. Of none it makes an absent one.
+func Join(code Code, parts []Warning) Warning {
+	if len(parts) == 0 {
+		return Absent(code)
+	}
+	joined := parts[0]
+	for _, part := range parts[1:] {
+		joined.Text += "\n" + part.Text
+		joined.Remedy += "\n" + part.Text
+		joined.Servers = slices.Concat(joined.Servers, part.Servers)
+	}
+	return joined
+}
+
+// List holds the warnings that stand, oldest first.
 type List []Warning
 
-// Set raises or updates a warning, or clears it if text is empty.
-func (l *List) Set(log *slog.Logger, code, text string) {
-	i := slices.IndexFunc(*l, func(warning Warning) bool { return warning.Code == code })
+// Set raises, updates or clears a warning.
+func (l *List) Set(log *slog.Logger, now time.Time, next Warning) {
+	i := slices.IndexFunc(*l, func(standing Warning) bool { return standing.Code == next.Code })
 	switch {
-	case i < 0 && text != "":
-		log.Warn(text, "code", code)
-		*l = append(*l, Warning{Code: code, Text: text, Since: time.Now().Truncate(time.Second)})
-	case i >= 0 && text == "":
-		log.Info("a warning has cleared", "code", code)
+	case i < 0 && next.Text != "":
+		log.Warn(next.Text, "code", next.Code)
+		next.Since = now.Truncate(time.Second)
+		*l = append(*l, next)
+	case i >= 0 && next.Text == "":
+		log.Info("a warning has cleared", "code", next.Code)
 		*l = slices.Delete(*l, i, i+1)
 	case i >= 0:
-		(*l)[i].Text = text
+		next.Since = (*l)[i].Since
+		(*l)[i] = next
 	}
+}
+
+// Find returns the warning with a code, if it stands.
+func (l List) Find(code Code) (Warning, bool) {
+	for _, standing := range l {
+		if standing.Code == code {
+			return standing, true
+		}
+	}
+	return Warning{}, false
+}
+
+// Has reports whether the warning with a code stands.
+func (l List) Has(code Code) bool {
+	_, found := l.Find(code)
+	return found
 }

@@ -75,7 +75,7 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	identity := chat.Identity{User: self.UserID, Handle: self.UserID, Name: self.User}
 	if granted := strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " ")); len(granted) > 0 {
 		if missing := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return slices.Contains(granted, scope) }); len(missing) > 0 {
-			identity.Faults = append(identity.Faults, lacks(strings.Join(missing, ", ")))
+			identity.Fault = lacks(strings.Join(missing, ", "))
 		}
 	}
 	if app := appOfToken.FindStringSubmatch(b.settings.AppToken); app != nil {
@@ -86,8 +86,8 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	return identity, nil
 }
 
-func lacks(scope string) string {
-	return fmt.Sprintf("lacks the scope %s: add that under OAuth & Permissions in the app's settings, and reinstall the app", scope)
+func lacks(scope string) chat.SetupFault {
+	return chat.SetupFault{Problem: "lacks the scope " + scope, Remedy: "Add that under OAuth & Permissions in the app's settings, and reinstall the app."}
 }
 
 // Probe asks for a socket's address, and opens none.
@@ -147,7 +147,7 @@ func (b *Bot) trouble(err error) error {
 	case slices.Contains(badToken, refusal.Err) || status.Code == http.StatusUnauthorized:
 		trouble.Kind, trouble.Text = chat.Unauthorised, fmt.Sprintf("Slack refuses its bot token (%s): %s", trouble.Text, whereBotToken)
 	case refusal.Err == "missing_scope":
-		trouble.Kind, trouble.Text = chat.Refused, "the bot "+lacks(refusal.Needed)
+		trouble.Kind, trouble.Text = chat.Refused, "the bot "+lacks(refusal.Needed).String()
 	case refused && !slices.Contains(passing, refusal.Err), status.Code == http.StatusForbidden, status.Code == http.StatusRequestEntityTooLarge:
 		trouble.Kind = chat.Refused
 		if remedy := remedies[refusal.Err]; remedy != "" {

@@ -13,6 +13,7 @@ import (
 	"pantheon/harness"
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
+	"pantheon/internal/control"
 	"pantheon/internal/home"
 )
 
@@ -20,7 +21,7 @@ import (
 // the workspace's files of that name, or writes an outline.
 func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) error {
 	if err := config.CheckName(p.Name); err != nil {
-		return Mistake{err}
+		return control.UsageError(err)
 	}
 	source, err := config.Read(h.Config(), h.Secrets())
 	if err != nil {
@@ -31,7 +32,7 @@ func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) err
 		return err
 	}
 	if slices.Contains(existing.Names(), p.Name) {
-		return Mistake{fmt.Errorf("%s is a persona already: edit it in %s", p.Name, h.Config())}
+		return control.UsageError(fmt.Errorf("%s is a persona already: edit it in %s", p.Name, h.Config()))
 	}
 	if p, err = withFiles(p, cmp.Or(existing.Workspace, existing.Personas[0].Workspace), talk); err != nil {
 		return err
@@ -57,7 +58,7 @@ func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) err
 func withFiles(p harness.Persona, workspace string, talk *Dialogue) (harness.Persona, error) {
 	for _, path := range []string{p.Harness, p.Definition} {
 		if _, err := os.Stat(config.Resolve(workspace, path)); path != "" && err != nil {
-			return p, Mistake{fmt.Errorf("%w: a relative path starts at the workspace, %s", err, workspace)}
+			return p, control.UsageError(fmt.Errorf("%w: a relative path starts at the workspace, %s", err, workspace))
 		}
 	}
 	if p.Harness != "" || p.Definition != "" {

@@ -8,6 +8,7 @@ import (
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
+	"pantheon/internal/control"
 	"pantheon/internal/home"
 )
 
@@ -37,7 +38,7 @@ func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
 			channels[p.Name] = strings.FieldsFunc(variables[name], func(r rune) bool { return strings.ContainsRune(",; \t\n[]\"'", r) })
 			for _, channel := range channels[p.Name] {
 				if _, err := config.ParseChannel(channel); err != nil {
-					return Mistake{fmt.Errorf("nothing was imported, as in %s %w", name, err)}
+					return control.UsageError(fmt.Errorf("nothing was imported, as in %s %w", name, err))
 				}
 			}
 			delete(left, name)

@@ -55,7 +55,7 @@ func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
 	}
 	p, err := before.Persona(c.Persona)
 	if err != nil {
-		return Mistake{err}
+		return control.UsageError(err)
 	}
 	after := source
 	tokens, allowed, err := c.takeTokens(ctx, p, talk)
@@ -67,7 +67,7 @@ func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
 	}
 	next, err := after.Parse(agents.Abilities())
 	if mistake, ok := errors.AsType[*config.Error](err); ok {
-		return Mistake{fmt.Errorf("nothing was stored, as then %s", mistake.Text)}
+		return control.UsageError(fmt.Errorf("nothing was stored, as then %s", mistake.Text))
 	}
 	p, _ = next.Persona(c.Persona)
 	identity, err := c.check(ctx, p)
@@ -101,7 +101,7 @@ func (c Chat) takeTokens(ctx context.Context, p config.Persona, talk *Dialogue) 
 		if match := pastedToken.FindStringSubmatch(cmp.Or(typed, stored)); match != nil && talk.err == nil {
 			tokens[name] = match[1]
 		} else if err == nil {
-			err = cmp.Or[error](talk.err, Mistake{errors.New("nothing was stored, as that is no token: paste one on each line, by itself")})
+			err = cmp.Or[error](talk.err, control.UsageError(errors.New("nothing was stored, as that is no token: paste one on each line, by itself")))
 		}
 	}
 	if c.Service == place.Slack {
@@ -116,15 +116,15 @@ func (c Chat) takeTokens(ctx context.Context, p config.Persona, talk *Dialogue) 
 	}
 
 	if old.SendOnly {
-		return nil, nil, Mistake{fmt.Errorf("%s hears Telegram through Claude Code's plugin. To have Pantheon hold the bot, remove the plugin "+
-			"from its `channels` in %s, and run this again with --import %s", p.Name, c.Home.Config(), p.PluginDir())}
+		return nil, nil, control.UsageError(fmt.Errorf("%s hears Telegram through Claude Code's plugin. To have Pantheon hold the bot, remove the plugin "+
+			"from its `channels` in %s, and run this again with --import %s", p.Name, c.Home.Config(), p.PluginDir()))
 	}
 	here, _ := os.Getwd() // without it only an absolute path works
 	dir := cmp.Or(config.Resolve(here, c.Import), p.PluginDir())
 	plugin := config.ReadPlugin(dir)
 	switch {
 	case c.Import != "" && plugin.Token == "":
-		return nil, nil, Mistake{fmt.Errorf("%s has no TELEGRAM_BOT_TOKEN: give the plugin's state directory, often ~/.claude/channels/telegram", filepath.Join(dir, ".env"))}
+		return nil, nil, control.UsageError(fmt.Errorf("%s has no TELEGRAM_BOT_TOKEN: give the plugin's state directory, often ~/.claude/channels/telegram", filepath.Join(dir, ".env")))
 	case c.Import != "", plugin.Token != "" && old.Absent() && talk.atTerminal() && talk.confirm("Take over the bot of Claude Code's plugin in "+dir+"?", false):
 		talk.say("Stop any other Claude Code session that has the plugin switched on: it would poll the same bot.")
 		return config.Variables{names.Telegram: plugin.Token}, plugin.Allowed, nil
@@ -145,8 +145,8 @@ func (c Chat) check(ctx context.Context, p config.Persona) (chat.Identity, error
 	if err != nil {
 		return identity, fmt.Errorf("cannot connect: %w", err)
 	}
-	if len(identity.Faults) > 0 {
-		return identity, errors.New(strings.Join(identity.Faults, ". It also "))
+	if identity.Fault.Problem != "" {
+		return identity, errors.New(identity.Fault.String())
 	}
 	return identity, nil
 }
@@ -166,7 +166,7 @@ func (c Chat) allow(source config.Source, users []string, talk *Dialogue) error 
 	}
 	line := fmt.Sprintf("owners = [%s]", strings.Join(slices.Concat(known.Owners, users), ", "))
 	if err := setLine(source, string(c.Service), line); err != nil {
-		return Mistake{fmt.Errorf("nothing was stored: put %s under [%s] in %s, and run this again (%w)", line, c.Service, source.Path, err)}
+		return control.UsageError(fmt.Errorf("nothing was stored: put %s under [%s] in %s, and run this again (%w)", line, c.Service, source.Path, err))
 	}
 	talk.say("The plugin's allowed senders are now owners in %s: %s.", source.Path, strings.Join(users, ", "))
 	return nil

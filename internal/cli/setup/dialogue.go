@@ -9,11 +9,10 @@ import (
 	"os"
 	"strings"
 
+	"pantheon/internal/control"
+
 	"golang.org/x/term"
 )
-
-// Mistake is an error in what was asked for.
-type Mistake struct{ error }
 
 // Dialogue asks a person. After the input has ended, every answer is the proposed one, and err is set.
 type Dialogue struct {
@@ -46,7 +45,7 @@ func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool
 		answer := d.ask(question, "")
 		if d.err == nil {
 			d.say("")
-		} else if d.err = (Mistake{errors.New("the input ended before the last token, so nothing was stored")}); optional {
+		} else if d.err = (control.UsageError(errors.New("the input ended before the last token, so nothing was stored"))); optional {
 			d.err = nil
 		}
 		return answer
@@ -89,7 +88,7 @@ func (d *Dialogue) ask(question, proposed string) string {
 	fmt.Fprintf(d.out, "%s: ", question)
 	if !d.answers.Scan() {
 		d.say("")
-		d.err = Mistake{errors.New("the input ended before the last question, so nothing was written: use --yes in a script")}
+		d.err = control.UsageError(errors.New("the input ended before the last question, so nothing was written: use --yes in a script"))
 		return proposed
 	}
 	if answer := strings.TrimSpace(d.answers.Text()); answer != "" {

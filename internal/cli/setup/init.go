@@ -11,6 +11,7 @@ import (
 	"pantheon/harness"
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
+	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
 )
@@ -32,14 +33,14 @@ func Init(h home.Home, choices Choices, talk *Dialogue) error {
 		return reportExisting(h, choices.Workspace, talk)
 	}
 	if info, err := os.Stat(choices.Workspace); err == nil && !info.IsDir() {
-		return Mistake{fmt.Errorf("%s is not a folder: give the project's folder", choices.Workspace)}
+		return control.UsageError(fmt.Errorf("%s is not a folder: give the project's folder", choices.Workspace))
 	}
 	if !slices.Contains(config.PermissionModes, choices.PermissionMode) {
-		return Mistake{fmt.Errorf("%q is not a permission mode: use one of %s", choices.PermissionMode, strings.Join(config.PermissionModes, ", "))}
+		return control.UsageError(fmt.Errorf("%q is not a permission mode: use one of %s", choices.PermissionMode, strings.Join(config.PermissionModes, ", ")))
 	}
 	for _, dir := range choices.Dirs {
 		if !isFolder(dir) {
-			return Mistake{fmt.Errorf("%s is not a folder: create it, or leave it out", dir)}
+			return control.UsageError(fmt.Errorf("%s is not a folder: create it, or leave it out", dir))
 		}
 	}
 	personas := offer(choices.Workspace, talk)

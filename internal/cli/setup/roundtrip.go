@@ -14,6 +14,7 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 const (
@@ -119,9 +120,9 @@ func (c Chat) status(ctx context.Context) control.Persona {
 }
 
 func (c Chat) hints(ctx context.Context, silent bool) (hints []string) {
-	for _, warning := range c.status(ctx).Warnings {
-		if warning.Code != string(c.Service)+"_no_owner" { // it outlasts the pairing by a moment
-			hints = append(hints, warning.Text)
+	for _, standing := range c.status(ctx).Warnings {
+		if standing.Code != warning.NoOwner.On(c.Service) { // it outlasts the pairing by a moment
+			hints = append(hints, standing.Text)
 		}
 	}
 	if silent {

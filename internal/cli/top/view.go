@@ -75,7 +75,7 @@ func (m *model) table() []string {
 		}
 		var codes []string
 		for _, warning := range p.Warnings {
-			codes = append(codes, warning.Code)
+			codes = append(codes, string(warning.Code))
 		}
 		lines = append(lines, row(mark, name, state, strconv.Itoa(p.Queued), fmt.Sprint(p.Usage.ContextPercent, "%"), m.nextJob(p.Name), strings.Join(codes, " ")))
 	}

@@ -31,12 +31,16 @@ const (
 	keyLag = time.Second
 )
 
-// Watchdog is what the commands act on.
-type Watchdog interface {
+// Reports is what the commands read.
+type Reports interface {
 	Status(ctx context.Context) (control.Status, error)
 	Jobs(ctx context.Context, caller string) ([]control.Job, error)
+}
+
+// Personas is what the commands act on.
+type Personas interface {
 	Command(ctx context.Context, caller, name string, verb control.Verb) (control.Done, error)
-	DecideAs(ctx context.Context, by string, reply approval.Reply) (control.Done, error)
+	Decide(ctx context.Context, by string, reply approval.Reply) (control.Done, error)
 	// Peek returns a pane's text, and a stamp that changes with the dialog on it.
 	Peek(ctx context.Context, name string) (text, stamp string, err error)
 	// PressKeys refuses if the stamp is no longer the pane's.
@@ -45,7 +49,8 @@ type Watchdog interface {
 
 // Console carries out commands. It is safe for concurrent use.
 type Console struct {
-	Watchdog Watchdog
+	Reports  Reports
+	Personas Personas
 	shown    sync.Map // the stamp of the last peek, by owner and persona
 }
 
@@ -64,7 +69,7 @@ func (c *Console) carryOut(ctx context.Context, command Command, zone *time.Loca
 	case command.Verb == Help:
 		return help, nil
 	case command.Verb == Decide:
-		done, err := c.Watchdog.DecideAs(ctx, command.By, command.Reply)
+		done, err := c.Personas.Decide(ctx, command.By, command.Reply)
 		return done.Note, err
 	case command.Verb != Keys && len(command.Words) > 0:
 		return "", fmt.Errorf("there is no persona %q: `!status` lists them", strings.Join(command.Words, " "))
@@ -80,12 +85,12 @@ func (c *Console) carryOut(ctx context.Context, command Command, zone *time.Loca
 		}
 		fallthrough
 	case command.Verb == Peek:
-		text, stamp, err := c.Watchdog.Peek(ctx, name)
+		text, stamp, err := c.Personas.Peek(ctx, name)
 		c.shown.Store([2]string{command.By, name}, stamp)
 		return name + " shows:\n\n" + approval.Fence(text), err
 	}
 	verb := map[Verb]control.Verb{Stop: control.Interrupt, Restart: control.Restart, Fresh: control.RestartFresh, Compact: control.Compact}[command.Verb]
-	done, err := c.Watchdog.Command(ctx, "", name, verb)
+	done, err := c.Personas.Command(ctx, "", name, verb)
 	if err != nil || done.Note != "" && command.Verb != Fresh {
 		return done.Note + ".", err
 	}
@@ -97,7 +102,7 @@ func (c *Console) carryOut(ctx context.Context, command Command, zone *time.Loca
 }
 
 func (c *Console) state(ctx context.Context, name string) persona.Status {
-	status, _ := c.Watchdog.Status(ctx) // the report that follows has any error
+	status, _ := c.Reports.Status(ctx) // the report that follows has any error
 	if i := slices.IndexFunc(status.Personas, func(p control.Persona) bool { return p.Name == name }); i >= 0 {
 		return status.Personas[i].State
 	}
@@ -111,7 +116,7 @@ func (c *Console) press(ctx context.Context, command Command) error {
 	}
 	stamp, _ := c.shown.LoadAndDelete([2]string{command.By, command.Persona()})
 	seen, _ := stamp.(string)
-	if err := c.Watchdog.PressKeys(ctx, command.Persona(), seen, keys); err != nil {
+	if err := c.Personas.PressKeys(ctx, command.Persona(), seen, keys); err != nil {
 		return err
 	}
 	time.Sleep(keyLag)
@@ -144,7 +149,7 @@ func keysOf(words []string) ([]string, error) {
 }
 
 func (c *Console) status(ctx context.Context, only string) (string, error) {
-	status, err := c.Watchdog.Status(ctx)
+	status, err := c.Reports.Status(ctx)
 	var lines, warnings []string
 	for _, p := range status.Personas {
 		if cmp.Or(only, p.Name) != p.Name {
@@ -161,7 +166,7 @@ func (c *Console) status(ctx context.Context, only string) (string, error) {
 }
 
 func (c *Console) jobs(ctx context.Context, only string, zone *time.Location) (string, error) {
-	jobs, err := c.Watchdog.Jobs(ctx, "")
+	jobs, err := c.Reports.Jobs(ctx, "")
 	var text string
 	for _, job := range jobs {
 		if next := "not again"; cmp.Or(only, job.Persona) == job.Persona {

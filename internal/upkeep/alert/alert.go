@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,21 +15,11 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/store"
+	"pantheon/internal/warning"
 )
 
 // rediscovery is how long a new watchdog takes to find again what the last one knew.
 const rediscovery = 30 * time.Second
-
-// These need no alert: they pass by themselves, have reached the owner another way, or cannot.
-var quiet = []string{"restart_pending", "approval", "agent_version", "slack_refused", "telegram_refused", "slack_no_owner", "telegram_no_owner"}
-
-// One cause lies behind each of these, however many personas show it.
-var shared = []string{
-	"config", "watchdog", "tmux", "login", "limited", "agent_too_old", "program_missing", "workspace_missing", "durable_jobs",
-	"chat_store", "slack_unreachable", "telegram_unreachable", "slack_posting", "telegram_posting", "slack_history",
-}
-
-var serverName = regexp.MustCompile(`server "[^"]*"`)
 
 // Alerter belongs to one goroutine.
 type Alerter struct {
@@ -46,26 +35,22 @@ type Alerter struct {
 
 // trouble is the warnings that have one cause.
 type trouble struct {
-	control.Warning
+	warning.Warning
 	personas []string
 }
 
 func troubles(status control.Status) map[string]*trouble {
 	found := map[string]*trouble{}
 	for _, p := range status.Personas {
-		for _, warning := range p.Warnings {
-			cause := warning.Code + " " + p.Name
-			if strings.HasPrefix(warning.Code, "mcp_") && serverName.MatchString(warning.Text) {
-				cause = fmt.Sprint(warning.Code, serverName.FindAllString(warning.Text, -1))
-			} else if slices.Contains(shared, warning.Code) {
-				cause = warning.Code
+		for _, standing := range p.Warnings {
+			if !standing.Code.NeedsAlert() {
+				continue
 			}
-			if found[cause] == nil && !slices.Contains(quiet, warning.Code) {
-				found[cause] = &trouble{Warning: warning}
+			cause := standing.Cause(p.Name)
+			if found[cause] == nil {
+				found[cause] = &trouble{Warning: standing}
 			}
-			if t := found[cause]; t != nil {
-				t.personas = append(t.personas, p.Name)
-			}
+			found[cause].personas = append(found[cause].personas, p.Name)
 		}
 	}
 	return found
@@ -98,7 +83,7 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 			continue
 		}
 		if well = false; !slices.ContainsFunc(told, func(known store.Told) bool { return known.Cause == cause }) {
-			err = errors.Join(err, a.Store.Raise(ctx, now, store.Told{Cause: cause, Persona: t.personas[0], Summary: t.summary()}, t.alert(settings.Location)))
+			err = errors.Join(err, a.Store.Raise(ctx, now, store.Told{Cause: cause, Persona: t.personas[0], Summary: t.Problem}, t.alert(settings.Location)))
 		}
 	}
 	if a.startedAt.IsZero() {
@@ -122,12 +107,6 @@ func (t *trouble) alert(zone *time.Location) string {
 		text += "\n\nThis concerns " + strings.Join(t.personas, ", ") + "."
 	}
 	return text
-}
-
-func (t *trouble) summary() string {
-	first, _, _ := strings.Cut(t.Text, "\n")
-	first, _, _ = strings.Cut(first, ". ")
-	return strings.TrimSuffix(first, ".") + "."
 }
 
 func (a *Alerter) ping(ctx context.Context, now time.Time, upkeep config.Upkeep) {

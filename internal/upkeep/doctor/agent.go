@@ -30,7 +30,7 @@ func run(ctx context.Context, program string, env config.Variables, args ...stri
 func (f *findings) agent(ctx context.Context, h home.Home, p config.Persona, program agent.Agent, env config.Variables, live control.Persona) {
 	path, err := launch.FindProgram(p.Command, env["PATH"])
 	if err != nil {
-		f.failWith("agent", err.Error()+" in "+h.Config(), "). ", "")
+		f.failLaunch("agent", err, h)
 		return
 	}
 	version, err := run(ctx, path, env, "--version")

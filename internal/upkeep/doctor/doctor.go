@@ -8,13 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
+	"pantheon/internal/launch"
 	"pantheon/internal/tmux"
 	"pantheon/launchagents"
 )
@@ -38,13 +38,10 @@ func (f *findings) fail(check, text, fix string) {
 	f.checks = append(f.checks, control.Check{Check: check, Persona: f.persona, Text: text, Fix: fix})
 }
 
-// failWith splits a text that ends with its own remedy.
-func (f *findings) failWith(check, text, separator, otherwise string) {
-	if cause, fix, found := strings.Cut(text, separator); found {
-		f.fail(check, cause, fix)
-	} else {
-		f.fail(check, text, otherwise)
-	}
+// failLaunch reports something that a launch needs and does not have.
+func (f *findings) failLaunch(check string, err error, h home.Home) {
+	problem, remedy := launch.Explain(err, h)
+	f.fail(check, problem, remedy)
 }
 
 // Examine runs every check. status has no watchdog's pid if none runs.

@@ -16,6 +16,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
+	"pantheon/internal/warning"
 )
 
 // answeredLately is how long an answer from the model shows that a login works.
@@ -67,9 +68,7 @@ func (l *logins) noteAnswers(h home.Home, settings *config.Config, status contro
 	maps.DeleteFunc(l.stored, func(login string, _ bool) bool { return slices.Contains(refused, login) })
 }
 
-func loginRefused(live control.Persona) bool {
-	return slices.ContainsFunc(live.Warnings, func(warning control.Warning) bool { return warning.Code == "login" })
-}
+func loginRefused(live control.Persona) bool { return live.Warnings.Has(warning.Login) }
 
 // isStored reports whether the agent finds a login. That says nothing of whether its provider still takes it.
 func (l *logins) isStored(ctx context.Context, p config.Persona, program agent.Agent, path string, env config.Variables) bool {

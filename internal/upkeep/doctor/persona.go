@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,20 @@ import (
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
 	"pantheon/internal/policy"
+	"pantheon/internal/warning"
 )
 
 // readLimit ends the wait for a folder, behind which macOS may have opened a dialog that nobody sees.
 const readLimit = 5 * time.Second
 
-// These warnings are what the checks have found for themselves.
-var checkedAlready = []string{"config", "harness_missing", "program_missing", "workspace_missing", "folder_missing", "mcp_config", "no_watchdog",
-	"login", "agent_too_old", "slack_token", "slack_setup", "telegram_token"}
+// isCheckedAlready reports whether a warning only repeats what one of the checks finds for itself.
+func isCheckedAlready(code warning.Code) bool {
+	checked := []warning.Code{
+		warning.Config, warning.NoWatchdog, warning.HarnessMissing, warning.ProgramMissing, warning.WorkspaceMissing,
+		warning.FolderMissing, warning.MCPConfig, warning.Login, warning.AgentTooOld,
+	}
+	return slices.Contains(checked, code) || code.IsAny(warning.BadToken, warning.BadSetup)
+}
 
 func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, live control.Persona) {
 	program, _ := agents.Named(p.Agent) // the configuration has checked it
@@ -40,7 +47,7 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 	// Any other read there might hang too.
 	if readable {
 		if _, err := launch.MarkdownVersion(p); err != nil {
-			f.failWith("harness", err.Error()+" in "+h.Config(), "). ", "")
+			f.failLaunch("harness", err, h)
 		} else {
 			f.pass("harness", strings.Trim(p.Harness+", "+p.Definition, ", "))
 		}
@@ -54,9 +61,10 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 	for _, bot := range p.Bots {
 		f.bot(ctx, bot, live)
 	}
-	for _, warning := range live.Warnings {
-		if !slices.Contains(checkedAlready, warning.Code) {
-			f.failWith(warning.Code, warning.Text, ". ", "It clears with its cause. See `pantheon logs "+p.Name+"`.")
+	for _, standing := range live.Warnings {
+		if !isCheckedAlready(standing.Code) {
+			fix := cmp.Or(standing.Remedy, "It clears with its cause. See `pantheon logs "+p.Name+"`.")
+			f.fail(string(standing.Code), strings.TrimSuffix(standing.Problem, "."), fix)
 		}
 	}
 }
@@ -101,7 +109,7 @@ func (f *findings) folder(dir string, read func(string) error) bool {
 func (f *findings) servers(h home.Home, p config.Persona, program agent.Agent, env config.Variables) {
 	own, err := launch.OwnServers(p)
 	if err != nil {
-		f.failWith("mcp_config", err.Error()+" in "+h.Config(), "). ", "")
+		f.failLaunch("mcp_config", err, h)
 		return
 	}
 	var names []string
@@ -140,8 +148,8 @@ func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Pe
 		f.fail(check, "its bot cannot reach the service: "+err.Error(), "Check the network, any proxy, and api_url.")
 	case err != nil:
 		f.fail(check, "its bot cannot connect: "+err.Error(), fmt.Sprintf("Do that, and run `pantheon %s setup %s`.", check, f.persona))
-	case len(identity.Faults) > 0:
-		f.failWith(check, "its bot "+strings.Join(identity.Faults, ". It also "), ": ", "")
+	case identity.Fault.Problem != "":
+		f.fail(check, "its bot "+identity.Fault.Problem, identity.Fault.Remedy)
 	default:
 		f.pass(check, "its tokens are good, for @"+identity.Name)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pantheon/internal/home"
+	"pantheon/internal/warning"
 )
 
 // record is what is stored about a program, in its folder under the home's agents folder.
@@ -123,7 +124,7 @@ func (p *program) keptPath() string {
 }
 
 func (p *program) choice(use Use) Choice {
-	choice := Choice{Program: use.Installed, Version: p.Installed.Version}
+	choice := Choice{Program: use.Installed, Version: p.Installed.Version, Failure: warning.Absent(warning.AgentVersion)}
 	choice.Proven = p.hasGood() && p.Installed == p.Good
 	if kept := p.keptPath(); kept != "" {
 		choice.Program = p.Path
@@ -137,11 +138,11 @@ func (p *program) choice(use Use) Choice {
 	return choice
 }
 
-func (p *program) failure() string {
+func (p *program) failure() warning.Warning {
 	consequence := "No copy of an earlier version could be kept, so the running sessions have theirs only until they restart."
 	if p.keptPath() != "" {
 		consequence = fmt.Sprintf("It is held back: the personas go on with %s, also after a restart, until a newer version passes.", p.Good.Version)
 	}
-	return fmt.Sprintf("%s is now %s, which fails the self-test at %s. %s %s `pantheon doctor --selftest` has the details.",
-		p.Path, cmp.Or(p.Installed.Version, "a version that does not run"), p.Failed.Check, consequence, p.Failed.Fix)
+	problem := fmt.Sprintf("%s is now %s, which fails the self-test at %s.", p.Path, cmp.Or(p.Installed.Version, "a version that does not run"), p.Failed.Check)
+	return warning.New(warning.AgentVersion, problem, consequence+" "+p.Failed.Fix+" `pantheon doctor --selftest` has the details.")
 }

@@ -56,7 +56,7 @@ func (k *Keeper) review(ctx context.Context, p *program, uses []Use) error {
 		return err
 	}
 	p.mu.Lock()
-	failure := p.choice(use).Failure
+	failure := p.choice(use).Failure.Text
 	version := p.Installed.Version
 	p.mu.Unlock()
 	if failure == "" {

@@ -15,6 +15,7 @@ import (
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
 	"pantheon/internal/proc"
+	"pantheon/internal/warning"
 )
 
 // A persona's loop waits only briefly for --version. The review, which holds nothing up, waits longer.
@@ -61,7 +62,15 @@ type Choice struct {
 	// Proven is true if that program is known to work.
 	Proven bool
 	// Failure says why the installed version must not be used, if the self-test has found that.
-	Failure string
+	Failure warning.Warning
+}
+
+// AgeWarning warns if the version that would be launched is older than Pantheon supports.
+func (c Choice) AgeWarning(traits agent.Traits) warning.Warning {
+	if !traits.TooOld(c.Version) {
+		return warning.Absent(warning.AgentTooOld)
+	}
+	return warning.New(warning.AgentTooOld, traits.WhyTooOld(c.Version), traits.Upgrade)
 }
 
 // Choose returns what a persona is to launch. It runs the program's --version when its file has changed.

@@ -90,13 +90,13 @@ func TestEachBrokenVersionIsTestedOnceAndHeldBack(t *testing.T) {
 
 	f.install("exit 1 # broken and half written")
 	assert.Contains(t, f.settle(), "3.0.0")
-	assert.Contains(t, f.choose().Failure, "a version that does not run")
+	assert.Contains(t, f.choose().Failure.Text, "a version that does not run")
 	assert.Len(t, f.news, 2)
 
 	f.install("echo 3.0.2")
 	assert.Equal(t, "3.0.0", f.choose().Version, "it has not passed yet")
 	assert.Contains(t, f.settle(), "3.0.2")
-	assert.Empty(t, f.choose().Failure)
+	assert.Empty(t, f.choose().Failure.Text)
 }
 
 func TestAnEditedWrapperAppliesAtOnce(t *testing.T) {
@@ -116,7 +116,7 @@ func TestAWrapperWhoseProgramWasReplacedCannotHoldItBack(t *testing.T) {
 	f.install(wrapper + " # broken")
 	assert.Contains(t, f.settle(), "broken")
 	assert.False(t, f.choose().Proven)
-	assert.Contains(t, f.choose().Failure, "No copy of an earlier version could be kept")
+	assert.Contains(t, f.choose().Failure.Text, "No copy of an earlier version could be kept")
 }
 
 func TestAProgramThatHangsHoldsNoPersonaUp(t *testing.T) {

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/control"
+	"pantheon/internal/persona"
+	"pantheon/internal/store"
+	"pantheon/internal/warning"
+)
+
+// statusFromFiles is what the files say when no watchdog runs.
+func (a *app) statusFromFiles(ctx context.Context) (control.Status, error) {
+	var status control.Status
+	settings, err := a.config()
+	if err != nil {
+		return status, err
+	}
+	var queued map[string]int
+	db, err := store.OpenReadOnly(ctx, a.home.Database())
+	if err == nil {
+		defer db.Close()
+		queued, err = db.QueueLengths(ctx)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return status, err
+	}
+	for _, p := range settings.Personas {
+		folder := a.home.Persona(p.Name)
+		run, _ := folder.Run().Read()
+		conversation, _ := folder.Conversation().Read()
+		one := control.Persona{
+			Name: p.Name, DisplayName: p.DisplayName, Description: p.Description, State: persona.StatusWithoutWatchdog(run.Runner.Alive()), Conversation: conversation.ID,
+			Queued: queued[p.Name], Restarts: run.Restarts, Holds: []persona.Hold{}, Chats: []chat.Status{}, Warnings: warning.List{},
+		}
+		for _, bot := range p.Bots {
+			one.Chats = append(one.Chats, chat.Status{Service: bot.Service, State: chat.Disconnected})
+		}
+		if run.Runner.Alive() {
+			undelivered := warning.New(warning.NoWatchdog, "The sessions run, but nothing is delivered without a watchdog.", "Run `pantheon up`.")
+			undelivered.Since = time.Now().Truncate(time.Second)
+			one.Warnings = append(one.Warnings, undelivered)
+		}
+		if run.Agent.Alive() {
+			one.PID = run.Agent.PID
+		}
+		status.Personas = append(status.Personas, one)
+	}
+	return status, nil
+}

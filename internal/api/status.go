@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"runtime"
+
+	"pantheon/internal/chat"
+	"pantheon/internal/control"
+	"pantheon/internal/upkeep/doctor"
+)
+
+// Status reports on the watchdog and every persona.
+func (s *Server) Status(ctx context.Context) (control.Status, error) {
+	queued, err := s.Store.QueueLengths(ctx)
+	status := s.QuickStatus(queued)
+	for i, p := range status.Personas {
+		// A store that cannot be written must not hide the warning that says so.
+		status.Personas[i].Usage, _ = s.Supervisor.Usage(ctx, p.Name)
+	}
+	return status, err
+}
+
+// QuickStatus is the status without the usage. It reads neither the store nor a transcript. queued is the length of each persona's queue.
+func (s *Server) QuickStatus(queued map[string]int) control.Status {
+	status := control.Status{Watchdog: control.Watchdog{PID: os.Getpid(), Goroutines: runtime.NumGoroutine()}}
+	for _, p := range s.Supervisor.Config().Personas {
+		one := s.Supervisor.Status(p, queued[p.Name])
+		bots, botWarnings := s.Switchboard.Status(p)
+		one.Chats = append([]chat.Status{}, bots...)
+		one.Warnings = append(one.Warnings, botWarnings...)
+		status.Personas = append(status.Personas, one)
+	}
+	return status
+}
+
+func (s *Server) status(r *http.Request) (control.Status, error) { return s.Status(r.Context()) }
+
+func (s *Server) tools(*http.Request) ([]control.Tool, error) { return s.Supervisor.Tools(), nil }
+
+func (s *Server) doctor(r *http.Request) ([]control.Check, error) {
+	s.Supervisor.Refresh() // the doctor reads the files too, and reports a bad edit
+	status, err := s.Status(r.Context())
+	return doctor.Examine(r.Context(), s.Home, status), err
+}

@@ -1,0 +1,284 @@
+// Package control has the types that cross the watchdog's Unix socket, and the client. Package api has the handlers.
+package control
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/approval"
+	"pantheon/internal/chat"
+	"pantheon/internal/message"
+	"pantheon/internal/message/place"
+	"pantheon/internal/persona"
+	"pantheon/internal/warning"
+)
+
+// PersonaHeader carries the identity of a caller inside a pane.
+const PersonaHeader = "Pantheon-Persona"
+
+// Status is the answer of `pantheon status`.
+type Status struct {
+	Watchdog Watchdog  `json:"watchdog"`
+	Personas []Persona `json:"personas"`
+}
+
+// Watchdog has the PID 0 when none runs.
+type Watchdog struct {
+	PID        int `json:"pid"`
+	Goroutines int `json:"goroutines,omitempty"`
+}
+
+// Persona is one persona's status.
+type Persona struct {
+	Name         string         `json:"name"`
+	DisplayName  string         `json:"display_name"`
+	Description  string         `json:"description"`
+	State        persona.Status `json:"state"`
+	PID          int            `json:"pid"`
+	Conversation string         `json:"conversation"`
+	Queued       int            `json:"queued"`
+	Restarts     int            `json:"restarts"`
+	Billing      string         `json:"billing"`
+	// AgentVersion is that of the running process, or else of the next one. It is empty if it is not known.
+	AgentVersion string `json:"agent_version"`
+	// AnsweredAt is when its model last answered.
+	AnsweredAt time.Time      `json:"answered_at,omitzero"`
+	Holds      []persona.Hold `json:"holds"`
+	Usage      Usage          `json:"usage"`
+	Chats      []chat.Status  `json:"chats"`
+	Warnings   warning.List   `json:"warnings"`
+}
+
+// Usage is how full a persona's context is, and what it has used today.
+type Usage struct {
+	ContextTokens  int `json:"context_tokens"`
+	ContextPercent int `json:"context_percent"`
+	Turns          int `json:"turns_today"`
+	Tokens         int `json:"tokens_today"`
+}
+
+func (u Usage) String() string {
+	return fmt.Sprintf("Context %d%% full; today %d turns and %s tokens", u.ContextPercent, u.Turns, Count(u.Tokens))
+}
+
+// Count is a large number in a few characters.
+func Count(n int) string {
+	return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")
+}
+
+// Send asks to queue a message.
+type Send struct {
+	To     string `json:"to"`
+	Text   string `json:"text"`
+	From   string `json:"from,omitempty"`
+	Thread string `json:"thread,omitempty"`
+	// Key makes it safe to repeat the request: one key gives one message.
+	Key string `json:"key,omitempty"`
+	// Wait announces that the caller will wait for the answer.
+	Wait bool `json:"wait,omitempty"`
+}
+
+// Receipt is where a message stands.
+type Receipt struct {
+	ID     message.ID    `json:"id"`
+	State  message.State `json:"state"`
+	Reply  string        `json:"reply"`
+	Reason string        `json:"reason"`
+	// Said is everything that the model wrote in the turn.
+	Said string `json:"said,omitempty"`
+	// Note tells a person what to expect, such as a wait for a stopped persona.
+	Note string `json:"note,omitempty"`
+}
+
+// ReceiptOf is where a stored message stands. A persona reads the whole answer, and a script the final text.
+func ReceiptOf(m message.Message, forPersona bool) Receipt {
+	receipt := Receipt{ID: m.ID, State: m.State, Reply: m.Reply, Reason: m.Reason, Said: m.Outcome().Everything()}
+	if forPersona {
+		receipt.Reply = m.Outcome().WholeAnswer()
+	}
+	return receipt
+}
+
+// Job is a job of any kind.
+type Job struct {
+	Persona    string    `json:"persona"`
+	Name       string    `json:"name"`
+	Schedule   string    `json:"schedule"` // "once" for a job that does not recur
+	RunsIn     string    `json:"runs_in"`
+	Next       time.Time `json:"next"`
+	Source     string    `json:"source"`
+	Timezone   string    `json:"timezone"`
+	Prompt     string    `json:"prompt"`
+	PromptFile string    `json:"prompt_file,omitempty"`
+	ReportTo   string    `json:"report_to,omitempty"`
+	Expires    time.Time `json:"expires,omitzero"`
+}
+
+// NewJob asks for a job, with one of Schedule, At and In, as a person writes them.
+type NewJob struct {
+	Persona    string `json:"persona"`
+	Name       string `json:"name,omitempty"`
+	Schedule   string `json:"schedule,omitempty"`
+	At         string `json:"at,omitempty"`
+	In         string `json:"in,omitempty"`
+	Timezone   string `json:"timezone,omitempty"`
+	Prompt     string `json:"prompt,omitempty"`
+	PromptFile string `json:"prompt_file,omitempty"`
+	Missed     string `json:"missed,omitempty"`
+	ReportTo   string `json:"report_to,omitempty"`
+}
+
+// Post asks a persona's bot to say something.
+type Post struct {
+	As    string `json:"as,omitempty"`
+	Place string `json:"place"`
+	Text  string `json:"text,omitempty"`
+	File  string `json:"file,omitempty"` // an absolute path
+	// Key is as in Send.
+	Key string `json:"key,omitempty"`
+}
+
+// Posted is where a post stands: posted, refused or waiting.
+type Posted struct {
+	ID     string `json:"id"`
+	Place  string `json:"place"`
+	State  string `json:"state"`
+	Reason string `json:"reason"`
+}
+
+// PairingCode makes an owner of whoever sends it to a bot.
+type PairingCode struct {
+	Code    string    `json:"code"`
+	Expires time.Time `json:"expires"`
+}
+
+// Pairing is an owner who sent a code.
+type Pairing struct {
+	Service place.Service `json:"service"`
+	User    string        `json:"user"`
+	Name    string        `json:"name"`
+	At      time.Time     `json:"at"`
+}
+
+// Tool is one MCP server in one persona's session.
+type Tool struct {
+	Persona  string            `json:"persona"`
+	Server   string            `json:"server"`
+	State    agent.ServerState `json:"state"`
+	Source   agent.Source      `json:"source"`
+	Required bool              `json:"required"`
+}
+
+// Check is one finding of `pantheon doctor`. A failure has a fix.
+type Check struct {
+	Agent   string `json:"agent,omitempty"` // in a self-test
+	Check   string `json:"check"`
+	Persona string `json:"persona,omitempty"`
+	OK      bool   `json:"ok"`
+	Text    string `json:"text"`
+	Fix     string `json:"fix"`
+	// Warning is true if the check is OK, and its Fix is advice.
+	Warning bool `json:"warning,omitempty"`
+	// Cause tells apart the failures of one check, where they need different remedies.
+	Cause CheckCause `json:"cause,omitempty"`
+}
+
+// CheckCause is why a check has failed.
+type CheckCause string
+
+// NoLogin says that the agent finds no login, as against one that its provider refuses.
+const NoLogin CheckCause = "no_login"
+
+// Approvals is what waits for an owner, and what one has allowed for good.
+type Approvals struct {
+	Requests []Request `json:"requests"`
+	Rules    []Rule    `json:"rules"`
+}
+
+// Request is an open one.
+type Request struct {
+	Persona string `json:"persona"`
+	approval.Request
+	Since time.Time `json:"since"`
+}
+
+// Rule is something that a persona may use without asking.
+type Rule struct {
+	Persona string `json:"persona"`
+	Rule    string `json:"rule"`
+}
+
+// Verb is a command to one persona.
+type Verb string
+
+// The verbs.
+const (
+	Up             Verb = "up"
+	Down           Verb = "down"
+	Restart        Verb = "restart"
+	RestartFresh   Verb = "restart-fresh"
+	RestartBlank   Verb = "restart-blank" // fresh, with no hand-over note
+	Compact        Verb = "compact"
+	Interrupt      Verb = "interrupt"
+	Heartbeat      Verb = "heartbeat"
+	HeartbeatReset Verb = "heartbeat-reset"
+)
+
+// Done is the result of a request that returns nothing else.
+type Done struct {
+	Note string `json:"note,omitempty"`
+}
+
+// Text is a request or a result that is only text.
+type Text struct {
+	Text string `json:"text"`
+}
+
+// Delegation hands the caller's present message to another persona.
+type Delegation struct {
+	To      string `json:"to"`
+	Task    string `json:"task"`
+	Context string `json:"context"`
+}
+
+// Reply answers the caller's present message before its turn ends.
+type Reply struct {
+	Text string `json:"text"`
+}
+
+// ThreadRequest asks for a thread. Without a place it is the caller's present one.
+type ThreadRequest struct {
+	Persona string `json:"persona,omitempty"`
+	Place   string `json:"place,omitempty"`
+}
+
+// Recall searches a persona's episodes.
+type Recall struct {
+	Persona string `json:"persona,omitempty"`
+	Query   string `json:"query"`
+}
+
+// Forget erases episodes, or without ids the whole memory.
+type Forget struct {
+	Persona string  `json:"persona"`
+	IDs     []int64 `json:"ids,omitempty"`
+}
+
+// Note reads a channel's note, or with a text replaces it. A persona's channel is always its present one.
+type Note struct {
+	Persona string  `json:"persona,omitempty"`
+	Channel string  `json:"channel,omitempty"`
+	Text    *string `json:"text,omitempty"`
+}
+
+// Mention is a thread that names a work item.
+type Mention struct {
+	Place   string    `json:"place"`
+	Link    string    `json:"link"`
+	Private bool      `json:"private"`
+	At      time.Time `json:"at"`
+}

@@ -1,0 +1,112 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pantheon/internal/config"
+	"pantheon/internal/control"
+	"pantheon/internal/cron"
+	"pantheon/internal/launch"
+	"pantheon/internal/message"
+)
+
+// maxJobs is how many jobs one persona may have.
+const maxJobs = 200
+
+// New makes the job that a command asks for. A job that is asked for in a private place in a chat reports there.
+func New(request control.NewJob, p config.Persona, scope message.Scope, now time.Time) (cron.Entry, error) {
+	job := cron.Job{
+		Schedule:   strings.Join(strings.Fields(request.Schedule), " "),
+		Timezone:   cmp.Or(request.Timezone, p.Timezone),
+		Prompt:     request.Prompt,
+		PromptFile: config.Resolve(p.Workspace, request.PromptFile),
+		ReportTo:   cmp.Or(request.ReportTo, p.ReportTo),
+	}
+	if scope.Place() != "" {
+		job.Private = true
+		job.ReportTo = scope.Place()
+	}
+	var err error
+	if job.At, err = timeOf(request, job.Timezone, now); err != nil {
+		return cron.Entry{}, err
+	}
+	if job.SkipMissed, err = cron.ParseMissed(request.Missed); err != nil {
+		return cron.Entry{}, err
+	}
+	job.Name = cmp.Or(request.Name, automaticName(job))
+	if mistakes := job.Validate(); len(mistakes) > 0 {
+		return cron.Entry{}, mistakes[0].Err
+	}
+	if err := checkPrompt(job); err != nil {
+		return cron.Entry{}, err
+	}
+	due, err := job.Next(now)
+	return cron.Entry{Job: job, Persona: p.Name, Source: cron.Added, Due: due}, err
+}
+
+// timeOf returns when a job that runs once is due. It is zero for a job with a schedule.
+func timeOf(request control.NewJob, zone string, now time.Time) (time.Time, error) {
+	given := slices.DeleteFunc([]string{strings.TrimSpace(request.Schedule), request.At, request.In}, func(text string) bool { return text == "" })
+	switch {
+	case len(given) != 1:
+		return time.Time{}, errors.New("give one of --schedule, --at and --in")
+	case request.At != "":
+		return cron.ParseTime(request.At, zone, now)
+	case request.In != "":
+		wait, err := cron.ParseDuration(request.In)
+		return now.Add(wait).Round(time.Second), err
+	}
+	return time.Time{}, nil
+}
+
+// checkPrompt refuses at once what would otherwise fail only at the first run.
+func checkPrompt(job cron.Job) error {
+	if job.PromptFile == "" {
+		return message.CheckText(job.Prompt)
+	}
+	if _, err := launch.ReadStart(job.PromptFile, 1); err != nil {
+		return fmt.Errorf("--prompt-file %s: %w", job.PromptFile, launch.Cause(err))
+	}
+	return nil
+}
+
+// automaticName stands for the whole job, so that a harness which adds its jobs at each start does not double them.
+// Stored names rely on this exact text. A new field of a job may be appended to it only when that field is set.
+func automaticName(job cron.Job) string {
+	text := fmt.Sprintf("{ %s %v %s false %s %s [] 0s %t %s %t}",
+		job.Schedule, job.At, job.Timezone, job.Prompt, job.PromptFile, job.SkipMissed, job.ReportTo, job.Private)
+	return "job-" + launch.Digest([]byte(text))[:6]
+}
+
+// Admit decides whether a new job may join a persona's others. named is true if the caller chose its name.
+// A job without a name of its own that exists already is a repeat, and then the existing one is returned.
+func Admit(existing []cron.Entry, added cron.Entry, named bool) (entry cron.Entry, isNew bool, err error) {
+	same, err := Find(existing, added.Persona, added.Name)
+	exists := err == nil
+	switch {
+	case exists && !named:
+		return same, false, nil
+	case exists:
+		return same, false, fmt.Errorf("%s has a job %q already: choose another name, or remove that one", added.Persona, added.Name)
+	case len(existing) >= maxJobs:
+		return added, false, fmt.Errorf("%s is at the limit of %d jobs: remove one", added.Persona, maxJobs)
+	}
+	return added, true, nil
+}
+
+// CheckRemovable refuses a job that would come back, or that only the agent can delete.
+func CheckRemovable(entry cron.Entry, configFile string) error {
+	switch entry.Source {
+	case cron.FromConfig:
+		return fmt.Errorf("%s is declared in %s: remove it there", entry.Name, configFile)
+	case cron.Durable:
+		return fmt.Errorf("%s is the agent's own durable job: ask a persona to delete it", entry.Name)
+	default:
+		return nil
+	}
+}

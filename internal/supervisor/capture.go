@@ -1,0 +1,100 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"syscall"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/persona"
+	"pantheon/internal/proc"
+)
+
+func (l *loop) terminal() Terminal { return l.pane.Terminal(l.runner) }
+
+// captureSoon has the next round capture the pane, whenever it last did.
+func (l *loop) captureSoon() { l.capturedAt = time.Time{} }
+
+// capture reads the pane. It applies the hooks that have fired meanwhile first, so that the screen is never judged by an older state.
+func (l *loop) capture(ctx context.Context) error {
+	launch := l.State.Launch
+	captured := l.readPane(ctx)
+	if err := l.drainSpool(ctx); err != nil {
+		return err
+	}
+	if l.State.Launch != launch {
+		return nil // the screen was that of a process that has ended
+	}
+	if captured.View.Activity == agent.Idle {
+		if err := l.readTurn(ctx); err != nil {
+			return err
+		}
+	}
+	if err := l.tellOfLoginExpiry(ctx, captured.View.LoginExpiry); err != nil {
+		return err
+	}
+	if captured.View.Pulse != l.view.Pulse {
+		l.markActive()
+	}
+	l.view = captured.View
+	l.attached = !captured.KeyAt.IsZero()
+	return l.apply(ctx, captured)
+}
+
+func (l *loop) readPane(ctx context.Context) persona.Looked {
+	captured := persona.Looked{At: l.now()}
+	// This comes before the screen, so that the screen is as new as the keys that the agent has read.
+	captured.Unread = proc.Unread(l.runner.Terminal) || l.runner.Agent.Stopped()
+	captured.EndedHooks = l.endedHooks()
+	snapshot, err := l.terminal().Capture(ctx)
+	l.capturedAt = l.now()
+	session := l.session()
+	captured.Servers, captured.MoreServers = l.readServers(session, captured.At)
+	if err != nil {
+		captured.View.Title = err.Error()
+		l.runner.Server.Signal(syscall.SIGUSR1) // tmux then makes its socket again, if that was deleted
+		return captured
+	}
+	captured.View = l.runningAgent().Look(session, agent.Capture{
+		Text:         snapshot.Text,
+		Title:        snapshot.Title,
+		Cursor:       agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY},
+		CursorHidden: snapshot.CursorHidden,
+	})
+	captured.CopyMode = snapshot.CopyMode
+	captured.KeyAt = snapshot.KeyAt
+	captured.Cramped = snapshot.Cramped
+	captured.InputOff = snapshot.InputOff
+	return captured
+}
+
+func (l *loop) session() agent.Session {
+	return agent.Session{
+		PID:               cmp.Or(l.State.PID, l.runner.Agent.PID),
+		Conversation:      l.State.Conversation,
+		FirstConversation: l.State.FirstConversation,
+		Transcript:        l.State.Transcript,
+		LaunchedAt:        l.runner.LaunchedAt,
+		StartedAt:         l.State.OpenedAt,
+		Dir:               l.desired.spec.Dir,
+		Env:               l.desired.env,
+		Background:        l.State.Background(),
+		Pasted:            l.prepared.Pasted,
+		Keymaps:           l.State.Keymaps,
+		Overflowed:        l.State.Overflowed(),
+	}
+}
+
+// tellOfLoginExpiry passes the agent's notice on to the owner, who does not see the pane.
+// Personas usually share one login, so the owner hears at most once a day.
+func (l *loop) tellOfLoginExpiry(ctx context.Context, notice string) error {
+	if notice == "" || notice == l.view.LoginExpiry {
+		return nil
+	}
+	traits := l.runningAgent().Traits()
+	news := fmt.Sprintf("%s's %s says: %q. Messages would wait from then on. %s.", l.name, traits.Title, notice, traits.HowToLogIn(l.name))
+	l.log.Warn(news)
+	return l.db.AlertOnce(ctx, l.now(), "login expiry", l.desired.day, news)
+}

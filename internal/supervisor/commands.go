@@ -1,0 +1,180 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"pantheon/internal/control"
+	"pantheon/internal/persona"
+	"pantheon/internal/warning"
+)
+
+// How long a command waits for the agent to do its part.
+const (
+	interruptLimit = 15 * time.Second
+	handOverLimit  = 2 * time.Minute
+	heartbeatLimit = 3 * time.Minute
+)
+
+const reasonRestarted = "the persona was restarted"
+
+// Command applies a verb to a persona. caller is the persona that gives the command, or empty for a person.
+func (s *Supervisor) Command(ctx context.Context, caller, name string, verb control.Verb) (control.Done, error) {
+	s.Refresh()
+	l, err := s.configuredLoop(name)
+	if err != nil {
+		return control.Done{}, err
+	}
+	switch verb {
+	case control.Up:
+		return ask(ctx, l, upRequest{})
+	case control.Down:
+		return control.Done{}, s.down(l)
+	case control.Restart:
+		return ask(ctx, l, restartRequest{})
+	case control.RestartBlank:
+		return ask(ctx, l, restartRequest{newConversation: true})
+	case control.RestartFresh:
+		// The hand-over may interrupt the caller, and must end in the restart all the same.
+		whyNoNote := l.askForNote(s.lifetime)
+		_, err := ask(s.lifetime, l, restartRequest{newConversation: true})
+		return control.Done{Note: whyNoNote}, err
+	case control.Compact:
+		_, err := ask(ctx, l, applyRequest{persona.CompactAsked{}})
+		return control.Done{Note: name + " compacts its conversation as soon as it is idle"}, err
+	case control.Interrupt:
+		return l.interrupt(ctx, caller)
+	case control.Heartbeat, control.HeartbeatReset:
+		return l.heartbeat(ctx, caller, verb == control.HeartbeatReset)
+	}
+	return control.Done{}, control.UsageError(fmt.Errorf("there is no command %q", verb))
+}
+
+type upRequest struct{}
+
+// Whoever asks has probably mended the cause of any failure, so the wait for the next try is cut short.
+func (upRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+	if err := l.apply(ctx, persona.RetryAsked{}); err != nil {
+		return control.Done{}, err
+	}
+	if l.State.Process == persona.Backoff {
+		if err := l.halt(ctx, "`pantheon up` tried again"); err != nil {
+			return control.Done{}, err
+		}
+	}
+	return control.Done{}, l.setDown(ctx, false)
+}
+
+type restartRequest struct{ newConversation bool }
+
+func (r restartRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+	if err := l.halt(ctx, reasonRestarted); err != nil {
+		return control.Done{}, err
+	}
+	if err := l.apply(ctx, persona.RetryAsked{}); err != nil {
+		return control.Done{}, err
+	}
+	if r.newConversation {
+		if err := errors.Join(l.folder.Conversation().Remove(), l.db.Unbind(ctx, l.name)); err != nil {
+			return control.Done{}, err
+		}
+	}
+	return control.Done{}, l.setDown(ctx, false)
+}
+
+// askForNote has the persona write a note for its next conversation. It returns why there is no note, if the caller should know.
+func (l *loop) askForNote(ctx context.Context) string {
+	conversation, _ := l.folder.Conversation().Read() // a damaged record has no conversation to ask
+	if !conversation.Resumable {
+		return ""
+	}
+	if l.published.Load().inThread {
+		return "" // a thread's note must not reach the main conversation
+	}
+	if !l.published.Load().canAnswer() {
+		return l.name + " could not answer, so there is no hand-over note."
+	}
+	if _, err := ask(ctx, l, noteRequest{}); err == nil {
+		l.awaitReport(ctx, handOverLimit, func(r *report) bool { return !r.writingNote || !r.canAnswer() })
+	}
+	if !l.published.Load().hasNote {
+		return l.name + " wrote no hand-over note."
+	}
+	return ""
+}
+
+type noteRequest struct{}
+
+func (noteRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+	l.captureSoon()
+	if err := l.apply(ctx, persona.HandOverAsked{}); err != nil {
+		return control.Done{}, err
+	}
+	return control.Done{}, l.apply(ctx, persona.InterruptAsked{Reason: reasonRestarted})
+}
+
+// interrupt returns when the running turn has ended.
+func (l *loop) interrupt(ctx context.Context, caller string) (control.Done, error) {
+	turn, err := ask(ctx, l, interruptRequest{byPersona: caller != ""})
+	if err != nil {
+		return control.Done{}, err
+	}
+	if !turn.running {
+		return control.Done{Note: l.name + " has no running turn"}, nil
+	}
+	if turn.id == "" || l.awaitReport(ctx, interruptLimit, func(r *report) bool { return r.turn != turn.id }) {
+		return control.Done{}, nil
+	}
+	return control.Done{}, cmp.Or(ctx.Err(),
+		fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`, or `!restart %[1]s` in a chat", l.name))
+}
+
+type interruptRequest struct{ byPersona bool }
+
+type interruptedTurn struct {
+	running bool
+	id      string
+}
+
+func (r interruptRequest) perform(ctx context.Context, l *loop) (interruptedTurn, error) {
+	if l.State.Turn.Phase != persona.TurnRunning {
+		return interruptedTurn{}, nil
+	}
+	// The key that stops a turn would also dismiss a dialog, and that is a person's decision.
+	if r.byPersona && slices.Contains(l.State.Report().Holds, persona.HoldDialog) {
+		return interruptedTurn{}, control.UsageError(fmt.Errorf("%s shows a dialog, and a persona cannot answer one: ask its owner", l.name))
+	}
+	turn := interruptedTurn{running: true, id: l.State.Turn.ID}
+	return turn, l.apply(ctx, persona.InterruptAsked{})
+}
+
+// heartbeat has the session's jobs checked, and waits for the result unless that cannot come soon.
+func (l *loop) heartbeat(ctx context.Context, caller string, reset bool) (control.Done, error) {
+	if _, err := ask(ctx, l, heartbeatRequest{reset: reset}); err != nil {
+		return control.Done{}, err
+	}
+	if caller != l.name { // the check of a persona's own jobs comes after the turn that asks for it
+		l.awaitReport(ctx, heartbeatLimit, func(r *report) bool {
+			return !r.checkingJobs || r.State == persona.StatusStopped || r.State == persona.StatusBlocked
+		})
+	}
+	result := l.published.Load()
+	if result.checkingJobs {
+		return control.Done{Note: fmt.Sprintf("%s is %s, so its jobs are checked when it is next idle", l.name, result.State)}, ctx.Err()
+	}
+	if failure, failed := result.Warnings.Find(warning.HeartbeatFailed); failed {
+		return control.Done{}, errors.New(failure.Text)
+	}
+	return control.Done{Note: l.name + "'s jobs are in order"}, nil
+}
+
+type heartbeatRequest struct{ reset bool }
+
+func (r heartbeatRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+	l.captureSoon()
+	return control.Done{}, l.apply(ctx, persona.CheckAsked{Reset: r.reset})
+}

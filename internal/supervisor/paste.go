@@ -1,0 +1,126 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"pantheon/harness"
+	"pantheon/internal/agent"
+	"pantheon/internal/config"
+	"pantheon/internal/home"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+// paste puts a message, a prompt of Pantheon's own or a slash command into the agent's input box.
+func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
+	if ticket.Command != "" {
+		return l.pasteSlashCommand(ctx, ticket)
+	}
+	m, err := l.messageOf(ctx, ticket)
+	if err != nil {
+		return err
+	}
+	file := l.folder.InboxFile(m.ID)
+	if l.desired.persona.Tools.NoBuiltIns {
+		file = "" // the persona has no tool to read a file with
+	}
+	envelope := message.Envelope(m, l.now().In(l.zone()), file)
+	prepared := home.Prepared{
+		ID:       m.ID,
+		Open:     true,
+		Pasted:   l.runningAgent().Defuse(envelope),
+		Original: m.Text,
+		Trusted:  m.From.Role == message.Owner || !ticket.Stored(),
+	}
+	if len(m.Text) > message.MaxPasted && file != "" {
+		prepared.Original = "" // the envelope names the file
+		if err := home.WriteFile(file, []byte(m.Text)); err != nil {
+			return fmt.Errorf("write the inbox: %w", err)
+		}
+	}
+	return l.pastePrepared(ctx, prepared)
+}
+
+// pasteSlashCommand starts a new conversation for a thread that has none to resume.
+func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.Ticket) error {
+	command := ticket.Command
+	var conversation string
+	if command == agent.Resume {
+		var err error
+		if conversation, err = l.db.ConversationOf(ctx, l.name, ticket.Thread); err != nil {
+			return err
+		}
+		if conversation == "" {
+			command = agent.Clear
+		}
+	}
+	l.log.Info("giving the agent a command", "command", command)
+	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.runningAgent().Type(command, conversation)})
+}
+
+// pastePrepared writes the file first, because the hook lets only a prompt that matches it pass as a message.
+func (l *loop) pastePrepared(ctx context.Context, prepared home.Prepared) error {
+	if err := l.folder.Prepared().Write(prepared); err != nil {
+		return err
+	}
+	l.prepared = prepared
+	l.typeIn(ctx, "paste", func(ctx context.Context) error { return l.terminal().Paste(ctx, prepared.Pasted) })
+	return nil
+}
+
+// closePrepared has the hook refuse the latest paste once its delivery is over.
+func (l *loop) closePrepared() error {
+	if !l.prepared.Open || l.prepared.ID == l.State.Delivery.Ticket.ID {
+		return nil
+	}
+	l.prepared.Open = false
+	l.prepared.Original = ""
+	return l.folder.Prepared().Write(l.prepared)
+}
+
+func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Message, error) {
+	if !ticket.Stored() {
+		return message.Message{ID: ticket.ID, From: message.Pantheon, Text: l.ownPrompt(ticket), SentAt: l.now()}, nil
+	}
+	m, err := l.db.Message(ctx, ticket.ID)
+	if err != nil {
+		return m, err
+	}
+	m.Recalled, err = l.recall(ctx, m)
+	return m, err
+}
+
+// ownPrompt returns the text of a prompt that Pantheon itself sends.
+func (l *loop) ownPrompt(ticket persona.Ticket) string {
+	switch {
+	case ticket.IsInit():
+		l.log.Info("applying the harness")
+		return harness.WithNote(l.initPrompt(), l.State.NoteToPass())
+	case ticket.IsTest:
+		l.log.Info("testing whether the session works")
+		return harness.TestPrompt
+	case ticket.HandOver:
+		return harness.NotePrompt
+	}
+	repair := ticket.Repair
+	l.log.Info("mending the session's jobs", "create", len(repair.Create), "delete", len(repair.Delete))
+	return l.runningAgent().RepairPrompt(repair.Create, repair.Delete)
+}
+
+func (l *loop) initPrompt() string {
+	p := l.desired.persona
+	canReadFiles := !p.Tools.NoBuiltIns && !l.runningAgent().Traits().InlinesHarness
+	if canReadFiles {
+		return cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
+	}
+	var texts []string
+	for _, path := range []string{p.Definition, p.Harness} {
+		// If a file has just gone missing, messages are held, and this prompt is sent again when the file is back.
+		if text, err := config.ReadText(path); err == nil {
+			texts = append(texts, text)
+		}
+	}
+	return harness.InlinePrompt(texts, p.InitPrompt)
+}

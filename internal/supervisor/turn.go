@@ -1,0 +1,51 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+
+	"pantheon/internal/memory"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+	"pantheon/internal/store"
+)
+
+// Turn is what a persona is working on when it calls the watchdog.
+type Turn struct {
+	Cause message.Cause
+	// Served is the message whose sender gets the answer. A turn that was typed at the pane has an empty one, in the owner's scope.
+	Served message.Message
+	// Access is what the turn may recall.
+	Access memory.Access
+}
+
+// CurrentTurn returns what a persona is working on.
+func (s *Supervisor) CurrentTurn(ctx context.Context, name string) (Turn, error) {
+	l, err := s.configuredLoop(name)
+	if err != nil {
+		return Turn{}, err
+	}
+	cause, err := ask(ctx, l, causeRequest{})
+	if err != nil {
+		return Turn{}, err
+	}
+	served, err := s.Store.Message(ctx, cause.Serves)
+	if errors.Is(err, store.ErrNotFound) {
+		served = message.Message{Scope: message.OwnerScope}
+	} else if err != nil {
+		return Turn{}, err
+	}
+	return Turn{Cause: cause, Served: served, Access: s.accessFor(ctx, served)}, nil
+}
+
+type causeRequest struct{}
+
+func (causeRequest) perform(_ context.Context, l *loop) (message.Cause, error) {
+	return l.State.Asker(), nil
+}
+
+// Replied records that a persona has answered through the reply tool, before its turn has ended.
+func (s *Supervisor) Replied(ctx context.Context, name string, reply persona.Replied) error {
+	_, err := ask(ctx, s.loopOf(name), applyRequest{reply})
+	return err
+}
