@@ -127,6 +127,18 @@ func TestAnAnswerOutlastsARetryAndTheLimitOnOutput(t *testing.T) {
 	assert.Equal(t, "Once upon a time, it ended.", w.ask("pm", "a long story"))
 }
 
+func TestATurnThatFailsKeepsAllOfItsText(t *testing.T) {
+	w := start(t, "pm")
+	var pieces atomic.Int32
+	w.intercept(func(scripted.Request) (scripted.Reply, bool) {
+		return scripted.Reply{Text: tenLines(fmt.Sprint("piece", pieces.Add(1))), Truncated: true}, true
+	})
+	ended := w.awaitEnd(w.send("pm", "an endless story"))
+	assert.Equal(t, "failed", ended.State)
+	assert.Contains(t, ended.Said, "piece1 줄 0")
+	assert.Contains(t, ended.Said, fmt.Sprintf("piece%d 줄 9", pieces.Load()))
+}
+
 func TestSilenceCoversATurnOnlyWhereNobodyWaits(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("pm")

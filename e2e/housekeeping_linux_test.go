@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"os"
 	"testing"
+
+	"pantheon/internal/persona"
+	"pantheon/internal/proc"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,4 +39,48 @@ func TestAFullDiskRefusesNewMessagesAndLosesNone(t *testing.T) {
 	w.ask("pm", "there is room again")
 	assert.Len(t, w.messages(), 3)
 	assert.Len(t, w.turns("accepted in time"), 1)
+}
+
+func TestAPersonaThatFailsHangsNoCommand(t *testing.T) {
+	w := start(t, "pm", "cto")
+	running := w.send("pm", "AWAIT never")
+	w.awaitTurn(running)
+	agent := proc.Identify(w.status("pm").PID)
+
+	// With a file in the place of its spool, this one persona's loop fails in every round.
+	spool := w.Home.Persona("pm").Spool()
+	require.NoError(t, os.RemoveAll(spool))
+	w.write(spool, "")
+	w.awaitWarning("pm", "watchdog")
+	for _, command := range [][]string{{"interrupt", "pm"}, {"restart", "pm"}, {"jobs"}, {"heartbeat", "pm"}, {"up", "--timeout", "5s"}} {
+		result := w.run(command...)
+		assert.Equal(t, 1, result.status, command)
+		assert.Regexp(t, "cannot go on with pm: .*not a directory", result.stderr, command)
+	}
+
+	asking := w.send("cto", "RUN touch approved")
+	w.ok("approve", w.awaitRequest().ID)
+	assert.Equal(t, "answered", w.awaitEnd(asking).State)
+
+	assert.Contains(t, w.run("down", "pm").stderr, "pm's processes have ended")
+	assert.False(t, agent.Alive())
+	require.NoError(t, os.Remove(spool))
+	assert.Contains(t, w.awaitEnd(running).Reason, "pantheon down")
+	w.awaitState("pm", persona.StatusStopped)
+	w.ok("up")
+	assert.Equal(t, "back", w.ask("pm", "SAY back"))
+}
+
+func TestDownLeavesNoProcessOnAFullDisk(t *testing.T) {
+	w := start(t, "pm", "cto")
+	pm, cto := proc.Identify(w.status("pm").PID), proc.Identify(w.status("cto").PID)
+	watchdog := proc.Identify(w.watchdogPID())
+	w.starve(watchdog.PID)
+	assert.Contains(t, w.run("down", "pm").stderr, "the disk is full")
+	assert.False(t, pm.Alive())
+	assert.True(t, cto.Alive())
+
+	w.run("down")
+	assert.False(t, cto.Alive())
+	assert.False(t, watchdog.Alive())
 }

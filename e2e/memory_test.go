@@ -101,7 +101,7 @@ func TestANewConversationGetsWhatItLacksAndNothingPrivate(t *testing.T) {
 	assert.NotRegexp(t, "SECRET|TERMINAL|invoice is paid", prompt)
 	prompt, _ = say(slack.owner, "!pm 회의 again, and were the invoices paid?")
 	assert.Contains(t, prompt, "invoice is paid")
-	assert.NotRegexp(t, "SECRET|목요일|Keep answers short here$", prompt)
+	assert.NotRegexp(t, "(?m)SECRET|목요일|Keep answers short here$", prompt)
 	prompt, _ = say(slack.owner, "!cto 회의 and HAN-123?")
 	assert.Contains(t, prompt, "HAN-123 is also in: slack:"+slack.channel+"/"+first+" http")
 	assert.NotRegexp(t, "목요일|slack:D", prompt)

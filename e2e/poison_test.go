@@ -35,7 +35,7 @@ func TestAPoisonedConversationHoldsMessagesAndIsOfferedAFreshOne(t *testing.T) {
 	assert.Equal(t, "healthy", w.ask("pm", "SAY healthy"), "those errors were the messages' own")
 
 	first, second, third := w.send("pm", w.poison()), w.send("pm", "SAY second"), w.send("pm", "SAY third")
-	assert.Regexp(t, "(?s)Every request in pm's conversation is refused.*!fresh pm.*no low surrogate", telegram.awaitPost("Every request").Text)
+	assert.Regexp(t, "(?s)Every request in pm's conversation is refused.*no low surrogate.*!fresh pm", telegram.awaitPost("Every request").Text)
 	assert.Equal(t, "failed", w.message(first).State)
 	assert.Equal(t, "failed", w.message(second).State)
 	assert.Equal(t, 1, w.awaitState("pm", persona.StatusBlocked).Queued)
@@ -46,7 +46,7 @@ func TestAPoisonedConversationHoldsMessagesAndIsOfferedAFreshOne(t *testing.T) {
 	telegram.command(telegram.owner, "pm", "!fresh")
 	assert.Equal(t, "third", w.awaitEnd(third).Reply)
 	assert.Empty(t, w.status("pm").Warnings)
-	assert.Len(t, telegram.posts("Start a fresh one"), 1)
+	assert.Len(t, telegram.posts("Otherwise start a new conversation"), 1)
 }
 
 func TestAPoisonedThreadHoldsOnlyItsOwnMessages(t *testing.T) {

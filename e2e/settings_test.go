@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 )
 
@@ -84,6 +88,49 @@ func TestBindingsThatCannotBeReadHoldMessages(t *testing.T) {
 	assert.Len(t, w.turns(id), 1)
 }
 
+// Claude Code ignores the whole file, so the chord that it gives to stashing still sends.
+func TestBindingsThatClaudeCodeIgnoresNeverSendADraft(t *testing.T) {
+	w := newWorld(t)
+	file := w.write(filepath.Join(w.User, ".claude", "keybindings.json"),
+		`{"bindings": [{"context": "Chat", "bindings": {"ctrl+s": null, "ctrl+x ctrl+s": "chat:stash"}}, {"bindings": {"ctrl+t": null}}]}`)
+	w.configure(w.persona("pm"))
+	w.run("up", "--timeout", "1ms")
+	assert.Contains(t, w.awaitWarning("pm", "key_bindings"), file+` cannot be read (block 2 needs both "context" and "bindings")`)
+	w.bindKeys("")
+	assert.Equal(t, "mended", w.ask("pm", "SAY mended"))
+}
+
+func TestATurnThatACrashCutOffIsNotTakenUpTwice(t *testing.T) {
+	w := newWorld(t)
+	w.usersSettings(`{"env": {"CLAUDE_CODE_RESUME_INTERRUPTED_TURN": "1"}}`)
+	w.configure(w.persona("pm"))
+	w.ok("up")
+	var killed atomic.Bool
+	var runs atomic.Int32
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		switch {
+		case !strings.Contains(request.Text(), "the work"):
+			return scripted.Reply{}, false
+		case killed.Load():
+			return scripted.Reply{Text: fmt.Sprint("answer ", runs.Add(1))}, true
+		case len(request.Turn().Results) == 0:
+			return scripted.Reply{Tool: "mcp__pantheon__personas", Input: json.RawMessage("{}")}, true
+		}
+		return scripted.Reply{Delay: patience}, true
+	})
+	id := w.send("pm", "the work")
+	w.await("the call's result is in the transcript", func() bool {
+		return strings.Contains(w.read(w.transcript("pm")), "tool_result") && len(w.turns(id)) > 0
+	})
+	w.await("the model is asked for more", func() bool {
+		last := w.Model.Requests()[len(w.Model.Requests())-1]
+		return strings.Contains(last.Turn().Prompt, id) && len(last.Turn().Results) > 0
+	})
+	w.kill(w.status("pm").PID)
+	killed.Store(true)
+	assert.Equal(t, "answer 1", w.awaitEnd(id).Reply)
+}
+
 func TestSwitchingHooksOffHoldsMessagesAndNamesTheSetting(t *testing.T) {
 	w := start(t, "pm")
 	running := w.send("pm", "AWAIT off", "SAY without a stop hook")
@@ -124,7 +171,7 @@ func TestHooksThatStopForAnUnknownCauseCostOneMessage(t *testing.T) {
 func TestSettingsThatChangeTheScreenChangeNothingElse(t *testing.T) {
 	for name, settings := range map[string]string{
 		"status line":   `{"statusLine": {"type": "command", "command": "printf '◯ main\\n● esc to interrupt\\n────'"}}`,
-		"screen reader": "\ufeff" + `{"axScreenReader": true, "tui": "default", "env": {"NO_COLOR": "1"}}`,
+		"screen reader": "\ufeff" + `{"axScreenReader": true, "tui": "default", "env": {"NO_COLOR": "1", "CLAUDE_AX_SCREEN_READER": "1"}}`,
 		"no transcript": `{"viewMode": "focus", "language": "korean", "editorMode": "vim", "env": {"CLAUDE_CODE_SKIP_PROMPT_HISTORY": "1"}}`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -97,6 +97,7 @@ func (w *world) limitWork(lasts time.Duration) *usageLimit {
 func TestAMessageThatMeetsALimitRunsOnceAfterTheReset(t *testing.T) {
 	w := newWorld(t)
 	w.subscribe("max", "{}")
+	w.usersSettings(`{"env": {"CLAUDE_CODE_RETRY_WATCHDOG": "1"}}`) // this would wait out the limit inside the turn
 	w.configure(w.persona("pm", subscribed))
 	w.ok("up")
 	limit := w.limitWork(10 * time.Second)
@@ -181,7 +182,35 @@ func TestAPassingFaultDuringACompactionKeepsTheConversation(t *testing.T) {
 			})
 			assert.Equal(t, "at last", w.message(id).Reply)
 			assert.Equal(t, before.Conversation, w.status("pm").Conversation)
-			assert.NotContains(t, w.ok("logs"), "order=clear")
+			assert.NotContains(t, w.ok("logs"), "command=clear")
+		})
+	}
+}
+
+func TestAContextThatMayNotBeCompactedIsKeptAndTheOwnerIsTold(t *testing.T) {
+	for cause, settings := range map[string]string{
+		"DISABLE_COMPACT": `{"env": {"DISABLE_COMPACT": "1"}}`,
+		"not now":         `{"hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": "echo not now >&2; exit 2"}]}]}}`,
+	} {
+		t.Run(cause, func(t *testing.T) {
+			w := newWorld(t)
+			w.usersSettings(settings)
+			telegram, _ := w.telegram("pm")
+			telegram.storeTokens()
+			telegram.command(telegram.owner, "pm", "!help")
+			w.configure(telegram.table(), w.persona("pm", noRetries))
+			w.ok("up")
+			for range 3 {
+				w.ask("pm", "SAY ballast")
+			}
+			before := w.status("pm").Conversation
+			w.failWhile(http.StatusBadRequest, "prompt is too long: 1250000 tokens > 1000000 maximum").Store(true)
+			for range 2 {
+				assert.Equal(t, "failed", w.awaitEnd(w.send("pm", "SAY too much")).State)
+			}
+			assert.Contains(t, telegram.awaitPost("cannot be compacted").Text, cause)
+			assert.Len(t, telegram.posts("cannot be compacted"), 1)
+			assert.Equal(t, before, w.status("pm").Conversation)
 		})
 	}
 }
@@ -192,6 +221,7 @@ func TestAutoMemoryIsSharedUnlessSetAndOtherSessionsAreRefused(t *testing.T) {
 	shared := filepath.Join(w.User, ".claude", "projects", regexp.MustCompile(`\W`).ReplaceAllString(w.Project, "-"), "memory")
 	w.write(filepath.Join(shared, "MEMORY.md"), "- the owner's private note\n")
 	w.write(filepath.Join(w.Home.Persona("own").AutoMemory(), "MEMORY.md"), "- a note of its own\n")
+	w.usersSettings(`{"env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "0"}}`) // this must not outrank auto_memory
 	w.configure(w.persona("shared", subscribed), w.persona("own", subscribed, `auto_memory = "own"`), w.persona("off", subscribed, `auto_memory = "off"`))
 	w.ok("up")
 	notes := func(name string) []string {

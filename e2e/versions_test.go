@@ -11,6 +11,7 @@ import (
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/agent/claude"
+	"pantheon/internal/offline/fakemcp"
 	"pantheon/internal/persona"
 )
 
@@ -62,6 +63,38 @@ func TestAFirstRunEndsWithAnAnswer(t *testing.T) {
 			w.awaitWarning("pm", "draft")
 		})
 	}
+}
+
+func TestTheOldestVersionReconnectsItsServersOneByOne(t *testing.T) {
+	program := claudeVersion(t, claude.Agent{}.Traits().OldestVersion)
+	w := newWorld(t)
+	w.Claude = program
+	dead, needed := w.mcp(fakemcp.Options{Down: true}), w.mcp(fakemcp.Options{Down: true})
+	w.write(filepath.Join(w.Project, "own.json"), mcpFile(remote("dead", dead), remote("needed", needed)))
+	w.configure(w.persona("pm", `tools = { mcp_config = "own.json", require = ["needed"], allow = ["ping"] }`))
+	w.run("up", "--timeout", "1ms")
+	id := w.send("pm", "TOOL mcp__needed__ping {}")
+	w.awaitScreen("pm", "/mcp reconnect needed")
+	needed.SetDown(false)
+	assert.Contains(t, w.awaitEnd(id).Reply, "ran ping")
+}
+
+func TestAnUpdateThatHangsDoesNotHoldUpMessages(t *testing.T) {
+	w := newWorld(t)
+	installed := filepath.Join(w.Root, "claude")
+	require.NoError(t, os.Symlink(w.Claude, installed))
+	w.Claude = installed
+	w.configure(w.persona("pm"))
+	w.ok("up")
+	w.remembered("pm", "before")
+	// The watchdog asks twice for the version: briefly in the persona's loop, and then for a minute in the background.
+	hangs := w.write(filepath.Join(w.Root, "hangs"), "#!/bin/sh\necho began >> ~/calls\nsleep 50\necho ended >> ~/calls\n")
+	require.NoError(t, os.Rename(hangs, installed))
+	calls := filepath.Join(w.User, "calls")
+	w.await("the second call has begun", func() bool { text, _ := os.ReadFile(calls); return strings.Count(string(text), "began") >= 2 })
+	w.kill(w.status("pm").PID)
+	assert.Equal(t, "meanwhile", w.ask("pm", "SAY meanwhile"))
+	assert.NotContains(t, w.read(calls), "ended")
 }
 
 func TestAFirstRunWithAnotherAgentEndsWithAnAnswer(t *testing.T) {

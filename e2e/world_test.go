@@ -272,9 +272,9 @@ func (w *world) watchdogPID() int {
 
 // record is an entry of `pantheon messages --json`.
 type record struct {
-	ID, To, From, Role, State, Text, Reply, Reason string
-	FollowUps                                      []struct{ Kind, State, Reply, Reason string } `json:"follow_ups"`
-	Steps                                          []struct{ Text string }
+	ID, To, From, Role, State, Text, Reply, Reason, Said string
+	FollowUps                                            []struct{ Kind, State, Reply, Reason string } `json:"follow_ups"`
+	Steps                                                []struct{ Text string }
 }
 
 func (w *world) messages() []record {

@@ -43,8 +43,9 @@ type Agent interface {
 	Defuse(text string) string
 	// Look says what a session is showing and doing.
 	Look(Session, Capture) View
-	// Type returns what is typed for one of its own commands. Only Resume has a conversation.
-	Type(order Order, conversation string) string
+	// Type returns what is typed for one of its own commands. The argument of Resume is a conversation.
+	// That of Reconnect is a server, for a version that must be given one.
+	Type(order Order, argument string) string
 	// Keys names the tmux keys that do an action in a view.
 	Keys(Action, View) []string
 
@@ -142,6 +143,8 @@ type TurnText struct {
 	Written message.Written
 	// ModelEnded is true if the model has ended the turn itself. It is the only sign of that when no hook has fired.
 	ModelEnded bool
+	// EndsInError is true if the transcript's last entry is an error of the agent's.
+	EndsInError bool
 }
 
 // Verdict is a hook's answer. The zero value lets the prompt or call through.

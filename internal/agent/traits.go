@@ -14,6 +14,8 @@ type Traits struct {
 	Title, TestedVersion string
 	// OldestVersion is the oldest that Pantheon supports, if that is known, and Upgrade says how to get a newer one.
 	OldestVersion, Upgrade string
+	// ReconnectsAllSince is the oldest version that is known to reconnect all MCP servers with one command.
+	ReconnectsAllSince string
 	// Keepable is true if its program is one file, which runs from any place.
 	Keepable bool
 	// Inherits names the variables that it needs from the user's environment, and Credentials those that can log it in.

@@ -19,7 +19,14 @@ func Version(output string) string {
 
 // TooOld reports whether a version is known to be older than the oldest that Pantheon supports.
 func (t Traits) TooOld(version string) bool {
-	return t.OldestVersion != "" && semver.IsValid("v"+version) && semver.Compare("v"+version, "v"+t.OldestVersion) < 0
+	return isBefore(version, t.OldestVersion)
+}
+
+// ReconnectsByName reports whether a version may lack the command that reconnects all MCP servers at once.
+func (t Traits) ReconnectsByName(version string) bool { return isBefore(version, t.ReconnectsAllSince) }
+
+func isBefore(version, other string) bool {
+	return other != "" && semver.IsValid("v"+version) && semver.Compare("v"+version, "v"+other) < 0
 }
 
 // WhyTooOld is a whole sentence.

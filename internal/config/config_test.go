@@ -105,7 +105,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{minimal + job + job, "", `:9: pm's job "a": another job has that name`},
 		{minimal + job + "[[personas.pm.jobs]]\nname = 'b'\nprompt = 'x'\nschedule = '0 0 30 2 *'", "", `:11: pm's job "b": schedule "0 0 30 2 *" can never fire`},
 		{minimal + job + "shedule = ''", "", `:8: unknown key personas.pm.jobs.0.shedule: the nearest valid key is "schedule"`},
-		{minimal + job + "prompt_file = 'x'", "", ":7: pm's job \"a\": give either prompt or prompt_file"},
+		{minimal + job + "prompt_file = 'x'", "", ":7: pm's job \"a\": give either a prompt or a prompt file"},
 		{minimal + job + "missed = 'never'", "", `:8: pm's job "a": missed "never" is unknown`},
 		{minimal + job + "runs_in = 'session'\nwhen = ['true']", "", ":9: pm's job \"a\": a job in the session cannot have when"},
 		{minimal + job + "report_to = '#general'", "", `:8: pm's job "a": report_to "#general" is no place`},

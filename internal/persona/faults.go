@@ -2,6 +2,8 @@ package persona
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"pantheon/internal/agent"
@@ -63,6 +65,7 @@ func (s *State) passes(turn Turn) bool {
 	case "":
 		if turn.Outcome.State == message.Answered && !turn.Ticket.IsInit() {
 			s.Overflows = triedNothing
+			s.CompactionError = ""
 		}
 		return false
 	case agent.ContextFull:
@@ -132,6 +135,11 @@ func (s *State) compactionFailed(failure agent.Failure) {
 		return // the next overflow clears the conversation
 	case "":
 		s.Overflows = compactionBroken
+		if failure.Text != s.CompactionError {
+			s.CompactionError = failure.Text
+			s.emit(News{fmt.Sprintf("'s context is full and cannot be compacted, so its messages fail: %s. "+
+				"Mend that, or start a new conversation with `!fresh`.", strings.TrimRight(failure.Text, ". \n"))})
+		}
 	default:
 		s.Overflows = triedNothing
 		s.waitOut(failure, s.now)

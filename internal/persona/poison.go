@@ -42,11 +42,6 @@ func (s *State) forgetRefusal(thread string) {
 	s.Refusals = slices.DeleteFunc(s.Refusals, func(refusal Refusal) bool { return refusal.Thread == thread })
 }
 
-// Poisoned returns the refusals of the conversations in which no request gets through.
-func (s *State) Poisoned() []Refusal {
-	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal Refusal) bool { return !refusal.Poisoned })
-}
-
 // deliverable returns the queued messages, without those that wait for a poisoned conversation's next test.
 func (s *State) deliverable() []Ticket {
 	if len(s.Refusals) == 0 {

@@ -32,6 +32,7 @@ type mending struct {
 	checked  string    // the doubt that the last try has tested
 	failedAt time.Time // of the last call that failed
 	retryAt  time.Time // when a person last asked for a try
+	server   string    // the one that the last try was for, if the agent takes only one at a time
 }
 
 // Server is one of the session's servers, or one that it lacks.
@@ -122,8 +123,30 @@ func (s *State) mendDue() bool {
 	})
 }
 
+// ServerToMend names the server that the present reconnection is for, to an agent that takes only one at a time.
+func (s *State) ServerToMend() string { return s.mending.server }
+
+// nextServerToMend prefers a server that is newly suspected. Those that are not connected take turns.
+func (s *State) nextServerToMend() string {
+	var names []string
+	for _, server := range s.sight.Servers {
+		if server.Doubt != "" && server.Doubt != s.mending.checked {
+			return server.Name
+		}
+		if server.State == agent.Failed || server.State == agent.NeedsAuth {
+			names = append(names, server.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return names[(slices.Index(names, s.mending.server)+1)%len(names)]
+}
+
 func (s *State) mend() {
-	s.mending.triedAt, s.mending.asked = s.now, false
+	s.mending.triedAt = s.now
+	s.mending.asked = false
+	s.mending.server = s.nextServerToMend()
 	for _, server := range s.sight.Servers {
 		if server.Doubt != "" {
 			s.mending.checked = server.Doubt

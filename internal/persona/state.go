@@ -23,6 +23,8 @@ type State struct {
 	// Order is a command that is yet to be typed.
 	Order     agent.Order  `json:"order,omitempty"`
 	Overflows OverflowStep `json:"overflows,omitempty"`
+	// CompactionError is why a full context could not be compacted, once the owner has been told.
+	CompactionError string `json:"compaction_error,omitempty"`
 	// Always holds the rules that an owner has allowed for good.
 	Always     []string     `json:"always,omitempty"`
 	Note       Note         `json:"note,omitzero"`

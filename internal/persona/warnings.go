@@ -84,8 +84,9 @@ func (s *State) poisonWarning(name string) warning.Warning {
 		}
 		poisoned = append(poisoned, warning.New(warning.Poisoned,
 			fmt.Sprintf("Every request in %s is refused, so its messages wait.", conversation),
-			fmt.Sprintf("Start a fresh one with `!fresh %s` in a chat, or with `pantheon restart %[1]s --fresh`; it will not remember earlier turns. "+
-				"If the cause is elsewhere, mend that and run `pantheon up %[1]s`. The agent said: %s", name, refusal.Error)))
+			fmt.Sprintf("The agent said: %[2]s\nIf that is about the account or the model, mend it and run `pantheon up %[1]s`. "+
+				"Otherwise start a new conversation, which will not remember earlier turns: `!fresh %[1]s` in a chat, or `pantheon restart %[1]s --fresh`.",
+				name, refusal.Error)))
 	}
 	return warning.Join(warning.Poisoned, poisoned)
 }

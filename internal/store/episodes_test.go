@@ -28,7 +28,7 @@ func TestASearchFindsKoreanAndEnglishInAnyForm(t *testing.T) {
 	}
 	require.NoError(t, db.AddEpisodes(t.Context(), episodes))
 	search := func(text string, limit int) (ids []int64) {
-		found, err := db.Search(t.Context(), store.Search{Persona: "pm", Text: text, Limit: limit})
+		found, err := db.Search(t.Context(), store.Search{Persona: "pm", Text: text, Limit: limit, Access: memory.FullAccess()})
 		require.NoError(t, err, text)
 		for _, episode := range found {
 			ids = append(ids, episode.ID)

@@ -46,18 +46,22 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 // pasteSlashCommand starts a new conversation for a thread that has none to resume.
 func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.Ticket) error {
 	command := ticket.Command
-	var conversation string
+	kind := l.runningAgent()
+	var argument string
 	if command == agent.Resume {
 		var err error
-		if conversation, err = l.db.ConversationOf(ctx, l.name, ticket.Thread); err != nil {
+		if argument, err = l.db.ConversationOf(ctx, l.name, ticket.Thread); err != nil {
 			return err
 		}
-		if conversation == "" {
+		if argument == "" {
 			command = agent.Clear
 		}
 	}
+	if command == agent.Reconnect && kind.Traits().ReconnectsByName(l.agentVersion()) {
+		argument = l.State.ServerToMend()
+	}
 	l.log.Info("giving the agent a command", "command", command)
-	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: l.runningAgent().Type(command, conversation)})
+	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: kind.Type(command, argument)})
 }
 
 // pastePrepared writes the file first, because the hook lets only a prompt that matches it pass as a message.

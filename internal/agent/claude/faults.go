@@ -14,6 +14,9 @@ import (
 // compactionFailed stands between "Prompt is too long" and the error that the compaction met.
 const compactionFailed = "automatic compaction failed: "
 
+// noCompactCommand is Claude Code's answer to /compact where that has been switched off.
+const noCompactCommand = "Unknown command: /compact"
+
 // causes class the errors of a compaction, which come without a code. The first match counts.
 var causes = []struct {
 	words string
@@ -66,6 +69,9 @@ func compactionFailure(path string, now time.Time) agent.Failure {
 		if text, failed := strings.CutPrefix(e.Content+e.Message.Content, "<local-command-stderr>"); failed {
 			text = strings.TrimSuffix(text, "</local-command-stderr>")
 			return agent.Failure{Text: text, Fault: faultOfCause(text), ResetAt: resetTime(text, now)}
+		}
+		if strings.Contains(e.Content+e.Message.Content, noCompactCommand) && e.Type == "system" {
+			return agent.Failure{Text: "Claude Code has no /compact, as when DISABLE_COMPACT is set"}
 		}
 		if e.Type == "user" || e.Type == "assistant" {
 			break

@@ -101,7 +101,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.Faulted:
 		event.Text = fmt.Sprintf("%s (%s)", p.FinalText, p.Error)
-		event.Written = a.ReadTurn(turn).Written
+		event.Written = transcript.AtFailure(a.ReadTurn, turn)
 		if event.Fault = faultOf(p.Error, p.FinalText); event.Fault == agent.UsageLimit {
 			event.ResetAt = resetTime(p.FinalText, time.Now())
 		}

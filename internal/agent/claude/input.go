@@ -22,10 +22,16 @@ func (Agent) Defuse(text string) string {
 	return imagePath.ReplaceAllString(text, "$1 (path)$2")
 }
 
-// Type reconnects all servers, so that no name from a file is ever typed.
-func (Agent) Type(order agent.Order, conversation string) string {
-	if order == agent.Reconnect {
-		return "/mcp reconnect all"
+// plainName matches a server's name that is safe to type after a command.
+var plainName = regexp.MustCompile(`^[\p{L}\p{N}_.: -]+$`)
+
+// Type reconnects all servers, unless it is given the plain name of one.
+func (Agent) Type(order agent.Order, argument string) string {
+	if order != agent.Reconnect {
+		return strings.TrimSpace("/" + string(order) + " " + argument)
 	}
-	return strings.TrimSpace("/" + string(order) + " " + conversation)
+	if plainName.MatchString(argument) {
+		return "/mcp reconnect " + argument
+	}
+	return "/mcp reconnect all"
 }

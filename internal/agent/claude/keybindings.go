@@ -3,6 +3,7 @@ package claude
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -35,6 +36,12 @@ func readKeymap(path string) (string, error) {
 	var parsed keymap
 	if err := json.Unmarshal([]byte(text), &parsed); err != nil {
 		return "", err
+	}
+	for i, block := range parsed.Blocks {
+		// Claude Code then ignores the whole file at a launch, and may keep its earlier bindings at a reload.
+		if block.Context == "" || block.Bindings == nil {
+			return "", fmt.Errorf(`block %d needs both "context" and "bindings"`, i+1)
+		}
 	}
 	compact, err := json.Marshal(parsed)
 	return string(compact), err

@@ -116,7 +116,7 @@ func bindingsOf(session agent.Session, view agent.View, now time.Time) agent.Bin
 	for _, compact := range seen {
 		all = append(all, parseKeymap(compact))
 	}
-	bindings := agent.Bindings{Keymaps: seen, Keys: all.keys(view), Problem: path + " leaves no key that is sure to do that"}
+	bindings := agent.Bindings{Keymaps: seen, Keys: all.keys(view), Problem: path + " leaves no key that is sure to do that, as a free Ctrl key with a letter would be"}
 	for action, keys := range all[len(all)-1:].keys(view) {
 		if keys != nil && !bindings.Has(action) {
 			bindings.RestartHelps = true

@@ -34,6 +34,8 @@ type settings struct {
 	// Accepting the warning at the pane would write this key to the user's own settings.
 	SkipBypassWarning bool   `json:"skipDangerousModePermissionPrompt,omitempty"`
 	AutoMemory        string `json:"autoMemoryDirectory,omitempty"`
+	// The env in the user's settings outranks the process's environment, and this one outranks both. It holds no secret.
+	Env config.Variables `json:"env"`
 }
 
 type hookGroup struct {
@@ -66,6 +68,10 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		FromOtherSessions: "refuse",
 		Renderer:          renderer(persona.Workspace, launch.Env),
 		SkipBypassWarning: persona.PermissionMode == config.BypassPermissions,
+		Env:               launchEnv(persona),
+	}
+	for name := range persona.Env {
+		delete(own.Env, name) // the persona's own choice stands
 	}
 	if persona.AutoMemory == config.OwnAutoMemory {
 		own.AutoMemory = launch.AutoMemory
@@ -150,6 +156,12 @@ func launchEnv(persona config.Persona) config.Variables {
 		"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
 		// Each suggestion costs a request, and nobody reads it.
 		"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+		// After a crash Pantheon sends the message again, so Claude Code must not take the work up as well.
+		"CLAUDE_CODE_RESUME_INTERRUPTED_TURN": "0",
+		// Claude Code would wait out a usage limit inside the turn, which looks like a hang.
+		"CLAUDE_CODE_RETRY_WATCHDOG": "0",
+		// This variable outranks the setting axScreenReader.
+		"CLAUDE_AX_SCREEN_READER": "0",
 	}
 	if persona.AutoMemory == config.NoAutoMemory {
 		env["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] = "1"

@@ -32,7 +32,7 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 	var responses []transcript.Response
 	ofThisTurn := 0 // how many of the responses are known to follow a prompt of this turn
 	responseID := ""
-	finished := false
+	finished, failed := false, false
 	seen := map[string]bool{} // a compaction may write the entries that it keeps a second time
 	for entry := range transcript.Backward[turnEntry](turn.Transcript) {
 		if entry.Type != "user" && entry.Type != "assistant" || seen[entry.UUID] {
@@ -40,6 +40,7 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 		}
 		if len(seen) == 0 {
 			finished = entry.Message.StopReason == "end_turn"
+			failed = entry.Message.Model == syntheticModel
 		}
 		seen[entry.UUID] = true
 		if entry.Turn != "" && entry.Turn != turn.ID {
@@ -57,7 +58,7 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 		}
 		entry.addTo(&responses[len(responses)-1])
 	}
-	return agent.TurnText{Written: transcript.Passages(responses[:ofThisTurn]), ModelEnded: finished && ofThisTurn > 0}
+	return agent.TurnText{Written: transcript.Passages(responses[:ofThisTurn]), ModelEnded: finished && ofThisTurn > 0, EndsInError: failed}
 }
 
 func (e turnEntry) addTo(response *transcript.Response) {

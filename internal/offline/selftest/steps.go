@@ -171,7 +171,8 @@ func (t trial) reconnect(ctx context.Context) error {
 		func() error {
 			return t.await(ctx, "the agent takes /mcp reconnect", func() bool {
 				screen, _ := t.Run(ctx, "peek", name) // the next try may work
-				return strings.Contains(screen, "Reconnected 0")
+				// The first is what a reconnection of all servers says, and the second that of one.
+				return strings.Contains(screen, "Reconnected 0") || strings.Contains(screen, "reconnect to toy")
 			})
 		},
 		func() error { t.server.SetDown(false); return t.ask(ctx, "TOOL mcp__toy__ping {}", "ran ping") },
