@@ -69,10 +69,10 @@ func TestLostPasteAndLostEnterAreMadeGood(t *testing.T) {
 		trap := w.write(filepath.Join(w.User, lost), "")
 		id := w.send("pm", lost, korean)
 		w.await("the input is lost", func() bool { return !exists(trap) })
-		state := w.message(id).State
-		assert.True(t, state == "queued" || w.awaitTurn(id).Conversation != "", "it counts as started only with a receipt")
-
 		assert.Equal(t, "answered", w.awaitEnd(id).State)
+		steps := fmt.Sprint(w.message(id).Steps)
+		assert.Equal(t, 1, strings.Count(steps, "{started}"), "it counts as started only with a receipt: %s", steps)
+		assert.NotRegexp(t, "{started}.*{pasted}", steps)
 		turns := w.turns(lost)
 		require.Len(t, turns, 1)
 		assert.Contains(t, turns[0].Turn().Prompt, korean)

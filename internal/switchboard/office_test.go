@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/chat"
@@ -47,7 +48,7 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("CLAUDE_CONFIG_DIR", os.DevNull); err != nil {
 		panic(err)
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 // office is a switchboard with the real client libraries, between a fake chat and personas that the test plays.

@@ -58,7 +58,7 @@ func run(pantheon, claude string, seed uint64, plan []step) (err error) {
 	err = errors.Join(err, w.down(ctx))
 
 	fmt.Printf("seed %d, %s\n", seed, time.Since(began).Round(time.Second))
-	err = errors.Join(err, s.checkMessages(ctx), s.checkModel(), s.checkFaults(), s.checkSamples())
+	err = errors.Join(err, s.checkMessages(ctx), s.checkModel(), s.checkFaults(), s.checkSamples(), w.checkRaces())
 	fmt.Printf("backoffs and limits: %d ended without `up`, %d with it\n", waited.alone, waited.helped)
 	return err
 }

@@ -27,6 +27,7 @@ permission_mode = "default"
 hang_timeout = "5s"
 approval_timeout = "2s"
 env.CLAUDE_CODE_MAX_RETRIES = "0"
+env.GORACE = %q
 `
 
 // world is a sandbox with a fake Slack and a service manager.
@@ -52,9 +53,25 @@ func newWorld(pantheon, claude string) (*world, error) {
 	if w.TestHome, err = testhome.New(root, pantheon, claude, script); err != nil {
 		return nil, err
 	}
+	w.Env = append(w.Env, "GORACE="+w.raceOptions())
 	w.client = control.NewClient(w.Home.ControlSocket(), "")
 	w.slack, err = fakechat.StartSlack()
 	return w, err
+}
+
+// raceOptions have a build with the race detector write its reports to files. Without them it would also sleep for a second after each hook.
+func (w *world) raceOptions() string {
+	return "atexit_sleep_ms=0 log_path=" + filepath.Join(w.Root, "race")
+}
+
+// checkRaces returns the race detector's reports as an error.
+func (w *world) checkRaces() error {
+	reports, err := filepath.Glob(filepath.Join(w.Root, "race.*"))
+	for _, path := range reports {
+		report, readErr := os.ReadFile(path)
+		err = errors.Join(err, readErr, fmt.Errorf("a data race:\n%s", report))
+	}
+	return err
 }
 
 func (w *world) start(ctx context.Context) error {
@@ -64,7 +81,7 @@ func (w *world) start(ctx context.Context) error {
 	for _, name := range personas {
 		bot := w.slack.AddBot(name)
 		w.bots[name] = bot
-		tables += fmt.Sprintf(personaTable, name)
+		tables += fmt.Sprintf(personaTable, name, w.raceOptions())
 		secrets = fmt.Appendf(secrets, "%[1]s_BOT_TOKEN=%s\n%[1]s_APP_TOKEN=%[3]s\n", strings.ToUpper(name), bot.Token, bot.AppToken)
 	}
 	err := errors.Join(w.Configure(tables), os.WriteFile(w.Home.Secrets(), secrets, 0o600),

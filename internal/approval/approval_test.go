@@ -1,0 +1,78 @@
+package approval_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/approval"
+)
+
+var (
+	shellCommand = approval.Request{ID: "r1", Tool: "Bash", Input: "make test", Rule: "Bash(make test)"}
+	twoQuestions = approval.Request{ID: "r2", Questions: []approval.Question{
+		{Text: "Which day?", Options: []approval.Option{{Label: "월요일"}, {Label: "화요일"}}},
+		{Text: "Which room?", Options: []approval.Option{{Label: "Large"}}},
+	}}
+)
+
+func TestAReplyThatDoesNotFitDecidesNothing(t *testing.T) {
+	for refusal, c := range map[string]struct {
+		request approval.Request
+		reply   approval.Reply
+	}{
+		"only at the pane": {approval.Request{Partial: true}, approval.Reply{Verdict: approval.Allow}},
+		"only this once":   {approval.Request{}, approval.Reply{Verdict: approval.Always}},
+		"is no question":   {shellCommand, approval.Reply{Answers: []string{"yes"}}},
+		"approve it or":    {shellCommand, approval.Reply{Verdict: approval.TimedOut}},
+		"needs an answer":  {twoQuestions, approval.Reply{Verdict: approval.Allow, Question: 1, Option: 3}},
+		"fewer questions":  {twoQuestions, approval.Reply{Answers: []string{"a", "b", "c"}}},
+	} {
+		decision, err := c.request.Apply(approval.Decision{}, c.reply, "owner")
+		require.ErrorContains(t, err, refusal)
+		assert.Zero(t, decision, refusal)
+	}
+}
+
+func TestQuestionsStayOpenUntilEachHasItsFirstAnswer(t *testing.T) {
+	decision, err := twoQuestions.Apply(approval.Decision{}, approval.Reply{Question: 2, Option: 1}, "owner")
+	require.NoError(t, err)
+	assert.Equal(t, approval.Open, decision.Verdict)
+
+	_, err = twoQuestions.Apply(decision, approval.Reply{Question: 2, Option: 1}, "owner")
+	require.ErrorContains(t, err, "has its answer already: Large")
+
+	decision, err = twoQuestions.Apply(decision, approval.Reply{Answers: []string{" 수요일 "}}, "owner")
+	require.NoError(t, err)
+	assert.Equal(t, approval.Decision{Verdict: approval.Allow, By: "owner", Answers: []string{"수요일", "Large"}}, decision)
+}
+
+func TestEveryButtonCarriesAReplyThatFits(t *testing.T) {
+	for want, request := range map[string]approval.Request{
+		"Allow Deny Always for pm": shellCommand,
+		"월요일 화요일 Large":            twoQuestions,
+		"Deny":                     {ID: "r3", Tool: "Write", Partial: true, Rule: "Write"},
+	} {
+		var labels []string
+		for _, card := range request.Cards("pm") {
+			for _, button := range card.Buttons {
+				labels = append(labels, button.Label)
+				reply, ok := approval.ParseValue(button.Value)
+				require.True(t, ok)
+				assert.Equal(t, request.ID, reply.Request)
+				_, err := request.Apply(approval.Decision{}, reply, "owner")
+				require.NoError(t, err, button.Label)
+			}
+		}
+		assert.Equal(t, want, strings.Join(labels, " "))
+	}
+}
+
+func TestAnInputCannotLeaveItsFenceOrHideText(t *testing.T) {
+	fenced := approval.Fence("echo ```\u202erm -rf")
+	assert.True(t, strings.HasPrefix(fenced, "````\n"), fenced)
+	assert.NotContains(t, fenced, "\u202e")
+	assert.Contains(t, strings.ToLower(fenced), "202e")
+}
