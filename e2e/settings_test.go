@@ -109,7 +109,7 @@ func TestATurnThatACrashCutOffIsNotTakenUpTwice(t *testing.T) {
 	var runs atomic.Int32
 	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
 		switch {
-		case !strings.Contains(request.Text(), "the work"):
+		case !strings.Contains(request.Text(), "the work") || strings.Contains(request.Turn().Prompt, "[pantheon init-"):
 			return scripted.Reply{}, false
 		case killed.Load():
 			return scripted.Reply{Text: fmt.Sprint("answer ", runs.Add(1))}, true

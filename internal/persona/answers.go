@@ -36,6 +36,7 @@ func (s *State) transcriptRead(read TranscriptRead) {
 	if s.Turn.Phase == TurnRunning && s.Turn.ID == read.Turn {
 		s.addWritten(read.Written)
 		s.Turn.ModelEnded = read.ModelEnded
+		s.Turn.EndsInError = read.EndsInError
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 const (
 	// Esc fires no hook, so an idle agent ends the turn; but a fault's hook can come after the idle screen.
 	idleEndsTurn = 2 * time.Second
+	// If the transcript shows the fault, its hook is waited for much longer.
+	idleEndsFailedTurn = 10 * time.Second
 	// A prompt that waited in the agent's own queue starts without a hook, just after a moment of idleness.
 	idleEndsQueue = time.Second
 	// A stop stands, unless the agent is seen to go on: a hook of the user's can make it continue.
@@ -44,6 +46,8 @@ type Turn struct {
 	Written   message.Written `json:"written,omitempty"`
 	// ModelEnded is true if the transcript shows that the model has ended the turn, although no stop hook has said so.
 	ModelEnded bool `json:"model_ended,omitempty"`
+	// EndsInError is true if the transcript shows an error, whose hook has yet to come.
+	EndsInError bool `json:"ends_in_error,omitempty"`
 	// Delivered has a digest of each passage that was passed on when this turn seemed to have ended before.
 	Delivered []string        `json:"delivered,omitempty"`
 	Prompt    string          `json:"prompt,omitempty"` // if it was typed
@@ -125,7 +129,11 @@ func (s *State) settleTurn() {
 			s.closeTurn("")
 		}
 	case TurnRunning:
-		if s.idleFor(idleEndsTurn) {
+		limit := idleEndsTurn
+		if s.Turn.EndsInError {
+			limit = idleEndsFailedTurn
+		}
+		if s.idleFor(limit) {
 			s.closeTurn(stoppedAtPane)
 		}
 	case NoTurn:

@@ -68,15 +68,14 @@ func AtStop(read func(agent.Turn) agent.TurnText, turn agent.Turn, lastText stri
 	}
 }
 
-// AtFailure returns what the model wrote in a turn that has just failed. The transcript is complete once it has the error.
+// AtFailure returns what the model wrote in a turn that has just failed.
+// It waits only briefly for the transcript, because the agent does not wait for this hook and already looks idle.
 func AtFailure(read func(agent.Turn) agent.TurnText, turn agent.Turn) message.Written {
-	// The error that ends the transcript now may still be that of the turn before.
-	time.Sleep(usualLag)
-	for start := time.Now(); ; time.Sleep(rereadInterval) {
-		if text := read(turn); text.EndsInError || time.Since(start) > longestLag {
-			return text.Written
-		}
+	if _, err := os.Stat(turn.Transcript); err != nil {
+		return nil
 	}
+	time.Sleep(usualLag)
+	return read(turn).Written
 }
 
 // endsWith is false for narration that merely ends with the same words, such as "… or answer NO_RESPONSE".
