@@ -42,7 +42,9 @@ func TestAFullDiskRefusesNewMessagesAndLosesNone(t *testing.T) {
 }
 
 func TestAPersonaThatFailsHangsNoCommand(t *testing.T) {
-	w := start(t, "pm", "cto")
+	w := newWorld(t)
+	w.configure(w.persona("pm"), w.persona("cto", asksFirst))
+	w.ok("up")
 	running := w.send("pm", "AWAIT never")
 	w.awaitTurn(running)
 	agent := proc.Identify(w.status("pm").PID)
