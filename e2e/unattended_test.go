@@ -291,7 +291,7 @@ func TestALongAbsenceReachesTheOwner(t *testing.T) {
 	db, err := store.Open(t.Context(), w.Home.Database())
 	require.NoError(t, err)
 	left := time.Now().Add(-48 * time.Hour)
-	require.NoError(t, db.SetFact(t.Context(), left, "alive_at", left.Format(time.RFC3339), ""))
+	require.NoError(t, db.SetValue(t.Context(), left, "alive_at", left.Format(time.RFC3339), ""))
 	require.NoError(t, db.PutJob(t.Context(), cron.Entry{Persona: "pm", Source: cron.Added, Due: left.Add(time.Hour),
 		Job: cron.Job{Name: "reminder", At: left.Add(time.Hour), Prompt: "SAY late"}}))
 	require.NoError(t, db.Close())

@@ -27,7 +27,7 @@ import (
 type daemon struct {
 	api.Server
 	log      *slog.Logger
-	commands command.Console
+	commands command.Commands
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 }
@@ -65,8 +65,8 @@ func wire(ctx context.Context, stop context.CancelFunc, options Options, log *sl
 		Timing:     switchboard.RealTiming,
 		Now:        time.Now,
 	})
-	d.Scheduler = &job.Scheduler{Store: db, Log: log, Now: time.Now, Place: d.Supervisor.JobShell}
-	d.commands = command.Console{Reports: &d.Server, Personas: d.Supervisor}
+	d.Scheduler = &job.Scheduler{Store: db, Log: log, Now: time.Now, Shell: d.Supervisor.JobShell}
+	d.commands = command.Commands{Reports: &d.Server, Personas: d.Supervisor}
 	return d
 }
 
@@ -83,7 +83,7 @@ func (d *daemon) whyWaiting(persona string) (why string, long bool) {
 
 func (d *daemon) execute(ctx context.Context, c command.Command) string {
 	d.log.Info("a command from a chat", "verb", c.Verb, "persona", c.Persona(), "by", c.By)
-	return d.commands.Obey(ctx, c, d.Supervisor.Config().Location)
+	return d.commands.Execute(ctx, c, d.Supervisor.Config().Location)
 }
 
 func (d *daemon) tellOnce(ctx context.Context, subject, id, news string) error {

@@ -101,7 +101,7 @@ func limitFlag(command *cobra.Command, asJSON *bool) func() int {
 // brief fits a text into a table.
 func brief(text string) string {
 	const width = 36
-	runes := []rune(strings.Join(strings.Fields(harmless(text)), " "))
+	runes := []rune(strings.Join(strings.Fields(stripControl(text)), " "))
 	if len(runes) > width {
 		runes = append(runes[:width-1], '…')
 	}
@@ -115,8 +115,8 @@ func printJSON[T any](value T) error {
 	return encoder.Encode(value)
 }
 
-// harmless keeps someone else's text from steering the terminal.
-func harmless(text string) string {
+// stripControl keeps someone else's text from steering the terminal.
+func stripControl(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1

@@ -26,7 +26,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 			printRequest(request)
 		}
 		for _, rule := range all.Rules {
-			fmt.Printf("%s may always use %s\n", rule.Persona, harmless(rule.Rule))
+			fmt.Printf("%s may always use %s\n", rule.Persona, stripControl(rule.Rule))
 		}
 		if len(all.Requests)+len(all.Rules) == 0 {
 			fmt.Fprintln(os.Stderr, "No request is open, and nothing is always allowed.")
@@ -43,19 +43,19 @@ func (a *app) approvalsCommand() *cobra.Command {
 }
 
 func printRequest(request control.Request) {
-	fmt.Printf("%s  %s asks to use %s, since %s\n", request.ID, request.Persona, harmless(request.Tool), request.Since.Local().Format("15:04"))
+	fmt.Printf("%s  %s asks to use %s, since %s\n", request.ID, request.Persona, stripControl(request.Tool), request.Since.Local().Format("15:04"))
 	for _, question := range request.Questions {
 		var labels []string
 		for _, option := range question.Options {
 			labels = append(labels, option.Label)
 		}
-		fmt.Printf("%s (%s)\n", harmless(question.Text), harmless(strings.Join(labels, ", ")))
+		fmt.Printf("%s (%s)\n", stripControl(question.Text), stripControl(strings.Join(labels, ", ")))
 	}
 	if len(request.Questions) == 0 {
 		fmt.Println(approval.Fence(request.Input))
 	}
 	if request.Rule != "" {
-		fmt.Println("--always allows", harmless(request.Rule))
+		fmt.Println("--always allows", stripControl(request.Rule))
 	}
 	fmt.Println()
 }

@@ -107,7 +107,7 @@ func (a *app) selftest(ctx context.Context, subjects []subject, report func(cont
 }
 
 func printChecks(out io.Writer, checks []control.Check) {
-	indent := func(text string) string { return strings.ReplaceAll(harmless(text), "\n", "\n      ") }
+	indent := func(text string) string { return strings.ReplaceAll(stripControl(text), "\n", "\n      ") }
 	for _, check := range checks {
 		name := strings.TrimSpace(check.Persona + check.Agent + " " + check.Check)
 		switch {

@@ -154,7 +154,7 @@ func (a *app) historyCommand() *cobra.Command {
 		for _, run := range runs {
 			show := func(t time.Time) string { return timeOrDash(t.In(zone), "Jan 2 15:04:05") }
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", run.Persona, run.Name, run.Kind, show(run.Due), show(run.Started),
-				show(run.Ended), run.Outcome, cmp.Or(run.Message, "-"), cmp.Or(harmless(run.Reason), brief(run.Reply)))
+				show(run.Ended), run.Outcome, cmp.Or(run.Message, "-"), cmp.Or(stripControl(run.Reason), brief(run.Reply)))
 		}
 		return table.Flush()
 	}

@@ -36,7 +36,7 @@ func (a *app) searchCommand() *cobra.Command {
 			return printJSON(episodes)
 		}
 		for _, episode := range episodes {
-			fmt.Printf("%d  %s\n", episode.ID, harmless(episode.Line(query, time.Local)))
+			fmt.Printf("%d  %s\n", episode.ID, stripControl(episode.Line(query, time.Local)))
 		}
 		return err
 	}

@@ -19,19 +19,19 @@ import (
 )
 
 type messageReport struct {
-	ID        message.ID    `json:"id"`
-	To        string        `json:"to"`
-	From      string        `json:"from"`
-	Role      message.Role  `json:"role"`
-	State     message.State `json:"state"`
-	Text      string        `json:"text"`
-	Reply     string        `json:"reply"`
-	Said      string        `json:"said"`
-	Reason    string        `json:"reason"`
-	SentAt    time.Time     `json:"sent_at"`
-	AnswerTo  message.ID    `json:"answer_to,omitempty"`
-	FollowUps []store.Post  `json:"follow_ups,omitempty"`
-	Steps     []store.Step  `json:"steps,omitempty"`
+	ID        message.ID          `json:"id"`
+	To        string              `json:"to"`
+	From      string              `json:"from"`
+	Role      message.Role        `json:"role"`
+	State     message.State       `json:"state"`
+	Text      string              `json:"text"`
+	Reply     string              `json:"reply"`
+	Said      string              `json:"said"`
+	Reason    string              `json:"reason"`
+	SentAt    time.Time           `json:"sent_at"`
+	AnswerTo  message.ID          `json:"answer_to,omitempty"`
+	FollowUps []store.OutboxEntry `json:"follow_ups,omitempty"`
+	Steps     []store.Step        `json:"steps,omitempty"`
 }
 
 func (a *app) messagesCommand() *cobra.Command {
@@ -109,12 +109,12 @@ func printMessages(reports []messageReport) error {
 func printMessage(m messageReport) {
 	section := func(heading, text string) {
 		if text != "" {
-			fmt.Printf("\n%s:\n%s\n", heading, harmless(text))
+			fmt.Printf("\n%s:\n%s\n", heading, stripControl(text))
 		}
 	}
 	fmt.Printf("%s from %s (%s) to %s: %s\n\n", m.ID, m.From, m.Role, m.To, m.State)
 	for _, step := range m.Steps {
-		fmt.Printf("%s  %s\n", step.At.Format("2006-01-02 15:04:05.000"), harmless(step.Text))
+		fmt.Printf("%s  %s\n", step.At.Format("2006-01-02 15:04:05.000"), stripControl(step.Text))
 	}
 	section("Text", m.Text)
 	if m.Said != m.Reply {

@@ -59,7 +59,7 @@ func (a *app) awaitPairing(ctx context.Context, asked, expires time.Time) error 
 		paired, _ := a.client().Pairings(ctx) // the watchdog may be restarting
 		if last := len(paired) - 1; last >= 0 && paired[last].At.After(asked) {
 			owner := paired[last]
-			fmt.Fprintf(os.Stderr, "%s (%s) is now an owner on %s.\n", cmp.Or(harmless(owner.Name), "The sender"), owner.User, owner.Service.Title())
+			fmt.Fprintf(os.Stderr, "%s (%s) is now an owner on %s.\n", cmp.Or(stripControl(owner.Name), "The sender"), owner.User, owner.Service.Title())
 			return nil
 		}
 		if err := pause(ctx); err != nil {

@@ -39,10 +39,10 @@ func (a *app) postCommand() *cobra.Command {
 		}
 		switch {
 		case err != nil:
-		case posted.State == string(store.Unsaid):
+		case posted.State == string(store.Pending):
 			fmt.Fprintln(os.Stderr, "It is not posted yet, but stored, and goes out when the chat can be reached. `pantheon status` says what is wrong.")
 		case posted.State != string(store.Posted):
-			err = fmt.Errorf("not posted to %s: %s", posted.Place, harmless(posted.Reason))
+			err = fmt.Errorf("not posted to %s: %s", posted.Place, stripControl(posted.Reason))
 		}
 		return err
 	}

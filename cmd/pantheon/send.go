@@ -126,16 +126,16 @@ func (a *app) printAnswer(ctx context.Context, queued control.Receipt, timeout t
 		err = errors.Join(err, printJSON(receipt))
 	case receipt.Reply != "":
 		if term.IsTerminal(int(os.Stdout.Fd())) {
-			receipt.Reply = harmless(receipt.Reply)
+			receipt.Reply = stripControl(receipt.Reply)
 		}
 		_, err = fmt.Println(receipt.Reply)
 	}
 	if err != nil {
 		return err
 	}
-	_ = a.client().Taken(ctx, receipt.ID) // at worst the answer also comes as a message
+	_ = a.client().Ack(ctx, receipt.ID) // at worst the answer also comes as a message
 	if receipt.State != message.Answered {
-		return fmt.Errorf("message %s ended as %s: %s", receipt.ID, receipt.State, harmless(receipt.Reason))
+		return fmt.Errorf("message %s ended as %s: %s", receipt.ID, receipt.State, stripControl(receipt.Reason))
 	}
 	for _, note := range []string{receipt.Reason, receipt.Note} {
 		if note != "" {

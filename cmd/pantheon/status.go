@@ -65,7 +65,7 @@ func printStatus(status control.Status, asJSON bool) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d%%\t%d\t%s\t%s\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
 			p.Usage.ContextPercent, p.Usage.Turns, control.Count(p.Usage.Tokens),
-			cmp.Or(p.Billing, "-"), cmp.Or(harmless(p.AgentVersion), "-"), cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
+			cmp.Or(p.Billing, "-"), cmp.Or(stripControl(p.AgentVersion), "-"), cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
 		for _, warning := range p.Warnings {
 			line := fmt.Sprintf("Since %s: %s", warning.Since.Local().Format("Jan 2 15:04"), strings.ReplaceAll(warning.Text, "\n", "\n    "))
 			if !slices.Contains(warnings, line) {
@@ -77,7 +77,7 @@ func printStatus(status control.Status, asJSON bool) error {
 		return err
 	}
 	for _, line := range warnings {
-		fmt.Println("\n" + harmless(line))
+		fmt.Println("\n" + stripControl(line))
 	}
 	if status.Watchdog.PID == 0 {
 		fmt.Println("\nThe watchdog is not running. Start it with `pantheon up`.")

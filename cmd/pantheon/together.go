@@ -80,7 +80,7 @@ func (a *app) trailCommand() *cobra.Command {
 // printText prints a call's result, unless the call has failed.
 func printText(text string, err error) error {
 	if err == nil && text != "" {
-		_, err = fmt.Println(harmless(text))
+		_, err = fmt.Println(stripControl(text))
 	}
 	return err
 }

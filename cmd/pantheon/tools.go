@@ -72,7 +72,7 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SERVER\tYOU\t"+strings.Join(settings.Names(), "\t"))
 	for _, server := range slices.Sorted(maps.Keys(rows)) {
-		line := harmless(server)
+		line := stripControl(server)
 		for _, persona := range append([]string{you}, settings.Names()...) {
 			line += "\t" + cmp.Or(rows[server][persona], "-")
 		}

@@ -25,9 +25,9 @@ type Agent interface {
 	Login(env config.Variables) Login
 	// Offline points it at a scripted model and nothing else, for a user's home and a persona's folder.
 	Offline(url, user, folder string) Offline
-	// Consult returns the arguments for one question to a small model, without
+	// OneShot returns the arguments for one question to a small model, without
 	// tools or a transcript. The question goes to standard input.
-	Consult(instructions string) []string
+	OneShot(instructions string) []string
 
 	// ParseHook translates what a hook received.
 	ParseHook(payload []byte) (Event, error)
@@ -39,13 +39,13 @@ type Agent interface {
 	// ReadTurn returns what the model has written in the latest turn of a transcript, if that is the given turn.
 	ReadTurn(Turn) TurnText
 
-	// Defuse rewrites text so that the agent expands nothing in it.
-	Defuse(text string) string
-	// Look says what a session is showing and doing.
-	Look(Session, Capture) View
+	// Escape rewrites text so that the agent expands nothing in it.
+	Escape(text string) string
+	// ReadScreen says what a session is showing and doing.
+	ReadScreen(Session, Capture) View
 	// Type returns what is typed for one of its own commands. The argument of Resume is a conversation.
 	// That of Reconnect is a server, for a version that must be given one.
-	Type(order Order, argument string) string
+	Type(order SlashCommand, argument string) string
 	// Keys names the tmux keys that do an action in a view.
 	Keys(Action, View) []string
 

@@ -9,8 +9,8 @@ import (
 // Basic is embedded by an agent that has no scheduler, tells nothing of its servers, and cannot be consulted.
 type Basic struct{}
 
-// Consult is never called without the ability Routes.
-func (Basic) Consult(string) []string { return nil }
+// OneShot is never called without the ability Routes.
+func (Basic) OneShot(string) []string { return nil }
 
 // RepairPrompt is never called without the ability SessionJobs.
 func (Basic) RepairPrompt([]Cron, []string) string { return "" }

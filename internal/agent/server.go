@@ -63,6 +63,6 @@ type Server struct {
 	Cause string
 	// SignedIn is true if it needs a sign-in, and one has since been made elsewhere.
 	SignedIn bool
-	// Doubt is set if it counts as connected and may not be. It changes with each new cause for doubt.
-	Doubt string
+	// SuspectReason is set if it counts as connected and may not be. It changes with each new cause for doubt.
+	SuspectReason string
 }

@@ -26,8 +26,8 @@ type Traits struct {
 	LastingLogIn string
 	// Settle is how long a paste must have been shown before Enter submits it.
 	Settle time.Duration
-	// ShunsRoot is true if it refuses root the mode that never asks.
-	ShunsRoot bool
+	// RefusesRoot is true if it refuses root the mode that never asks.
+	RefusesRoot bool
 	// Tasks is true if it tells of tasks in the background.
 	Tasks bool
 	// Stashes is true if a draft can be put aside.

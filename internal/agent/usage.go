@@ -6,8 +6,8 @@ import "time"
 type Meter interface {
 	// Transcripts lists the files of a conversation. The first is its main thread's.
 	Transcripts(transcript string) []string
-	// Spent returns the model's replies in one of them after a bookmark, and the next bookmark.
-	Spent(path string, from Bookmark) ([]Spending, Bookmark)
+	// Usage returns the model's replies in one of them after a bookmark, and the next bookmark.
+	Usage(path string, from Bookmark) ([]Usage, Bookmark)
 }
 
 // Bookmark is how far a transcript has been read.
@@ -16,8 +16,8 @@ type Bookmark struct {
 	Reply  string
 }
 
-// Spending is one reply of the model. Its tokens, read and written, are also how full the context then was.
-type Spending struct {
+// Usage is one reply of the model. Its tokens, read and written, are also how full the context then was.
+type Usage struct {
 	At             time.Time
 	Tokens, Window int
 }

@@ -45,31 +45,31 @@ const (
 	Waiting
 )
 
-// Consent is a start-up question that the configuration can answer.
-type Consent int
+// StartupDialog is a start-up question that the configuration can answer.
+type StartupDialog int
 
 // The consents.
 const (
-	NoConsent Consent = iota
+	NoStartupDialog StartupDialog = iota
 	TrustWorkspace
 	BypassPermissions
 )
 
 // View is an agent's reading of its screen and its files.
 type View struct {
-	Screen   Screen
-	Box      Box
-	Activity Activity
-	Stashed  bool // a draft is stashed, and a second stash would overwrite it
-	Mending  bool // the Mode shows a reconnection, and ends with it
-	Cursor   Cursor
+	Screen       Screen
+	Box          Box
+	Activity     Activity
+	Stashed      bool // a draft is stashed, and a second stash would overwrite it
+	Reconnecting bool // the Mode shows a reconnection, and ends with it
+	Cursor       Cursor
 	// Content changes when a person changes the draft, mode or dialog.
 	Content string
-	// Pulse changes whenever the agent draws, and Progress only when its model has said more.
-	Pulse, Progress string
+	// ScreenHash changes whenever the agent draws, and Progress only when its model has said more.
+	ScreenHash, Progress string
 	// Title names the mode or dialog for a person.
-	Title   string
-	Consent Consent
+	Title         string
+	StartupDialog StartupDialog
 	// Offer is true if the agent has opened the Dialog by itself, and Leave closes it without a choice.
 	Offer bool
 	// Key leaves the Mode, or takes one step towards giving the Consent.
@@ -147,13 +147,13 @@ func UsualKeys(action Action, view View) []string {
 	}
 }
 
-// Order is one of the agent's own commands.
-type Order string
+// SlashCommand is one of the agent's own commands.
+type SlashCommand string
 
 // The orders.
 const (
-	Reconnect Order = "reconnect" // connect every MCP server that is not, and leave the others alone
-	Compact   Order = "compact"
-	Resume    Order = "resume" // go on with another conversation in the same process
-	Clear     Order = "clear"  // start a new conversation in the same process
+	Reconnect SlashCommand = "reconnect" // connect every MCP server that is not, and leave the others alone
+	Compact   SlashCommand = "compact"
+	Resume    SlashCommand = "resume" // go on with another conversation in the same process
+	Clear     SlashCommand = "clear"  // start a new conversation in the same process
 )

@@ -85,7 +85,7 @@ func (s *Server) await(r *http.Request) (control.Receipt, error) {
 	return receipt, nil
 }
 
-// taken records that the caller has shown a message's answer, which then need not come as a message.
-func (s *Server) taken(r *http.Request) (control.Done, error) {
-	return control.Done{}, s.Exchange.Taken(r.Context(), message.ID(r.PathValue("id")))
+// ack records that the caller has shown a message's answer, which then need not come as a message.
+func (s *Server) ack(r *http.Request) (control.Done, error) {
+	return control.Done{}, s.Exchange.Ack(r.Context(), message.ID(r.PathValue("id")))
 }

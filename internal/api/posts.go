@@ -31,8 +31,8 @@ func (s *Server) post(ctx context.Context, caller string, request control.Post) 
 }
 
 // preparePost checks a request, and fills in what a persona may leave out: its name and the place of its turn.
-func (s *Server) preparePost(ctx context.Context, caller string, request control.Post) (store.Saying, error) {
-	post := store.Saying{
+func (s *Server) preparePost(ctx context.Context, caller string, request control.Post) (store.OutboundPost, error) {
+	post := store.OutboundPost{
 		Kind:    store.Requested,
 		Persona: cmp.Or(request.As, caller),
 		Post:    chat.Post{ID: launch.Digest([]byte(cmp.Or(request.Key, rand.Text()))), Text: request.Text, File: request.File},

@@ -55,8 +55,8 @@ type Decision struct {
 	Answers []string `json:"answers,omitempty"` // by question
 }
 
-// Board is what a persona's hooks go by.
-type Board struct {
+// State is what a persona's hooks go by.
+type State struct {
 	// Off leaves each request to the pane, and to the agent's own channel.
 	Off bool `json:"off,omitempty"`
 	// NoKeys refuses a command that types into a pane.

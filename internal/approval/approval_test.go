@@ -56,7 +56,7 @@ func TestEveryButtonCarriesAReplyThatFits(t *testing.T) {
 		"Deny":                     {ID: "r3", Tool: "Write", Partial: true, Rule: "Write"},
 	} {
 		var labels []string
-		for _, card := range request.Cards("pm") {
+		for _, card := range request.Prompts("pm") {
 			for _, button := range card.Buttons {
 				labels = append(labels, button.Label)
 				reply, ok := approval.ParseValue(button.Value)

@@ -24,28 +24,28 @@ type Bot interface {
 	Listen(ctx context.Context, listener Listener) error
 	// Missed hands over what was said after since and might not come through
 	// Listen. It looks into the given threads, however long ago they began.
-	Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(Heard) error) error
+	Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(Inbound) error) error
 	// History returns what was said in a thread after since, oldest first, or errors.ErrUnsupported.
-	History(ctx context.Context, thread place.Place, since time.Time) ([]Heard, error)
+	History(ctx context.Context, thread place.Place, since time.Time) ([]Inbound, error)
 
 	// Read puts a message into plain words. Where a name cannot be had, it leaves the id.
-	Read(ctx context.Context, heard Heard) Reading
+	Read(ctx context.Context, heard Inbound) PlainText
 	// Locate says where a message was said.
-	Locate(ctx context.Context, heard Heard) Location
+	Locate(ctx context.Context, heard Inbound) Location
 	// Fetch downloads a file that this bot has heard of.
 	Fetch(ctx context.Context, file File, into io.Writer) error
 
 	// Post sends one part of a post.
 	Post(ctx context.Context, post Post) (Posted, error)
-	// Show replaces a message's sign. If the sign lapses, it says when to show it again.
-	Show(ctx context.Context, at place.Place, id string, from, to Sign) (time.Duration, error)
+	// SetReaction replaces a message's sign. If the sign lapses, it says when to show it again.
+	SetReaction(ctx context.Context, at place.Place, id string, from, to Reaction) (time.Duration, error)
 }
 
 // Listener takes what a connection brings.
 type Listener interface {
 	// Connected is called once. rivals is true if another program is connected as the same bot.
 	Connected(rivals bool)
-	Hear(Heard) error
+	Receive(Inbound) error
 }
 
 // Identity is who a bot is.
@@ -62,8 +62,8 @@ type SetupFault struct{ Problem, Remedy string }
 
 func (f SetupFault) String() string { return f.Problem + ". " + strings.TrimSuffix(f.Remedy, ".") }
 
-// Heard is a message in a chat. It is stored as JSON, so fields are only added.
-type Heard struct {
+// Inbound is a message in a chat. It is stored as JSON, so fields are only added.
+type Inbound struct {
 	// Key is the same for every copy of the message, whichever bot gets it.
 	Key string `json:"key"`
 	// Place is where an answer belongs.
@@ -80,7 +80,7 @@ type Heard struct {
 	// Starter is the user who began the thread, if the service tells.
 	Starter string `json:"starter,omitempty"`
 	// Quoted is the message that it replies to, where Place does not show that.
-	Quoted *Heard `json:"quoted,omitempty"`
+	Quoted *Inbound `json:"quoted,omitempty"`
 	// Button is the value of the one that was pressed, if that is what was heard. ID is then the post's.
 	Button string `json:"button,omitempty"`
 	// Album is shared by messages that a person sent as one.
@@ -102,8 +102,8 @@ type File struct {
 	Voice bool   `json:"voice,omitempty"`
 }
 
-// Reading is a message in plain words.
-type Reading struct {
+// PlainText is a message in plain words.
+type PlainText struct {
 	Speaker, Text string
 	// Rest is Text without the mention that it begins with, if it does.
 	Rest string
@@ -140,21 +140,21 @@ type Posted struct {
 	More   bool
 }
 
-// Sign shows a person how far their message has come.
-type Sign string
+// Reaction shows a person how far their message has come.
+type Reaction string
 
 // The signs. Quiet is Done for a message that got no reply.
 const (
-	NoSign  Sign = ""
-	Queued  Sign = "queued"
-	Working Sign = "working"
-	Done    Sign = "done"
-	Quiet   Sign = "quiet"
-	Failed  Sign = "failed"
+	NoReaction Reaction = ""
+	Queued     Reaction = "queued"
+	Working    Reaction = "working"
+	Done       Reaction = "done"
+	Quiet      Reaction = "quiet"
+	Failed     Reaction = "failed"
 )
 
 // Final reports whether no other sign follows.
-func (s Sign) Final() bool { return s == Done || s == Quiet || s == Failed }
+func (s Reaction) Final() bool { return s == Done || s == Quiet || s == Failed }
 
 // Status is the state of a persona's bot, as `pantheon status` gives it.
 type Status struct {

@@ -62,8 +62,8 @@ func (c *Client) Await(ctx context.Context, id message.ID) (Receipt, error) {
 	return roundTrip[Receipt](ctx, c, http.MethodGet, "messages/"+string(id)+"/end", nil)
 }
 
-// Taken says that the answer has been shown, so that it need not come as a message.
-func (c *Client) Taken(ctx context.Context, id message.ID) error {
+// Ack says that the answer has been shown, so that it need not come as a message.
+func (c *Client) Ack(ctx context.Context, id message.ID) error {
 	return c.post(ctx, "messages/"+string(id)+"/taken")
 }
 

@@ -77,7 +77,7 @@ type Renaming struct{ From, To string }
 // Reconcile makes wanted all the jobs that a persona has from one source. A job that stays keeps its place in time.
 func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now time.Time) Changes {
 	// A missed run and a one-shot job that is done both end by themselves.
-	stored = slices.DeleteFunc(slices.Clone(stored), func(entry Entry) bool { return entry.Owed || entry.Source == OneShotDone })
+	stored = slices.DeleteFunc(slices.Clone(stored), func(entry Entry) bool { return entry.Missed || entry.Source == OneShotDone })
 	var changes Changes
 	taken := map[string]bool{}
 	for _, job := range wanted {
@@ -85,7 +85,7 @@ func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now 
 	}
 	for _, entry := range stored {
 		taken[entry.Name] = true
-		isWanted := slices.ContainsFunc(wanted, func(job Job) bool { return job.Name == entry.Name && !job.Owed })
+		isWanted := slices.ContainsFunc(wanted, func(job Job) bool { return job.Name == entry.Name && !job.Missed })
 		aboutToRun := entry.Once() && !entry.Due.After(now)
 		if entry.Source == source && !isWanted && !aboutToRun {
 			changes.Remove = append(changes.Remove, entry.Name)
@@ -93,7 +93,7 @@ func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now 
 	}
 	for _, job := range wanted {
 		due, err := job.Next(now)
-		i := slices.IndexFunc(stored, func(entry Entry) bool { return entry.Name == job.Name && !job.Owed })
+		i := slices.IndexFunc(stored, func(entry Entry) bool { return entry.Name == job.Name && !job.Missed })
 		if i >= 0 && stored[i].Source == Added {
 			// An added job exists nowhere else, so it must not be overwritten.
 			name := freeName(job.Name, taken)

@@ -26,8 +26,8 @@ type Job struct {
 	Schedule string    `json:"schedule,omitempty"`
 	At       time.Time `json:"at,omitzero"`
 	Timezone string    `json:"timezone,omitempty"`
-	// Owed marks one run of the recurring job of this name, which a session lost.
-	Owed bool `json:"owed,omitempty"`
+	// Missed marks one run of the recurring job of this name, which a session lost.
+	Missed bool `json:"owed,omitempty"`
 
 	Prompt      string        `json:"prompt,omitempty"`
 	PromptFile  string        `json:"prompt_file,omitempty"`

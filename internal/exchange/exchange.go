@@ -157,7 +157,7 @@ func (e *Exchange) nextChange() <-chan struct{} {
 	return e.changed
 }
 
-// Taken records that a waiter has shown a message's answer.
-func (e *Exchange) Taken(ctx context.Context, id message.ID) error {
-	return e.store.Taken(ctx, time.Now(), id)
+// Ack records that a waiter has shown a message's answer.
+func (e *Exchange) Ack(ctx context.Context, id message.ID) error {
+	return e.store.Ack(ctx, time.Now(), id)
 }

@@ -76,9 +76,9 @@ type Conversation struct {
 	Resumable bool `json:"resumable"`
 }
 
-// Prepared is the latest paste, from which the hook answers a prompt. The
+// PendingPaste is the latest paste, from which the hook answers a prompt. The
 // watchdog writes it.
-type Prepared struct {
+type PendingPaste struct {
 	ID message.ID `json:"id"`
 	// Open is true while the message may still start.
 	Open   bool   `json:"open"`
@@ -131,8 +131,8 @@ func (f Folder) Conversation() File[Conversation] {
 	return File[Conversation](f.Path("conversation.json"))
 }
 
-// Prepared is the latest paste.
-func (f Folder) Prepared() File[Prepared] { return File[Prepared](f.Path("prepared.json")) }
+// PendingPaste is the latest paste.
+func (f Folder) PendingPaste() File[PendingPaste] { return File[PendingPaste](f.Path("prepared.json")) }
 
 // Crons is the session's jobs.
 func (f Folder) Crons() File[Crons] { return File[Crons](f.Path("crons.json")) }
@@ -140,8 +140,10 @@ func (f Folder) Crons() File[Crons] { return File[Crons](f.Path("crons.json")) }
 // Policy is the persona's tool policy. The watchdog writes it.
 func (f Folder) Policy() File[policy.Policy] { return File[policy.Policy](f.Path("policy.json")) }
 
-// Board is the decisions and standing rules, for the hook. The watchdog writes it.
-func (f Folder) Board() File[approval.Board] { return File[approval.Board](f.Path("approvals.json")) }
+// Approvals is the decisions and standing rules, for the hook. The watchdog writes it.
+func (f Folder) Approvals() File[approval.State] {
+	return File[approval.State](f.Path("approvals.json"))
+}
 
 // ToolsListed is the last launch whose agent has asked `pantheon mcp` for its tools. That server writes it.
 func (f Folder) ToolsListed() File[string] { return File[string](f.Path("tools.json")) }

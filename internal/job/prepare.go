@@ -17,7 +17,7 @@ import (
 )
 
 // prepare gives a run its message, or the reason why it has none.
-func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, run store.Run, place Place) (store.Run, error) {
+func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, run store.Run, place Shell) (store.Run, error) {
 	end := func(outcome message.State, reason string) (store.Run, error) {
 		run.Outcome, run.Reason = outcome, reason
 		return run, ctx.Err() // a command that a shutdown has cut off has not failed
@@ -28,7 +28,7 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, r
 		return end(store.Skipped, "the run before it is still waiting for the persona")
 	}
 	if len(job.When) > 0 {
-		if wanted, err := ask(ctx, job, place); err != nil {
+		if wanted, err := runWhen(ctx, job, place); err != nil {
 			run.When = store.WhenFailed
 			return end(message.Failed, "its when command "+err.Error())
 		} else if !wanted {
@@ -58,9 +58,9 @@ func promptOf(job cron.Job) (string, error) {
 	return text, err
 }
 
-// ask reads the command's status as test(1) gives it: 0 is yes, 1 is no, and
+// runWhen reads the command's status as test(1) gives it: 0 is yes, 1 is no, and
 // any other is a failure. Its output is dropped, as it may hold a secret.
-func ask(ctx context.Context, job cron.Job, place Place) (bool, error) {
+func runWhen(ctx context.Context, job cron.Job, place Shell) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.WhenTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, place.program(job.When[0]), job.When[1:]...)
@@ -80,7 +80,7 @@ func ask(ctx context.Context, job cron.Job, place Place) (bool, error) {
 }
 
 // program looks on the persona's PATH, where exec would look on the watchdog's.
-func (p Place) program(name string) string {
+func (p Shell) program(name string) string {
 	if strings.Contains(name, "/") {
 		return config.Resolve(p.Dir, name)
 	}

@@ -20,8 +20,8 @@ const tickInterval = time.Second
 // Within that, what has run must not run again.
 const clockSlack = 48 * time.Hour
 
-// Place is where a persona's `when` commands run.
-type Place struct {
+// Shell is where a persona's `when` commands run.
+type Shell struct {
 	Dir string
 	Env []string
 }
@@ -32,8 +32,8 @@ type Scheduler struct {
 	Log   *slog.Logger
 	// Now is the wall clock. Timers stop while a laptop sleeps, so none is ever set for a job.
 	Now func() time.Time
-	// Place reports false for a persona that is stopped, whose jobs then wait as in downtime.
-	Place func(persona string) (Place, bool)
+	// Shell reports false for a persona that is stopped, whose jobs then wait as in downtime.
+	Shell func(persona string) (Shell, bool)
 
 	known struct {
 		jobs    []cron.Entry
@@ -76,7 +76,7 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 		if job.Due.After(now) {
 			continue
 		}
-		place, up := s.Place(job.Persona)
+		place, up := s.Shell(job.Persona)
 		key := jobKey{job.Persona, job.Name}
 		if !up {
 			continue
@@ -115,7 +115,7 @@ func (s *Scheduler) followClock(ctx context.Context, job cron.Entry, now time.Ti
 	return s.Store.Advance(ctx, now, job, []store.Run{skip}, next)
 }
 
-func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Place, now time.Time) error {
+func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Shell, now time.Time) error {
 	round, err := job.Round(job.Due, now)
 	if err != nil {
 		return fmt.Errorf("%s's job %s: %w", job.Persona, job.Name, err)
@@ -148,7 +148,7 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Place, no
 // RunNow runs a job once outside its schedule, without asking its `when` command.
 func (s *Scheduler) RunNow(ctx context.Context, persona string, job cron.Job) (store.Run, error) {
 	job.When = nil
-	run, err := s.prepare(ctx, persona, job, store.Run{Kind: store.Manual, Due: s.Now()}, Place{})
+	run, err := s.prepare(ctx, persona, job, store.Run{Kind: store.Manual, Due: s.Now()}, Shell{})
 	if err == nil {
 		err = s.Store.AddRun(ctx, persona, job, run)
 	}

@@ -47,8 +47,8 @@ func (m *machine) restart() {
 	require.NoError(m.t, err)
 	m.clock = &job.Scheduler{
 		Store: m.db, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return m.now },
-		Place: func(string) (job.Place, bool) {
-			return job.Place{Dir: m.dir, Env: []string{"PATH=" + os.Getenv("PATH"), "WHO=pm"}}, !m.down
+		Shell: func(string) (job.Shell, bool) {
+			return job.Shell{Dir: m.dir, Env: []string{"PATH=" + os.Getenv("PATH"), "WHO=pm"}}, !m.down
 		},
 	}
 }
@@ -64,8 +64,8 @@ func (m *machine) tickAfter(d time.Duration) {
 }
 
 // answer ends the queued messages, and returns them.
-func (m *machine) answer() []persona.Ticket {
-	tickets, err := m.db.Tickets(m.t.Context(), "pm", 0)
+func (m *machine) answer() []persona.QueuedMessage {
+	tickets, err := m.db.QueuedMessages(m.t.Context(), "pm", 0)
 	require.NoError(m.t, err)
 	var effects []persona.Effect
 	for _, ticket := range tickets {
@@ -327,7 +327,7 @@ func TestAnOwedRunOutlastsItsJobsReturnToTheSession(t *testing.T) {
 	delegate := func(jobs ...cron.Job) {
 		require.NoError(t, m.db.SetJobs(t.Context(), m.now, "pm", cron.FromSession, jobs))
 	}
-	owed := cron.Job{Name: "briefing", At: newYear.Add(7 * time.Hour), Prompt: "go", Owed: true}
+	owed := cron.Job{Name: "briefing", At: newYear.Add(7 * time.Hour), Prompt: "go", Missed: true}
 	delegate(daily("briefing"), owed)
 	delegate(daily("briefing"))
 	delegate()

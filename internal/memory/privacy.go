@@ -55,7 +55,7 @@ func NoteChannel(m message.Message) string {
 // ForThread is the access with which a turn reads a thread in a chat. current is the place of the turn itself.
 // A turn may read any thread of its own channel, because whoever wrote to it there can read those too.
 func (a Access) ForThread(thread, current place.Place) Access {
-	if thread.Outside() == current.Outside() {
+	if thread.WithoutThread() == current.WithoutThread() {
 		return FullAccess()
 	}
 	return a

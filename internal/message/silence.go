@@ -22,8 +22,8 @@ const (
 	closing = "(?:\n(?:```|~~~)|</[a-z_]+>)?"
 )
 
-// dressings each capture the remark, if there is one. They are compiled at their first use, which no hook makes.
-var dressings = sync.OnceValue(func() []*regexp.Regexp {
+// silencePatterns each capture the remark, if there is one. They are compiled at their first use, which no hook makes.
+var silencePatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		// By itself, perhaps after a label.
 		regexp.MustCompile(`^` + opening + marks + `(?:(?i:(?:final )?(?:response|reply|answer|output)):` + marks + `)?(?:` + word + `|NO[ -]RESPONSE)` + marks + closing + `()$`),
@@ -55,7 +55,7 @@ func cutSilence(text string) (rest string, marked bool) {
 	if !strings.Contains(strings.ToUpper(text), "RESPONSE") {
 		return text, false
 	}
-	for _, dressing := range dressings() {
+	for _, dressing := range silencePatterns() {
 		// A fence that is left open was the word's own, so the word came after a colon.
 		if match := dressing.FindStringSubmatch(strings.TrimSpace(text)); match != nil && !opensFence(match[1]) {
 			return strings.TrimSpace(match[1]), true

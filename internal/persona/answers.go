@@ -99,7 +99,7 @@ func (s *State) dropUnfinished(id message.ID) {
 func (s *State) takeUpLastTurn() {
 	s.Turn.Cause = s.LastTurn.Cause
 	s.Turn.Delivered = s.LastTurn.Delivered
-	i := slices.IndexFunc(s.queue.tickets, func(ticket Ticket) bool { return ticket.ID == s.LastTurn.Ticket.ID })
+	i := slices.IndexFunc(s.queue.tickets, func(ticket QueuedMessage) bool { return ticket.ID == s.LastTurn.Ticket.ID })
 	if i < 0 {
 		return
 	}

@@ -17,11 +17,11 @@ type Batch struct {
 	FiredAt  time.Time `json:"fired_at,omitzero"`
 	ReportTo string    `json:"report_to,omitempty"`
 	// Others are the runs besides the one that opened the turn.
-	Others []Ticket `json:"others,omitempty"`
+	Others []QueuedMessage `json:"others,omitempty"`
 }
 
 // joinBatch reports whether a job's run shares the request of the running turn, and if so takes it in.
-func (s *State) joinBatch(ticket Ticket, fired Batch, id string) bool {
+func (s *State) joinBatch(ticket QueuedMessage, fired Batch, id string) bool {
 	turn, batch := &s.Turn, &s.Turn.Batch
 	if ticket.ID == "" || batch.FiredAt.IsZero() || fired.FiredAt.Sub(batch.FiredAt) > batchGap || turn.ID == id || turn.Interrupt {
 		return false
@@ -29,8 +29,8 @@ func (s *State) joinBatch(ticket Ticket, fired Batch, id string) bool {
 	turn.ID, batch.FiredAt, batch.Others = id, fired.FiredAt, append(batch.Others, ticket)
 	if fired.ReportTo != batch.ReportTo {
 		// One answer cannot be divided between two places, so it stays in the pane, and each run is asked for again.
-		for _, run := range append([]Ticket{turn.Ticket}, batch.Others...) {
-			s.Joined = append(s.Joined, Joined{Ticket: run, Merged: true})
+		for _, run := range append([]QueuedMessage{turn.Ticket}, batch.Others...) {
+			s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Ticket: run, Merged: true})
 		}
 		s.Turn = Turn{Phase: TurnRunning, ID: id, BeganAt: turn.BeganAt}
 	}

@@ -33,14 +33,14 @@ func fireJobs(t *testing.T, gap time.Duration, places ...string) *rig {
 // report and the rest of this file bypass the rig's checks, which know only the messages that it sent.
 func (r *rig) report(event agent.Event) {
 	event.Launch, event.At = r.agent.launch, r.now
-	r.effects = append(r.effects, r.state.Apply(r.now, persona.Reported{Event: event})...)
+	r.effects = append(r.effects, r.state.Apply(r.now, persona.HookFired{Event: event})...)
 }
 
 func (r *rig) answerJobs(turn string) (outcomes []message.Outcome) {
 	r.report(agent.Event{Kind: agent.Stopped, Turn: turn, Text: "all done"})
 	for range 2 {
 		r.now = r.now.Add(time.Second)
-		r.effects = append(r.effects, r.state.Apply(r.now, persona.Looked{At: r.now, View: r.agent.view("")})...)
+		r.effects = append(r.effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: r.agent.view("")})...)
 	}
 	for _, effect := range r.effects {
 		if finished, ok := effect.(persona.Finished); ok {
@@ -76,5 +76,5 @@ func TestAJobLongBeforeTheNextWasStopped(t *testing.T) {
 
 func TestACrashRetriesEveryJobOfTheTurn(t *testing.T) {
 	r := fireJobs(t, time.Second, "", "")
-	assert.Equal(t, 2, count[persona.Requeued](r.state.Apply(r.now, persona.Observed{})))
+	assert.Equal(t, 2, count[persona.Requeued](r.state.Apply(r.now, persona.RunnerChanged{})))
 }

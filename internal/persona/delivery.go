@@ -37,7 +37,7 @@ const (
 // Delivery is the one message on its way into the agent.
 type Delivery struct {
 	Phase  DeliveryPhase `json:"phase,omitempty"`
-	Ticket Ticket        `json:"ticket,omitzero"`
+	Ticket QueuedMessage `json:"ticket,omitzero"`
 	At     time.Time     `json:"at,omitzero"` // of the last paste or Enter
 	Pastes int           `json:"pastes,omitempty"`
 	Enters int           `json:"enters,omitempty"`
@@ -50,33 +50,33 @@ func (s *State) Interlocked(now time.Time) bool {
 	return s.Delivery.Phase == Entered && now.Sub(s.Delivery.At) < InterlockLimit
 }
 
-// look is the one place where anything is typed.
-func (s *State) look(looked Looked) {
+// onCapture is the one place where anything is typed.
+func (s *State) onCapture(looked Captured) {
 	view := looked.View
-	s.reportSeen(view)
-	s.see(looked)
+	s.inferHooks(view)
+	s.updateScreen(looked)
 	if view.Screen == agent.Dialog {
 		s.sawDialog()
 	}
 	s.settleTurn()
 	if view.Screen == agent.Prompt && (view.Box == agent.Empty || view.Box == agent.Draft) &&
-		s.idleFor(leftOverWait) && s.since(s.LeftOver) >= leftOverWait {
-		s.LeftOver = time.Time{}
+		s.idleFor(leftOverWait) && s.since(s.StalePasteAt) >= leftOverWait {
+		s.StalePasteAt = time.Time{}
 	}
 
 	s.settleCommand()
 	s.noteTrouble()
 	s.watchRequests()
-	s.takePulse()
+	s.updateLiveness()
 	s.forgetLimit()
 	s.forgetRelays()
-	s.tiedAt = s.heldSince(s.tied(), s.tiedAt)
+	s.waitingOnTaskSince = s.heldSince(s.waitingOnTask(), s.waitingOnTaskSince)
 	s.checkJobs()
 
 	// These two hold back messages, and not the command or the test prompt that lifts them.
 	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired || hold == HoldPoisoned })
 	switch {
-	case s.Halting != "", s.treat():
+	case s.Halting != "", s.handleHang():
 	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
 		s.interrupt()
 	case s.settings.Outdated && s.replaceable():
@@ -89,38 +89,38 @@ func (s *State) look(looked Looked) {
 		s.giveConsent()
 	case len(holds) == 0:
 		s.deliver()
-	case s.wantsBox() && !s.limited() && s.abandoned() && (s.pressedAt.Before(s.sight.obstacleAt) || s.since(s.pressedAt) >= keyRepeat):
+	case s.wantsBox() && !s.limited() && s.abandoned() && (s.pressedAt.Before(s.screen.obstacleAt) || s.since(s.pressedAt) >= keyRepeat):
 		s.makeRoom(holds)
 	}
 }
 
 func (s *State) wantsBox() bool {
-	if s.gated() {
-		return s.Delivery.Phase != NoDelivery || s.mendDue()
+	if s.missingServer() {
+		return s.Delivery.Phase != NoDelivery || s.reconnectDue()
 	}
-	return s.Delivery.Phase != NoDelivery || len(s.deliverable()) > 0 || s.testDue() || s.initWanted() || s.repairDue || s.Order != "" || s.leaving == noteWanted
+	return s.Delivery.Phase != NoDelivery || len(s.deliverable()) > 0 || s.testDue() || s.initWanted() || s.repairDue || s.SlashCommand != "" || s.leaving == noteWanted
 }
 
 // makeRoom clears away what a person has left, where that loses nothing.
 func (s *State) makeRoom(holds []Hold) {
 	switch {
-	case s.sight.CopyMode:
+	case s.screen.CopyMode:
 		s.emit(LeaveCopyMode{})
-	case s.sight.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall) && s.hasKey(agent.Leave):
-		s.sight.clearings++
+	case s.screen.View.Screen == agent.Mode && !slices.Contains(holds, HoldToolCall) && s.hasKey(agent.Leave):
+		s.screen.clearings++
 		s.press(agent.Leave)
-	case only(holds, HoldDraft) && strings.TrimSpace(s.sight.View.Content) == "":
-		s.sight.clearings++
+	case only(holds, HoldDraft) && strings.TrimSpace(s.screen.View.Content) == "":
+		s.screen.clearings++
 		s.press(agent.Erase) // blanks cannot be stashed
 	case only(holds, HoldDraft) && s.canStash():
-		s.sight.clearings++
-		s.sight.stashed = s.sight.obstacle
+		s.screen.clearings++
+		s.screen.stashed = s.screen.obstacle
 		s.press(agent.Stash)
 	}
 }
 
 func (s *State) canStash() bool {
-	return !s.settings.NoStash && !s.sight.View.Stashed && s.hasKey(agent.Stash)
+	return !s.settings.NoStash && !s.screen.View.Stashed && s.hasKey(agent.Stash)
 }
 
 // deliver takes the next step at an idle prompt whose box is empty or holds Pantheon's own text.
@@ -131,29 +131,29 @@ func (s *State) deliver() {
 		if s.since(s.pressedAt) >= enterRepeat {
 			s.press(agent.Erase)
 		}
-	case own && s.Delivery.Phase == Pasted && s.overtaken():
+	case own && s.Delivery.Phase == Pasted && s.pasteIsStale():
 		s.dropDelivery()
-	case own && s.since(s.sight.obstacleAt) < s.settings.Settle:
+	case own && s.since(s.screen.obstacleAt) < s.settings.Settle:
 	case own:
 		s.submit()
 	case s.Delivery.Phase != NoDelivery:
 		if s.since(s.Delivery.At) >= receiptWait && s.idleFor(receiptWait) && s.emptyFor(receiptWait) {
 			s.pasteAgain()
 		}
-	case !s.LeftOver.IsZero() || s.settings.Removed:
-	case s.mendDue() && (s.gated() || !s.wantsBox() || s.mending.asked):
-		s.mend()
+	case !s.StalePasteAt.IsZero() || s.settings.Removed:
+	case s.reconnectDue() && (s.missingServer() || !s.wantsBox() || s.reconnects.asked):
+		s.reconnect()
 	case !s.wantsBox(), s.leaving == noteWritten:
-	case s.testDue() && s.Order == "":
-		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("test"), IsTest: true}})
+	case s.testDue() && s.SlashCommand == "":
+		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("test"), IsTest: true}})
 	case s.leaving == noteWanted:
-		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("note"), HandOver: true}})
-	case s.Order != "":
-		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("order"), Command: s.Order}})
+		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("note"), HandOver: true}})
+	case s.SlashCommand != "":
+		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("order"), Command: s.SlashCommand}})
 	case s.initDue():
-		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("init"), Harness: s.settings.Harness}})
+		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("init"), Harness: s.settings.Harness}})
 	case s.repairDue:
-		s.paste(Delivery{Ticket: Ticket{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
+		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
 	default:
 		s.deliverMessage()
 	}
@@ -174,16 +174,16 @@ func (s *State) deliverMessage() {
 
 func (s *State) paste(delivery Delivery) {
 	s.Delivery = Delivery{Phase: Pasted, Ticket: delivery.Ticket, At: s.now, Pastes: delivery.Pastes + 1}
-	s.OverStash = ""
+	s.SubmittedOverStash = ""
 	s.emit(Paste{delivery.Ticket})
 }
 
-// overtaken reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
-func (s *State) overtaken() bool {
+// pasteIsStale reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
+func (s *State) pasteIsStale() bool {
 	ticket := s.Delivery.Ticket
 	wrongThread := ticket.Stored() && s.threadOf(ticket) != s.Thread
 	needsHarness := s.initDue() && !ticket.IsInit() && !ticket.HandOver && !ticket.IsTest
-	return ticket.Command == "" && (s.gated() || wrongThread || needsHarness)
+	return ticket.Command == "" && (s.missingServer() || wrongThread || needsHarness)
 }
 
 func (s *State) pasteAgain() {
@@ -191,7 +191,7 @@ func (s *State) pasteAgain() {
 		s.doubtHooks()
 		return
 	}
-	if s.overtaken() {
+	if s.pasteIsStale() {
 		s.dropDelivery()
 		return
 	}
@@ -213,14 +213,14 @@ func (s *State) pasteAgain() {
 
 func (s *State) dropDelivery() {
 	if s.Delivery.Phase != NoDelivery {
-		s.Delivery, s.LeftOver = Delivery{}, s.now
+		s.Delivery, s.StalePasteAt = Delivery{}, s.now
 	}
 }
 
 // probed reports whether the agent has read the last Enter and done nothing.
 // Until the cursor has moved it may just be slow, and a second Enter would land
 // on whatever the first one brings up.
-func (s *State) probed() bool { return s.sight.View.Cursor != s.Delivery.Cursor }
+func (s *State) probed() bool { return s.screen.View.Cursor != s.Delivery.Cursor }
 
 func (s *State) submit() {
 	if s.Delivery.Phase == Entered {
@@ -234,10 +234,10 @@ func (s *State) submit() {
 			return
 		}
 	}
-	s.Delivery.Phase, s.Delivery.At, s.Delivery.Cursor = Entered, s.now, s.sight.View.Cursor
+	s.Delivery.Phase, s.Delivery.At, s.Delivery.Cursor = Entered, s.now, s.screen.View.Cursor
 	s.Delivery.Enters++
-	if s.sight.View.Stashed {
-		s.OverStash = s.sight.View.Content
+	if s.screen.View.Stashed {
+		s.SubmittedOverStash = s.screen.View.Content
 	}
 	s.press(s.submitAction())
 }

@@ -12,7 +12,7 @@ import (
 type Effect interface{ effect() }
 
 // Paste records an attempt and pastes the ticket's envelope.
-type Paste struct{ Ticket Ticket }
+type Paste struct{ Ticket QueuedMessage }
 
 // Press sends the keys of an action.
 type Press struct{ Action agent.Action }
@@ -26,8 +26,8 @@ type Replace struct{ Why string }
 // Kill does the same as a crash would, so that the running message is tried again.
 type Kill struct{ Why string }
 
-// News is something that the owner should hear once. Its text goes on from the persona's name.
-type News struct{ Text string }
+// Notice is something that the owner should hear once. Its text goes on from the persona's name.
+type Notice struct{ Text string }
 
 // Recovered says that the model answers again.
 type Recovered struct{ Fault agent.Fault }
@@ -56,7 +56,7 @@ type Noted struct {
 
 // Requeued records that a message will be offered again.
 type Requeued struct {
-	Ticket Ticket
+	Ticket QueuedMessage
 	Why    string
 }
 
@@ -81,8 +81,8 @@ type Fired struct {
 	Job cron.Job
 }
 
-// Delegate makes these the session's jobs that the watchdog runs.
-type Delegate struct{ Jobs []cron.Job }
+// ScheduleJobs makes these the session's jobs that the watchdog runs.
+type ScheduleJobs struct{ Jobs []cron.Job }
 
 // Called records a call of an MCP tool. Denial is set if the policy refused it.
 type Called struct {
@@ -114,7 +114,7 @@ func (Bound) effect()         {}
 func (Remembered) effect()    {}
 func (Forgot) effect()        {}
 func (Kill) effect()          {}
-func (News) effect()          {}
+func (Notice) effect()        {}
 func (Recovered) effect()     {}
 func (Asked) effect()         {}
 func (Settled) effect()       {}
@@ -129,5 +129,5 @@ func (Finished) effect()      {}
 func (FollowedUp) effect()    {}
 func (Remind) effect()        {}
 func (Fired) effect()         {}
-func (Delegate) effect()      {}
+func (ScheduleJobs) effect()  {}
 func (TurnEnded) effect()     {}

@@ -12,8 +12,8 @@ import (
 // An Event is something that happened to a persona.
 type Event interface{ event() }
 
-// Arrived says that a message is stored and waits.
-type Arrived struct{ Ticket Ticket }
+// MessageQueued says that a message is stored and waits.
+type MessageQueued struct{ Ticket QueuedMessage }
 
 // Configured is what the configuration and the disk now say.
 type Configured struct {
@@ -37,7 +37,7 @@ type Configured struct {
 	AgentVersion string
 	// Unproven is true if that program is not known to work.
 	Unproven   bool
-	Size       Size
+	MemoryUse  MemoryUse
 	Login      string        // changes when somebody logs in
 	Stagger    time.Duration // after the first persona
 	Day        string
@@ -46,23 +46,23 @@ type Configured struct {
 	Outdated   bool     // it runs with arguments or an environment that have since changed
 }
 
-// Observed is the runner's latest launch. It follows that launch's last Reported.
-type Observed struct {
+// RunnerChanged is the runner's latest launch. It follows that launch's last Reported.
+type RunnerChanged struct {
 	Launch  string
 	Process Process // Absent, Backoff or Starting
 	// Quit is the last launch that a person ended at the pane.
 	Quit string
 }
 
-// Reported is a hook that fired.
-type Reported struct {
+// HookFired is a hook that fired.
+type HookFired struct {
 	agent.Event
 	// Known is the binding of a conversation that has been opened, if it has one.
 	Known Binding
 }
 
-// Looked is what was on the pane at At. Every hook that had fired by now was Reported first.
-type Looked struct {
+// Captured is what was on the pane at At. Every hook that had fired by now was Reported first.
+type Captured struct {
 	At       time.Time
 	View     agent.View
 	CopyMode bool
@@ -132,11 +132,11 @@ func (HandOverAsked) event()  {}
 func (CheckAsked) event()     {}
 func (JobRemoved) event()     {}
 func (RetryAsked) event()     {}
-func (Arrived) event()        {}
+func (MessageQueued) event()  {}
 func (Configured) event()     {}
-func (Observed) event()       {}
-func (Reported) event()       {}
-func (Looked) event()         {}
+func (RunnerChanged) event()  {}
+func (HookFired) event()      {}
+func (Captured) event()       {}
 func (TranscriptRead) event() {}
 func (Halting) event()        {}
 func (InterruptAsked) event() {}

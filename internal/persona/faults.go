@@ -59,8 +59,8 @@ func (s *State) forgetLimit() {
 	}
 }
 
-// passes reports whether a turn that has ended is to be tried again, and prepares for that.
-func (s *State) passes(turn Turn) bool {
+// willRetry reports whether a turn that has ended is to be tried again, and prepares for that.
+func (s *State) willRetry(turn Turn) bool {
 	switch turn.Fault {
 	case "":
 		if turn.Outcome.State == message.Answered && !turn.Ticket.IsInit() {
@@ -108,11 +108,11 @@ func (s *State) makeSpace() bool {
 	switch s.Overflows {
 	case triedNothing:
 		s.Overflows = triedCompacting
-		s.Order = agent.Compact
+		s.SlashCommand = agent.Compact
 	case triedCompacting:
 		s.Overflows = triedClearing
-		s.Order = agent.Clear
-		s.emit(News{"'s context was full and could not be compacted, so it has a new conversation, and does not remember earlier turns."})
+		s.SlashCommand = agent.Clear
+		s.emit(Notice{"'s context was full and could not be compacted, so it has a new conversation, and does not remember earlier turns."})
 	default:
 		s.Overflows = triedNothing
 		return false
@@ -125,7 +125,7 @@ func (s *State) Overflowed() bool { return s.Overflows == triedCompacting }
 
 // awaitsCompaction reports whether the order to compact a full context has been given, and no turn has begun since.
 func (s *State) awaitsCompaction() bool {
-	return s.Overflowed() && s.Order == "" && s.Turn.Phase == NoTurn
+	return s.Overflowed() && s.SlashCommand == "" && s.Turn.Phase == NoTurn
 }
 
 // compactionFailed keeps the conversation, unless the compaction failed because of the conversation's size.
@@ -137,7 +137,7 @@ func (s *State) compactionFailed(failure agent.Failure) {
 		s.Overflows = compactionBroken
 		if failure.Text != s.CompactionError {
 			s.CompactionError = failure.Text
-			s.emit(News{fmt.Sprintf("'s context is full and cannot be compacted, so its messages fail: %s. "+
+			s.emit(Notice{fmt.Sprintf("'s context is full and cannot be compacted, so its messages fail: %s. "+
 				"Mend that, or start a new conversation with `!fresh`.", strings.TrimRight(failure.Text, ". \n"))})
 		}
 	default:
@@ -146,18 +146,20 @@ func (s *State) compactionFailed(failure agent.Failure) {
 	}
 }
 
-// awaitsOrder covers the moment between a command and the first sign that it is being carried out.
-func (s *State) awaitsOrder() bool { return s.since(s.orderedAt) < compactionGap }
+// awaitsCommand covers the moment between a command and the first sign that it is being carried out.
+func (s *State) awaitsCommand() bool { return s.since(s.commandTypedAt) < compactionGap }
 
 // capped reports whether a ticket would be one turn too many for the day.
-func (s *State) capped(ticket Ticket) bool { return ticket.Unprompted && !ticket.Retry && s.AtCap() }
+func (s *State) capped(ticket QueuedMessage) bool {
+	return ticket.Unprompted && !ticket.Retry && s.AtCap()
+}
 
 // AtCap reports whether the day's turns that no person started are used up.
 func (s *State) AtCap() bool {
 	return s.settings.DailyTurns > 0 && s.Today.Day == s.settings.Day && s.Today.Turns >= s.settings.DailyTurns
 }
 
-func (s *State) countTurn(ticket Ticket) {
+func (s *State) countTurn(ticket QueuedMessage) {
 	if ticket.Unprompted && !ticket.Retry {
 		if s.Today.Day != s.settings.Day {
 			s.Today = Today{Day: s.settings.Day}

@@ -35,7 +35,7 @@ func (r *rig) failWith(fault agent.Fault) {
 // show has the pane show one view for a while, and returns the effects without carrying them out.
 func (r *rig) show(view agent.View, d time.Duration) (effects []persona.Effect) {
 	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(500 * time.Millisecond) {
-		effects = append(effects, r.state.Apply(r.now, persona.Looked{At: r.now, View: view, Servers: r.agent.servers()})...)
+		effects = append(effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Servers: r.agent.servers()})...)
 	}
 	return effects
 }
@@ -99,7 +99,7 @@ func TestOnlyItsSizeCostsAConversation(t *testing.T) {
 		r := ready(t)
 		r.send(message.Owner)
 		r.failWith(agent.ContextFull)
-		r.runUntil(func() bool { return r.state.Overflowed() && r.state.Order == "" })
+		r.runUntil(func() bool { return r.state.Overflowed() && r.state.SlashCommand == "" })
 		c.compaction(r)
 		r.failWith(agent.ContextFull)
 		r.run(5 * time.Second)

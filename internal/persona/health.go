@@ -21,40 +21,40 @@ const (
 	trimGap = 30 * time.Minute
 )
 
-// Size says how a process tree stands to its memory limit.
-type Size int
+// MemoryUse says how a process tree stands to its memory limit.
+type MemoryUse int
 
 // The sizes.
 const (
-	Fits Size = iota
-	Large
-	Huge // twice the limit
+	UnderLimit MemoryUse = iota
+	OverLimit
+	DoubleLimit // twice the limit
 )
 
-// vitals are since when each sign of life has been missing. They count only time in which the watchdog was looking.
-type vitals struct {
-	lookedAt            time.Time
-	pulse, progress     string
-	pulseAt, progressAt time.Time
-	deafAt              time.Time // zero while it reads its input
-	escapedAt           time.Time
+// liveness are since when each sign of life has been missing. They count only time in which the watchdog was looking.
+type liveness struct {
+	capturedAt                  time.Time
+	screenHash, progress        string
+	screenChangedAt, progressAt time.Time
+	notReadingSince             time.Time // zero while it reads its input
+	escapedAt                   time.Time
 }
 
-func (s *State) takePulse() {
-	v, view := &s.vitals, s.sight.View
-	if s.now.Round(0).Sub(v.lookedAt) > lookGap {
-		*v = vitals{}
+func (s *State) updateLiveness() {
+	v, view := &s.liveness, s.screen.View
+	if s.now.Round(0).Sub(v.capturedAt) > lookGap {
+		*v = liveness{}
 	}
-	v.lookedAt = s.now.Round(0)
-	if view.Pulse != v.pulse || v.pulseAt.IsZero() {
-		v.pulse, v.pulseAt = view.Pulse, s.now
+	v.capturedAt = s.now.Round(0)
+	if view.ScreenHash != v.screenHash || v.screenChangedAt.IsZero() {
+		v.screenHash, v.screenChangedAt = view.ScreenHash, s.now
 	}
 	waitsForOthers := s.Turn.Phase != TurnRunning || view.Screen != agent.Prompt || view.Activity != agent.Busy ||
 		slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
 	if view.Progress != v.progress || waitsForOthers || v.progressAt.Before(s.changedAt) || v.progressAt.IsZero() {
 		v.progress, v.progressAt = view.Progress, s.now
 	}
-	v.deafAt = s.heldSince(s.sight.Unread, v.deafAt)
+	v.notReadingSince = s.heldSince(s.screen.Unread, v.notReadingSince)
 }
 
 // hang says how the agent hangs, if it does.
@@ -65,35 +65,35 @@ func (s *State) hang() string {
 	}
 	switch frozen := min(s.settings.HangLimit, frozenLimit); {
 	case limit == 0:
-	case !s.vitals.deafAt.IsZero() && s.since(s.vitals.deafAt) >= frozen:
+	case !s.liveness.notReadingSince.IsZero() && s.since(s.liveness.notReadingSince) >= frozen:
 		return fmt.Sprintf("took no key for %s", frozen)
-	case s.since(s.vitals.progressAt) >= limit:
+	case s.since(s.liveness.progressAt) >= limit:
 		return fmt.Sprintf("made no progress for %s", limit)
 	}
 	return ""
 }
 
-// treat reports whether it has acted on a hang, or on too much memory.
-func (s *State) treat() bool {
-	v, hang := &s.vitals, s.hang()
-	mayTrim := s.since(s.TrimmedAt) >= trimGap
+// handleHang reports whether it has acted on a hang, or on too much memory.
+func (s *State) handleHang() bool {
+	v, hang := &s.liveness, s.hang()
+	mayTrim := s.since(s.MemoryRestartAt) >= trimGap
 	if hang == "" {
 		v.escapedAt = time.Time{}
 	}
 	switch running := s.Turn.Phase == TurnRunning; {
-	case hang != "" && running && v.escapedAt.IsZero() && s.sight.View.Screen == agent.Prompt && !s.sight.CopyMode:
+	case hang != "" && running && v.escapedAt.IsZero() && s.screen.View.Screen == agent.Prompt && !s.screen.CopyMode:
 		v.escapedAt, s.Turn.Hung = s.now, "the agent "+hang
 		s.press(agent.Interrupt)
 	case hang != "" && s.since(v.escapedAt) < min(s.settings.HangLimit, escapeLimit):
 	case hang != "":
-		s.emit(News{" " + hang + ", so it was restarted with its conversation."})
+		s.emit(Notice{" " + hang + ", so it was restarted with its conversation."})
 		s.emit(Kill{"it " + hang})
-	case mayTrim && s.settings.Size == Huge:
-		s.TrimmedAt = s.now
-		s.emit(News{" took over twice its memory limit, so it was restarted at once with its conversation."})
+	case mayTrim && s.settings.MemoryUse == DoubleLimit:
+		s.MemoryRestartAt = s.now
+		s.emit(Notice{" took over twice its memory limit, so it was restarted at once with its conversation."})
 		s.emit(Kill{"it is far over its memory limit"})
-	case mayTrim && s.settings.Size == Large && s.replaceable():
-		s.TrimmedAt = s.now
+	case mayTrim && s.settings.MemoryUse == OverLimit && s.replaceable():
+		s.MemoryRestartAt = s.now
 		s.emit(Replace{"it is over its memory limit"})
 	case running && s.settings.HangLimit > 0 && s.needsProbe():
 		s.press(agent.Probe)
@@ -106,8 +106,8 @@ func (s *State) treat() bool {
 // needsProbe is true if a turn's screen stands still. A key that stays unread then shows that the agent is frozen.
 func (s *State) needsProbe() bool {
 	still := min(s.settings.HangLimit, frozenLimit) / 2
-	return s.since(s.vitals.pulseAt) >= still && s.since(s.pressedAt) >= still && s.since(s.sight.KeyAt) >= still &&
-		s.sight.View.Screen == agent.Prompt && s.sight.View.Box == agent.Empty && !s.sight.CopyMode && !s.sight.Unread
+	return s.since(s.liveness.screenChangedAt) >= still && s.since(s.pressedAt) >= still && s.since(s.screen.KeyAt) >= still &&
+		s.screen.View.Screen == agent.Prompt && s.screen.View.Box == agent.Empty && !s.screen.CopyMode && !s.screen.Unread
 }
 
 // LongCall reports whether messages wait behind a tool call that has outlasted any likely length. It may still be working.

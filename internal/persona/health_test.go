@@ -30,8 +30,8 @@ func (r *rig) watch(d time.Duration) {
 	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(10 * time.Second) {
 		r.drain()
 		view := r.agent.view(r.pasted)
-		view.Pulse = fmt.Sprint(r.now)
-		r.effects = append(r.effects, r.state.Apply(r.now, persona.Looked{At: r.now, View: view, Servers: r.agent.servers()})...)
+		view.ScreenHash = fmt.Sprint(r.now)
+		r.effects = append(r.effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Servers: r.agent.servers()})...)
 	}
 }
 
@@ -58,7 +58,7 @@ func TestAnAgentThatFreezesBeforeItsStopHookIsNotTakenForStopped(t *testing.T) {
 	look := func(frozen bool) (finished int) {
 		for range 5 {
 			r.now = r.now.Add(time.Second)
-			finished += count[persona.Finished](r.state.Apply(r.now, persona.Looked{At: r.now, View: view, Unread: frozen}))
+			finished += count[persona.Finished](r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Unread: frozen}))
 		}
 		return finished
 	}
@@ -75,7 +75,7 @@ func TestAStallIsInterruptedBeforeItIsKilled(t *testing.T) {
 
 func TestALargeProcessIsReplacedOnlyWhenIdle(t *testing.T) {
 	r, _ := working(t)
-	r.settings.Size = persona.Large
+	r.settings.MemoryUse = persona.OverLimit
 	r.watch(time.Minute)
 	assert.Empty(t, r.effects)
 	r.agent.stop(agent.Stopped)

@@ -56,7 +56,7 @@ func (s *State) holdWarnings(report Report, around Surroundings) []warning.Warni
 		fill := strings.NewReplacer("NAME", around.Name, "DETAIL", report.Detail)
 		problem = fill.Replace(problem)
 		remedy = fill.Replace(remedy)
-		if text.hold == HoldDialog && s.sight.View.Consent == agent.TrustWorkspace && !s.settings.Trust {
+		if text.hold == HoldDialog && s.screen.View.StartupDialog == agent.TrustWorkspace && !s.settings.Trust {
 			remedy += fmt.Sprintf(" Or trust the workspace and its MCP servers with trust_workspace = true in %s.", around.ConfigFile)
 		}
 		warnings = append(warnings, warning.New(text.code, problem, remedy))

@@ -36,7 +36,7 @@ const (
 
 // holds lists what stands in the way, as of the latest look.
 func (s *State) holds() []Hold {
-	view := s.sight.View
+	view := s.screen.View
 	atPrompt := view.Screen == agent.Prompt
 	var holds []Hold
 	add := func(hold Hold, applies bool) {
@@ -45,20 +45,20 @@ func (s *State) holds() []Hold {
 		}
 	}
 	add(HoldNoHooks, s.hooksMissing())
-	add(HoldUnread, s.sight.Unread)
+	add(HoldUnread, s.screen.Unread)
 	add(HoldServers, s.connecting())
-	add(HoldRequired, s.gated())
+	add(HoldRequired, s.missingServer())
 	add(HoldSwitch, s.switching())
-	add(HoldTask, s.tied())
+	add(HoldTask, s.waitingOnTask())
 	add(HoldLimit, s.limited())
-	add(HoldBusy, s.Turn.Phase != NoTurn || s.Compacting || s.awaitsOrder() || len(s.Joined) > 0 || atPrompt && view.Activity != agent.Idle)
+	add(HoldBusy, s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0 || atPrompt && view.Activity != agent.Idle)
 	add(HoldToolCall, s.callCanAsk())
-	add(HoldTyping, s.since(s.sight.KeyAt) < typingPause)
-	add(HoldMode, s.sight.CopyMode || view.Screen == agent.Mode)
+	add(HoldTyping, s.since(s.screen.KeyAt) < typingPause)
+	add(HoldMode, s.screen.CopyMode || view.Screen == agent.Mode)
 	add(HoldDialog, view.Screen == agent.Dialog)
-	add(HoldUnrecognised, view.Screen == agent.Unrecognised && !s.sight.Cramped)
-	add(HoldSmallPane, s.sight.Cramped)
-	add(HoldInputOff, s.sight.InputOff)
+	add(HoldUnrecognised, view.Screen == agent.Unrecognised && !s.screen.Cramped)
+	add(HoldSmallPane, s.screen.Cramped)
+	add(HoldInputOff, s.screen.InputOff)
 	add(HoldKeys, s.lacksKeys())
 	add(HoldPoisoned, s.heldByPoison())
 	add(HoldDraft, atPrompt && s.box() == agent.Draft)
@@ -71,7 +71,7 @@ func (s *State) holds() []Hold {
 // lacksKeys reports whether the prompt is shown, and the user's bindings leave no key for some step of a delivery.
 func (s *State) lacksKeys() bool {
 	hasAll := s.hasKey(s.submitAction()) && s.hasKey(agent.Probe) && s.hasKey(agent.Erase)
-	return s.sight.View.Screen == agent.Prompt && !hasAll
+	return s.screen.View.Screen == agent.Prompt && !hasAll
 }
 
 // only reports whether hold is the one thing in the way.

@@ -10,26 +10,26 @@ import (
 	"pantheon/internal/persona/heartbeat"
 )
 
-// reportSeen stands in for the hooks that some agents lack.
-func (s *State) reportSeen(view agent.View) {
+// inferHooks stands in for the hooks that some agents lack.
+func (s *State) inferHooks(view agent.View) {
 	if !strings.HasPrefix(s.Conversation, view.Conversation) {
-		s.report(agent.Event{Kind: agent.Opened, Conversation: view.Conversation}, Binding{})
+		s.onHook(agent.Event{Kind: agent.Opened, Conversation: view.Conversation}, Binding{})
 	}
 	if failure := view.Failure; failure.Turn != "" && failure.Turn == s.Turn.ID && s.Turn.Phase == TurnRunning {
-		s.report(agent.Event{Kind: agent.Faulted, Turn: failure.Turn, Text: failure.Text, Fault: failure.Fault}, Binding{})
+		s.onHook(agent.Event{Kind: agent.Faulted, Turn: failure.Turn, Text: failure.Text, Fault: failure.Fault}, Binding{})
 	}
 	if failure := view.CompactionFailure; failure.Text != "" && s.awaitsCompaction() && failure.Turn != s.LastTurn.ID {
 		s.compactionFailed(failure)
 	}
 }
 
-func (s *State) report(event agent.Event, known Binding) {
+func (s *State) onHook(event agent.Event, known Binding) {
 	if event.Turn == "" && event.Kind == agent.Prompted {
 		event.Turn = string(s.ownID("turn"))
 	}
 	event.Turn = cmp.Or(event.Turn, s.Turn.ID, s.LastTurn.ID)
 	if event.Compacted {
-		s.report(agent.Event{Kind: agent.Compacted}, Binding{})
+		s.onHook(agent.Event{Kind: agent.Compacted}, Binding{})
 	}
 	s.HookDoubt = HookDoubt{}
 	if event.PID != 0 {
@@ -37,19 +37,19 @@ func (s *State) report(event agent.Event, known Binding) {
 	}
 	if event.Subagent == "" {
 		s.changedAt = s.now
-		s.sight.idleAt = time.Time{}
+		s.screen.idleAt = time.Time{}
 	}
 	switch event.Kind {
 	case agent.Opened:
 		s.closeTurn("the conversation was cleared or switched")
-		s.Conversation, s.Transcript, s.orderedAt = event.Conversation, event.Transcript, time.Time{}
+		s.Conversation, s.Transcript, s.commandTypedAt = event.Conversation, event.Transcript, time.Time{}
 		if s.opened(event, known); s.OpenedAt.IsZero() {
 			s.OpenedAt, s.FirstConversation = s.now, event.Conversation
 		}
 	case agent.Compacting:
 		s.Compacting = s.Compacting || event.Subagent == ""
 	case agent.Compacted:
-		if s.Compacting, s.orderedAt = false, (time.Time{}); event.Subagent == "" {
+		if s.Compacting, s.commandTypedAt = false, (time.Time{}); event.Subagent == "" {
 			s.emit(Forgot{s.Conversation})
 		}
 		if event.Subagent == "" && !s.Turn.Ticket.IsInit() {
@@ -59,7 +59,7 @@ func (s *State) report(event agent.Event, known Binding) {
 		s.Transcript = cmp.Or(event.Transcript, s.Transcript)
 		s.prompted(event)
 	case agent.Refused:
-		s.LeftOver = s.now
+		s.StalePasteAt = s.now
 	case agent.Stopped, agent.Faulted:
 		if event.Subagent == "" {
 			s.stopped(event)
@@ -77,14 +77,14 @@ func (s *State) report(event agent.Event, known Binding) {
 }
 
 func (s *State) prompted(event agent.Event) {
-	var ticket Ticket
+	var ticket QueuedMessage
 	var batch Batch
 	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Ticket.ID {
 		ticket, s.Delivery = s.Delivery.Ticket, Delivery{}
 		if s.queue.remove(ticket.ID); ticket.Stored() {
 			s.emit(Started{ticket.ID})
 			s.countTurn(ticket)
-			if s.Note, s.chosen = (Note{}), ""; ticket.Role == message.Owner || ticket.Role == message.Guest {
+			if s.HandOverNote, s.chosen = (HandOverNote{}), ""; ticket.Role == message.Owner || ticket.Role == message.Guest {
 				s.Relays = Relays{}
 			}
 		}
@@ -92,7 +92,7 @@ func (s *State) prompted(event agent.Event) {
 		return
 	}
 	tasks := s.finishTasks(event.Tasks)
-	unsure := len(s.Joined) > 0 && s.Turn.ID != event.Turn
+	unsure := len(s.MergedPrompts) > 0 && s.Turn.ID != event.Turn
 	if unsure {
 		// This prompt has opened the turn, or has joined one that an earlier prompt opened without a hook.
 		s.markMerged()
@@ -108,7 +108,7 @@ func (s *State) prompted(event agent.Event) {
 			s.takeUpLastTurn()
 		}
 	} else if len(event.Tasks) == 0 {
-		s.Joined = append(s.Joined, Joined{Ticket: ticket, Merged: unsure})
+		s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Ticket: ticket, Merged: unsure})
 		if running := s.Turn.Ticket; running.Stored() {
 			s.emit(Noted{running.ID, "another prompt was submitted during its turn, and may shape the answer"})
 		}
@@ -147,16 +147,16 @@ func (s *State) enter(id string) {
 	switch {
 	case id == s.LastTurn.ID:
 		s.takeUpLastTurn() // it had not ended after all
-	case len(s.Joined) == 1 && !s.Joined[0].Merged:
-		s.Turn.Ticket, s.Turn.Cause = s.Joined[0].Ticket, s.Joined[0].Ticket.Cause
-		s.Joined = nil
+	case len(s.MergedPrompts) == 1 && !s.MergedPrompts[0].Merged:
+		s.Turn.Ticket, s.Turn.Cause = s.MergedPrompts[0].Ticket, s.MergedPrompts[0].Ticket.Cause
+		s.MergedPrompts = nil
 	default:
 		s.markMerged() // it cannot be told whose turn this is
 	}
 }
 
 func (s *State) markMerged() {
-	for i := range s.Joined {
-		s.Joined[i].Merged = true
+	for i := range s.MergedPrompts {
+		s.MergedPrompts[i].Merged = true
 	}
 }

@@ -47,7 +47,7 @@ func (s *State) ownID(kind string) message.ID {
 	return message.ID(fmt.Sprintf("%s-%s%d", kind, strings.ToLower(s.Launch[:min(len(s.Launch), 6)]), s.Init.Count))
 }
 
-func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
+func (s *State) initEnded(ticket QueuedMessage, outcome message.Outcome) {
 	switch {
 	case outcome.State == message.Answered:
 		next := Init{Applied: ticket.Harness, Count: s.Init.Count}
@@ -57,7 +57,7 @@ func (s *State) initEnded(ticket Ticket, outcome message.Outcome) {
 			}
 		}
 		if s.Init, s.Process = next, Running; s.NoteToPass() != "" {
-			s.Note = Note{}
+			s.HandOverNote = HandOverNote{}
 		}
 	case outcome.State == message.Interrupted && !s.Init.Declined && s.Init.Failures == 0:
 		s.Init.Declined, s.Process = true, Running

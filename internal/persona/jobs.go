@@ -31,13 +31,13 @@ func (s *State) keepJobs() {
 	}
 	if handed != s.Jobs.Handed {
 		s.Jobs.Handed = handed
-		s.emit(Delegate{jobs})
+		s.emit(ScheduleJobs{jobs})
 	}
 }
 
 // checkJobs waits for the init prompt, since a harness may register the jobs itself.
 func (s *State) checkJobs() {
-	between := s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.initDue()
+	between := s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0 && s.Delivery.Phase == NoDelivery && !s.initDue()
 	// A model that cannot answer would use up the heartbeat's tries.
 	s.repairDue = between && s.Limit.Fault == "" && !s.suspected(s.Thread) && s.Jobs.Check(s.now)
 	if between && s.Jobs.Resetting && !s.Jobs.Due {
@@ -47,15 +47,15 @@ func (s *State) checkJobs() {
 }
 
 // fired makes a message of a prompt that one of the session's jobs has submitted, so that its answer has an origin.
-func (s *State) fired(event agent.Event) (Ticket, Batch) {
+func (s *State) fired(event agent.Event) (QueuedMessage, Batch) {
 	job, ok := s.Jobs.Fired(event.Digest, event.At, s.settings.Jobs)
 	if !ok {
-		return Ticket{}, Batch{}
+		return QueuedMessage{}, Batch{}
 	}
 	id := message.ID(agent.Digest(fmt.Sprint(s.Launch, event.Turn, event.At))[:12])
 	s.emit(Fired{id, job})
 	s.emit(Started{id})
-	ticket := Ticket{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}, Unprompted: true}
+	ticket := QueuedMessage{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}, Unprompted: true}
 	s.countTurn(ticket)
 	return ticket, Batch{FiredAt: event.At, ReportTo: job.ReportTo}
 }

@@ -47,7 +47,7 @@ func (s *State) doubtHooks() {
 
 // hooksMissing reports whether no hook would confirm a delivery.
 func (s *State) hooksMissing() bool {
-	neverFired := s.sight.View.Screen == agent.Prompt && s.OpenedAt.IsZero()
+	neverFired := s.screen.View.Screen == agent.Prompt && s.OpenedAt.IsZero()
 	failedTest := s.HookDoubt.Confirmed && !s.testDue() && s.Delivery.Phase == NoDelivery
-	return neverFired || failedTest || s.settings.Hookless || s.since(s.sight.hooksOffAt) < settingsLag
+	return neverFired || failedTest || s.settings.Hookless || s.since(s.screen.hooksOffAt) < settingsLag
 }

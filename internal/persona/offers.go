@@ -18,12 +18,12 @@ const (
 // showsOffer reports whether the dialog in view is one that the agent has opened by itself, and that can be
 // closed without a choice. A request for permission and a question from the model each come with a tool call.
 func (s *State) showsOffer() bool {
-	view := s.sight.View
+	view := s.screen.View
 	inCall := slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
 	if view.Screen != agent.Dialog || inCall || s.callCanAsk() || len(s.Requests) > 0 {
 		return false
 	}
-	return view.Offer || !s.sight.mayBeRequest && s.followsLimit()
+	return view.Offer || !s.screen.mayBeRequest && s.followsLimit()
 }
 
 func (s *State) followsLimit() bool {
@@ -33,24 +33,24 @@ func (s *State) followsLimit() bool {
 	} else if s.Limit.Fault != agent.UsageLimit {
 		return false
 	}
-	return s.sight.screenAt.Sub(limitAt).Abs() < limitMenuWithin
+	return s.screen.screenAt.Sub(limitAt).Abs() < limitMenuWithin
 }
 
 // canDecline reports whether Pantheon will close the dialog in view, so that no person need be called.
 func (s *State) canDecline() bool {
-	return s.showsOffer() && s.sight.clearings < maxDeclines && s.hasKey(agent.Leave)
+	return s.showsOffer() && s.screen.clearings < maxDeclines && s.hasKey(agent.Leave)
 }
 
 // decline closes an offer even when no message waits, since it also stops the session's own jobs.
 // It leaves the choice to a person who is at the keys.
 func (s *State) decline() {
-	ready := s.since(s.sight.obstacleAt) >= dialogSettle && s.since(s.pressedAt) >= declineRepeat && !s.sight.Unread
+	ready := s.since(s.screen.obstacleAt) >= dialogSettle && s.since(s.pressedAt) >= declineRepeat && !s.screen.Unread
 	switch {
-	case !ready || s.since(s.sight.KeyAt) < abandonedAfter:
-	case s.sight.CopyMode:
+	case !ready || s.since(s.screen.KeyAt) < abandonedAfter:
+	case s.screen.CopyMode:
 		s.emit(LeaveCopyMode{})
 	default:
-		s.sight.clearings++
+		s.screen.clearings++
 		s.press(agent.Leave)
 	}
 }

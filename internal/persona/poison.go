@@ -43,11 +43,11 @@ func (s *State) forgetRefusal(thread string) {
 }
 
 // deliverable returns the queued messages, without those that wait for a poisoned conversation's next test.
-func (s *State) deliverable() []Ticket {
+func (s *State) deliverable() []QueuedMessage {
 	if len(s.Refusals) == 0 {
 		return s.queue.tickets
 	}
-	return slices.DeleteFunc(slices.Clone(s.queue.tickets), func(ticket Ticket) bool {
+	return slices.DeleteFunc(slices.Clone(s.queue.tickets), func(ticket QueuedMessage) bool {
 		return s.now.Before(s.refusal(s.threadOf(ticket)).TestAt)
 	})
 }

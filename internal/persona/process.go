@@ -16,7 +16,7 @@ const (
 	consentRetry = 10 * time.Second
 )
 
-func (s *State) observe(observed Observed) {
+func (s *State) onRunnerChange(observed RunnerChanged) {
 	if observed.Launch == s.Launch && observed.Process.Live() && s.Process.Live() {
 		return
 	}
@@ -35,7 +35,7 @@ func (s *State) processEnded() {
 	if reason == "" {
 		reason = "the agent's process ended"
 	}
-	if s.awaitsCompaction() && (s.Compacting || s.awaitsOrder()) {
+	if s.awaitsCompaction() && (s.Compacting || s.awaitsCommand()) {
 		s.Overflows = compactionBroken // a compaction that was cut off says nothing against the conversation
 	}
 	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.ModelEnded
@@ -50,7 +50,7 @@ func (s *State) processEnded() {
 		s.closeTurn(reason)
 	}
 	s.retire(reason, func(Request) bool { return true })
-	for _, joined := range s.Joined {
+	for _, joined := range s.MergedPrompts {
 		if joined.Ticket.ID != "" {
 			s.cutOff(joined.Ticket, true, reason)
 		}
@@ -68,7 +68,7 @@ func (s *State) processEnded() {
 }
 
 // cutOff offers a message again, unless it may be what keeps ending or stalling the agent.
-func (s *State) cutOff(ticket Ticket, started bool, how string) {
+func (s *State) cutOff(ticket QueuedMessage, started bool, how string) {
 	ticket.Retry = ticket.Retry || started
 	if s.Halting != "" {
 		s.requeue(ticket, s.Halting)
@@ -82,17 +82,17 @@ func (s *State) cutOff(ticket Ticket, started bool, how string) {
 
 // replaceable reports whether ending the process now would cost nothing.
 func (s *State) replaceable() bool {
-	view := s.sight.View
+	view := s.screen.View
 	emptyPrompt := view.Screen == agent.Prompt && view.Box == agent.Empty && !view.Stashed && view.Activity == agent.Idle
 	risksUpdate := s.settings.Unproven && s.settings.AgentVersion != s.AgentVersion
-	return !risksUpdate && s.Turn.Phase == NoTurn && len(s.Joined) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
-		s.since(s.sight.KeyAt) >= typingPause && (emptyPrompt || s.OpenedAt.IsZero())
+	return !risksUpdate && s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
+		s.since(s.screen.KeyAt) >= typingPause && (emptyPrompt || s.OpenedAt.IsZero())
 }
 
 // consents reports whether the configuration answers the dialog in view. Only
 // start-up dialogs come before the first hook, so nothing later can pass for one.
 func (s *State) consents() bool {
-	consent := s.sight.View.Consent
+	consent := s.screen.View.StartupDialog
 	return s.OpenedAt.IsZero() && s.hasKey(agent.Agree) &&
 		(consent == agent.TrustWorkspace && s.settings.Trust || consent == agent.BypassPermissions && s.settings.Bypass)
 }
@@ -106,8 +106,8 @@ func (s *State) asksOnlyConsent(holds []Hold) bool {
 
 // giveConsent presses one key, and no other until the screen shows its effect.
 func (s *State) giveConsent() {
-	content := s.sight.View.Content
-	if s.since(s.sight.obstacleAt) >= dialogSettle && (content != s.consented || s.since(s.pressedAt) >= consentRetry) {
+	content := s.screen.View.Content
+	if s.since(s.screen.obstacleAt) >= dialogSettle && (content != s.consented || s.since(s.pressedAt) >= consentRetry) {
 		s.consented = content
 		s.press(agent.Agree)
 	}

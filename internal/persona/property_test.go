@@ -18,7 +18,7 @@ import (
 
 // stored is a message as the store would have it.
 type stored struct {
-	ticket persona.Ticket
+	ticket persona.QueuedMessage
 	state  message.State
 	starts int
 }
@@ -57,11 +57,11 @@ func (r *rig) find(id message.ID) *stored {
 
 func (r *rig) send(role message.Role) *stored {
 	id := message.ID(fmt.Sprintf("m%d.", len(r.messages)+1))
-	m := &stored{state: message.Queued, ticket: persona.Ticket{
+	m := &stored{state: message.Queued, ticket: persona.QueuedMessage{
 		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Cause: message.Cause{Serves: id},
 	}}
 	r.messages = append(r.messages, m)
-	r.apply(persona.Arrived{Ticket: m.ticket})
+	r.apply(persona.MessageQueued{Ticket: m.ticket})
 	return m
 }
 
@@ -80,21 +80,21 @@ func (r *rig) restartWatchdog() {
 	r.apply(r.settings)
 	for _, m := range r.messages {
 		if m.state == message.Queued {
-			r.apply(persona.Arrived{Ticket: m.ticket})
+			r.apply(persona.MessageQueued{Ticket: m.ticket})
 		}
 	}
 }
 
 func (r *rig) drain() {
 	r.apply(r.settings)
-	current := persona.Observed{Launch: r.agent.launch, Process: persona.Starting}
+	current := persona.RunnerChanged{Launch: r.agent.launch, Process: persona.Starting}
 	for len(r.agent.spool) > 0 {
 		event := r.agent.spool[0]
 		if r.agent.spool = r.agent.spool[1:]; event.Launch == r.agent.launch {
 			r.apply(current)
 		}
 		r.now = r.now.Add(time.Millisecond)
-		r.apply(persona.Reported{Event: event})
+		r.apply(persona.HookFired{Event: event})
 	}
 	r.apply(current)
 }
@@ -104,7 +104,7 @@ func (r *rig) round(afterLook, beforeKeys func()) {
 	r.drain()
 	launch := r.agent.launch
 	r.looked = r.agent.view(r.pasted)
-	looked := persona.Looked{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}
+	looked := persona.Captured{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}
 	r.gated = r.agent.server.State != ""
 	afterLook()
 	if r.drain(); launch == r.agent.launch {
@@ -182,7 +182,7 @@ func (r *rig) lost() bool {
 	return lost
 }
 
-func (r *rig) paste(ticket persona.Ticket) {
+func (r *rig) paste(ticket persona.QueuedMessage) {
 	view := r.looked
 	require.True(r.t, view.Screen == agent.Prompt && view.Activity == agent.Idle && view.Box == agent.Empty && !r.agent.copyMode,
 		"a paste outside the idle, empty prompt")

@@ -15,8 +15,8 @@ const maxOvertakes = 3
 // Owners and guests rank alike, so that a thread keeps its order.
 var ranks = map[message.Role]int{message.Owner: 0, message.Guest: 0, message.Watchdog: 1, message.Persona: 2, message.Job: 3}
 
-// Ticket stands for a message, whose text stays in the store.
-type Ticket struct {
+// QueuedMessage stands for a message, whose text stays in the store.
+type QueuedMessage struct {
 	ID      message.ID    `json:"id"`
 	Seq     int64         `json:"seq,omitempty"`
 	Role    message.Role  `json:"role,omitempty"`
@@ -28,8 +28,8 @@ type Ticket struct {
 	// Repair is set on the heartbeat's prompt alone.
 	Repair heartbeat.Repair `json:"repair,omitzero"`
 	// Command is set on what is no prompt, but an order to the agent itself.
-	Command agent.Order `json:"command,omitempty"`
-	Thread  string      `json:"thread,omitempty"`
+	Command agent.SlashCommand `json:"command,omitempty"`
+	Thread  string             `json:"thread,omitempty"`
 	// HandOver is set on the prompt that asks for a hand-over note.
 	HandOver bool `json:"hand_over,omitempty"`
 	// IsTest is set on the prompt that tests whether the session works.
@@ -39,34 +39,34 @@ type Ticket struct {
 }
 
 // IsInit reports whether the ticket is the init prompt.
-func (t Ticket) IsInit() bool { return t.Harness != "" }
+func (t QueuedMessage) IsInit() bool { return t.Harness != "" }
 
 // Stored is false for the prompts that are made at the moment they are pasted.
-func (t Ticket) Stored() bool {
+func (t QueuedMessage) Stored() bool {
 	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver && !t.IsTest
 }
 
 // queue holds tickets by age until their receipt. One sender has one role, so
 // picking by role and then by age keeps each sender's order.
 type queue struct {
-	tickets   []Ticket
+	tickets   []QueuedMessage
 	overtakes int
 }
 
-func (q *queue) add(ticket Ticket) {
-	if !slices.ContainsFunc(q.tickets, func(t Ticket) bool { return t.ID == ticket.ID }) {
-		at, _ := slices.BinarySearchFunc(q.tickets, ticket, func(a, b Ticket) int { return cmp.Compare(a.Seq, b.Seq) })
+func (q *queue) add(ticket QueuedMessage) {
+	if !slices.ContainsFunc(q.tickets, func(t QueuedMessage) bool { return t.ID == ticket.ID }) {
+		at, _ := slices.BinarySearchFunc(q.tickets, ticket, func(a, b QueuedMessage) int { return cmp.Compare(a.Seq, b.Seq) })
 		q.tickets = slices.Insert(q.tickets, at, ticket)
 	}
 }
 
 func (q *queue) remove(id message.ID) {
-	q.tickets = slices.DeleteFunc(q.tickets, func(t Ticket) bool { return t.ID == id })
+	q.tickets = slices.DeleteFunc(q.tickets, func(t QueuedMessage) bool { return t.ID == id })
 }
 
 // pick chooses the next of some of the queue's tickets, of which there is at least one.
-func (q *queue) pick(among []Ticket) Ticket {
-	urgent := slices.MinFunc(among, func(a, b Ticket) int { return ranks[a.Role] - ranks[b.Role] })
+func (q *queue) pick(among []QueuedMessage) QueuedMessage {
+	urgent := slices.MinFunc(among, func(a, b QueuedMessage) int { return ranks[a.Role] - ranks[b.Role] })
 	if urgent.ID != among[0].ID && q.overtakes < maxOvertakes {
 		q.overtakes++
 		return urgent

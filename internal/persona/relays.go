@@ -25,13 +25,13 @@ func (s *State) noteRelay(event agent.Event) {
 		return
 	}
 	if s.Relays = (Relays{s.Relays.Count + 1, s.Turn.ID, s.now}); s.Relays.Count == message.MaxHops {
-		s.emit(News{fmt.Sprintf(" has passed on %d prompts in a row that came as tmux keys, so it may pass on no more for an hour, "+
+		s.emit(Notice{fmt.Sprintf(" has passed on %d prompts in a row that came as tmux keys, so it may pass on no more for an hour, "+
 			"or until a person writes to it.", message.MaxHops)})
 	}
 }
 
 func (s *State) forgetRelays() {
-	if s.since(s.Relays.At) >= relayGap || s.sight.KeyAt.After(s.Relays.At) {
+	if s.since(s.Relays.At) >= relayGap || s.screen.KeyAt.After(s.Relays.At) {
 		s.Relays = Relays{}
 	}
 }

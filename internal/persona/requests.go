@@ -33,9 +33,9 @@ func (s *State) OpenRequests() []Request {
 	return slices.DeleteFunc(slices.Clone(s.Requests), func(r Request) bool { return r.Decision.Verdict != approval.Open })
 }
 
-// Board is what the hooks are to go by.
-func (s *State) Board() approval.Board {
-	board := approval.Board{Off: s.settings.OwnApprovals, NoKeys: s.Relays.Count >= message.MaxHops, Always: slices.Clone(s.Always), Decisions: map[string]approval.Decision{}}
+// ApprovalState is what the hooks are to go by.
+func (s *State) ApprovalState() approval.State {
+	board := approval.State{Off: s.settings.OwnApprovals, NoKeys: s.Relays.Count >= message.MaxHops, Always: slices.Clone(s.Always), Decisions: map[string]approval.Decision{}}
 	for _, r := range s.Requests {
 		board.Decisions[r.ID] = r.Decision
 	}
@@ -95,18 +95,18 @@ func (s *State) decide(decided Decided) {
 }
 
 func (s *State) watchRequests() {
-	shown := s.sight.View.Screen == agent.Dialog
+	shown := s.screen.View.Screen == agent.Dialog
 	for i, request := range s.Requests {
 		// A subagent's dialog opens only once its hook has ended.
 		s.Requests[i].Seen = request.Seen || shown && request.Subagent == ""
 		switch limit := s.settings.ApprovalLimit; {
-		case slices.Contains(s.sight.EndedHooks, request.Hook):
+		case slices.Contains(s.screen.EndedHooks, request.Hook):
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
-		case request.Seen && s.sight.View.Screen == agent.Prompt && s.since(s.sight.screenAt) >= dialogGone:
+		case request.Seen && s.screen.View.Screen == agent.Prompt && s.since(s.screen.screenAt) >= dialogGone:
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
-		case limit > 0 && s.since(request.At) >= limit && s.since(s.sight.KeyAt) >= atPane:
+		case limit > 0 && s.since(request.At) >= limit && s.since(s.screen.KeyAt) >= atPane:
 			s.settle(i, approval.Decision{Verdict: approval.TimedOut, Reason: fmt.Sprintf("nobody answered within %s", limit)})
 		}
 	}
-	s.Requests = slices.DeleteFunc(s.Requests, func(r Request) bool { return slices.Contains(s.sight.EndedHooks, r.Hook) })
+	s.Requests = slices.DeleteFunc(s.Requests, func(r Request) bool { return slices.Contains(s.screen.EndedHooks, r.Hook) })
 }

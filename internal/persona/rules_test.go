@@ -101,7 +101,7 @@ func TestNothingIsTypedWhileAPersonIsAtTheKeys(t *testing.T) {
 		r.agent.box = box
 		for range 60 {
 			r.now = r.now.Add(time.Second)
-			r.apply(persona.Looked{At: r.now, View: r.agent.view(""), KeyAt: r.now.Add(-2 * time.Second)})
+			r.apply(persona.Captured{At: r.now, View: r.agent.view(""), KeyAt: r.now.Add(-2 * time.Second)})
 		}
 	}
 	assert.Empty(t, r.effects)

@@ -15,16 +15,16 @@ const (
 	// logLag is how long a server's trouble takes to show.
 	logLag = 2500 * time.Millisecond
 	// Each reconnection leaves a few lines in the conversation, so they come further and further apart.
-	minMendGap         = 5 * time.Second
-	maxRequiredMendGap = 15 * time.Minute
-	maxMendGap         = 6 * time.Hour
+	minReconnectGap         = 5 * time.Second
+	maxRequiredReconnectGap = 15 * time.Minute
+	maxReconnectGap         = 6 * time.Hour
 )
 
 // NotInSession is the cause of a required server's failure if the session has none of that name.
 const NotInSession = "not in this session"
 
-// mending tracks the servers that are to be connected again.
-type mending struct {
+// reconnectState tracks the servers that are to be connected again.
+type reconnectState struct {
 	trouble  string // changes with what is wrong
 	since    time.Time
 	triedAt  time.Time
@@ -49,11 +49,11 @@ func sameServer(a, b string) bool {
 
 // Servers returns them as of the latest look.
 func (s *State) Servers() (all []Server) {
-	if s.OpenedAt.IsZero() || s.sight.At.Before(s.OpenedAt) {
+	if s.OpenedAt.IsZero() || s.screen.At.Before(s.OpenedAt) {
 		return nil
 	}
-	for _, server := range s.sight.Servers {
-		if server.Doubt != "" && (server.Doubt != s.mending.checked || s.since(s.mending.triedAt) < logLag) {
+	for _, server := range s.screen.Servers {
+		if server.SuspectReason != "" && (server.SuspectReason != s.reconnects.checked || s.since(s.reconnects.triedAt) < logLag) {
 			server.State = agent.Pending
 		}
 		all = append(all, Server{server, slices.ContainsFunc(s.settings.Require, func(name string) bool { return sameServer(name, server.Name) })})
@@ -75,21 +75,21 @@ func (s *State) lacking() []Server {
 	return slices.DeleteFunc(s.Servers(), func(server Server) bool { return !server.Required || server.State == agent.Connected })
 }
 
-// gated also covers the moment in which a failed call may be about to show as a lost server.
-func (s *State) gated() bool {
-	return len(s.lacking()) > 0 || len(s.settings.Require) > 0 && s.since(s.mending.failedAt) < logLag
+// missingServer also covers the moment in which a failed call may be about to show as a lost server.
+func (s *State) missingServer() bool {
+	return len(s.lacking()) > 0 || len(s.settings.Require) > 0 && s.since(s.reconnects.failedAt) < logLag
 }
 
 func (s *State) connecting() bool {
 	pending := func(server agent.Server) bool { return server.State == agent.Pending }
 	return s.Process == Starting && s.Init.Applied == "" && s.since(s.OpenedAt) < serversLimit &&
-		(s.sight.MoreServers || slices.ContainsFunc(s.sight.Servers, pending))
+		(s.screen.MoreServers || slices.ContainsFunc(s.screen.Servers, pending))
 }
 
 // noteTrouble starts the backoff anew when something else is wrong.
 func (s *State) noteTrouble() {
-	if s.sight.View.Mending {
-		s.mending.triedAt = s.now // the rest between tries counts from a try's end
+	if s.screen.View.Reconnecting {
+		s.reconnects.triedAt = s.now // the rest between tries counts from a try's end
 	}
 	trouble := ""
 	for _, server := range s.Servers() {
@@ -97,40 +97,40 @@ func (s *State) noteTrouble() {
 			trouble += fmt.Sprintln(server.Name, server.State, server.SignedIn)
 		}
 	}
-	if trouble != s.mending.trouble {
-		s.mending.trouble, s.mending.since = trouble, s.now
+	if trouble != s.reconnects.trouble {
+		s.reconnects.trouble, s.reconnects.since = trouble, s.now
 	}
 }
 
-func (s *State) mendDue() bool {
-	m := s.mending
+func (s *State) reconnectDue() bool {
+	m := s.reconnects
 	rest := min(s.since(m.triedAt), s.since(m.since))
-	return s.since(m.triedAt) >= minMendGap && slices.ContainsFunc(s.Servers(), func(server Server) bool {
+	return s.since(m.triedAt) >= minReconnectGap && slices.ContainsFunc(s.Servers(), func(server Server) bool {
 		age := s.since(m.since)
 		switch {
-		case server.Doubt != "":
-			return server.Doubt != m.checked
+		case server.SuspectReason != "":
+			return server.SuspectReason != m.checked
 		case server.State != agent.Failed && server.State != agent.NeedsAuth || server.Cause == NotInSession:
 			return false
 		case m.asked || server.SignedIn && m.triedAt.Before(m.since):
 			return true
 		case server.State == agent.NeedsAuth:
-			return rest >= maxMendGap || server.Required && rest >= maxRequiredMendGap // in case a sign-in went unseen
+			return rest >= maxReconnectGap || server.Required && rest >= maxRequiredReconnectGap // in case a sign-in went unseen
 		case server.Required:
-			return rest >= min(max(age/4, minMendGap), maxRequiredMendGap)
+			return rest >= min(max(age/4, minReconnectGap), maxRequiredReconnectGap)
 		}
-		return rest >= min(max(age/2, 2*minMendGap), maxMendGap)
+		return rest >= min(max(age/2, 2*minReconnectGap), maxReconnectGap)
 	})
 }
 
-// ServerToMend names the server that the present reconnection is for, to an agent that takes only one at a time.
-func (s *State) ServerToMend() string { return s.mending.server }
+// ServerToReconnect names the server that the present reconnection is for, to an agent that takes only one at a time.
+func (s *State) ServerToReconnect() string { return s.reconnects.server }
 
-// nextServerToMend prefers a server that is newly suspected. Those that are not connected take turns.
-func (s *State) nextServerToMend() string {
+// nextServerToReconnect prefers a server that is newly suspected. Those that are not connected take turns.
+func (s *State) nextServerToReconnect() string {
 	var names []string
-	for _, server := range s.sight.Servers {
-		if server.Doubt != "" && server.Doubt != s.mending.checked {
+	for _, server := range s.screen.Servers {
+		if server.SuspectReason != "" && server.SuspectReason != s.reconnects.checked {
 			return server.Name
 		}
 		if server.State == agent.Failed || server.State == agent.NeedsAuth {
@@ -140,27 +140,27 @@ func (s *State) nextServerToMend() string {
 	if len(names) == 0 {
 		return ""
 	}
-	return names[(slices.Index(names, s.mending.server)+1)%len(names)]
+	return names[(slices.Index(names, s.reconnects.server)+1)%len(names)]
 }
 
-func (s *State) mend() {
-	s.mending.triedAt = s.now
-	s.mending.asked = false
-	s.mending.server = s.nextServerToMend()
-	for _, server := range s.sight.Servers {
-		if server.Doubt != "" {
-			s.mending.checked = server.Doubt
+func (s *State) reconnect() {
+	s.reconnects.triedAt = s.now
+	s.reconnects.asked = false
+	s.reconnects.server = s.nextServerToReconnect()
+	for _, server := range s.screen.Servers {
+		if server.SuspectReason != "" {
+			s.reconnects.checked = server.SuspectReason
 		}
 	}
-	s.paste(Delivery{Ticket: Ticket{ID: s.ownID("mend"), Command: agent.Reconnect}})
+	s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("mend"), Command: agent.Reconnect}})
 }
 
 // settleCommand takes an emptied box for a command's receipt, as no hook reports one.
 func (s *State) settleCommand() {
-	if d := s.Delivery; d.Phase == Entered && d.Ticket.Command != "" && s.box() != agent.Own && !s.sight.Unread {
-		if s.Delivery = (Delivery{}); d.Ticket.Command == s.Order {
-			if s.Order = ""; !s.changedAt.After(d.At) {
-				s.orderedAt = s.now
+	if d := s.Delivery; d.Phase == Entered && d.Ticket.Command != "" && s.box() != agent.Own && !s.screen.Unread {
+		if s.Delivery = (Delivery{}); d.Ticket.Command == s.SlashCommand {
+			if s.SlashCommand = ""; !s.changedAt.After(d.At) {
+				s.commandTypedAt = s.now
 			}
 		}
 	}
@@ -171,7 +171,7 @@ func (s *State) noteCall(event agent.Event) {
 	switch {
 	case event.Tool.Server == "":
 	case event.Kind == agent.CallEnded && event.Failed:
-		s.mending.failedAt = s.now
+		s.reconnects.failedAt = s.now
 	case event.Kind == agent.CallBegan || event.Kind == agent.CallTaken:
 		called := Called{Tool: event.Tool.String(), Denial: event.Text, Message: s.causeOf(event.Subagent).Serves}
 		if s.task(event.Subagent) == nil && s.Turn.Ticket.ID != "" {

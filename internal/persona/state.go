@@ -20,20 +20,20 @@ type State struct {
 	Halting string `json:"halting,omitempty"`
 	Jobs    Jobs   `json:"jobs,omitzero"`
 	Limit   Limit  `json:"limit,omitzero"`
-	// Order is a command that is yet to be typed.
-	Order     agent.Order  `json:"order,omitempty"`
-	Overflows OverflowStep `json:"overflows,omitempty"`
+	// SlashCommand is a command that is yet to be typed.
+	SlashCommand agent.SlashCommand `json:"order,omitempty"`
+	Overflows    OverflowStep       `json:"overflows,omitempty"`
 	// CompactionError is why a full context could not be compacted, once the owner has been told.
 	CompactionError string `json:"compaction_error,omitempty"`
 	// Always holds the rules that an owner has allowed for good.
-	Always     []string     `json:"always,omitempty"`
-	Note       Note         `json:"note,omitzero"`
-	Relays     Relays       `json:"relays,omitzero"`
-	Today      Today        `json:"today,omitzero"`
-	Unfinished []Unfinished `json:"unfinished,omitempty"`
-	Refusals   []Refusal    `json:"refusals,omitempty"`
-	AnsweredAt time.Time    `json:"answered_at,omitzero"` // when the model last answered
-	TrimmedAt  time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
+	Always          []string     `json:"always,omitempty"`
+	HandOverNote    HandOverNote `json:"note,omitzero"`
+	Relays          Relays       `json:"relays,omitzero"`
+	Today           Today        `json:"today,omitzero"`
+	Unfinished      []Unfinished `json:"unfinished,omitempty"`
+	Refusals        []Refusal    `json:"refusals,omitempty"`
+	AnsweredAt      time.Time    `json:"answered_at,omitzero"` // when the model last answered
+	MemoryRestartAt time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
 
 	settings Configured
 	editedAt time.Time // when the Markdown last changed
@@ -54,35 +54,35 @@ type Session struct {
 	Switch            Switch    `json:"switch,omitzero"`
 	OpenedAt          time.Time `json:"opened_at,omitzero"`
 
-	Init      Init      `json:"init,omitzero"`
-	Delivery  Delivery  `json:"delivery,omitzero"`
-	Turn      Turn      `json:"turn,omitzero"`
-	LastTurn  Turn      `json:"last_turn,omitzero"`
-	Joined    []Joined  `json:"joined,omitempty"`
-	Tasks     []Task    `json:"tasks,omitempty"`
-	Calls     []Call    `json:"calls,omitempty"`
-	Requests  []Request `json:"requests,omitempty"`
-	HookDoubt HookDoubt `json:"hook_doubt,omitzero"`
+	Init          Init           `json:"init,omitzero"`
+	Delivery      Delivery       `json:"delivery,omitzero"`
+	Turn          Turn           `json:"turn,omitzero"`
+	LastTurn      Turn           `json:"last_turn,omitzero"`
+	MergedPrompts []MergedPrompt `json:"joined,omitempty"`
+	Tasks         []Task         `json:"tasks,omitempty"`
+	Calls         []Call         `json:"calls,omitempty"`
+	Requests      []Request      `json:"requests,omitempty"`
+	HookDoubt     HookDoubt      `json:"hook_doubt,omitzero"`
 	// Keymaps are the versions of the user's key bindings that the process may have read.
 	Keymaps      []string `json:"keymaps,omitempty"`
 	AgentVersion string   `json:"agent_version,omitempty"`
 	Compacting   bool     `json:"compacting,omitempty"`
-	// LeftOver is when the paste of an ended message may have returned to the box.
-	LeftOver time.Time `json:"left_over,omitzero"`
-	// OverStash is the box as it was last submitted, if that was to bring a stashed draft back.
-	OverStash string `json:"over_stash,omitempty"`
+	// StalePasteAt is when the paste of an ended message may have returned to the box.
+	StalePasteAt time.Time `json:"left_over,omitzero"`
+	// SubmittedOverStash is the box as it was last submitted, if that was to bring a stashed draft back.
+	SubmittedOverStash string `json:"over_stash,omitempty"`
 
-	sight     sight
-	vitals    vitals
-	leaving   leaving
-	chosen    message.ID // the message that a switch is for
-	tiedAt    time.Time
-	orderedAt time.Time
-	changedAt time.Time // of the last hook that makes an earlier look stale
-	pressedAt time.Time
-	repairDue bool
-	mending   mending
-	consented string // the dialog as it was at the last key
+	screen             screenState
+	liveness           liveness
+	leaving            leaving
+	chosen             message.ID // the message that a switch is for
+	waitingOnTaskSince time.Time
+	commandTypedAt     time.Time
+	changedAt          time.Time // of the last hook that makes an earlier look stale
+	pressedAt          time.Time
+	repairDue          bool
+	reconnects         reconnectState
+	consented          string // the dialog as it was at the last key
 }
 
 // Process is how far the agent's process has come.
@@ -103,9 +103,9 @@ func (p Process) Live() bool { return p == Starting || p == Running }
 func (s *State) Apply(now time.Time, event Event) []Effect {
 	s.now, s.effects = now, nil
 	switch event := event.(type) {
-	case Arrived:
+	case MessageQueued:
 		s.queue.add(event.Ticket)
-		s.mending.asked = s.mending.asked || slices.ContainsFunc(s.lacking(), func(server Server) bool { return server.State == agent.Failed })
+		s.reconnects.asked = s.reconnects.asked || slices.ContainsFunc(s.lacking(), func(server Server) bool { return server.State == agent.Failed })
 	case Configured:
 		if event.Harness != s.settings.Harness {
 			s.editedAt = now
@@ -116,15 +116,15 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 			s.retrySoon()
 		}
 		s.keepJobs()
-	case Observed:
-		s.observe(event)
-	case Reported:
+	case RunnerChanged:
+		s.onRunnerChange(event)
+	case HookFired:
 		if event.Launch == s.Launch && s.Process.Live() {
-			s.report(event.Event, event.Known)
+			s.onHook(event.Event, event.Known)
 		}
-	case Looked:
+	case Captured:
 		if s.Process.Live() && !event.At.Before(s.changedAt) {
-			s.look(event)
+			s.onCapture(event)
 		}
 	case TranscriptRead:
 		s.transcriptRead(event)
@@ -143,7 +143,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.keepJobs()
 	case RetryAsked:
 		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
-		s.mending.asked, s.mending.retryAt = s.mending.trouble != "", now
+		s.reconnects.asked, s.reconnects.retryAt = s.reconnects.trouble != "", now
 		s.Limit.RetryAt = time.Time{}
 		s.testNow()
 	case OtherRecovered:
@@ -159,7 +159,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case RuleRemoved:
 		s.Always = slices.DeleteFunc(s.Always, func(rule string) bool { return rule == event.Rule })
 	case CompactAsked:
-		s.Order = agent.Compact
+		s.SlashCommand = agent.Compact
 	case HandOverAsked:
 		s.leaving = noteWanted
 	case InterruptAsked:
@@ -176,7 +176,7 @@ func (s *State) emit(effect Effect) { s.effects = append(s.effects, effect) }
 
 func (s *State) since(t time.Time) time.Duration { return s.now.Sub(t) }
 
-func (s *State) hasKey(action agent.Action) bool { return s.sight.View.Bindings.Has(action) }
+func (s *State) hasKey(action agent.Action) bool { return s.screen.View.Bindings.Has(action) }
 
 // press does nothing for an action that has no key of known meaning.
 func (s *State) press(action agent.Action) {
@@ -188,7 +188,7 @@ func (s *State) press(action agent.Action) {
 }
 
 // finish ends a ticket for good.
-func (s *State) finish(ticket Ticket, outcome message.Outcome) {
+func (s *State) finish(ticket QueuedMessage, outcome message.Outcome) {
 	if ticket.IsInit() {
 		s.initEnded(ticket, outcome)
 	}
@@ -214,7 +214,7 @@ func (s *State) followUp(cause message.Cause, outcome message.Outcome) {
 }
 
 // requeue needs to do nothing for Pantheon's own prompts, which stay due.
-func (s *State) requeue(ticket Ticket, why string) {
+func (s *State) requeue(ticket QueuedMessage, why string) {
 	if ticket.Stored() {
 		s.queue.remove(ticket.ID)
 		s.queue.add(ticket)

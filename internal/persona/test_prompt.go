@@ -20,7 +20,7 @@ func (s *State) testDue() bool {
 	if !s.suspected(s.Thread) {
 		return false
 	}
-	inThread := func(ticket Ticket) bool { return s.threadOf(ticket) == s.Thread }
+	inThread := func(ticket QueuedMessage) bool { return s.threadOf(ticket) == s.Thread }
 	return s.refusal(s.Thread).TestAt.IsZero() || slices.ContainsFunc(s.deliverable(), inThread)
 }
 

@@ -13,8 +13,8 @@ const (
 	switchWait = 10 * time.Second
 	// After so many tries a thread's conversation counts as gone, and after twice as many a person is needed.
 	maxResumes = 2
-	// elsewhere is the thread of a conversation that a person has resumed at the pane. No message has it.
-	elsewhere = "?"
+	// unknownThread is the thread of a conversation that a person has resumed at the pane. No message has it.
+	unknownThread = "?"
 )
 
 // Binding says which thread a conversation holds, and which version of the harness it has read.
@@ -27,7 +27,7 @@ type Switch struct {
 	Tries int       `json:"tries,omitempty"`
 }
 
-func (s *State) threadOf(ticket Ticket) string {
+func (s *State) threadOf(ticket QueuedMessage) string {
 	if s.settings.PerThread {
 		return ticket.Thread
 	}
@@ -48,7 +48,7 @@ func (s *State) opened(event agent.Event, known Binding) {
 	case !s.Switch.At.IsZero() && event.Cleared:
 		s.Thread = s.Switch.To
 	case !event.Cleared && s.settings.PerThread:
-		s.Thread = elsewhere
+		s.Thread = unknownThread
 	}
 	s.Switch = Switch{}
 	if s.refusal(s.Thread).Conversation != event.Conversation {
@@ -64,16 +64,16 @@ func (s *State) switching() bool {
 
 // next keeps to its choice through a switch. A background task's result would
 // be lost by one, so meanwhile only the present thread's messages go.
-func (s *State) next() (Ticket, bool) {
+func (s *State) next() (QueuedMessage, bool) {
 	tickets := s.deliverable()
 	if len(tickets) == 0 {
-		return Ticket{}, false
+		return QueuedMessage{}, false
 	}
-	at := slices.IndexFunc(tickets, func(t Ticket) bool { return t.ID == s.chosen })
+	at := slices.IndexFunc(tickets, func(t QueuedMessage) bool { return t.ID == s.chosen })
 	if s.Background() && s.settings.PerThread {
-		at = slices.IndexFunc(tickets, func(t Ticket) bool { return t.Thread == s.Thread })
+		at = slices.IndexFunc(tickets, func(t QueuedMessage) bool { return t.Thread == s.Thread })
 		if at < 0 {
-			return Ticket{}, false
+			return QueuedMessage{}, false
 		}
 	}
 	if at < 0 {
@@ -82,13 +82,13 @@ func (s *State) next() (Ticket, bool) {
 	return tickets[at], true
 }
 
-// tied reports whether only a background task keeps the messages of other threads waiting.
-func (s *State) tied() bool {
-	return s.settings.PerThread && s.Background() && len(s.queue.tickets) > 0 && !s.initDue() && s.Order == "" && s.leaving == staying &&
-		s.Delivery.Phase == NoDelivery && !slices.ContainsFunc(s.queue.tickets, func(t Ticket) bool { return t.Thread == s.Thread })
+// waitingOnTask reports whether only a background task keeps the messages of other threads waiting.
+func (s *State) waitingOnTask() bool {
+	return s.settings.PerThread && s.Background() && len(s.queue.tickets) > 0 && !s.initDue() && s.SlashCommand == "" && s.leaving == staying &&
+		s.Delivery.Phase == NoDelivery && !slices.ContainsFunc(s.queue.tickets, func(t QueuedMessage) bool { return t.Thread == s.Thread })
 }
 
-func (s *State) switchFor(ticket Ticket) {
+func (s *State) switchFor(ticket QueuedMessage) {
 	to := s.threadOf(ticket)
 	if s.Switch.To != to {
 		s.Switch = Switch{To: to}
@@ -99,7 +99,7 @@ func (s *State) switchFor(ticket Ticket) {
 	}
 	s.Switch.At, s.Switch.Tries, s.chosen = s.now, s.Switch.Tries+1, ticket.ID
 	s.emit(Bound{s.Thread, s.Conversation, s.Init.Applied})
-	s.paste(Delivery{Ticket: Ticket{ID: s.ownID("switch"), Command: agent.Resume, Thread: to}})
+	s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("switch"), Command: agent.Resume, Thread: to}})
 }
 
 // remember makes an episode of a turn that was somebody's, and not one of Pantheon's own.

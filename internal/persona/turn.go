@@ -38,7 +38,7 @@ const (
 type Turn struct {
 	Phase     TurnPhase       `json:"phase,omitempty"`
 	ID        string          `json:"id,omitempty"`
-	Ticket    Ticket          `json:"ticket,omitzero"` // the message that opened it, if one did
+	Ticket    QueuedMessage   `json:"ticket,omitzero"` // the message that opened it, if one did
 	Cause     message.Cause   `json:"cause,omitzero"`
 	BeganAt   time.Time       `json:"began_at,omitzero"`
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
@@ -63,11 +63,11 @@ type Turn struct {
 	Batch     Batch           `json:"batch,omitzero"`
 }
 
-// Joined is a prompt that was submitted during a turn. The agent merges it
+// MergedPrompt is a prompt that was submitted during a turn. The agent merges it
 // into that turn at the next tool result, or else runs it afterwards.
-type Joined struct {
-	Ticket Ticket `json:"ticket,omitzero"` // empty if a person typed it
-	Merged bool   `json:"merged,omitempty"`
+type MergedPrompt struct {
+	Ticket QueuedMessage `json:"ticket,omitzero"` // empty if a person typed it
+	Merged bool          `json:"merged,omitempty"`
 }
 
 // closeTurn ends the open turn, if any. Without a stop it was interrupted, for this reason.
@@ -86,19 +86,19 @@ func (s *State) closeTurn(reason string) {
 		}
 		turn.Outcome = s.cutShort(turn, message.Interrupted, reason)
 		if turn.Ticket.ID != "" {
-			s.LeftOver = s.now
+			s.StalePasteAt = s.now
 		}
 	}
 	s.Turn = Turn{}
-	s.LastTurn = Turn{ID: turn.ID, Ticket: Ticket{ID: turn.Ticket.ID}, Cause: turn.Cause, Delivered: digestsOf(turn)}
+	s.LastTurn = Turn{ID: turn.ID, Ticket: QueuedMessage{ID: turn.Ticket.ID}, Cause: turn.Cause, Delivered: digestsOf(turn)}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
 	s.Compacting = false
 	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
 	s.remember(turn)
 	s.countRefusal(turn)
-	tickets := append([]Ticket{turn.Ticket}, turn.Batch.Others...)
-	switch passes := s.passes(turn); {
+	tickets := append([]QueuedMessage{turn.Ticket}, turn.Batch.Others...)
+	switch passes := s.willRetry(turn); {
 	case turn.Ticket.ID == "" && passes && turn.Task != "" && turn.Cause.Serves != "":
 		s.emit(Remind{Task{ID: turn.Task, Cause: turn.Cause}})
 	case turn.Ticket.ID == "":
@@ -122,7 +122,7 @@ func (s *State) closeTurn(reason string) {
 
 // settleTurn ends what the latest look shows to be over.
 func (s *State) settleTurn() {
-	activity := s.sight.View.Activity
+	activity := s.screen.View.Activity
 	switch s.Turn.Phase {
 	case TurnStopped:
 		if activity == agent.Idle || activity != agent.Busy && s.since(s.Turn.StoppedAt) >= stopStands {
@@ -140,21 +140,21 @@ func (s *State) settleTurn() {
 		s.Compacting = s.Compacting && !s.idleFor(idleEndsTurn) // one that fails ends with no hook
 	}
 	if s.Turn.Phase == NoTurn && s.idleFor(idleEndsQueue) {
-		for _, joined := range s.Joined {
+		for _, joined := range s.MergedPrompts {
 			if joined.Ticket.ID != "" {
-				joined.Ticket.Retry, s.LeftOver = true, s.now
+				joined.Ticket.Retry, s.StalePasteAt = true, s.now
 				s.requeue(joined.Ticket, "it was merged into another turn")
 			}
 		}
-		s.Joined = nil
+		s.MergedPrompts = nil
 	}
 }
 
 // interrupt repeats Escape, since the first may only close a panel or leave vim's insert mode.
 func (s *State) interrupt() {
 	switch {
-	case s.sight.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes || !s.hasKey(agent.Interrupt):
-	case s.sight.CopyMode:
+	case s.screen.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes || !s.hasKey(agent.Interrupt):
+	case s.screen.CopyMode:
 		s.emit(LeaveCopyMode{})
 	case s.Turn.Escapes == 0 || s.since(s.pressedAt) >= escapeRepeat:
 		s.Turn.Escapes++

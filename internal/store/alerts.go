@@ -9,20 +9,20 @@ import (
 	"pantheon/internal/message"
 )
 
-// Told is a trouble that the owner knows of.
-type Told struct{ Cause, Persona, Summary string }
+// SentAlert is a trouble that the owner knows of.
+type SentAlert struct{ Cause, Persona, Summary string }
 
 func (t *tx) alert(persona, text string) {
-	t.say(Saying{Kind: Alert, Persona: persona, Post: chat.Post{Text: message.Notice(text)}})
+	t.enqueuePost(OutboundPost{Kind: Alert, Persona: persona, Post: chat.Post{Text: message.Notice(text)}})
 }
 
-// Told returns the troubles whose end the owner has yet to hear of.
-func (s *Store) Told(ctx context.Context) ([]Told, error) {
-	return collect(ctx, s.db, func(t *Told) []any { return []any{&t.Cause, &t.Persona, &t.Summary} }, "SELECT cause, persona, summary FROM alerts")
+// SentAlerts returns the troubles whose end the owner has yet to hear of.
+func (s *Store) SentAlerts(ctx context.Context) ([]SentAlert, error) {
+	return collect(ctx, s.db, func(t *SentAlert) []any { return []any{&t.Cause, &t.Persona, &t.Summary} }, "SELECT cause, persona, summary FROM alerts")
 }
 
 // Raise tells the owner of a trouble, once.
-func (s *Store) Raise(ctx context.Context, now time.Time, told Told, text string) error {
+func (s *Store) Raise(ctx context.Context, now time.Time, told SentAlert, text string) error {
 	return s.transact(ctx, now, func(t *tx) {
 		if t.exec("INSERT OR IGNORE INTO alerts (cause, persona, summary) VALUES (?, ?, ?)", told.Cause, told.Persona, told.Summary) {
 			t.alert(told.Persona, text)
@@ -31,7 +31,7 @@ func (s *Store) Raise(ctx context.Context, now time.Time, told Told, text string
 }
 
 // Clear tells the owner of a trouble's end, once.
-func (s *Store) Clear(ctx context.Context, now time.Time, told Told, text string) error {
+func (s *Store) Clear(ctx context.Context, now time.Time, told SentAlert, text string) error {
 	return s.transact(ctx, now, func(t *tx) {
 		if t.exec("DELETE FROM alerts WHERE cause = ?", told.Cause) {
 			t.alert(told.Persona, text)
@@ -39,14 +39,14 @@ func (s *Store) Clear(ctx context.Context, now time.Time, told Told, text string
 	})
 }
 
-// Fact returns a single value, or nothing.
-func (s *Store) Fact(ctx context.Context, name string) (string, error) {
+// Value returns a single value, or nothing.
+func (s *Store) Value(ctx context.Context, name string) (string, error) {
 	values, err := collect(ctx, s.db, func(value *string) []any { return []any{value} }, "SELECT value FROM facts WHERE name = ?", name)
 	return cmp.Or(values...), err
 }
 
-// SetFact records a single value. With it, the owner is told any news.
-func (s *Store) SetFact(ctx context.Context, now time.Time, name, value, news string) error {
+// SetValue records a single value. With it, the owner is told any news.
+func (s *Store) SetValue(ctx context.Context, now time.Time, name, value, news string) error {
 	return s.transact(ctx, now, func(t *tx) {
 		if t.exec("REPLACE INTO facts (name, value) VALUES (?, ?)", name, value); news != "" {
 			t.alert("", news)

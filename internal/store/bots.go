@@ -10,13 +10,13 @@ import (
 // Bot is who a persona's bot was when it last connected.
 type Bot struct {
 	Persona, User, Handle string
-	// Mark is the time before which everything has been heard.
-	Mark time.Time
+	// SyncedUntil is the time before which everything has been heard.
+	SyncedUntil time.Time
 }
 
 // Bots returns a service's bots.
 func (s *Store) Bots(ctx context.Context, service place.Service) ([]Bot, error) {
-	return collect(ctx, s.db, func(b *Bot) []any { return []any{&b.Persona, &b.User, &b.Handle, millis{&b.Mark}} },
+	return collect(ctx, s.db, func(b *Bot) []any { return []any{&b.Persona, &b.User, &b.Handle, millis{&b.SyncedUntil}} },
 		"SELECT persona, user, handle, mark FROM bots WHERE service = ?", service)
 }
 
@@ -25,12 +25,12 @@ func (s *Store) PutBot(ctx context.Context, service place.Service, bot Bot) erro
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec(`INSERT INTO bots (service, persona, user, handle, mark) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 			SET mark = iif(user = excluded.user, mark, excluded.mark), user = excluded.user, handle = excluded.handle`,
-			service, bot.Persona, bot.User, bot.Handle, bot.Mark.UnixMilli())
+			service, bot.Persona, bot.User, bot.Handle, bot.SyncedUntil.UnixMilli())
 	})
 }
 
-// AdvanceMark moves a bot's mark forward, never back.
-func (s *Store) AdvanceMark(ctx context.Context, service place.Service, persona string, mark time.Time) error {
+// AdvanceSync moves a bot's mark forward, never back.
+func (s *Store) AdvanceSync(ctx context.Context, service place.Service, persona string, mark time.Time) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec("UPDATE bots SET mark = ?1 WHERE service = ?2 AND persona = ?3 AND mark < ?1", mark.UnixMilli(), service, persona)
 	})
@@ -58,12 +58,12 @@ func (s *Store) AddCode(ctx context.Context, digest string, expires time.Time) e
 }
 
 // Pair uses up a code, if it is good, and makes an owner of the one whom it was heard from.
-func (s *Store) Pair(ctx context.Context, now time.Time, digest string, heard Heard, welcome Saying) (paired bool, err error) {
+func (s *Store) Pair(ctx context.Context, now time.Time, digest string, heard Inbound, welcome OutboundPost) (paired bool, err error) {
 	err = s.transact(ctx, now, func(t *tx) {
 		if paired = t.exec("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", digest, t.now); paired {
 			t.exec("REPLACE INTO pairings (service, user, name, paired_at) VALUES (?, ?, ?, ?)", heard.Place.Service, heard.User, heard.UserName, t.now)
 			t.ignore(heard)
-			t.say(welcome)
+			t.enqueuePost(welcome)
 		}
 	})
 	return paired && err == nil, err

@@ -53,6 +53,6 @@ func TestANoteLapsesAfterAWeekWithoutUse(t *testing.T) {
 		return text
 	}
 	require.NoError(t, db.SetNote(t.Context(), day(0), "pm", "slack:C1", "short"))
-	require.NoError(t, db.MarkGiven(t.Context(), day(6), store.Given{Persona: "pm", Channel: "slack:C1", Conversation: "first"}))
+	require.NoError(t, db.MarkRecalled(t.Context(), day(6), store.Recalled{Persona: "pm", Channel: "slack:C1", Conversation: "first"}))
 	assert.Equal(t, []string{"", "short", ""}, []string{note(12, "first"), note(12, "second"), note(14, "second")})
 }

@@ -16,7 +16,7 @@ func keyOf(job cron.Entry) string {
 	switch {
 	case job.Source == cron.OneShotDone:
 		return job.Name + " spent"
-	case job.Owed:
+	case job.Missed:
 		return job.Name + " owed"
 	}
 	return job.Name
@@ -82,8 +82,8 @@ func (s *Store) RemoveJob(ctx context.Context, persona, name string) error {
 const runsSince = `(SELECT 1 FROM runs r LEFT JOIN messages m ON m.id = r.message WHERE r.persona = jobs.persona
 	AND r.name = jobs.definition ->> 'name' AND r.due >= jobs.next_due AND coalesce(m.state, r.outcome) IN `
 
-// spend keeps a job whose one run is recorded, and forgets the earlier such jobs that have not failed.
-func (t *tx) spend(persona string, job cron.Job, due time.Time) {
+// markOneShotDone keeps a job whose one run is recorded, and forgets the earlier such jobs that have not failed.
+func (t *tx) markOneShotDone(persona string, job cron.Job, due time.Time) {
 	t.putJob(cron.Entry{Job: job, Persona: persona, Source: cron.OneShotDone, Due: due})
 	t.exec("DELETE FROM jobs WHERE source = ? AND (EXISTS "+runsSince+"('answered')) OR NOT EXISTS "+runsSince+"('queued', 'started', 'failed')))", cron.OneShotDone)
 }

@@ -25,14 +25,14 @@ func (s *Store) SetNote(ctx context.Context, now time.Time, persona, channel, te
 	})
 }
 
-// Given is what a conversation was given with a message in a channel.
-type Given struct {
+// Recalled is what a conversation was given with a message in a channel.
+type Recalled struct {
 	Persona, Conversation, Channel string
 	Episodes                       []int64
 }
 
-// MarkGiven keeps it from being given again, and counts as a use of the channel's note.
-func (s *Store) MarkGiven(ctx context.Context, now time.Time, given Given) error {
+// MarkRecalled keeps it from being given again, and counts as a use of the channel's note.
+func (s *Store) MarkRecalled(ctx context.Context, now time.Time, given Recalled) error {
 	return s.transact(ctx, now, func(t *tx) {
 		const mark = "INSERT OR IGNORE INTO recalled (conversation, what, at) VALUES (?, CAST(? AS TEXT), ?)"
 		for _, id := range given.Episodes {

@@ -49,7 +49,7 @@ func (t *tx) finish(id message.ID, outcome message.Outcome) {
 	t.touch(to.persona)
 	t.step(id, describe(outcome))
 	if to.IsOwed(outcome) {
-		t.post(to, Answer, outcome)
+		t.addToOutbox(to, Answer, outcome)
 	}
 }
 
@@ -58,14 +58,14 @@ func (t *tx) followUp(id message.ID, outcome message.Outcome) {
 	to := t.addresseeOf(id)
 	outcome = to.Outcome(outcome)
 	if !outcome.Silent() {
-		t.post(to, Later, outcome)
+		t.addToOutbox(to, Later, outcome)
 	}
 	t.step(id, "a later turn was "+describe(outcome))
 }
 
-// post adds an outcome to the outbox, and reports whether it is new. Only one for a persona is left unsent:
+// addToOutbox adds an outcome to the outbox, and reports whether it is new. Only one for a persona is left unsent:
 // the terminal finds its own in the history, and a chat's becomes a post of the persona's bot.
-func (t *tx) post(to addressee, kind PostKind, outcome message.Outcome) bool {
+func (t *tx) addToOutbox(to addressee, kind OutboxKind, outcome message.Outcome) bool {
 	if to.Origin.Route == message.Nowhere {
 		return false
 	}
@@ -76,7 +76,7 @@ func (t *tx) post(to addressee, kind PostKind, outcome message.Outcome) bool {
 	}
 	t.touch(to.persona)
 	if text := to.ChatText(outcome); text != "" {
-		t.say(Saying{Kind: KindOfAnswer(to.Origin.Route), Persona: to.persona, Message: to.id, Asker: to.asker, Post: chat.Post{
+		t.enqueuePost(OutboundPost{Kind: KindOfAnswer(to.Origin.Route), Persona: to.persona, Message: to.id, Asker: to.asker, Post: chat.Post{
 			Place: to.Origin.Place(), ReplyTo: to.chatID, Text: text,
 		}})
 	}

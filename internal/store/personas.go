@@ -28,9 +28,9 @@ func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 	return checkpoint, err
 }
 
-// Tickets returns a persona's queued messages after a sequence number.
-func (s *Store) Tickets(ctx context.Context, name string, after int64) ([]persona.Ticket, error) {
-	fields := func(t *persona.Ticket) []any {
+// QueuedMessages returns a persona's queued messages after a sequence number.
+func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([]persona.QueuedMessage, error) {
+	fields := func(t *persona.QueuedMessage) []any {
 		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Thread, &t.Unprompted}
 	}
 	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes, conversation_key,
@@ -79,13 +79,13 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.followUp(effect.Serves, effect.Outcome)
 	case persona.Fired:
 		t.addRun(name, effect.Job, Run{Kind: InSession, Due: time.UnixMilli(t.now), Message: effect.ID, Prompt: effect.Job.Prompt})
-	case persona.Delegate:
+	case persona.ScheduleJobs:
 		t.setJobs(name, cron.FromSession, effect.Jobs)
 	case persona.Asked:
-		t.ask(name, effect)
+		t.postRequest(name, effect)
 	case persona.Settled:
 		t.settle(effect)
-	case persona.News:
+	case persona.Notice:
 		t.alert(name, name+effect.Text)
 	case persona.Bound:
 		t.exec("REPLACE INTO conversations (persona, key, id, harness) VALUES (?, ?, ?, ?)", name, effect.Thread, effect.Conversation, effect.Harness)

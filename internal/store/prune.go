@@ -99,7 +99,7 @@ func (s *Store) horizon(ctx context.Context, limit int64, configured map[place.S
 		}
 		for _, bot := range bots {
 			if slices.Contains(personas, bot.Persona) {
-				limit = min(limit, bot.Mark.UnixMilli())
+				limit = min(limit, bot.SyncedUntil.UnixMilli())
 			}
 		}
 	}

@@ -47,10 +47,10 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 	execute(t, path, `WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 500)
 		INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address, serves, chain, hops, parent, answer_to, sent_at, text)
 		SELECT i, i, 'pm', 'failed', '', '', '', '', '', '', 0, '', '', 5, '' FROM n`)
-	for id, state := range map[string]store.SayingState{"posted": store.Posted, "waiting": store.Unsaid} {
-		saying := store.Saying{Post: chat.Post{ID: id}, State: state}
-		require.NoError(t, db.Say(ctx, longAgo, saying))
-		require.NoError(t, db.EndSaying(ctx, longAgo, saying, store.Ending{}))
+	for id, state := range map[string]store.OutboundState{"posted": store.Posted, "waiting": store.Pending} {
+		saying := store.OutboundPost{Post: chat.Post{ID: id}, State: state}
+		require.NoError(t, db.EnqueuePost(ctx, longAgo, saying))
+		require.NoError(t, db.EndPost(ctx, longAgo, saying, store.PostResult{}))
 	}
 
 	require.NoError(t, db.Prune(ctx, today, aMonth))
@@ -64,9 +64,9 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 	steps, err := db.Steps(ctx, "old")
 	require.NoError(t, err)
 	assert.Empty(t, steps)
-	_, err = db.Saying(ctx, "posted")
+	_, err = db.OutboundPost(ctx, "posted")
 	require.ErrorIs(t, err, store.ErrNotFound)
-	_, err = db.Saying(ctx, "waiting")
+	_, err = db.OutboundPost(ctx, "waiting")
 	require.NoError(t, err)
 }
 
@@ -92,9 +92,9 @@ func TestPruningKeepsTheFailuresOfAJobThatExists(t *testing.T) {
 	run("removed", "", failed)
 	run("once", cron.OneShotDone, failed)
 	run("redone", cron.OneShotDone, failed, answered, failed)
-	for heads, _ := db.Unsaid(ctx); len(heads) > 0; heads, _ = db.Unsaid(ctx) {
+	for heads, _ := db.PendingPosts(ctx); len(heads) > 0; heads, _ = db.PendingPosts(ctx) {
 		heads[0].State = store.Dropped
-		require.NoError(t, db.EndSaying(ctx, due, heads[0], store.Ending{}))
+		require.NoError(t, db.EndPost(ctx, due, heads[0], store.PostResult{}))
 	}
 
 	require.NoError(t, db.Prune(ctx, today, aMonth))
@@ -116,17 +116,17 @@ func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	ctx := t.Context()
 	in := place.Place{Service: place.Slack, Channel: "C1", Thread: "1.1"}
 	hear := func(key string, at time.Time) bool {
-		added, err := db.Hear(ctx, at, store.Heard{By: "pm", Heard: chat.Heard{Key: key, Place: in, At: at, Text: key}})
+		added, err := db.Receive(ctx, at, store.Inbound{By: "pm", Inbound: chat.Inbound{Key: key, Place: in, At: at, Text: key}})
 		require.NoError(t, err)
 		return added
 	}
-	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "pm", Mark: longAgo}))
-	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "removed", Mark: longAgo.Add(-9 * day)}))
+	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "pm", SyncedUntil: longAgo}))
+	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "removed", SyncedUntil: longAgo.Add(-9 * day)}))
 	hear("before the mark", longAgo.Add(-day))
 	hear("after the mark", longAgo.Add(day))
-	taken, err := db.Pending(ctx)
+	taken, err := db.PendingInbound(ctx)
 	require.NoError(t, err)
-	require.NoError(t, db.Take(ctx, longAgo, store.Intake{Heard: taken, Owner: "pm"}))
+	require.NoError(t, db.Ingest(ctx, longAgo, store.Ingestion{Heard: taken, Owner: "pm"}))
 	hear("pending", longAgo.Add(-day))
 
 	keep := aMonth
@@ -144,6 +144,6 @@ func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	bots, err := db.Bots(ctx, place.Slack)
 	require.NoError(t, err)
 	for _, bot := range bots {
-		assert.True(t, bot.Mark.Equal(longAgo), bot.Persona)
+		assert.True(t, bot.SyncedUntil.Equal(longAgo), bot.Persona)
 	}
 }

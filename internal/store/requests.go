@@ -9,8 +9,8 @@ import (
 	"pantheon/internal/persona"
 )
 
-// ask has a bot put a request for permission to an owner.
-func (t *tx) ask(name string, asked persona.Asked) {
+// postRequest has a bot put a request for permission to an owner.
+func (t *tx) postRequest(name string, asked persona.Asked) {
 	to := t.addresseeOf(asked.Serves)
 	if to.Origin.Route == message.ToReport {
 		row := t.sql.QueryRowContext(t.ctx, "SELECT EXISTS (SELECT 1 FROM messages WHERE scope = ? AND sender_role = ?)", to.Scope, message.Owner)
@@ -20,10 +20,10 @@ func (t *tx) ask(name string, asked persona.Asked) {
 	if to.SeesRequests() {
 		post = chat.Post{Place: to.Origin.Place(), ReplyTo: to.chatID}
 	}
-	for _, card := range asked.Request.Cards(name) {
+	for _, card := range asked.Request.Prompts(name) {
 		post.Text = card.Text
 		post.Buttons = card.Buttons
-		t.say(Saying{Kind: Ask, Persona: name, Message: asked.Serves, Request: asked.Request.ID, Post: post})
+		t.enqueuePost(OutboundPost{Kind: Ask, Persona: name, Message: asked.Serves, Request: asked.Request.ID, Post: post})
 	}
 	t.step(asked.Serves, "asked for leave to use "+asked.Request.Tool+", as request "+asked.Request.ID)
 }
@@ -31,21 +31,21 @@ func (t *tx) ask(name string, asked persona.Asked) {
 // settle takes the buttons away from what may have been posted, and drops the rest.
 func (t *tx) settle(settled persona.Settled) {
 	id, outcome := settled.Request.ID, settled.Decision.Outcome()
-	t.exec("UPDATE sayings SET state = ? WHERE request = ? AND state = ? AND part = 0 AND NOT unsure", Dropped, id, Unsaid)
-	cards, err := collect(t.ctx, t.sql, sayingFields, selectSayings+"WHERE request = ? AND request != '' AND state IN (?, ?) ORDER BY seq", id, Unsaid, Posted)
+	t.exec("UPDATE sayings SET state = ? WHERE request = ? AND state = ? AND part = 0 AND NOT unsure", Dropped, id, Pending)
+	cards, err := collect(t.ctx, t.sql, outboundFields, selectOutbound+"WHERE request = ? AND request != '' AND state IN (?, ?) ORDER BY seq", id, Pending, Posted)
 	t.err = cmp.Or(t.err, err)
 	for i, card := range cards {
-		next := Saying{Kind: Notice, Persona: card.Persona, Post: chat.Post{Place: card.Place, ReplyTo: card.ReplyTo}}
+		next := OutboundPost{Kind: Notice, Persona: card.Persona, Post: chat.Post{Place: card.Place, ReplyTo: card.ReplyTo}}
 		if len(card.Buttons) > 0 {
 			edit := next
 			edit.Replaces, edit.Text = card.ID, card.Text+"\n\n"+message.Notice(outcome)
-			t.say(edit)
+			t.enqueuePost(edit)
 		}
 		if i == len(cards)-1 {
 			t.step(card.Message, "request "+id+": "+outcome)
 			// An edit notifies nobody.
 			if next.Text = message.Notice(card.Persona + "'s request to use " + settled.Request.Tool + " has lapsed. " + outcome); settled.Decision.Verdict == approval.TimedOut {
-				t.say(next)
+				t.enqueuePost(next)
 			}
 		}
 	}

@@ -97,8 +97,8 @@ func (t *tx) addRun(persona string, job cron.Job, run Run) {
 			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: cron.MessageText(run.Prompt),
 		})
 	}
-	if added && job.Once() && !job.Owed && run.Kind != Manual {
-		t.spend(persona, job, run.Due)
+	if added && job.Once() && !job.Missed && run.Kind != Manual {
+		t.markOneShotDone(persona, job, run.Due)
 	}
 }
 

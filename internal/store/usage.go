@@ -8,21 +8,21 @@ import (
 	"pantheon/internal/agent"
 )
 
-// Reading is how far a transcript has been counted, and its last reply.
-type Reading struct {
+// TranscriptCursor is how far a transcript has been counted, and its last reply.
+type TranscriptCursor struct {
 	agent.Bookmark
-	Last agent.Spending
+	Last agent.Usage
 }
 
-// Reading returns a transcript's. It is zero for a new one.
-func (s *Store) Reading(ctx context.Context, path string) (Reading, error) {
-	readings, err := collect(ctx, s.db, func(r *Reading) []any { return []any{&r.Offset, &r.Reply, &r.Last.Tokens, &r.Last.Window} },
+// TranscriptCursor returns a transcript's. It is zero for a new one.
+func (s *Store) TranscriptCursor(ctx context.Context, path string) (TranscriptCursor, error) {
+	readings, err := collect(ctx, s.db, func(r *TranscriptCursor) []any { return []any{&r.Offset, &r.Reply, &r.Last.Tokens, &r.Last.Window} },
 		"SELECT position, reply, tokens, room FROM transcripts WHERE path = ?", path)
 	return cmp.Or(readings...), err
 }
 
 // Count adds replies to their days in a zone, and moves the transcript's reading on.
-func (s *Store) Count(ctx context.Context, persona, path string, reading Reading, replies []agent.Spending, zone *time.Location) error {
+func (s *Store) Count(ctx context.Context, persona, path string, reading TranscriptCursor, replies []agent.Usage, zone *time.Location) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		days := map[string]int{}
 		for _, reply := range replies {

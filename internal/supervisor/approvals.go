@@ -101,11 +101,11 @@ func (r removeRuleRequest) perform(ctx context.Context, l *loop) (control.Done, 
 
 // writeApprovals keeps the file current through which a decision reaches the hook that waits for it.
 func (l *loop) writeApprovals() error {
-	approvals := l.State.Board()
+	approvals := l.State.ApprovalState()
 	if reflect.DeepEqual(approvals, l.approvals) {
 		return nil
 	}
-	if err := l.folder.Board().Write(approvals); err != nil {
+	if err := l.folder.Approvals().Write(approvals); err != nil {
 		return err
 	}
 	l.approvals = approvals

@@ -35,7 +35,7 @@ func (l *loop) capture(ctx context.Context) error {
 	if err := l.tellOfLoginExpiry(ctx, captured.View.LoginExpiry); err != nil {
 		return err
 	}
-	if captured.View.Pulse != l.view.Pulse {
+	if captured.View.ScreenHash != l.view.ScreenHash {
 		l.markActive()
 	}
 	l.view = captured.View
@@ -43,8 +43,8 @@ func (l *loop) capture(ctx context.Context) error {
 	return l.apply(ctx, captured)
 }
 
-func (l *loop) readPane(ctx context.Context) persona.Looked {
-	captured := persona.Looked{At: l.now()}
+func (l *loop) readPane(ctx context.Context) persona.Captured {
+	captured := persona.Captured{At: l.now()}
 	// This comes before the screen, so that the screen is as new as the keys that the agent has read.
 	captured.Unread = proc.Unread(l.runner.Terminal) || l.runner.Agent.Stopped()
 	captured.EndedHooks = l.endedHooks()
@@ -57,7 +57,7 @@ func (l *loop) readPane(ctx context.Context) persona.Looked {
 		l.runner.Server.Signal(syscall.SIGUSR1) // tmux then makes its socket again, if that was deleted
 		return captured
 	}
-	captured.View = l.runningAgent().Look(session, agent.Capture{
+	captured.View = l.runningAgent().ReadScreen(session, agent.Capture{
 		Text:         snapshot.Text,
 		Title:        snapshot.Title,
 		Cursor:       agent.Cursor{X: snapshot.CursorX, Y: snapshot.CursorY},
@@ -81,7 +81,7 @@ func (l *loop) session() agent.Session {
 		Dir:               l.desired.spec.Dir,
 		Env:               l.desired.env,
 		Background:        l.State.Background(),
-		Pasted:            l.prepared.Pasted,
+		Pasted:            l.pendingPaste.Pasted,
 		Keymaps:           l.State.Keymaps,
 		Overflowed:        l.State.Overflowed(),
 	}

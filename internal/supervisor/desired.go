@@ -50,7 +50,7 @@ type desired struct {
 	program         versions.Choice
 
 	jobs     heartbeat.Settings
-	jobShell *job.Place
+	jobShell *job.Shell
 
 	spec        home.Spec
 	specIsStale bool
@@ -78,7 +78,7 @@ func (l *loop) configured() persona.Configured {
 		NoStash:       !traits.Stashes,
 		AgentVersion:  d.program.Version,
 		Unproven:      !d.program.Proven,
-		Size:          l.memoryUse(),
+		MemoryUse:     l.memoryUse(),
 		Login:         d.login.Stamp,
 		Stagger:       l.stagger(),
 		Day:           d.day,

@@ -38,8 +38,8 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 		l.jobsChanged.Store(true) // the message may have been a job's run
 	case persona.Called:
 		l.logCall(effect)
-	case persona.Bound, persona.Delegate, persona.Fired, persona.FollowedUp, persona.Forgot,
-		persona.News, persona.Noted, persona.Remembered, persona.Remind, persona.TurnEnded:
+	case persona.Bound, persona.ScheduleJobs, persona.Fired, persona.FollowedUp, persona.Forgot,
+		persona.Notice, persona.Noted, persona.Remembered, persona.Remind, persona.TurnEnded:
 		// The store has recorded these, and there is nothing more to do.
 	default:
 		return fmt.Errorf("nothing handles the effect %T", effect)
@@ -59,11 +59,11 @@ func (l *loop) logCall(call persona.Called) {
 // It does not wait for the store, because the agent's hook is waiting.
 func (l *loop) markRecalled(ctx context.Context, started message.ID) {
 	recalled := l.recalled
-	if recalled.Persona == "" || started != l.prepared.ID {
+	if recalled.Persona == "" || started != l.pendingPaste.ID {
 		return
 	}
 	l.supervisor.running.Go(func() {
-		_ = l.db.MarkGiven(ctx, l.now(), recalled) // at worst, something is recalled twice
+		_ = l.db.MarkRecalled(ctx, l.now(), recalled) // at worst, something is recalled twice
 	})
 }
 

@@ -31,7 +31,7 @@ func (l *loop) apply(ctx context.Context, event persona.Event) error {
 	}
 	l.committedState = string(state)
 	l.markActive()
-	if err := errors.Join(l.closePrepared(), l.writeCrons(), l.writeApprovals()); err != nil {
+	if err := errors.Join(l.closePendingPaste(), l.writeCrons(), l.writeApprovals()); err != nil {
 		return err
 	}
 	for _, effect := range effects {
@@ -63,12 +63,12 @@ func (l *loop) queueNewMessages(ctx context.Context) error {
 	if !l.hasNewMessages.Swap(false) {
 		return nil
 	}
-	tickets, err := l.db.Tickets(ctx, l.name, l.lastSeq)
+	tickets, err := l.db.QueuedMessages(ctx, l.name, l.lastSeq)
 	if err != nil {
 		return err
 	}
 	for _, ticket := range tickets {
-		if err := l.apply(ctx, persona.Arrived{Ticket: ticket}); err != nil {
+		if err := l.apply(ctx, persona.MessageQueued{Ticket: ticket}); err != nil {
 			return err
 		}
 		l.lastSeq = ticket.Seq
@@ -101,18 +101,18 @@ func (l *loop) drainSpool(ctx context.Context) error {
 }
 
 // applyHook applies one event of the spool, and removes it.
-func (l *loop) applyHook(ctx context.Context, id string, runner persona.Observed) error {
+func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerChanged) error {
 	event, err := l.spool.Read(id)
 	if err != nil {
 		l.log.Warn("dropped a damaged hook event", "error", err)
 	}
 	if event.Launch == runner.Launch && event.Launch != l.State.Launch {
-		started := persona.Observed{Launch: event.Launch, Process: persona.Starting, Quit: runner.Quit}
+		started := persona.RunnerChanged{Launch: event.Launch, Process: persona.Starting, Quit: runner.Quit}
 		if err := l.applyRunner(ctx, started); err != nil {
 			return err
 		}
 	}
-	fired := persona.Reported{Event: event}
+	fired := persona.HookFired{Event: event}
 	if event.Kind == agent.Opened {
 		if fired.Known, err = l.db.BindingOf(ctx, l.name, event.Conversation); err != nil {
 			return err
@@ -126,7 +126,7 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.Observed
 }
 
 // applyRunner first saves what a process that has ended had written in its last turn.
-func (l *loop) applyRunner(ctx context.Context, runner persona.Observed) error {
+func (l *loop) applyRunner(ctx context.Context, runner persona.RunnerChanged) error {
 	if runner.Launch != l.State.Launch || !runner.Process.Live() {
 		if err := l.readTurn(ctx); err != nil {
 			return err
@@ -146,7 +146,7 @@ func (l *loop) readTurn(ctx context.Context) error {
 }
 
 // readRunnerAndSpool returns both as of one moment: it reads again if the runner has changed while the spool was listed.
-func (l *loop) readRunnerAndSpool() (persona.Observed, []string, error) {
+func (l *loop) readRunnerAndSpool() (persona.RunnerChanged, []string, error) {
 	for {
 		l.syncedAt = l.now()
 		runner := l.readRunner()
@@ -157,9 +157,9 @@ func (l *loop) readRunnerAndSpool() (persona.Observed, []string, error) {
 	}
 }
 
-func (l *loop) readRunner() persona.Observed {
+func (l *loop) readRunner() persona.RunnerChanged {
 	l.runner, _ = l.folder.Run().Read() // a new runner replaces a damaged report
-	runner := persona.Observed{Launch: l.runner.Launch, Process: persona.Starting, Quit: l.runner.Quit}
+	runner := persona.RunnerChanged{Launch: l.runner.Launch, Process: persona.Starting, Quit: l.runner.Quit}
 	if !l.runner.Runner.Alive() {
 		runner.Process = persona.Absent
 	} else if l.runner.Exit != nil {
@@ -168,7 +168,7 @@ func (l *loop) readRunner() persona.Observed {
 	return runner
 }
 
-func (l *loop) logLaunch(runner persona.Observed) {
+func (l *loop) logLaunch(runner persona.RunnerChanged) {
 	exit := l.runner.Exit
 	switch {
 	case runner.Process.Live():

@@ -142,7 +142,7 @@ func (f *fixture) breakSpool(name string) (repair func()) {
 // fakeAgent is Claude Code's adapter, but reads a fakePane's screen: its text is the input box, and its title the running turn.
 type fakeAgent struct{ claude.Agent }
 
-func (fakeAgent) Look(_ agent.Session, capture agent.Capture) agent.View {
+func (fakeAgent) ReadScreen(_ agent.Session, capture agent.Capture) agent.View {
 	view := agent.View{Screen: agent.Prompt, Activity: agent.Idle, Content: capture.Text}
 	if capture.Text != "" {
 		view.Box = agent.Own

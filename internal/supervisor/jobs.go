@@ -93,10 +93,10 @@ func (r removeJobRequest) perform(ctx context.Context, l *loop) (control.Done, e
 }
 
 // JobShell returns where a persona's `when` commands run. It reports false while none of its jobs may run.
-func (s *Supervisor) JobShell(name string) (job.Place, bool) {
+func (s *Supervisor) JobShell(name string) (job.Shell, bool) {
 	shell := s.loopOf(name).published.Load().jobShell
 	if shell == nil {
-		return job.Place{}, false
+		return job.Shell{}, false
 	}
 	return *shell, true
 }
@@ -138,7 +138,7 @@ func (l *loop) refreshJobs(ctx context.Context, configChanged bool) error {
 // declareJobs gives each configured job to the heartbeat if it runs in the session, and to the scheduler otherwise.
 func (l *loop) declareJobs(ctx context.Context) error {
 	d, p := &l.desired, l.desired.persona
-	d.jobShell = &job.Place{Dir: p.Workspace, Env: launch.EnvList(d.env)}
+	d.jobShell = &job.Shell{Dir: p.Workspace, Env: launch.EnvList(d.env)}
 	d.jobs = heartbeat.Settings{Adopt: p.AdoptJobs, Timezone: p.Timezone, ReportTo: p.ReportTo}
 	var scheduled []cron.Job
 	for _, entry := range p.Jobs {

@@ -69,11 +69,11 @@ type loop struct {
 	statusBar  string
 
 	// These are copies of the files that the hook reads.
-	prepared  home.Prepared
-	crons     home.Crons
-	approvals approval.Board
+	pendingPaste home.PendingPaste
+	crons        home.Crons
+	approvals    approval.State
 	// recalled is what memory has added to the message that is on its way.
-	recalled store.Given
+	recalled store.Recalled
 }
 
 func newLoop(s *Supervisor, name string) *loop {
@@ -162,9 +162,9 @@ func (l *loop) load(ctx context.Context) error {
 	l.lastSeq = 0
 	l.hasNewMessages.Store(true)
 	l.desired = desired{}
-	l.approvals = approval.Board{}
-	l.prepared, _ = l.folder.Prepared().Read() // without it, a paste in the box is taken for a draft
-	l.crons, _ = l.folder.Crons().Read()       // it is written again if it differs
+	l.approvals = approval.State{}
+	l.pendingPaste, _ = l.folder.PendingPaste().Read() // without it, a paste in the box is taken for a draft
+	l.crons, _ = l.folder.Crons().Read()               // it is written again if it differs
 	if err := l.folder.Create(); err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (l *loop) load(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.closePrepared()
+	return l.closePendingPaste()
 }
 
 // round does everything that is due, once.

@@ -14,7 +14,7 @@ import (
 )
 
 // paste puts a message, a prompt of Pantheon's own or a slash command into the agent's input box.
-func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
+func (l *loop) paste(ctx context.Context, ticket persona.QueuedMessage) error {
 	if ticket.Command != "" {
 		return l.pasteSlashCommand(ctx, ticket)
 	}
@@ -27,10 +27,10 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 		file = "" // the persona has no tool to read a file with
 	}
 	envelope := message.Envelope(m, l.now().In(l.zone()), file)
-	prepared := home.Prepared{
+	prepared := home.PendingPaste{
 		ID:       m.ID,
 		Open:     true,
-		Pasted:   l.runningAgent().Defuse(envelope),
+		Pasted:   l.runningAgent().Escape(envelope),
 		Original: m.Text,
 		Trusted:  m.From.Role == message.Owner || !ticket.Stored(),
 	}
@@ -40,11 +40,11 @@ func (l *loop) paste(ctx context.Context, ticket persona.Ticket) error {
 			return fmt.Errorf("write the inbox: %w", err)
 		}
 	}
-	return l.pastePrepared(ctx, prepared)
+	return l.pastePending(ctx, prepared)
 }
 
 // pasteSlashCommand starts a new conversation for a thread that has none to resume.
-func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.Ticket) error {
+func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.QueuedMessage) error {
 	command := ticket.Command
 	kind := l.runningAgent()
 	var argument string
@@ -58,33 +58,33 @@ func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.Ticket) err
 		}
 	}
 	if command == agent.Reconnect && kind.Traits().ReconnectsByName(l.agentVersion()) {
-		argument = l.State.ServerToMend()
+		argument = l.State.ServerToReconnect()
 	}
 	l.log.Info("giving the agent a command", "command", command)
-	return l.pastePrepared(ctx, home.Prepared{ID: ticket.ID, Pasted: kind.Type(command, argument)})
+	return l.pastePending(ctx, home.PendingPaste{ID: ticket.ID, Pasted: kind.Type(command, argument)})
 }
 
-// pastePrepared writes the file first, because the hook lets only a prompt that matches it pass as a message.
-func (l *loop) pastePrepared(ctx context.Context, prepared home.Prepared) error {
-	if err := l.folder.Prepared().Write(prepared); err != nil {
+// pastePending writes the file first, because the hook lets only a prompt that matches it pass as a message.
+func (l *loop) pastePending(ctx context.Context, prepared home.PendingPaste) error {
+	if err := l.folder.PendingPaste().Write(prepared); err != nil {
 		return err
 	}
-	l.prepared = prepared
+	l.pendingPaste = prepared
 	l.typeIn(ctx, "paste", func(ctx context.Context) error { return l.terminal().Paste(ctx, prepared.Pasted) })
 	return nil
 }
 
-// closePrepared has the hook refuse the latest paste once its delivery is over.
-func (l *loop) closePrepared() error {
-	if !l.prepared.Open || l.prepared.ID == l.State.Delivery.Ticket.ID {
+// closePendingPaste has the hook refuse the latest paste once its delivery is over.
+func (l *loop) closePendingPaste() error {
+	if !l.pendingPaste.Open || l.pendingPaste.ID == l.State.Delivery.Ticket.ID {
 		return nil
 	}
-	l.prepared.Open = false
-	l.prepared.Original = ""
-	return l.folder.Prepared().Write(l.prepared)
+	l.pendingPaste.Open = false
+	l.pendingPaste.Original = ""
+	return l.folder.PendingPaste().Write(l.pendingPaste)
 }
 
-func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Message, error) {
+func (l *loop) messageOf(ctx context.Context, ticket persona.QueuedMessage) (message.Message, error) {
 	if !ticket.Stored() {
 		return message.Message{ID: ticket.ID, From: message.Pantheon, Text: l.ownPrompt(ticket), SentAt: l.now()}, nil
 	}
@@ -97,7 +97,7 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.Ticket) (message.Me
 }
 
 // ownPrompt returns the text of a prompt that Pantheon itself sends.
-func (l *loop) ownPrompt(ticket persona.Ticket) string {
+func (l *loop) ownPrompt(ticket persona.QueuedMessage) string {
 	switch {
 	case ticket.IsInit():
 		l.log.Info("applying the harness")

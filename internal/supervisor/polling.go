@@ -33,7 +33,7 @@ func (l *loop) isIdle(report persona.Report) bool {
 		return true
 	}
 	nothingWaits := report.Queued == 0 && len(report.Holds) == 0 && len(l.warnings) == 0
-	return report.Status == persona.StatusIdle && nothingWaits && !l.attached && l.State.Resting(l.now())
+	return report.Status == persona.StatusIdle && nothingWaits && !l.attached && l.State.IsQuiet(l.now())
 }
 
 // pollInterval stretches the usual interval to the idle time divided by divisor, up to the slowest one.
@@ -46,7 +46,7 @@ func (l *loop) pollInterval(usual time.Duration, divisor int, slowest time.Durat
 }
 
 func (l *loop) untilCapture() time.Duration {
-	return l.pollInterval(l.State.LookAfter(l.now()), 3, slowestCapture) - l.since(l.capturedAt)
+	return l.pollInterval(l.State.CaptureAfter(l.now()), 3, slowestCapture) - l.since(l.capturedAt)
 }
 
 func (l *loop) untilRound() time.Duration {

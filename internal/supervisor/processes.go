@@ -21,7 +21,7 @@ type memorySample struct {
 }
 
 // memoryUse compares the agent's memory with its limit. It measures again when a sample is due.
-func (l *loop) memoryUse() persona.Size {
+func (l *loop) memoryUse() persona.MemoryUse {
 	if l.memory.launch != l.runner.Launch || !l.State.Process.Live() {
 		l.memory = memorySample{launch: l.runner.Launch, at: l.now()}
 	} else if l.since(l.memory.at) >= l.pollInterval(sampleInterval, 3, slowestSample) {
@@ -31,11 +31,11 @@ func (l *loop) memoryUse() persona.Size {
 	limit := l.desired.persona.Limits.Memory
 	switch {
 	case limit == 0 || l.memory.bytes <= limit:
-		return persona.Fits
+		return persona.UnderLimit
 	case l.memory.bytes <= 2*limit:
-		return persona.Large
+		return persona.OverLimit
 	}
-	return persona.Huge
+	return persona.DoubleLimit
 }
 
 // resumeOwnProcesses continues tmux and the runner if a signal has stopped them, which nobody does on purpose.

@@ -55,12 +55,12 @@ func (l *loop) recallWorkItems(ctx context.Context, m message.Message, access me
 
 // recallMemories returns the channel's note and the best episodes, and notes them in l.recalled.
 func (l *loop) recallMemories(ctx context.Context, m message.Message, access memory.Access) ([]string, error) {
-	l.recalled = store.Given{}
+	l.recalled = store.Recalled{}
 	if !l.desired.persona.Memory {
 		return nil, nil
 	}
 	conversation, channel := l.State.Conversation, memory.NoteChannel(m)
-	l.recalled = store.Given{Persona: l.name, Conversation: conversation, Channel: channel}
+	l.recalled = store.Recalled{Persona: l.name, Conversation: conversation, Channel: channel}
 	note, err := l.db.Note(ctx, l.now(), l.name, channel, conversation)
 	if err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ type report struct {
 	hasNote      bool
 	checkingJobs bool
 	// jobShell is nil while no job may run.
-	jobShell *job.Place
+	jobShell *job.Shell
 }
 
 // canAnswer reports whether a prompt would get an answer soon.
@@ -80,8 +80,8 @@ func (l *loop) publish() {
 		requests:     l.State.OpenRequests(),
 		rules:        slices.Clone(l.State.Always),
 		inThread:     l.State.Thread != "",
-		writingNote:  l.State.Leaving(),
-		hasNote:      l.State.Note.Text != "" && l.State.NoteToPass() == "",
+		writingNote:  l.State.WritingNote(),
+		hasNote:      l.State.HandOverNote.Text != "" && l.State.NoteToPass() == "",
 		checkingJobs: l.State.Checking(),
 	}
 	if l.State.Process.Live() {

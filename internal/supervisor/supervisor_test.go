@@ -128,7 +128,7 @@ func TestAStuckLoopHoldsUpNoOtherPersonasApproval(t *testing.T) {
 		_, err = f.Decide(t.Context(), "owner", approval.Reply{Request: "r1", Verdict: approval.Deny})
 		require.ErrorContains(t, err, `no request "r1" is open`)
 		assert.Zero(t, time.Since(began))
-		decisions, err := cto.folder.Board().Read()
+		decisions, err := cto.folder.Approvals().Read()
 		require.NoError(t, err)
 		assert.Equal(t, approval.Allow, decisions.Decisions["r1"].Verdict)
 	})

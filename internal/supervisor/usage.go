@@ -69,18 +69,18 @@ func (s *Supervisor) Usage(ctx context.Context, name string) (control.Usage, err
 }
 
 // countTranscript counts a conversation's file and those of its subagents. It returns the cursor of the conversation's own file.
-func (s *Supervisor) countTranscript(ctx context.Context, name string, kind agent.Agent, transcript string) (store.Reading, error) {
-	var own store.Reading
+func (s *Supervisor) countTranscript(ctx context.Context, name string, kind agent.Agent, transcript string) (store.TranscriptCursor, error) {
+	var own store.TranscriptCursor
 	if transcript == "" || kind == nil {
 		return own, nil
 	}
 	for i, path := range kind.Transcripts(transcript) {
-		cursor, err := s.Store.Reading(ctx, path)
+		cursor, err := s.Store.TranscriptCursor(ctx, path)
 		if err != nil {
 			return own, err
 		}
-		if replies, next := kind.Spent(path, cursor.Bookmark); len(replies) > 0 {
-			cursor = store.Reading{Bookmark: next, Last: replies[len(replies)-1]}
+		if replies, next := kind.Usage(path, cursor.Bookmark); len(replies) > 0 {
+			cursor = store.TranscriptCursor{Bookmark: next, Last: replies[len(replies)-1]}
 			if err := s.Store.Count(ctx, name, path, cursor, replies, s.Config().Location); err != nil {
 				return own, err
 			}

@@ -53,12 +53,12 @@ func (p people) role(user string) message.Role {
 	return ""
 }
 
-// hear is the one way in. It calls no service, as an acknowledgement is waiting for it.
-func (s *Switchboard) hear(ctx context.Context, l *line, said chat.Heard) error {
+// receive is the one way in. It calls no service, as an acknowledgement is waiting for it.
+func (s *Switchboard) receive(ctx context.Context, l *botConn, said chat.Inbound) error {
 	if said.FromBot || said.User == "" {
 		return nil
 	}
-	heard := store.Heard{Heard: said, By: l.persona}
+	heard := store.Inbound{Inbound: said, By: l.persona}
 	if paired, err := s.pair(ctx, l, heard); paired || err != nil {
 		return err
 	}
@@ -76,9 +76,9 @@ func (s *Switchboard) hear(ctx context.Context, l *line, said chat.Heard) error 
 	if heard.Quoted != nil && !heard.Quoted.FromBot && known.role(heard.Quoted.User) == "" {
 		heard.Quoted = nil
 	}
-	added, err := s.Store.Hear(ctx, time.Now(), heard)
+	added, err := s.Store.Receive(ctx, time.Now(), heard)
 	if added {
-		s.wake.ring()
+		s.wake.notify()
 	}
 	return err
 }
@@ -94,21 +94,21 @@ func (s *Switchboard) NewCode(ctx context.Context) (string, time.Time, error) {
 	return string(code), expires, s.Store.AddCode(ctx, digest(string(code)), expires)
 }
 
-func (s *Switchboard) pair(ctx context.Context, l *line, heard store.Heard) (bool, error) {
+func (s *Switchboard) pair(ctx context.Context, l *botConn, heard store.Inbound) (bool, error) {
 	code := codeText.FindStringSubmatch(heard.Text)
 	if code == nil || !heard.Direct {
 		return false, nil
 	}
-	welcome := store.Saying{Kind: store.Notice, Persona: l.persona, Post: chat.Post{
-		Place: heard.Place.Outside(), Text: message.Notice(fmt.Sprintf("You are now an owner. Write here to talk to %s.", l.persona)),
+	welcome := store.OutboundPost{Kind: store.Notice, Persona: l.persona, Post: chat.Post{
+		Place: heard.Place.WithoutThread(), Text: message.Notice(fmt.Sprintf("You are now an owner. Write here to talk to %s.", l.persona)),
 	}}
 	paired, err := s.Store.Pair(ctx, time.Now(), digest(strings.ToUpper(code[1])), heard, welcome)
 	if paired {
 		l.log.Info("paired an owner", "user", heard.User)
-		l.posts.ring()
+		l.posts.notify()
 		s.running.Go(func() {
 			// The name only makes a list easier to read.
-			_ = s.Store.NamePairing(ctx, l.service, heard.User, message.SafeName(l.bot.Read(ctx, heard.Heard).Speaker))
+			_ = s.Store.NamePairing(ctx, l.service, heard.User, message.SafeName(l.bot.Read(ctx, heard.Inbound).Speaker))
 		})
 	}
 	return paired, err

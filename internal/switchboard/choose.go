@@ -11,7 +11,7 @@ import (
 	"pantheon/internal/switchboard/route"
 )
 
-func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choice, error) {
+func (in *ingestion) choose(ctx context.Context, reading chat.PlainText) (route.Choice, error) {
 	choice, reachable, err := in.applyRules(ctx, reading)
 	if choice.Rule == route.Router && len(reachable) > 0 {
 		choice.To = []string{in.askRouter(ctx, in.config.Chats[in.service].DefaultPersona, reachable, choice.Text)}
@@ -20,9 +20,9 @@ func (in *intake) choose(ctx context.Context, reading chat.Reading) (route.Choic
 }
 
 // applyRules also returns the personas that the router may choose from.
-func (in *intake) applyRules(ctx context.Context, reading chat.Reading) (route.Choice, []config.Persona, error) {
+func (in *ingestion) applyRules(ctx context.Context, reading chat.PlainText) (route.Choice, []config.Persona, error) {
 	settings := in.config.Chats[in.service]
-	owner, err := in.board.Store.ThreadOwner(ctx, in.Place)
+	owner, err := in.sb.Store.ThreadOwner(ctx, in.Place)
 	in.owned = owner != ""
 	m := route.Message{
 		Text: reading.Text, Mentions: in.Mentions, ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
@@ -37,7 +37,7 @@ func (in *intake) applyRules(ctx context.Context, reading chat.Reading) (route.C
 	var personas []route.Persona
 	var reachable []config.Persona
 	for _, p := range in.config.Personas {
-		known := route.Persona{Name: p.Name, DisplayName: p.DisplayName, Overhears: slices.Contains(p.AutoChannels, in.Place.Outside())}
+		known := route.Persona{Name: p.Name, DisplayName: p.DisplayName, Overhears: slices.Contains(p.AutoChannels, in.Place.WithoutThread())}
 		i := slices.IndexFunc(in.bots, func(bot store.Bot) bool { return bot.Persona == p.Name })
 		// A persona on its agent's own plugin gets its messages from there.
 		if bot, has := p.Bot(in.service); has && !bot.SendOnly && i >= 0 {
@@ -53,15 +53,15 @@ func (in *intake) applyRules(ctx context.Context, reading chat.Reading) (route.C
 	return choice, reachable, err
 }
 
-func (in *intake) askRouter(ctx context.Context, preferred string, among []config.Persona, text string) string {
+func (in *ingestion) askRouter(ctx context.Context, preferred string, among []config.Persona, text string) string {
 	fallback := among[max(slices.IndexFunc(among, func(p config.Persona) bool { return p.Name == preferred }), 0)]
 	if len(among) == 1 || text == "" {
 		return fallback.Name
 	}
 	through, _ := in.config.Router(fallback) // the configuration has checked that there is one
-	name, err := in.board.AskRouter(ctx, through, among, text)
+	name, err := in.sb.AskRouter(ctx, through, among, text)
 	if err != nil {
-		in.board.Log.Warn("the router failed, so the default persona answers", "persona", fallback.Name, "error", err)
+		in.sb.Log.Warn("the router failed, so the default persona answers", "persona", fallback.Name, "error", err)
 		return fallback.Name
 	}
 	return name

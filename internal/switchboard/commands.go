@@ -17,7 +17,7 @@ const staleAfter = 2 * time.Minute
 
 // prepareCommand reports whether the message is for Pantheon itself. It is
 // stored as taken before it is carried out, so that it never is twice.
-func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (bool, error) {
+func (in *ingestion) prepareCommand(ctx context.Context, reading chat.PlainText) (bool, error) {
 	parsed, isCommand := command.Pressed(in.Button)
 	if in.Button == "" {
 		choice, _, err := in.applyRules(ctx, reading)
@@ -37,7 +37,7 @@ func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (boo
 	case !isCommand:
 	case in.people.role(in.User) != message.Owner:
 		in.notify(in.By, "Only an owner can do that.")
-	case in.board.Now().Sub(in.At) > staleAfter:
+	case in.sb.Now().Sub(in.At) > staleAfter:
 		in.notify(in.By, "That command was not carried out, as it was sent while Pantheon could not hear. Send it again if you still want it.")
 	default:
 		if in.command = &parsed; parsed.Receipt() != "" {
@@ -47,13 +47,13 @@ func (in *intake) prepareCommand(ctx context.Context, reading chat.Reading) (boo
 	return true, nil
 }
 
-func (in *intake) obey(ctx context.Context) {
-	text := in.board.Execute(ctx, *in.command)
+func (in *ingestion) execute(ctx context.Context) {
+	text := in.sb.Execute(ctx, *in.command)
 	if text == "" {
 		return
 	}
-	saying := store.Saying{Kind: store.Notice, Persona: in.By, Post: chat.Post{Place: in.Place, ReplyTo: in.ID, Text: message.Notice(text)}}
-	if err := in.board.Store.Say(ctx, time.Now(), saying); err != nil {
-		in.board.storeFailed(err)
+	saying := store.OutboundPost{Kind: store.Notice, Persona: in.By, Post: chat.Post{Place: in.Place, ReplyTo: in.ID, Text: message.Notice(text)}}
+	if err := in.sb.Store.EnqueuePost(ctx, time.Now(), saying); err != nil {
+		in.sb.storeFailed(err)
 	}
 }

@@ -21,10 +21,10 @@ const (
 )
 
 // context returns what owners, guests and personas said before the message and since the persona last looked.
-func (in *intake) context(ctx context.Context, persona string) (string, error) {
-	var said []chat.Heard
+func (in *ingestion) context(ctx context.Context, persona string) (string, error) {
+	var said []chat.Inbound
 	if in.Follows {
-		look, err := in.board.Store.Look(ctx, in.Place, persona)
+		look, err := in.sb.Store.ReadCursor(ctx, in.Place, persona)
 		if err != nil {
 			return "", err
 		}
@@ -32,10 +32,10 @@ func (in *intake) context(ctx context.Context, persona string) (string, error) {
 			return "", err
 		}
 		// It knows its own answers, but not which of its posts a thread hangs from.
-		said = slices.DeleteFunc(said, func(h chat.Heard) bool { return look.Seq != 0 && in.personaOf(h.User) == persona })
+		said = slices.DeleteFunc(said, func(h chat.Inbound) bool { return look.Seq != 0 && in.personaOf(h.User) == persona })
 	}
 	if in.Quoted != nil {
-		isQuoted := func(h chat.Heard) bool { return h.User == in.Quoted.User && h.Text == in.Quoted.Text }
+		isQuoted := func(h chat.Inbound) bool { return h.User == in.Quoted.User && h.Text == in.Quoted.Text }
 		said = append(slices.DeleteFunc(said, isQuoted), *in.Quoted)
 	}
 
@@ -60,27 +60,27 @@ func (in *intake) context(ctx context.Context, persona string) (string, error) {
 }
 
 // saidSince prefers the service's history, which goes back before any bot was there.
-func (in *intake) saidSince(ctx context.Context, look store.Look) ([]chat.Heard, error) {
+func (in *ingestion) saidSince(ctx context.Context, look store.ReadCursor) ([]chat.Inbound, error) {
 	said, err := in.bot.History(ctx, in.Place, look.At)
 	if err == nil {
-		return slices.DeleteFunc(said, func(h chat.Heard) bool { return !h.At.After(look.At) || !h.At.Before(in.At) }), nil
+		return slices.DeleteFunc(said, func(h chat.Inbound) bool { return !h.At.After(look.At) || !h.At.Before(in.At) }), nil
 	}
 	if !errors.Is(err, errors.ErrUnsupported) {
-		in.board.Log.Warn("cannot read a thread, so its context is only what was heard", "place", in.Place, "error", err)
+		in.sb.Log.Warn("cannot read a thread, so its context is only what was heard", "place", in.Place, "error", err)
 	}
-	stored, err := in.board.Store.Between(ctx, in.Place, look.Seq, in.Seq, contextLines+1)
+	stored, err := in.sb.Store.Between(ctx, in.Place, look.Seq, in.Seq, contextLines+1)
 	said = nil
 	for _, heard := range stored {
 		// A person's direct messages with every bot have one address.
 		if heard.By == in.By || !in.service.IsUser(in.Place.Channel) {
-			said = append(said, heard.Heard)
+			said = append(said, heard.Inbound)
 		}
 	}
 	return said, err
 }
 
 // contextLine is empty for a stranger. Later lines are indented, so that none can pass for another speaker's.
-func (in *intake) contextLine(ctx context.Context, heard chat.Heard) string {
+func (in *ingestion) contextLine(ctx context.Context, heard chat.Inbound) string {
 	name, role := in.personaOf(heard.User), message.Persona
 	if name == "" {
 		if role = in.people.role(heard.User); role == "" || heard.FromBot {

@@ -21,7 +21,7 @@ import (
 
 const downloadTries = 4
 
-var errTooLarge = &chat.Trouble{Kind: chat.Refused, Text: "it is over the limit of 100 MiB"}
+var errTooLarge = &chat.Error{Kind: chat.Refused, Text: "it is over the limit of 100 MiB"}
 
 // attachment is a file in the inboxes of the personas that get the message, or the reason why it is not.
 type attachment struct {
@@ -34,7 +34,7 @@ type attachment struct {
 
 type attachments []attachment
 
-func (in *intake) fetchFiles(ctx context.Context, personas []string) (all attachments) {
+func (in *ingestion) fetchFiles(ctx context.Context, personas []string) (all attachments) {
 	for i, file := range in.Files {
 		a := attachment{File: file, path: filepath.Join("files", fmt.Sprintf("%.12s-%d", digest(in.Key), i+1), fileName(file.Name))}
 		a.failure = in.fetchFile(ctx, &a, personas)
@@ -43,13 +43,13 @@ func (in *intake) fetchFiles(ctx context.Context, personas []string) (all attach
 	return all
 }
 
-func (in *intake) fetchFile(ctx context.Context, a *attachment, personas []string) error {
+func (in *ingestion) fetchFile(ctx context.Context, a *attachment, personas []string) error {
 	if a.Size > message.MaxFileBytes {
 		return errTooLarge
 	}
 	var first string
 	for _, persona := range personas {
-		path := filepath.Join(in.board.Home.Persona(persona).Inbox(), a.path)
+		path := filepath.Join(in.sb.Home.Persona(persona).Inbox(), a.path)
 		// An earlier try may have left something.
 		err := errors.Join(os.RemoveAll(filepath.Dir(path)), os.MkdirAll(filepath.Dir(path), 0o700))
 		if err == nil && first != "" {
@@ -72,7 +72,7 @@ func (in *intake) fetchFile(ctx context.Context, a *attachment, personas []strin
 	return err
 }
 
-func (in *intake) download(ctx context.Context, file chat.File, path string) error {
+func (in *ingestion) download(ctx context.Context, file chat.File, path string) error {
 	for try := 1; ; try++ {
 		saved, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 		if err != nil {
@@ -82,9 +82,9 @@ func (in *intake) download(ctx context.Context, file chat.File, path string) err
 		if err = errors.Join(in.bot.Fetch(ctx, file, into), saved.Sync(), saved.Close()); err == nil {
 			return nil
 		}
-		trouble := cmp.Or(into.refusal, chat.TroubleOf(err))
+		trouble := cmp.Or(into.refusal, chat.ErrorOf(err))
 		if trouble.Kind == chat.Refused || trouble.Kind == chat.Unauthorised || try == downloadTries ||
-			!pause(ctx, in.board.Timing.backoff(try, trouble)) {
+			!pause(ctx, in.sb.Timing.backoff(try, trouble)) {
 			return trouble
 		}
 	}
@@ -95,14 +95,14 @@ type checkedWriter struct {
 	file    io.Writer
 	claimed string
 	written int
-	refusal *chat.Trouble
+	refusal *chat.Error
 }
 
 func (w *checkedWriter) Write(data []byte) (int, error) {
 	kind, _, _ := strings.Cut(w.claimed, "/")
 	binary := (kind == "image" || kind == "audio" || kind == "video" || w.claimed == "application/pdf") && !strings.HasSuffix(w.claimed, "xml")
 	if w.written == 0 && binary && strings.HasPrefix(http.DetectContentType(data), "text/html") {
-		w.refusal = &chat.Trouble{Kind: chat.Refused, Text: "the service sent a web page in its place, so the bot may lack leave to read files"}
+		w.refusal = &chat.Error{Kind: chat.Refused, Text: "the service sent a web page in its place, so the bot may lack leave to read files"}
 	}
 	if w.written += len(data); w.written > message.MaxFileBytes {
 		w.refusal = errTooLarge

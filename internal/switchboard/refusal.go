@@ -15,26 +15,26 @@ import (
 )
 
 // refused tells those who would otherwise believe that it was posted, and gives its text to whom it was for.
-func (l *line) refused(ctx context.Context, saying store.Saying, trouble *chat.Trouble) (err error) {
+func (l *botConn) refused(ctx context.Context, saying store.OutboundPost, trouble *chat.Error) (err error) {
 	saying.State, saying.Reason = store.Refused, trouble.Text
 	l.log.Warn("a post was refused", "place", saying.Place, "why", trouble)
-	var ending store.Ending
-	if _, awaited := l.board.awaited.Load(saying.ID); !awaited {
+	var ending store.PostResult
+	if _, awaited := l.sb.awaited.Load(saying.ID); !awaited {
 		if ending, err = l.afterRefusal(ctx, saying); err != nil {
 			return err
 		}
 	}
-	if err := l.board.Store.EndSaying(ctx, time.Now(), saying, ending); err != nil {
+	if err := l.sb.Store.EndPost(ctx, time.Now(), saying, ending); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(ending.Sayings, func(next store.Saying) bool { return next.File != "" }) {
+	if !slices.ContainsFunc(ending.Sayings, func(next store.OutboundPost) bool { return next.File != "" }) {
 		discard(saying)
 	}
 	return nil
 }
 
-func (l *line) afterRefusal(ctx context.Context, saying store.Saying) (ending store.Ending, err error) {
-	known, err := l.board.people(ctx, l.service)
+func (l *botConn) afterRefusal(ctx context.Context, saying store.OutboundPost) (ending store.PostResult, err error) {
+	known, err := l.sb.people(ctx, l.service)
 	if err != nil || saying.Kind == store.Delay || saying.Kind == store.Relay || saying.Replaces != "" {
 		return ending, err
 	}
@@ -44,27 +44,27 @@ func (l *line) afterRefusal(ctx context.Context, saying store.Saying) (ending st
 		text = message.Notice(why + " Here it is instead.\n\n" + saying.Text)
 		l.warn(warning.PostRefused, fmt.Sprintf("was not allowed to post to %s: %s", saying.Place, saying.Reason), "")
 	}
-	tell := func(kind store.SayingKind, by, user, text, file string) {
-		ending.Sayings = append(ending.Sayings, store.Saying{Kind: kind, Persona: by, Post: chat.Post{
+	tell := func(kind store.OutboundKind, by, user, text, file string) {
+		ending.Sayings = append(ending.Sayings, store.OutboundPost{Kind: kind, Persona: by, Post: chat.Post{
 			Place: place.Place{Service: l.service, Channel: user}, Text: text, File: file,
 		}})
 	}
 
 	if saying.Kind == store.Ask && owner != "" && saying.Place.Channel != owner {
-		again := store.Saying{Kind: store.Ask, Persona: l.persona, Request: saying.Request, Post: chat.Post{
+		again := store.OutboundPost{Kind: store.Ask, Persona: l.persona, Request: saying.Request, Post: chat.Post{
 			Place: place.Place{Service: l.service, Channel: owner}, Text: saying.Text, Buttons: saying.Buttons,
 		}}
-		return store.Ending{Sayings: []store.Saying{again}}, nil
+		return store.PostResult{Sayings: []store.OutboundPost{again}}, nil
 	}
 	reader := cmp.Or(saying.Asker, owner)
 	if known.role(saying.Place.Channel) != "" {
 		// This bot may not write to that person. One that they have written to may.
 		reader = saying.Place.Channel
-		other, err := l.board.Store.LastWrittenTo(ctx, l.service, reader, l.persona)
+		other, err := l.sb.Store.LastWrittenTo(ctx, l.service, reader, l.persona)
 		if err != nil {
 			return ending, err
 		}
-		if l.board.line(other, l.service) != nil {
+		if l.sb.connOf(other, l.service) != nil {
 			tell(store.Relay, other, reader, text, saying.File)
 		}
 	} else if reader != "" && saying.Kind.IsPersonas() {

@@ -70,9 +70,9 @@ func (r Router) command(ctx context.Context, through config.Persona, prompt stri
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(ctx, program, kind.Consult(RouterInstructions)...)
+	command := exec.CommandContext(ctx, program, kind.OneShot(RouterInstructions)...)
 	command.Dir = r.Home.Router()
 	command.Env = launch.EnvList(env)
-	command.Stdin = strings.NewReader(kind.Defuse(prompt))
+	command.Stdin = strings.NewReader(kind.Escape(prompt))
 	return command, os.MkdirAll(command.Dir, 0o700)
 }

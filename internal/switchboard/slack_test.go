@@ -111,8 +111,8 @@ func TestOneUnreadableSlackConversationStopsNoOtherCatchUp(t *testing.T) {
 // thief takes a bot's events and drops them.
 type thief struct{ connected chan struct{} }
 
-func (t thief) Connected(bool)      { close(t.connected) }
-func (thief) Hear(chat.Heard) error { return nil }
+func (t thief) Connected(bool)        { close(t.connected) }
+func (thief) Receive(chat.Inbound) error { return nil }
 
 func TestASecondSlackConnectionIsNamedAndStealsNothing(t *testing.T) {
 	o, _ := slackOffice(t)
@@ -141,11 +141,11 @@ func TestMistakesInASlackAppAreNamedWithTheirFix(t *testing.T) {
 	assert.Contains(t, o.awaitWarning("cto", "token"), "a user's")
 	assert.Contains(t, o.awaitWarning("ops", "setup"), "lacks the scope files:read. Add that")
 
-	saying, err := o.board.Post(t.Context(), store.Saying{Kind: store.Requested, Persona: "cto", Post: chat.Post{
+	saying, err := o.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "cto", Post: chat.Post{
 		ID: "a", Place: place.Place{Service: place.Slack, Channel: o.channel}, Text: "as the user",
 	}}, 10*quick.Tick)
 	require.NoError(t, err)
-	assert.Equal(t, store.Unsaid, saying.State)
+	assert.Equal(t, store.Pending, saying.State)
 	assert.False(t, slices.ContainsFunc(o.Calls(), isPost))
 }
 
@@ -157,7 +157,7 @@ func TestASlackUploadOfUnknownFateIsNotRepeated(t *testing.T) {
 		lose := call.Method == "files.completeUploadExternal" && !failed.Swap(true)
 		return fakechat.Fault{After: lose, Drop: lose}
 	})
-	saying, err := o.board.Post(t.Context(), store.Saying{Kind: store.Requested, Persona: "pm", Post: chat.Post{
+	saying, err := o.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "pm", Post: chat.Post{
 		ID: "a", Place: place.Place{Service: place.Slack, Channel: o.owner}, File: o.write("a.txt", "text"),
 	}}, patience)
 	require.NoError(t, err)

@@ -15,7 +15,7 @@ import (
 func (s *Switchboard) Status(p config.Persona) (bots []chat.Status, warnings warning.List) {
 	for _, bot := range p.Bots {
 		status := chat.Status{Service: bot.Service, State: chat.Disconnected}
-		if l := s.line(p.Name, bot.Service); l != nil && l.settings == bot {
+		if l := s.connOf(p.Name, bot.Service); l != nil && l.settings == bot {
 			l.mu.Lock()
 			if status.Bot, warnings = l.identity.Name, append(warnings, l.warnings...); l.connected {
 				status.State = chat.Connected
@@ -46,7 +46,7 @@ func (s *Switchboard) Status(p config.Persona) (bots []chat.Status, warnings war
 func (s *Switchboard) warnOfOwners(ctx context.Context) error {
 	for _, service := range place.Services {
 		trouble := warning.Absent(warning.NoOwner.On(service))
-		if slices.ContainsFunc(s.allLines(), func(l *line) bool { return l.service == service && !l.settings.SendOnly }) {
+		if slices.ContainsFunc(s.allConns(), func(l *botConn) bool { return l.service == service && !l.settings.SendOnly }) {
 			known, err := s.people(ctx, service)
 			if err != nil {
 				return err

@@ -64,13 +64,13 @@ type Options struct {
 type Switchboard struct {
 	Options
 	config  atomic.Pointer[config.Config]
-	wake    bell
+	wake    wakeup
 	running sync.WaitGroup
 	awaited sync.Map // the ids of sayings whose sender is waiting for the result
 
 	mu       sync.Mutex // guards the rest
-	lines    map[account]*line
-	taking   []taking
+	conns    map[account]*botConn
+	inFlight []inFlight
 	warnings warning.List
 }
 
@@ -82,7 +82,7 @@ type account struct {
 
 // New returns a switchboard, which needs Configure before Run.
 func New(options Options) *Switchboard {
-	s := &Switchboard{Options: options, wake: newBell(), lines: map[account]*line{}}
+	s := &Switchboard{Options: options, wake: newWakeup(), conns: map[account]*botConn{}}
 	options.Store.Subscribe(s.storeChanged)
 	return s
 }
@@ -90,26 +90,26 @@ func New(options Options) *Switchboard {
 // Configure puts a configuration in force. A bot reconnects only if its own settings have changed.
 func (s *Switchboard) Configure(next *config.Config) {
 	s.config.Store(next)
-	s.wake.ring()
+	s.wake.notify()
 }
 
 // storeChanged wakes the bots of each persona whose messages or posts have moved on.
 func (s *Switchboard) storeChanged(change store.Change) {
-	for _, l := range s.allLines() {
+	for _, l := range s.allConns() {
 		if slices.Contains(change.Touched, l.persona) {
-			l.posts.ring()
-			l.signs.ring()
+			l.posts.notify()
+			l.reactions.notify()
 		}
 	}
-	s.wake.ring() // what it has led to may need a place, or a notice
+	s.wake.notify() // what it has led to may need a place, or a notice
 }
 
 // Run works until ctx ends.
 func (s *Switchboard) Run(ctx context.Context) {
 	defer s.running.Wait()
 	for ctx.Err() == nil {
-		s.plugIn(ctx)
-		s.storeFailed(errors.Join(s.dispatch(ctx), s.placeSayings(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx)))
+		s.syncBots(ctx)
+		s.storeFailed(errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx)))
 		s.wake.await(ctx, s.Timing.Tick)
 	}
 }
@@ -125,18 +125,18 @@ func (s *Switchboard) storeFailed(err error) {
 	s.warnings.Set(s.Log, s.Now(), trouble)
 }
 
-// plugIn makes the lines match the configuration. A removed persona's bot stops
+// syncBots makes the lines match the configuration. A removed persona's bot stops
 // listening, but stays to say that its messages were cancelled.
-func (s *Switchboard) plugIn(ctx context.Context) {
+func (s *Switchboard) syncBots(ctx context.Context) {
 	current := s.config.Load()
-	for _, l := range s.allLines() {
+	for _, l := range s.allConns() {
 		p, err := current.Persona(l.persona)
 		if err != nil {
 			l.retire()
 		} else if bot, _ := p.Bot(l.service); bot != l.settings || l.retired {
 			l.stop()
 			s.mu.Lock()
-			delete(s.lines, l.account)
+			delete(s.conns, l.account)
 			s.mu.Unlock()
 		}
 	}
@@ -144,38 +144,38 @@ func (s *Switchboard) plugIn(ctx context.Context) {
 	defer s.mu.Unlock()
 	for _, p := range current.Personas {
 		for _, bot := range p.Bots {
-			if key := (account{p.Name, bot.Service}); s.lines[key] == nil && !bot.Absent() {
-				s.lines[key] = s.startLine(ctx, key, bot)
+			if key := (account{p.Name, bot.Service}); s.conns[key] == nil && !bot.Absent() {
+				s.conns[key] = s.startConn(ctx, key, bot)
 			}
 		}
 	}
 }
 
-func (s *Switchboard) line(persona string, service place.Service) *line {
+func (s *Switchboard) connOf(persona string, service place.Service) *botConn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.lines[account{persona, service}]
+	return s.conns[account{persona, service}]
 }
 
-func (s *Switchboard) allLines() []*line {
+func (s *Switchboard) allConns() []*botConn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.lines))
+	return slices.Collect(maps.Values(s.conns))
 }
 
-// bell wakes one goroutine. A ring is kept until that next waits.
-type bell chan struct{}
+// wakeup wakes one goroutine. A ring is kept until that next waits.
+type wakeup chan struct{}
 
-func newBell() bell { return make(bell, 1) }
+func newWakeup() wakeup { return make(wakeup, 1) }
 
-func (b bell) ring() {
+func (b wakeup) notify() {
 	select {
 	case b <- struct{}{}:
 	default:
 	}
 }
 
-func (b bell) await(ctx context.Context, limit time.Duration) {
+func (b wakeup) await(ctx context.Context, limit time.Duration) {
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	select {
@@ -187,12 +187,12 @@ func (b bell) await(ctx context.Context, limit time.Duration) {
 
 // pause reports whether ctx has lasted through the wait.
 func pause(ctx context.Context, wait time.Duration) bool {
-	bell(nil).await(ctx, wait)
+	wakeup(nil).await(ctx, wait)
 	return ctx.Err() == nil
 }
 
 // backoff is the wait after so many failures in a row, or longer if the service has asked for that.
-func (t Timing) backoff(failures int, trouble *chat.Trouble) time.Duration {
+func (t Timing) backoff(failures int, trouble *chat.Error) time.Duration {
 	const maxDoublings = 16
 	return max(min(t.MinBackoff<<min(failures-1, maxDoublings), t.MaxBackoff), trouble.Wait)
 }

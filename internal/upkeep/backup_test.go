@@ -33,7 +33,7 @@ func TestACopyIsPrivateAndNamesNoProcess(t *testing.T) {
 	db, err := store.Open(t.Context(), h.Database())
 	require.NoError(t, err)
 	defer db.Close()
-	require.NoError(t, db.Say(t.Context(), time.Now(), store.Saying{Post: chat.Post{File: filepath.Join(h.Outgoing(), "s/file")}}))
+	require.NoError(t, db.EnqueuePost(t.Context(), time.Now(), store.OutboundPost{Post: chat.Post{File: filepath.Join(h.Outgoing(), "s/file")}}))
 
 	copied := home.Home(t.TempDir())
 	require.NoError(t, upkeep.Backup(t.Context(), h, string(copied)))

@@ -17,7 +17,7 @@ var optionLine = regexp.MustCompile(`^\s*(❯)?\s*(?:\d+\. )?(.*?)(?:  .*)?$`)
 // consents are the start-up questions that the configuration can answer, each with the label of its "yes".
 var consents = []struct {
 	yes     string
-	consent agent.Consent
+	consent agent.StartupDialog
 	// topic must be in the dialog, if the label alone could be the answer to another question.
 	topic string
 }{
@@ -62,7 +62,7 @@ func parseDialog(lines []string) dialog {
 }
 
 // consentStep returns the question that the dialog asks, and the key that takes one step towards its "yes".
-func (d dialog) consentStep() (agent.Consent, string) {
+func (d dialog) consentStep() (agent.StartupDialog, string) {
 	text := strings.Join(d.labels, " ")
 	for _, known := range consents {
 		target := slices.Index(d.labels, known.yes)
@@ -78,7 +78,7 @@ func (d dialog) consentStep() (agent.Consent, string) {
 			return known.consent, "Enter"
 		}
 	}
-	return agent.NoConsent, ""
+	return agent.NoStartupDialog, ""
 }
 
 // isOffer reports whether the dialog has all the options of one of the offers.

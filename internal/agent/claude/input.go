@@ -14,8 +14,8 @@ var (
 	imagePath = regexp.MustCompile(`(?im)(\.(?:png|jpe?g|gif|webp)["']?)([\t \p{Z}]*$|[\t \p{Z}]+(?:/|[a-z]:\\))`)
 )
 
-// Defuse marks file mentions and image paths so that they stay text.
-func (Agent) Defuse(text string) string {
+// Escape marks file mentions and image paths so that they stay text.
+func (Agent) Escape(text string) string {
 	if strings.Contains(text, "@") {
 		text = mention.ReplaceAllString(text, `$1\@`)
 	}
@@ -26,7 +26,7 @@ func (Agent) Defuse(text string) string {
 var plainName = regexp.MustCompile(`^[\p{L}\p{N}_.: -]+$`)
 
 // Type reconnects all servers, unless it is given the plain name of one.
-func (Agent) Type(order agent.Order, argument string) string {
+func (Agent) Type(order agent.SlashCommand, argument string) string {
 	if order != agent.Reconnect {
 		return strings.TrimSpace("/" + string(order) + " " + argument)
 	}

@@ -187,8 +187,8 @@ func permissionRules(tools config.Tools) (allow, deny []string) {
 	return allow, deny
 }
 
-// Consult keeps the user's hooks and servers out of it.
-func (Agent) Consult(instructions string) []string {
+// OneShot keeps the user's hooks and servers out of it.
+func (Agent) OneShot(instructions string) []string {
 	return []string{
 		"-p", "--model", "haiku", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",
 		"--settings", `{"disableAllHooks":true}`, "--system-prompt", instructions,

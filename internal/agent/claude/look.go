@@ -20,8 +20,8 @@ var (
 	spinner = regexp.MustCompile(`(?sm)^[·✢✳✶✻✽*] [^\n]*(?:…|·)[^\n]*\n(?:(?: [^\n]*)?\n)*─.*`)
 )
 
-// Look reads the screen, and the status file for what the screen cannot show.
-func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
+// ReadScreen reads the screen, and the status file for what the screen cannot show.
+func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View {
 	rows := screen.Parse(capture.Text)
 	process := readStatus(session)
 	status := process.Status
@@ -32,7 +32,7 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	} else {
 		view = coveredView(strings.TrimSpace(screen.Plain(rows)), status)
 	}
-	view.Cursor, view.Pulse, view.Progress = capture.Cursor, agent.Digest(capture.Text), progress(rows, session)
+	view.Cursor, view.ScreenHash, view.Progress = capture.Cursor, agent.Digest(capture.Text), progress(rows, session)
 	view.Activity = activity(status, box, found, session.Background)
 	if view.Screen == agent.Mode && status == statusWaiting {
 		view.Activity = agent.Unknown // a panel hides a running turn
@@ -105,12 +105,12 @@ func coveredView(text, status string) agent.View {
 	case strings.Contains(last, "ctrl+s to change scope") && status != statusWaiting:
 		view.Title, view.Key = "the history search", "Escape"
 	case view.Title == "MCP servers" && strings.Contains(text, "Reconnecting "):
-		view.Title, view.Key, view.Mending = "the reconnection", "Escape", true
+		view.Title, view.Key, view.Reconnecting = "the reconnection", "Escape", true
 	case status == statusWaiting || dialogFooter.MatchString(text):
 		options := parseDialog(lines)
 		view.Screen = agent.Dialog
 		view.Offer = options.isOffer()
-		view.Consent, view.Key = options.consentStep()
+		view.StartupDialog, view.Key = options.consentStep()
 	default:
 		view.Screen = agent.Unrecognised
 	}

@@ -28,7 +28,7 @@ func look(t *testing.T, status string, session agent.Session, screen string, at 
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "sessions"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "sessions", "7.json"), []byte(`{"status":"`+status+`"}`), 0o600))
 	session.PID, session.Env = 7, config.Variables{"CLAUDE_CONFIG_DIR": dir}
-	return claude.Agent{}.Look(session, agent.Capture{Text: screen, Cursor: at})
+	return claude.Agent{}.ReadScreen(session, agent.Capture{Text: screen, Cursor: at})
 }
 
 func TestWhatTheBoxHolds(t *testing.T) {
@@ -84,7 +84,7 @@ func TestTheConversationCannotPassForAPromptOrAQuestion(t *testing.T) {
 	view := look(t, "", agent.Session{}, quoted+rule+" Bash command\n ❯ 1. Yes\n   2. No\n Esc to cancel", agent.Cursor{X: 1, Y: 7})
 	assert.Equal(t, agent.Dialog, view.Screen)
 	assert.Equal(t, "Bash command", view.Title)
-	assert.Equal(t, agent.NoConsent, view.Consent)
+	assert.Equal(t, agent.NoStartupDialog, view.StartupDialog)
 	assert.Equal(t, agent.Unrecognised, look(t, "", agent.Session{}, "", agent.Cursor{}).Screen)
 }
 
@@ -94,7 +94,7 @@ func TestDefuseLeavesOrdinaryTextAlone(t *testing.T) {
 		"@a and\n@b":                     "\\@a and\n\\@b",
 		"/a.PNG /b.jpg'\nend":            "/a.PNG (path) /b.jpg' (path)\nend",
 	} {
-		assert.Equal(t, want, claude.Agent{}.Defuse(text))
+		assert.Equal(t, want, claude.Agent{}.Escape(text))
 	}
 }
 
@@ -103,9 +103,9 @@ func TestADialogIsKnownByItsOptionsWhateverItsTitle(t *testing.T) {
 		return look(t, "waiting", agent.Session{}, rule+" Next year's title\n\n"+options+"\n\n enter to confirm · esc to cancel", agent.Cursor{})
 	}
 	trust := dialog(" ❯ No, exit\n   Yes, I trust this folder")
-	assert.Equal(t, agent.TrustWorkspace, trust.Consent)
+	assert.Equal(t, agent.TrustWorkspace, trust.StartupDialog)
 	assert.Equal(t, []string{"Down"}, claude.Agent{}.Keys(agent.Agree, trust))
-	assert.Equal(t, agent.NoConsent, dialog(" New terms apply\n ❯ Yes, I accept\n   No, exit").Consent)
+	assert.Equal(t, agent.NoStartupDialog, dialog(" New terms apply\n ❯ Yes, I accept\n   No, exit").StartupDialog)
 
 	for _, options := range []string{
 		"   1. Resume\n ❯ 2. Start a new conversation  Claude can look this one up",

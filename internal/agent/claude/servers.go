@@ -104,7 +104,7 @@ func (w *serverWatch) Servers(session agent.Session, now time.Time) (servers []a
 	for name, log := range w.logs {
 		server := w.identify(name)
 		if server.State, server.Cause = log.state, log.cause; log.stdio && log.state == agent.Connected {
-			server.Doubt = doubt
+			server.SuspectReason = doubt
 		}
 		server.SignedIn = log.state == agent.NeedsAuth &&
 			!slices.ContainsFunc(needingSignIn(session.Env), func(cached string) bool { return slug(cached) == name })

@@ -20,7 +20,7 @@ func (Agent) Traits() agent.Traits {
 		Credentials: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"},
 		LogIn:       "Type /login in `pantheon attach PERSONA`", Downgrade: "`claude install VERSION` installs one.",
 		LastingLogIn: "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`; such a login has no claude.ai connectors",
-		ShunsRoot:    true, Tasks: true, Stashes: true, Rewrites: []string{"system-reminder"},
+		RefusesRoot:  true, Tasks: true, Stashes: true, Rewrites: []string{"system-reminder"},
 	}
 }
 

@@ -39,14 +39,14 @@ func (Agent) Transcripts(main string) []string {
 	return paths
 }
 
-// Spent counts a reply once, although each of its blocks has a line with its usage.
-func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
+// Usage counts a reply once, although each of its blocks has a line with its usage.
+func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookmark) {
 	return transcript.Spent[transcriptEntry](path, from)
 }
 
-func (e transcriptEntry) Spending() (agent.Spending, string) {
+func (e transcriptEntry) Spending() (agent.Usage, string) {
 	m := e.Message
-	spent := agent.Spending{At: e.At, Tokens: m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output, Window: 200_000}
+	spent := agent.Usage{At: e.At, Tokens: m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output, Window: 200_000}
 	if spent.Tokens > spent.Window || largeWindow.MatchString(m.Model) {
 		spent.Window = 1_000_000
 	}

@@ -25,8 +25,8 @@ var (
 	skill = regexp.MustCompile(`\$([a-z])`)
 )
 
-// Look reads the title too, and the transcript for the error that ended a turn.
-func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
+// ReadScreen reads the title too, and the transcript for the error that ended a turn.
+func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View {
 	rows := screen.Parse(capture.Text)
 	asks := strings.Contains(capture.Title, "Action Required")
 	title := titleParts.FindStringSubmatch(capture.Title)
@@ -60,7 +60,7 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	if view.Screen == agent.Prompt {
 		view.Conversation = title[2]
 	}
-	view.Cursor, view.Pulse = capture.Cursor, agent.Digest(capture.Text+capture.Title)
+	view.Cursor, view.ScreenHash = capture.Cursor, agent.Digest(capture.Text+capture.Title)
 	view.Progress = screen.Progress(session.Transcript, clock.ReplaceAllString(screen.Plain(rows[:max(top, 0)]), ""))
 	return view
 }
@@ -96,11 +96,11 @@ func findBox(rows []screen.Row, capture agent.Capture) (top int, box screen.Box)
 	return top, box
 }
 
-// Defuse keeps what could name a skill from doing so.
-func (Agent) Defuse(text string) string { return skill.ReplaceAllString(text, `$$\$1`) }
+// Escape keeps what could name a skill from doing so.
+func (Agent) Escape(text string) string { return skill.ReplaceAllString(text, `$$\$1`) }
 
 // Type has Codex's own words for the orders.
-func (Agent) Type(order agent.Order, _ string) string { return "/" + string(order) }
+func (Agent) Type(order agent.SlashCommand, _ string) string { return "/" + string(order) }
 
 // Keys uses Codex's default key bindings.
 func (Agent) Keys(action agent.Action, view agent.View) []string {

@@ -36,13 +36,13 @@ type tokens struct {
 }
 
 // Spending tells replies apart by the running total, as a count may be written again.
-func (e entry) Spending() (agent.Spending, string) {
+func (e entry) Spending() (agent.Usage, string) {
 	info := e.Payload.Info
-	return agent.Spending{At: e.At, Tokens: info.Last.Count, Window: info.Window}, strconv.Itoa(info.Total.Count)
+	return agent.Usage{At: e.At, Tokens: info.Last.Count, Window: info.Window}, strconv.Itoa(info.Total.Count)
 }
 
-// Spent reads the counts of tokens.
-func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
+// Usage reads the counts of tokens.
+func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookmark) {
 	return transcript.Spent[entry](path, from)
 }
 

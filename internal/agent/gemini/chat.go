@@ -34,12 +34,12 @@ type entry struct {
 }
 
 // Spending is that of a reply, which is written again with each of its calls.
-func (e entry) Spending() (agent.Spending, string) {
-	return agent.Spending{At: e.At, Tokens: e.Tokens.Total, Window: window}, e.ID
+func (e entry) Spending() (agent.Usage, string) {
+	return agent.Usage{At: e.At, Tokens: e.Tokens.Total, Window: window}, e.ID
 }
 
-// Spent reads the replies' counts of tokens.
-func (Agent) Spent(path string, from agent.Bookmark) ([]agent.Spending, agent.Bookmark) {
+// Usage reads the replies' counts of tokens.
+func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookmark) {
 	return transcript.Spent[entry](path, from)
 }
 

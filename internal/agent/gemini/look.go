@@ -25,8 +25,8 @@ var (
 	mention = regexp.MustCompile(`\\?@`)
 )
 
-// Look takes the activity from the title, which also says Ready under a start-up dialog.
-func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
+// ReadScreen takes the activity from the title, which also says Ready under a start-up dialog.
+func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View {
 	lines := screen.Lines(screen.Parse(capture.Text))
 	asks := strings.HasPrefix(capture.Title, "✋")
 	top, box := findBox(lines, capture.Cursor)
@@ -55,7 +55,7 @@ func (Agent) Look(session agent.Session, capture agent.Capture) agent.View {
 	if session.Overflowed {
 		view.CompactionFailure = compressionFailure(session.Transcript)
 	}
-	view.Cursor, view.Pulse = capture.Cursor, agent.Digest(capture.Text)
+	view.Cursor, view.ScreenHash = capture.Cursor, agent.Digest(capture.Text)
 	view.Progress = screen.Progress(session.Transcript, clock.ReplaceAllString(strings.Join(lines[:max(top, 0)], "\n"), ""))
 	return view
 }
@@ -99,11 +99,11 @@ func findBox(lines []string, cursor agent.Cursor) (top int, box screen.Box) {
 	return top, box
 }
 
-// Defuse marks each @, so that it stays text.
-func (Agent) Defuse(text string) string { return mention.ReplaceAllString(text, `\@`) }
+// Escape marks each @, so that it stays text.
+func (Agent) Escape(text string) string { return mention.ReplaceAllString(text, `\@`) }
 
 // Type has Gemini's own words for the orders.
-func (Agent) Type(order agent.Order, _ string) string {
+func (Agent) Type(order agent.SlashCommand, _ string) string {
 	if order == agent.Compact {
 		return "/compress"
 	}

@@ -45,11 +45,11 @@ func Backward[Entry any](path string) iter.Seq[Entry] {
 
 // Reply is an entry that may be a reply of the model's. One reply may have several entries, with the same id.
 type Reply interface {
-	Spending() (spent agent.Spending, id string)
+	Spending() (spent agent.Usage, id string)
 }
 
 // Spent returns the replies after a bookmark, and the next bookmark.
-func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Spending, next agent.Bookmark) {
+func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Usage, next agent.Bookmark) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, from

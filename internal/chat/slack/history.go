@@ -21,10 +21,10 @@ const (
 
 // Missed goes through every conversation that the bot is in, since a mention
 // can be in any. What it may not read it passes over, and names at the end.
-func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(chat.Heard) error) error {
+func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(chat.Inbound) error) error {
 	var refusals []string
 	passOver := func(what string, err error) error {
-		if err != nil && chat.TroubleOf(err).Kind == chat.Refused {
+		if err != nil && chat.ErrorOf(err).Kind == chat.Refused {
 			refusals = append(refusals, fmt.Sprintf("%s: %v", what, err))
 			return nil
 		}
@@ -53,7 +53,7 @@ func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place
 		}
 	}
 	if len(refusals) > 0 {
-		return &chat.Trouble{Kind: chat.Refused, Text: strings.Join(refusals[:min(len(refusals), 3)], "; ")}
+		return &chat.Error{Kind: chat.Refused, Text: strings.Join(refusals[:min(len(refusals), 3)], "; ")}
 	}
 	return nil
 }
@@ -92,9 +92,9 @@ func (b *Bot) missedIn(ctx context.Context, channel string, since time.Time, kno
 }
 
 // History reads the thread from Slack.
-func (b *Bot) History(ctx context.Context, thread place.Place, since time.Time) ([]chat.Heard, error) {
+func (b *Bot) History(ctx context.Context, thread place.Place, since time.Time) ([]chat.Inbound, error) {
 	replies, err := b.messages(ctx, thread, since)
-	var said []chat.Heard
+	var said []chat.Inbound
 	for _, m := range speechAfter(replies, since) {
 		said = append(said, heardOf(thread.Channel, false, m.Msg))
 	}
@@ -137,7 +137,7 @@ func pages[T any](ctx context.Context, b *Bot, fetch func(cursor string) ([]T, s
 	for cursor := ""; ; {
 		page, next, err := fetch(cursor)
 		if err != nil {
-			trouble := chat.TroubleOf(b.trouble(err))
+			trouble := chat.ErrorOf(b.trouble(err))
 			if trouble.Wait == 0 {
 				return nil, trouble
 			}

@@ -31,7 +31,7 @@ type click struct {
 }
 
 // heard gives each click a key of its own, as Slack sends none twice.
-func (c click) heard() chat.Heard {
+func (c click) heard() chat.Inbound {
 	heard := heardOf(c.Channel.ID, false, slackapi.Msg{User: c.User.ID, Timestamp: c.Container.Message, ThreadTimestamp: c.Container.Thread})
 	heard.Key, heard.At, heard.Button = "slack:click:"+rand.Text(), time.Now(), c.Actions[0].Value
 	return heard
@@ -93,11 +93,11 @@ func hand(payload json.RawMessage, listener chat.Listener) error {
 	}
 	_ = json.Unmarshal(payload, &outer) // a field of a strange type leaves the others good
 	if len(outer.Actions) > 0 {
-		return listener.Hear(outer.heard())
+		return listener.Receive(outer.heard())
 	}
 	e := outer.Event
 	if e.Type != "message" && e.Type != "app_mention" || e.Edited != nil || !isSpeech(e.Msg) {
 		return nil
 	}
-	return listener.Hear(heardOf(e.Channel, e.ChannelType == "im", e.Msg))
+	return listener.Receive(heardOf(e.Channel, e.ChannelType == "im", e.Msg))
 }

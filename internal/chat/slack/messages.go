@@ -30,8 +30,8 @@ func isSpeech(m slackapi.Msg) bool {
 	return m.Timestamp != "" && slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.SubType)
 }
 
-func heardOf(channel string, direct bool, m slackapi.Msg) chat.Heard {
-	heard := chat.Heard{
+func heardOf(channel string, direct bool, m slackapi.Msg) chat.Inbound {
+	heard := chat.Inbound{
 		Key: fmt.Sprintf("slack:%s:%s", channel, m.Timestamp), ID: m.Timestamp, At: timeOf(m.Timestamp), Text: m.Text,
 		Place: place.Place{Service: place.Slack, Channel: channel, Thread: cmp.Or(m.ThreadTimestamp, m.Timestamp)},
 		User:  m.User, FromBot: m.BotID != "", Direct: direct || strings.HasPrefix(channel, "D"), Starter: m.ParentUserId,
@@ -71,14 +71,14 @@ func tsOf(t time.Time) string {
 }
 
 // Read writes out Slack's references to people, channels and addresses.
-func (b *Bot) Read(ctx context.Context, heard chat.Heard) chat.Reading {
+func (b *Bot) Read(ctx context.Context, heard chat.Inbound) chat.PlainText {
 	plain := func(text string) string {
 		return strings.TrimSpace(unescape.Replace(reference.ReplaceAllStringFunc(text, func(whole string) string {
 			parts := reference.FindStringSubmatch(whole)
 			return b.writeOut(ctx, parts[1], parts[2])
 		})))
 	}
-	reading := chat.Reading{Speaker: b.userName(ctx, heard.User), Text: plain(heard.Text)}
+	reading := chat.PlainText{Speaker: b.userName(ctx, heard.User), Text: plain(heard.Text)}
 	text := strings.TrimSpace(heard.Text)
 	if at := mention.FindStringIndex(text); at != nil && at[0] == 0 {
 		text = strings.TrimLeft(text[at[1]:], ":,")
@@ -116,7 +116,7 @@ func shortName(name string) string {
 }
 
 // Locate builds the thread's link itself, which saves a call.
-func (b *Bot) Locate(ctx context.Context, heard chat.Heard) (location chat.Location) {
+func (b *Bot) Locate(ctx context.Context, heard chat.Inbound) (location chat.Location) {
 	if !heard.Direct {
 		channel := b.channel(ctx, heard.Place.Channel)
 		location.Name, location.Public = "#"+channel.text, channel.public
@@ -130,11 +130,11 @@ func (b *Bot) Locate(ctx context.Context, heard chat.Heard) (location chat.Locat
 // Fetch sends the token to Slack's own hosts alone.
 func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 	if file.Ref == "" {
-		return &chat.Trouble{Kind: chat.Refused, Text: "Slack gives no address for it"}
+		return &chat.Error{Kind: chat.Refused, Text: "Slack gives no address for it"}
 	}
 	err := b.transfer.GetFileContext(ctx, file.Ref, into)
 	if err != nil && strings.Contains(err.Error(), "sign-in page") {
-		return &chat.Trouble{Kind: chat.Refused, Text: "Slack sent its sign-in page in its place, so the bot may lack the scope files:read"}
+		return &chat.Error{Kind: chat.Refused, Text: "Slack sent its sign-in page in its place, so the bot may lack the scope files:read"}
 	}
 	return b.trouble(err)
 }

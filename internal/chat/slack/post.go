@@ -75,7 +75,7 @@ func (b *Bot) find(ctx context.Context, post chat.Post, matches func(slackapi.Me
 	if i := slices.IndexFunc(said, matches); i >= 0 {
 		return said[i].Timestamp, nil
 	}
-	if err != nil && chat.TroubleOf(err).Kind == chat.Refused {
+	if err != nil && chat.ErrorOf(err).Kind == chat.Refused {
 		return "", nil // where it may not look, twice is better than never
 	}
 	return "", err
@@ -104,7 +104,7 @@ func (b *Bot) upload(ctx context.Context, post chat.Post) error {
 	}
 	info, err := os.Stat(post.File)
 	if err != nil {
-		return &chat.Trouble{Kind: chat.Refused, Text: err.Error()}
+		return &chat.Error{Kind: chat.Refused, Text: err.Error()}
 	}
 	name := filepath.Base(post.File)
 	ts, err := b.find(ctx, post, func(m slackapi.Message) bool {
@@ -120,12 +120,12 @@ func (b *Bot) upload(ctx context.Context, post chat.Post) error {
 	return b.trouble(err)
 }
 
-var reactions = map[chat.Sign]string{
+var reactions = map[chat.Reaction]string{
 	chat.Queued: "hourglass_flowing_sand", chat.Working: "eyes", chat.Done: "white_check_mark", chat.Quiet: "white_check_mark", chat.Failed: "x",
 }
 
-// Show also removes a reaction that a crash may have left unrecorded.
-func (b *Bot) Show(ctx context.Context, at place.Place, id string, from, to chat.Sign) (time.Duration, error) {
+// SetReaction also removes a reaction that a crash may have left unrecorded.
+func (b *Bot) SetReaction(ctx context.Context, at place.Place, id string, from, to chat.Reaction) (time.Duration, error) {
 	if id == "" {
 		return 0, nil
 	}
@@ -133,8 +133,8 @@ func (b *Bot) Show(ctx context.Context, at place.Place, id string, from, to chat
 	if err := b.api.AddReactionContext(ctx, reactions[to], item); err != nil && codeOf(err) != "already_reacted" {
 		return 0, b.trouble(err)
 	}
-	for _, old := range []chat.Sign{chat.Queued, chat.Working} {
-		if old == to || to == chat.Queued && from == chat.NoSign {
+	for _, old := range []chat.Reaction{chat.Queued, chat.Working} {
+		if old == to || to == chat.Queued && from == chat.NoReaction {
 			continue
 		}
 		if err := b.api.RemoveReactionContext(ctx, reactions[old], item); err != nil && codeOf(err) != "no_reaction" {

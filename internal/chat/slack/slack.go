@@ -51,7 +51,7 @@ const (
 	whereAppToken = "make an app-level token (xapp-) with the scope connections:write under Basic Information in the app's settings"
 )
 
-func unauthorised(text string) error { return &chat.Trouble{Kind: chat.Unauthorised, Text: text} }
+func unauthorised(text string) error { return &chat.Error{Kind: chat.Unauthorised, Text: text} }
 
 // Identify refuses a user's token, with which a persona would speak in that person's name.
 func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
@@ -135,15 +135,15 @@ func (b *Bot) trouble(err error) error {
 	if err == nil {
 		return nil
 	}
-	trouble := chat.TroubleOf(err, b.settings.Token, b.settings.AppToken)
+	trouble := chat.ErrorOf(err, b.settings.Token, b.settings.AppToken)
 	refusal, refused := errors.AsType[slackapi.SlackErrorResponse](err)
 	status, _ := errors.AsType[slackapi.StatusCodeError](err)
 	limit, limited := errors.AsType[*slackapi.RateLimitedError](err)
 	switch {
 	case limited:
-		trouble.Kind, trouble.Wait = chat.Unreached, limit.RetryAfter
+		trouble.Kind, trouble.Wait = chat.Retryable, limit.RetryAfter
 	case isRateLimit(refusal.Err) || status.Code == http.StatusTooManyRequests:
-		trouble.Kind = chat.Unreached
+		trouble.Kind = chat.Retryable
 	case slices.Contains(badToken, refusal.Err) || status.Code == http.StatusUnauthorized:
 		trouble.Kind, trouble.Text = chat.Unauthorised, fmt.Sprintf("Slack refuses its bot token (%s): %s", trouble.Text, whereBotToken)
 	case refusal.Err == "missing_scope":

@@ -52,7 +52,7 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 func (b *Bot) hand(ctx context.Context, u update, listener chat.Listener) error {
 	if u.Click == nil {
 		if heard, ok := b.heardOf(decode(u.Message)); ok {
-			return listener.Hear(heard)
+			return listener.Receive(heard)
 		}
 		return nil
 	}
@@ -61,7 +61,7 @@ func (b *Bot) hand(ctx context.Context, u update, listener chat.Listener) error 
 		ID: post.ID, Chat: post.Chat, MessageThreadID: post.MessageThreadID, IsTopicMessage: post.IsTopicMessage, From: &u.Click.From,
 	})
 	heard.Key, heard.At, heard.Button = "telegram:click:"+u.Click.ID, time.Now(), u.Click.Data
-	if err := listener.Hear(heard); err != nil {
+	if err := listener.Receive(heard); err != nil {
 		return err
 	}
 	_, _ = b.api.AnswerCallbackQuery(ctx, &botapi.AnswerCallbackQueryParams{CallbackQueryID: u.Click.ID}) // it only stops the button's spinner

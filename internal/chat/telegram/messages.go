@@ -21,11 +21,11 @@ import (
 var leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)
 
 // heardOf is false for what nobody said, such as a join or a new topic.
-func (b *Bot) heardOf(m *models.Message) (chat.Heard, bool) {
+func (b *Bot) heardOf(m *models.Message) (chat.Inbound, bool) {
 	if m.From == nil {
-		return chat.Heard{}, false
+		return chat.Inbound{}, false
 	}
-	heard := chat.Heard{
+	heard := chat.Inbound{
 		Place: place.Place{Service: place.Telegram, Channel: strconv.FormatInt(m.Chat.ID, 10)}, ID: strconv.Itoa(m.ID),
 		At: time.Unix(int64(m.Date), 0), User: strconv.FormatInt(m.From.ID, 10), FromBot: m.From.IsBot || m.SenderChat != nil,
 		UserName: nameOf(m.From), ChannelName: m.Chat.Title, Album: m.MediaGroupID, Files: filesOf(m),
@@ -50,7 +50,7 @@ func (b *Bot) heardOf(m *models.Message) (chat.Heard, bool) {
 }
 
 // keyOf cannot use the id in a basic group, where each bot counts the messages for itself.
-func (b *Bot) keyOf(m *models.Message, heard chat.Heard) string {
+func (b *Bot) keyOf(m *models.Message, heard chat.Inbound) string {
 	switch m.Chat.Type {
 	case models.ChatTypeSupergroup:
 		return fmt.Sprintf("telegram:%d:%d", m.Chat.ID, m.ID)
@@ -123,13 +123,13 @@ func filesOf(m *models.Message) []chat.File {
 }
 
 // Read needs no call, as an update has its names.
-func (b *Bot) Read(_ context.Context, heard chat.Heard) chat.Reading {
+func (b *Bot) Read(_ context.Context, heard chat.Inbound) chat.PlainText {
 	text := strings.TrimSpace(heard.Text)
-	return chat.Reading{Speaker: heard.UserName, Text: text, Rest: leadingMention.ReplaceAllString(text, "")}
+	return chat.PlainText{Speaker: heard.UserName, Text: text, Rest: leadingMention.ReplaceAllString(text, "")}
 }
 
 // Locate has a link for a supergroup alone. Every group counts as private.
-func (b *Bot) Locate(_ context.Context, heard chat.Heard) chat.Location {
+func (b *Bot) Locate(_ context.Context, heard chat.Inbound) chat.Location {
 	location := chat.Location{Name: heard.ChannelName}
 	if group, super := strings.CutPrefix(heard.Place.Channel, "-100"); super && !heard.OwnID {
 		location.Link = fmt.Sprintf("https://t.me/c/%s/%s", group, heard.ID)

@@ -105,11 +105,11 @@ func (b *Bot) upload(ctx context.Context, post chat.Post, caption string) error 
 	return b.reach(post.Place, func(group string, topic int) error {
 		file, err := os.Open(post.File)
 		if err != nil {
-			return &chat.Trouble{Kind: chat.Refused, Text: err.Error()}
+			return &chat.Error{Kind: chat.Refused, Text: err.Error()}
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil && info.Size() > maxUpload {
-			return &chat.Trouble{Kind: chat.Refused, Text: "the file is over Telegram's limit of 50 MB"}
+			return &chat.Error{Kind: chat.Refused, Text: "the file is over Telegram's limit of 50 MB"}
 		}
 		_, err = b.transfer.SendDocument(ctx, &botapi.SendDocumentParams{
 			ChatID: group, MessageThreadID: topic, Caption: caption, Document: &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
@@ -118,8 +118,8 @@ func (b *Bot) upload(ctx context.Context, post chat.Post, caption string) error 
 	})
 }
 
-// Show types while the persona works, and marks a message that it has ended without a reply.
-func (b *Bot) Show(ctx context.Context, at place.Place, id string, _, to chat.Sign) (time.Duration, error) {
+// SetReaction types while the persona works, and marks a message that it has ended without a reply.
+func (b *Bot) SetReaction(ctx context.Context, at place.Place, id string, _, to chat.Reaction) (time.Duration, error) {
 	number, _ := strconv.Atoi(id)
 	switch {
 	case to == chat.Working:

@@ -52,7 +52,7 @@ func New(settings config.Bot) *Bot {
 // Identify asks who the bot is.
 func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	if !tokenForm.MatchString(b.settings.Token) {
-		return chat.Identity{}, &chat.Trouble{Kind: chat.Unauthorised, Text: "its token is not a bot's, which is digits, a colon and letters: " + whereToken}
+		return chat.Identity{}, &chat.Error{Kind: chat.Unauthorised, Text: "its token is not a bot's, which is digits, a colon and letters: " + whereToken}
 	}
 	self, err := b.api.GetMe(ctx)
 	if err != nil {
@@ -61,7 +61,7 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	return chat.Identity{User: strconv.FormatInt(self.ID, 10), Handle: strings.ToLower(self.Username), Name: self.Username}, nil
 }
 
-var errWebhook = &chat.Trouble{Kind: chat.Contested, Text: "a webhook is set for it, and gets its messages. " +
+var errWebhook = &chat.Error{Kind: chat.Conflict, Text: "a webhook is set for it, and gets its messages. " +
 	"If the program behind that is no longer wanted, remove it with the Bot API's deleteWebhook"}
 
 // Probe looks for a webhook. Another poller shows only to one that polls.
@@ -74,12 +74,12 @@ func (b *Bot) Probe(ctx context.Context) error {
 }
 
 // Missed has nothing to do: Telegram keeps an update until it is confirmed, for a day.
-func (b *Bot) Missed(context.Context, time.Time, []place.Place, func(chat.Heard) error) error {
+func (b *Bot) Missed(context.Context, time.Time, []place.Place, func(chat.Inbound) error) error {
 	return nil
 }
 
 // History is not to be had from Telegram.
-func (b *Bot) History(context.Context, place.Place, time.Time) ([]chat.Heard, error) {
+func (b *Bot) History(context.Context, place.Place, time.Time) ([]chat.Inbound, error) {
 	return nil, errors.ErrUnsupported
 }
 
@@ -87,7 +87,7 @@ func (b *Bot) History(context.Context, place.Place, time.Time) ([]chat.Heard, er
 func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 	found, err := b.api.GetFile(ctx, &botapi.GetFileParams{FileID: file.Ref})
 	if errors.Is(err, botapi.ErrorBadRequest) && (file.Size > maxDownload || strings.Contains(err.Error(), "too big")) {
-		return &chat.Trouble{Kind: chat.Refused, Text: "it is over Telegram's limit of 20 MB for what a bot may download"}
+		return &chat.Error{Kind: chat.Refused, Text: "it is over Telegram's limit of 20 MB for what a bot may download"}
 	}
 	if err != nil {
 		return b.trouble(err)
@@ -119,17 +119,17 @@ func (b *Bot) trouble(err error) error {
 		return nil
 	}
 	_, secret, _ := strings.Cut(b.settings.Token, ":") // a page may quote the address with its colon escaped
-	trouble := chat.TroubleOf(err, b.settings.Token, secret)
+	trouble := chat.ErrorOf(err, b.settings.Token, secret)
 	limit, limited := errors.AsType[*botapi.TooManyRequestsError](err)
 	switch {
 	case limited:
-		trouble.Kind, trouble.Wait = chat.Unreached, time.Duration(limit.RetryAfter)*time.Second
+		trouble.Kind, trouble.Wait = chat.Retryable, time.Duration(limit.RetryAfter)*time.Second
 	case errors.Is(err, botapi.ErrorUnauthorized), errors.Is(err, botapi.ErrorNotFound):
 		trouble.Kind, trouble.Text = chat.Unauthorised, "Telegram refuses its token: "+whereToken
 	case errors.Is(err, botapi.ErrorConflict) && strings.Contains(trouble.Text, "webhook"):
 		return errWebhook
 	case errors.Is(err, botapi.ErrorConflict):
-		trouble.Kind, trouble.Text = chat.Contested, "another poller uses its token, perhaps Claude Code's Telegram plugin in another session. "+
+		trouble.Kind, trouble.Text = chat.Conflict, "another poller uses its token, perhaps Claude Code's Telegram plugin in another session. "+
 			"Stop that program; the bot recovers by itself"
 	case errors.Is(err, botapi.ErrorForbidden):
 		trouble.Kind = chat.Refused

@@ -21,7 +21,7 @@ const (
 
 // judgeRequest allows what an owner has allowed for good. Otherwise the request gets its id.
 func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) (allowed bool) {
-	board, _ := folder.Board().Read() // without it, a person is asked
+	board, _ := folder.Approvals().Read() // without it, a person is asked
 	request := event.Request
 	allowed = traits.AllowsLate && event.Tool.Server != "" && judgeCall(folder, new(*event)).Allow
 	if allowed = allowed || request.Rule != "" && slices.Contains(board.Always, request.Rule); allowed || board.Off {
@@ -47,7 +47,7 @@ func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) (
 // AwaitDecision goes by a file, so that it does not matter which watchdog decides. It ends with the agent.
 func AwaitDecision(ctx context.Context, folder home.Folder, id string) approval.Decision {
 	for parent := os.Getppid(); os.Getppid() == parent && ctx.Err() == nil; time.Sleep(boardInterval) {
-		if board, _ := folder.Board().Read(); board.Decisions[id].Verdict != approval.Open {
+		if board, _ := folder.Approvals().Read(); board.Decisions[id].Verdict != approval.Open {
 			return board.Decisions[id]
 		}
 	}
@@ -55,6 +55,6 @@ func AwaitDecision(ctx context.Context, folder home.Folder, id string) approval.
 }
 
 func relaysTooMuch(folder home.Folder) bool {
-	board, _ := folder.Board().Read() // without it, nothing has been counted
+	board, _ := folder.Approvals().Read() // without it, nothing has been counted
 	return board.NoKeys
 }

@@ -41,7 +41,7 @@ func (t Tools) ask(ctx context.Context, in sending) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_ = t.Client.Taken(ctx, receipt.ID) // at worst the answer also comes as a message
+	_ = t.Client.Ack(ctx, receipt.ID) // at worst the answer also comes as a message
 	if receipt.State != message.Answered && receipt.Reply != "" {
 		return "", fmt.Errorf("%s's turn ended early (%s): %s. It had written:\n%s", in.Persona, receipt.State, receipt.Reason, receipt.Reply)
 	}

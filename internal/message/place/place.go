@@ -62,8 +62,8 @@ func CheckReportTo(text string) error {
 	return nil
 }
 
-// Outside returns the channel that the place is in.
-func (p Place) Outside() Place { return Place{Service: p.Service, Channel: p.Channel} }
+// WithoutThread returns the channel that the place is in.
+func (p Place) WithoutThread() Place { return Place{Service: p.Service, Channel: p.Channel} }
 
 // String is what Parse reads. The zero Place is empty.
 func (p Place) String() string {

@@ -144,7 +144,7 @@ func (t trial) startAgain(ctx context.Context) error {
 	}
 	folder := t.Home.Persona(name)
 	files, _ := filepath.Glob(t.Home.Database() + "*") // the pattern is well formed
-	for _, path := range append(files, folder.Spool(), string(folder.Conversation()), string(folder.Prepared())) {
+	for _, path := range append(files, folder.Spool(), string(folder.Conversation()), string(folder.PendingPaste())) {
 		if err := os.RemoveAll(path); err != nil {
 			return err
 		}

@@ -83,7 +83,7 @@ func (s *session) fire(prompt string) bool {
 
 func (s *session) owed() (due []string) {
 	for _, job := range s.delegated() {
-		if job.Owed {
+		if job.Missed {
 			due = append(due, job.At.Format("Jan 2 15:04"))
 		}
 	}

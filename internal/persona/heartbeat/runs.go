@@ -73,7 +73,7 @@ func (j *Job) takeOwed(settings Settings, now time.Time) []cron.Job {
 		if err != nil || j.heldAt(round.Due) {
 			return nil
 		}
-		job.Schedule, job.At, job.Owed = "", round.Due, true
+		job.Schedule, job.At, job.Missed = "", round.Due, true
 		owed, j.Unserved = append(owed, job), round.Next
 	}
 	if _, present := j.current(); !present {

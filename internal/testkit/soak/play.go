@@ -80,6 +80,6 @@ func (s *soak) open(ctx context.Context) (count int) {
 func (s *soak) atRest(ctx context.Context) bool {
 	jobs, jobsErr := s.db.Jobs(ctx)
 	open := s.open(ctx)
-	unsaid, err := s.db.Unsaid(ctx)
+	unsaid, err := s.db.PendingPosts(ctx)
 	return errors.Join(jobsErr, err) == nil && len(jobs)+open+len(unsaid) == 0
 }

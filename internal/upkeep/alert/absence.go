@@ -26,7 +26,7 @@ type absence struct {
 func (a *Alerter) noteAbsence(ctx context.Context, now time.Time, settings *config.Config) error {
 	gap, now := &a.absence, now.Round(0)
 	if gap.aliveAt.IsZero() {
-		stored, err := a.Store.Fact(ctx, aliveFact)
+		stored, err := a.Store.Value(ctx, aliveFact)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (a *Alerter) noteAbsence(ctx context.Context, now time.Time, settings *conf
 			news += fmt.Sprintf(" These jobs came due, and were run late or skipped: %s.", strings.Join(jobs, ", "))
 		}
 	}
-	if err := a.Store.SetFact(ctx, now, aliveFact, now.Format(time.RFC3339), news); err != nil {
+	if err := a.Store.SetValue(ctx, now, aliveFact, now.Format(time.RFC3339), news); err != nil {
 		return err
 	}
 	*gap = absence{aliveAt: now, running: true}

@@ -66,7 +66,7 @@ func (a *Alerter) Interval() time.Duration {
 
 // Step compares the warnings with what the owner has been told. A change counts once it has lasted the delay.
 func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Config, status control.Status) error {
-	told, err := a.Store.Told(ctx)
+	told, err := a.Store.SentAlerts(ctx)
 	if err != nil {
 		return err
 	}
@@ -82,8 +82,8 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 		if !lasted(a.began, began, cause) {
 			continue
 		}
-		if well = false; !slices.ContainsFunc(told, func(known store.Told) bool { return known.Cause == cause }) {
-			err = errors.Join(err, a.Store.Raise(ctx, now, store.Told{Cause: cause, Persona: t.personas[0], Summary: t.Problem}, t.alert(settings.Location)))
+		if well = false; !slices.ContainsFunc(told, func(known store.SentAlert) bool { return known.Cause == cause }) {
+			err = errors.Join(err, a.Store.Raise(ctx, now, store.SentAlert{Cause: cause, Persona: t.personas[0], Summary: t.Problem}, t.alert(settings.Location)))
 		}
 	}
 	if a.startedAt.IsZero() {

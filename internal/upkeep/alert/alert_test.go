@@ -42,7 +42,7 @@ func (f *fixture) pass(duration time.Duration, warnings ...warning.Warning) (sum
 	for end := f.now.Add(duration); f.now.Before(end); f.now = f.now.Add(5 * time.Second) {
 		require.NoError(f.t, f.alerter.Step(f.t.Context(), f.now, settings, status))
 	}
-	told, err := f.alerter.Store.Told(f.t.Context())
+	told, err := f.alerter.Store.SentAlerts(f.t.Context())
 	require.NoError(f.t, err)
 	for _, trouble := range told {
 		summaries = append(summaries, trouble.Summary)

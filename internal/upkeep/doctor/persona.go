@@ -54,7 +54,7 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 		f.servers(h, p, program, env)
 	}
 	f.agent(ctx, h, p, program, env, live)
-	if program.Traits().ShunsRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
+	if program.Traits().RefusesRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
 		f.fail("bypass", "it runs as root, to whom its agent refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
 	}
 	f.pass("variables", strings.Join(slices.Sorted(maps.Keys(env)), " "))
@@ -144,7 +144,7 @@ func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Pe
 		err = bot.Probe(ctx)
 	}
 	switch {
-	case err != nil && chat.TroubleOf(err).Kind <= chat.Unreached:
+	case err != nil && chat.ErrorOf(err).Kind <= chat.Retryable:
 		f.fail(check, "its bot cannot reach the service: "+err.Error(), "Check the network, any proxy, and api_url.")
 	case err != nil:
 		f.fail(check, "its bot cannot connect: "+err.Error(), fmt.Sprintf("Do that, and run `pantheon %s setup %s`.", check, f.persona))

@@ -21,14 +21,14 @@ import (
 var code = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
 
 // scopeOf returns the privacy scope of the place where something was said.
-func scopeOf(heard chat.Heard, location chat.Location) message.Scope {
+func scopeOf(heard chat.Inbound, location chat.Location) message.Scope {
 	switch {
 	case heard.Direct:
 		return message.PrivateScope(place.Place{Service: heard.Place.Service, Channel: heard.User}.String())
 	case location.Public:
 		return message.PublicScope
 	}
-	return message.PrivateScope(heard.Place.Outside().String())
+	return message.PrivateScope(heard.Place.WithoutThread().String())
 }
 
 // trail records a thread for each work item that a text names.
@@ -45,8 +45,8 @@ func (s *Switchboard) Delegate(ctx context.Context, from, to, task, background s
 		To: to, From: message.Sender{Role: message.Persona, Name: from}, Delegated: true, Note: "delegated: your reply goes to the person who asked",
 		Text: task + "\n\nDecisions so far, and why:\n" + background,
 	}
-	return s.Exchange.Pass(ctx, m, asker, func(m, served message.Message) (store.Handover, error) {
-		h := store.Handover{Question: store.Question{Message: m}}
+	return s.Exchange.HandOff(ctx, m, asker, func(m, served message.Message) (store.Delegation, error) {
+		h := store.Delegation{ChatMessage: store.ChatMessage{Message: m}}
 		switch served.Origin.Route {
 		case message.ToChat:
 			return s.handOverThread(ctx, h, served, task)
@@ -61,13 +61,13 @@ func (s *Switchboard) Delegate(ctx context.Context, from, to, task, background s
 	})
 }
 
-func (s *Switchboard) handOverThread(ctx context.Context, h store.Handover, served message.Message, task string) (store.Handover, error) {
+func (s *Switchboard) handOverThread(ctx context.Context, h store.Delegation, served message.Message, task string) (store.Delegation, error) {
 	var thread place.Place
 	_ = thread.UnmarshalText([]byte(served.Origin.Address)) // it takes any text
-	if s.line(h.To, thread.Service) == nil {
+	if s.connOf(h.To, thread.Service) == nil {
 		return h, fmt.Errorf("%s has no %s bot to answer with: ask it, and give the answer yourself", h.To, thread.Service.Title())
 	}
-	asked, err := s.Store.Asked(ctx, served.ID)
+	asked, err := s.Store.ChatOrigin(ctx, served.ID)
 	h.Origin, h.Asker, h.Direct, h.Owns = served.Origin, asked.Asker, asked.Direct, thread.String()
 	where := ""
 	if asked.Direct {
@@ -75,7 +75,7 @@ func (s *Switchboard) handOverThread(ctx context.Context, h store.Handover, serv
 		h.Origin.Address = place.Place{Service: thread.Service, Channel: asked.Asker}.String()
 	}
 	h.Thread, h.Note = h.Origin.Address, h.Note+", at "+h.Origin.Address
-	h.Notices = []store.Saying{{Kind: store.Notice, Persona: h.From.Name, Post: chat.Post{
+	h.Notices = []store.OutboundPost{{Kind: store.Notice, Persona: h.From.Name, Post: chat.Post{
 		Place: thread, ReplyTo: asked.ChatID, Text: message.Notice(fmt.Sprintf("%s hands this to %s%s: %.500s", h.From.Name, h.To, where, task)),
 	}}}
 	return h, err
@@ -83,19 +83,19 @@ func (s *Switchboard) handOverThread(ctx context.Context, h store.Handover, serv
 
 // afterPost passes a post on to each persona that it mentions, since a chat
 // does not let bots hear each other, and returns the work items that it names.
-func (l *line) afterPost(ctx context.Context, saying store.Saying, posted chat.Posted) ([]store.Mention, error) {
-	s, thread := l.board, cmp.Or(posted.Thread, saying.Place)
+func (l *botConn) afterPost(ctx context.Context, saying store.OutboundPost, posted chat.Posted) ([]store.Mention, error) {
+	s, thread := l.sb, cmp.Or(posted.Thread, saying.Place)
 	mentioned := l.mentioned(saying.Text)
 	if !saying.Kind.IsPersonas() || len(mentioned) == 0 && len(s.trail(saying.Text, thread, message.PublicScope, "")) == 0 {
 		return nil, nil
 	}
 	source, _ := s.Store.Message(ctx, saying.Message) // a script's post has none
-	asked, err := s.Store.Asked(ctx, saying.Message)
+	asked, err := s.Store.ChatOrigin(ctx, saying.Message)
 	if err != nil {
 		return nil, err
 	}
-	heard := chat.Heard{Place: thread, ID: posted.ID, At: time.Now(), Follows: true, User: saying.Place.Channel}
-	back := saying.Kind == store.Reply || strings.HasPrefix(source.Origin.Address+"/", saying.Place.Outside().String()+"/")
+	heard := chat.Inbound{Place: thread, ID: posted.ID, At: time.Now(), Follows: true, User: saying.Place.Channel}
+	back := saying.Kind == store.Reply || strings.HasPrefix(source.Origin.Address+"/", saying.Place.WithoutThread().String()+"/")
 	if heard.Direct = l.service.IsUser(heard.User); asked.Direct && back {
 		heard.Direct, heard.User = true, asked.Asker
 	}
@@ -111,9 +111,9 @@ func (l *line) afterPost(ctx context.Context, saying store.Saying, posted chat.P
 			SourceKey: name + "@said:" + saying.ID, To: name, From: message.Sender{Role: message.Persona, Name: l.persona},
 			Text: saying.Text, Note: "mentions you at " + thread.String(),
 		}
-		_, err := s.Exchange.Pass(ctx, m, source.Cause, func(m, _ message.Message) (store.Handover, error) {
+		_, err := s.Exchange.HandOff(ctx, m, source.Cause, func(m, _ message.Message) (store.Delegation, error) {
 			m.Origin, m.Thread, m.Scope = message.Origin{Route: message.ToChat, Address: thread.String()}, thread.String(), scope
-			return store.Handover{Question: store.Question{Message: m, Asker: asked.Asker}}, nil
+			return store.Delegation{ChatMessage: store.ChatMessage{Message: m, Asker: asked.Asker}}, nil
 		})
 		if err != nil && !errors.Is(err, exchange.ErrRefused) && !errors.Is(err, store.ErrQueueFull) {
 			return nil, err
@@ -123,13 +123,13 @@ func (l *line) afterPost(ctx context.Context, saying store.Saying, posted chat.P
 }
 
 // mentioned finds @name outside code, by a persona's name, its display name or its bot's.
-func (l *line) mentioned(text string) (names []string) {
+func (l *botConn) mentioned(text string) (names []string) {
 	if !strings.Contains(text, "@") {
 		return nil
 	}
 	text = code.ReplaceAllString(text, " ")
-	for _, p := range l.board.config.Load().Personas {
-		other := l.board.line(p.Name, l.service)
+	for _, p := range l.sb.config.Load().Personas {
+		other := l.sb.connOf(p.Name, l.service)
 		if other == nil || other == l {
 			continue
 		}
@@ -148,12 +148,12 @@ func (l *line) mentioned(text string) (names []string) {
 
 // ReadThread returns what owners, guests and personas have said in a thread, as far as a persona's bot can see.
 func (s *Switchboard) ReadThread(ctx context.Context, persona string, thread place.Place, access memory.Access) (string, error) {
-	l := s.line(persona, thread.Service)
+	l := s.connOf(persona, thread.Service)
 	if l == nil {
 		return "", fmt.Errorf("%s has no %s bot", persona, thread.Service.Title())
 	}
-	heard := chat.Heard{Place: thread, At: time.Now(), Follows: true}
-	in := intake{Heard: store.Heard{Heard: heard, By: persona, Seq: 1 << 62}, board: s, config: s.config.Load(), service: thread.Service, bot: l.bot}
+	heard := chat.Inbound{Place: thread, At: time.Now(), Follows: true}
+	in := ingestion{Inbound: store.Inbound{Inbound: heard, By: persona, Seq: 1 << 62}, sb: s, config: s.config.Load(), service: thread.Service, bot: l.bot}
 	if !access.Allows(scopeOf(heard, l.bot.Locate(ctx, heard))) {
 		return "", fmt.Errorf("%s is private, and can be read only from there", thread)
 	}

@@ -13,9 +13,9 @@ const (
 	abandonedAfter = 20 * time.Second
 )
 
-// sight is the latest look, and since when it has been so.
-type sight struct {
-	Looked
+// screenState is the latest look, and since when it has been so.
+type screenState struct {
+	Captured
 	idleAt     time.Time // zero unless idle
 	emptyAt    time.Time // zero unless the box is empty
 	turnlessAt time.Time // zero unless it is at work outside any turn
@@ -37,28 +37,28 @@ type obstacle struct {
 	copyMode bool
 }
 
-func (s *State) see(looked Looked) {
+func (s *State) updateScreen(looked Captured) {
 	view := looked.View
-	if view.Screen != s.sight.View.Screen || s.sight.screenAt.IsZero() {
-		s.sight.screenAt = s.now
+	if view.Screen != s.screen.View.Screen || s.screen.screenAt.IsZero() {
+		s.screen.screenAt = s.now
 	}
-	s.sight.Looked = looked
-	s.sight.mayBeRequest = view.Screen == agent.Dialog && (s.sight.mayBeRequest || len(s.Calls) > 0)
+	s.screen.Captured = looked
+	s.screen.mayBeRequest = view.Screen == agent.Dialog && (s.screen.mayBeRequest || len(s.Calls) > 0)
 	s.AgentVersion = cmp.Or(view.Version, s.AgentVersion, s.settings.AgentVersion)
 	if view.Bindings.Keymaps != nil {
 		s.Keymaps = view.Bindings.Keymaps
 	}
 	if view.HooksOff != "" {
-		s.sight.hooksOffAt = s.now
+		s.screen.hooksOffAt = s.now
 	}
-	s.sight.keylessAt = s.heldSince(s.lacksKeys(), s.sight.keylessAt)
-	s.sight.turnlessAt = s.heldSince(view.Activity != agent.Idle && s.Turn.Phase == NoTurn, s.sight.turnlessAt)
+	s.screen.keylessAt = s.heldSince(s.lacksKeys(), s.screen.keylessAt)
+	s.screen.turnlessAt = s.heldSince(view.Activity != agent.Idle && s.Turn.Phase == NoTurn, s.screen.turnlessAt)
 	// A frozen agent may look idle just before its stop hook.
-	s.sight.idleAt = s.heldSince(view.Activity == agent.Idle && !looked.Unread, s.sight.idleAt)
-	s.sight.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty && !looked.Unread, s.sight.emptyAt)
+	s.screen.idleAt = s.heldSince(view.Activity == agent.Idle && !looked.Unread, s.screen.idleAt)
+	s.screen.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty && !looked.Unread, s.screen.emptyAt)
 
-	if current := (obstacle{view.Screen, view.Content, looked.CopyMode}); current != s.sight.obstacle || s.sight.obstacleAt.IsZero() {
-		s.sight.obstacle, s.sight.obstacleAt, s.sight.clearings = current, s.now, 0
+	if current := (obstacle{view.Screen, view.Content, looked.CopyMode}); current != s.screen.obstacle || s.screen.obstacleAt.IsZero() {
+		s.screen.obstacle, s.screen.obstacleAt, s.screen.clearings = current, s.now, 0
 	}
 }
 
@@ -74,26 +74,26 @@ func (s *State) heldSince(holds bool, began time.Time) time.Time {
 }
 
 func (s *State) idleFor(d time.Duration) bool {
-	return !s.sight.idleAt.IsZero() && s.since(s.sight.idleAt) >= d
+	return !s.screen.idleAt.IsZero() && s.since(s.screen.idleAt) >= d
 }
 
 func (s *State) emptyFor(d time.Duration) bool {
-	return !s.sight.emptyAt.IsZero() && s.since(s.sight.emptyAt) >= d
+	return !s.screen.emptyAt.IsZero() && s.since(s.screen.emptyAt) >= d
 }
 
 // abandoned does not wait again for a draft that is back from the stash unchanged.
 func (s *State) abandoned() bool {
-	unchanged := s.since(s.sight.obstacleAt) >= abandonedAfter || s.sight.stashed.content != "" && s.sight.obstacle == s.sight.stashed
-	unchanged = unchanged || s.sight.View.Mending && s.since(s.sight.obstacleAt) >= minMendGap
-	return unchanged && s.since(s.sight.KeyAt) >= abandonedAfter
+	unchanged := s.since(s.screen.obstacleAt) >= abandonedAfter || s.screen.stashed.content != "" && s.screen.obstacle == s.screen.stashed
+	unchanged = unchanged || s.screen.View.Reconnecting && s.since(s.screen.obstacleAt) >= minReconnectGap
+	return unchanged && s.since(s.screen.KeyAt) >= abandonedAfter
 }
 
 // box is the input box's content. Text like Pantheon's is a person's unless
 // Pantheon expects it there: a long paste shows only as a count of lines.
 func (s *State) box() agent.Box {
-	box := s.sight.View.Box
-	expected := s.Delivery.Phase != NoDelivery || !s.LeftOver.IsZero()
-	fromStash := s.OverStash != "" && s.OverStash != s.sight.View.Content
+	box := s.screen.View.Box
+	expected := s.Delivery.Phase != NoDelivery || !s.StalePasteAt.IsZero()
+	fromStash := s.SubmittedOverStash != "" && s.SubmittedOverStash != s.screen.View.Content
 	if (box == agent.Own || box == agent.Edited) && (!expected || fromStash) {
 		return agent.Draft
 	}

@@ -55,13 +55,13 @@ func (r *recorder) PressKeys(_ context.Context, name, stamp string, keys []strin
 // newChat returns a function with which an owner writes to pm.
 func newChat(t *testing.T) (write func(owner, text string) string, watchdog *recorder) {
 	watchdog = &recorder{}
-	console := &command.Console{Reports: watchdog, Personas: watchdog}
+	console := &command.Commands{Reports: watchdog, Personas: watchdog}
 	return func(owner, text string) string {
 		parsed, isCommand := command.Parse(text, personas)
 		require.True(t, isCommand, text)
 		parsed.By = owner
 		parsed.Addressed = "pm"
-		return console.Obey(t.Context(), parsed, time.UTC)
+		return console.Execute(t.Context(), parsed, time.UTC)
 	}, watchdog
 }
 

@@ -8,17 +8,17 @@ import (
 	"pantheon/internal/message"
 )
 
-// Handover is a message from one persona to another that is answered to a person.
-type Handover struct {
-	Question
+// Delegation is a message from one persona to another that is answered to a person.
+type Delegation struct {
+	ChatMessage
 	Direct bool
 	// Owns, if set, is the thread that its receiver owns from now on.
 	Owns    string
-	Notices []Saying
+	Notices []OutboundPost
 }
 
-// HandOver carries one out, all or nothing, and only once for a source key.
-func (s *Store) HandOver(ctx context.Context, now time.Time, h Handover) error {
+// Delegate carries one out, all or nothing, and only once for a source key.
+func (s *Store) Delegate(ctx context.Context, now time.Time, h Delegation) error {
 	return s.transact(ctx, now, func(t *tx) {
 		if !t.add(h.Message) {
 			return
@@ -28,7 +28,7 @@ func (s *Store) HandOver(ctx context.Context, now time.Time, h Handover) error {
 		}
 		t.step(h.Parent, "handed to "+h.To+" as message "+string(h.ID))
 		if h.Origin.Route == message.ToChat {
-			t.question(h.Question, h.Direct)
+			t.addChatMessage(h.ChatMessage, h.Direct)
 		}
 		if h.Owns != "" || h.Direct {
 			// A delegate gets the context that was written for it, in place of the thread.
@@ -38,25 +38,25 @@ func (s *Store) HandOver(ctx context.Context, now time.Time, h Handover) error {
 			t.exec("REPLACE INTO threads (place, owner, at) VALUES (?, ?, ?)", h.Owns, h.To, now.UnixMicro())
 		}
 		for _, notice := range h.Notices {
-			t.say(notice)
+			t.enqueuePost(notice)
 		}
 	})
 }
 
-func (t *tx) question(q Question, direct bool) {
+func (t *tx) addChatMessage(q ChatMessage, direct bool) {
 	t.exec("INSERT INTO questions (message, chat_id, asker, overheard, queued_at, settled, direct) VALUES (?1, ?2, ?3, ?4, ?5, ?4, ?6)",
 		q.ID, q.ChatID, q.Asker, q.Overheard, t.now, direct)
 }
 
-// Asked is who asked a message in a chat, and how. It is zero for any other message.
-type Asked struct {
+// ChatOrigin is who asked a message in a chat, and how. It is zero for any other message.
+type ChatOrigin struct {
 	ChatID, Asker string
 	Direct        bool
 }
 
-// Asked returns that of one message.
-func (s *Store) Asked(ctx context.Context, id message.ID) (Asked, error) {
-	found, err := collect(ctx, s.db, func(a *Asked) []any { return []any{&a.ChatID, &a.Asker, &a.Direct} },
+// ChatOrigin returns that of one message.
+func (s *Store) ChatOrigin(ctx context.Context, id message.ID) (ChatOrigin, error) {
+	found, err := collect(ctx, s.db, func(a *ChatOrigin) []any { return []any{&a.ChatID, &a.Asker, &a.Direct} },
 		"SELECT chat_id, asker, direct FROM questions WHERE message = ?", id)
 	return cmp.Or(found...), err
 }

@@ -47,15 +47,15 @@ type Personas interface {
 	PressKeys(ctx context.Context, name, stamp string, keys []string) error
 }
 
-// Console carries out commands. It is safe for concurrent use.
-type Console struct {
+// Commands carries out commands. It is safe for concurrent use.
+type Commands struct {
 	Reports  Reports
 	Personas Personas
 	shown    sync.Map // the stamp of the last peek, by owner and persona
 }
 
-// Obey returns what to say, in Markdown.
-func (c *Console) Obey(ctx context.Context, command Command, zone *time.Location) string {
+// Execute returns what to say, in Markdown.
+func (c *Commands) Execute(ctx context.Context, command Command, zone *time.Location) string {
 	text, err := c.carryOut(ctx, command, zone)
 	if err != nil {
 		return "Not done: " + strings.TrimSuffix(err.Error(), ".") + "."
@@ -63,7 +63,7 @@ func (c *Console) Obey(ctx context.Context, command Command, zone *time.Location
 	return text
 }
 
-func (c *Console) carryOut(ctx context.Context, command Command, zone *time.Location) (string, error) {
+func (c *Commands) carryOut(ctx context.Context, command Command, zone *time.Location) (string, error) {
 	name := command.Persona()
 	switch {
 	case command.Verb == Help:
@@ -101,7 +101,7 @@ func (c *Console) carryOut(ctx context.Context, command Command, zone *time.Loca
 	return strings.TrimSpace(done.Note + "\n" + text), err
 }
 
-func (c *Console) state(ctx context.Context, name string) persona.Status {
+func (c *Commands) state(ctx context.Context, name string) persona.Status {
 	status, _ := c.Reports.Status(ctx) // the report that follows has any error
 	if i := slices.IndexFunc(status.Personas, func(p control.Persona) bool { return p.Name == name }); i >= 0 {
 		return status.Personas[i].State
@@ -109,7 +109,7 @@ func (c *Console) state(ctx context.Context, name string) persona.Status {
 	return ""
 }
 
-func (c *Console) press(ctx context.Context, command Command) error {
+func (c *Commands) press(ctx context.Context, command Command) error {
 	keys, err := keysOf(command.Words)
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func keysOf(words []string) ([]string, error) {
 	return keys, nil
 }
 
-func (c *Console) status(ctx context.Context, only string) (string, error) {
+func (c *Commands) status(ctx context.Context, only string) (string, error) {
 	status, err := c.Reports.Status(ctx)
 	var lines, warnings []string
 	for _, p := range status.Personas {
@@ -165,7 +165,7 @@ func (c *Console) status(ctx context.Context, only string) (string, error) {
 	return strings.Join(append([]string{"\n" + strings.Join(lines, "\n")}, warnings...), "\n\n"), err
 }
 
-func (c *Console) jobs(ctx context.Context, only string, zone *time.Location) (string, error) {
+func (c *Commands) jobs(ctx context.Context, only string, zone *time.Location) (string, error) {
 	jobs, err := c.Reports.Jobs(ctx, "")
 	var text string
 	for _, job := range jobs {

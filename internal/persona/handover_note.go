@@ -2,8 +2,8 @@ package persona
 
 import "pantheon/internal/message"
 
-// Note is what a conversation has left for the next one.
-type Note struct {
+// HandOverNote is what a conversation has left for the next one.
+type HandOverNote struct {
 	Text string `json:"text,omitempty"`
 	From string `json:"from,omitempty"`
 }
@@ -17,20 +17,20 @@ const (
 	noteWritten
 )
 
-// Leaving reports whether a hand-over note is still awaited.
-func (s *State) Leaving() bool { return s.leaving == noteWanted }
+// WritingNote reports whether a hand-over note is still awaited.
+func (s *State) WritingNote() bool { return s.leaving == noteWanted }
 
 // NoteToPass is the note that goes with the init prompt, if any does.
 func (s *State) NoteToPass() string {
-	if s.Note.From == s.Conversation || s.Thread != "" {
+	if s.HandOverNote.From == s.Conversation || s.Thread != "" {
 		return ""
 	}
-	return s.Note.Text
+	return s.HandOverNote.Text
 }
 
 func (s *State) handedOver(outcome message.Outcome) {
 	s.leaving = noteWritten
 	if outcome.Reply != "" {
-		s.Note = Note{outcome.WholeAnswer(), s.Conversation}
+		s.HandOverNote = HandOverNote{outcome.WholeAnswer(), s.Conversation}
 	}
 }

@@ -9,8 +9,8 @@ import (
 // maxShown keeps a post with buttons in one part.
 const maxShown = 2000
 
-// Card is a post in Markdown, with its buttons.
-type Card struct {
+// Prompt is a post in Markdown, with its buttons.
+type Prompt struct {
 	Text    string
 	Buttons []Button
 }
@@ -21,14 +21,14 @@ type Button struct {
 	Value string `json:"value"`
 }
 
-// Cards returns the posts that put a request to a person. A long input comes whole, in a post of its own.
-func (r Request) Cards(persona string) (cards []Card) {
+// Prompts returns the posts that put a request to a person. A long input comes whole, in a post of its own.
+func (r Request) Prompts(persona string) (cards []Prompt) {
 	button := func(label string, reply Reply) Button {
 		reply.Request = r.ID
 		return Button{cut(label, 60), reply.Value()}
 	}
 	for q, question := range r.Questions {
-		card := Card{Text: fmt.Sprintf("**%s asks:** %s\n", persona, cut(question.Text, maxShown/2))}
+		card := Prompt{Text: fmt.Sprintf("**%s asks:** %s\n", persona, cut(question.Text, maxShown/2))}
 		for o, option := range question.Options {
 			card.Text += "\n- " + cut(strings.TrimSuffix(option.Label+": "+option.Description, ": "), maxShown/8)
 			card.Buttons = append(card.Buttons, button(option.Label, Reply{Question: q + 1, Option: o + 1}))
@@ -48,9 +48,9 @@ func (r Request) Cards(persona string) (cards []Card) {
 	if r.IsPlan {
 		heading, body = fmt.Sprintf("**%s asks to carry out its plan.**", persona), r.Input
 	}
-	last := Card{Text: heading + "\n\n" + body, Buttons: []Button{button("Allow", Reply{Verdict: Allow}), button("Deny", Reply{Verdict: Deny})}}
+	last := Prompt{Text: heading + "\n\n" + body, Buttons: []Button{button("Allow", Reply{Verdict: Allow}), button("Deny", Reply{Verdict: Deny})}}
 	if len(body) > maxShown || r.IsPlan && body != "" {
-		cards, last.Text = append(cards, Card{Text: last.Text}), heading+" See above."
+		cards, last.Text = append(cards, Prompt{Text: last.Text}), heading+" See above."
 	}
 	if r.Partial {
 		last.Text, last.Buttons = last.Text+" It is too long to be shown whole, so it can be allowed only at the pane.", last.Buttons[1:]

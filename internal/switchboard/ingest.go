@@ -20,22 +20,22 @@ import (
 // lookupLimit bounds the search for names and context, without which a message is still delivered.
 const lookupLimit = 10 * time.Second
 
-// intake works out what follows from one message. Until its result is stored it can be done again.
-type intake struct {
-	store.Heard
-	board   *Switchboard
+// ingestion works out what follows from one message. Until its result is stored it can be done again.
+type ingestion struct {
+	store.Inbound
+	sb      *Switchboard
 	config  *config.Config
 	service place.Service
 	bot     chat.Bot // the one that heard it
 	people  people
 	bots    []store.Bot
 	owned   bool // its place has an owner, as even one without threads has after a delegation
-	result  store.Intake
+	result  store.Ingestion
 	command *command.Command // to be carried out once the result is stored
 }
 
-func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
-	in := intake{Heard: batch[0], board: s, config: s.config.Load(), service: batch[0].Place.Service, result: store.Intake{Heard: batch}}
+func (s *Switchboard) ingest(ctx context.Context, batch []store.Inbound) error {
+	in := ingestion{Inbound: batch[0], sb: s, config: s.config.Load(), service: batch[0].Place.Service, result: store.Ingestion{Heard: batch}}
 	for _, more := range batch[1:] {
 		in.Text = strings.TrimSpace(in.Text + "\n" + more.Text)
 		in.Files, in.Mentions = slices.Concat(in.Files, more.Files), slices.Concat(in.Mentions, more.Mentions)
@@ -44,7 +44,7 @@ func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
 	if err != nil {
 		return err
 	}
-	if l := s.line(in.By, in.service); l == nil {
+	if l := s.connOf(in.By, in.service); l == nil {
 		s.Log.Warn("dropped a message for a bot that is no longer configured", "persona", in.By, "place", in.Place)
 	} else if in.bot = l.bot; in.people.role(in.User) != "" {
 		err = in.prepare(ctx)
@@ -53,25 +53,25 @@ func (s *Switchboard) take(ctx context.Context, batch []store.Heard) error {
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
-	if err := s.Store.Take(ctx, time.Now(), in.result); err != nil {
+	if err := s.Store.Ingest(ctx, time.Now(), in.result); err != nil {
 		return err
 	}
 	if in.command != nil {
-		s.running.Go(func() { in.obey(ctx) })
+		s.running.Go(func() { in.execute(ctx) })
 	}
 	return nil
 }
 
-func (in *intake) load(ctx context.Context) (err error) {
-	if in.people, err = in.board.people(ctx, in.service); err == nil {
-		in.bots, err = in.board.Store.Bots(ctx, in.service)
+func (in *ingestion) load(ctx context.Context) (err error) {
+	if in.people, err = in.sb.people(ctx, in.service); err == nil {
+		in.bots, err = in.sb.Store.Bots(ctx, in.service)
 	}
 	return err
 }
 
-func (in *intake) prepare(ctx context.Context) error {
+func (in *ingestion) prepare(ctx context.Context) error {
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
-	reading := in.bot.Read(lookup, in.Heard.Heard)
+	reading := in.bot.Read(lookup, in.Inbound.Inbound)
 	cancel()
 	if isCommand, err := in.prepareCommand(ctx, reading); isCommand || err != nil {
 		return err
@@ -81,27 +81,27 @@ func (in *intake) prepare(ctx context.Context) error {
 		return err
 	}
 	lookup, cancel = context.WithTimeout(ctx, lookupLimit)
-	location := in.bot.Locate(lookup, in.Heard.Heard)
+	location := in.bot.Locate(lookup, in.Inbound.Inbound)
 	cancel()
-	scope := scopeOf(in.Heard.Heard, location)
-	if in.result.Mentions = in.board.trail(reading.Text, in.Place, scope, location.Link); len(choice.To) == 0 {
+	scope := scopeOf(in.Inbound.Inbound, location)
+	if in.result.Mentions = in.sb.trail(reading.Text, in.Place, scope, location.Link); len(choice.To) == 0 {
 		return nil
 	}
-	if _, has := in.persona(choice.To[0]).Bot(in.service); !has || in.board.line(choice.To[0], in.service) == nil {
+	if _, has := in.persona(choice.To[0]).Bot(in.service); !has || in.sb.connOf(choice.To[0], in.service) == nil {
 		in.notify(in.By, fmt.Sprintf("%s has no %s bot, so it cannot answer here.", choice.To[0], in.service.Title()))
 		return nil
 	}
-	slow := time.AfterFunc(in.board.Timing.Patience, func() { in.explainFiles(ctx, choice.Rule) })
+	slow := time.AfterFunc(in.sb.Timing.Patience, func() { in.explainFiles(ctx, choice.Rule) })
 	files := in.fetchFiles(ctx, choice.To)
 	slow.Stop()
 	lookup, cancel = context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
 	for _, name := range choice.To {
-		q := store.Question{ChatID: in.ID, Asker: in.User, Overheard: choice.Rule == route.Overheard, Message: message.Message{
+		q := store.ChatMessage{ChatID: in.ID, Asker: in.User, Overheard: choice.Rule == route.Overheard, Message: message.Message{
 			ID: message.NewID(), SourceKey: name + "@" + in.Key, To: name, SentAt: in.At, Note: in.note(location), Scope: scope,
 			From:   message.Sender{Role: in.people.role(in.User), Name: cmp.Or(message.SafeName(reading.Speaker), in.User)},
 			Origin: message.Origin{Route: message.ToChat, Address: in.Place.String()},
-			Text:   strings.TrimSpace(choice.Text + "\n" + files.describe(in.board.Home.Persona(name))),
+			Text:   strings.TrimSpace(choice.Text + "\n" + files.describe(in.sb.Home.Persona(name))),
 		}}
 		q.Cause = message.Cause{Serves: q.ID, Chain: q.ID}
 		if q.Context, err = in.context(lookup, name); err != nil {
@@ -121,12 +121,12 @@ func (in *intake) prepare(ctx context.Context) error {
 }
 
 // address settles where and how a question is answered, and who owns the thread.
-func (in *intake) address(q *store.Question) {
+func (in *ingestion) address(q *store.ChatMessage) {
 	other := q.To != in.By
 	if other && in.OwnID {
 		q.ChatID = ""
 	}
-	if l := in.board.line(q.To, in.service); other && !q.Overheard && l != nil && l.warns("token") {
+	if l := in.sb.connOf(q.To, in.service); other && !q.Overheard && l != nil && l.warns("token") {
 		in.notify(in.By, q.To+"'s bot cannot connect, so its answer may have to wait until an owner has mended its tokens.")
 	}
 	switch {
@@ -141,28 +141,28 @@ func (in *intake) address(q *store.Question) {
 	}
 }
 
-func (in *intake) persona(name string) config.Persona {
+func (in *ingestion) persona(name string) config.Persona {
 	p, _ := in.config.Persona(name) // one that is gone has no bot
 	return p
 }
 
-func (in *intake) notify(persona, text string) {
-	in.result.Notices = append(in.result.Notices, store.Saying{
+func (in *ingestion) notify(persona, text string) {
+	in.result.Notices = append(in.result.Notices, store.OutboundPost{
 		Kind: store.Notice, Persona: persona, Post: chat.Post{Place: in.Place, ReplyTo: in.ID, Text: message.Notice(text)},
 	})
 }
 
-func (in *intake) explainFiles(ctx context.Context, rule route.Rule) {
+func (in *ingestion) explainFiles(ctx context.Context, rule route.Rule) {
 	if len(in.Files) == 0 || rule == route.Overheard {
 		return
 	}
 	// Its id keeps it from being said again after a restart. Without the notice the message still goes on.
-	_ = in.board.Store.Say(ctx, time.Now(), store.Saying{Kind: store.Notice, Persona: in.By, Post: chat.Post{
+	_ = in.sb.Store.EnqueuePost(ctx, time.Now(), store.OutboundPost{Kind: store.Notice, Persona: in.By, Post: chat.Post{
 		ID: digest(in.Key), Place: in.Place, ReplyTo: in.ID, Text: message.Notice("This is waiting because its attachment is still being fetched or transcribed."),
 	}})
 }
 
-func (in *intake) note(location chat.Location) string {
+func (in *ingestion) note(location chat.Location) string {
 	if in.Direct {
 		location.Name = "direct message"
 	}
@@ -171,7 +171,7 @@ func (in *intake) note(location chat.Location) string {
 }
 
 // personaOf returns the persona whose bot is that user, if any is.
-func (in *intake) personaOf(user string) string {
+func (in *ingestion) personaOf(user string) string {
 	for _, bot := range in.bots {
 		if _, has := in.persona(bot.Persona).Bot(in.service); has && bot.User == user {
 			return bot.Persona

@@ -227,8 +227,8 @@ func TestAJobReportsToItsOwnPlaceAndOwnsTheReplies(t *testing.T) {
 func TestARequestedPostTakesAFileAndReportsItsFate(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *office) {
 		o.start()
-		post := func(id, channel, file string) store.Saying {
-			saying, err := o.board.Post(t.Context(), store.Saying{Kind: store.Requested, Persona: "cto", Post: chat.Post{
+		post := func(id, channel, file string) store.OutboundPost {
+			saying, err := o.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "cto", Post: chat.Post{
 				ID: id, Place: place.Place{Service: o.service, Channel: channel}, Text: "the figures", File: file,
 			}}, patience)
 			require.NoError(t, err)

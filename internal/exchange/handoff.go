@@ -36,9 +36,9 @@ func (e *Exchange) follow(ctx context.Context, m *message.Message, asker message
 	return served, fmt.Errorf("%w: %s; finish with what you have", ErrRefused, reason)
 }
 
-// Pass queues a persona's message to another, whose answer goes to a person and not back.
+// HandOff queues a persona's message to another, whose answer goes to a person and not back.
 // address gets the message that the asker serves, and settles where that is.
-func (e *Exchange) Pass(ctx context.Context, m message.Message, asker message.Cause, address func(m, served message.Message) (store.Handover, error)) (message.ID, error) {
+func (e *Exchange) HandOff(ctx context.Context, m message.Message, asker message.Cause, address func(m, served message.Message) (store.Delegation, error)) (message.ID, error) {
 	m.ID, m.SentAt = message.NewID(), time.Now()
 	served, err := e.follow(ctx, &m, asker)
 	if err != nil {
@@ -48,7 +48,7 @@ func (e *Exchange) Pass(ctx context.Context, m message.Message, asker message.Ca
 	if err != nil {
 		return "", err
 	}
-	if err := e.store.HandOver(ctx, m.SentAt, handover); err != nil {
+	if err := e.store.Delegate(ctx, m.SentAt, handover); err != nil {
 		return "", err
 	}
 	return m.ID, nil

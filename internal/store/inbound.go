@@ -12,9 +12,9 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// Heard is a message in a chat, and the persona whose bot heard it first.
-type Heard struct {
-	chat.Heard
+// Inbound is a message in a chat, and the persona whose bot heard it first.
+type Inbound struct {
+	chat.Inbound
 	By       string
 	Seq      int64
 	StoredAt time.Time
@@ -22,28 +22,28 @@ type Heard struct {
 
 const selectHeard = "SELECT body, persona, seq, stored_at FROM heard "
 
-func heardFields(h *Heard) []any {
-	return []any{document[chat.Heard]{&h.Heard}, &h.By, &h.Seq, millis{&h.StoredAt}}
+func inboundFields(h *Inbound) []any {
+	return []any{document[chat.Inbound]{&h.Inbound}, &h.By, &h.Seq, millis{&h.StoredAt}}
 }
 
-// Hear keeps a message for Take, and reports whether it is new.
-func (s *Store) Hear(ctx context.Context, now time.Time, heard Heard) (added bool, err error) {
-	err = s.transact(ctx, now, func(t *tx) { added = t.hear(heard, true) })
+// Receive keeps a message for Take, and reports whether it is new.
+func (s *Store) Receive(ctx context.Context, now time.Time, heard Inbound) (added bool, err error) {
+	err = s.transact(ctx, now, func(t *tx) { added = t.receive(heard, true) })
 	return added, err
 }
 
 // Ignore keeps only a message's key, so that it starts nothing even if its sender is let in later.
-func (s *Store) Ignore(ctx context.Context, now time.Time, heard Heard) (added bool, err error) {
+func (s *Store) Ignore(ctx context.Context, now time.Time, heard Inbound) (added bool, err error) {
 	err = s.transact(ctx, now, func(t *tx) { added = t.ignore(heard) })
 	return added, err
 }
 
-func (t *tx) ignore(heard Heard) bool {
-	return t.hear(Heard{By: heard.By, Heard: chat.Heard{Key: heard.Key, At: heard.At}}, false)
+func (t *tx) ignore(heard Inbound) bool {
+	return t.receive(Inbound{By: heard.By, Inbound: chat.Inbound{Key: heard.Key, At: heard.At}}, false)
 }
 
-func (t *tx) hear(heard Heard, pending bool) bool {
-	body, err := json.Marshal(heard.Heard)
+func (t *tx) receive(heard Inbound, pending bool) bool {
+	body, err := json.Marshal(heard.Inbound)
 	t.err = cmp.Or(t.err, err)
 	// A plain INSERT OR IGNORE would write to the disk for each further copy, to count up seq.
 	return t.exec(`INSERT INTO heard (key, persona, place, at, stored_at, pending, body)
@@ -51,14 +51,14 @@ func (t *tx) hear(heard Heard, pending bool) bool {
 		heard.Key, heard.By, heard.Place.String(), heard.At.UnixMicro(), t.now, pending, string(body))
 }
 
-// Pending returns what has been heard and not taken, in the order in which it was said.
-func (s *Store) Pending(ctx context.Context) ([]Heard, error) {
-	return collect(ctx, s.db, heardFields, selectHeard+"WHERE pending ORDER BY at, seq")
+// PendingInbound returns what has been heard and not taken, in the order in which it was said.
+func (s *Store) PendingInbound(ctx context.Context) ([]Inbound, error) {
+	return collect(ctx, s.db, inboundFields, selectHeard+"WHERE pending ORDER BY at, seq")
 }
 
 // Between returns the last limit messages in a place between two others, oldest first.
-func (s *Store) Between(ctx context.Context, in place.Place, after, before int64, limit int) ([]Heard, error) {
-	said, err := collect(ctx, s.db, heardFields, selectHeard+"WHERE place = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
+func (s *Store) Between(ctx context.Context, in place.Place, after, before int64, limit int) ([]Inbound, error) {
+	said, err := collect(ctx, s.db, inboundFields, selectHeard+"WHERE place = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
 		in.String(), after, before, limit)
 	slices.Reverse(said)
 	return said, err
@@ -71,8 +71,8 @@ func (s *Store) LastWrittenTo(ctx context.Context, service place.Service, user, 
 	return cmp.Or(personas...), err
 }
 
-// Question is a message to a persona that was heard in a chat.
-type Question struct {
+// ChatMessage is a message to a persona that was heard in a chat.
+type ChatMessage struct {
 	message.Message
 	ChatID, Asker string
 	Overheard     bool
@@ -80,18 +80,18 @@ type Question struct {
 	Refusal string
 }
 
-// Intake is all that follows from one message in a chat, or from an album.
-type Intake struct {
-	Heard     []Heard
-	Questions []Question
-	Notices   []Saying
+// Ingestion is all that follows from one message in a chat, or from an album.
+type Ingestion struct {
+	Heard     []Inbound
+	Questions []ChatMessage
+	Notices   []OutboundPost
 	Mentions  []Mention
 	// Owner, if set, owns the thread from now on.
 	Owner string
 }
 
-// Take carries out an intake, all or nothing.
-func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
+// Ingest carries out an intake, all or nothing.
+func (s *Store) Ingest(ctx context.Context, now time.Time, intake Ingestion) error {
 	last := intake.Heard[len(intake.Heard)-1]
 	return s.transact(ctx, now, func(t *tx) {
 		t.touch(last.By)
@@ -105,7 +105,7 @@ func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
 			if !t.add(q.Message) {
 				continue
 			}
-			t.question(q, last.Direct)
+			t.addChatMessage(q, last.Direct)
 			if t.overfull(q.To) {
 				q.Refusal = ErrQueueFull.Error()
 			}
@@ -117,7 +117,7 @@ func (s *Store) Take(ctx context.Context, now time.Time, intake Intake) error {
 		}
 		t.mention(intake.Mentions)
 		for _, notice := range intake.Notices {
-			t.say(notice)
+			t.enqueuePost(notice)
 		}
 	})
 }
@@ -135,15 +135,15 @@ func (s *Store) Threads(ctx context.Context, service place.Service, persona stri
 		persona, since.UnixMicro(), service, limit)
 }
 
-// Look is the last message in a place that a persona was given. It is zero if there was none.
-type Look struct {
+// ReadCursor is the last message in a place that a persona was given. It is zero if there was none.
+type ReadCursor struct {
 	At  time.Time
 	Seq int64
 }
 
-// Look returns a persona's last look at a place.
-func (s *Store) Look(ctx context.Context, in place.Place, persona string) (Look, error) {
-	looks, err := collect(ctx, s.db, func(l *Look) []any { return []any{micros{&l.At}, &l.Seq} },
+// ReadCursor returns a persona's last look at a place.
+func (s *Store) ReadCursor(ctx context.Context, in place.Place, persona string) (ReadCursor, error) {
+	looks, err := collect(ctx, s.db, func(l *ReadCursor) []any { return []any{micros{&l.At}, &l.Seq} },
 		"SELECT at, heard FROM looks WHERE place = ? AND persona = ?", in.String(), persona)
 	return cmp.Or(looks...), err
 }

@@ -27,14 +27,14 @@ func (s *Switchboard) OwnersPlace(ctx context.Context, p config.Persona, service
 	return place.Place{}, nil
 }
 
-// placeSayings finds a place for what is meant for an owner. What no bot can post is dropped, and stays in the history.
-func (s *Switchboard) placeSayings(ctx context.Context) error {
-	heads, err := s.Store.Unsaid(ctx)
+// assignPosts finds a place for what is meant for an owner. What no bot can post is dropped, and stays in the history.
+func (s *Switchboard) assignPosts(ctx context.Context) error {
+	heads, err := s.Store.PendingPosts(ctx)
 	for _, saying := range heads {
 		p, _ := s.config.Load().Persona(saying.Persona) // one that is gone has no bot
 		bot, _ := p.Bot(saying.Place.Service)
 		forOwner := saying.Kind == store.Report || saying.Kind == store.Ask || saying.Place.Service == ""
-		if !forOwner || !bot.Absent() || s.line(saying.Persona, saying.Place.Service) != nil {
+		if !forOwner || !bot.Absent() || s.connOf(saying.Persona, saying.Place.Service) != nil {
 			continue
 		}
 		if saying.Place.Service != "" {
@@ -45,7 +45,7 @@ func (s *Switchboard) placeSayings(ctx context.Context) error {
 		}
 		if saying.Reason != "" || saying.Place.Service == "" {
 			saying.State = store.Dropped
-			err = s.Store.EndSaying(ctx, time.Now(), saying, store.Ending{})
+			err = s.Store.EndPost(ctx, time.Now(), saying, store.PostResult{})
 		} else {
 			err = s.Store.Progress(ctx, time.Now(), saying, place.Place{})
 		}
@@ -57,7 +57,7 @@ func (s *Switchboard) placeSayings(ctx context.Context) error {
 }
 
 // chooseBot keeps a job's answer with its own persona. Pantheon's words go by any bot, and by one that works if there is one.
-func (s *Switchboard) chooseBot(ctx context.Context, saying *store.Saying) (err error) {
+func (s *Switchboard) chooseBot(ctx context.Context, saying *store.OutboundPost) (err error) {
 	current := s.config.Load()
 	own, _ := current.Persona(saying.Persona)
 	if saying.Kind == store.Report {
@@ -67,7 +67,7 @@ func (s *Switchboard) chooseBot(ctx context.Context, saying *store.Saying) (err 
 	for _, choosy := range []bool{true, false} {
 		for _, p := range append([]config.Persona{own}, current.Personas...) {
 			for _, bot := range p.Bots {
-				l := s.line(p.Name, bot.Service)
+				l := s.connOf(p.Name, bot.Service)
 				// Nobody would hear a button on a bot that the watchdog does not listen to.
 				if l == nil || bot.SendOnly && saying.Kind == store.Ask || choosy && (l.warns(warning.BadToken) || l.warns(warning.Unreachable) || l.warns(warning.CannotPost)) {
 					continue

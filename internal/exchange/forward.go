@@ -45,7 +45,7 @@ func (e *Exchange) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-func (e *Exchange) forward(ctx context.Context, posts []store.Post) error {
+func (e *Exchange) forward(ctx context.Context, posts []store.OutboxEntry) error {
 	e.mu.Lock()
 	maps.DeleteFunc(e.waits, func(_ message.ID, w *wait) bool { return !w.live() })
 	claimed := maps.Clone(e.waits)
@@ -68,7 +68,7 @@ func (e *Exchange) forward(ctx context.Context, posts []store.Post) error {
 }
 
 // asMessage makes the turn that reads the answer serve whoever caused the question.
-func asMessage(post store.Post, question message.Message) message.Message {
+func asMessage(post store.OutboxEntry, question message.Message) message.Message {
 	m := message.Message{
 		ID: message.NewID(), To: question.Origin.Address, AnswerTo: question.ID, SentAt: time.Now(),
 		From: message.Sender{Role: message.Persona, Name: question.To}, Text: post.WholeAnswer(),

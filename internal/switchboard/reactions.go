@@ -10,23 +10,23 @@ import (
 	"pantheon/internal/store"
 )
 
-// keepShowing makes each message's sign match its state, so a sign that is out of date by its turn is skipped.
-func (l *line) keepShowing(ctx context.Context) {
+// keepReacting makes each message's sign match its state, so a sign that is out of date by its turn is skipped.
+func (l *botConn) keepReacting(ctx context.Context) {
 	lapses := map[message.ID]time.Time{}
 	for failures := 0; ctx.Err() == nil; {
-		wait, err := l.showSigns(ctx, lapses)
+		wait, err := l.setReactions(ctx, lapses)
 		if failures++; err != nil {
-			pause(ctx, l.board.Timing.backoff(failures, chat.TroubleOf(err)))
+			pause(ctx, l.sb.Timing.backoff(failures, chat.ErrorOf(err)))
 			continue
 		}
 		failures = 0
-		l.signs.await(ctx, wait)
+		l.reactions.await(ctx, wait)
 	}
 }
 
-// showSigns changes one sign at most, and says how long the next change can wait.
-func (l *line) showSigns(ctx context.Context, lapses map[message.ID]time.Time) (time.Duration, error) {
-	open, err := l.board.Store.OpenQuestions(ctx)
+// setReactions changes one sign at most, and says how long the next change can wait.
+func (l *botConn) setReactions(ctx context.Context, lapses map[message.ID]time.Time) (time.Duration, error) {
+	open, err := l.sb.Store.OpenChatMessages(ctx)
 	wait := idle
 	for _, q := range open {
 		if q.Persona != l.persona || q.Place.Service != l.service {
@@ -38,10 +38,10 @@ func (l *line) showSigns(ctx context.Context, lapses map[message.ID]time.Time) (
 			}
 			continue
 		}
-		again, err := l.bot.Show(ctx, q.Place, q.ChatID, q.Shown, q.Due)
+		again, err := l.bot.SetReaction(ctx, q.Place, q.ChatID, q.Shown, q.Due)
 		if err != nil {
 			// A sign that cannot be shown is not worth holding up the others.
-			if kind := chat.TroubleOf(err).Kind; kind != chat.Refused && kind != chat.Unauthorised {
+			if kind := chat.ErrorOf(err).Kind; kind != chat.Refused && kind != chat.Unauthorised {
 				return 0, err
 			}
 		}
@@ -51,13 +51,13 @@ func (l *line) showSigns(ctx context.Context, lapses map[message.ID]time.Time) (
 		if q.Due == q.Shown {
 			return 0, nil
 		}
-		return 0, l.board.Store.Shown(ctx, q.Message, q.Due)
+		return 0, l.sb.Store.MarkReaction(ctx, q.Message, q.Due)
 	}
 	return wait, err
 }
 
 func (s *Switchboard) explainDelays(ctx context.Context) error {
-	open, err := s.Store.OpenQuestions(ctx)
+	open, err := s.Store.OpenChatMessages(ctx)
 	for _, q := range open {
 		if q.Due != chat.Queued || q.Noticed {
 			continue
@@ -67,7 +67,7 @@ func (s *Switchboard) explainDelays(ctx context.Context) error {
 			continue
 		}
 		text := fmt.Sprintf("This is waiting because %s. It will be answered here.", why)
-		notice := store.Saying{
+		notice := store.OutboundPost{
 			Kind: store.Delay, Persona: q.Persona, Message: q.Message, Post: chat.Post{Place: q.Place, ReplyTo: q.ChatID, Text: message.Notice(text)},
 		}
 		if err := s.Store.Explain(ctx, time.Now(), notice); err != nil {

@@ -297,7 +297,7 @@ func (o *office) awaitPost(text string) fakechat.Post {
 
 func (o *office) awaitQuiet() {
 	o.t.Helper()
-	o.await("nothing is left to post", func() bool { left, err := o.db.Unsaid(o.t.Context()); return err == nil && len(left) == 0 })
+	o.await("nothing is left to post", func() bool { left, err := o.db.PendingPosts(o.t.Context()); return err == nil && len(left) == 0 })
 }
 
 // failPosts gives the next posts these faults, and lets the later ones through.

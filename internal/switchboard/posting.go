@@ -19,20 +19,20 @@ const (
 	finishLimit = 2 * time.Second
 )
 
-// setback is the failures in a row in one channel.
-type setback struct {
+// postBackoff is the failures in a row in one channel.
+type postBackoff struct {
 	failures int
 	until    time.Time
 }
 
 // keepPosting keeps each channel's order, and lets no channel hold up another.
-func (l *line) keepPosting(ctx context.Context) {
-	setbacks := map[string]setback{}
+func (l *botConn) keepPosting(ctx context.Context) {
+	setbacks := map[string]postBackoff{}
 	for ctx.Err() == nil {
 		wait := idle
-		heads, err := l.board.Store.Unsaid(ctx)
+		heads, err := l.sb.Store.PendingPosts(ctx)
 		if err != nil {
-			wait = l.board.Timing.MaxBackoff // the switchboard's own round warns of it
+			wait = l.sb.Timing.MaxBackoff // the switchboard's own round warns of it
 		}
 		for _, saying := range heads {
 			channel := saying.Place.Channel
@@ -51,10 +51,10 @@ func (l *line) keepPosting(ctx context.Context) {
 				}
 				continue
 			}
-			trouble, failures := chat.TroubleOf(err), setbacks[channel].failures+1
-			setbacks[channel] = setback{failures, time.Now().Add(l.board.Timing.backoff(failures, trouble))}
-			if ctx.Err() == nil && (failures > blip || trouble.Kind == chat.Unauthorised) {
-				l.warn(warning.CannotPost, fmt.Sprintf("cannot post to %s: %s", saying.Place.Outside(), trouble), "The posts are kept, and it keeps trying.")
+			trouble, failures := chat.ErrorOf(err), setbacks[channel].failures+1
+			setbacks[channel] = postBackoff{failures, time.Now().Add(l.sb.Timing.backoff(failures, trouble))}
+			if ctx.Err() == nil && (failures > failuresBeforeWarning || trouble.Kind == chat.Unauthorised) {
+				l.warn(warning.CannotPost, fmt.Sprintf("cannot post to %s: %s", saying.Place.WithoutThread(), trouble), "The posts are kept, and it keeps trying.")
 			}
 			pause(ctx, trouble.Wait) // a limit may hold for the whole bot
 		}
@@ -63,20 +63,20 @@ func (l *line) keepPosting(ctx context.Context) {
 }
 
 // postPart records each try before it is made, so that a crash cannot hide it.
-func (l *line) postPart(ctx context.Context, saying store.Saying) error {
-	db := l.board.Store
+func (l *botConn) postPart(ctx context.Context, saying store.OutboundPost) error {
+	db := l.sb.Store
 	if saying.Kind == store.Delay {
 		if m, err := db.Message(ctx, saying.Message); err == nil && m.State != message.Queued {
 			saying.State = store.Dropped
-			return db.EndSaying(ctx, time.Now(), saying, store.Ending{})
+			return db.EndPost(ctx, time.Now(), saying, store.PostResult{})
 		}
 	}
 	if saying.Replaces != "" {
-		if first, _ := db.Saying(ctx, saying.Replaces); first.ChatID != "" {
+		if first, _ := db.OutboundPost(ctx, saying.Replaces); first.ChatID != "" {
 			saying.Edits = first.ChatID
 		} else {
 			saying.State = store.Dropped
-			return db.EndSaying(ctx, time.Now(), saying, store.Ending{})
+			return db.EndPost(ctx, time.Now(), saying, store.PostResult{})
 		}
 	}
 	tried := saying
@@ -88,12 +88,12 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishLimit, cancel) })()
 	posted, err := l.bot.Post(call, saying.Post)
-	defer l.signs.ring()
+	defer l.reactions.notify()
 	if err != nil {
-		switch trouble := chat.TroubleOf(err); trouble.Kind {
+		switch trouble := chat.ErrorOf(err); trouble.Kind {
 		case chat.Refused:
 			return l.refused(ctx, saying, trouble)
-		case chat.Unclear:
+		case chat.MaybeSent:
 		default:
 			_ = db.Progress(ctx, time.Now(), saying, place.Place{}) // at worst the next try is careful for nothing
 		}
@@ -107,12 +107,12 @@ func (l *line) postPart(ctx context.Context, saying store.Saying) error {
 		l.clearWarning(warning.PostRefused)
 	}
 	l.mu.Lock()
-	ending := store.Ending{Thread: posted.Thread, User: l.identity.User}
+	ending := store.PostResult{Thread: posted.Thread, User: l.identity.User}
 	l.mu.Unlock()
 	if ending.Mentions, err = l.afterPost(context.WithoutCancel(ctx), saying, posted); err != nil {
 		return err
 	}
-	if err := db.EndSaying(ctx, time.Now(), saying, ending); err != nil {
+	if err := db.EndPost(ctx, time.Now(), saying, ending); err != nil {
 		return err
 	}
 	discard(saying)

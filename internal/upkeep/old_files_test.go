@@ -38,7 +38,7 @@ func TestOnlyOldFilesThatNothingNeedsAreRemoved(t *testing.T) {
 	defer db.Close()
 	_, err = db.Add(t.Context(), message.Message{ID: "m", To: "ops", SentAt: written})
 	require.NoError(t, err)
-	require.NoError(t, db.Say(t.Context(), written, store.Saying{Post: chat.Post{File: kept[0]}}))
+	require.NoError(t, db.EnqueuePost(t.Context(), written, store.OutboundPost{Post: chat.Post{File: kept[0]}}))
 
 	require.NoError(t, upkeep.RemoveOldFiles(t.Context(), h, db, now, 24*time.Hour))
 	for _, path := range gone {

@@ -8,35 +8,35 @@ import (
 	"time"
 )
 
-// Kind says what to do about a Trouble.
-type Kind int
+// ErrorKind says what to do about a Trouble.
+type ErrorKind int
 
 // The kinds of trouble.
 const (
-	Unclear      Kind = iota // it may have taken effect
-	Unreached                // it took no effect, and may work later
-	Refused                  // it will never work
-	Unauthorised             // nothing works until a person mends the bot's set-up
-	Contested                // another program takes the bot's messages
+	MaybeSent    ErrorKind = iota // it may have taken effect
+	Retryable                     // it took no effect, and may work later
+	Refused                       // it will never work
+	Unauthorised                  // nothing works until a person mends the bot's set-up
+	Conflict                      // another program takes the bot's messages
 )
 
-// Trouble is a failed call. Its text ends with the remedy, if there is one.
-type Trouble struct {
-	Kind Kind
+// Error is a failed call. Its text ends with the remedy, if there is one.
+type Error struct {
+	Kind ErrorKind
 	Text string
 	// Wait is how long the service has asked to be left alone.
 	Wait time.Duration
 }
 
-func (t *Trouble) Error() string { return t.Text }
+func (t *Error) Error() string { return t.Text }
 
-// TroubleOf sorts an error that no service has explained, and takes the tokens out of its text.
-func TroubleOf(err error, tokens ...string) *Trouble {
-	if trouble, ok := errors.AsType[*Trouble](err); ok {
+// ErrorOf sorts an error that no service has explained, and takes the tokens out of its text.
+func ErrorOf(err error, tokens ...string) *Error {
+	if trouble, ok := errors.AsType[*Error](err); ok {
 		return trouble
 	}
 	const maxText = 300 // a proxy's error page can be long
-	trouble := &Trouble{Text: err.Error()}
+	trouble := &Error{Text: err.Error()}
 	for _, token := range tokens {
 		if token != "" {
 			trouble.Text = strings.ReplaceAll(trouble.Text, token, "***")
@@ -44,7 +44,7 @@ func TroubleOf(err error, tokens ...string) *Trouble {
 	}
 	trouble.Text = strings.ToValidUTF8(trouble.Text[:min(len(trouble.Text), maxText)], "")
 	if failed, ok := errors.AsType[*net.OpError](err); ok && (failed.Op == "dial" || failed.Op == "proxyconnect") {
-		trouble.Kind = Unreached
+		trouble.Kind = Retryable
 	}
 	return trouble
 }

@@ -9,24 +9,24 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// OpenQuestion is a message from a chat whose asker has yet to be shown its last sign.
-type OpenQuestion struct {
+// OpenChatMessage is a message from a chat whose asker has yet to be shown its last sign.
+type OpenChatMessage struct {
 	Message    message.ID
 	Persona    string
 	Place      place.Place
 	ChatID     string
 	QueuedAt   time.Time
-	Shown, Due chat.Sign
+	Shown, Due chat.Reaction
 	// Noticed is true once the asker has been told why it waits.
 	Noticed bool
 }
 
-// OpenQuestions returns them oldest first.
-func (s *Store) OpenQuestions(ctx context.Context) ([]OpenQuestion, error) {
+// OpenChatMessages returns them oldest first.
+func (s *Store) OpenChatMessages(ctx context.Context) ([]OpenChatMessage, error) {
 	type row struct {
-		OpenQuestion
+		OpenChatMessage
 		state  message.State
-		answer SayingState // of the first post of its answer, if there is one
+		answer OutboundState // of the first post of its answer, if there is one
 	}
 	fields := func(r *row) []any {
 		return []any{&r.Message, &r.Persona, textual{&r.Place}, &r.ChatID, millis{&r.QueuedAt}, &r.Shown, &r.Noticed, &r.state, &r.answer}
@@ -34,20 +34,20 @@ func (s *Store) OpenQuestions(ctx context.Context) ([]OpenQuestion, error) {
 	rows, err := collect(ctx, s.db, fields, `SELECT m.id, m.persona, m.origin_address, q.chat_id, q.queued_at, q.sign, q.noticed, m.state,
 			coalesce((SELECT state FROM sayings WHERE message = m.id AND kind = ? ORDER BY seq LIMIT 1), '')
 		FROM questions q JOIN messages m ON m.id = q.message WHERE NOT q.settled ORDER BY q.queued_at`, Reply)
-	var open []OpenQuestion
+	var open []OpenChatMessage
 	for _, r := range rows {
-		r.Due = signFor(r.state, r.answer)
-		open = append(open, r.OpenQuestion)
+		r.Due = reactionFor(r.state, r.answer)
+		open = append(open, r.OpenChatMessage)
 	}
 	return open, err
 }
 
-// signFor returns the sign that a message is to show. It is done only when its answer has been posted.
-func signFor(state message.State, answer SayingState) chat.Sign {
+// reactionFor returns the sign that a message is to show. It is done only when its answer has been posted.
+func reactionFor(state message.State, answer OutboundState) chat.Reaction {
 	switch {
 	case state == message.Queued:
 		return chat.Queued
-	case state == message.Started, state == message.Answered && answer == Unsaid:
+	case state == message.Started, state == message.Answered && answer == Pending:
 		return chat.Working
 	case state == message.Answered && answer == Posted:
 		return chat.Done
@@ -57,18 +57,18 @@ func signFor(state message.State, answer SayingState) chat.Sign {
 	return chat.Failed
 }
 
-// Shown records the sign that a message now has.
-func (s *Store) Shown(ctx context.Context, id message.ID, sign chat.Sign) error {
+// MarkReaction records the sign that a message now has.
+func (s *Store) MarkReaction(ctx context.Context, id message.ID, sign chat.Reaction) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec("UPDATE questions SET sign = ?, settled = ? WHERE message = ?", sign, sign.Final(), id)
 	})
 }
 
 // Explain tells an asker, once, why their message waits.
-func (s *Store) Explain(ctx context.Context, now time.Time, notice Saying) error {
+func (s *Store) Explain(ctx context.Context, now time.Time, notice OutboundPost) error {
 	return s.transact(ctx, now, func(t *tx) {
 		if t.exec("UPDATE questions SET noticed = 1 WHERE message = ? AND NOT noticed", notice.Message) {
-			t.say(notice)
+			t.enqueuePost(notice)
 		}
 	})
 }
@@ -77,7 +77,7 @@ func (s *Store) Explain(ctx context.Context, now time.Time, notice Saying) error
 type Exchange struct {
 	State  message.State
 	Reason string
-	Answer SayingState // empty while there is none
+	Answer OutboundState // empty while there is none
 	// Refusal is why the answer was not posted.
 	Refusal string
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// blip is how many failures in a row are not yet worth a warning.
-	blip = 2
+	// failuresBeforeWarning is how many failures in a row are not yet worth a warning.
+	failuresBeforeWarning = 2
 	// sleepGap is how far the wall clock may jump before the machine is taken to have slept.
 	sleepGap = 10 * time.Second
 	// markMargin covers a clock that differs from the service's.
@@ -29,18 +29,18 @@ const (
 // errRenew ends a connection that is to be made again at once.
 var errRenew = errors.New("the connection is being renewed")
 
-// line is one bot, with a goroutine each for its connection, its posts and its signs.
-type line struct {
+// botConn is one bot, with a goroutine each for its connection, its posts and its signs.
+type botConn struct {
 	account
-	board        *Switchboard
-	settings     config.Bot
-	bot          chat.Bot
-	log          *slog.Logger
-	posts, signs bell
-	identified   chan struct{}
-	hangUp, stop func()
-	retired      bool // belongs to the switchboard's goroutine
-	rivalled     bool // the last connection met another; belongs to the line's
+	sb                 *Switchboard
+	settings           config.Bot
+	bot                chat.Bot
+	log                *slog.Logger
+	posts, reactions   wakeup
+	identified         chan struct{}
+	disconnect, stop   func()
+	retired            bool // belongs to the switchboard's goroutine
+	metOtherConnection bool // the last connection met another; belongs to the line's
 
 	mu        sync.Mutex // guards the rest
 	identity  chat.Identity
@@ -49,16 +49,16 @@ type line struct {
 	warnings  warning.List
 }
 
-func (s *Switchboard) startLine(ctx context.Context, key account, settings config.Bot) *line {
-	l := &line{
-		account: key, board: s, settings: settings, bot: s.Open(settings), log: s.Log.With("persona", key.persona, "chat", key.service),
-		posts: newBell(), signs: newBell(), identified: make(chan struct{}), settleBy: time.Now().Add(s.Timing.Settle),
+func (s *Switchboard) startConn(ctx context.Context, key account, settings config.Bot) *botConn {
+	l := &botConn{
+		account: key, sb: s, settings: settings, bot: s.Open(settings), log: s.Log.With("persona", key.persona, "chat", key.service),
+		posts: newWakeup(), reactions: newWakeup(), identified: make(chan struct{}), settleBy: time.Now().Add(s.Timing.Settle),
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	listening, hangUp := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { l.keepConnected(listening) })
-	for _, work := range []func(context.Context){l.keepPosting, l.keepShowing} {
+	for _, work := range []func(context.Context){l.keepPosting, l.keepReacting} {
 		running.Go(func() {
 			select {
 			case <-l.identified:
@@ -67,52 +67,52 @@ func (s *Switchboard) startLine(ctx context.Context, key account, settings confi
 			}
 		})
 	}
-	l.hangUp, l.stop = hangUp, func() { cancel(); running.Wait() }
+	l.disconnect, l.stop = hangUp, func() { cancel(); running.Wait() }
 	s.running.Go(running.Wait)
 	return l
 }
 
-func (l *line) retire() {
+func (l *botConn) retire() {
 	l.retired = true
-	l.hangUp()
+	l.disconnect()
 }
 
 // warn raises one of the bot's warnings. The problem goes on from "pm's Slack bot".
-func (l *line) warn(trouble warning.BotTrouble, problem, remedy string) {
+func (l *botConn) warn(trouble warning.BotTrouble, problem, remedy string) {
 	problem = fmt.Sprintf("%s's %s bot %s.", l.persona, l.service.Title(), strings.TrimSuffix(problem, "."))
 	l.setWarning(warning.New(trouble.On(l.service), problem, remedy))
 }
 
-func (l *line) clearWarning(trouble warning.BotTrouble) {
+func (l *botConn) clearWarning(trouble warning.BotTrouble) {
 	l.setWarning(warning.Absent(trouble.On(l.service)))
 }
 
-func (l *line) setWarning(next warning.Warning) {
+func (l *botConn) setWarning(next warning.Warning) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.warnings.Set(l.log, l.board.Now(), next)
+	l.warnings.Set(l.log, l.sb.Now(), next)
 }
 
-func (l *line) warns(trouble warning.BotTrouble) bool {
+func (l *botConn) warns(trouble warning.BotTrouble) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.warnings.Has(trouble.On(l.service))
 }
 
-func (l *line) setupHint() string {
+func (l *botConn) setupHint() string {
 	return fmt.Sprintf("`pantheon %s setup %s` checks and stores its tokens", l.service, l.persona)
 }
 
 // settle says for how long new messages wait for those that this bot may have missed.
-func (l *line) settle(within time.Duration) {
+func (l *botConn) settle(within time.Duration) {
 	l.mu.Lock()
 	l.settleBy = time.Now().Add(within)
 	l.mu.Unlock()
-	l.board.wake.ring()
+	l.sb.wake.notify()
 }
 
-func (l *line) keepConnected(ctx context.Context) {
-	timing := l.board.Timing
+func (l *botConn) keepConnected(ctx context.Context) {
+	timing := l.sb.Timing
 	for failures := 0; ; {
 		began := time.Now()
 		err := l.identify(ctx)
@@ -136,13 +136,13 @@ func (l *line) keepConnected(ctx context.Context) {
 			continue
 		}
 		failures++
-		trouble := chat.TroubleOf(err)
+		trouble := chat.ErrorOf(err)
 		switch {
 		case trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused:
 			l.warn(warning.BadToken, "cannot connect: "+trouble.Error(), l.setupHint()+".")
-		case trouble.Kind == chat.Contested:
+		case trouble.Kind == chat.Conflict:
 			l.warn(warning.Conflict, "hears nothing: "+trouble.Text, "")
-		case failures > blip:
+		case failures > failuresBeforeWarning:
 			l.warn(warning.Unreachable, fmt.Sprintf("cannot connect (%s)", trouble), "It keeps trying, and then fetches what it missed; check the network.")
 		default:
 			l.log.Info("the connection ended", "why", trouble)
@@ -154,24 +154,24 @@ func (l *line) keepConnected(ctx context.Context) {
 	}
 }
 
-func (l *line) wasConnected() bool {
+func (l *botConn) wasConnected() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.connected
 }
 
-func (l *line) setConnected(connected bool) {
+func (l *botConn) setConnected(connected bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.connected = connected
 }
 
-func (l *line) identify(ctx context.Context) error {
+func (l *botConn) identify(ctx context.Context) error {
 	identity, err := l.bot.Identify(ctx)
 	if err != nil {
 		return err
 	}
-	if err := l.board.Store.PutBot(ctx, l.service, store.Bot{Persona: l.persona, User: identity.User, Handle: identity.Handle, Mark: time.Now()}); err != nil {
+	if err := l.sb.Store.PutBot(ctx, l.service, store.Bot{Persona: l.persona, User: identity.User, Handle: identity.Handle, SyncedUntil: time.Now()}); err != nil {
 		return err
 	}
 	if identity.Fault.Problem != "" {
