@@ -7,13 +7,13 @@ import (
 	"strings"
 )
 
-// Request is one question of an agent's: leave to use a tool, a plan, or a choice.
+// Request is something that an agent asks a person for: permission to use a tool, approval of a plan, or a choice.
 // It waits in the spool and in the store, so fields are only added.
 type Request struct {
 	ID    string `json:"id"`
 	Tool  string `json:"tool"`
 	Input string `json:"input"`
-	// Partial is true if Input is only the start, so that it can be allowed only at the pane.
+	// Partial is true if Input was cut short. Such a request can be allowed only at the pane.
 	Partial bool `json:"partial,omitempty"`
 	// Rule is what "always" would allow from now on. It is empty if no narrow rule fits.
 	Rule      string     `json:"rule,omitempty"`
@@ -21,7 +21,7 @@ type Request struct {
 	Questions []Question `json:"questions,omitempty"`
 }
 
-// Question is one of the model's own.
+// Question is a multiple-choice question that the model asks.
 type Question struct {
 	Text    string   `json:"text"`
 	Options []Option `json:"options"`
@@ -37,7 +37,7 @@ type Option struct {
 // Verdict is how a request ended.
 type Verdict string
 
-// The verdicts. With Gone it has ended without Pantheon, at the pane or with its turn.
+// The verdicts. Gone means that the request ended without Pantheon: it was answered at the pane, or its turn ended.
 const (
 	Open     Verdict = ""
 	Allow    Verdict = "allow"
@@ -55,7 +55,7 @@ type Decision struct {
 	Answers []string `json:"answers,omitempty"` // by question
 }
 
-// State is what a persona's hooks go by.
+// State holds the settings and decisions that a persona's hooks consult.
 type State struct {
 	// Off leaves each request to the pane, and to the agent's own channel.
 	Off bool `json:"off,omitempty"`
@@ -76,7 +76,7 @@ type Reply struct {
 	Option   int `json:"option,omitempty"`
 }
 
-// Value is the reply as a button carries it.
+// Value encodes the reply as the value of a button.
 func (r Reply) Value() string {
 	return fmt.Sprintf("%s:%s:%d:%d", r.Request, r.Verdict, r.Question, r.Option)
 }
@@ -93,46 +93,57 @@ func ParseValue(value string) (Reply, bool) {
 }
 
 // Apply returns the decision after a reply, or why the reply does not fit. A question keeps its first answer.
-func (r Request) Apply(so Decision, reply Reply, by string) (Decision, error) {
+func (r Request) Apply(current Decision, reply Reply, by string) (Decision, error) {
 	next := Decision{Verdict: reply.Verdict, By: by, Reason: reply.Reason}
 	switch {
 	case reply.Verdict == Deny:
 		return next, nil
 	case len(r.Questions) > 0:
-		return r.answer(so, reply, by)
+		return r.answer(current, reply, by)
 	case r.Partial:
-		return so, fmt.Errorf("request %s is too long to be shown whole, so it can be allowed only at the pane", r.ID)
+		return current, fmt.Errorf("request %s is too long to be shown whole, so it can be allowed only at the pane", r.ID)
 	case reply.Verdict == Always && r.Rule == "":
-		return so, fmt.Errorf("no narrow rule fits request %s, so it can be allowed only this once", r.ID)
+		return current, fmt.Errorf("no narrow rule fits request %s, so it can be allowed only this once", r.ID)
 	case reply.Verdict != Allow && reply.Verdict != Always || len(reply.Answers) > 0:
-		return so, fmt.Errorf("request %s is no question: approve it or deny it", r.ID)
+		return current, fmt.Errorf("request %s is no question: approve it or deny it", r.ID)
 	}
 	return next, nil
 }
 
-func (r Request) answer(so Decision, reply Reply, by string) (Decision, error) {
+// picksOption reports whether the reply names an existing option of an existing question.
+func (r Request) picksOption(reply Reply) bool {
+	if reply.Question < 1 || reply.Question > len(r.Questions) {
+		return false
+	}
+	return reply.Option > 0 && reply.Option <= len(r.Questions[reply.Question-1].Options)
+}
+
+// answer adds a reply to the answers so far. The verdict stays Open until every question has an answer.
+func (r Request) answer(current Decision, reply Reply, by string) (Decision, error) {
 	next := Decision{By: by, Answers: make([]string, len(r.Questions))}
-	copy(next.Answers, so.Answers)
-	if q := reply.Question - 1; q >= 0 && q < len(r.Questions) && reply.Option > 0 && reply.Option <= len(r.Questions[q].Options) {
+	copy(next.Answers, current.Answers)
+	if r.picksOption(reply) {
+		q := reply.Question - 1
 		if next.Answers[q] != "" {
-			return so, fmt.Errorf("that question has its answer already: %s", next.Answers[q])
+			return current, fmt.Errorf("that question has its answer already: %s", next.Answers[q])
 		}
 		next.Answers[q] = r.Questions[q].Options[reply.Option-1].Label
 	} else if len(reply.Answers) == 0 {
-		return so, fmt.Errorf("request %s is a question, and needs an answer", r.ID)
+		return current, fmt.Errorf("request %s is a question, and needs an answer", r.ID)
 	}
 	given := reply.Answers
 	next.Verdict = Allow
 	for i := range next.Answers {
 		if next.Answers[i] == "" && len(given) > 0 {
-			next.Answers[i], given = strings.TrimSpace(given[0]), given[1:]
+			next.Answers[i] = strings.TrimSpace(given[0])
+			given = given[1:]
 		}
 		if next.Answers[i] == "" {
 			next.Verdict = Open
 		}
 	}
 	if len(given) > 0 {
-		return so, fmt.Errorf("request %s has fewer questions than that", r.ID)
+		return current, fmt.Errorf("request %s has fewer questions than that", r.ID)
 	}
 	return next, nil
 }

@@ -8,34 +8,35 @@ import (
 	"pantheon/internal/policy"
 )
 
-// Abilities are what an agent's package declares. A setting that needs one which it lacks is refused.
+// Abilities are the features that an agent's package declares. A setting that needs a feature which the agent lacks is refused.
 type Abilities struct {
 	Name  string
-	Modes []string // of permission_mode
+	Modes []string // the values of permission_mode that the agent supports
 	// Reserved names the variables that Pantheon must set itself.
 	Reserved []string
-	// Servers: it is launched with a persona's own MCP servers, and tells the state of each.
+	// Servers is true if the agent is launched with a persona's own MCP servers, and tells the state of each.
 	Servers bool
-	// Rules: it takes rules for its built-in tools.
+	// Rules is true if the agent takes rules for its built-in tools.
 	Rules bool
-	// Approvals: a hook can answer its requests for permission.
+	// Approvals is true if a hook can answer the agent's requests for permission.
 	Approvals bool
-	// SessionJobs: it has a scheduler of its own.
+	// SessionJobs is true if the agent has a scheduler of its own.
 	SessionJobs bool
-	// Threads: it changes conversations within a process, and confirms that.
+	// Threads is true if the agent changes conversations within a process, and confirms that.
 	Threads bool
-	// Channels: it has chat plugins of its own.
+	// Channels is true if the agent has chat plugins of its own.
 	Channels bool
-	// Routes: it answers one question without tools.
+	// Routes is true if the agent answers one question without tools.
 	Routes bool
-	// AutoMemory: it keeps notes by itself, in a folder that can be chosen.
+	// AutoMemory is true if the agent keeps notes by itself, in a folder that can be chosen.
 	AutoMemory bool
 }
 
 func (p *parser) abilities(persona Persona) Abilities {
 	var names []string
 	for _, agent := range p.agents {
-		if names = append(names, agent.Name); agent.Name == persona.Agent {
+		names = append(names, agent.Name)
+		if agent.Name == persona.Agent {
 			return agent
 		}
 	}
@@ -44,9 +45,11 @@ func (p *parser) abilities(persona Persona) Abilities {
 	return Abilities{}
 }
 
-// checkAbilities goes by the values in force, so that a persona can undo a default.
+// checkAbilities refuses the settings that the persona's agent cannot honour.
+// It checks the merged values, so that a persona can override a default that its agent lacks.
 func (p *parser) checkAbilities(persona Persona, own section) {
-	can, tools := persona.Can, persona.Tools
+	can := persona.Can
+	tools := persona.Tools
 	refuse := func(lacking bool, key, advice string) {
 		if lacking {
 			p.failAt(persona.Name, strings.Split(key, "."), fmt.Sprintf("%s's agent %s cannot honour %s: %s", persona.Name, can.Name, key, advice))
@@ -61,7 +64,7 @@ func (p *parser) checkAbilities(persona Persona, own section) {
 	refuse(!can.Approvals && len(tools.Allow) > 0, "tools.allow", ownConfig)
 	refuse(!can.Rules && slices.ContainsFunc(tools.Allow, policy.Pattern.IsBuiltIn), "tools.allow", "for a built-in tool, "+ownConfig)
 	refuse(!can.Rules && slices.ContainsFunc(tools.Deny, policy.Pattern.IsBuiltIn), "tools.deny", "for a built-in tool, "+ownConfig)
-	refuse(!can.Approvals && first(own.ApprovalTimeout, p.doc.Defaults.ApprovalTimeout) != "", "approval_timeout", "its dialogs wait for a person")
+	refuse(!can.Approvals && inherit(own.ApprovalTimeout, p.doc.Defaults.ApprovalTimeout) != "", "approval_timeout", "its dialogs wait for a person")
 	refuse(!can.Threads && persona.PerThread, "conversation", `use "shared"`)
 	refuse(!can.AutoMemory && persona.AutoMemory != SharedAutoMemory, "auto_memory", `use "shared"`)
 	refuse(!can.Channels && len(persona.Channels) > 0, "channels", "give it a bot with `pantheon telegram setup`")
@@ -75,7 +78,8 @@ func (p *parser) checkAbilities(persona Persona, own section) {
 	}
 }
 
-// Router returns the persona whose agent is asked who should answer: the preferred one, or else the first that can be.
+// Router returns the persona whose agent is asked who should answer a message.
+// That is preferred if its agent can route, and otherwise the first persona whose agent can.
 func (c *Config) Router(preferred Persona) (Persona, bool) {
 	for _, persona := range append([]Persona{preferred}, c.Personas...) {
 		if persona.Can.Routes {
@@ -89,7 +93,7 @@ func (p *parser) checkRouter(config *Config) {
 	_, routes := config.Router(Persona{})
 	for service, chat := range config.Chats {
 		if !routes && len(chat.RoutedChannels) > 0 && len(config.Personas) > 1 {
-			p.fail(p.written.line(string(service), "routed_channels"), "no persona's agent can honour routed_channels, which needs a question without tools: use auto_channels")
+			p.fail(p.positions.line(string(service), "routed_channels"), "no persona's agent can honour routed_channels, which needs a question without tools: use auto_channels")
 		}
 	}
 }

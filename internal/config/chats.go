@@ -27,7 +27,7 @@ type Bot struct {
 	Token, AppToken string
 	// SendOnly is true if the agent's own plugin listens as this bot.
 	SendOnly bool
-	// Contact is whom that plugin lets in first. Reports go there while the service has no owner.
+	// Contact is the first user on that plugin's allow list. Reports go to that user while the service has no owner.
 	Contact string
 }
 
@@ -51,13 +51,13 @@ func TokensOf(persona string) TokenNames {
 	return TokenNames{Prefix(persona) + "_BOT_TOKEN", Prefix(persona) + "_APP_TOKEN", Prefix(persona) + "_TELEGRAM_TOKEN"}
 }
 
-// Prefix is a persona's name at the start of a variable's.
+// Prefix returns a persona's name as it is spelled at the start of a variable's name.
 func Prefix(persona string) string { return strings.ToUpper(strings.ReplaceAll(persona, "-", "_")) }
 
 // All lists the names.
 func (t TokenNames) All() []string { return []string{t.SlackBot, t.SlackApp, t.Telegram} }
 
-// id is a user or a channel. Telegram's are numbers, which people write with or without quotes.
+// id is the id of a user or a channel. Telegram's ids are numbers, which people write with or without quotes.
 type id string
 
 func (i *id) UnmarshalText(text []byte) error {
@@ -75,7 +75,7 @@ type chatSection struct {
 
 func (p *parser) chat(service place.Service, section chatSection) Chat {
 	fail := func(key, text string) {
-		p.fail(p.written.line(string(service), key), fmt.Sprintf("%s.%s %s", service, key, text))
+		p.fail(p.positions.line(string(service), key), fmt.Sprintf("%s.%s %s", service, key, text))
 	}
 	ids := func(key string, written []id, valid func(string) bool, wanted string) (checked []string) {
 		for i, entry := range written {
@@ -89,17 +89,24 @@ func (p *parser) chat(service place.Service, section chatSection) Chat {
 	}
 	const user = `a user's id is like "U0123" on Slack and 12345 on Telegram (` + "`pantheon pair` makes an owner without one)"
 	chat := Chat{
-		Owners: ids("owners", section.Owners, service.IsUser, user), Guests: ids("guests", section.Guests, service.IsUser, user),
+		Owners:         ids("owners", section.Owners, service.IsUser, user),
+		Guests:         ids("guests", section.Guests, service.IsUser, user),
 		RoutedChannels: ids("routed_channels", section.RoutedChannels, service.IsChannel, channelHint),
-		DefaultPersona: section.DefaultPersona, APIURL: strings.TrimRight(cmp.Or(section.APIURL, defaultAPIs[service]), "/"),
+		DefaultPersona: section.DefaultPersona,
+		APIURL:         strings.TrimRight(cmp.Or(section.APIURL, defaultAPIs[service]), "/"),
 	}
 	if _, known := p.doc.Personas[chat.DefaultPersona]; !known && chat.DefaultPersona != "" {
 		fail("default_persona", fmt.Sprintf("is %q, and there is no such persona", chat.DefaultPersona))
 	}
-	if address, err := url.Parse(chat.APIURL); err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
+	if !isHTTPAddress(chat.APIURL) {
 		fail("api_url", fmt.Sprintf("must be an address such as %q", defaultAPIs[service]))
 	}
 	return chat
+}
+
+func isHTTPAddress(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
 }
 
 const channelHint = `a channel's id is like "C0123" on Slack (see the end of its link) and -100123 on Telegram`
@@ -125,7 +132,8 @@ func (p *parser) autoChannels(persona string, written []id) (channels []place.Pl
 	return channels
 }
 
-// bots leaves a wrong token to the service's own check, since it must not keep the other personas from starting.
+// bots returns a persona's bots. It leaves checking the tokens to the service,
+// because one wrong token must not keep the other personas from starting.
 func (p *parser) bots(persona Persona, chats map[place.Service]Chat) (bots []Bot) {
 	names := TokensOf(persona.Name)
 	value := func(name string) string { return strings.TrimSpace(p.secrets[name].value) }
@@ -133,21 +141,25 @@ func (p *parser) bots(persona Persona, chats map[place.Service]Chat) (bots []Bot
 	telegram := Bot{Service: place.Telegram, Token: value(names.Telegram), SendOnly: persona.onTelegramChannel()}
 	if telegram.SendOnly {
 		plugin := persona.plugin()
-		telegram.Token, telegram.Contact = cmp.Or(plugin.Token, telegram.Token), cmp.Or(plugin.Allowed...)
+		telegram.Token = cmp.Or(plugin.Token, telegram.Token)
+		telegram.Contact = cmp.Or(plugin.Allowed...)
 	}
 	for _, bot := range []Bot{slack, telegram} {
-		if bot.APIURL = chats[bot.Service].APIURL; !bot.Absent() || bot.SendOnly {
+		bot.APIURL = chats[bot.Service].APIURL
+		if !bot.Absent() || bot.SendOnly {
 			bots = append(bots, bot)
 		}
 	}
 	return bots
 }
 
-// checkBotsAreApart refuses two personas on one bot, which would take each other's messages.
-func (p *parser) checkBotsAreApart(personas []Persona) {
+// checkBotsAreDistinct refuses two personas that share a bot, because they would take each other's messages.
+func (p *parser) checkBotsAreDistinct(personas []Persona) {
 	holders := map[string]string{}
 	claim := func(persona, what, value, file string, line int) {
-		if other, taken := holders[value]; taken && other != persona && value != "" && p.err == nil {
+		other, taken := holders[value]
+		shared := taken && other != persona && value != ""
+		if shared && p.err == nil {
 			p.err = &Error{file, line, fmt.Sprintf("%s and %s have the same %s: give each persona its own", other, persona, what)}
 		}
 		holders[value] = persona
@@ -156,7 +168,7 @@ func (p *parser) checkBotsAreApart(personas []Persona) {
 		for _, name := range TokensOf(persona.Name).All() {
 			claim(persona.Name, "chat token ("+name+")", strings.TrimSpace(p.secrets[name].value), p.source.SecretsPath, p.secrets[name].line)
 		}
-		line := p.written.line("personas", persona.Name)
+		line := p.positions.line("personas", persona.Name)
 		claim(persona.Name, pluginToken, persona.variable(pluginToken), p.source.Path, line)
 		claim(persona.Name, pluginDir, Resolve(persona.Workspace, persona.variable(pluginDir)), p.source.Path, line)
 		if persona.onTelegramChannel() {

@@ -51,7 +51,7 @@ type Persona struct {
 	TrustWorkspace    bool
 	Dirs              []string
 	Agent             string
-	Can               Abilities // its agent's
+	Can               Abilities // what the persona's agent supports
 	Command           string
 	Args              []string
 	Model             string
@@ -68,11 +68,11 @@ type Persona struct {
 	AutoMemory        AutoMemory
 	Bots              []Bot
 	AutoChannels      []place.Place
-	Channels          []string // Claude Code's own
+	Channels          []string // Claude Code's own channel plugins
 	PluginOff         bool     // Claude Code's Telegram plugin must not run
 }
 
-// AutoMemory says where the notes go that an agent keeps by itself. They are apart from Pantheon's own memory.
+// AutoMemory says where an agent stores the notes that it keeps by itself. They are separate from Pantheon's memory.
 type AutoMemory string
 
 // The values of auto_memory.
@@ -117,7 +117,7 @@ func (c *Config) Persona(name string) (Persona, error) {
 	return c.Personas[i], nil
 }
 
-// WorkItems returns the first few ids that a text names, in upper case.
+// WorkItems returns the first few work item ids that a text mentions, in upper case.
 func (c *Config) WorkItems(text string) (items []string) {
 	const limit = 10
 	if c.WorkItem == nil {
@@ -131,7 +131,7 @@ func (c *Config) WorkItems(text string) (items []string) {
 	return items
 }
 
-// CheckName refuses what cannot name a persona.
+// CheckName returns an error if name is not a valid name for a persona.
 func CheckName(name string) error {
 	if !personaName.MatchString(name) {
 		return fmt.Errorf("%q cannot name a persona: use up to 32 of a-z, 0-9, - and _, starting with a letter "+

@@ -63,32 +63,32 @@ type section struct {
 	Jobs            *[]jobSection `toml:"jobs"`
 }
 
-// spot is where a key is written, and what kind of value it has.
-type spot struct {
+// keyPosition says where a key is written, and what kind of value it has.
+type keyPosition struct {
 	key  []string
 	line int
 	kind unstable.Kind
 }
 
-type spots []spot
+type keyPositions []keyPosition
 
 // line returns the first line that writes key or something below it, or 0.
-func (p spots) line(key ...string) int {
-	for _, at := range p {
-		if len(at.key) >= len(key) && slices.Equal(at.key[:len(key)], key) {
-			return at.line
+func (p keyPositions) line(key ...string) int {
+	for _, pos := range p {
+		if len(pos.key) >= len(key) && slices.Equal(pos.key[:len(key)], key) {
+			return pos.line
 		}
 	}
 	return 0
 }
 
-// decode never quotes the file in an error, since env values may be secret.
-func decode(path, text string) (document, spots, error) {
+// decode parses pantheon.toml and indexes its keys. Its errors never quote the file, since env values may be secret.
+func decode(path, text string) (document, keyPositions, error) {
 	var doc document
-	written := index([]byte(text))
-	for _, at := range written {
-		if problem := at.check(); problem != "" {
-			return doc, nil, &Error{path, at.line, problem}
+	positions := index([]byte(text))
+	for _, pos := range positions {
+		if problem := pos.check(); problem != "" {
+			return doc, nil, &Error{path, pos.line, problem}
 		}
 	}
 	err := toml.Unmarshal([]byte(text), &doc)
@@ -99,103 +99,109 @@ func decode(path, text string) (document, spots, error) {
 	if err != nil {
 		return doc, nil, &Error{File: path, Text: strings.TrimPrefix(err.Error(), "toml: ")}
 	}
-	return doc, written, nil
+	return doc, positions, nil
 }
 
 func syntaxHint(text string, line int) string {
-	switch lines := strings.Split(text, "\n"); {
+	const general = ` (a line reads: key = "text")`
+	lines := strings.Split(text, "\n")
+	switch {
 	case line < 1 || line > len(lines):
+		return general
 	case strings.ContainsAny(lines[line-1], "“”‘’"):
 		return ` (the line has curly quotes: use straight ones, ")`
 	case strings.ContainsAny(lines[line-1], "\u00a0\u3000\u200b"):
 		return " (the line has a no-break or other special space: type its spaces again)"
 	}
-	return ` (a line reads: key = "text")`
+	return general
 }
 
 // indexer lists the keys up to the first syntax error. An item of a list has its number as its key.
 type indexer struct {
 	parser unstable.Parser
-	found  spots
+	found  keyPositions
 	items  map[string]int // of each [[list]] so far
 }
 
-func index(text []byte) spots {
+func index(text []byte) keyPositions {
 	x := indexer{items: map[string]int{}}
 	var table []string
-	for x.parser.Reset(text); x.parser.NextExpression() && len(x.found) < maxKeys; {
+	x.parser.Reset(text)
+	for x.parser.NextExpression() && len(x.found) < maxKeys {
 		if node := x.parser.Expression(); node.Kind == unstable.KeyValue {
-			x.addValue(x.spotOf(table, node), node.Value())
+			x.addValue(x.positionOf(table, node), node.Value())
 		} else {
-			table = x.addTable(x.spotOf(nil, node))
+			table = x.addTable(x.positionOf(nil, node))
 		}
 	}
 	return x.found
 }
 
-func (x *indexer) spotOf(prefix []string, node *unstable.Node) spot {
-	at := spot{key: slices.Clone(prefix), kind: node.Kind}
+func (x *indexer) positionOf(prefix []string, node *unstable.Node) keyPosition {
+	pos := keyPosition{key: slices.Clone(prefix), kind: node.Kind}
 	for parts := node.Key(); parts.Next(); {
-		at.key = append(at.key, string(parts.Node().Data))
-		at.line = x.parser.Shape(parts.Node().Raw).Start.Line
+		pos.key = append(pos.key, string(parts.Node().Data))
+		pos.line = x.parser.Shape(parts.Node().Raw).Start.Line
 	}
-	return at
+	return pos
 }
 
-func (x *indexer) addTable(at spot) []string {
-	x.found = append(x.found, at)
-	if at.kind != unstable.ArrayTable {
-		return at.key
+func (x *indexer) addTable(pos keyPosition) []string {
+	x.found = append(x.found, pos)
+	if pos.kind != unstable.ArrayTable {
+		return pos.key
 	}
-	list := strings.Join(at.key, ".")
+	list := strings.Join(pos.key, ".")
 	x.items[list]++
-	return x.addTable(at.item(x.items[list]-1, unstable.Table))
+	return x.addTable(pos.item(x.items[list]-1, unstable.Table))
 }
 
-func (x *indexer) addValue(at spot, value *unstable.Node) {
-	at.kind = value.Kind
-	x.found = append(x.found, at)
+func (x *indexer) addValue(pos keyPosition, value *unstable.Node) {
+	pos.kind = value.Kind
+	x.found = append(x.found, pos)
 	for i, children := 0, value.Children(); children.Next() && len(x.found) < maxKeys; i++ {
-		if child := children.Node(); at.kind == unstable.InlineTable {
-			x.addValue(x.spotOf(at.key, child), child.Value())
+		if child := children.Node(); pos.kind == unstable.InlineTable {
+			x.addValue(x.positionOf(pos.key, child), child.Value())
 		} else {
-			x.addValue(at.item(i, child.Kind), child)
+			x.addValue(pos.item(i, child.Kind), child)
 		}
 	}
 }
 
-func (at spot) item(i int, kind unstable.Kind) spot {
-	return spot{append(slices.Clone(at.key), strconv.Itoa(i)), at.line, kind}
+func (pos keyPosition) item(i int, kind unstable.Kind) keyPosition {
+	return keyPosition{append(slices.Clone(pos.key), strconv.Itoa(i)), pos.line, kind}
 }
 
 // maxKeys bounds the index, whose cost grows with the square of the file's length.
 const maxKeys = 10_000
 
-// check follows the key through the document's type, and says what is wrong with it.
-func (at spot) check() string {
+// check follows the key through the document's type. It returns what is wrong with the key, or "".
+func (pos keyPosition) check() string {
 	shape := reflect.TypeFor[document]()
-	for depth, part := range at.key {
+	for depth, part := range pos.key {
 		switch shape.Kind() {
 		case reflect.Map, reflect.Slice:
 			shape = shape.Elem()
 		case reflect.Struct:
 			i := slices.Index(keysOf(shape), part)
 			if i < 0 {
-				return unknownKey(at.key[:depth+1], keysOf(shape))
+				return unknownKey(pos.key[:depth+1], keysOf(shape))
 			}
-			if shape = shape.Field(i).Type; shape.Kind() == reflect.Pointer {
+			shape = shape.Field(i).Type
+			if shape.Kind() == reflect.Pointer {
 				shape = shape.Elem()
 			}
 		default:
-			return strings.Join(at.key[:depth], ".") + " is not a table"
+			return strings.Join(pos.key[:depth], ".") + " is not a table"
 		}
 	}
-	if kinds, wanted := expectation(shape); !slices.Contains(kinds, at.kind) {
-		return strings.Join(at.key, ".") + " must be " + wanted
+	if kinds, wanted := expectation(shape); !slices.Contains(kinds, pos.kind) {
+		return strings.Join(pos.key, ".") + " must be " + wanted
 	}
 	return ""
 }
 
+// expectation returns the kinds of TOML value that fit a Go type, and how to describe them in an error.
 func expectation(shape reflect.Type) ([]unstable.Kind, string) {
 	switch shape.Kind() {
 	case reflect.String:
@@ -226,17 +232,20 @@ func keysOf(shape reflect.Type) []string {
 }
 
 func unknownKey(key, valid []string) string {
-	name, full := key[len(key)-1], strings.Join(key, ".")
-	switch {
-	case slices.Contains(key[:len(key)-1], "jobs") && len(key) > 3:
-	case slices.Contains(keysOf(reflect.TypeFor[document]()), name):
-		return fmt.Sprintf("unknown key %s: %s belongs at the top of the file, before any [table]", full, name)
-	case slices.Contains(keysOf(reflect.TypeFor[section]()), name):
-		return fmt.Sprintf("unknown key %s: %s belongs under [defaults] or [personas.NAME]", full, name)
-	case slices.Contains(keysOf(reflect.TypeFor[toolsSection]()), name):
-		return fmt.Sprintf("unknown key %s: %s belongs under [personas.NAME.tools]", full, name)
-	case slices.Contains(keysOf(reflect.TypeFor[chatSection]()), name):
-		return fmt.Sprintf("unknown key %s: %s belongs under [slack] or [telegram]", full, name)
+	name := key[len(key)-1]
+	full := strings.Join(key, ".")
+	inJob := slices.Contains(key[:len(key)-1], "jobs") && len(key) > 3
+	if !inJob {
+		switch {
+		case slices.Contains(keysOf(reflect.TypeFor[document]()), name):
+			return fmt.Sprintf("unknown key %s: %s belongs at the top of the file, before any [table]", full, name)
+		case slices.Contains(keysOf(reflect.TypeFor[section]()), name):
+			return fmt.Sprintf("unknown key %s: %s belongs under [defaults] or [personas.NAME]", full, name)
+		case slices.Contains(keysOf(reflect.TypeFor[toolsSection]()), name):
+			return fmt.Sprintf("unknown key %s: %s belongs under [personas.NAME.tools]", full, name)
+		case slices.Contains(keysOf(reflect.TypeFor[chatSection]()), name):
+			return fmt.Sprintf("unknown key %s: %s belongs under [slack] or [telegram]", full, name)
+		}
 	}
 	return fmt.Sprintf("unknown key %s: the nearest valid key is %q", full, nearest(name, valid))
 }

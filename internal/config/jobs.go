@@ -37,7 +37,7 @@ func (p *parser) heartbeat() cron.Schedule {
 	}
 	parsed, err := cron.Parse(expression, p.doc.Timezone)
 	if err != nil {
-		p.fail(p.written.line("heartbeat"), `heartbeat is a time of day such as "00:05", or a `+err.Error())
+		p.fail(p.positions.line("heartbeat"), `heartbeat is a time of day such as "00:05", or a `+err.Error())
 	}
 	return parsed
 }
@@ -49,7 +49,8 @@ func (p *parser) jobs(persona Persona, sections []jobSection) []cron.Entry {
 			if err == nil {
 				return
 			}
-			text, item := fmt.Sprintf("%s's job %q: %v", persona.Name, section.Name, err), []string{"jobs", strconv.Itoa(i)}
+			text := fmt.Sprintf("%s's job %q: %v", persona.Name, section.Name, err)
+			item := []string{"jobs", strconv.Itoa(i)}
 			if p.lineOf(persona.Name, append(item, key)) > 0 {
 				item = append(item, key)
 			}
@@ -64,12 +65,21 @@ func (p *parser) jobs(persona Persona, sections []jobSection) []cron.Entry {
 	return jobs
 }
 
-// job reports each mistake to check, with the key at fault.
+// job builds the job that the section declares. It reports each mistake to check, with the key at fault.
 func (s jobSection) job(persona Persona, check func(key string, err error)) cron.Entry {
-	job := cron.Entry{Persona: persona.Name, Source: cron.FromConfig, InSession: s.RunsIn == "session", Job: cron.Job{
-		Name: s.Name, Schedule: strings.Join(strings.Fields(s.Schedule), " "), Timezone: cmp.Or(s.Timezone, persona.Timezone),
-		Prompt: s.Prompt, PromptFile: Resolve(persona.Workspace, s.PromptFile), ReportTo: cmp.Or(s.ReportTo, persona.ReportTo),
-	}}
+	job := cron.Entry{
+		Persona:   persona.Name,
+		Source:    cron.FromConfig,
+		InSession: s.RunsIn == "session",
+		Job: cron.Job{
+			Name:       s.Name,
+			Schedule:   strings.Join(strings.Fields(s.Schedule), " "),
+			Timezone:   cmp.Or(s.Timezone, persona.Timezone),
+			Prompt:     s.Prompt,
+			PromptFile: Resolve(persona.Workspace, s.PromptFile),
+			ReportTo:   cmp.Or(s.ReportTo, persona.ReportTo),
+		},
+	}
 	for _, mistake := range job.Validate() {
 		check(mistake.Key, mistake.Err)
 	}
@@ -90,22 +100,28 @@ func (s jobSection) job(persona Persona, check func(key string, err error)) cron
 		check("when_timeout", err)
 	}
 	if job.InSession {
-		parsed, _ := cron.Parse(job.Schedule, job.Timezone) // Validate has reported any error
-		_, calendar := parsed.Plain()
-		for _, limit := range []struct {
-			key, what string
-			broken    bool
-		}{
-			{"schedule", "@every", !calendar},
-			{"schedule", "a zone of its own", strings.Contains(s.Schedule, "TZ=")},
-			{"timezone", "a zone of its own", job.Timezone != persona.Timezone},
-			{"when", "when", len(s.When) > 0},
-			{"missed", "missed", s.Missed != ""},
-		} {
-			if limit.broken {
-				check(limit.key, fmt.Errorf(`a job in the session cannot have %s: use runs_in = "watchdog"`, limit.what))
-			}
-		}
+		s.checkSessionJob(job, persona, check)
 	}
 	return job
+}
+
+// checkSessionJob reports each setting that the agent's own scheduler does not support.
+func (s jobSection) checkSessionJob(job cron.Entry, persona Persona, check func(key string, err error)) {
+	parsed, _ := cron.Parse(job.Schedule, job.Timezone) // Validate has reported any error
+	_, calendar := parsed.Plain()
+	limits := []struct {
+		key, what string
+		broken    bool
+	}{
+		{"schedule", "@every", !calendar},
+		{"schedule", "a zone of its own", strings.Contains(s.Schedule, "TZ=")},
+		{"timezone", "a zone of its own", job.Timezone != persona.Timezone},
+		{"when", "when", len(s.When) > 0},
+		{"missed", "missed", s.Missed != ""},
+	}
+	for _, limit := range limits {
+		if limit.broken {
+			check(limit.key, fmt.Errorf(`a job in the session cannot have %s: use runs_in = "watchdog"`, limit.what))
+		}
+	}
 }

@@ -19,31 +19,42 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // parser checks a document and keeps the first mistake.
 type parser struct {
-	source  Source
-	agents  []Abilities
-	doc     document
-	written spots
-	secrets secrets
-	err     error
+	source    Source
+	agents    []Abilities
+	doc       document
+	positions keyPositions
+	secrets   secrets
+	err       error
 }
 
-// Parse checks the source. Of other files it reads only the Telegram plugin's:
+// Parse checks the source and returns its configuration. The only other files that it reads are the Telegram plugin's:
 // a missing harness stops one persona, not all of them.
 func (s Source) Parse(agents []Abilities) (*Config, error) {
 	p := parser{source: s, agents: agents}
-	if p.doc, p.written, p.err = decode(s.Path, s.Text); p.err != nil {
+	p.doc, p.positions, p.err = decode(s.Path, s.Text)
+	if p.err != nil {
 		return nil, p.err
 	}
-	if p.secrets, p.err = parseSecrets(s.SecretsPath, s.SecretsText); p.err != nil {
+	p.secrets, p.err = parseSecrets(s.SecretsPath, s.SecretsText)
+	if p.err != nil {
 		return nil, p.err
 	}
-	config := &Config{Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace), Location: p.location(), Heartbeat: p.heartbeat(), Upkeep: p.upkeep(), WorkItem: p.workItem()}
-	config.Chats = map[place.Service]Chat{place.Slack: p.chat(place.Slack, p.doc.Slack), place.Telegram: p.chat(place.Telegram, p.doc.Telegram)}
+	config := &Config{
+		Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace),
+		Location:  p.location(),
+		Heartbeat: p.heartbeat(),
+		Upkeep:    p.upkeep(),
+		WorkItem:  p.workItem(),
+	}
+	config.Chats = map[place.Service]Chat{
+		place.Slack:    p.chat(place.Slack, p.doc.Slack),
+		place.Telegram: p.chat(place.Telegram, p.doc.Telegram),
+	}
 	for _, arg := range p.doc.Transcribe {
 		config.Transcribe = append(config.Transcribe, expandTilde(arg))
 	}
 	names := slices.SortedFunc(maps.Keys(p.doc.Personas), func(a, b string) int {
-		return cmp.Or(p.written.line("personas", a)-p.written.line("personas", b), strings.Compare(a, b))
+		return cmp.Or(p.positions.line("personas", a)-p.positions.line("personas", b), strings.Compare(a, b))
 	})
 	if len(names) == 0 {
 		p.fail(0, "there is no [personas.NAME] table: add one, or remove the file and run `pantheon init`")
@@ -54,7 +65,7 @@ func (s Source) Parse(agents []Abilities) (*Config, error) {
 		config.Personas = append(config.Personas, persona)
 	}
 	switchPluginsOff(config.Personas)
-	p.checkBotsAreApart(config.Personas)
+	p.checkBotsAreDistinct(config.Personas)
 	p.checkRouter(config)
 	if p.err != nil {
 		return nil, p.err
@@ -68,101 +79,119 @@ func (p *parser) fail(line int, text string) {
 	}
 }
 
-// lineOf returns the line that gives a persona this key, be it its own or a default, or 0.
+// lineOf returns the line that sets a key for a persona, in its own table or else in the defaults, or 0.
 func (p *parser) lineOf(name string, key []string) int {
-	return cmp.Or(p.written.line(slices.Concat([]string{"personas", name}, key)...), p.written.line(slices.Concat([]string{"defaults"}, key)...))
+	return cmp.Or(p.positions.line(slices.Concat([]string{"personas", name}, key)...), p.positions.line(slices.Concat([]string{"defaults"}, key)...))
 }
 
+// failAt reports a mistake at the line that sets a persona's key, or else at the persona's table.
 func (p *parser) failAt(name string, key []string, text string) {
-	p.fail(cmp.Or(p.lineOf(name, key), p.written.line("personas", name)), text)
+	p.fail(cmp.Or(p.lineOf(name, key), p.positions.line("personas", name)), text)
 }
 
 func (p *parser) location() *time.Location {
 	location, err := cron.Zone(p.doc.Timezone)
 	if err != nil {
-		p.fail(p.written.line("timezone"), err.Error())
+		p.fail(p.positions.line("timezone"), err.Error())
 	}
 	return location
 }
 
 func (p *parser) persona(name, workspace string) Persona {
-	own, defaults := p.doc.Personas[name], p.doc.Defaults
-	if own.Agent != nil && *own.Agent != cmp.Or(first(nil, defaults.Agent), DefaultAgent) {
-		defaults.Command, defaults.Args, defaults.Model = nil, nil, nil // they are another program's
+	own := p.doc.Personas[name]
+	defaults := p.doc.Defaults
+	if own.Agent != nil && *own.Agent != cmp.Or(inherit(nil, defaults.Agent), DefaultAgent) {
+		// These defaults were written for another agent's program.
+		defaults.Command = nil
+		defaults.Args = nil
+		defaults.Model = nil
 	}
 	persona := Persona{
 		Name:           name,
-		DisplayName:    cmp.Or(first(own.DisplayName, defaults.DisplayName), name),
-		Description:    first(own.Description, defaults.Description),
-		InitPrompt:     first(own.InitPrompt, defaults.InitPrompt),
+		DisplayName:    cmp.Or(inherit(own.DisplayName, defaults.DisplayName), name),
+		Description:    inherit(own.Description, defaults.Description),
+		InitPrompt:     inherit(own.InitPrompt, defaults.InitPrompt),
 		TrustWorkspace: p.doc.TrustWorkspace,
-		Agent:          cmp.Or(first(own.Agent, defaults.Agent), DefaultAgent),
-		Args:           first(own.Args, defaults.Args),
-		Model:          first(own.Model, defaults.Model),
-		PermissionMode: cmp.Or(first(own.PermissionMode, defaults.PermissionMode), DefaultPermissionMode),
+		Agent:          cmp.Or(inherit(own.Agent, defaults.Agent), DefaultAgent),
+		Args:           inherit(own.Args, defaults.Args),
+		Model:          inherit(own.Model, defaults.Model),
+		PermissionMode: cmp.Or(inherit(own.PermissionMode, defaults.PermissionMode), DefaultPermissionMode),
 		Timezone:       p.doc.Timezone,
-		ReportTo:       first(own.ReportTo, defaults.ReportTo),
+		ReportTo:       inherit(own.ReportTo, defaults.ReportTo),
 		Env:            p.env(name, defaults.Env, own.Env),
-		Secrets:        p.grant(name, first(own.Secrets, defaults.Secrets)),
+		Secrets:        p.grantedSecrets(name, inherit(own.Secrets, defaults.Secrets)),
 	}
 	persona.Can = p.abilities(persona)
-	base := cmp.Or(workspace, filepath.Dir(p.source.Path))
-	persona.Workspace = cmp.Or(Resolve(base, first(own.Workspace, defaults.Workspace)), workspace)
-	persona.Harness = Resolve(persona.Workspace, first(own.Harness, defaults.Harness))
-	persona.Definition = Resolve(persona.Workspace, first(own.Definition, defaults.Definition))
-	for _, dir := range first(own.Dirs, defaults.Dirs) {
-		if dir != "" {
-			persona.Dirs = append(persona.Dirs, Resolve(persona.Workspace, dir))
-		}
-	}
-	persona.Command = cmp.Or(first(own.Command, defaults.Command), persona.Agent)
-	if strings.Contains(persona.Command, "/") {
-		persona.Command = Resolve(persona.Workspace, persona.Command)
-	}
-	if persona.Env["TZ"] == "" && persona.Timezone != "" {
-		persona.Env["TZ"] = persona.Timezone // the session's own jobs follow the agent's clock
-	}
-	if _, err := cron.Zone(persona.Env["TZ"]); err == nil {
-		persona.Timezone = persona.Env["TZ"]
-	}
-	switch mode := first(own.SessionJobs, defaults.SessionJobs); mode {
+	p.resolvePaths(&persona, workspace, own, defaults)
+	syncTimezone(&persona)
+	switch mode := inherit(own.SessionJobs, defaults.SessionJobs); mode {
 	case "", "renew", "adopt":
 		persona.AdoptJobs = mode == "adopt"
 	default:
 		p.failAt(name, []string{"session_jobs"}, fmt.Sprintf(`session_jobs %q is unknown: use "renew" or "adopt"`, mode))
 	}
 	p.conversation(&persona, own, defaults)
-	persona.AutoMemory = p.autoMemory(name, first(own.AutoMemory, defaults.AutoMemory))
-	persona.AutoChannels = p.autoChannels(name, first(own.AutoChannels, defaults.AutoChannels))
-	p.channels(&persona, first(own.Channels, defaults.Channels))
+	persona.AutoMemory = p.autoMemory(name, inherit(own.AutoMemory, defaults.AutoMemory))
+	persona.AutoChannels = p.autoChannels(name, inherit(own.AutoChannels, defaults.AutoChannels))
+	p.channels(&persona, inherit(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
 	persona.Limits = p.limits(name, own, defaults)
 	p.check(persona)
-	persona.Jobs = p.jobs(persona, first(own.Jobs, defaults.Jobs))
+	persona.Jobs = p.jobs(persona, inherit(own.Jobs, defaults.Jobs))
 	p.checkAbilities(persona, own)
 	return persona
 }
 
-// workItem lets no id start in the middle of a word.
+// resolvePaths sets a persona's workspace, and the paths that are relative to it.
+func (p *parser) resolvePaths(persona *Persona, workspace string, own, defaults section) {
+	base := cmp.Or(workspace, filepath.Dir(p.source.Path))
+	persona.Workspace = cmp.Or(Resolve(base, inherit(own.Workspace, defaults.Workspace)), workspace)
+	persona.Harness = Resolve(persona.Workspace, inherit(own.Harness, defaults.Harness))
+	persona.Definition = Resolve(persona.Workspace, inherit(own.Definition, defaults.Definition))
+	for _, dir := range inherit(own.Dirs, defaults.Dirs) {
+		if dir != "" {
+			persona.Dirs = append(persona.Dirs, Resolve(persona.Workspace, dir))
+		}
+	}
+	persona.Command = cmp.Or(inherit(own.Command, defaults.Command), persona.Agent)
+	if strings.Contains(persona.Command, "/") {
+		persona.Command = Resolve(persona.Workspace, persona.Command)
+	}
+}
+
+// syncTimezone makes a persona's time zone and its agent's TZ variable agree. A valid TZ takes precedence.
+func syncTimezone(persona *Persona) {
+	if persona.Env["TZ"] == "" && persona.Timezone != "" {
+		persona.Env["TZ"] = persona.Timezone // the session's own jobs follow the agent's clock
+	}
+	if _, err := cron.Zone(persona.Env["TZ"]); err == nil {
+		persona.Timezone = persona.Env["TZ"]
+	}
+}
+
+// workItem compiles work_item_pattern so that no id can start in the middle of a word.
 func (p *parser) workItem() *regexp.Regexp {
 	if p.doc.WorkItem == "" {
 		return nil
 	}
 	if alone, err := regexp.Compile(p.doc.WorkItem); err != nil || alone.MatchString("") {
-		p.fail(p.written.line("work_item_pattern"), "work_item_pattern must be a regular expression for an id, such as 'HAN-[0-9]+'")
+		p.fail(p.positions.line("work_item_pattern"), "work_item_pattern must be a regular expression for an id, such as 'HAN-[0-9]+'")
 		return nil
 	}
-	pattern, _ := regexp.Compile(`(?:^|\W)(` + strings.TrimSuffix(strings.TrimPrefix(p.doc.WorkItem, "^"), "$") + `)`) // as good as what it holds
+	unanchored := strings.TrimSuffix(strings.TrimPrefix(p.doc.WorkItem, "^"), "$")
+	pattern, _ := regexp.Compile(`(?:^|\W)(` + unanchored + `)`)
 	return pattern
 }
 
 func (p *parser) conversation(persona *Persona, own, defaults section) {
 	persona.Memory = *cmp.Or(own.Memory, defaults.Memory, new(true))
-	switch mode := first(own.Conversation, defaults.Conversation); {
+	mode := inherit(own.Conversation, defaults.Conversation)
+	switch {
 	case mode == "per-thread" && own.SessionJobs != nil && !persona.AdoptJobs:
 		p.failAt(persona.Name, []string{"session_jobs"}, `a session's jobs do not survive a change of conversation, so "per-thread" needs session_jobs = "adopt"`)
 	case mode == "per-thread":
-		persona.PerThread, persona.AdoptJobs = true, true
+		persona.PerThread = true
+		persona.AdoptJobs = true
 	case mode != "" && mode != "shared":
 		p.failAt(persona.Name, []string{"conversation"}, fmt.Sprintf(`conversation %q is unknown: use "shared" or "per-thread"`, mode))
 	}
@@ -215,7 +244,8 @@ func (p *parser) checkVariable(persona string, key []string, name string) {
 	}
 }
 
-func first[T any](own, inherited *T) T {
+// inherit returns a persona's own value if it is written, or else the default, or else the zero value.
+func inherit[T any](own, inherited *T) T {
 	if chosen := cmp.Or(own, inherited); chosen != nil {
 		return *chosen
 	}
@@ -223,9 +253,10 @@ func first[T any](own, inherited *T) T {
 	return zero
 }
 
-// Resolve makes a path as a person writes it absolute. Empty stays empty.
+// Resolve expands a leading ~ in path, and makes a relative path absolute against base. An empty path stays empty.
 func Resolve(base, path string) string {
-	if path = expandTilde(path); path == "" {
+	path = expandTilde(path)
+	if path == "" {
 		return ""
 	}
 	if filepath.IsAbs(path) {

@@ -46,7 +46,7 @@ func ReadPlugin(dir string) Plugin {
 	return plugin
 }
 
-// onTelegramChannel reports whether the persona hears Telegram through the plugin.
+// onTelegramChannel reports whether the persona receives Telegram messages through the plugin.
 func (p Persona) onTelegramChannel() bool {
 	return slices.ContainsFunc(p.Channels, func(name string) bool { return strings.HasPrefix(name, "plugin:telegram@") })
 }
@@ -65,15 +65,21 @@ func (p Persona) plugin() Plugin {
 	return plugin
 }
 
-// PluginState changes when a plugin's file does that the configuration depends on.
+// PluginState returns a text that changes whenever the plugin's files change in a way that affects the configuration.
 func (c *Config) PluginState() string {
+	if c == nil || !slices.ContainsFunc(c.Personas, Persona.hasTelegramBot) {
+		return ""
+	}
 	var state string
-	if c != nil && slices.ContainsFunc(c.Personas, func(p Persona) bool { _, has := p.Bot(place.Telegram); return has }) {
-		for _, p := range c.Personas {
-			state += fmt.Sprint(p.plugin())
-		}
+	for _, p := range c.Personas {
+		state += fmt.Sprint(p.plugin())
 	}
 	return state
+}
+
+func (p Persona) hasTelegramBot() bool {
+	_, has := p.Bot(place.Telegram)
+	return has
 }
 
 func (p *parser) channels(persona *Persona, names []string) {
@@ -83,13 +89,14 @@ func (p *parser) channels(persona *Persona, names []string) {
 				`"plugin:telegram@claude-plugins-official" (a chat's channels go in auto_channels)`, name))
 		}
 	}
-	if persona.Channels = names; persona.onTelegramChannel() && persona.variable(pluginDir) == "" {
+	persona.Channels = names
+	if persona.onTelegramChannel() && persona.variable(pluginDir) == "" {
 		persona.Env[pluginDir] = filepath.Join(filepath.Dir(p.source.Path), "personas", persona.Name, "telegram")
 	}
 }
 
-// switchPluginsOff finds the sessions in which the plugin, which polls even
-// when it was not asked for, could take a bot's messages.
+// switchPluginsOff sets PluginOff for each persona in whose session the plugin could take a bot's messages.
+// The plugin polls Telegram even when it was not asked for.
 func switchPluginsOff(personas []Persona) {
 	var tokens []string
 	for _, p := range personas {
@@ -98,7 +105,9 @@ func switchPluginsOff(personas []Persona) {
 		}
 	}
 	for i, p := range personas {
-		_, has := p.Bot(place.Telegram)
-		personas[i].PluginOff = !p.onTelegramChannel() && (has || len(tokens) > 0 && slices.Contains(tokens, p.plugin().Token))
+		if p.onTelegramChannel() {
+			continue
+		}
+		personas[i].PluginOff = p.hasTelegramBot() || (len(tokens) > 0 && slices.Contains(tokens, p.plugin().Token))
 	}
 }

@@ -90,8 +90,8 @@ func (s Source) SetSecrets(values Variables) (string, error) {
 	return text.String(), err
 }
 
-// grant returns the secrets that a persona's agent gets.
-func (p *parser) grant(persona string, names []string) Variables {
+// grantedSecrets returns the secrets that a persona's agent gets.
+func (p *parser) grantedSecrets(persona string, names []string) Variables {
 	key := []string{"secrets"}
 	granted := Variables{}
 	for i, name := range names {

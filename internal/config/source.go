@@ -14,7 +14,7 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// Source is the text of both files. Equal sources give equal configurations.
+// Source is the text of pantheon.toml and secrets.env. Equal sources give equal configurations.
 type Source struct {
 	Path, Text               string
 	SecretsPath, SecretsText string
@@ -35,12 +35,15 @@ func Load(path, secretsPath string, agents []Abilities) (*Config, error) {
 func Read(path, secretsPath string) (Source, error) {
 	source := Source{Path: path, SecretsPath: secretsPath}
 	var err error
-	if source.Text, err = ReadText(path); errors.Is(err, fs.ErrNotExist) {
+	source.Text, err = ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return source, &Error{File: path, Text: "no such file: run `pantheon init` in your project"}
-	} else if err != nil {
+	}
+	if err != nil {
 		return source, err
 	}
-	if source.SecretsText, err = ReadText(secretsPath); errors.Is(err, fs.ErrNotExist) {
+	source.SecretsText, err = ReadText(secretsPath)
+	if errors.Is(err, fs.ErrNotExist) {
 		return source, nil
 	}
 	return source, err
@@ -61,7 +64,8 @@ func ReadText(path string) (string, error) {
 	if len(data) > maxFileBytes {
 		return "", &Error{File: path, Text: "the file is over the limit of 1 MiB"}
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
 		return "", &Error{File: path, Text: err.Error()}
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))

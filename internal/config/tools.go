@@ -7,7 +7,7 @@ import (
 	"pantheon/internal/policy"
 )
 
-// Tools is which tools a persona gets, and needs.
+// Tools says which tools a persona may use, and which servers it requires.
 type Tools struct {
 	Policy            policy.Kind
 	MCPConfig         string
@@ -37,11 +37,12 @@ func (p *parser) tools(persona Persona, own, defaults toolsSection) Tools {
 		return written
 	}
 	tools := Tools{
-		Policy: cmp.Or(first(own.Policy, defaults.Policy), policy.Shared), Require: first(own.Require, defaults.Require),
-		MCPConfig:  Resolve(persona.Workspace, first(own.MCPConfig, defaults.MCPConfig)),
-		Read:       patterns("read", first(own.Read, defaults.Read)),
-		Allow:      patterns("allow", first(own.Allow, defaults.Allow)),
-		Deny:       patterns("deny", first(own.Deny, defaults.Deny)),
+		Policy:     cmp.Or(inherit(own.Policy, defaults.Policy), policy.Shared),
+		Require:    inherit(own.Require, defaults.Require),
+		MCPConfig:  Resolve(persona.Workspace, inherit(own.MCPConfig, defaults.MCPConfig)),
+		Read:       patterns("read", inherit(own.Read, defaults.Read)),
+		Allow:      patterns("allow", inherit(own.Allow, defaults.Allow)),
+		Deny:       patterns("deny", inherit(own.Deny, defaults.Deny)),
 		NoBuiltIns: !*cmp.Or(own.Native, defaults.Native, new(true)),
 	}
 	switch kind := tools.Policy; {

@@ -12,16 +12,16 @@ import (
 	"pantheon/internal/cron"
 )
 
-// Upkeep is how the home is looked after.
+// Upkeep holds the settings for monitoring, and for deleting old data.
 type Upkeep struct {
-	// PingURL is called while all is well. It is a secret of a kind, and is never logged.
+	// PingURL is called while all is well. It may hold a secret, so it is never logged.
 	PingURL    string
 	AlertDelay time.Duration
 	// KeepRecords and KeepFiles are how long ended messages, and attachments, stay.
 	KeepRecords, KeepFiles time.Duration
 }
 
-// Limits are where the watchdog steps in for a persona.
+// Limits are the thresholds at which the watchdog steps in for a persona.
 type Limits struct {
 	Approval, Hang time.Duration
 	Memory         uint64 // bytes
@@ -29,39 +29,47 @@ type Limits struct {
 }
 
 func (p *parser) upkeep() Upkeep {
-	duration := func(key, written, otherwise string) time.Duration {
-		parsed, err := cron.ParseDuration(cmp.Or(written, otherwise))
+	duration := func(key, written, fallback string) time.Duration {
+		parsed, err := cron.ParseDuration(cmp.Or(written, fallback))
 		if err != nil {
-			p.fail(p.written.line(key), key+": "+err.Error())
+			p.fail(p.positions.line(key), key+": "+err.Error())
 		}
 		return parsed
 	}
-	if address, err := url.Parse(p.doc.PingURL); p.doc.PingURL != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
-		p.fail(p.written.line("ping_url"), `ping_url must be an address such as "https://example.com/ping"`)
+	if p.doc.PingURL != "" && !isPingAddress(p.doc.PingURL) {
+		p.fail(p.positions.line("ping_url"), `ping_url must be an address such as "https://example.com/ping"`)
 	}
 	return Upkeep{
-		PingURL: p.doc.PingURL, AlertDelay: duration("alert_delay", p.doc.AlertDelay, "1m"),
-		KeepRecords: duration("keep_records", p.doc.KeepRecords, "365d"), KeepFiles: duration("keep_files", p.doc.KeepFiles, "30d"),
+		PingURL:     p.doc.PingURL,
+		AlertDelay:  duration("alert_delay", p.doc.AlertDelay, "1m"),
+		KeepRecords: duration("keep_records", p.doc.KeepRecords, "365d"),
+		KeepFiles:   duration("keep_files", p.doc.KeepFiles, "30d"),
 	}
 }
 
+func isPingAddress(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && strings.HasPrefix(address.Scheme, "http")
+}
+
 func (p *parser) limits(name string, own, defaults section) Limits {
-	duration := func(key, written, otherwise string) time.Duration {
-		parsed, err := cron.ParseDuration(cmp.Or(written, otherwise))
+	duration := func(key, written, fallback string) time.Duration {
+		parsed, err := cron.ParseDuration(cmp.Or(written, fallback))
 		if err != nil {
 			p.failAt(name, []string{key}, key+": "+err.Error())
 		}
 		return parsed
 	}
 	limits := Limits{
-		Approval:   duration("approval_timeout", first(own.ApprovalTimeout, defaults.ApprovalTimeout), "10m"),
-		Hang:       duration("hang_timeout", first(own.HangTimeout, defaults.HangTimeout), "15m"),
-		DailyTurns: first(own.DailyTurns, defaults.DailyTurns),
+		Approval:   duration("approval_timeout", inherit(own.ApprovalTimeout, defaults.ApprovalTimeout), "10m"),
+		Hang:       duration("hang_timeout", inherit(own.HangTimeout, defaults.HangTimeout), "15m"),
+		DailyTurns: inherit(own.DailyTurns, defaults.DailyTurns),
 	}
 	const leastMemory = 1 << 20
-	written := cmp.Or(first(own.MemoryLimit, defaults.MemoryLimit), "4GiB")
+	written := cmp.Or(inherit(own.MemoryLimit, defaults.MemoryLimit), "4GiB")
 	var err error
-	if limits.Memory, err = humanize.ParseBytes(written); err != nil || limits.Memory < leastMemory {
+	limits.Memory, err = humanize.ParseBytes(written)
+	if err != nil || limits.Memory < leastMemory {
 		p.failAt(name, []string{"memory_limit"}, fmt.Sprintf(`memory_limit %q is no size: write it like "4GiB" or "800MB"`, written))
 	}
 	if limits.DailyTurns < 0 {

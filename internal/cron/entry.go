@@ -74,7 +74,8 @@ type Changes struct {
 // Renaming moves a job out of the way of another with its name.
 type Renaming struct{ From, To string }
 
-// Reconcile makes wanted all the jobs that a persona has from one source. A job that stays keeps its place in time.
+// Reconcile returns the changes that make wanted the only jobs that a persona has from one source.
+// A job that stays keeps its due time, unless its schedule has changed.
 func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now time.Time) Changes {
 	// A missed run and a one-shot job that is done both end by themselves.
 	stored = slices.DeleteFunc(slices.Clone(stored), func(entry Entry) bool { return entry.Missed || entry.Source == OneShotDone })
@@ -111,7 +112,7 @@ func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now 
 
 // freeName returns NAME-added, or NAME-added2 and so on.
 func freeName(name string, taken map[string]bool) string {
-	const longestStem = 55 // with the ending, it fits the limit on a name
+	const longestStem = 55 // with the suffix, the name still fits the limit of 64 characters
 	stem := fmt.Sprintf("%.*s-added", longestStem, name)
 	free := stem
 	for n := 2; taken[free]; n++ {

@@ -11,7 +11,7 @@ import (
 type fieldKind struct {
 	name      string
 	low, high int
-	size      int // of distinct values
+	size      int // the number of distinct values
 	names     []string
 }
 
@@ -23,8 +23,16 @@ var fieldKinds = []fieldKind{
 	{name: "weekday", high: 7, size: 7, names: strings.Fields("sun mon tue wed thu fri sat")},
 }
 
+func (f fieldKind) accepts(value string) bool {
+	if value == "*" || value == "?" || slices.Contains(f.names, value) {
+		return true
+	}
+	n, err := strconv.Atoi(value)
+	return err == nil && f.low <= n && n <= f.high
+}
+
 func (f fieldKind) check(value string) error {
-	if n, err := strconv.Atoi(value); err == nil && f.low <= n && n <= f.high || value == "*" || value == "?" || slices.Contains(f.names, value) {
+	if f.accepts(value) {
 		return nil
 	}
 	allowed := fmt.Sprintf("%d to %d", f.low, f.high)

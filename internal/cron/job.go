@@ -10,7 +10,7 @@ import (
 const (
 	// lateAfter is how long after its time a run counts as missed.
 	lateAfter = 2 * time.Minute
-	// maxMissed bounds the skips that one long absence records singly.
+	// maxMissed is the most missed runs that are recorded one by one after a long absence.
 	maxMissed = 400
 )
 
@@ -35,11 +35,11 @@ type Job struct {
 	WhenTimeout time.Duration `json:"when_timeout,omitempty"`
 	SkipMissed  bool          `json:"skip_missed,omitempty"`
 	ReportTo    string        `json:"report_to,omitempty"`
-	// Private marks a job that was asked for in a private place, which ReportTo then is.
+	// Private marks a job that was asked for in a private place. ReportTo is then that place.
 	Private bool `json:"private,omitempty"`
 }
 
-// CheckName refuses what cannot name a job.
+// CheckName returns an error if name is not a valid name for a job.
 func CheckName(name string) error {
 	// A count in the pattern would take milliseconds to compile, in each hook.
 	if !jobName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
@@ -79,7 +79,7 @@ func (j Job) Next(now time.Time) (time.Time, error) {
 	return s.Next(now), nil
 }
 
-// Round is what has come due of a job.
+// Round lists the due times of a job that have passed.
 type Round struct {
 	// Due is the latest due time, which alone may run. Missed are the earlier
 	// ones; More says that there were too many to list.
@@ -99,10 +99,12 @@ func (j Job) Round(due, now time.Time) (Round, error) {
 			return round, err
 		}
 		for round.Next = s.Next(due); !round.Next.After(now); round.Next = s.Next(round.Due) {
-			if round.More = len(round.Missed) == maxMissed; round.More {
+			round.More = len(round.Missed) == maxMissed
+			if round.More {
 				round.Due = s.latest(round.Next, now)
 			} else {
-				round.Missed, round.Due = append(round.Missed, round.Due), round.Next
+				round.Missed = append(round.Missed, round.Due)
+				round.Due = round.Next
 			}
 		}
 	}
@@ -127,8 +129,8 @@ func (s Schedule) latest(due, now time.Time) time.Time {
 	return due
 }
 
-// Reschedule returns the next due time of a job that was old, when next and
-// last were its coming and its latest due time. Moving a daily job's time
+// Reschedule returns the next due time of a job whose definition was old before an edit. next and
+// last are the coming and the latest due time under the old definition. Moving a daily job's time
 // neither doubles nor drops that day's run, and an edit forgives no missed run.
 func (j Job) Reschedule(old Job, next, last, now time.Time) (time.Time, error) {
 	if j.Schedule == old.Schedule && j.Timezone == old.Timezone && j.At.Equal(old.At) {

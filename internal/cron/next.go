@@ -21,15 +21,15 @@ func (s Schedule) Next(after time.Time) time.Time {
 	if s.spec == nil {
 		return after.Add(s.every).Truncate(time.Second)
 	}
-	fixed := bits.OnesCount64(s.spec.Hour&^star) < 24
+	fixedHours := bits.OnesCount64(s.spec.Hour&^star) < 24
 	for within := after; ; {
 		start, end := within.ZoneBounds()
 		_, offset := within.Zone()
-		if _, before := start.Add(-time.Second).Zone(); fixed && !start.IsZero() && before > offset {
+		if _, before := start.Add(-time.Second).Zone(); fixedHours && !start.IsZero() && before > offset {
 			after = later(after, start.Add(time.Duration(before-offset-1)*time.Second))
 		}
 		due := s.spec.Next(after.In(time.FixedZone("", offset))).In(s.location)
-		if due.IsZero() { // the leap day is eight years off
+		if due.IsZero() { // the next leap day is eight years off, beyond the library's search
 			after = after.AddDate(4, 0, 0)
 			within = after
 			continue
@@ -37,7 +37,7 @@ func (s Schedule) Next(after time.Time) time.Time {
 		if end.IsZero() || due.Before(end) {
 			return due
 		}
-		if _, next := end.Zone(); fixed && due.Before(end.Add(time.Duration(next-offset)*time.Second)) {
+		if _, next := end.Zone(); fixedHours && due.Before(end.Add(time.Duration(next-offset)*time.Second)) {
 			return end
 		}
 		if !end.After(within) { // Go reports a leap year's end a day early once a zone follows its rule alone
@@ -46,7 +46,8 @@ func (s Schedule) Next(after time.Time) time.Time {
 				return due
 			}
 		}
-		within, after = end, later(after, end.Add(-time.Second))
+		within = end
+		after = later(after, end.Add(-time.Second))
 	}
 }
 
@@ -62,20 +63,26 @@ func (s Schedule) onceADay() bool {
 	return s.spec != nil && bits.OnesCount64(s.spec.Minute&^star) == 1 && bits.OnesCount64(s.spec.Hour&^star) == 1
 }
 
-// Plain returns the schedule as five numeric fields, which an interval has not.
+// Plain returns the schedule as five numeric fields. It reports false for an interval, which has no such form.
 func (s Schedule) Plain() (string, bool) {
 	if s.spec == nil {
 		return "", false
 	}
 	var fields []string
 	for _, set := range []uint64{s.spec.Minute, s.spec.Hour, s.spec.Dom, s.spec.Month, s.spec.Dow} {
-		values := []string{"*"}
-		if set&star == 0 {
-			for values = nil; set != 0; set &= set - 1 {
-				values = append(values, strconv.Itoa(bits.TrailingZeros64(set)))
-			}
-		}
-		fields = append(fields, strings.Join(values, ","))
+		fields = append(fields, formatField(set))
 	}
 	return strings.Join(fields, " "), true
+}
+
+// formatField writes the parser's bit set for one field as "*" or as a list of numbers.
+func formatField(set uint64) string {
+	if set&star != 0 {
+		return "*"
+	}
+	var values []string
+	for ; set != 0; set &= set - 1 {
+		values = append(values, strconv.Itoa(bits.TrailingZeros64(set)))
+	}
+	return strings.Join(values, ",")
 }

@@ -34,7 +34,7 @@ type Schedule struct {
 	location *time.Location
 }
 
-// Zone returns the named time zone, or the machine's for no name.
+// Zone returns the named time zone, or the machine's zone if name is empty.
 func Zone(name string) (*time.Location, error) {
 	if name == "" {
 		return time.Local, nil
@@ -54,18 +54,22 @@ func Parse(expression, zone string) (Schedule, error) {
 	fields := strings.Fields(expression)
 	if len(fields) > 0 {
 		if name, found := strings.CutPrefix(strings.TrimPrefix(fields[0], "CRON_"), "TZ="); found {
-			zone, fields = name, fields[1:]
+			zone = name
+			fields = fields[1:]
 		}
 	}
 	var s Schedule
 	var err error
-	if s.location, err = Zone(zone); err != nil {
+	s.location, err = Zone(zone)
+	if err != nil {
 		return s, err
 	}
-	if s.spec, s.every, err = parseFields(strings.Fields(strings.ToLower(strings.Join(fields, " ")))); err != nil {
+	lowered := strings.Fields(strings.ToLower(strings.Join(fields, " ")))
+	s.spec, s.every, err = parseFields(lowered)
+	if err != nil {
 		return s, fmt.Errorf("schedule %q: %w", expression, err)
 	}
-	// The search covers five years, and so a leap day.
+	// The library searches five years ahead, which includes a leap day.
 	if s.spec != nil && s.spec.Next(time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
 		return s, fmt.Errorf("schedule %q can never fire: there is no such date", expression)
 	}
@@ -73,33 +77,45 @@ func Parse(expression, zone string) (Schedule, error) {
 }
 
 func parseFields(fields []string) (*cron.SpecSchedule, time.Duration, error) {
-	var err error
 	switch {
 	case len(fields) > 0 && fields[0] == "@every":
 		every, err := ParseDuration(strings.Join(fields[1:], ""))
 		return nil, every, err
 	case len(fields) == 1 && fields[0] == "@reboot":
 		return nil, 0, errors.New("@reboot is no time: put start-up work in the harness")
-	case len(fields) == 1 && strings.HasPrefix(fields[0], "@"):
-	case len(fields) != 5:
-		return nil, 0, errors.New(`write five fields (minute, hour, day, month, weekday) such as "0 7 * * mon-fri", or @daily, or @every 90m`)
-	default:
-		for i := 0; i < len(fields) && err == nil; i++ {
-			fields[i], err = normalise(i, longName.ReplaceAllStringFunc(fields[i], func(name string) string { return name[:3] }))
-		}
 	}
-	if err != nil {
-		return nil, 0, err
+	isDescriptor := len(fields) == 1 && strings.HasPrefix(fields[0], "@") // such as @daily
+	if !isDescriptor {
+		if err := normaliseFields(fields); err != nil {
+			return nil, 0, err
+		}
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	spec, _ := parsed.(*cron.SpecSchedule)
 	return spec, 0, err
 }
 
-// normalise refuses what the parser would misread, and rewrites what it would refuse.
+// normaliseFields checks a crontab's five fields, and rewrites them in place for the library's parser.
+func normaliseFields(fields []string) error {
+	if len(fields) != 5 {
+		return errors.New(`write five fields (minute, hour, day, month, weekday) such as "0 7 * * mon-fri", or @daily, or @every 90m`)
+	}
+	for i, field := range fields {
+		abbreviated := longName.ReplaceAllStringFunc(field, func(name string) string { return name[:3] })
+		normalised, err := normalise(i, abbreviated)
+		if err != nil {
+			return err
+		}
+		fields[i] = normalised
+	}
+	return nil
+}
+
+// normalise refuses a field that the library's parser would misread, and rewrites a valid one that it would refuse.
 func normalise(index int, field string) (string, error) {
 	const weekday = 4
-	name, size := fieldKinds[index].name, fieldKinds[index].size
+	name := fieldKinds[index].name
+	size := fieldKinds[index].size
 	parts := strings.Split(field, ",")
 	for i, part := range parts {
 		match := fieldPart.FindStringSubmatch(part)
@@ -122,14 +138,15 @@ func normalise(index int, field string) (string, error) {
 	return strings.Join(parts, ","), nil
 }
 
-// withSunday spells out a 7, and a range that ends on Sunday.
+// withSunday rewrites the weekday 7 as 0, and a range that ends on Sunday as a list of days.
 func withSunday(part, span string, step int) string {
 	if span == "7" {
 		return "0"
 	}
 	from, to, _ := strings.Cut(span, "-")
 	first, err := strconv.Atoi(from)
-	if err != nil || first > 7 || to != "7" && (to != "0" || first == 0) {
+	endsOnSunday := to == "7" || (to == "0" && first != 0)
+	if err != nil || first > 7 || !endsOnSunday {
 		return part
 	}
 	var days []string
@@ -149,7 +166,9 @@ func ParseDuration(text string) (time.Duration, error) {
 		if match[3] != "" {
 			total, err = time.ParseDuration(match[3])
 		}
-		total = min(total, maxDuration+1) + time.Duration(min(7*weeks+days, int(maxDuration/day)+1))*day
+		// Each part is capped just above the limit, so that the sum cannot overflow.
+		wholeDays := min(7*weeks+days, int(maxDuration/day)+1)
+		total = min(total, maxDuration+1) + time.Duration(wholeDays)*day
 	}
 	if err != nil || total < time.Second || total > maxDuration {
 		return 0, fmt.Errorf("%q is not a duration from 1s to 100 years, such as 90m, 2d or 3w", text)
@@ -157,7 +176,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	return total.Truncate(time.Second), nil
 }
 
-// ParseTime reads a moment that lies after now. A bare time of day is the next such.
+// ParseTime reads a time that must lie after now. A bare time of day means its next occurrence.
 func ParseTime(text, zone string, now time.Time) (time.Time, error) {
 	location, err := Zone(zone)
 	if err != nil {
@@ -169,20 +188,25 @@ func ParseTime(text, zone string, now time.Time) (time.Time, error) {
 		return s.Next(now), err
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, "2006-01-02T15:04:05"} {
-		if at, err := parseIn(layout, text, location); err == nil && at.After(now) {
-			return at, nil
-		} else if err == nil {
+		at, err := parseIn(layout, text, location)
+		if err != nil {
+			continue
+		}
+		if !at.After(now) {
 			return at, fmt.Errorf("%s has passed: it is now %s", text, now.In(location).Format("2006-01-02 15:04 MST"))
 		}
+		return at, nil
 	}
 	return time.Time{}, fmt.Errorf(`%q is not a time: write "2030-03-04 09:00", "09:00" or RFC 3339`, text)
 }
 
-// parseIn gives the end of the gap for a time that the clock jumps over, where Go picks either side.
+// parseIn is time.ParseInLocation, except that a time which a clock change skips becomes the end of the gap.
+// Go may pick a time on either side of the gap.
 func parseIn(layout, text string, location *time.Location) (time.Time, error) {
 	at, err := time.ParseInLocation(layout, text, location)
-	written, _ := time.Parse(layout, text) // it fails only if that has
-	switch start, end := at.ZoneBounds(); strings.Compare(at.Format(time.DateTime), written.Format(time.DateTime)) {
+	written, _ := time.Parse(layout, text) // this fails only if ParseInLocation has failed
+	start, end := at.ZoneBounds()
+	switch strings.Compare(at.Format(time.DateTime), written.Format(time.DateTime)) {
 	case -1:
 		return end, err
 	case 1:

@@ -16,13 +16,13 @@ import (
 	"pantheon/internal/store"
 )
 
-// waiterGrace is how long an answer is kept for a waiter that is about to connect, or to say that it has it.
+// waiterGrace is how long an answer is kept for a waiter that has yet to connect, or to acknowledge the answer.
 const waiterGrace = 5 * time.Second
 
 // ErrRefused marks a message that would deadlock or run away.
 var ErrRefused = errors.New("not sent")
 
-// Exchange is safe for concurrent use.
+// Exchange sends messages and tracks who waits for their answers. It is safe for concurrent use.
 type Exchange struct {
 	store *store.Store
 
@@ -30,7 +30,7 @@ type Exchange struct {
 	waits map[message.ID]*wait
 
 	changedMu sync.Mutex    // guards changed; Send commits while it holds mu
-	changed   chan struct{} // closed and replaced when a message moves on
+	changed   chan struct{} // closed and replaced whenever the store announces a change
 }
 
 // wait is someone's claim on a message's answer.
@@ -40,6 +40,7 @@ type wait struct {
 	until     time.Time
 }
 
+// live reports whether the waiter is connected or still within its grace period.
 func (w *wait) live() bool { return w.connected > 0 || time.Now().Before(w.until) }
 
 // Request is a message to be sent.
@@ -47,7 +48,7 @@ type Request struct {
 	To, Text, Key string
 	Thread        string
 	From          message.Sender
-	Asker         message.Cause // of the turn in which a persona sends
+	Asker         message.Cause // the cause of the turn in which a persona sends the message
 	Wait          bool
 	Waiter        string // the persona that waits, if it is one
 }
@@ -62,17 +63,25 @@ func New(db *store.Store) *Exchange {
 // Send stores a message. Once it returns an id, the message is not lost.
 func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error) {
 	m := message.Message{
-		ID: message.NewID(), SourceKey: request.Key, To: request.To, From: request.From, Text: request.Text, SentAt: time.Now(),
-		Origin: message.Origin{Route: message.ToTerminal}, Thread: request.Thread, Scope: message.OwnerScope,
+		ID:        message.NewID(),
+		SourceKey: request.Key,
+		To:        request.To,
+		From:      request.From,
+		Text:      request.Text,
+		SentAt:    time.Now(),
+		Origin:    message.Origin{Route: message.ToTerminal},
+		Thread:    request.Thread,
+		Scope:     message.OwnerScope,
 	}
-	if m.Cause = (message.Cause{Serves: m.ID, Chain: m.ID}); m.From.Role == message.Persona {
+	m.Cause = message.Cause{Serves: m.ID, Chain: m.ID}
+	if m.From.Role == message.Persona {
 		m.Origin = message.Origin{Route: message.ToPersona, Address: m.From.Name}
-		if _, err := e.follow(ctx, &m, request.Asker); err != nil {
+		if _, err := e.joinChain(ctx, &m, request.Asker); err != nil {
 			return "", err
 		}
 	}
 
-	e.mu.Lock() // held until the wait is on record, so that two cannot close a cycle together
+	e.mu.Lock() // held until the wait is recorded, so that two senders cannot close a cycle together
 	defer e.mu.Unlock()
 	if request.Wait && request.Waiter != "" {
 		if err := e.checkCycle(ctx, []string{request.Waiter, m.To}); err != nil {
@@ -136,7 +145,8 @@ func (e *Exchange) Await(ctx context.Context, id message.ID, waiter string) (mes
 
 	e.mu.Lock()
 	w.connected--
-	if w.until = time.Now(); err == nil {
+	w.until = time.Now()
+	if err == nil {
 		w.until = w.until.Add(waiterGrace)
 	}
 	e.mu.Unlock()

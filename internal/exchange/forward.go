@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	courierInterval = time.Second
-	// reconnectWait lets the waiters of the last watchdog find this one.
+	forwardInterval = time.Second
+	// reconnectWait gives the waiters of the previous watchdog time to connect to this one.
 	reconnectWait = 2 * time.Second
 )
 
@@ -23,7 +23,9 @@ func (e *Exchange) Run(ctx context.Context, log *slog.Logger) {
 	timer := time.NewTimer(reconnectWait)
 	defer timer.Stop()
 	var changed <-chan struct{}
-	settled, settledAt := false, uint64(0) // the outbox was empty after so many commits
+	// While the outbox was last seen empty and nothing has been committed since, it is not read again.
+	wasEmpty := false
+	var lastCommits uint64
 	for {
 		select {
 		case <-ctx.Done():
@@ -32,55 +34,66 @@ func (e *Exchange) Run(ctx context.Context, log *slog.Logger) {
 		case <-timer.C:
 		}
 		changed = e.nextChange()
-		timer.Reset(time.Until(time.Now().Truncate(courierInterval).Add(courierInterval)))
+		timer.Reset(time.Until(time.Now().Truncate(forwardInterval).Add(forwardInterval)))
 		commits := e.store.Commits()
-		if settled && commits == settledAt {
+		if wasEmpty && commits == lastCommits {
 			continue
 		}
-		posts, err := e.store.Unsent(ctx)
-		if err = cmp.Or(err, e.forward(ctx, posts)); err != nil {
+		entries, err := e.store.Unsent(ctx)
+		err = cmp.Or(err, e.forward(ctx, entries))
+		if err != nil {
 			log.Error("cannot pass answers on", "error", err)
 		}
-		settled, settledAt = err == nil && len(posts) == 0, commits
+		wasEmpty = err == nil && len(entries) == 0
+		lastCommits = commits
 	}
 }
 
-func (e *Exchange) forward(ctx context.Context, posts []store.OutboxEntry) error {
+// forward queues each entry as a message to the persona that asked, unless a waiter has claimed it.
+func (e *Exchange) forward(ctx context.Context, entries []store.OutboxEntry) error {
 	e.mu.Lock()
 	maps.DeleteFunc(e.waits, func(_ message.ID, w *wait) bool { return !w.live() })
 	claimed := maps.Clone(e.waits)
 	e.mu.Unlock()
 
-	for _, post := range posts {
-		if claimed[post.Message] != nil {
+	for _, entry := range entries {
+		if claimed[entry.Message] != nil {
 			continue
 		}
-		question, err := e.store.Message(ctx, post.Message)
+		question, err := e.store.Message(ctx, entry.Message)
 		if err != nil {
 			return err
 		}
-		answer := asMessage(post, question)
-		if err := e.store.Forward(ctx, post, answer); err != nil {
+		answer := asMessage(entry, question)
+		if err := e.store.Forward(ctx, entry, answer); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// asMessage makes the turn that reads the answer serve whoever caused the question.
-func asMessage(post store.OutboxEntry, question message.Message) message.Message {
+// asMessage turns an outbox entry into a message to the persona that asked.
+// The turn that reads it serves the message that led to the question.
+func asMessage(entry store.OutboxEntry, question message.Message) message.Message {
 	m := message.Message{
-		ID: message.NewID(), To: question.Origin.Address, AnswerTo: question.ID, SentAt: time.Now(),
-		From: message.Sender{Role: message.Persona, Name: question.To}, Text: post.WholeAnswer(),
-		Cause: message.Cause{Serves: question.Parent, Chain: question.Cause.Chain, Hops: question.Cause.Hops + 1},
+		ID:       message.NewID(),
+		To:       question.Origin.Address,
+		AnswerTo: question.ID,
+		SentAt:   time.Now(),
+		From:     message.Sender{Role: message.Persona, Name: question.To},
+		Text:     entry.WholeAnswer(),
+		Cause:    message.Cause{Serves: question.Parent, Chain: question.Cause.Chain, Hops: question.Cause.Hops + 1},
 	}
 	switch {
-	case post.Kind == store.HopNotice:
-		m.From, m.Text, m.Cause.Hops = message.Pantheon, "Notice: "+post.Reason+".", message.MaxHops
-	case post.State != message.Answered && post.Reply != "":
-		m.Text = post.Spoken()
-	case post.Reply == "":
-		m.From, m.Text = message.Pantheon, fmt.Sprintf("%s gave no answer (%s): %s.", question.To, post.State, post.Reason)
+	case entry.Kind == store.HopNotice:
+		m.From = message.Pantheon
+		m.Text = "Notice: " + entry.Reason + "."
+		m.Cause.Hops = message.MaxHops
+	case entry.State != message.Answered && entry.Reply != "":
+		m.Text = entry.Spoken()
+	case entry.Reply == "":
+		m.From = message.Pantheon
+		m.Text = fmt.Sprintf("%s gave no answer (%s): %s.", question.To, entry.State, entry.Reason)
 	}
 	return m
 }

@@ -11,44 +11,59 @@ import (
 	"pantheon/internal/store"
 )
 
-// follow makes m the next link of the asker's chain, in the thread and the scope of what that serves. It returns that message.
-func (e *Exchange) follow(ctx context.Context, m *message.Message, asker message.Cause) (message.Message, error) {
+// joinChain makes m the next message of the asker's chain, and returns the message that the asker serves.
+// m gets that message's scope, and its thread unless m has one.
+func (e *Exchange) joinChain(ctx context.Context, m *message.Message, asker message.Cause) (message.Message, error) {
 	served, err := e.store.Message(ctx, asker.Serves)
 	if errors.Is(err, store.ErrNotFound) {
-		served, err = message.Message{Scope: message.OwnerScope}, nil
+		served = message.Message{Scope: message.OwnerScope}
+		err = nil
 	}
-	m.Parent, m.Scope, m.Thread = asker.Serves, served.Scope, cmp.Or(m.Thread, served.Thread)
+	m.Parent = asker.Serves
+	m.Scope = served.Scope
+	m.Thread = cmp.Or(m.Thread, served.Thread)
 	m.Cause = message.Cause{Serves: m.ID, Chain: cmp.Or(asker.Chain, m.ID), Hops: asker.Hops + 1}
 	if err != nil {
 		return served, err
 	}
+	return served, e.checkChain(ctx, m)
+}
+
+// checkChain refuses a message that would take its chain over a limit, and tells the chain's origin so.
+func (e *Exchange) checkChain(ctx context.Context, m *message.Message) error {
 	length, err := e.store.ChainLength(ctx, m.Cause.Chain)
-	limit := fmt.Sprintf("its limit of %d hops", message.MaxHops)
-	if m.Cause.Hops <= message.MaxHops {
-		if limit = fmt.Sprintf("its budget of %d messages", message.MaxChain); err != nil || length < message.MaxChain {
-			return served, err
-		}
+	var limit string
+	switch {
+	case m.Cause.Hops > message.MaxHops:
+		limit = fmt.Sprintf("its limit of %d hops", message.MaxHops)
+	case err != nil:
+		return err
+	case length >= message.MaxChain:
+		limit = fmt.Sprintf("its budget of %d messages", message.MaxChain)
+	default:
+		return nil
 	}
 	reason := fmt.Sprintf("a chain of persona messages was stopped at %s, at a message from %s to %s", limit, m.From.Name, m.To)
 	if err := e.store.Notify(ctx, m.SentAt, m.Cause.Chain, reason); err != nil {
-		return served, err
+		return err
 	}
-	return served, fmt.Errorf("%w: %s; finish with what you have", ErrRefused, reason)
+	return fmt.Errorf("%w: %s; finish with what you have", ErrRefused, reason)
 }
 
-// HandOff queues a persona's message to another, whose answer goes to a person and not back.
-// address gets the message that the asker serves, and settles where that is.
+// HandOff queues a message from one persona to another whose answer goes to a person, and not back to the sender.
+// address is given the message that the asker serves, and decides where the answer goes.
 func (e *Exchange) HandOff(ctx context.Context, m message.Message, asker message.Cause, address func(m, served message.Message) (store.Delegation, error)) (message.ID, error) {
-	m.ID, m.SentAt = message.NewID(), time.Now()
-	served, err := e.follow(ctx, &m, asker)
+	m.ID = message.NewID()
+	m.SentAt = time.Now()
+	served, err := e.joinChain(ctx, &m, asker)
 	if err != nil {
 		return "", err
 	}
-	handover, err := address(m, served)
+	delegation, err := address(m, served)
 	if err != nil {
 		return "", err
 	}
-	if err := e.store.Delegate(ctx, m.SentAt, handover); err != nil {
+	if err := e.store.Delegate(ctx, m.SentAt, delegation); err != nil {
 		return "", err
 	}
 	return m.ID, nil

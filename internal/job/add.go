@@ -18,7 +18,7 @@ import (
 // maxJobs is how many jobs one persona may have.
 const maxJobs = 200
 
-// New makes the job that a command asks for. A job that is asked for in a private place in a chat reports there.
+// New builds the job that a command asks for. A job that is asked for in a private chat reports to that chat.
 func New(request control.NewJob, p config.Persona, scope message.Scope, now time.Time) (cron.Entry, error) {
 	job := cron.Job{
 		Schedule:   strings.Join(strings.Fields(request.Schedule), " "),
@@ -31,11 +31,13 @@ func New(request control.NewJob, p config.Persona, scope message.Scope, now time
 		job.Private = true
 		job.ReportTo = scope.Place()
 	}
-	var err error
-	if job.At, err = timeOf(request, job.Timezone, now); err != nil {
+	at, err := timeOf(request, job.Timezone, now)
+	if err != nil {
 		return cron.Entry{}, err
 	}
-	if job.SkipMissed, err = cron.ParseMissed(request.Missed); err != nil {
+	job.At = at
+	job.SkipMissed, err = cron.ParseMissed(request.Missed)
+	if err != nil {
 		return cron.Entry{}, err
 	}
 	job.Name = cmp.Or(request.Name, automaticName(job))
@@ -75,7 +77,7 @@ func checkPrompt(job cron.Job) error {
 	return nil
 }
 
-// automaticName stands for the whole job, so that a harness which adds its jobs at each start does not double them.
+// automaticName derives a name from the whole job, so that a harness which adds its jobs at each start does not duplicate them.
 // Stored names rely on this exact text. A new field of a job may be appended to it only when that field is set.
 func automaticName(job cron.Job) string {
 	text := fmt.Sprintf("{ %s %v %s false %s %s [] 0s %t %s %t}",
@@ -86,13 +88,13 @@ func automaticName(job cron.Job) string {
 // Admit decides whether a new job may join a persona's others. named is true if the caller chose its name.
 // A job without a name of its own that exists already is a repeat, and then the existing one is returned.
 func Admit(existing []cron.Entry, added cron.Entry, named bool) (entry cron.Entry, isNew bool, err error) {
-	same, err := Find(existing, added.Persona, added.Name)
+	found, err := Find(existing, added.Persona, added.Name)
 	exists := err == nil
 	switch {
 	case exists && !named:
-		return same, false, nil
+		return found, false, nil
 	case exists:
-		return same, false, fmt.Errorf("%s has a job %q already: choose another name, or remove that one", added.Persona, added.Name)
+		return found, false, fmt.Errorf("%s has a job %q already: choose another name, or remove that one", added.Persona, added.Name)
 	case len(existing) >= maxJobs:
 		return added, false, fmt.Errorf("%s is at the limit of %d jobs: remove one", added.Persona, maxJobs)
 	}

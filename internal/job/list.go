@@ -18,7 +18,7 @@ type Sources struct {
 	Persona string
 	// Stored are the jobs that the watchdog runs, of any persona.
 	Stored []cron.Entry
-	// Session are the jobs in the agent's own scheduler, and Settings is how those are configured.
+	// Session are the jobs in the agent's own scheduler, and Settings is how those jobs are configured.
 	Session  []heartbeat.Job
 	Settings heartbeat.Settings
 	Durable  []agent.DurableCron
@@ -47,7 +47,8 @@ func (s Sources) List(now time.Time) []cron.Entry {
 	}
 	for _, durable := range s.Durable {
 		job := heartbeat.Job{Name: durable.ID, Cron: durable.Cron, Copies: []heartbeat.Copy{{MadeAt: durable.MadeAt, Present: true}}}
-		job.At, _ = cron.Job{Schedule: durable.Schedule, Timezone: s.Settings.Timezone}.Next(durable.MadeAt) // as above
+		// Here too, a schedule that only the agent can read has no due time.
+		job.At, _ = cron.Job{Schedule: durable.Schedule, Timezone: s.Settings.Timezone}.Next(durable.MadeAt)
 		addFromSession(job, cron.Durable)
 	}
 	for _, failed := range s.Failed {
@@ -71,7 +72,7 @@ func Find(entries []cron.Entry, persona, name string) (cron.Entry, error) {
 	return entries[i], nil
 }
 
-// Report is a job as the socket gives it.
+// Report converts a job to the form that the control socket returns.
 func Report(entry cron.Entry) control.Job {
 	report := control.Job{
 		Persona:    entry.Persona,
@@ -95,13 +96,12 @@ func Report(entry cron.Entry) control.Job {
 	return report
 }
 
-// ReportAll lists the jobs of all personas for a caller, the next one first. A person, whose caller is empty, sees every prompt.
-// A persona sees only its own, and that of a private job only in a turn from the same private place, which scope is.
+// ReportAll lists the jobs of all personas, the next one first, without the prompts that the caller may not read.
+// caller is a persona's name, or empty for a person. scope is the privacy scope of the caller's turn.
 func ReportAll(entries []cron.Entry, caller string, scope message.Scope) []control.Job {
 	reports := []control.Job{}
 	for _, entry := range entries {
-		mayRead := caller == "" || caller == entry.Persona && (!entry.Private || entry.ReportTo == scope.Place())
-		if !mayRead {
+		if !mayReadPrompt(entry, caller, scope) {
 			entry.Prompt = ""
 		}
 		// Personas that share a workspace share its durable jobs.
@@ -112,4 +112,13 @@ func ReportAll(entries []cron.Entry, caller string, scope message.Scope) []contr
 	}
 	slices.SortStableFunc(reports, func(a, b control.Job) int { return a.Next.Compare(b.Next) })
 	return reports
+}
+
+// mayReadPrompt lets a person read every prompt, and a persona only those of its own jobs.
+// A persona reads a private job's prompt only in a turn from the same private place.
+func mayReadPrompt(entry cron.Entry, caller string, scope message.Scope) bool {
+	if caller == "" {
+		return true
+	}
+	return caller == entry.Persona && (!entry.Private || entry.ReportTo == scope.Place())
 }

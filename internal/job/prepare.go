@@ -16,22 +16,27 @@ import (
 	"pantheon/internal/store"
 )
 
-// prepare gives a run its message, or the reason why it has none.
-func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, run store.Run, place Shell) (store.Run, error) {
+// prepare gives a run its message id and prompt. If the run is to send no message, it gets an outcome and a reason instead.
+func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, run store.Run, shell Shell) (store.Run, error) {
 	end := func(outcome message.State, reason string) (store.Run, error) {
-		run.Outcome, run.Reason = outcome, reason
+		run.Outcome = outcome
+		run.Reason = reason
 		return run, ctx.Err() // a command that a shutdown has cut off has not failed
 	}
-	if waiting, err := s.Store.Waiting(ctx, persona, job.Name); err != nil {
+	waiting, err := s.Store.Waiting(ctx, persona, job.Name)
+	if err != nil {
 		return run, err
-	} else if waiting && !job.Once() {
+	}
+	if waiting && !job.Once() {
 		return end(store.Skipped, "the run before it is still waiting for the persona")
 	}
 	if len(job.When) > 0 {
-		if wanted, err := runWhen(ctx, job, place); err != nil {
+		wanted, err := runWhen(ctx, job, shell)
+		if err != nil {
 			run.When = store.WhenFailed
 			return end(message.Failed, "its when command "+err.Error())
-		} else if !wanted {
+		}
+		if !wanted {
 			run.When = store.WhenSaidNo
 			return end(store.Skipped, "its when command said no")
 		}
@@ -40,7 +45,8 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, r
 	if err != nil {
 		return end(message.Failed, "its prompt_file cannot be used: "+err.Error())
 	}
-	run.Message, run.Prompt = message.NewID(), prompt
+	run.Message = message.NewID()
+	run.Prompt = prompt
 	return run, nil
 }
 
@@ -58,13 +64,15 @@ func promptOf(job cron.Job) (string, error) {
 	return text, err
 }
 
-// runWhen reads the command's status as test(1) gives it: 0 is yes, 1 is no, and
+// runWhen runs a job's `when` command, and reads its status as test(1) gives it: 0 is yes, 1 is no, and
 // any other is a failure. Its output is dropped, as it may hold a secret.
-func runWhen(ctx context.Context, job cron.Job, place Shell) (bool, error) {
+func runWhen(ctx context.Context, job cron.Job, shell Shell) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.WhenTimeout)
 	defer cancel()
-	command := exec.CommandContext(ctx, place.program(job.When[0]), job.When[1:]...)
-	command.Dir, command.Env, command.SysProcAttr = place.Dir, place.Env, &syscall.SysProcAttr{Setpgid: true}
+	command := exec.CommandContext(ctx, shell.program(job.When[0]), job.When[1:]...)
+	command.Dir = shell.Dir
+	command.Env = shell.Env
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -79,12 +87,12 @@ func runWhen(ctx context.Context, job cron.Job, place Shell) (bool, error) {
 	return false, fmt.Errorf("failed: %w", err)
 }
 
-// program looks on the persona's PATH, where exec would look on the watchdog's.
-func (p Shell) program(name string) string {
+// program finds a program on the persona's PATH. Package exec would search the watchdog's PATH.
+func (sh Shell) program(name string) string {
 	if strings.Contains(name, "/") {
-		return config.Resolve(p.Dir, name)
+		return config.Resolve(sh.Dir, name)
 	}
-	for _, entry := range p.Env {
+	for _, entry := range sh.Env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
 			for _, dir := range filepath.SplitList(path) {
 				if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {

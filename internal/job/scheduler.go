@@ -17,7 +17,7 @@ import (
 const tickInterval = time.Second
 
 // clockSlack is how far the clock may be set back before the jobs follow it.
-// Within that, what has run must not run again.
+// Within the slack they keep their due times, so that what has run does not run again.
 const clockSlack = 48 * time.Hour
 
 // Shell is where a persona's `when` commands run.
@@ -35,13 +35,14 @@ type Scheduler struct {
 	// Shell reports false for a persona that is stopped, whose jobs then wait as in downtime.
 	Shell func(persona string) (Shell, bool)
 
-	known struct {
+	// cache holds the stored jobs as of a number of commits.
+	cache struct {
 		jobs    []cron.Entry
 		commits uint64
 		valid   bool
 	}
-	asking   sync.Map // the jobs whose `when` command is running
-	commands sync.WaitGroup
+	whenRunning sync.Map // the jobs whose `when` command is running
+	commands    sync.WaitGroup
 }
 
 type jobKey struct{ persona, name string }
@@ -49,23 +50,24 @@ type jobKey struct{ persona, name string }
 // Run ticks until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
 	defer s.Wait()
-	var trouble string
+	var lastError string
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(time.Until(time.Now().Truncate(tickInterval).Add(tickInterval))):
 		}
-		if err := s.Tick(ctx); err == nil {
-			trouble = ""
-		} else if err.Error() != trouble && ctx.Err() == nil {
-			trouble = err.Error()
+		err := s.Tick(ctx)
+		if err == nil {
+			lastError = ""
+		} else if err.Error() != lastError && ctx.Err() == nil {
+			lastError = err.Error()
 			s.Log.Error("cannot run the jobs", "error", err)
 		}
 	}
 }
 
-// Tick deals with every job that is due. One with a `when` command finishes in the background.
+// Tick handles every job that is due. A job with a `when` command finishes in the background.
 func (s *Scheduler) Tick(ctx context.Context) error {
 	jobs, err := s.currentJobs(ctx)
 	for _, job := range jobs {
@@ -76,46 +78,66 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 		if job.Due.After(now) {
 			continue
 		}
-		place, up := s.Shell(job.Persona)
-		key := jobKey{job.Persona, job.Name}
+		shell, up := s.Shell(job.Persona)
 		if !up {
 			continue
-		} else if len(job.When) == 0 {
-			err = errors.Join(err, s.advance(ctx, job, place, now))
-		} else if _, busy := s.asking.LoadOrStore(key, true); !busy {
-			s.commands.Go(func() {
-				defer s.asking.Delete(key)
-				if err := s.advance(ctx, job, place, now); err != nil && ctx.Err() == nil {
-					s.Log.Error("cannot run a job", "persona", job.Persona, "job", job.Name, "error", err)
-				}
-			})
+		}
+		if len(job.When) == 0 {
+			err = errors.Join(err, s.advance(ctx, job, shell, now))
+		} else {
+			s.advanceInBackground(ctx, job, shell, now)
 		}
 	}
 	return err
 }
 
-func (s *Scheduler) currentJobs(ctx context.Context) (_ []cron.Entry, err error) {
-	if commits := s.Store.Commits(); !s.known.valid || commits != s.known.commits {
-		s.known.jobs, err = s.Store.Jobs(ctx)
-		s.known.commits, s.known.valid = commits, err == nil
+// advanceInBackground advances a job in a goroutine, unless its `when` command is still running from an earlier tick.
+func (s *Scheduler) advanceInBackground(ctx context.Context, job cron.Entry, shell Shell, now time.Time) {
+	key := jobKey{job.Persona, job.Name}
+	if _, busy := s.whenRunning.LoadOrStore(key, true); busy {
+		return
 	}
-	return s.known.jobs, err
+	s.commands.Go(func() {
+		defer s.whenRunning.Delete(key)
+		if err := s.advance(ctx, job, shell, now); err != nil && ctx.Err() == nil {
+			s.Log.Error("cannot run a job", "persona", job.Persona, "job", job.Name, "error", err)
+		}
+	})
+}
+
+// currentJobs returns the stored jobs. It reads them again only after a commit or a failed read.
+func (s *Scheduler) currentJobs(ctx context.Context) ([]cron.Entry, error) {
+	commits := s.Store.Commits()
+	if s.cache.valid && commits == s.cache.commits {
+		return s.cache.jobs, nil
+	}
+	jobs, err := s.Store.Jobs(ctx)
+	s.cache.jobs = jobs
+	s.cache.commits = commits
+	s.cache.valid = err == nil
+	return jobs, err
 }
 
 // Wait returns when no `when` command is running.
 func (s *Scheduler) Wait() { s.commands.Wait() }
 
-// followClock mends a job that last ran while the clock was far ahead.
+// followClock restarts the schedule of a job that last ran while the clock was far ahead.
 func (s *Scheduler) followClock(ctx context.Context, job cron.Entry, now time.Time) error {
 	next, err := job.Next(now)
 	if err != nil {
 		return err
 	}
-	skip := store.Run{Kind: store.Scheduled, Due: now, Outcome: store.Skipped, Reason: "the clock was set back, so the schedule starts again from here"}
+	skip := store.Run{
+		Kind:    store.Scheduled,
+		Due:     now,
+		Outcome: store.Skipped,
+		Reason:  "the clock was set back, so the schedule starts again from here",
+	}
 	return s.Store.Advance(ctx, now, job, []store.Run{skip}, next)
 }
 
-func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Shell, now time.Time) error {
+// advance records a due job's missed runs and its latest run, and moves the job to its next due time.
+func (s *Scheduler) advance(ctx context.Context, job cron.Entry, shell Shell, now time.Time) error {
 	round, err := job.Round(job.Due, now)
 	if err != nil {
 		return fmt.Errorf("%s's job %s: %w", job.Persona, job.Name, err)
@@ -129,19 +151,21 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Shell, no
 	}
 	run := store.Run{Kind: store.Scheduled, Due: round.Due}
 	if round.Late && job.SkipMissed {
-		run.Outcome, run.Reason = store.Skipped, "missed in sleep or downtime"
+		run.Outcome = store.Skipped
+		run.Reason = "missed in sleep or downtime"
 	} else {
 		if round.Late {
 			run.Kind = store.Late
 		}
-		if run, err = s.prepare(ctx, job.Persona, job.Job, run, place); err != nil {
+		run, err = s.prepare(ctx, job.Persona, job.Job, run, shell)
+		if err != nil {
 			return err
 		}
 	}
 	if err := s.Store.Advance(ctx, now, job, append(runs, run), round.Next); err != nil {
 		return err
 	}
-	s.announce(job.Persona, job.Name, run)
+	s.logRun(job.Persona, job.Name, run)
 	return nil
 }
 
@@ -149,16 +173,17 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, place Shell, no
 func (s *Scheduler) RunNow(ctx context.Context, persona string, job cron.Job) (store.Run, error) {
 	job.When = nil
 	run, err := s.prepare(ctx, persona, job, store.Run{Kind: store.Manual, Due: s.Now()}, Shell{})
-	if err == nil {
-		err = s.Store.AddRun(ctx, persona, job, run)
+	if err != nil {
+		return run, err
 	}
-	if err == nil {
-		s.announce(persona, job.Name, run)
+	if err := s.Store.AddRun(ctx, persona, job, run); err != nil {
+		return run, err
 	}
-	return run, err
+	s.logRun(persona, job.Name, run)
+	return run, nil
 }
 
-func (s *Scheduler) announce(persona, name string, run store.Run) {
+func (s *Scheduler) logRun(persona, name string, run store.Run) {
 	if run.Message != "" {
 		s.Log.Info("a job is due", "persona", persona, "job", name, "kind", run.Kind, "message", run.Message)
 	} else if run.Outcome == message.Failed {

@@ -18,8 +18,8 @@ import (
 	"pantheon/internal/store"
 )
 
-// machine is a watchdog's scheduler, with a clock that the test sets.
-type machine struct {
+// fixture is a watchdog's scheduler, with a clock that the test sets.
+type fixture struct {
 	t     *testing.T
 	dir   string
 	now   time.Time
@@ -28,9 +28,9 @@ type machine struct {
 	clock *job.Scheduler
 }
 
-func boot(t *testing.T, now time.Time, jobs ...cron.Job) *machine {
+func newFixture(t *testing.T, now time.Time, jobs ...cron.Job) *fixture {
 	t.Helper()
-	m := &machine{t: t, dir: t.TempDir(), now: now}
+	m := &fixture{t: t, dir: t.TempDir(), now: now}
 	m.restart()
 	t.Cleanup(func() { _ = m.db.Close() })
 	m.configure(jobs...)
@@ -38,7 +38,7 @@ func boot(t *testing.T, now time.Time, jobs ...cron.Job) *machine {
 }
 
 // restart keeps only what is on the disk.
-func (m *machine) restart() {
+func (m *fixture) restart() {
 	if m.db != nil {
 		require.NoError(m.t, m.db.Close())
 	}
@@ -53,18 +53,18 @@ func (m *machine) restart() {
 	}
 }
 
-func (m *machine) configure(jobs ...cron.Job) {
+func (m *fixture) configure(jobs ...cron.Job) {
 	require.NoError(m.t, m.db.SetJobs(m.t.Context(), m.now, "pm", cron.FromConfig, jobs))
 }
 
-func (m *machine) tickAfter(d time.Duration) {
+func (m *fixture) tickAfter(d time.Duration) {
 	m.now = m.now.Add(d)
 	require.NoError(m.t, m.clock.Tick(m.t.Context()))
 	m.clock.Wait()
 }
 
 // answer ends the queued messages, and returns them.
-func (m *machine) answer() []persona.QueuedMessage {
+func (m *fixture) answer() []persona.QueuedMessage {
 	tickets, err := m.db.QueuedMessages(m.t.Context(), "pm", 0)
 	require.NoError(m.t, err)
 	var effects []persona.Effect
@@ -77,13 +77,13 @@ func (m *machine) answer() []persona.QueuedMessage {
 	return tickets
 }
 
-func (m *machine) runs(name string) []store.Run {
+func (m *fixture) runs(name string) []store.Run {
 	runs, err := m.db.Runs(m.t.Context(), "pm", name, 0)
 	require.NoError(m.t, err)
 	return runs
 }
 
-func (m *machine) history(name string) []string {
+func (m *fixture) history(name string) []string {
 	var lines []string
 	for _, run := range m.runs(name) {
 		lines = append(lines, run.Due.UTC().Format("Jan 2 15:04 ")+string(run.Kind)+" "+string(run.Outcome))
@@ -92,7 +92,7 @@ func (m *machine) history(name string) []string {
 }
 
 // text is the message of a job's first run.
-func (m *machine) text(name string) string {
+func (m *fixture) text(name string) string {
 	queued, err := m.db.Message(m.t.Context(), m.runs(name)[0].Message)
 	require.NoError(m.t, err)
 	return queued.Text
@@ -121,7 +121,7 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 			for i := range jobs {
 				jobs[i].Timezone, jobs[i].Prompt = zone, "go"
 			}
-			m := boot(t, start.Add(-time.Second), jobs...)
+			m := newFixture(t, start.Add(-time.Second), jobs...)
 			messages := 0
 			for m.now.Before(start.AddDate(1, 0, 2)) {
 				pause := time.Duration(random.IntN(12*60)) * time.Minute
@@ -171,7 +171,7 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 func TestSleepGivesOneLateRunOrASkip(t *testing.T) {
 	skipping := daily("skipping")
 	skipping.SkipMissed = true
-	m := boot(t, newYear.Add(3*time.Hour), daily("running"), skipping)
+	m := newFixture(t, newYear.Add(3*time.Hour), daily("running"), skipping)
 	m.tickAfter(3 * time.Hour)
 	assert.Empty(t, m.answer())
 	m.tickAfter(time.Hour)
@@ -189,7 +189,7 @@ func TestSleepGivesOneLateRunOrASkip(t *testing.T) {
 }
 
 func TestRunsDoNotPileUp(t *testing.T) {
-	m := boot(t, newYear, cron.Job{Name: "often", Schedule: "@every 90m", Prompt: "go"})
+	m := newFixture(t, newYear, cron.Job{Name: "often", Schedule: "@every 90m", Prompt: "go"})
 	for range 6 {
 		m.tickAfter(90 * time.Minute)
 		m.restart()
@@ -204,7 +204,7 @@ func TestRunsDoNotPileUp(t *testing.T) {
 
 func TestAnEditTakesEffectAndKeepsOneRunADay(t *testing.T) {
 	job := daily("briefing")
-	m := boot(t, newYear, job)
+	m := newFixture(t, newYear, job)
 	m.tickAfter(7 * time.Hour)
 	m.answer()
 	job.Schedule = "0 9 * * *"
@@ -216,7 +216,7 @@ func TestAnEditTakesEffectAndKeepsOneRunADay(t *testing.T) {
 }
 
 func TestAJobFollowsAClockThatWasFarAhead(t *testing.T) {
-	m := boot(t, newYear.AddDate(5, 0, 0), daily("briefing"))
+	m := newFixture(t, newYear.AddDate(5, 0, 0), daily("briefing"))
 	m.tickAfter(7 * time.Hour)
 	m.answer()
 	m.now = newYear
@@ -226,7 +226,7 @@ func TestAJobFollowsAClockThatWasFarAhead(t *testing.T) {
 }
 
 func TestWhenAndPromptFile(t *testing.T) {
-	m := boot(t, newYear)
+	m := newFixture(t, newYear)
 	file := filepath.Join(m.dir, "prompt.md")
 	when := func(name string, limit time.Duration, argv ...string) cron.Job {
 		job := daily(name)
@@ -251,7 +251,7 @@ func TestWhenAndPromptFile(t *testing.T) {
 }
 
 func TestADeclaredJobDoesNotOverwriteAnAddedOne(t *testing.T) {
-	m := boot(t, newYear)
+	m := newFixture(t, newYear)
 	at := newYear.Add(time.Hour)
 	for _, name := range []string{"domain", "domain-added"} {
 		job := cron.Job{Name: name, At: at, Prompt: "renew " + name}
@@ -269,7 +269,7 @@ func TestADeclaredJobDoesNotOverwriteAnAddedOne(t *testing.T) {
 func TestTheModelIsToldToCarryOutASlashCommand(t *testing.T) {
 	command, path := daily("command"), daily("path")
 	command.Prompt, path.Prompt = "/plan:today briefly", "/var/log needs a look"
-	m := boot(t, newYear, command, path)
+	m := newFixture(t, newYear, command, path)
 	m.tickAfter(7 * time.Hour)
 	assert.Regexp(t, "^Carry out this command or skill.*\n/plan:today briefly$", m.text("command"))
 	assert.Equal(t, path.Prompt, m.text("path"))
@@ -278,7 +278,7 @@ func TestTheModelIsToldToCarryOutASlashCommand(t *testing.T) {
 func TestAWhenCommandThatSaysNoClearsOnlyItsOwnFailures(t *testing.T) {
 	job := daily("guarded")
 	job.WhenTimeout, job.PromptFile = time.Minute, "/no/such/file"
-	m := boot(t, newYear)
+	m := newFixture(t, newYear)
 	failuresAfter := func(statuses ...string) int {
 		for _, status := range statuses {
 			job.When = []string{"sh", "-c", "exit " + status}
@@ -295,7 +295,7 @@ func TestAWhenCommandThatSaysNoClearsOnlyItsOwnFailures(t *testing.T) {
 }
 
 func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
-	m := boot(t, newYear)
+	m := newFixture(t, newYear)
 	file := filepath.Join(m.dir, "prompt.md")
 	at := newYear.Add(time.Hour)
 	m.configure(cron.Job{Name: "fine", At: at, Prompt: "go"},
@@ -323,7 +323,7 @@ func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
 }
 
 func TestAnOwedRunOutlastsItsJobsReturnToTheSession(t *testing.T) {
-	m := boot(t, newYear.Add(7*time.Hour+10*time.Minute))
+	m := newFixture(t, newYear.Add(7*time.Hour+10*time.Minute))
 	delegate := func(jobs ...cron.Job) {
 		require.NoError(t, m.db.SetJobs(t.Context(), m.now, "pm", cron.FromSession, jobs))
 	}

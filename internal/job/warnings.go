@@ -18,7 +18,7 @@ import (
 // FailingAfter is how many failures in a row make a job a failing one.
 const FailingAfter = 2
 
-// FailureWarning warns of those of a persona's jobs that keep failing, or whose only run has failed.
+// FailureWarning warns of the jobs among entries that keep failing, or whose only run has failed.
 func FailureWarning(ctx context.Context, db *store.Store, entries []cron.Entry) (warning.Warning, error) {
 	var failing []warning.Warning
 	for _, entry := range entries {
@@ -34,7 +34,7 @@ func FailureWarning(ctx context.Context, db *store.Store, entries []cron.Entry) 
 	return warning.Join(warning.JobFailing, failing), nil
 }
 
-// isFailing takes a job's latest results, the newest first.
+// isFailing reports whether a job counts as failing, given its latest results, the newest first.
 func isFailing(entry cron.Entry, results []store.Run) bool {
 	if entry.Source == cron.OneShotDone {
 		return len(results) > 0

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// The bounds.
+// The limits on notes, searches and excerpts.
 const (
 	MaxNote  = 2000 // characters
 	NoteLife = 7 * 24 * time.Hour
@@ -34,7 +34,7 @@ type Episode struct {
 	Reply   string        `json:"reply"`
 }
 
-// QueryTerms keeps the start and the end of a long text, where a question usually is.
+// QueryTerms returns the terms to search for. Of a long text it keeps the start and the end, where a question usually is.
 func QueryTerms(text string) []string {
 	terms := Terms(text)
 	if len(terms) > maxTerms {
@@ -43,7 +43,7 @@ func QueryTerms(text string) []string {
 	return terms
 }
 
-// Line is the episode on one line, cut around what a query has found.
+// Line formats the episode on one line. A long prompt or reply is cut to the part that best matches query.
 func (e Episode) Line(query string, zone *time.Location) string {
 	terms := QueryTerms(query)
 	return fmt.Sprintf("%s, %s: %s => %s", e.At.In(zone).Format("2006-01-02 15:04"), strings.TrimSpace(e.From+" "+e.Place),
@@ -55,12 +55,29 @@ func excerpt(text string, terms []string) string {
 	if len(runes) <= maxShown {
 		return string(runes)
 	}
-	best, most := 0, 0
+	start := bestWindow(runes, terms)
+	shown := string(runes[start:min(start+maxShown, len(runes))]) + "…"
+	if start > 0 {
+		return "…" + shown
+	}
+	return shown
+}
+
+// bestWindow returns the start of the first window of maxShown characters that contains the most terms.
+func bestWindow(runes []rune, terms []string) int {
+	var best, most int
 	for start := 0; start+maxShown/2 < len(runes); start += maxShown / 2 {
 		window := strings.ToLower(string(runes[start:min(start+maxShown, len(runes))]))
-		if found := len(slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return !strings.Contains(window, term) })); found > most {
-			best, most = start, found
+		found := 0
+		for _, term := range terms {
+			if strings.Contains(window, term) {
+				found++
+			}
+		}
+		if found > most {
+			best = start
+			most = found
 		}
 	}
-	return "…"[:min(best, 1)*len("…")] + string(runes[best:min(best+maxShown, len(runes))]) + "…"
+	return best
 }

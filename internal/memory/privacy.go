@@ -14,7 +14,7 @@ type Access struct {
 	private    []message.Scope
 }
 
-// FullAccess is that of a person at a shell, who can read the database anyway.
+// FullAccess allows every scope. It is for a person at a shell, who can read the database anyway.
 func FullAccess() Access { return Access{everything: true} }
 
 // AccessFor is the privacy rule. A turn may recall what is public, and what was said in the same private place.
@@ -38,7 +38,7 @@ func (a Access) Allows(scope message.Scope) bool {
 	return a.everything || scope == message.PublicScope || slices.Contains(a.private, scope)
 }
 
-// Scopes lists what is allowed, for a query. all is true if every scope is.
+// Scopes lists the allowed scopes, for use in a query. all is true if every scope is allowed.
 func (a Access) Scopes() (scopes []message.Scope, all bool) {
 	return append([]message.Scope{message.PublicScope}, a.private...), a.everything
 }

@@ -42,7 +42,8 @@ func weight(hits []int64, newest int64) float64 {
 	return math.Log(1 + float64(span)/float64(max(len(hits), 1)))
 }
 
-// best puts the newer of equals first, and leaves out any that has under a third of the top score.
+// best returns up to limit ids by descending score, the newer first among equals.
+// It leaves out any episode that has under a third of the top score.
 func best(scores map[int64]float64, limit int) []int64 {
 	ids := slices.SortedFunc(maps.Keys(scores), func(a, b int64) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a)) })
 	var kept []int64

@@ -2,7 +2,7 @@ package message
 
 import "fmt"
 
-// Audience is what decides whether and how a message's outcome is passed on.
+// Audience holds the facts that decide whether and how a message's outcome is passed on.
 type Audience struct {
 	Origin Origin
 	From   Sender
@@ -46,8 +46,8 @@ func (a Audience) ChatText(outcome Outcome) string {
 	return ""
 }
 
-// SeesRequests reports whether a request for permission is put where the message came from.
-// It is not where no owner can be there to answer, and then it goes to the persona's report_to.
+// SeesRequests reports whether a request for permission is posted where the message came from.
+// If no owner can be there to answer, it reports false, and the request goes to the persona's report_to.
 func (a Audience) SeesRequests() bool {
 	switch a.Origin.Route {
 	case ToChat:

@@ -35,7 +35,8 @@ func Envelope(m Message, now time.Time, file string) string {
 		body = strings.ToValidUTF8(body[:previewBytes], "") +
 			fmt.Sprintf("\n(That was a preview. Read the whole message, %d bytes, in this file: %s)", len(m.Text), file)
 	}
-	if body = printable(body); m.Context != "" {
+	body = printable(body)
+	if m.Context != "" {
 		body += fmt.Sprintf("\n[context %s | said here earlier, for background only]\n%s", m.ID, printable(m.Context))
 	}
 	if m.Recalled != "" {
@@ -44,10 +45,10 @@ func Envelope(m Message, now time.Time, file string) string {
 	return header(m, now) + "\n" + body + "\n" + EndLine(m.ID)
 }
 
-// HeaderStart is how the envelope of id begins.
+// HeaderStart returns the text with which the envelope of a message begins.
 func HeaderStart(id ID) string { return headerStart + string(id) + " |" }
 
-// EndLine is how the envelope of id ends.
+// EndLine returns the last line of a message's envelope.
 func EndLine(id ID) string { return "[end " + string(id) + "]" }
 
 // LeadingID returns the id of the envelope that prompt begins with, if any.
@@ -80,8 +81,8 @@ func header(m Message, now time.Time) string {
 	return HeaderStart(m.ID) + " " + strings.Join(parts, " | ") + "]"
 }
 
-// printable leaves nothing that a terminal would take for a key, and no line
-// that could pass for a header or an end line.
+// printable removes everything that a terminal would take for a key, and escapes
+// any line that could pass for a header or an end line.
 func printable(text string) string {
 	const joiner = '\u200d' // holds an emoji sequence together
 	text = lineEnds.Replace(colourCode.ReplaceAllString(text, ""))

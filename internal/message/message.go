@@ -16,7 +16,7 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// The stated limits.
+// The limits on messages.
 const (
 	MaxBytes     = 1 << 20
 	MaxQueued    = 1000
@@ -39,7 +39,7 @@ func NewID() ID {
 // State is how far a message has come.
 type State string
 
-// A message is queued, then started, and then in one of the other states for good.
+// A message is queued and then started. The other states are final.
 const (
 	Queued      State = "queued"
 	Started     State = "started"
@@ -77,7 +77,7 @@ var Pantheon = Sender{Role: Watchdog, Name: "pantheon"}
 type Route string
 
 // The routes. An answer to the terminal stays in the history, where `send --wait` finds it.
-// A chat's address is a place. So is a report's, unless it is empty for the default one.
+// The address of ToChat is a place. The address of ToReport is a place too, or empty for the default place.
 const (
 	Nowhere    Route = ""
 	ToTerminal Route = "terminal"
@@ -92,7 +92,7 @@ type Origin struct {
 	Address string
 }
 
-// Place returns the place in a chat, which is empty for an origin that has none.
+// Place returns the origin's place in a chat, or the zero Place if it has none.
 func (o Origin) Place() place.Place {
 	var at place.Place
 	if o.Route == ToChat || o.Route == ToReport {
@@ -119,21 +119,21 @@ type Message struct {
 	To        string
 	From      Sender
 	Origin    Origin
-	Cause     Cause  // of the turn that this message opens
-	Parent    ID     // what the asking turn served
+	Cause     Cause  // the cause of the turn that this message opens
+	Parent    ID     // the message that the asking turn served
 	AnswerTo  ID     // set when this message carries another one's answer
-	Note      string // what the header says of it, in place of where it came from
+	Note      string // shown in the header, in place of where the message came from
 	Text      string
-	Context   string // what others said before it
-	Recalled  string // added as it is pasted, and never stored
-	// Thread names its conversation, where each has its own. It is empty for the home conversation.
+	Context   string // what others said in the chat before this message
+	Recalled  string // memories that are added as the message is pasted, and never stored
+	// Thread selects the conversation, for a persona that has one per thread. It is empty for the default conversation.
 	Thread string
 	Scope  Scope
 	// Delegated is true if another persona has handed its own message over with this one.
 	Delegated bool
 	SentAt    time.Time
 
-	// These five are as in Outcome.
+	// State, Reply, Whole, Said and Reason are as in Outcome.
 	State   State
 	Reply   string
 	Whole   string
@@ -143,7 +143,7 @@ type Message struct {
 	Crashes int
 }
 
-// Outcome is how the message has ended, as far as that is stored.
+// Outcome returns the stored part of the message's outcome.
 func (m Message) Outcome() Outcome {
 	return Outcome{State: m.State, Reply: m.Reply, Whole: m.Whole, Said: m.Said, Reason: m.Reason}
 }

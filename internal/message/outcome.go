@@ -27,7 +27,7 @@ type Outcome struct {
 // Answer is the outcome of a turn whose only text is text.
 func Answer(text string) Outcome { return Final(text).Answer() }
 
-// withText stores each text only where it differs from the one before it, since an answer may be megabytes long.
+// withText sets Reply, Whole and Said. It leaves a field empty if it equals the one before, since an answer may be megabytes long.
 func (o Outcome) withText(final, whole, said string) Outcome {
 	o.Reply = cmp.Or(final, whole)
 	o.Whole = ""
@@ -41,14 +41,14 @@ func (o Outcome) withText(final, whole, said string) Outcome {
 	return o
 }
 
-// WholeAnswer is what a person in a chat, a job's report or another persona gets.
+// WholeAnswer returns the text that goes to a person in a chat, to a job's report or to another persona.
 func (o Outcome) WholeAnswer() string { return cmp.Or(o.Whole, o.Reply) }
 
 // Everything is all that the model wrote, narration included.
 func (o Outcome) Everything() string { return cmp.Or(o.Said, o.WholeAnswer()) }
 
-// Unawaited is the outcome for a message that nobody waits for: a job's run, or one that was only overheard.
-// There, Silence covers the whole turn.
+// Unawaited returns the outcome for a message that nobody waits for: a job's run, or a message that was only overheard.
+// For such a message, a closing Silence suppresses the earlier text of the turn too.
 func (o Outcome) Unawaited() Outcome {
 	if !o.EndedWithSilence {
 		return o
@@ -62,7 +62,7 @@ func (o Outcome) Silent() bool {
 	return o.State == Answered && (o.Posted || o.Reply == "" && !o.Blank)
 }
 
-// Spoken is the outcome as a post in a chat.
+// Spoken returns the outcome as the text of a post in a chat.
 func (o Outcome) Spoken() string {
 	reason := strings.TrimSuffix(o.Reason, ".")
 	switch {

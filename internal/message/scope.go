@@ -16,13 +16,13 @@ type Scope struct {
 const ownerScopeName = "home"
 
 var (
-	// OwnerScope is that of the terminal and of jobs.
+	// OwnerScope is the scope of the terminal and of jobs.
 	OwnerScope = Scope{}
-	// PublicScope is that of every public channel.
+	// PublicScope is the scope that all public channels share.
 	PublicScope = Scope{public: true}
 )
 
-// PrivateScope is that of one place in a chat that not everybody can read, such as "slack:U0123".
+// PrivateScope returns the scope of one place in a chat that not everybody can read, such as "slack:U0123".
 func PrivateScope(place string) Scope { return Scope{place: place} }
 
 // Place returns the private place in a chat, or "" for the two other kinds of scope.

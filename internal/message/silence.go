@@ -14,7 +14,7 @@ const Silence = "NO_RESPONSE"
 // maxRemark is the longest text beside Silence that is taken for the model's excuse, and not for an answer.
 const maxRemark = 160
 
-// The parts of a dressed Silence: the word, the marks around it, and a fence or a tag around those.
+// The parts of the patterns for Silence: the word, the punctuation around it, and a code fence or a tag around both.
 const (
 	word    = `(?i:no\\?_response)`
 	marks   = `[^\pL\pN\n]*`
@@ -22,7 +22,8 @@ const (
 	closing = "(?:\n(?:```|~~~)|</[a-z_]+>)?"
 )
 
-// silencePatterns each capture the remark, if there is one. They are compiled at their first use, which no hook makes.
+// silencePatterns match the ways in which a model writes Silence. Each captures the remark beside it, if there is one.
+// They are compiled at first use, so that a hook, which never uses them, does not pay for that.
 var silencePatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		// By itself, perhaps after a label.
@@ -34,9 +35,10 @@ var silencePatterns = sync.OnceValue(func() []*regexp.Regexp {
 	}
 })
 
-// withoutSilence returns what is to be passed on of a text. If the text asks for silence, it returns the reason in its place.
+// withoutSilence returns the part of a text that is to be passed on. If the text asks for silence, it returns only a reason.
 func withoutSilence(text string) (reply, reason string) {
-	switch rest, marked := cutSilence(text); {
+	rest, marked := cutSilence(text)
+	switch {
 	case !marked:
 		return text, ""
 	case rest == "":
@@ -44,20 +46,20 @@ func withoutSilence(text string) (reply, reason string) {
 	case utf8.RuneCountInString(rest) <= maxRemark:
 		return "", fmt.Sprintf("%s, remarking %q", silenceReason, rest)
 	case strings.HasPrefix(text, rest):
-		return rest, "" // an answer that signs off with it
+		return rest, "" // a real answer that ends with Silence
 	default:
-		return text, "" // an answer about it
+		return text, "" // a real answer that is about Silence
 	}
 }
 
-// cutSilence returns what a text says besides Silence, if it says that and does not just mention it.
+// cutSilence reports whether a text uses Silence, and does not just mention it. If so, rest is the text without it.
 func cutSilence(text string) (rest string, marked bool) {
 	if !strings.Contains(strings.ToUpper(text), "RESPONSE") {
 		return text, false
 	}
-	for _, dressing := range silencePatterns() {
+	for _, pattern := range silencePatterns() {
 		// A fence that is left open was the word's own, so the word came after a colon.
-		if match := dressing.FindStringSubmatch(strings.TrimSpace(text)); match != nil && !opensFence(match[1]) {
+		if match := pattern.FindStringSubmatch(strings.TrimSpace(text)); match != nil && !opensFence(match[1]) {
 			return strings.TrimSpace(match[1]), true
 		}
 	}

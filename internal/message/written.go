@@ -30,7 +30,7 @@ type Passage struct {
 // Written is all that the model wrote in a turn, in order.
 type Written []Passage
 
-// Final is a turn in which the model wrote only this final text.
+// Final returns the text of a turn in which the model wrote only this final text.
 func Final(text string) Written {
 	if strings.TrimSpace(text) == "" {
 		return nil

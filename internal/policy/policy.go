@@ -19,13 +19,13 @@ const (
 	Hybrid Kind = "hybrid" // its own, and of the user's only what reads
 )
 
-// Policy is a persona's. The hook reads it from a file, so fields are only added.
+// Policy is one persona's rules for tools. The hook reads it from a file, so fields are only added.
 type Policy struct {
 	Kind  Kind      `json:"kind"`
 	Read  []Pattern `json:"read,omitempty"`
 	Allow []Pattern `json:"allow,omitempty"`
 	Deny  []Pattern `json:"deny,omitempty"`
-	// Own names its own servers, and Bots those of them that are on Slack as a bot.
+	// Own names the persona's own servers. Bots names those of them that act on Slack as a bot.
 	Own  []string `json:"own,omitempty"`
 	Bots []string `json:"bots,omitempty"`
 	// Slack names the servers that are for Slack, whatever they are called.
@@ -36,13 +36,13 @@ type Policy struct {
 type Tool struct {
 	Server string `json:"server"`
 	Name   string `json:"name"`
-	// Users is true if the agent says that the server is one of the user's, whatever the files now call their own.
+	// Users is true if the agent says that the server is one of the user's. That overrides Policy.Own.
 	Users bool `json:"users,omitempty"`
 }
 
 func (t Tool) String() string { return "mcp__" + Normal(t.Server) + "__" + t.Name }
 
-// Ruling is what becomes of a call. The zero value leaves it to the agent's own permissions.
+// Ruling is the decision on one tool call. The zero value leaves the call to the agent's own permissions.
 type Ruling struct {
 	Denial  string // why it is refused
 	Allowed bool   // it needs no approval
@@ -51,18 +51,19 @@ type Ruling struct {
 // Judge applies deny, then allow, then the kind of policy.
 func (p Policy) Judge(tool Tool) Ruling {
 	matches := func(pattern Pattern) bool { return pattern.matches(tool) }
-	among := func(servers []string) bool {
+	serverIn := func(servers []string) bool {
 		return slices.ContainsFunc(servers, func(server string) bool { return Normal(server) == Normal(tool.Server) })
 	}
-	onSlack := among(p.Slack) || strings.Contains(strings.ToLower(tool.Server+" "+tool.Name), "slack")
-	own := among(p.Own) && !tool.Users
-	named := slices.ContainsFunc(p.Allow, func(pattern Pattern) bool { return pattern.names(tool) })
+	onSlack := serverIn(p.Slack) || strings.Contains(strings.ToLower(tool.Server+" "+tool.Name), "slack")
+	own := serverIn(p.Own) && !tool.Users
+	named := slices.ContainsFunc(p.Allow, func(pattern Pattern) bool { return pattern.namesTool(tool) })
+	postsAsUser := onSlack && mayPost(tool.Name) && !serverIn(p.Bots)
 	switch {
 	case slices.ContainsFunc(p.Deny, matches):
 		return Ruling{Denial: "it is on this persona's deny list"}
 	case p.Kind == Own && !own:
 		return Ruling{Denial: "this persona uses only its own servers"}
-	case onSlack && posts(tool.Name) && !among(p.Bots) && !named:
+	case postsAsUser && !named:
 		return Ruling{Denial: "it would speak on Slack in the user's name; your reply is posted under your own bot, and so is `pantheon post`"}
 	case slices.ContainsFunc(p.Allow, matches):
 		return Ruling{Allowed: true}
@@ -78,11 +79,17 @@ var (
 	writingWords = []string{"send", "post", "reply", "schedule", "upload", "add", "create", "update", "delete", "set", "mark"}
 )
 
-// posts goes by the first telling word in a tool's name, so that search_post only reads. Without one it may post.
-func posts(tool string) bool {
-	for _, word := range strings.FieldsFunc(strings.ToLower(wordStart.ReplaceAllString(tool, "${1}_$2")), func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
-		if slices.Contains(readingWords, word) || slices.Contains(writingWords, word) {
-			return slices.Contains(writingWords, word)
+// mayPost guesses from a tool's name whether it posts. The first reading or writing word decides,
+// so search_post only reads. A name with neither kind of word is assumed to post.
+func mayPost(tool string) bool {
+	snakeCase := strings.ToLower(wordStart.ReplaceAllString(tool, "${1}_$2"))
+	isSeparator := func(r rune) bool { return r == '_' || r == '-' || r == '.' }
+	for _, word := range strings.FieldsFunc(snakeCase, isSeparator) {
+		if slices.Contains(writingWords, word) {
+			return true
+		}
+		if slices.Contains(readingWords, word) {
+			return false
 		}
 	}
 	return true
@@ -90,7 +97,7 @@ func posts(tool string) bool {
 
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_*-]`)
 
-// Normal is a server's name as it stands in its tools' names.
+// Normal returns a server's name as it is spelled in the names of its tools.
 func Normal(server string) string { return notInName.ReplaceAllString(server, "_") }
 
 // Pattern is mcp__SERVER__TOOL, mcp__SERVER, or a TOOL of any server, with * for
@@ -102,7 +109,7 @@ var (
 	builtInRule = regexp.MustCompile(`^[A-Z][A-Za-z]*(\(.+\))?$`)
 )
 
-// Check refuses what could match nothing.
+// Check returns an error for a pattern that could match no tool.
 func (p Pattern) Check() error {
 	if !mcpPattern.MatchString(string(p)) && !p.IsBuiltIn() {
 		return fmt.Errorf(`%q names no tool: write it like "mcp__notion__search", "mcp__notion", "get_*" or "Bash(git status:*)"`, string(p))
@@ -126,19 +133,19 @@ func (p Pattern) Split() (server, tool string) {
 	return "*", Normal(rest)
 }
 
-// matches also takes a bare word that is a server's whole name for that server.
-func (p Pattern) matches(t Tool) bool { return p.fits(t) || string(p) == t.Server }
+// matches reports whether the pattern covers the tool. A pattern that equals a server's name covers all of that server.
+func (p Pattern) matches(t Tool) bool { return p.matchesParts(t) || string(p) == t.Server }
 
-// fits keeps the two parts apart, so that *search* does not open all of a server called research.
-func (p Pattern) fits(t Tool) bool {
+// matchesParts matches the server and the tool separately, so that *search* does not cover all of a server called research.
+func (p Pattern) matchesParts(t Tool) bool {
 	server, tool := p.Split()
 	serverFits, _ := path.Match(server, Normal(t.Server)) // a normal name is a good pattern
 	toolFits, _ := path.Match(tool, Normal(t.Name))
 	return serverFits && toolFits
 }
 
-// names is false for a pattern that takes in a whole server.
-func (p Pattern) names(t Tool) bool {
+// namesTool reports whether the pattern matches the tool by its name, and not just by covering its whole server.
+func (p Pattern) namesTool(t Tool) bool {
 	_, tool := p.Split()
-	return p.fits(t) && strings.Trim(tool, "*") != ""
+	return p.matchesParts(t) && strings.Trim(tool, "*") != ""
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// Copy writes the database as of one moment to a new private file, beside a watchdog that may be writing it.
-// It takes an older format too, so that a copy can come before an upgrade.
+// Copy writes a snapshot of the database to a new private file. A watchdog may be writing the database meanwhile.
+// Copy also accepts an older format, so that a backup can be made before an upgrade.
 func Copy(ctx context.Context, path, to string) error {
 	s, err := openReader(ctx, path, func(*Store, context.Context, []string) error { return nil })
 	if err != nil {
@@ -23,7 +23,8 @@ func Copy(ctx context.Context, path, to string) error {
 	}
 	defer file.Close()
 	_, err = s.db.ExecContext(ctx, "VACUUM INTO ?", to)
-	switch err = explain(err); {
+	err = explain(err)
+	switch {
 	case errors.Is(err, errDiskFull):
 		return errors.New("the disk is full: make room for the copy, or choose another place")
 	case err != nil:
@@ -32,12 +33,12 @@ func Copy(ctx context.Context, path, to string) error {
 	return file.Sync()
 }
 
-// OutgoingFiles returns the paths of the files of waiting sayings.
+// OutgoingFiles returns the paths of the files that pending posts will upload.
 func (s *Store) OutgoingFiles(ctx context.Context) ([]string, error) {
 	return collect(ctx, s.db, oneText, "SELECT file FROM sayings WHERE state = 'waiting' AND file != ''")
 }
 
-// MoveOutgoing points waiting sayings at their folders in dir. Without it, a
+// MoveOutgoing points the files of pending posts at their folders in dir. Without it, a
 // home that was restored elsewhere would post, and then delete, the original's files.
 func (s *Store) MoveOutgoing(ctx context.Context, dir string) error {
 	files, err := s.OutgoingFiles(ctx)

@@ -7,10 +7,10 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// Bot is who a persona's bot was when it last connected.
+// Bot is the identity that a persona's bot had when it last connected.
 type Bot struct {
 	Persona, User, Handle string
-	// SyncedUntil is the time before which everything has been heard.
+	// SyncedUntil is the time before which every chat message has been received.
 	SyncedUntil time.Time
 }
 
@@ -20,7 +20,7 @@ func (s *Store) Bots(ctx context.Context, service place.Service) ([]Bot, error) 
 		"SELECT persona, user, handle, mark FROM bots WHERE service = ?", service)
 }
 
-// PutBot records a bot. Its mark is taken only if the bot is new, which thus answers nothing from before its time.
+// PutBot records a bot. Its SyncedUntil is stored only if the bot is new, so that a new bot answers no older messages.
 func (s *Store) PutBot(ctx context.Context, service place.Service, bot Bot) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec(`INSERT INTO bots (service, persona, user, handle, mark) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
@@ -29,14 +29,14 @@ func (s *Store) PutBot(ctx context.Context, service place.Service, bot Bot) erro
 	})
 }
 
-// AdvanceSync moves a bot's mark forward, never back.
-func (s *Store) AdvanceSync(ctx context.Context, service place.Service, persona string, mark time.Time) error {
+// AdvanceSync moves a bot's SyncedUntil forward, never back.
+func (s *Store) AdvanceSync(ctx context.Context, service place.Service, persona string, syncedUntil time.Time) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
-		t.exec("UPDATE bots SET mark = ?1 WHERE service = ?2 AND persona = ?3 AND mark < ?1", mark.UnixMilli(), service, persona)
+		t.exec("UPDATE bots SET mark = ?1 WHERE service = ?2 AND persona = ?3 AND mark < ?1", syncedUntil.UnixMilli(), service, persona)
 	})
 }
 
-// Pairing is an owner who sent a code.
+// Pairing is a user who became an owner by sending a pairing code.
 type Pairing struct {
 	Service place.Service
 	User    string
@@ -57,25 +57,26 @@ func (s *Store) AddCode(ctx context.Context, digest string, expires time.Time) e
 	})
 }
 
-// Pair uses up a code, if it is good, and makes an owner of the one whom it was heard from.
-func (s *Store) Pair(ctx context.Context, now time.Time, digest string, heard Inbound, welcome OutboundPost) (paired bool, err error) {
+// Pair uses up a pairing code, if it is known and has not expired, and makes the sender of inbound an owner.
+func (s *Store) Pair(ctx context.Context, now time.Time, digest string, inbound Inbound, welcome OutboundPost) (paired bool, err error) {
 	err = s.transact(ctx, now, func(t *tx) {
-		if paired = t.exec("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", digest, t.now); paired {
-			t.exec("REPLACE INTO pairings (service, user, name, paired_at) VALUES (?, ?, ?, ?)", heard.Place.Service, heard.User, heard.UserName, t.now)
-			t.ignore(heard)
+		paired = t.exec("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", digest, t.now)
+		if paired {
+			t.exec("REPLACE INTO pairings (service, user, name, paired_at) VALUES (?, ?, ?, ?)", inbound.Place.Service, inbound.User, inbound.UserName, t.now)
+			t.ignore(inbound)
 			t.enqueuePost(welcome)
 		}
 	})
 	return paired && err == nil, err
 }
 
-// Unpair reports whether the user was a paired owner.
-func (s *Store) Unpair(ctx context.Context, user string) (was bool, err error) {
-	err = s.transact(ctx, time.Time{}, func(t *tx) { was = t.exec("DELETE FROM pairings WHERE user = ?", user) })
-	return was, err
+// Unpair removes a user's pairing, and reports whether there was one.
+func (s *Store) Unpair(ctx context.Context, user string) (wasPaired bool, err error) {
+	err = s.transact(ctx, time.Time{}, func(t *tx) { wasPaired = t.exec("DELETE FROM pairings WHERE user = ?", user) })
+	return wasPaired, err
 }
 
-// NamePairing records what a paired owner is called.
+// NamePairing records a paired owner's display name.
 func (s *Store) NamePairing(ctx context.Context, service place.Service, user, name string) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec("UPDATE pairings SET name = ? WHERE service = ? AND user = ?", name, service, user)

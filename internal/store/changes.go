@@ -5,38 +5,38 @@ import (
 	"sync"
 )
 
-// Change is what one commit has done, as far as anybody waits for it.
+// Change tells subscribers which personas one commit has affected.
 type Change struct {
 	// Queued names the personas that have a new message.
 	Queued []string
-	// Touched names the personas whose messages or posts are new or have moved on. A post that has no bot yet is under "".
+	// Touched names the personas whose messages or posts are new or have changed. A post that has no bot yet is under "".
 	Touched []string
-	// Ran names the personas one of whose jobs has a new run.
+	// Ran names the personas that have a new run of a job.
 	Ran []string
 }
 
 // subscribers are told of each commit.
 type subscribers struct {
-	mu  sync.Mutex // guards all
-	all []func(Change)
+	mu        sync.Mutex // guards callbacks
+	callbacks []func(Change)
 }
 
-// Subscribe has notify called after each commit that changes something of a persona's. It runs in the
+// Subscribe registers notify to be called after each commit that affects a persona. It runs in the
 // committing goroutine, so it must only wake another one.
 func (s *Store) Subscribe(notify func(Change)) {
 	s.subscribers.mu.Lock()
 	defer s.subscribers.mu.Unlock()
-	s.subscribers.all = append(s.subscribers.all, notify)
+	s.subscribers.callbacks = append(s.subscribers.callbacks, notify)
 }
 
 func (s *Store) announce(change Change) {
-	if len(change.Touched)+len(change.Ran) == 0 {
+	if len(change.Touched) == 0 && len(change.Ran) == 0 {
 		return
 	}
 	s.subscribers.mu.Lock()
-	all := s.subscribers.all
+	callbacks := s.subscribers.callbacks
 	s.subscribers.mu.Unlock()
-	for _, notify := range all {
+	for _, notify := range callbacks {
 		notify(change)
 	}
 }

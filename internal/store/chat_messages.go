@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// OpenChatMessage is a message from a chat whose asker has yet to be shown its last sign.
+// OpenChatMessage is a message from a chat that does not have its final reaction yet.
 type OpenChatMessage struct {
 	Message    message.ID
 	Persona    string
@@ -17,11 +17,11 @@ type OpenChatMessage struct {
 	ChatID     string
 	QueuedAt   time.Time
 	Shown, Due chat.Reaction
-	// Noticed is true once the asker has been told why it waits.
+	// Noticed is true once the sender has been told why the message is waiting.
 	Noticed bool
 }
 
-// OpenChatMessages returns them oldest first.
+// OpenChatMessages returns the open chat messages, oldest first.
 func (s *Store) OpenChatMessages(ctx context.Context) ([]OpenChatMessage, error) {
 	type row struct {
 		OpenChatMessage
@@ -42,7 +42,7 @@ func (s *Store) OpenChatMessages(ctx context.Context) ([]OpenChatMessage, error)
 	return open, err
 }
 
-// reactionFor returns the sign that a message is to show. It is done only when its answer has been posted.
+// reactionFor returns the reaction that a message should show. It is Done only once the answer has been posted.
 func reactionFor(state message.State, answer OutboundState) chat.Reaction {
 	switch {
 	case state == message.Queued:
@@ -57,14 +57,14 @@ func reactionFor(state message.State, answer OutboundState) chat.Reaction {
 	return chat.Failed
 }
 
-// MarkReaction records the sign that a message now has.
-func (s *Store) MarkReaction(ctx context.Context, id message.ID, sign chat.Reaction) error {
+// MarkReaction records the reaction that a message now shows.
+func (s *Store) MarkReaction(ctx context.Context, id message.ID, reaction chat.Reaction) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
-		t.exec("UPDATE questions SET sign = ?, settled = ? WHERE message = ?", sign, sign.Final(), id)
+		t.exec("UPDATE questions SET sign = ?, settled = ? WHERE message = ?", reaction, reaction.Final(), id)
 	})
 }
 
-// Explain tells an asker, once, why their message waits.
+// Explain tells a sender, once, why their message is waiting.
 func (s *Store) Explain(ctx context.Context, now time.Time, notice OutboundPost) error {
 	return s.transact(ctx, now, func(t *tx) {
 		if t.exec("UPDATE questions SET noticed = 1 WHERE message = ? AND NOT noticed", notice.Message) {
@@ -82,7 +82,7 @@ type Exchange struct {
 	Refusal string
 }
 
-// Exchanges returns those on a service after since, oldest first.
+// Exchanges returns a persona's exchanges on a service that began after since, oldest first.
 func (s *Store) Exchanges(ctx context.Context, service place.Service, persona string, since time.Time) ([]Exchange, error) {
 	return collect(ctx, s.db, func(e *Exchange) []any { return []any{&e.State, &e.Reason, &e.Answer, &e.Refusal} },
 		`SELECT m.state, m.reason, coalesce(s.state, ''), coalesce(s.reason, '') FROM questions q JOIN messages m ON m.id = q.message

@@ -12,7 +12,7 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// Inbound is a message in a chat, and the persona whose bot heard it first.
+// Inbound is a message in a chat. By is the persona whose bot received it first.
 type Inbound struct {
 	chat.Inbound
 	By       string
@@ -20,63 +20,63 @@ type Inbound struct {
 	StoredAt time.Time
 }
 
-const selectHeard = "SELECT body, persona, seq, stored_at FROM heard "
+const selectInbound = "SELECT body, persona, seq, stored_at FROM heard "
 
-func inboundFields(h *Inbound) []any {
-	return []any{document[chat.Inbound]{&h.Inbound}, &h.By, &h.Seq, millis{&h.StoredAt}}
+func inboundFields(inbound *Inbound) []any {
+	return []any{document[chat.Inbound]{&inbound.Inbound}, &inbound.By, &inbound.Seq, millis{&inbound.StoredAt}}
 }
 
-// Receive keeps a message for Take, and reports whether it is new.
-func (s *Store) Receive(ctx context.Context, now time.Time, heard Inbound) (added bool, err error) {
-	err = s.transact(ctx, now, func(t *tx) { added = t.receive(heard, true) })
+// Receive stores a chat message as pending until Ingest handles it, and reports whether it is new.
+func (s *Store) Receive(ctx context.Context, now time.Time, inbound Inbound) (added bool, err error) {
+	err = s.transact(ctx, now, func(t *tx) { added = t.receive(inbound, true) })
 	return added, err
 }
 
 // Ignore keeps only a message's key, so that it starts nothing even if its sender is let in later.
-func (s *Store) Ignore(ctx context.Context, now time.Time, heard Inbound) (added bool, err error) {
-	err = s.transact(ctx, now, func(t *tx) { added = t.ignore(heard) })
+func (s *Store) Ignore(ctx context.Context, now time.Time, inbound Inbound) (added bool, err error) {
+	err = s.transact(ctx, now, func(t *tx) { added = t.ignore(inbound) })
 	return added, err
 }
 
-func (t *tx) ignore(heard Inbound) bool {
-	return t.receive(Inbound{By: heard.By, Inbound: chat.Inbound{Key: heard.Key, At: heard.At}}, false)
+func (t *tx) ignore(inbound Inbound) bool {
+	return t.receive(Inbound{By: inbound.By, Inbound: chat.Inbound{Key: inbound.Key, At: inbound.At}}, false)
 }
 
-func (t *tx) receive(heard Inbound, pending bool) bool {
-	body, err := json.Marshal(heard.Inbound)
+func (t *tx) receive(inbound Inbound, pending bool) bool {
+	body, err := json.Marshal(inbound.Inbound)
 	t.err = cmp.Or(t.err, err)
 	// A plain INSERT OR IGNORE would write to the disk for each further copy, to count up seq.
 	return t.exec(`INSERT INTO heard (key, persona, place, at, stored_at, pending, body)
 		SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (SELECT 1 FROM heard WHERE key = ?1)`,
-		heard.Key, heard.By, heard.Place.String(), heard.At.UnixMicro(), t.now, pending, string(body))
+		inbound.Key, inbound.By, inbound.Place.String(), inbound.At.UnixMicro(), t.now, pending, string(body))
 }
 
-// PendingInbound returns what has been heard and not taken, in the order in which it was said.
+// PendingInbound returns the chat messages that are received and not yet ingested, in the order in which they were sent.
 func (s *Store) PendingInbound(ctx context.Context) ([]Inbound, error) {
-	return collect(ctx, s.db, inboundFields, selectHeard+"WHERE pending ORDER BY at, seq")
+	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq")
 }
 
-// Between returns the last limit messages in a place between two others, oldest first.
+// Between returns the last limit messages in a place that lie between two sequence numbers, oldest first.
 func (s *Store) Between(ctx context.Context, in place.Place, after, before int64, limit int) ([]Inbound, error) {
-	said, err := collect(ctx, s.db, inboundFields, selectHeard+"WHERE place = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
+	messages, err := collect(ctx, s.db, inboundFields, selectInbound+"WHERE place = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
 		in.String(), after, before, limit)
-	slices.Reverse(said)
-	return said, err
+	slices.Reverse(messages)
+	return messages, err
 }
 
-// LastWrittenTo returns the persona, but for one, to which a user last sent a direct message, if there is any.
+// LastWrittenTo returns the persona, other than except, to which a user last sent a direct message, or "" if there is none.
 func (s *Store) LastWrittenTo(ctx context.Context, service place.Service, user, except string) (string, error) {
 	personas, err := collect(ctx, s.db, func(persona *string) []any { return []any{persona} }, `SELECT persona FROM heard
 		WHERE place LIKE ? || ':%' AND persona != ? AND body ->> 'direct' AND body ->> 'user' = ? ORDER BY seq DESC LIMIT 1`, service, except, user)
 	return cmp.Or(personas...), err
 }
 
-// ChatMessage is a message to a persona that was heard in a chat.
+// ChatMessage is a message to a persona that came from a chat.
 type ChatMessage struct {
 	message.Message
 	ChatID, Asker string
 	Overheard     bool
-	// Refusal, if set, is why it fails at once.
+	// Refusal, if set, makes the message fail at once with this reason.
 	Refusal string
 }
 
@@ -86,37 +86,37 @@ type Ingestion struct {
 	Questions []ChatMessage
 	Notices   []OutboundPost
 	Mentions  []Mention
-	// Owner, if set, owns the thread from now on.
+	// Owner, if set, is the persona that owns the thread from now on.
 	Owner string
 }
 
-// Ingest carries out an intake, all or nothing.
-func (s *Store) Ingest(ctx context.Context, now time.Time, intake Ingestion) error {
-	last := intake.Heard[len(intake.Heard)-1]
+// Ingest stores an ingestion in one transaction.
+func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) error {
+	last := ingestion.Heard[len(ingestion.Heard)-1]
 	return s.transact(ctx, now, func(t *tx) {
 		t.touch(last.By)
-		for _, heard := range intake.Heard {
-			t.exec("UPDATE heard SET pending = 0 WHERE seq = ?", heard.Seq)
+		for _, inbound := range ingestion.Heard {
+			t.exec("UPDATE heard SET pending = 0 WHERE seq = ?", inbound.Seq)
 		}
-		if intake.Owner != "" {
-			t.exec("REPLACE INTO threads (place, owner, at) VALUES (?, ?, ?)", last.Place.String(), intake.Owner, last.At.UnixMicro())
+		if ingestion.Owner != "" {
+			t.exec("REPLACE INTO threads (place, owner, at) VALUES (?, ?, ?)", last.Place.String(), ingestion.Owner, last.At.UnixMicro())
 		}
-		for _, q := range intake.Questions {
-			if !t.add(q.Message) {
+		for _, m := range ingestion.Questions {
+			if !t.add(m.Message) {
 				continue
 			}
-			t.addChatMessage(q, last.Direct)
-			if t.overfull(q.To) {
-				q.Refusal = ErrQueueFull.Error()
+			t.addChatMessage(m, last.Direct)
+			if t.queueOverLimit(m.To) {
+				m.Refusal = ErrQueueFull.Error()
 			}
-			if q.Refusal != "" {
-				t.finish(q.ID, message.Outcome{State: message.Failed, Reason: q.Refusal})
+			if m.Refusal != "" {
+				t.finish(m.ID, message.Outcome{State: message.Failed, Reason: m.Refusal})
 				continue
 			}
-			t.exec("REPLACE INTO looks (place, persona, at, heard) VALUES (?, ?, ?, ?)", last.Place.String(), q.To, last.At.UnixMicro(), last.Seq)
+			t.exec("REPLACE INTO looks (place, persona, at, heard) VALUES (?, ?, ?, ?)", last.Place.String(), m.To, last.At.UnixMicro(), last.Seq)
 		}
-		t.mention(intake.Mentions)
-		for _, notice := range intake.Notices {
+		t.addMentions(ingestion.Mentions)
+		for _, notice := range ingestion.Notices {
 			t.enqueuePost(notice)
 		}
 	})
@@ -141,9 +141,9 @@ type ReadCursor struct {
 	Seq int64
 }
 
-// ReadCursor returns a persona's last look at a place.
+// ReadCursor returns how far a persona has read in a place.
 func (s *Store) ReadCursor(ctx context.Context, in place.Place, persona string) (ReadCursor, error) {
-	looks, err := collect(ctx, s.db, func(l *ReadCursor) []any { return []any{micros{&l.At}, &l.Seq} },
+	cursors, err := collect(ctx, s.db, func(cursor *ReadCursor) []any { return []any{micros{&cursor.At}, &cursor.Seq} },
 		"SELECT at, heard FROM looks WHERE place = ? AND persona = ?", in.String(), persona)
-	return cmp.Or(looks...), err
+	return cmp.Or(cursors...), err
 }

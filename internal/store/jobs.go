@@ -38,7 +38,7 @@ func (s *Store) Jobs(ctx context.Context) ([]cron.Entry, error) {
 	return collect(ctx, s.db, jobFields, selectJobs+"WHERE source != ? ORDER BY next_due, persona, name", cron.OneShotDone)
 }
 
-// SetJobs makes jobs all that a persona has from a source. One that stays keeps its place in time.
+// SetJobs replaces all the jobs that a persona has from one source. A job that stays keeps its due time.
 func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, source cron.Source, jobs []cron.Job) error {
 	return s.transact(ctx, now, func(t *tx) { t.setJobs(persona, source, jobs) })
 }
@@ -78,11 +78,13 @@ func (s *Store) RemoveJob(ctx context.Context, persona, name string) error {
 	})
 }
 
-// runsSince finds a spent job's runs, from its one due time on, that are in the states that follow.
+// runsSince starts a subquery for the runs of a finished one-shot job, from its due time on.
+// The caller appends a list of states and the closing parenthesis.
 const runsSince = `(SELECT 1 FROM runs r LEFT JOIN messages m ON m.id = r.message WHERE r.persona = jobs.persona
 	AND r.name = jobs.definition ->> 'name' AND r.due >= jobs.next_due AND coalesce(m.state, r.outcome) IN `
 
-// markOneShotDone keeps a job whose one run is recorded, and forgets the earlier such jobs that have not failed.
+// markOneShotDone keeps a one-shot job whose run is recorded. It also deletes the finished
+// one-shot jobs that have been answered, or that have no queued, started or failed run.
 func (t *tx) markOneShotDone(persona string, job cron.Job, due time.Time) {
 	t.putJob(cron.Entry{Job: job, Persona: persona, Source: cron.OneShotDone, Due: due})
 	t.exec("DELETE FROM jobs WHERE source = ? AND (EXISTS "+runsSince+"('answered')) OR NOT EXISTS "+runsSince+"('queued', 'started', 'failed')))", cron.OneShotDone)

@@ -43,14 +43,14 @@ func (s *Store) Add(ctx context.Context, m message.Message) (message.ID, error) 
 			t.err = cmp.Or(t.err, t.sql.QueryRowContext(t.ctx, "SELECT id FROM messages WHERE source_key = ?", m.SourceKey).Scan(&id))
 			return
 		}
-		if t.overfull(m.To) {
+		if t.queueOverLimit(m.To) {
 			t.err = ErrQueueFull
 		}
 	})
 	return id, err
 }
 
-func (t *tx) overfull(persona string) bool {
+func (t *tx) queueOverLimit(persona string) bool {
 	var queued int
 	row := t.sql.QueryRowContext(t.ctx, "SELECT count(*) FROM messages WHERE persona = ? AND state = 'queued'", persona)
 	t.err = cmp.Or(t.err, row.Scan(&queued))

@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/message"
 )
 
-// Note returns a persona's note for a channel, unless it has lapsed, or a conversation that is named has been given it.
+// Note returns a persona's note for a channel. It returns "" if the note has expired, or if conversation has been given it already.
 func (s *Store) Note(ctx context.Context, now time.Time, persona, channel, conversation string) (string, error) {
 	notes, err := collect(ctx, s.db, func(text *string) []any { return []any{text} }, `SELECT text FROM notes WHERE persona = ?1 AND channel = ?2
 		AND used_at > ?3 AND NOT EXISTS (SELECT 1 FROM recalled WHERE conversation = ?4 AND what = ?1 || ' ' || ?2)`,
@@ -17,7 +17,7 @@ func (s *Store) Note(ctx context.Context, now time.Time, persona, channel, conve
 	return cmp.Or(notes...), err
 }
 
-// SetNote replaces a note. An empty one is none.
+// SetNote replaces a persona's note for a channel. An empty text means that there is no note.
 func (s *Store) SetNote(ctx context.Context, now time.Time, persona, channel, text string) error {
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("REPLACE INTO notes (persona, channel, used_at, text) VALUES (?, ?, ?, ?)", persona, channel, t.now, text)
@@ -25,22 +25,23 @@ func (s *Store) SetNote(ctx context.Context, now time.Time, persona, channel, te
 	})
 }
 
-// Recalled is what a conversation was given with a message in a channel.
+// Recalled lists the memories that a conversation was given along with a message in a channel.
 type Recalled struct {
 	Persona, Conversation, Channel string
 	Episodes                       []int64
 }
 
-// MarkRecalled keeps it from being given again, and counts as a use of the channel's note.
-func (s *Store) MarkRecalled(ctx context.Context, now time.Time, given Recalled) error {
+// MarkRecalled records that a conversation has these memories, so that it is not given them again.
+// It also counts as a use of the channel's note.
+func (s *Store) MarkRecalled(ctx context.Context, now time.Time, recalled Recalled) error {
 	return s.transact(ctx, now, func(t *tx) {
 		const mark = "INSERT OR IGNORE INTO recalled (conversation, what, at) VALUES (?, CAST(? AS TEXT), ?)"
-		for _, id := range given.Episodes {
-			t.exec(mark, given.Conversation, id, t.now)
+		for _, id := range recalled.Episodes {
+			t.exec(mark, recalled.Conversation, id, t.now)
 		}
 		if t.exec("UPDATE notes SET used_at = ? WHERE persona = ? AND channel = ? AND used_at > ?",
-			t.now, given.Persona, given.Channel, now.Add(-memory.NoteLife).UnixMilli()) {
-			t.exec(mark, given.Conversation, given.Persona+" "+given.Channel, t.now)
+			t.now, recalled.Persona, recalled.Channel, now.Add(-memory.NoteLife).UnixMilli()) {
+			t.exec(mark, recalled.Conversation, recalled.Persona+" "+recalled.Channel, t.now)
 		}
 	})
 }
@@ -54,7 +55,7 @@ type Mention struct {
 	At    time.Time     `json:"at"`
 }
 
-func (t *tx) mention(mentions []Mention) {
+func (t *tx) addMentions(mentions []Mention) {
 	for _, m := range mentions {
 		t.exec("REPLACE INTO trails (item, place, scope, link, at) VALUES (?, ?, ?, ?, ?)", m.Item, m.Place, m.Scope, m.Link, t.now)
 	}

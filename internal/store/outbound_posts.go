@@ -12,22 +12,22 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// OutboundKind says why a bot speaks.
+// OutboundKind says why a bot makes a post.
 type OutboundKind string
 
-// The kinds of saying.
+// The kinds of outbound post.
 const (
 	Reply     OutboundKind = "reply"   // a message's outcome, to its asker
-	Report    OutboundKind = "report"  // a job's
+	Report    OutboundKind = "report"  // a job's outcome
 	Requested OutboundKind = "request" // by `pantheon post`
 	Delay     OutboundKind = "delay"   // why a message is still queued
 	Notice    OutboundKind = "notice"  // anything else that Pantheon says
 	Ask       OutboundKind = "ask"     // an agent's request, to an owner
-	Alert     OutboundKind = "alert"   // a trouble, to an owner, by whichever bot can
-	Relay     OutboundKind = "relay"   // what another bot was not allowed to tell that person
+	Alert     OutboundKind = "alert"   // a problem, sent to an owner by whichever bot can
+	Relay     OutboundKind = "relay"   // a post that another bot was not allowed to send to that person
 )
 
-// KindOfAnswer is the kind of the post that takes an answer to an origin in a chat.
+// KindOfAnswer returns the kind of post that carries an answer to a chat by this route.
 func KindOfAnswer(route message.Route) OutboundKind {
 	if route == message.ToReport {
 		return Report
@@ -35,13 +35,13 @@ func KindOfAnswer(route message.Route) OutboundKind {
 	return Reply
 }
 
-// IsPersonas is false for Pantheon's own words.
+// IsPersonas reports whether a post of this kind holds a persona's words, and not Pantheon's own.
 func (k OutboundKind) IsPersonas() bool { return k == Reply || k == Report || k == Requested }
 
-// OutboundState is how far a saying has come.
+// OutboundState says whether an outbound post has been delivered.
 type OutboundState string
 
-// A saying is unsaid, and then in one of the other states for good.
+// A post starts as Pending. The other states are final.
 const (
 	Pending OutboundState = "waiting"
 	Posted  OutboundState = "posted"
@@ -54,38 +54,39 @@ type OutboundPost struct {
 	chat.Post
 	Kind     OutboundKind
 	Persona  string
-	Message  message.ID // that it is about, if any
-	Asker    string     // the user who sent that
-	Request  string     // that it puts to a person, if any
-	Replaces string     // the saying whose buttons it takes away
-	ChatID   string     // of its last part, once that is posted
+	Message  message.ID // the message that the post is about, if any
+	Asker    string     // the user who sent that message
+	Request  string     // the approval request that the post shows, if any
+	Replaces string     // the id of the post whose buttons this one removes
+	ChatID   string     // the service's id for the last part, once that is posted
 	State    OutboundState
 	Reason   string
 }
 
 const selectOutbound = "SELECT id, kind, persona, message, place, reply_to, asker, added_at, state, reason, part, unsure, request, buttons, chat_id, replaces, file, text FROM sayings "
 
-func outboundFields(s *OutboundPost) []any {
+func outboundFields(p *OutboundPost) []any {
 	return []any{
-		&s.ID, &s.Kind, &s.Persona, &s.Message, textual{&s.Place}, &s.ReplyTo, &s.Asker, millis{&s.Made},
-		&s.State, &s.Reason, &s.Part, &s.Unsure, &s.Request, document[[]approval.Button]{&s.Buttons}, &s.ChatID, &s.Replaces, &s.File, &s.Text,
+		&p.ID, &p.Kind, &p.Persona, &p.Message, textual{&p.Place}, &p.ReplyTo, &p.Asker, millis{&p.Made},
+		&p.State, &p.Reason, &p.Part, &p.Unsure, &p.Request, document[[]approval.Button]{&p.Buttons}, &p.ChatID, &p.Replaces, &p.File, &p.Text,
 	}
 }
 
-func (t *tx) enqueuePost(s OutboundPost) {
-	buttons, _ := json.Marshal(s.Buttons) // strings always encode
+func (t *tx) enqueuePost(post OutboundPost) {
+	buttons, _ := json.Marshal(post.Buttons) // strings always encode
+	id := cmp.Or(post.ID, string(message.NewID()))
 	t.exec(`INSERT OR IGNORE INTO sayings (id, kind, persona, message, place, reply_to, asker, added_at, request, buttons, replaces, file, text)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, cmp.Or(s.ID, string(message.NewID())), s.Kind, s.Persona, s.Message, s.Place.String(),
-		s.ReplyTo, s.Asker, t.now, s.Request, string(buttons), s.Replaces, s.File, s.Text)
-	t.touch(s.Persona)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, id, post.Kind, post.Persona, post.Message, post.Place.String(),
+		post.ReplyTo, post.Asker, t.now, post.Request, string(buttons), post.Replaces, post.File, post.Text)
+	t.touch(post.Persona)
 }
 
-// EnqueuePost adds a saying, unless its id is known.
-func (s *Store) EnqueuePost(ctx context.Context, now time.Time, saying OutboundPost) error {
-	return s.transact(ctx, now, func(t *tx) { t.enqueuePost(saying) })
+// EnqueuePost queues a post, unless a post with its id is already stored.
+func (s *Store) EnqueuePost(ctx context.Context, now time.Time, post OutboundPost) error {
+	return s.transact(ctx, now, func(t *tx) { t.enqueuePost(post) })
 }
 
-// OutboundPost returns one saying.
+// OutboundPost returns the post with this id, or ErrNotFound.
 func (s *Store) OutboundPost(ctx context.Context, id string) (OutboundPost, error) {
 	found, err := collect(ctx, s.db, outboundFields, selectOutbound+"WHERE id = ?", id)
 	if err != nil || len(found) == 0 {
@@ -94,59 +95,60 @@ func (s *Store) OutboundPost(ctx context.Context, id string) (OutboundPost, erro
 	return found[0], nil
 }
 
-// PendingPosts returns the oldest waiting saying of each persona for each channel, oldest first.
+// PendingPosts returns the oldest pending post of each persona for each channel, oldest first.
 func (s *Store) PendingPosts(ctx context.Context) ([]OutboundPost, error) {
 	return collect(ctx, s.db, outboundFields, selectOutbound+`WHERE seq IN (SELECT min(seq) FROM sayings WHERE state = 'waiting'
 		GROUP BY persona, substr(place, 1, instr(place || '/', '/') - 1)) ORDER BY seq`)
 }
 
-// Progress records a saying's bot and place, its next part, and whether that may have been sent.
-// thread is the one that the last part began, if any.
-func (s *Store) Progress(ctx context.Context, now time.Time, saying OutboundPost, thread place.Place) error {
+// Progress records a post's bot and place, its next part, and whether that part may have been sent already.
+// thread is the thread that the previous part started, if any.
+func (s *Store) Progress(ctx context.Context, now time.Time, post OutboundPost, thread place.Place) error {
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("UPDATE sayings SET persona = ?, place = ?, part = ?, unsure = ? WHERE id = ?",
-			saying.Persona, saying.Place.String(), saying.Part, saying.Unsure, saying.ID)
-		t.touch(saying.Persona)
-		t.begin(thread, saying.Persona)
+			post.Persona, post.Place.String(), post.Part, post.Unsure, post.ID)
+		t.touch(post.Persona)
+		t.claimThread(thread, post.Persona)
 	})
 }
 
-func (t *tx) begin(thread place.Place, persona string) {
+// claimThread makes a persona the owner of a thread that its post has started, unless the thread has an owner.
+func (t *tx) claimThread(thread place.Place, persona string) {
 	if thread.Thread != "" {
 		t.exec("INSERT OR IGNORE INTO threads (place, owner, at) VALUES (?, ?, ?)", thread.String(), persona, time.UnixMilli(t.now).UnixMicro())
 	}
 }
 
-// PostResult is what follows when a saying ends.
+// PostResult is what has to be stored along with a post's final state.
 type PostResult struct {
-	Thread   place.Place // that its last part began
+	Thread   place.Place // the thread that the post's last part started
 	User     string      // the bot that posted it
 	Mentions []Mention
-	// These tell people and the persona of a refusal.
+	// Sayings and Messages tell people and the persona that the post was refused.
 	Sayings  []OutboundPost
 	Messages []message.Message
 }
 
-// EndPost records a saying's last state and reason, with what follows from them.
-func (s *Store) EndPost(ctx context.Context, now time.Time, saying OutboundPost, ending PostResult) error {
+// EndPost records a post's final state and reason, together with its result.
+func (s *Store) EndPost(ctx context.Context, now time.Time, post OutboundPost, result PostResult) error {
 	return s.transact(ctx, now, func(t *tx) {
-		t.exec("UPDATE sayings SET state = ?, reason = ?, chat_id = ? WHERE id = ?", saying.State, saying.Reason, saying.ChatID, saying.ID)
-		t.touch(saying.Persona)
-		t.begin(ending.Thread, saying.Persona)
-		t.mention(ending.Mentions)
-		own := saying.Kind.IsPersonas()
+		t.exec("UPDATE sayings SET state = ?, reason = ?, chat_id = ? WHERE id = ?", post.State, post.Reason, post.ChatID, post.ID)
+		t.touch(post.Persona)
+		t.claimThread(result.Thread, post.Persona)
+		t.addMentions(result.Mentions)
+		byPersona := post.Kind.IsPersonas()
 		switch {
-		case saying.State == Posted && own:
-			t.step(saying.Message, "posted to "+saying.Place.String())
-			said := chat.Inbound{Key: "said:" + saying.ID, Place: saying.Place, At: now, User: ending.User, FromBot: true, Text: saying.Text}
-			t.receive(Inbound{Inbound: said, By: saying.Persona}, false)
-		case saying.Reason != "" && own:
-			t.step(saying.Message, "not posted: "+saying.Reason)
+		case post.State == Posted && byPersona:
+			t.step(post.Message, "posted to "+post.Place.String())
+			inbound := chat.Inbound{Key: "said:" + post.ID, Place: post.Place, At: now, User: result.User, FromBot: true, Text: post.Text}
+			t.receive(Inbound{Inbound: inbound, By: post.Persona}, false)
+		case post.Reason != "" && byPersona:
+			t.step(post.Message, "not posted: "+post.Reason)
 		}
-		for _, next := range ending.Sayings {
+		for _, next := range result.Sayings {
 			t.enqueuePost(next)
 		}
-		for _, m := range ending.Messages {
+		for _, m := range result.Messages {
 			t.add(m)
 		}
 	})

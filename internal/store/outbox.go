@@ -7,10 +7,10 @@ import (
 	"pantheon/internal/message"
 )
 
-// OutboxKind says what a post is to its message.
+// OutboxKind says how an outbox entry relates to its message.
 type OutboxKind string
 
-// The kinds of post. A message has any number of Later, and one at most of each other.
+// The kinds of outbox entry. A message may have any number of Later entries, and at most one of each other kind.
 const (
 	Answer    OutboxKind = "answer"
 	Later     OutboxKind = "later"
@@ -26,10 +26,10 @@ type OutboxEntry struct {
 	message.Outcome
 }
 
-const selectPosts = "SELECT seq, message, kind, added_at, state, reason, reply, whole, said FROM outbox "
+const selectOutbox = "SELECT seq, message, kind, added_at, state, reason, reply, whole, said FROM outbox "
 
-func outboxFields(p *OutboxEntry) []any {
-	return []any{&p.Seq, &p.Message, &p.Kind, millis{&p.At}, &p.State, &p.Reason, &p.Reply, &p.Whole, &p.Said}
+func outboxFields(entry *OutboxEntry) []any {
+	return []any{&entry.Seq, &entry.Message, &entry.Kind, millis{&entry.At}, &entry.State, &entry.Reason, &entry.Reply, &entry.Whole, &entry.Said}
 }
 
 // Notify tells the origin of a chain's first message, once, that the chain was stopped.
@@ -41,23 +41,23 @@ func (s *Store) Notify(ctx context.Context, now time.Time, chain message.ID, rea
 	})
 }
 
-// Unsent returns the posts that have not reached their origin, oldest first.
+// Unsent returns the outbox entries that have not reached their origin, oldest first.
 func (s *Store) Unsent(ctx context.Context) ([]OutboxEntry, error) {
-	return collect(ctx, s.db, outboxFields, selectPosts+"WHERE NOT sent ORDER BY seq")
+	return collect(ctx, s.db, outboxFields, selectOutbox+"WHERE NOT sent ORDER BY seq")
 }
 
-// FollowUps returns what came for a message besides its answer.
+// FollowUps returns a message's outbox entries other than its answer.
 func (s *Store) FollowUps(ctx context.Context, id message.ID) ([]OutboxEntry, error) {
-	return collect(ctx, s.db, outboxFields, selectPosts+"WHERE message = ? AND kind != ? ORDER BY seq", id, Answer)
+	return collect(ctx, s.db, outboxFields, selectOutbox+"WHERE message = ? AND kind != ? ORDER BY seq", id, Answer)
 }
 
-// Forward sends a post by queueing it as a message. The queue's limit does not
-// apply, since what is owed is never refused.
-func (s *Store) Forward(ctx context.Context, post OutboxEntry, as message.Message) error {
-	return s.transact(ctx, as.SentAt, func(t *tx) {
-		if t.exec("UPDATE outbox SET sent = 1 WHERE seq = ? AND NOT sent", post.Seq) {
-			t.add(as)
-			t.step(post.Message, "passed on to "+as.To+" as message "+string(as.ID))
+// Forward delivers an outbox entry by queueing it as the message m. The queue's limit does not
+// apply, because an answer that is owed must never be refused.
+func (s *Store) Forward(ctx context.Context, entry OutboxEntry, m message.Message) error {
+	return s.transact(ctx, m.SentAt, func(t *tx) {
+		if t.exec("UPDATE outbox SET sent = 1 WHERE seq = ? AND NOT sent", entry.Seq) {
+			t.add(m)
+			t.step(entry.Message, "passed on to "+m.To+" as message "+string(m.ID))
 		}
 	})
 }

@@ -7,16 +7,16 @@ import (
 	"pantheon/internal/message"
 )
 
-// addressee is the stored facts from which package message decides where a message's outcome and requests go.
+// addressee holds the stored facts from which package message decides where a message's outcome and requests go.
 type addressee struct {
 	message.Audience
 	id      message.ID
 	persona string
-	// chatID and asker are those of the chat message, if it is one.
+	// chatID and asker are the service's ids for the message and its sender, if it came from a chat.
 	chatID, asker string
 }
 
-// addresseeOf returns one with no origin for a message that is not stored.
+// addresseeOf loads the addressee of a message. If the message is not stored, the addressee has no origin.
 func (t *tx) addresseeOf(id message.ID) addressee {
 	var delegated, delegatedFurther bool
 	var lastRun message.State
@@ -40,31 +40,31 @@ func (t *tx) addresseeOf(id message.ID) addressee {
 	return to
 }
 
-// finish ends a message, and owes its origin the outcome.
+// finish ends a message, and puts the outcome in the outbox if the origin is owed it.
 func (t *tx) finish(id message.ID, outcome message.Outcome) {
 	to := t.addresseeOf(id)
 	outcome = to.Outcome(outcome)
 	t.exec("UPDATE messages SET state = ?, reply = ?, whole = ?, said = ?, reason = ?, ended_at = ? WHERE id = ?",
 		outcome.State, outcome.Reply, outcome.Whole, outcome.Said, outcome.Reason, t.now, id)
 	t.touch(to.persona)
-	t.step(id, describe(outcome))
+	t.step(id, describeOutcome(outcome))
 	if to.IsOwed(outcome) {
 		t.addToOutbox(to, Answer, outcome)
 	}
 }
 
-// followUp owes a message's origin the outcome of a later turn.
+// followUp puts the outcome of a later turn for a message in the outbox, unless that outcome is silent.
 func (t *tx) followUp(id message.ID, outcome message.Outcome) {
 	to := t.addresseeOf(id)
 	outcome = to.Outcome(outcome)
 	if !outcome.Silent() {
 		t.addToOutbox(to, Later, outcome)
 	}
-	t.step(id, "a later turn was "+describe(outcome))
+	t.step(id, "a later turn was "+describeOutcome(outcome))
 }
 
-// addToOutbox adds an outcome to the outbox, and reports whether it is new. Only one for a persona is left unsent:
-// the terminal finds its own in the history, and a chat's becomes a post of the persona's bot.
+// addToOutbox adds an outcome to the outbox, and reports whether it is new. Only an entry for a persona is left unsent.
+// The terminal finds its answer in the history, and an answer for a chat becomes a post of the persona's bot.
 func (t *tx) addToOutbox(to addressee, kind OutboxKind, outcome message.Outcome) bool {
 	if to.Origin.Route == message.Nowhere {
 		return false
@@ -76,9 +76,17 @@ func (t *tx) addToOutbox(to addressee, kind OutboxKind, outcome message.Outcome)
 	}
 	t.touch(to.persona)
 	if text := to.ChatText(outcome); text != "" {
-		t.enqueuePost(OutboundPost{Kind: KindOfAnswer(to.Origin.Route), Persona: to.persona, Message: to.id, Asker: to.asker, Post: chat.Post{
-			Place: to.Origin.Place(), ReplyTo: to.chatID, Text: text,
-		}})
+		t.enqueuePost(OutboundPost{
+			Kind:    KindOfAnswer(to.Origin.Route),
+			Persona: to.persona,
+			Message: to.id,
+			Asker:   to.asker,
+			Post: chat.Post{
+				Place:   to.Origin.Place(),
+				ReplyTo: to.chatID,
+				Text:    text,
+			},
+		})
 	}
 	return true
 }

@@ -17,7 +17,7 @@ type Checkpoint struct {
 	LastEvent string
 }
 
-// Checkpoint returns what Commit last stored, or an empty one.
+// Checkpoint returns the checkpoint that Commit last stored for a persona, or an empty one.
 func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
 	var checkpoint Checkpoint
 	stored, err := collect(ctx, s.db, func(state *string) []any { return []any{state, &checkpoint.LastEvent} },
@@ -39,7 +39,7 @@ func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([
 }
 
 // Commit stores a checkpoint together with the records of the effects that led to it.
-// It calls committed before the subscribers hear of it, so that they find the persona's published state current.
+// It calls committed before it notifies the subscribers, so that they find the persona's published state current.
 func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoint *Checkpoint, effects []persona.Effect, committed func()) error {
 	state, err := json.Marshal(checkpoint.State)
 	if err != nil {
@@ -54,7 +54,8 @@ func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoi
 	})
 }
 
-// record lists every effect, so that none can be forgotten here. A test in package supervisor holds that.
+// record stores one effect. The switch lists every kind of effect, so that none can be forgotten.
+// A test in package supervisor checks that.
 func (t *tx) record(name, launch string, effect persona.Effect) {
 	switch effect := effect.(type) {
 	case persona.Paste:
@@ -69,10 +70,10 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Noted:
 		t.step(effect.ID, effect.Text)
 	case persona.Requeued:
-		ticket := effect.Ticket
-		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", ticket.Retry, ticket.Crashes, ticket.ID)
+		queued := effect.Ticket
+		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", queued.Retry, queued.Crashes, queued.ID)
 		t.touch(name)
-		t.step(ticket.ID, "queued again: "+effect.Why)
+		t.step(queued.ID, "queued again: "+effect.Why)
 	case persona.Finished:
 		t.finish(effect.ID, effect.Outcome)
 	case persona.FollowedUp:
@@ -105,7 +106,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	}
 }
 
-func describe(outcome message.Outcome) string {
+func describeOutcome(outcome message.Outcome) string {
 	if outcome.Reason == "" {
 		return string(outcome.State)
 	}

@@ -18,7 +18,7 @@ import (
 const (
 	// pruneBatch is how many rows one transaction looks at.
 	pruneBatch = 200
-	// recent is longer than a chat service redelivers a message, and than a day's turns are counted.
+	// recent is longer than the time for which a chat service redelivers a message, and than the day for which turns are counted.
 	recent = 48 * time.Hour
 )
 
@@ -31,14 +31,14 @@ type Retention struct {
 	Bots map[place.Service][]string
 }
 
-// prunable is true of a message m that has long ended, and that nothing waits for.
+// prunable is the SQL condition for a message m that ended long ago and that nothing waits for.
 const prunable = `m.sent_at < :before AND m.state NOT IN ('queued', 'started')
 	AND NOT EXISTS (SELECT 1 FROM steps WHERE message = m.id AND at >= :before)
 	AND NOT EXISTS (SELECT 1 FROM outbox WHERE message = m.id AND NOT sent)
 	AND NOT EXISTS (SELECT 1 FROM sayings WHERE message = m.id AND state = 'waiting')
 	AND m.id NOT IN (SELECT value FROM json_each(:needed))`
 
-// prunings are in order: a run goes before its message, and a saying after it.
+// The order of prunings matters: a run is deleted before its message, and a post after its message.
 var prunings = []struct{ table, statement string }{
 	{"runs", `DELETE FROM runs WHERE due < :before AND persona || ' ' || name || ' ' || due NOT IN (SELECT value FROM json_each(:needed))
 		AND NOT EXISTS (SELECT 1 FROM messages m WHERE m.id = runs.message AND NOT (` + prunable + `))`},
@@ -66,31 +66,41 @@ func (s *Store) Prune(ctx context.Context, now time.Time, keep Retention) error 
 	err = s.transact(ctx, now, func(t *tx) {
 		// A bot that is configured again must not catch up on messages whose keys are gone.
 		t.exec("UPDATE bots SET mark = ?1 WHERE mark < ?1", horizon)
-		// Without its answer, a spent job could look failed again.
+		// Once its answer is pruned, a finished one-shot job could look failed again.
 		t.exec("DELETE FROM jobs WHERE source = ? AND EXISTS "+runsSince+"('answered'))", cron.OneShotDone)
 	})
 	if err != nil {
 		return err
 	}
-	served, err := s.served(ctx)
+	inUse, err := s.messagesInUse(ctx)
 	if err != nil {
 		return err
 	}
-	failures, err := s.standingFailures(ctx, keep.Failures)
+	failures, err := s.currentFailures(ctx, keep.Failures)
 	if err != nil {
 		return err
 	}
-	needed, err := json.Marshal(append(append([]string{}, served...), failures...))
+	needed, err := json.Marshal(append(append([]string{}, inUse...), failures...))
+	if err != nil {
+		return err
+	}
+	args := []any{
+		sql.Named("now", now.UnixMilli()),
+		sql.Named("before", before),
+		sql.Named("recent", now.Add(-recent).UnixMilli()),
+		sql.Named("horizon", horizon),
+		sql.Named("needed", string(needed)),
+	}
 	for _, pruning := range prunings {
-		if err == nil {
-			err = s.inBatches(ctx, pruning.table, pruning.statement, sql.Named("now", now.UnixMilli()), sql.Named("before", before),
-				sql.Named("recent", now.Add(-recent).UnixMilli()), sql.Named("horizon", horizon), sql.Named("needed", string(needed)))
+		if err := s.inBatches(ctx, pruning.table, pruning.statement, args...); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// horizon is the time, at the latest limit, from before which no catch-up returns a message.
+// horizon returns the time up to which every configured bot is in sync, or limit if that is earlier.
+// No catch-up returns a message from before the horizon.
 func (s *Store) horizon(ctx context.Context, limit int64, configured map[place.Service][]string) (int64, error) {
 	for service, personas := range configured {
 		bots, err := s.Bots(ctx, service)
@@ -108,15 +118,16 @@ func (s *Store) horizon(ctx context.Context, limit int64, configured map[place.S
 
 func oneText(into *string) []any { return []any{into} }
 
-// served returns the messages on whose behalf another message, a turn or a background task is still at work.
-func (s *Store) served(ctx context.Context) ([]string, error) {
+// messagesInUse returns the ids of the messages for which another message, a turn or a background task is still at work.
+func (s *Store) messagesInUse(ctx context.Context) ([]string, error) {
 	return collect(ctx, s.db, oneText, `SELECT link.value FROM messages m, json_each(json_array(m.serves, m.chain, m.parent, m.answer_to)) link
 			WHERE m.state IN ('queued', 'started') OR m.id IN (SELECT message FROM outbox WHERE NOT sent)
 		UNION SELECT atom FROM personas, json_tree(json_remove(state, '$.last_turn')) WHERE key = 'serves'`)
 }
 
-// standingFailures names the runs, and their messages, from which a job that still exists is known to fail.
-func (s *Store) standingFailures(ctx context.Context, limit int) (names []string, err error) {
+// currentFailures returns the keys of each existing job's latest failed runs in a row, and the ids of their messages.
+// They are the evidence that the job is failing.
+func (s *Store) currentFailures(ctx context.Context, limit int) (names []string, err error) {
 	jobs, err := collect(ctx, s.db, func(r *Run) []any { return []any{&r.Persona, &r.Name} },
 		`SELECT persona, name FROM (SELECT DISTINCT persona, name FROM runs) r
 		WHERE EXISTS (SELECT 1 FROM jobs WHERE persona = r.persona AND definition ->> 'name' = r.name)
@@ -136,7 +147,7 @@ func (s *Store) standingFailures(ctx context.Context, limit int) (names []string
 	return names, err
 }
 
-// inBatches applies a statement, which ends in a condition, to one stretch of a table after another.
+// inBatches applies a statement to a table, one range of rows at a time. The statement must end in a WHERE condition.
 func (s *Store) inBatches(ctx context.Context, table, statement string, args ...any) error {
 	for after := int64(0); ctx.Err() == nil; {
 		rows, err := collect(ctx, s.db, func(row *int64) []any { return []any{row} },

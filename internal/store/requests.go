@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/persona"
 )
 
-// postRequest has a bot put a request for permission to an owner.
+// postRequest queues the posts that put a request for permission to an owner.
 func (t *tx) postRequest(name string, asked persona.Asked) {
 	to := t.addresseeOf(asked.Serves)
 	if to.Origin.Route == message.ToReport {
@@ -20,31 +20,34 @@ func (t *tx) postRequest(name string, asked persona.Asked) {
 	if to.SeesRequests() {
 		post = chat.Post{Place: to.Origin.Place(), ReplyTo: to.chatID}
 	}
-	for _, card := range asked.Request.Prompts(name) {
-		post.Text = card.Text
-		post.Buttons = card.Buttons
+	for _, prompt := range asked.Request.Prompts(name) {
+		post.Text = prompt.Text
+		post.Buttons = prompt.Buttons
 		t.enqueuePost(OutboundPost{Kind: Ask, Persona: name, Message: asked.Serves, Request: asked.Request.ID, Post: post})
 	}
 	t.step(asked.Serves, "asked for leave to use "+asked.Request.Tool+", as request "+asked.Request.ID)
 }
 
-// settle takes the buttons away from what may have been posted, and drops the rest.
+// settle closes a request in the chat. It drops the prompts that are certainly unsent, and removes the buttons from the others.
 func (t *tx) settle(settled persona.Settled) {
-	id, outcome := settled.Request.ID, settled.Decision.Outcome()
+	id := settled.Request.ID
+	outcome := settled.Decision.Outcome()
 	t.exec("UPDATE sayings SET state = ? WHERE request = ? AND state = ? AND part = 0 AND NOT unsure", Dropped, id, Pending)
-	cards, err := collect(t.ctx, t.sql, outboundFields, selectOutbound+"WHERE request = ? AND request != '' AND state IN (?, ?) ORDER BY seq", id, Pending, Posted)
+	prompts, err := collect(t.ctx, t.sql, outboundFields, selectOutbound+"WHERE request = ? AND request != '' AND state IN (?, ?) ORDER BY seq", id, Pending, Posted)
 	t.err = cmp.Or(t.err, err)
-	for i, card := range cards {
-		next := OutboundPost{Kind: Notice, Persona: card.Persona, Post: chat.Post{Place: card.Place, ReplyTo: card.ReplyTo}}
-		if len(card.Buttons) > 0 {
+	for i, prompt := range prompts {
+		next := OutboundPost{Kind: Notice, Persona: prompt.Persona, Post: chat.Post{Place: prompt.Place, ReplyTo: prompt.ReplyTo}}
+		if len(prompt.Buttons) > 0 {
 			edit := next
-			edit.Replaces, edit.Text = card.ID, card.Text+"\n\n"+message.Notice(outcome)
+			edit.Replaces = prompt.ID
+			edit.Text = prompt.Text + "\n\n" + message.Notice(outcome)
 			t.enqueuePost(edit)
 		}
-		if i == len(cards)-1 {
-			t.step(card.Message, "request "+id+": "+outcome)
-			// An edit notifies nobody.
-			if next.Text = message.Notice(card.Persona + "'s request to use " + settled.Request.Tool + " has lapsed. " + outcome); settled.Decision.Verdict == approval.TimedOut {
+		if i == len(prompts)-1 {
+			t.step(prompt.Message, "request "+id+": "+outcome)
+			// An edit notifies nobody, so a timeout also gets a post of its own.
+			if settled.Decision.Verdict == approval.TimedOut {
+				next.Text = message.Notice(prompt.Persona + "'s request to use " + settled.Request.Tool + " has lapsed. " + outcome)
 				t.enqueuePost(next)
 			}
 		}

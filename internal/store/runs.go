@@ -71,8 +71,11 @@ func (s *Store) Advance(ctx context.Context, now time.Time, job cron.Entry, runs
 			advanced = t.exec("UPDATE jobs SET next_due = ?, last_due = ?"+unchanged,
 				next.UnixMilli(), runs[len(runs)-1].Due.UnixMilli(), job.Persona, job.Name, job.Due.UnixMilli())
 		}
-		for i := 0; advanced && i < len(runs); i++ {
-			t.addRun(job.Persona, job.Job, runs[i])
+		if !advanced {
+			return
+		}
+		for _, run := range runs {
+			t.addRun(job.Persona, job.Job, run)
 		}
 	})
 }
@@ -92,9 +95,15 @@ func (t *tx) addRun(persona string, job cron.Job, run Run) {
 			scope = message.PrivateScope(job.ReportTo)
 		}
 		t.add(message.Message{
-			ID: run.Message, To: persona, From: message.Sender{Role: message.Job, Name: job.Name}, SentAt: run.Due, Scope: scope,
-			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo}, Note: string(run.Kind) + " run",
-			Cause: message.Cause{Serves: run.Message, Chain: run.Message}, Text: cron.MessageText(run.Prompt),
+			ID:     run.Message,
+			To:     persona,
+			From:   message.Sender{Role: message.Job, Name: job.Name},
+			SentAt: run.Due,
+			Scope:  scope,
+			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo},
+			Note:   string(run.Kind) + " run",
+			Cause:  message.Cause{Serves: run.Message, Chain: run.Message},
+			Text:   cron.MessageText(run.Prompt),
 		})
 	}
 	if added && job.Once() && !job.Missed && run.Kind != Manual {
@@ -117,10 +126,15 @@ func (s *Store) Runs(ctx context.Context, persona, name string, limit int) ([]Ru
 	return runs, err
 }
 
-// Results returns a job's last runs that were answered or failed, newest first. A when command
-// that has since said no works again, so its own failures are left out; it says nothing of the others.
+// Results returns a job's last runs that were answered or failed, newest first. It leaves out the failures of
+// a `when` command that has since said no, because that shows the command to work again. Other failures stay.
 func (s *Store) Results(ctx context.Context, persona, name string, limit int) ([]Run, error) {
 	return collect(ctx, s.db, runFields, selectRuns+`WHERE r.persona = ?1 AND r.name = ?2 AND result IN ('answered', 'failed')
 		AND (r.when_result != ?3 OR r.seq > (SELECT coalesce(max(seq), 0) FROM runs WHERE persona = ?1 AND name = ?2 AND when_result = ?4))
 		ORDER BY r.seq DESC LIMIT ?5`, persona, name, WhenFailed, WhenSaidNo, limit)
+}
+
+// RunsDue returns the runs that were due between two times, oldest first.
+func (s *Store) RunsDue(ctx context.Context, from, to time.Time) ([]Run, error) {
+	return collect(ctx, s.db, runFields, selectRuns+"WHERE r.due > ? AND r.due < ? ORDER BY r.seq", from.UnixMilli(), to.UnixMilli())
 }

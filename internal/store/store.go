@@ -5,8 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"encoding"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,24 +76,24 @@ func openUpgradedCopy(ctx context.Context, path string) (*Store, error) {
 	return s, nil
 }
 
-// opening is the last step in opening a database, which is given the migrations that it lacks.
-type opening func(s *Store, ctx context.Context, pending []string) error
+// finishOpen is the last step in opening a database. It is given the migrations that the database lacks.
+type finishOpen func(s *Store, ctx context.Context, pending []string) error
 
-func openReader(ctx context.Context, path string, last opening) (*Store, error) {
+func openReader(ctx context.Context, path string, finish finishOpen) (*Store, error) {
 	if err := checkSize(path); err != nil {
 		return nil, err
 	}
-	// Even a reader makes a log, so a database without one is inspected first.
-	// If one has appeared since, a watchdog was writing under the inspection.
-	if !hasLog(path) {
-		if err := inspect(ctx, path); err != nil && !hasLog(path) {
+	// Even a reader creates a write-ahead log, so a database without one is inspected first.
+	// If a log has appeared since, a watchdog was writing during the inspection, whose error then means nothing.
+	if !hasWAL(path) {
+		if err := inspect(ctx, path); err != nil && !hasWAL(path) {
 			return nil, err
 		}
 	}
-	return open(ctx, path, "&mode=ro", last)
+	return open(ctx, path, "&mode=ro", finish)
 }
 
-func open(ctx context.Context, path, options string, last opening) (*Store, error) {
+func open(ctx context.Context, path, options string, finish finishOpen) (*Store, error) {
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(5000)"+options)
 	if err != nil {
 		return nil, err
@@ -104,7 +102,7 @@ func open(ctx context.Context, path, options string, last opening) (*Store, erro
 	s := &Store{db: db}
 	pending, err := s.pendingMigrations(ctx)
 	if err == nil {
-		err = last(s, ctx, pending)
+		err = finish(s, ctx, pending)
 	}
 	if err != nil {
 		_ = db.Close()
@@ -159,106 +157,3 @@ func (s *Store) migrate(ctx context.Context, pending []string) error {
 	}
 	return nil
 }
-
-// tx is a transaction that keeps its first error and does nothing after it.
-type tx struct {
-	ctx context.Context
-	sql *sql.Tx
-	now int64
-	err error
-
-	change    Change
-	committed func() // if set, it is called after the commit and before the change is announced
-}
-
-func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) error {
-	ctx = context.WithoutCancel(ctx) // a caller that has gone must not leave the result in doubt
-	begun, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return explain(err)
-	}
-	t := tx{ctx: ctx, sql: begun, now: now.UnixMilli()}
-	if work(&t); t.err != nil {
-		_ = begun.Rollback() // the first error says more
-		return explain(t.err)
-	}
-	err = begun.Commit()
-	s.commits.Add(1) // a commit that reports an error may have been written all the same
-	if err != nil {
-		return explain(err)
-	}
-	if t.committed != nil {
-		t.committed()
-	}
-	s.announce(t.change)
-	return nil
-}
-
-// exec reports whether the statement changed a row.
-func (t *tx) exec(query string, args ...any) bool {
-	if t.err != nil {
-		return false
-	}
-	var result sql.Result
-	if result, t.err = t.sql.ExecContext(t.ctx, query, args...); t.err != nil {
-		return false
-	}
-	changed, _ := result.RowsAffected()
-	return changed > 0
-}
-
-// querier is the database, or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// collect scans each row of a query into the fields of a new T.
-func collect[T any](ctx context.Context, from querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := from.QueryContext(context.WithoutCancel(ctx), query, args...)
-	if err != nil {
-		return nil, explain(err)
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var item T
-		if err := rows.Scan(fields(&item)...); err != nil {
-			return nil, err
-		}
-		all = append(all, item)
-	}
-	return all, explain(rows.Err())
-}
-
-// millis scans a stored time, where 0 is none.
-type millis struct{ into *time.Time }
-
-func (m millis) Scan(value any) error {
-	count, ok := value.(int64)
-	if !ok {
-		return fmt.Errorf("a time is stored as %T", value)
-	}
-	if count != 0 {
-		*m.into = time.UnixMilli(count)
-	}
-	return nil
-}
-
-// micros scans a time that must keep a chat's own precision.
-type micros struct{ into *time.Time }
-
-func (m micros) Scan(value any) error {
-	count, _ := value.(int64)
-	*m.into = time.UnixMicro(count)
-	return nil
-}
-
-// textual scans a value that is stored as its own text.
-type textual struct{ into encoding.TextUnmarshaler }
-
-func (t textual) Scan(value any) error { return t.into.UnmarshalText(fmt.Append(nil, value)) }
-
-// document scans a value that is stored as JSON.
-type document[T any] struct{ into *T }
-
-func (d document[T]) Scan(value any) error { return json.Unmarshal(fmt.Append(nil, value), d.into) }

@@ -8,21 +8,21 @@ import (
 	"pantheon/internal/agent"
 )
 
-// TranscriptCursor is how far a transcript has been counted, and its last reply.
+// TranscriptCursor says how far a transcript's tokens have been counted, and what its last reply used.
 type TranscriptCursor struct {
 	agent.Bookmark
 	Last agent.Usage
 }
 
-// TranscriptCursor returns a transcript's. It is zero for a new one.
+// TranscriptCursor returns the cursor of the transcript at path. It is zero for a new transcript.
 func (s *Store) TranscriptCursor(ctx context.Context, path string) (TranscriptCursor, error) {
-	readings, err := collect(ctx, s.db, func(r *TranscriptCursor) []any { return []any{&r.Offset, &r.Reply, &r.Last.Tokens, &r.Last.Window} },
+	cursors, err := collect(ctx, s.db, func(c *TranscriptCursor) []any { return []any{&c.Offset, &c.Reply, &c.Last.Tokens, &c.Last.Window} },
 		"SELECT position, reply, tokens, room FROM transcripts WHERE path = ?", path)
-	return cmp.Or(readings...), err
+	return cmp.Or(cursors...), err
 }
 
-// Count adds replies to their days in a zone, and moves the transcript's reading on.
-func (s *Store) Count(ctx context.Context, persona, path string, reading TranscriptCursor, replies []agent.Usage, zone *time.Location) error {
+// Count adds the tokens of each reply to the total for its day in zone, and stores the transcript's new cursor.
+func (s *Store) Count(ctx context.Context, persona, path string, cursor TranscriptCursor, replies []agent.Usage, zone *time.Location) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		days := map[string]int{}
 		for _, reply := range replies {
@@ -31,7 +31,7 @@ func (s *Store) Count(ctx context.Context, persona, path string, reading Transcr
 		for day, tokens := range days {
 			t.exec("INSERT INTO usage (persona, day, tokens) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens", persona, day, tokens)
 		}
-		t.exec("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", path, reading.Offset, reading.Reply, reading.Last.Tokens, reading.Last.Window)
+		t.exec("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", path, cursor.Offset, cursor.Reply, cursor.Last.Tokens, cursor.Last.Window)
 	})
 }
 

@@ -29,10 +29,10 @@ var syntaxes = map[Service]syntax{
 // Title is the service's name in a sentence.
 func (s Service) Title() string { return strings.ToUpper(string(s[:1])) + string(s[1:]) }
 
-// IsUser reports whether id has the form of a user's.
+// IsUser reports whether id has the form of a user id on this service.
 func (s Service) IsUser(id string) bool { return syntaxes[s].user.MatchString(id) }
 
-// IsChannel reports whether id has the form of a channel's.
+// IsChannel reports whether id has the form of a channel id on this service.
 func (s Service) IsChannel(id string) bool { return syntaxes[s].channel.MatchString(id) }
 
 // Place is a channel, or a thread in one. A user's id as the channel means that user's direct messages.
@@ -65,7 +65,7 @@ func CheckReportTo(text string) error {
 // WithoutThread returns the channel that the place is in.
 func (p Place) WithoutThread() Place { return Place{Service: p.Service, Channel: p.Channel} }
 
-// String is what Parse reads. The zero Place is empty.
+// String returns the form that Parse reads, or "" for the zero Place.
 func (p Place) String() string {
 	if p.Service == "" {
 		return ""
@@ -73,7 +73,7 @@ func (p Place) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s:%s/%s", p.Service, p.Channel, p.Thread), "/")
 }
 
-// MarshalText is String.
+// MarshalText returns the same text as String.
 func (p Place) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // UnmarshalText reads what String wrote. It checks no id, since a service may have given it.
