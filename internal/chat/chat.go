@@ -16,48 +16,49 @@ import (
 // Bot is one persona's account on one service. It is safe for concurrent use,
 // and none of its errors holds a token.
 type Bot interface {
-	// Identify checks the token, and must succeed before Listen, Missed, Post or Show.
+	// Identify checks the token, and must succeed before Listen, Missed, Post or SetReaction.
 	Identify(ctx context.Context) (Identity, error)
-	// Probe checks that Listen could work, without taking anything from one that does.
+	// Probe checks that Listen could work, without taking messages from a connection that is listening.
 	Probe(ctx context.Context) error
-	// Listen holds one connection until it ends. A message is acknowledged only after Hear has returned nil.
+	// Listen holds one connection until it ends. A message is acknowledged only after Receive has returned nil.
 	Listen(ctx context.Context, listener Listener) error
-	// Missed hands over what was said after since and might not come through
-	// Listen. It looks into the given threads, however long ago they began.
-	Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(Inbound) error) error
+	// Missed calls receive for each message that was written after since and might not come through
+	// Listen. It also reads the given threads, however long ago they began.
+	Missed(ctx context.Context, since time.Time, threads []place.Place, receive func(Inbound) error) error
 	// History returns what was said in a thread after since, oldest first, or errors.ErrUnsupported.
 	History(ctx context.Context, thread place.Place, since time.Time) ([]Inbound, error)
 
-	// Read puts a message into plain words. Where a name cannot be had, it leaves the id.
-	Read(ctx context.Context, heard Inbound) PlainText
-	// Locate says where a message was said.
-	Locate(ctx context.Context, heard Inbound) Location
-	// Fetch downloads a file that this bot has heard of.
+	// Read converts a message to plain text. Where a name cannot be looked up, it leaves the id.
+	Read(ctx context.Context, inbound Inbound) PlainText
+	// Locate returns the name, link and visibility of the place where a message was written.
+	Locate(ctx context.Context, inbound Inbound) Location
+	// Fetch downloads a file from a message that this bot has received.
 	Fetch(ctx context.Context, file File, into io.Writer) error
 
 	// Post sends one part of a post.
 	Post(ctx context.Context, post Post) (Posted, error)
-	// SetReaction replaces a message's sign. If the sign lapses, it says when to show it again.
+	// SetReaction replaces a message's reaction. If the reaction lapses, it returns how soon to set it again.
 	SetReaction(ctx context.Context, at place.Place, id string, from, to Reaction) (time.Duration, error)
 }
 
-// Listener takes what a connection brings.
+// Listener receives the events of one connection.
 type Listener interface {
-	// Connected is called once. rivals is true if another program is connected as the same bot.
-	Connected(rivals bool)
+	// Connected is called once. otherConnections is true if another program is connected as the same bot.
+	Connected(otherConnections bool)
 	Receive(Inbound) error
 }
 
 // Identity is who a bot is.
 type Identity struct {
 	User string
-	// Handle is how Heard.Mentions names it, and Name is how people do.
+	// Handle is how Inbound.Mentions names it, and Name is how people do.
 	Handle, Name string
 	// Fault is set if a mistake in its set-up leaves it only partly working.
 	Fault SetupFault
 }
 
-// SetupFault is a mistake in a bot's set-up. Problem goes on from "The bot", and Remedy is a whole sentence.
+// SetupFault is a mistake in a bot's set-up. Problem continues a sentence that begins "The bot", and Remedy is a
+// whole sentence.
 type SetupFault struct{ Problem, Remedy string }
 
 func (f SetupFault) String() string { return f.Problem + ". " + strings.TrimSuffix(f.Remedy, ".") }
@@ -75,13 +76,13 @@ type Inbound struct {
 	User    string    `json:"user"`
 	FromBot bool      `json:"from_bot,omitempty"`
 	Direct  bool      `json:"direct,omitempty"`
-	// Follows is true if what was said in Place before is its context.
+	// Follows is true if the earlier messages in Place are its context.
 	Follows bool `json:"follows,omitempty"`
 	// Starter is the user who began the thread, if the service tells.
 	Starter string `json:"starter,omitempty"`
 	// Quoted is the message that it replies to, where Place does not show that.
 	Quoted *Inbound `json:"quoted,omitempty"`
-	// Button is the value of the one that was pressed, if that is what was heard. ID is then the post's.
+	// Button is set for a button press, to the button's value. ID is then that of the post with the button.
 	Button string `json:"button,omitempty"`
 	// Album is shared by messages that a person sent as one.
 	Album    string   `json:"album,omitempty"`
@@ -93,7 +94,7 @@ type Inbound struct {
 	ChannelName string `json:"channel_name,omitempty"`
 }
 
-// File is an attachment. Its size is as claimed.
+// File is an attachment. Size is what the service claims, and is not checked.
 type File struct {
 	Ref   string `json:"ref"`
 	Name  string `json:"name"`
@@ -102,7 +103,7 @@ type File struct {
 	Voice bool   `json:"voice,omitempty"`
 }
 
-// PlainText is a message in plain words.
+// PlainText is a message without the service's own markup.
 type PlainText struct {
 	Speaker, Text string
 	// Rest is Text without the mention that it begins with, if it does.
@@ -116,7 +117,7 @@ type Location struct {
 	Public bool
 }
 
-// Post is Markdown, a file, or the one and then the other. The bot splits it into parts, the same way each time.
+// Post is Markdown text, a file, or text followed by a file. The bot splits it into parts, the same way each time.
 type Post struct {
 	ID      string
 	Place   place.Place
@@ -143,7 +144,7 @@ type Posted struct {
 // Reaction shows a person how far their message has come.
 type Reaction string
 
-// The signs. Quiet is Done for a message that got no reply.
+// The reactions. Quiet is Done for a message that got no reply.
 const (
 	NoReaction Reaction = ""
 	Queued     Reaction = "queued"
@@ -153,8 +154,8 @@ const (
 	Failed     Reaction = "failed"
 )
 
-// Final reports whether no other sign follows.
-func (s Reaction) Final() bool { return s == Done || s == Quiet || s == Failed }
+// Final reports whether no other reaction follows.
+func (r Reaction) Final() bool { return r == Done || r == Quiet || r == Failed }
 
 // Status is the state of a persona's bot, as `pantheon status` gives it.
 type Status struct {
@@ -165,10 +166,10 @@ type Status struct {
 	Note string `json:"note,omitempty"`
 }
 
-// State is whether a bot hears.
+// State is whether a bot receives messages.
 type State string
 
-// The states. With SendOnly, the agent's own plugin does the hearing.
+// The states. With SendOnly, the agent's own plugin receives the messages.
 const (
 	Connected    State = "connected"
 	Disconnected State = "disconnected"

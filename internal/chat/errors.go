@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// ErrorKind says what to do about a Trouble.
+// ErrorKind says what to do about an Error.
 type ErrorKind int
 
-// The kinds of trouble.
+// The kinds of error.
 const (
 	MaybeSent    ErrorKind = iota // it may have taken effect
 	Retryable                     // it took no effect, and may work later
 	Refused                       // it will never work
-	Unauthorised                  // nothing works until a person mends the bot's set-up
+	Unauthorised                  // nothing works until a person fixes the bot's set-up
 	Conflict                      // another program takes the bot's messages
 )
 
@@ -28,25 +28,26 @@ type Error struct {
 	Wait time.Duration
 }
 
-func (t *Error) Error() string { return t.Text }
+func (e *Error) Error() string { return e.Text }
 
-// ErrorOf sorts an error that no service has explained, and takes the tokens out of its text.
+// ErrorOf returns the *Error in err's chain. If there is none it makes one, with the tokens taken out of its text:
+// Retryable if no connection was made, and otherwise MaybeSent.
 func ErrorOf(err error, tokens ...string) *Error {
-	if trouble, ok := errors.AsType[*Error](err); ok {
-		return trouble
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
 	}
 	const maxText = 300 // a proxy's error page can be long
-	trouble := &Error{Text: err.Error()}
+	failure := &Error{Text: err.Error()}
 	for _, token := range tokens {
 		if token != "" {
-			trouble.Text = strings.ReplaceAll(trouble.Text, token, "***")
+			failure.Text = strings.ReplaceAll(failure.Text, token, "***")
 		}
 	}
-	trouble.Text = strings.ToValidUTF8(trouble.Text[:min(len(trouble.Text), maxText)], "")
-	if failed, ok := errors.AsType[*net.OpError](err); ok && (failed.Op == "dial" || failed.Op == "proxyconnect") {
-		trouble.Kind = Retryable
+	failure.Text = strings.ToValidUTF8(failure.Text[:min(len(failure.Text), maxText)], "")
+	if netErr, ok := errors.AsType[*net.OpError](err); ok && (netErr.Op == "dial" || netErr.Op == "proxyconnect") {
+		failure.Kind = Retryable
 	}
-	return trouble
+	return failure
 }
 
 // The time that one call may take.

@@ -10,7 +10,6 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
-	"pantheon/internal/warning"
 )
 
 // OwnersPlace returns the direct messages of the first owner on the first of services that the persona is on.
@@ -20,34 +19,38 @@ func (s *Switchboard) OwnersPlace(ctx context.Context, p config.Persona, service
 		if err != nil {
 			return place.Place{}, err
 		}
-		if owner := cmp.Or(cmp.Or(known.owners...), bot.Contact); owner != "" && !bot.Absent() && slices.Contains(services, bot.Service) {
+		owner := cmp.Or(cmp.Or(known.owners...), bot.Contact)
+		if owner != "" && !bot.Absent() && slices.Contains(services, bot.Service) {
 			return place.Place{Service: bot.Service, Channel: owner}, nil
 		}
 	}
 	return place.Place{}, nil
 }
 
-// assignPosts finds a place for what is meant for an owner. What no bot can post is dropped, and stays in the history.
+// assignPosts finds a bot and a place for each post that is meant for an owner and has none. A post that no bot
+// can send is dropped, and stays in the history.
 func (s *Switchboard) assignPosts(ctx context.Context) error {
-	heads, err := s.Store.PendingPosts(ctx)
-	for _, saying := range heads {
-		p, _ := s.config.Load().Persona(saying.Persona) // one that is gone has no bot
-		bot, _ := p.Bot(saying.Place.Service)
-		forOwner := saying.Kind == store.Report || saying.Kind == store.Ask || saying.Place.Service == ""
-		if !forOwner || !bot.Absent() || s.connOf(saying.Persona, saying.Place.Service) != nil {
+	pending, err := s.Store.PendingPosts(ctx)
+	for _, post := range pending {
+		p, _ := s.config.Load().Persona(post.Persona) // a removed persona gives the zero value, which has no bot
+		bot, _ := p.Bot(post.Place.Service)
+		forOwner := post.Kind == store.Report || post.Kind == store.Ask || post.Place.Service == ""
+		if !forOwner || !bot.Absent() || s.connOf(post.Persona, post.Place.Service) != nil {
 			continue
 		}
-		if saying.Place.Service != "" {
-			saying.Reason = fmt.Sprintf("%s has no %s bot", saying.Persona, saying.Place.Service.Title())
-			s.Log.Warn("a post stays in the history", "persona", saying.Persona, "why", saying.Reason)
-		} else if err = s.chooseBot(ctx, &saying); err != nil {
-			return err
-		}
-		if saying.Reason != "" || saying.Place.Service == "" {
-			saying.State = store.Dropped
-			err = s.Store.EndPost(ctx, time.Now(), saying, store.PostResult{})
+		if post.Place.Service != "" {
+			post.Reason = fmt.Sprintf("%s has no %s bot", post.Persona, post.Place.Service.Title())
+			s.Log.Warn("a post stays in the history", "persona", post.Persona, "why", post.Reason)
 		} else {
-			err = s.Store.Progress(ctx, time.Now(), saying, place.Place{})
+			err = s.chooseBot(ctx, &post)
+			if err != nil {
+				return err
+			}
+		}
+		if post.Reason != "" || post.Place.Service == "" {
+			err = s.dropPost(ctx, post)
+		} else {
+			err = s.Store.Progress(ctx, time.Now(), post, place.Place{})
 		}
 		if err != nil {
 			return err
@@ -56,24 +59,32 @@ func (s *Switchboard) assignPosts(ctx context.Context) error {
 	return err
 }
 
-// chooseBot keeps a job's answer with its own persona. Pantheon's words go by any bot, and by one that works if there is one.
-func (s *Switchboard) chooseBot(ctx context.Context, saying *store.OutboundPost) (err error) {
+// chooseBot sets the place of a post for an owner, and the persona whose bot sends it. A job's report goes only by
+// its own persona's bot. Pantheon's own posts go by any bot, and by a healthy one if there is one.
+func (s *Switchboard) chooseBot(ctx context.Context, post *store.OutboundPost) (err error) {
 	current := s.config.Load()
-	own, _ := current.Persona(saying.Persona)
-	if saying.Kind == store.Report {
-		saying.Place, err = s.OwnersPlace(ctx, own, place.Services...)
+	own, _ := current.Persona(post.Persona)
+	if post.Kind == store.Report {
+		post.Place, err = s.OwnersPlace(ctx, own, place.Services...)
 		return err
 	}
-	for _, choosy := range []bool{true, false} {
+	for _, healthyOnly := range []bool{true, false} {
 		for _, p := range append([]config.Persona{own}, current.Personas...) {
 			for _, bot := range p.Bots {
-				l := s.connOf(p.Name, bot.Service)
-				// Nobody would hear a button on a bot that the watchdog does not listen to.
-				if l == nil || bot.SendOnly && saying.Kind == store.Ask || choosy && (l.warns(warning.BadToken) || l.warns(warning.Unreachable) || l.warns(warning.CannotPost)) {
+				conn := s.connOf(p.Name, bot.Service)
+				if conn == nil {
 					continue
 				}
-				if saying.Place, err = s.OwnersPlace(ctx, p, bot.Service); err != nil || saying.Place.Service != "" {
-					saying.Persona = p.Name
+				// Nobody would hear a button on a bot that the watchdog does not listen to.
+				if bot.SendOnly && post.Kind == store.Ask {
+					continue
+				}
+				if healthyOnly && conn.unhealthy() {
+					continue
+				}
+				post.Place, err = s.OwnersPlace(ctx, p, bot.Service)
+				if err != nil || post.Place.Service != "" {
+					post.Persona = p.Name
 					return err
 				}
 			}

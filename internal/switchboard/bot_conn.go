@@ -20,16 +20,17 @@ const (
 	failuresBeforeWarning = 2
 	// sleepGap is how far the wall clock may jump before the machine is taken to have slept.
 	sleepGap = 10 * time.Second
-	// markMargin covers a clock that differs from the service's.
-	markMargin = 5 * time.Minute
-	// Besides recent threads, a catch-up looks into so many older ones.
-	activeThreads, activeFor = 50, 30 * 24 * time.Hour
+	// syncMargin is how far each catch-up overlaps the last, in case this clock differs from the service's.
+	syncMargin = 5 * time.Minute
+	// Besides recent threads, a catch-up reads up to activeThreads older ones that were in use within activeFor.
+	activeThreads = 50
+	activeFor     = 30 * 24 * time.Hour
 )
 
 // errRenew ends a connection that is to be made again at once.
 var errRenew = errors.New("the connection is being renewed")
 
-// botConn is one bot, with a goroutine each for its connection, its posts and its signs.
+// botConn is one bot, with a goroutine each for its connection, its posts and its reactions.
 type botConn struct {
 	account
 	sb                 *Switchboard
@@ -39,8 +40,8 @@ type botConn struct {
 	posts, reactions   wakeup
 	identified         chan struct{}
 	disconnect, stop   func()
-	retired            bool // belongs to the switchboard's goroutine
-	metOtherConnection bool // the last connection met another; belongs to the line's
+	retired            bool // the persona was removed; only Run's goroutine uses this
+	metOtherConnection bool // the last connection met another; only keepConnected's goroutine uses this
 
 	mu        sync.Mutex // guards the rest
 	identity  chat.Identity
@@ -49,141 +50,170 @@ type botConn struct {
 	warnings  warning.List
 }
 
+// startConn starts a bot's goroutines. Posting and reacting wait until the bot has been identified.
 func (s *Switchboard) startConn(ctx context.Context, key account, settings config.Bot) *botConn {
-	l := &botConn{
-		account: key, sb: s, settings: settings, bot: s.Open(settings), log: s.Log.With("persona", key.persona, "chat", key.service),
-		posts: newWakeup(), reactions: newWakeup(), identified: make(chan struct{}), settleBy: time.Now().Add(s.Timing.Settle),
+	conn := &botConn{
+		account:    key,
+		sb:         s,
+		settings:   settings,
+		bot:        s.Open(settings),
+		log:        s.Log.With("persona", key.persona, "chat", key.service),
+		posts:      newWakeup(),
+		reactions:  newWakeup(),
+		identified: make(chan struct{}),
+		settleBy:   time.Now().Add(s.Timing.Settle),
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	listening, hangUp := context.WithCancel(ctx)
+	listening, stopListening := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { l.keepConnected(listening) })
-	for _, work := range []func(context.Context){l.keepPosting, l.keepReacting} {
+	running.Go(func() { conn.keepConnected(listening) })
+	for _, work := range []func(context.Context){conn.keepPosting, conn.keepReacting} {
 		running.Go(func() {
 			select {
-			case <-l.identified:
+			case <-conn.identified:
 				work(ctx)
 			case <-ctx.Done():
 			}
 		})
 	}
-	l.disconnect, l.stop = hangUp, func() { cancel(); running.Wait() }
+	conn.disconnect = stopListening
+	conn.stop = func() {
+		cancel()
+		running.Wait()
+	}
 	s.running.Go(running.Wait)
-	return l
+	return conn
 }
 
-func (l *botConn) retire() {
-	l.retired = true
-	l.disconnect()
+// retire stops a removed persona's bot from listening. It can still post.
+func (conn *botConn) retire() {
+	conn.retired = true
+	conn.disconnect()
 }
 
-// warn raises one of the bot's warnings. The problem goes on from "pm's Slack bot".
-func (l *botConn) warn(trouble warning.BotTrouble, problem, remedy string) {
-	problem = fmt.Sprintf("%s's %s bot %s.", l.persona, l.service.Title(), strings.TrimSuffix(problem, "."))
-	l.setWarning(warning.New(trouble.On(l.service), problem, remedy))
+// warn raises one of the bot's warnings. problem continues a sentence that begins like "pm's Slack bot".
+func (conn *botConn) warn(kind warning.BotTrouble, problem, remedy string) {
+	problem = fmt.Sprintf("%s's %s bot %s.", conn.persona, conn.service.Title(), strings.TrimSuffix(problem, "."))
+	conn.setWarning(warning.New(kind.On(conn.service), problem, remedy))
 }
 
-func (l *botConn) clearWarning(trouble warning.BotTrouble) {
-	l.setWarning(warning.Absent(trouble.On(l.service)))
+func (conn *botConn) clearWarning(kind warning.BotTrouble) {
+	conn.setWarning(warning.Absent(kind.On(conn.service)))
 }
 
-func (l *botConn) setWarning(next warning.Warning) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.warnings.Set(l.log, l.sb.Now(), next)
+func (conn *botConn) setWarning(next warning.Warning) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.warnings.Set(conn.log, conn.sb.Now(), next)
 }
 
-func (l *botConn) warns(trouble warning.BotTrouble) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.warnings.Has(trouble.On(l.service))
+func (conn *botConn) warns(kind warning.BotTrouble) bool {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	return conn.warnings.Has(kind.On(conn.service))
 }
 
-func (l *botConn) setupHint() string {
-	return fmt.Sprintf("`pantheon %s setup %s` checks and stores its tokens", l.service, l.persona)
+// unhealthy reports whether a warning suggests that a post by this bot would not arrive.
+func (conn *botConn) unhealthy() bool {
+	return conn.warns(warning.BadToken) || conn.warns(warning.Unreachable) || conn.warns(warning.CannotPost)
 }
 
-// settle says for how long new messages wait for those that this bot may have missed.
-func (l *botConn) settle(within time.Duration) {
-	l.mu.Lock()
-	l.settleBy = time.Now().Add(within)
-	l.mu.Unlock()
-	l.sb.wake.notify()
+func (conn *botConn) setupHint() string {
+	return fmt.Sprintf("`pantheon %s setup %s` checks and stores its tokens", conn.service, conn.persona)
 }
 
-func (l *botConn) keepConnected(ctx context.Context) {
-	timing := l.sb.Timing
-	for failures := 0; ; {
+// settle sets how much longer new messages wait for the older ones that this bot may have missed.
+func (conn *botConn) settle(within time.Duration) {
+	conn.mu.Lock()
+	conn.settleBy = time.Now().Add(within)
+	conn.mu.Unlock()
+	conn.sb.wake.notify()
+}
+
+// keepConnected connects the bot, and connects it again with backoff, until ctx ends. A send-only bot is only
+// identified.
+func (conn *botConn) keepConnected(ctx context.Context) {
+	timing := conn.sb.Timing
+	failures := 0
+	for {
 		began := time.Now()
-		err := l.identify(ctx)
-		if err == nil && l.settings.SendOnly {
-			l.clearWarning(warning.Unreachable)
-			l.clearWarning(warning.BadToken)
-			l.settle(0)
+		err := conn.identify(ctx)
+		if err == nil && conn.settings.SendOnly {
+			conn.clearWarning(warning.Unreachable)
+			conn.clearWarning(warning.BadToken)
+			conn.settle(0)
 			return
 		}
 		if err == nil {
-			err = l.listen(ctx)
+			err = conn.listen(ctx)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if time.Since(began) >= timing.Steady && l.wasConnected() || errors.Is(err, errRenew) {
+		wasSteady := time.Since(began) >= timing.Steady && conn.wasConnected()
+		if wasSteady || errors.Is(err, errRenew) {
 			failures = 0
 		}
-		l.setConnected(false)
+		conn.setConnected(false)
 		if errors.Is(err, errRenew) {
 			continue
 		}
 		failures++
-		trouble := chat.ErrorOf(err)
-		switch {
-		case trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused:
-			l.warn(warning.BadToken, "cannot connect: "+trouble.Error(), l.setupHint()+".")
-		case trouble.Kind == chat.Conflict:
-			l.warn(warning.Conflict, "hears nothing: "+trouble.Text, "")
-		case failures > failuresBeforeWarning:
-			l.warn(warning.Unreachable, fmt.Sprintf("cannot connect (%s)", trouble), "It keeps trying, and then fetches what it missed; check the network.")
-		default:
-			l.log.Info("the connection ended", "why", trouble)
-		}
-		l.settle(0)
-		if !pause(ctx, timing.backoff(failures, trouble)) {
+		failure := chat.ErrorOf(err)
+		conn.reportDisconnect(failure, failures)
+		conn.settle(0)
+		if !pause(ctx, timing.backoff(failures, failure)) {
 			return
 		}
 	}
 }
 
-func (l *botConn) wasConnected() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.connected
+// reportDisconnect warns of a failure that needs a person or that keeps happening, and only logs any other.
+func (conn *botConn) reportDisconnect(failure *chat.Error, failures int) {
+	switch {
+	case failure.Kind == chat.Unauthorised || failure.Kind == chat.Refused:
+		conn.warn(warning.BadToken, "cannot connect: "+failure.Error(), conn.setupHint()+".")
+	case failure.Kind == chat.Conflict:
+		conn.warn(warning.Conflict, "hears nothing: "+failure.Text, "")
+	case failures > failuresBeforeWarning:
+		conn.warn(warning.Unreachable, fmt.Sprintf("cannot connect (%s)", failure), "It keeps trying, and then fetches what it missed; check the network.")
+	default:
+		conn.log.Info("the connection ended", "why", failure)
+	}
 }
 
-func (l *botConn) setConnected(connected bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.connected = connected
+func (conn *botConn) wasConnected() bool {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	return conn.connected
 }
 
-func (l *botConn) identify(ctx context.Context) error {
-	identity, err := l.bot.Identify(ctx)
+func (conn *botConn) setConnected(connected bool) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.connected = connected
+}
+
+// identify asks the service who the bot is, and stores the answer. Its first success lets posting and reacting begin.
+func (conn *botConn) identify(ctx context.Context) error {
+	identity, err := conn.bot.Identify(ctx)
 	if err != nil {
 		return err
 	}
-	if err := l.sb.Store.PutBot(ctx, l.service, store.Bot{Persona: l.persona, User: identity.User, Handle: identity.Handle, SyncedUntil: time.Now()}); err != nil {
+	bot := store.Bot{Persona: conn.persona, User: identity.User, Handle: identity.Handle, SyncedUntil: time.Now()}
+	if err := conn.sb.Store.PutBot(ctx, conn.service, bot); err != nil {
 		return err
 	}
 	if identity.Fault.Problem != "" {
-		l.warn(warning.BadSetup, identity.Fault.Problem, identity.Fault.Remedy)
+		conn.warn(warning.BadSetup, identity.Fault.Problem, identity.Fault.Remedy)
 	} else {
-		l.clearWarning(warning.BadSetup)
+		conn.clearWarning(warning.BadSetup)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.identity.User == "" {
-		close(l.identified)
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	if conn.identity.User == "" {
+		close(conn.identified)
 	}
-	l.identity = identity
+	conn.identity = identity
 	return nil
 }

@@ -11,22 +11,26 @@ import (
 	"pantheon/internal/switchboard/route"
 )
 
-func (in *ingestion) choose(ctx context.Context, reading chat.PlainText) (route.Choice, error) {
-	choice, reachable, err := in.applyRules(ctx, reading)
+// choose decides who answers the message. It asks the router if the rules leave that open.
+func (in *ingestion) choose(ctx context.Context, plain chat.PlainText) (route.Choice, error) {
+	choice, reachable, err := in.applyRules(ctx, plain)
 	if choice.Rule == route.Router && len(reachable) > 0 {
 		choice.To = []string{in.askRouter(ctx, in.config.Chats[in.service].DefaultPersona, reachable, choice.Text)}
 	}
 	return choice, err
 }
 
-// applyRules also returns the personas that the router may choose from.
-func (in *ingestion) applyRules(ctx context.Context, reading chat.PlainText) (route.Choice, []config.Persona, error) {
+// applyRules applies the routing rules, and sets in.owned. It also returns the personas that the router may choose
+// from.
+func (in *ingestion) applyRules(ctx context.Context, plain chat.PlainText) (route.Choice, []config.Persona, error) {
 	settings := in.config.Chats[in.service]
 	owner, err := in.sb.Store.ThreadOwner(ctx, in.Place)
 	in.owned = owner != ""
 	m := route.Message{
-		Text: reading.Text, Mentions: in.Mentions, ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
-		Routed: slices.Contains(settings.RoutedChannels, in.Place.Channel),
+		Text:        plain.Text,
+		Mentions:    in.Mentions,
+		ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
+		Routed:      slices.Contains(settings.RoutedChannels, in.Place.Channel),
 	}
 	if in.Direct {
 		m.DirectTo = in.By
@@ -34,27 +38,45 @@ func (in *ingestion) applyRules(ctx context.Context, reading chat.PlainText) (ro
 		// A reply to a persona's post addresses it, whoever owned the thread.
 		m.ThreadOwner = cmp.Or(in.personaOf(in.Quoted.User), m.ThreadOwner)
 	}
-	var personas []route.Persona
-	var reachable []config.Persona
-	for _, p := range in.config.Personas {
-		known := route.Persona{Name: p.Name, DisplayName: p.DisplayName, Overhears: slices.Contains(p.AutoChannels, in.Place.WithoutThread())}
-		i := slices.IndexFunc(in.bots, func(bot store.Bot) bool { return bot.Persona == p.Name })
-		// A persona on its agent's own plugin gets its messages from there.
-		if bot, has := p.Bot(in.service); has && !bot.SendOnly && i >= 0 {
-			known.Handle, reachable = in.bots[i].Handle, append(reachable, p)
-		}
-		personas = append(personas, known)
-	}
-
+	personas, reachable := in.candidates()
 	choice := route.Choose(m, personas)
-	if choice.Rule == route.Mention && len(slices.Compact(slices.Clone(in.Mentions))) == 1 && (reading.Rest != "" || len(in.Files) > 0) {
-		choice.Text = reading.Rest
+	if choice.Rule == route.Mention && in.canDropMention(plain) {
+		choice.Text = plain.Rest
 	}
 	return choice, reachable, err
 }
 
+// candidates returns every persona as the routing rules see it, and those whose bots listen on this service.
+func (in *ingestion) candidates() (personas []route.Persona, reachable []config.Persona) {
+	for _, p := range in.config.Personas {
+		known := route.Persona{
+			Name:        p.Name,
+			DisplayName: p.DisplayName,
+			Overhears:   slices.Contains(p.AutoChannels, in.Place.WithoutThread()),
+		}
+		i := slices.IndexFunc(in.bots, func(bot store.Bot) bool { return bot.Persona == p.Name })
+		// A persona on its agent's own plugin gets its messages from there.
+		if bot, has := p.Bot(in.service); has && !bot.SendOnly && i >= 0 {
+			known.Handle = in.bots[i].Handle
+			reachable = append(reachable, p)
+		}
+		personas = append(personas, known)
+	}
+	return personas, reachable
+}
+
+// canDropMention reports whether the message mentions only one user, and has some content without that mention.
+func (in *ingestion) canDropMention(plain chat.PlainText) bool {
+	mentionsOne := len(slices.Compact(slices.Clone(in.Mentions))) == 1
+	return mentionsOne && (plain.Rest != "" || len(in.Files) > 0)
+}
+
+// askRouter returns the router's choice. It falls back on the preferred persona, or else on the first.
 func (in *ingestion) askRouter(ctx context.Context, preferred string, among []config.Persona, text string) string {
-	fallback := among[max(slices.IndexFunc(among, func(p config.Persona) bool { return p.Name == preferred }), 0)]
+	fallback := among[0]
+	if i := slices.IndexFunc(among, func(p config.Persona) bool { return p.Name == preferred }); i >= 0 {
+		fallback = among[i]
+	}
 	if len(among) == 1 || text == "" {
 		return fallback.Name
 	}

@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/store"
 )
 
-// inFlight is a message that a goroutine is working on, or that is next to be.
+// inFlight is a message that a goroutine is ingesting, or that is next in line for that.
 type inFlight struct {
 	store.Inbound
 	since time.Time
@@ -19,53 +19,69 @@ func sameChannel(a, b store.Inbound) bool {
 	return a.Place.WithoutThread() == b.Place.WithoutThread() && (!a.Direct || a.By == b.By)
 }
 
-// holdsUp keeps a channel's order. A message that is slow to take then holds up only its own sender in its own thread.
-func (t inFlight) holdsUp(next store.Inbound, headStart time.Duration) bool {
-	return sameChannel(t.Inbound, next) && (time.Since(t.since) < headStart || t.Place == next.Place && t.User == next.User)
+// holdsUp reports whether next must wait for f, to keep their channel's order. After headStart, a slow message
+// holds up only its own sender in its own thread.
+func (f inFlight) holdsUp(next store.Inbound, headStart time.Duration) bool {
+	if !sameChannel(f.Inbound, next) {
+		return false
+	}
+	sameSenderAndThread := f.Place == next.Place && f.User == next.User
+	return time.Since(f.since) < headStart || sameSenderAndThread
 }
 
-// dispatch starts on each message that no earlier one holds up.
+// dispatch starts to ingest each pending message that no earlier one holds up.
 func (s *Switchboard) dispatch(ctx context.Context) error {
-	// This comes before the read, or a message that ends in between would be taken twice.
+	// The copy must come before the store is read, or a message that finishes in between would be ingested twice.
 	s.mu.Lock()
 	ahead := slices.Clone(s.inFlight)
 	s.mu.Unlock()
 	pending, err := s.Store.PendingInbound(ctx)
 	for _, first := range pending {
-		if slices.ContainsFunc(ahead, func(t inFlight) bool { return t.holdsUp(first, s.Timing.HeadStart) }) {
+		if slices.ContainsFunc(ahead, func(f inFlight) bool { return f.holdsUp(first, s.Timing.HeadStart) }) {
 			continue
 		}
 		work := inFlight{first, time.Now()}
 		ahead = append(ahead, work)
 		batch := []store.Inbound{first}
 		if first.Album != "" {
-			batch = slices.DeleteFunc(slices.Clone(pending), func(h store.Inbound) bool { return h.Album != first.Album || !sameChannel(h, first) })
+			batch = slices.DeleteFunc(slices.Clone(pending), func(m store.Inbound) bool { return m.Album != first.Album || !sameChannel(m, first) })
 		}
-		if s.settling(first.Place.Service) || first.Album != "" && time.Since(batch[len(batch)-1].StoredAt) < s.Timing.Album {
+		if s.settling(first.Place.Service) || s.albumMayGrow(batch) {
 			continue
 		}
-		s.mu.Lock()
-		s.inFlight = append(s.inFlight, work)
-		s.mu.Unlock()
-		s.running.Go(func() {
-			if err := s.ingest(ctx, batch); err != nil && ctx.Err() == nil {
-				s.storeFailed(err)
-				pause(ctx, s.Timing.MaxBackoff)
-			}
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.inFlight = slices.DeleteFunc(s.inFlight, func(t inFlight) bool { return t.Seq == first.Seq })
-			s.wake.notify()
-		})
+		s.startIngest(ctx, work, batch)
 	}
 	return err
 }
 
-// settling is true while a bot may be about to tell who it is, or to bring older messages.
+// albumMayGrow reports whether a batch is an album whose last message came so recently that more may follow.
+func (s *Switchboard) albumMayGrow(batch []store.Inbound) bool {
+	last := batch[len(batch)-1]
+	return last.Album != "" && time.Since(last.StoredAt) < s.Timing.Album
+}
+
+// startIngest ingests a batch in a goroutine, and keeps it in s.inFlight until that ends.
+func (s *Switchboard) startIngest(ctx context.Context, work inFlight, batch []store.Inbound) {
+	s.mu.Lock()
+	s.inFlight = append(s.inFlight, work)
+	s.mu.Unlock()
+	s.running.Go(func() {
+		if err := s.ingest(ctx, batch); err != nil && ctx.Err() == nil {
+			s.storeFailed(err)
+			pause(ctx, s.Timing.MaxBackoff)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.inFlight = slices.DeleteFunc(s.inFlight, func(f inFlight) bool { return f.Seq == work.Seq })
+		s.wake.notify()
+	})
+}
+
+// settling reports whether a bot on the service may be about to identify itself, or to fetch older messages.
 func (s *Switchboard) settling(service place.Service) bool {
-	return slices.ContainsFunc(s.allConns(), func(l *botConn) bool {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		return l.service == service && time.Now().Before(l.settleBy)
+	return slices.ContainsFunc(s.allConns(), func(conn *botConn) bool {
+		conn.mu.Lock()
+		defer conn.mu.Unlock()
+		return conn.service == service && time.Now().Before(conn.settleBy)
 	})
 }

@@ -51,8 +51,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// office is a switchboard with the real client libraries, between a fake chat and personas that the test plays.
-type office struct {
+// fixture is a switchboard with the real client libraries, between a fake chat and personas that the test plays.
+type fixture struct {
 	fakechat.Chat
 	t       *testing.T
 	service place.Service
@@ -74,46 +74,46 @@ type office struct {
 }
 
 // onBoth is the contract: what holds on one chat holds on the other.
-func onBoth(t *testing.T, test func(*testing.T, *office)) {
+func onBoth(t *testing.T, test func(*testing.T, *fixture)) {
 	t.Parallel()
 	for _, service := range place.Services {
-		t.Run(string(service), func(t *testing.T) { test(t, newOffice(t, service)) })
+		t.Run(string(service), func(t *testing.T) { test(t, newFixture(t, service)) })
 	}
 }
 
-func newOffice(t *testing.T, service place.Service) *office {
+func newFixture(t *testing.T, service place.Service) *fixture {
 	t.Parallel()
-	o := &office{t: t, service: service, home: home.Home(t.TempDir()), timing: quick, stop: func() {}}
+	f := &fixture{t: t, service: service, home: home.Home(t.TempDir()), timing: quick, stop: func() {}}
 	var err error
 	if service == place.Slack {
-		o.Chat, err = fakechat.StartSlack()
+		f.Chat, err = fakechat.StartSlack()
 	} else {
-		o.Chat, err = fakechat.StartTelegram()
+		f.Chat, err = fakechat.StartTelegram()
 	}
 	require.NoError(t, err)
-	o.open()
-	o.pm, o.cto, o.ops = o.AddBot("pm"), o.AddBot("cto"), o.AddBot("ops")
-	o.owner, o.guest, o.stranger = o.AddUser("Owner"), o.AddUser("Guest [x|y]"), o.AddUser("Stranger")
-	o.channel = o.AddChannel("general", o.pm, o.cto, o.ops)
+	f.open()
+	f.pm, f.cto, f.ops = f.AddBot("pm"), f.AddBot("cto"), f.AddBot("ops")
+	f.owner, f.guest, f.stranger = f.AddUser("Owner"), f.AddUser("Guest [x|y]"), f.AddUser("Stranger")
+	f.channel = f.AddChannel("general", f.pm, f.cto, f.ops)
 	t.Cleanup(func() {
-		o.stop()
-		assert.Empty(t, o.Violations())
-		for _, bot := range []fakechat.Bot{o.pm, o.cto, o.ops} {
-			assert.NotContains(t, o.log.String(), bot.Token)
+		f.stop()
+		assert.Empty(t, f.Violations())
+		for _, bot := range []fakechat.Bot{f.pm, f.cto, f.ops} {
+			assert.NotContains(t, f.log.String(), bot.Token)
 		}
-		if o.Close(); t.Failed() {
-			t.Logf("log:\n%s\nposts: %+v\nmessages: %+v", &o.log, o.Posts(), o.messages())
+		if f.Close(); t.Failed() {
+			t.Logf("log:\n%s\nposts: %+v\nmessages: %+v", &f.log, f.Posts(), f.messages())
 		}
-		assert.NoError(t, o.db.Close())
+		assert.NoError(t, f.db.Close())
 	})
-	o.configure(settings{})
-	return o
+	f.configure(settings{})
+	return f
 }
 
-func (o *office) open() {
+func (f *fixture) open() {
 	var err error
-	o.db, err = store.Open(o.t.Context(), o.home.Database())
-	require.NoError(o.t, err)
+	f.db, err = store.Open(f.t.Context(), f.home.Database())
+	require.NoError(f.t, err)
 }
 
 // settings are further lines for the top of the file, the service's table and pm's.
@@ -122,37 +122,37 @@ type settings struct {
 	noOwner          bool
 }
 
-func (o *office) configure(s settings) {
+func (f *fixture) configure(s settings) {
 	if !s.noOwner {
-		s.service += fmt.Sprintf("\nowners = [%q]", o.owner)
+		s.service += fmt.Sprintf("\nowners = [%q]", f.owner)
 	}
-	source := config.Source{Path: o.home.Config(), Text: fmt.Sprintf(
+	source := config.Source{Path: f.home.Config(), Text: fmt.Sprintf(
 		"workspace = %q\n%s\n[%s]\napi_url = %q\nguests = [%q]\n%s\n[defaults]\nharness = 'x'\n"+
 			"[personas.pm]\ndisplay_name = '기획자'\n%s\n[personas.cto]\n[personas.ops]\n[personas.botless]\n",
-		o.home, s.top, o.service, o.URL(), o.guest, s.service, s.pm)}
-	for _, bot := range []fakechat.Bot{o.pm, o.cto, o.ops} {
+		f.home, s.top, f.service, f.URL(), f.guest, s.service, s.pm)}
+	for _, bot := range []fakechat.Bot{f.pm, f.cto, f.ops} {
 		names := config.TokensOf(bot.Name)
-		if o.service == place.Slack {
+		if f.service == place.Slack {
 			source.SecretsText += fmt.Sprintf("%s=%s\n%s=%s\n", names.SlackBot, bot.Token, names.SlackApp, bot.AppToken)
 		} else {
 			source.SecretsText += fmt.Sprintf("%s=%s\n", names.Telegram, bot.Token)
 		}
 	}
 	var err error
-	o.config, err = source.Parse(agents.Abilities())
-	require.NoError(o.t, err)
-	if o.board != nil {
-		o.board.Configure(o.config)
+	f.config, err = source.Parse(agents.Abilities())
+	require.NoError(f.t, err)
+	if f.board != nil {
+		f.board.Configure(f.config)
 	}
 }
 
 // run starts a switchboard in place of the last one.
-func (o *office) run() {
-	o.stop()
-	o.board = switchboard.New(switchboard.Options{
-		Store: o.db, Exchange: exchange.New(o.db), Home: o.home, Log: slog.New(slog.NewTextHandler(o, nil)),
-		WhyWaiting: o.WhyWaiting, Execute: o.Obey, AskRouter: o.Choose, Timing: o.timing,
-		Now: func() time.Time { return time.Now().Add(time.Duration(o.slept.Load())) },
+func (f *fixture) run() {
+	f.stop()
+	f.board = switchboard.New(switchboard.Options{
+		Store: f.db, Exchange: exchange.New(f.db), Home: f.home, Log: slog.New(slog.NewTextHandler(f, nil)),
+		WhyWaiting: f.WhyWaiting, Execute: f.Execute, AskRouter: f.Choose, Timing: f.timing,
+		Now: func() time.Time { return time.Now().Add(time.Duration(f.slept.Load())) },
 		Open: func(settings config.Bot) chat.Bot {
 			bot := chats.Open(settings)
 			if onSlack, is := bot.(*slack.Bot); is {
@@ -161,80 +161,80 @@ func (o *office) run() {
 			return bot
 		},
 	})
-	o.board.Configure(o.config)
+	f.board.Configure(f.config)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	board := o.board
+	board := f.board
 	running.Go(func() { board.Run(ctx) })
-	o.stop = func() { cancel(); running.Wait() }
+	f.stop = func() { cancel(); running.Wait() }
 }
 
 // start also waits until each bot is connected.
-func (o *office) start() {
-	o.run()
+func (f *fixture) start() {
+	f.run()
 	for _, name := range []string{"pm", "cto", "ops"} {
-		o.await(name+" is connected", func() bool { bots, _ := o.status(name); return bots[0].State == chat.Connected })
+		f.await(name+" is connected", func() bool { bots, _ := f.status(name); return bots[0].State == chat.Connected })
 	}
 }
 
-func (o *office) Write(line []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.log.Write(line)
+func (f *fixture) Write(line []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.log.Write(line)
 }
 
-func (o *office) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
+func (f *fixture) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
 
-func (o *office) Obey(_ context.Context, command command.Command) string {
+func (f *fixture) Execute(_ context.Context, command command.Command) string {
 	return fmt.Sprintf("obeyed %s for %s %s", command.Verb, command.Persona(), command.Reply.Value())
 }
 
-func (o *office) Choose(_ context.Context, _ config.Persona, _ []config.Persona, text string) (string, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.choose == nil {
+func (f *fixture) Choose(_ context.Context, _ config.Persona, _ []config.Persona, text string) (string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.choose == nil {
 		return "", errors.New("no model")
 	}
-	return o.choose(text)
+	return f.choose(text)
 }
 
-func (o *office) await(what string, holds func() bool) {
-	o.t.Helper()
+func (f *fixture) await(what string, holds func() bool) {
+	f.t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
-		require.Less(o.t, time.Since(start), patience, "gave up waiting until %s", what)
+		require.Less(f.t, time.Since(start), patience, "gave up waiting until %s", what)
 	}
 }
 
-func (o *office) status(name string) ([]chat.Status, map[string]string) {
-	p, _ := o.config.Persona(name)
-	bots, warnings := o.board.Status(p)
+func (f *fixture) status(name string) ([]chat.Status, map[string]string) {
+	p, _ := f.config.Persona(name)
+	bots, warnings := f.board.Status(p)
 	texts := map[string]string{}
 	for _, warning := range warnings {
-		texts[strings.TrimPrefix(string(warning.Code), string(o.service)+"_")] = warning.Text
+		texts[strings.TrimPrefix(string(warning.Code), string(f.service)+"_")] = warning.Text
 	}
 	return bots, texts
 }
 
-func (o *office) warning(name, code string) string {
-	_, warnings := o.status(name)
+func (f *fixture) warning(name, code string) string {
+	_, warnings := f.status(name)
 	return warnings[code]
 }
 
-func (o *office) awaitWarning(name, code string) (text string) {
-	o.t.Helper()
-	o.await(name+" warns of "+code, func() bool { text = o.warning(name, code); return text != "" })
+func (f *fixture) awaitWarning(name, code string) (text string) {
+	f.t.Helper()
+	f.await(name+" warns of "+code, func() bool { text = f.warning(name, code); return text != "" })
 	return text
 }
 
-func (o *office) messages() []message.Message {
-	all, err := o.db.Latest(context.Background(), "", 0)
-	require.NoError(o.t, err)
+func (f *fixture) messages() []message.Message {
+	all, err := f.db.Latest(context.Background(), "", 0)
+	require.NoError(f.t, err)
 	return all
 }
 
 // receivers returns the personas that got a message with the text, once for each time.
-func (o *office) receivers(text string) (names []string) {
-	for _, m := range o.messages() {
+func (f *fixture) receivers(text string) (names []string) {
+	for _, m := range f.messages() {
 		if strings.Contains(m.Text, text) {
 			names = append(names, m.To)
 		}
@@ -242,68 +242,68 @@ func (o *office) receivers(text string) (names []string) {
 	return names
 }
 
-func (o *office) awaitMessage(to, text string) message.Message {
-	o.t.Helper()
+func (f *fixture) awaitMessage(to, text string) message.Message {
+	f.t.Helper()
 	var all []message.Message
 	wanted := func(m message.Message) bool { return m.To == to && strings.Contains(m.Text, text) }
-	o.await(to+" has "+text, func() bool { all = o.messages(); return slices.ContainsFunc(all, wanted) })
+	f.await(to+" has "+text, func() bool { all = f.messages(); return slices.ContainsFunc(all, wanted) })
 	return all[slices.IndexFunc(all, wanted)]
 }
 
 // drain returns when each bot has dealt with all that has been said in a channel.
-func (o *office) drain(channel string, bots ...fakechat.Bot) {
-	o.t.Helper()
+func (f *fixture) drain(channel string, bots ...fakechat.Bot) {
+	f.t.Helper()
 	for _, bot := range bots {
-		for _, where := range []string{o.Direct(o.owner, bot), channel} {
+		for _, where := range []string{f.Direct(f.owner, bot), channel} {
 			mark := "mark-" + string(message.NewID())
-			o.Say(fakechat.Saying{User: o.owner, Channel: where, Text: "!" + bot.Name + " " + mark})
-			o.awaitMessage(bot.Name, mark)
+			f.Say(fakechat.Saying{User: f.owner, Channel: where, Text: "!" + bot.Name + " " + mark})
+			f.awaitMessage(bot.Name, mark)
 		}
 	}
 }
 
-func (o *office) apply(m message.Message, effect persona.Effect) {
-	require.NoError(o.t, o.db.Commit(o.t.Context(), time.Now(), m.To, &store.Checkpoint{}, []persona.Effect{effect}, nil))
+func (f *fixture) apply(m message.Message, effect persona.Effect) {
+	require.NoError(f.t, f.db.Commit(f.t.Context(), time.Now(), m.To, &store.Checkpoint{}, []persona.Effect{effect}, nil))
 }
 
-func (o *office) answer(m message.Message, text string) {
-	o.apply(m, persona.Finished{ID: m.ID, Outcome: message.Answer(text)})
+func (f *fixture) answer(m message.Message, text string) {
+	f.apply(m, persona.Finished{ID: m.ID, Outcome: message.Answer(text)})
 }
 
 // dm has the owner write to a bot, and returns the message that its persona got, and its id in the chat.
-func (o *office) dm(bot fakechat.Bot, text string) (message.Message, string) {
-	o.t.Helper()
-	id := o.Say(fakechat.Saying{User: o.owner, Channel: o.Direct(o.owner, bot), Text: text})
-	return o.awaitMessage(bot.Name, text), id
+func (f *fixture) dm(bot fakechat.Bot, text string) (message.Message, string) {
+	f.t.Helper()
+	id := f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, bot), Text: text})
+	return f.awaitMessage(bot.Name, text), id
 }
 
 // newThread returns a place in the channel whose messages belong together.
-func (o *office) newThread() string {
-	if telegram, is := o.Chat.(*fakechat.Telegram); is {
-		return telegram.AddTopic(o.channel)
+func (f *fixture) newThread() string {
+	if telegram, is := f.Chat.(*fakechat.Telegram); is {
+		return telegram.AddTopic(f.channel)
 	}
-	return o.Say(fakechat.Saying{User: o.stranger, Channel: o.channel, Text: "a stranger's opening"})
+	return f.Say(fakechat.Saying{User: f.stranger, Channel: f.channel, Text: "a stranger's opening"})
 }
 
-func (o *office) posts(text string) []fakechat.Post {
-	return slices.DeleteFunc(o.Posts(), func(post fakechat.Post) bool { return !strings.Contains(post.Text, text) })
+func (f *fixture) posts(text string) []fakechat.Post {
+	return slices.DeleteFunc(f.Posts(), func(post fakechat.Post) bool { return !strings.Contains(post.Text, text) })
 }
 
-func (o *office) awaitPost(text string) fakechat.Post {
-	o.t.Helper()
-	o.await("there is a post of "+text, func() bool { return len(o.posts(text)) > 0 })
-	return o.posts(text)[0]
+func (f *fixture) awaitPost(text string) fakechat.Post {
+	f.t.Helper()
+	f.await("there is a post of "+text, func() bool { return len(f.posts(text)) > 0 })
+	return f.posts(text)[0]
 }
 
-func (o *office) awaitQuiet() {
-	o.t.Helper()
-	o.await("nothing is left to post", func() bool { left, err := o.db.PendingPosts(o.t.Context()); return err == nil && len(left) == 0 })
+func (f *fixture) awaitQuiet() {
+	f.t.Helper()
+	f.await("nothing is left to post", func() bool { left, err := f.db.PendingPosts(f.t.Context()); return err == nil && len(left) == 0 })
 }
 
 // failPosts gives the next posts these faults, and lets the later ones through.
-func (o *office) failPosts(faults ...fakechat.Fault) {
+func (f *fixture) failPosts(faults ...fakechat.Fault) {
 	var tries atomic.Int64
-	o.Intercept(func(call fakechat.Call) fakechat.Fault {
+	f.Intercept(func(call fakechat.Call) fakechat.Fault {
 		if isPost(call) {
 			if try := int(tries.Add(1)); try <= len(faults) {
 				return faults[try-1]
@@ -317,8 +317,8 @@ func isPost(call fakechat.Call) bool {
 	return call.Method == "chat.postMessage" || call.Method == "sendMessage"
 }
 
-func (o *office) write(name, text string) string {
-	path := filepath.Join(o.t.TempDir(), name)
-	require.NoError(o.t, os.WriteFile(path, []byte(text), 0o700))
+func (f *fixture) write(name, text string) string {
+	path := filepath.Join(f.t.TempDir(), name)
+	require.NoError(f.t, os.WriteFile(path, []byte(text), 0o700))
 	return path
 }

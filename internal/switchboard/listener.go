@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/warning"
 )
 
-// listener is one call of Listen.
+// listener is the chat.Listener for one connection, that is, for one call of Listen.
 type listener struct {
 	*botConn
 	ctx     context.Context
@@ -21,92 +21,99 @@ type listener struct {
 	running sync.WaitGroup
 }
 
-// listen never returns nil.
-func (l *botConn) listen(ctx context.Context) error {
-	c := &listener{botConn: l}
-	c.ctx, c.end = context.WithCancelCause(ctx)
-	c.running.Go(c.watchClock)
-	c.end(cmp.Or(l.bot.Listen(c.ctx, c), errors.New("the service closed it")))
-	c.running.Wait()
-	return context.Cause(c.ctx)
+// listen holds one connection, and returns why it ended. It never returns nil.
+func (conn *botConn) listen(ctx context.Context) error {
+	l := &listener{botConn: conn}
+	l.ctx, l.end = context.WithCancelCause(ctx)
+	l.running.Go(l.watchClock)
+	l.end(cmp.Or(conn.bot.Listen(l.ctx, l), errors.New("the service closed it")))
+	l.running.Wait()
+	return context.Cause(l.ctx)
 }
 
-// watchClock ends the connection after a sleep, which it does not survive although it seems to.
-func (c *listener) watchClock() {
-	board := c.sb
-	for last := board.Now().Round(0); pause(c.ctx, board.Timing.Tick); {
-		now := board.Now().Round(0)
-		if now.Sub(last) > board.Timing.Tick+sleepGap {
-			c.log.Info("the machine has slept")
-			c.end(errRenew)
+// watchClock ends the connection after the machine has slept, because a connection that died in the sleep still
+// seems alive.
+func (l *listener) watchClock() {
+	// Round(0) strips the monotonic reading, so that the wall clock is compared.
+	last := l.sb.Now().Round(0)
+	for pause(l.ctx, l.sb.Timing.Tick) {
+		now := l.sb.Now().Round(0)
+		if now.Sub(last) > l.sb.Timing.Tick+sleepGap {
+			l.log.Info("the machine has slept")
+			l.end(errRenew)
 		}
 		last = now
 	}
 }
 
-func (c *listener) Connected(rivals bool) {
-	timing := c.sb.Timing
-	c.setConnected(true)
-	c.clearWarning(warning.Unreachable)
-	c.clearWarning(warning.BadToken)
-	// A service may still count this line's own last connection, so only a second sighting is believed.
-	if rivals && c.metOtherConnection {
-		c.warn(warning.Conflict, "shares its connection with another program, which gets some of its messages, so that those are answered late",
+// Connected clears the connection's warnings, starts the catch-up, and schedules the connection's renewal.
+func (l *listener) Connected(otherConnections bool) {
+	timing := l.sb.Timing
+	l.setConnected(true)
+	l.clearWarning(warning.Unreachable)
+	l.clearWarning(warning.BadToken)
+	// A service may still count this bot's own last connection, so only a second sighting is believed.
+	if otherConnections && l.metOtherConnection {
+		l.warn(warning.Conflict, "shares its connection with another program, which gets some of its messages, so that those are answered late",
 			"Stop the other bridge or watchdog that uses its tokens.")
 	}
-	c.metOtherConnection = rivals
-	c.settle(timing.Settle)
-	c.running.Go(func() {
-		c.catchUp()
+	l.metOtherConnection = otherConnections
+	l.settle(timing.Settle)
+	l.running.Go(func() {
+		l.catchUp()
 		// Two pollers take turns to succeed, so a conflict is over only once a connection has lasted.
-		if pause(c.ctx, timing.Steady) && !rivals {
-			c.clearWarning(warning.Conflict)
-			pause(c.ctx, timing.Renew)
+		if pause(l.ctx, timing.Steady) && !otherConnections {
+			l.clearWarning(warning.Conflict)
+			pause(l.ctx, timing.Renew)
 		}
-		c.end(errRenew)
+		l.end(errRenew)
 	})
 }
 
-func (c *listener) Receive(heard chat.Inbound) error {
-	err := c.sb.receive(c.ctx, c.botConn, heard)
+func (l *listener) Receive(inbound chat.Inbound) error {
+	err := l.sb.receive(l.ctx, l.botConn, inbound)
 	if err != nil {
-		c.sb.storeFailed(err)
+		l.sb.storeFailed(err)
 	}
 	return err
 }
 
-func (c *listener) catchUp() {
+// catchUp fetches the messages that the bot missed. It retries until that works, the service refuses, or the
+// connection ends.
+func (l *listener) catchUp() {
 	for failures := 1; ; failures++ {
-		err := c.fetchMissed()
-		c.settle(0)
+		err := l.fetchMissed()
+		l.settle(0)
 		if err == nil {
-			c.clearWarning(warning.NoHistory)
+			l.clearWarning(warning.NoHistory)
 			return
 		}
-		trouble := chat.ErrorOf(err)
-		lasting := trouble.Kind == chat.Unauthorised || trouble.Kind == chat.Refused
-		if c.ctx.Err() == nil && (lasting || failures > failuresBeforeWarning) {
-			c.warn(warning.NoHistory, "cannot fetch all that it missed while it was not connected, and will try again: "+trouble.Text, "")
+		failure := chat.ErrorOf(err)
+		permanent := failure.Kind == chat.Unauthorised || failure.Kind == chat.Refused
+		if l.ctx.Err() == nil && (permanent || failures > failuresBeforeWarning) {
+			l.warn(warning.NoHistory, "cannot fetch all that it missed while it was not connected, and will try again: "+failure.Text, "")
 		}
-		if lasting || !pause(c.ctx, c.sb.Timing.backoff(failures, trouble)) {
+		if permanent || !pause(l.ctx, l.sb.Timing.backoff(failures, failure)) {
 			return
 		}
 	}
 }
 
-func (c *listener) fetchMissed() error {
-	db, began := c.sb.Store, time.Now()
-	bots, err := db.Bots(c.ctx, c.service)
+func (l *listener) fetchMissed() error {
+	db := l.sb.Store
+	began := time.Now()
+	bots, err := db.Bots(l.ctx, l.service)
 	if err != nil {
 		return err
 	}
-	mark := bots[slices.IndexFunc(bots, func(bot store.Bot) bool { return bot.Persona == c.persona })].SyncedUntil
-	threads, err := db.Threads(c.ctx, c.service, c.persona, began.Add(-activeFor), activeThreads)
+	own := slices.IndexFunc(bots, func(bot store.Bot) bool { return bot.Persona == l.persona })
+	syncedUntil := bots[own].SyncedUntil
+	threads, err := db.Threads(l.ctx, l.service, l.persona, began.Add(-activeFor), activeThreads)
 	if err != nil {
 		return err
 	}
-	if err := c.bot.Missed(c.ctx, mark, threads, c.Receive); err != nil {
+	if err := l.bot.Missed(l.ctx, syncedUntil, threads, l.Receive); err != nil {
 		return err
 	}
-	return db.AdvanceSync(c.ctx, c.service, c.persona, began.Add(-markMargin))
+	return db.AdvanceSync(l.ctx, l.service, l.persona, began.Add(-syncMargin))
 }

@@ -20,7 +20,8 @@ func (s *Switchboard) ResolvePlace(ctx context.Context, p config.Persona, text s
 	to := place.Place{Service: place.Service(text)}
 	if !slices.Contains(place.Services, to.Service) {
 		var err error
-		if to, err = place.Parse(text); err != nil {
+		to, err = place.Parse(text)
+		if err != nil {
 			return to, err
 		}
 	}
@@ -54,7 +55,8 @@ func CheckFile(h home.Home, p config.Persona, path string, byPersona bool) error
 	return nil
 }
 
-// isOwnFile leaves out Pantheon's home, which holds the secrets and may lie inside a workspace.
+// isOwnFile reports whether a path is in a persona's inbox, workspace or dirs. The rest of Pantheon's home never
+// counts, since it holds the secrets and may lie inside a workspace.
 func isOwnFile(h home.Home, p config.Persona, path string) bool {
 	if isInside(path, h.Persona(p.Name).Inbox()) {
 		return true
@@ -65,7 +67,7 @@ func isOwnFile(h home.Home, p config.Persona, path string) bool {
 	return isInside(path, p.Workspace) || slices.ContainsFunc(p.Dirs, func(dir string) bool { return isInside(path, dir) })
 }
 
-// isInside follows links first, so that none can lead out of the folder.
+// isInside reports whether path is below dir. It resolves symbolic links first, so that none can lead out of dir.
 func isInside(path, dir string) bool {
 	path, pathErr := filepath.EvalSymlinks(path)
 	dir, dirErr := filepath.EvalSymlinks(dir)

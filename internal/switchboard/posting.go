@@ -13,108 +13,130 @@ import (
 )
 
 const (
-	// idle is a pause that a bell is meant to end.
+	// idle is how long a goroutine with no work waits, unless a wakeup comes first.
 	idle = 5 * time.Second
 	// finishLimit lets a post that is under way end before a shutdown, so that its fate is known.
 	finishLimit = 2 * time.Second
 )
 
-// postBackoff is the failures in a row in one channel.
+// postBackoff counts the failures in a row in one channel, and says when to try again.
 type postBackoff struct {
 	failures int
 	until    time.Time
 }
 
-// keepPosting keeps each channel's order, and lets no channel hold up another.
-func (l *botConn) keepPosting(ctx context.Context) {
-	setbacks := map[string]postBackoff{}
+// keepPosting sends this bot's pending posts until ctx ends. It keeps the order within each channel, and a channel
+// that fails does not hold up the others.
+func (conn *botConn) keepPosting(ctx context.Context) {
+	backoffs := map[string]postBackoff{}
 	for ctx.Err() == nil {
 		wait := idle
-		heads, err := l.sb.Store.PendingPosts(ctx)
+		pending, err := conn.sb.Store.PendingPosts(ctx)
 		if err != nil {
-			wait = l.sb.Timing.MaxBackoff // the switchboard's own round warns of it
+			wait = conn.sb.Timing.MaxBackoff // Run warns of a store that fails
 		}
-		for _, saying := range heads {
-			channel := saying.Place.Channel
-			if saying.Persona != l.persona || saying.Place.Service != l.service || ctx.Err() != nil {
+		for _, post := range pending {
+			channel := post.Place.Channel
+			if post.Persona != conn.persona || post.Place.Service != conn.service || ctx.Err() != nil {
 				continue
 			}
-			if rest := time.Until(setbacks[channel].until); rest > 0 {
+			if rest := time.Until(backoffs[channel].until); rest > 0 {
 				wait = min(wait, rest)
 				continue
 			}
 			wait = 0
-			err := l.postPart(ctx, saying)
+			err := conn.postPart(ctx, post)
 			if err == nil {
-				if delete(setbacks, channel); len(setbacks) == 0 {
-					l.clearWarning(warning.CannotPost)
+				delete(backoffs, channel)
+				if len(backoffs) == 0 {
+					conn.clearWarning(warning.CannotPost)
 				}
 				continue
 			}
-			trouble, failures := chat.ErrorOf(err), setbacks[channel].failures+1
-			setbacks[channel] = postBackoff{failures, time.Now().Add(l.sb.Timing.backoff(failures, trouble))}
-			if ctx.Err() == nil && (failures > failuresBeforeWarning || trouble.Kind == chat.Unauthorised) {
-				l.warn(warning.CannotPost, fmt.Sprintf("cannot post to %s: %s", saying.Place.WithoutThread(), trouble), "The posts are kept, and it keeps trying.")
+			failure := chat.ErrorOf(err)
+			failures := backoffs[channel].failures + 1
+			backoffs[channel] = postBackoff{failures, time.Now().Add(conn.sb.Timing.backoff(failures, failure))}
+			if ctx.Err() == nil && (failures > failuresBeforeWarning || failure.Kind == chat.Unauthorised) {
+				conn.warn(warning.CannotPost, fmt.Sprintf("cannot post to %s: %s", post.Place.WithoutThread(), failure), "The posts are kept, and it keeps trying.")
 			}
-			pause(ctx, trouble.Wait) // a limit may hold for the whole bot
+			pause(ctx, failure.Wait) // a rate limit may hold for the whole bot
 		}
-		l.posts.await(ctx, wait)
+		conn.posts.await(ctx, wait)
 	}
 }
 
-// postPart records each try before it is made, so that a crash cannot hide it.
-func (l *botConn) postPart(ctx context.Context, saying store.OutboundPost) error {
-	db := l.sb.Store
-	if saying.Kind == store.Delay {
-		if m, err := db.Message(ctx, saying.Message); err == nil && m.State != message.Queued {
-			saying.State = store.Dropped
-			return db.EndPost(ctx, time.Now(), saying, store.PostResult{})
+// postPart sends the next part of a post. It records each try before making it, so that a crash cannot hide the try.
+func (conn *botConn) postPart(ctx context.Context, post store.OutboundPost) error {
+	db := conn.sb.Store
+	if post.Kind == store.Delay {
+		// A delay notice is wrong once its message has left the queue.
+		if m, err := db.Message(ctx, post.Message); err == nil && m.State != message.Queued {
+			return conn.sb.dropPost(ctx, post)
 		}
 	}
-	if saying.Replaces != "" {
-		if first, _ := db.OutboundPost(ctx, saying.Replaces); first.ChatID != "" {
-			saying.Edits = first.ChatID
-		} else {
-			saying.State = store.Dropped
-			return db.EndPost(ctx, time.Now(), saying, store.PostResult{})
+	if post.Replaces != "" {
+		original, _ := db.OutboundPost(ctx, post.Replaces)
+		if original.ChatID == "" {
+			return conn.sb.dropPost(ctx, post)
 		}
+		post.Edits = original.ChatID
 	}
-	tried := saying
+	tried := post
 	tried.Unsure = true
 	if err := db.Progress(ctx, time.Now(), tried, place.Place{}); err != nil {
 		return err
 	}
+
+	// The call outlives ctx by finishLimit.
 	call, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishLimit, cancel) })()
-	posted, err := l.bot.Post(call, saying.Post)
-	defer l.reactions.notify()
+	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(finishLimit, cancel) })
+	defer stopWatching()
+	posted, err := conn.bot.Post(call, post.Post)
+	defer conn.reactions.notify()
 	if err != nil {
-		switch trouble := chat.ErrorOf(err); trouble.Kind {
-		case chat.Refused:
-			return l.refused(ctx, saying, trouble)
-		case chat.MaybeSent:
-		default:
-			_ = db.Progress(ctx, time.Now(), saying, place.Place{}) // at worst the next try is careful for nothing
+		failure := chat.ErrorOf(err)
+		if failure.Kind == chat.Refused {
+			return conn.refused(ctx, post, failure)
+		}
+		if failure.Kind != chat.MaybeSent {
+			// Nothing was sent, so take Unsure back. If that fails, the next try is only more careful than it need be.
+			_ = db.Progress(ctx, time.Now(), post, place.Place{})
 		}
 		return err
 	}
 	if posted.More {
-		saying.Part, saying.Unsure = saying.Part+1, false
-		return db.Progress(ctx, time.Now(), saying, posted.Thread)
+		post.Part++
+		post.Unsure = false
+		return db.Progress(ctx, time.Now(), post, posted.Thread)
 	}
-	if saying.State, saying.ChatID = store.Posted, posted.ID; saying.Kind.IsPersonas() {
-		l.clearWarning(warning.PostRefused)
+	return conn.finishPost(ctx, post, posted)
+}
+
+// finishPost records that the last part of a post has been sent.
+func (conn *botConn) finishPost(ctx context.Context, post store.OutboundPost, posted chat.Posted) error {
+	post.State = store.Posted
+	post.ChatID = posted.ID
+	if post.Kind.IsPersonas() {
+		conn.clearWarning(warning.PostRefused)
 	}
-	l.mu.Lock()
-	ending := store.PostResult{Thread: posted.Thread, User: l.identity.User}
-	l.mu.Unlock()
-	if ending.Mentions, err = l.afterPost(context.WithoutCancel(ctx), saying, posted); err != nil {
+	conn.mu.Lock()
+	result := store.PostResult{Thread: posted.Thread, User: conn.identity.User}
+	conn.mu.Unlock()
+	mentions, err := conn.afterPost(context.WithoutCancel(ctx), post, posted)
+	if err != nil {
 		return err
 	}
-	if err := db.EndPost(ctx, time.Now(), saying, ending); err != nil {
+	result.Mentions = mentions
+	if err := conn.sb.Store.EndPost(ctx, time.Now(), post, result); err != nil {
 		return err
 	}
-	discard(saying)
+	removeFileCopy(post)
 	return nil
+}
+
+// dropPost ends a post without sending it.
+func (s *Switchboard) dropPost(ctx context.Context, post store.OutboundPost) error {
+	post.State = store.Dropped
+	return s.Store.EndPost(ctx, time.Now(), post, store.PostResult{})
 }

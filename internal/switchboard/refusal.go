@@ -14,71 +14,95 @@ import (
 	"pantheon/internal/warning"
 )
 
-// refused tells those who would otherwise believe that it was posted, and gives its text to whom it was for.
-func (l *botConn) refused(ctx context.Context, saying store.OutboundPost, trouble *chat.Error) (err error) {
-	saying.State, saying.Reason = store.Refused, trouble.Text
-	l.log.Warn("a post was refused", "place", saying.Place, "why", trouble)
-	var ending store.PostResult
-	if _, awaited := l.sb.awaited.Load(saying.ID); !awaited {
-		if ending, err = l.afterRefusal(ctx, saying); err != nil {
+// refused ends a post that the service will never accept. Unless its sender is waiting for the result, it queues
+// the notices of afterRefusal.
+func (conn *botConn) refused(ctx context.Context, post store.OutboundPost, failure *chat.Error) (err error) {
+	post.State = store.Refused
+	post.Reason = failure.Text
+	conn.log.Warn("a post was refused", "place", post.Place, "why", failure)
+	var result store.PostResult
+	if _, awaited := conn.sb.awaited.Load(post.ID); !awaited {
+		result, err = conn.afterRefusal(ctx, post)
+		if err != nil {
 			return err
 		}
 	}
-	if err := l.sb.Store.EndPost(ctx, time.Now(), saying, ending); err != nil {
+	if err := conn.sb.Store.EndPost(ctx, time.Now(), post, result); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(ending.Sayings, func(next store.OutboundPost) bool { return next.File != "" }) {
-		discard(saying)
+	fileStillNeeded := slices.ContainsFunc(result.Sayings, func(next store.OutboundPost) bool { return next.File != "" })
+	if !fileStillNeeded {
+		removeFileCopy(post)
 	}
 	return nil
 }
 
-func (l *botConn) afterRefusal(ctx context.Context, saying store.OutboundPost) (ending store.PostResult, err error) {
-	known, err := l.sb.people(ctx, l.service)
-	if err != nil || saying.Kind == store.Delay || saying.Kind == store.Relay || saying.Replaces != "" {
-		return ending, err
+// afterRefusal returns what follows from a refused post: its text goes to the person that it was for, and those
+// who would believe that it was posted are told that it was not.
+func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) (result store.PostResult, err error) {
+	known, err := conn.sb.people(ctx, conn.service)
+	if err != nil || post.Kind == store.Delay || post.Kind == store.Relay || post.Replaces != "" {
+		return result, err
 	}
-	why := fmt.Sprintf("%s could not post to %s: %s.", l.persona, saying.Place, saying.Reason)
-	text, owner := saying.Text, cmp.Or(known.owners...)
-	if saying.Kind.IsPersonas() {
-		text = message.Notice(why + " Here it is instead.\n\n" + saying.Text)
-		l.warn(warning.PostRefused, fmt.Sprintf("was not allowed to post to %s: %s", saying.Place, saying.Reason), "")
+	why := fmt.Sprintf("%s could not post to %s: %s.", conn.persona, post.Place, post.Reason)
+	text := post.Text
+	owner := cmp.Or(known.owners...)
+	if post.Kind.IsPersonas() {
+		text = message.Notice(why + " Here it is instead.\n\n" + post.Text)
+		conn.warn(warning.PostRefused, fmt.Sprintf("was not allowed to post to %s: %s", post.Place, post.Reason), "")
 	}
 	tell := func(kind store.OutboundKind, by, user, text, file string) {
-		ending.Sayings = append(ending.Sayings, store.OutboundPost{Kind: kind, Persona: by, Post: chat.Post{
-			Place: place.Place{Service: l.service, Channel: user}, Text: text, File: file,
-		}})
+		result.Sayings = append(result.Sayings, store.OutboundPost{
+			Kind:    kind,
+			Persona: by,
+			Post: chat.Post{
+				Place: place.Place{Service: conn.service, Channel: user},
+				Text:  text,
+				File:  file,
+			},
+		})
 	}
 
-	if saying.Kind == store.Ask && owner != "" && saying.Place.Channel != owner {
-		again := store.OutboundPost{Kind: store.Ask, Persona: l.persona, Request: saying.Request, Post: chat.Post{
-			Place: place.Place{Service: l.service, Channel: owner}, Text: saying.Text, Buttons: saying.Buttons,
-		}}
+	if post.Kind == store.Ask && owner != "" && post.Place.Channel != owner {
+		again := store.OutboundPost{
+			Kind:    store.Ask,
+			Persona: conn.persona,
+			Request: post.Request,
+			Post: chat.Post{
+				Place: place.Place{Service: conn.service, Channel: owner}, Text: post.Text, Buttons: post.Buttons,
+			},
+		}
 		return store.PostResult{Sayings: []store.OutboundPost{again}}, nil
 	}
-	reader := cmp.Or(saying.Asker, owner)
-	if known.role(saying.Place.Channel) != "" {
-		// This bot may not write to that person. One that they have written to may.
-		reader = saying.Place.Channel
-		other, err := l.sb.Store.LastWrittenTo(ctx, l.service, reader, l.persona)
+	recipient := cmp.Or(post.Asker, owner)
+	if known.role(post.Place.Channel) != "" {
+		// This bot may not write to that person, but a bot that the person has written to may.
+		recipient = post.Place.Channel
+		other, err := conn.sb.Store.LastWrittenTo(ctx, conn.service, recipient, conn.persona)
 		if err != nil {
-			return ending, err
+			return result, err
 		}
-		if l.sb.connOf(other, l.service) != nil {
-			tell(store.Relay, other, reader, text, saying.File)
+		if conn.sb.connOf(other, conn.service) != nil {
+			tell(store.Relay, other, recipient, text, post.File)
 		}
-	} else if reader != "" && saying.Kind.IsPersonas() {
-		tell(store.Notice, l.persona, reader, text, saying.File)
+	} else if recipient != "" && post.Kind.IsPersonas() {
+		tell(store.Notice, conn.persona, recipient, text, post.File)
 	}
-	if saying.Kind.IsPersonas() && owner != "" && known.role(reader) != message.Owner {
-		tell(store.Notice, l.persona, owner, message.Notice(why), "")
+	if post.Kind.IsPersonas() && owner != "" && known.role(recipient) != message.Owner {
+		tell(store.Notice, conn.persona, owner, message.Notice(why), "")
 	}
-	// A persona that is told of its own request might only make it again.
-	if saying.Kind == store.Reply || saying.Kind == store.Report {
-		m := message.Message{ID: message.NewID(), To: l.persona, From: message.Pantheon, SentAt: time.Now(), Text: fmt.Sprintf(
-			"Notice: your reply to message %s was not posted to %s: %s. Do not post it again.", saying.Message, saying.Place, saying.Reason)}
+	// The persona is told only of a refused reply or report. If told of a post that it asked for, it might ask again.
+	if post.Kind == store.Reply || post.Kind == store.Report {
+		m := message.Message{
+			ID:     message.NewID(),
+			To:     conn.persona,
+			From:   message.Pantheon,
+			SentAt: time.Now(),
+			Text: fmt.Sprintf(
+				"Notice: your reply to message %s was not posted to %s: %s. Do not post it again.", post.Message, post.Place, post.Reason),
+		}
 		m.Cause.Chain = m.ID
-		ending.Messages = append(ending.Messages, m)
+		result.Messages = append(result.Messages, m)
 	}
-	return ending, nil
+	return result, nil
 }

@@ -52,13 +52,14 @@ func (r Router) Choose(ctx context.Context, through config.Persona, among []conf
 		return "", err
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(reply), "\n")
-	if name := route.Named(strings.TrimFunc(first, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), known); name != "" {
+	word := strings.TrimFunc(first, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	if name := route.Named(word, known); name != "" {
 		return name, nil
 	}
 	return "", fmt.Errorf("its answer names no persona: %.60q", reply)
 }
 
-// command runs in an empty folder, so that no project's instructions are read.
+// command builds the call of the agent. It runs in an empty folder, so that no project's instructions are read.
 func (r Router) command(ctx context.Context, through config.Persona, prompt string) (*exec.Cmd, error) {
 	kind, err := agents.Named(through.Agent)
 	if err != nil {

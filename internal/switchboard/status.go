@@ -15,15 +15,18 @@ import (
 func (s *Switchboard) Status(p config.Persona) (bots []chat.Status, warnings warning.List) {
 	for _, bot := range p.Bots {
 		status := chat.Status{Service: bot.Service, State: chat.Disconnected}
-		if l := s.connOf(p.Name, bot.Service); l != nil && l.settings == bot {
-			l.mu.Lock()
-			if status.Bot, warnings = l.identity.Name, append(warnings, l.warnings...); l.connected {
+		if conn := s.connOf(p.Name, bot.Service); conn != nil && conn.settings == bot {
+			conn.mu.Lock()
+			status.Bot = conn.identity.Name
+			warnings = append(warnings, conn.warnings...)
+			if conn.connected {
 				status.State = chat.Connected
 			}
-			l.mu.Unlock()
+			conn.mu.Unlock()
 		}
 		if bot.SendOnly {
-			status.State, status.Note = chat.SendOnly, "Its messages go through the agent's own plugin, so they are not stored, queued, retried "+
+			status.State = chat.SendOnly
+			status.Note = "Its messages go through the agent's own plugin, so they are not stored, queued, retried " +
 				"or routed, there is no pairing, and nothing answers while the session is down."
 		}
 		if bot.Absent() {
@@ -34,29 +37,37 @@ func (s *Switchboard) Status(p config.Persona) (bots []chat.Status, warnings war
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, shared := range s.warnings {
-		if slices.ContainsFunc(p.Bots, func(bot config.Bot) bool {
-			return shared.Code == warning.ChatStore || shared.Code == warning.NoOwner.On(bot.Service) && !bot.SendOnly
-		}) {
+		if slices.ContainsFunc(p.Bots, func(bot config.Bot) bool { return concernsBot(shared, bot) }) {
 			warnings = append(warnings, shared)
 		}
 	}
 	return bots, warnings
 }
 
+// concernsBot reports whether one of the switchboard's own warnings affects a bot.
+func concernsBot(shared warning.Warning, bot config.Bot) bool {
+	if shared.Code == warning.ChatStore {
+		return true
+	}
+	return shared.Code == warning.NoOwner.On(bot.Service) && !bot.SendOnly
+}
+
+// warnOfOwners warns of each service that has a listening bot and no owner.
 func (s *Switchboard) warnOfOwners(ctx context.Context) error {
 	for _, service := range place.Services {
-		trouble := warning.Absent(warning.NoOwner.On(service))
-		if slices.ContainsFunc(s.allConns(), func(l *botConn) bool { return l.service == service && !l.settings.SendOnly }) {
+		next := warning.Absent(warning.NoOwner.On(service))
+		listens := func(conn *botConn) bool { return conn.service == service && !conn.settings.SendOnly }
+		if slices.ContainsFunc(s.allConns(), listens) {
 			known, err := s.people(ctx, service)
 			if err != nil {
 				return err
 			}
 			if len(known.owners) == 0 {
-				trouble = warning.New(trouble.Code, fmt.Sprintf("Nobody may speak on %s, as it has no owner.", service.Title()), "Run `pantheon pair`.")
+				next = warning.New(next.Code, fmt.Sprintf("Nobody may speak on %s, as it has no owner.", service.Title()), "Run `pantheon pair`.")
 			}
 		}
 		s.mu.Lock()
-		s.warnings.Set(s.Log, s.Now(), trouble)
+		s.warnings.Set(s.Log, s.Now(), next)
 		s.mu.Unlock()
 	}
 	return nil

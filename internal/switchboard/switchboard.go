@@ -24,25 +24,32 @@ import (
 	"pantheon/internal/warning"
 )
 
-// Timing holds the waits.
+// Timing holds the switchboard's intervals and time limits.
 type Timing struct {
-	Tick                   time.Duration // between looks at the clock
+	Tick                   time.Duration // between rounds of Run, and between checks of the clock
 	MinBackoff, MaxBackoff time.Duration
-	Steady                 time.Duration // a connection that lasts this long works
-	Renew                  time.Duration // none lasts longer, since one can fall silent and still seem alive
+	Steady                 time.Duration // a connection that lasts this long counts as working
+	Renew                  time.Duration // a connection is then renewed, since one can fall silent and still seem alive
 	Settle                 time.Duration // new messages wait this long at most for the missed ones
-	HeadStart              time.Duration // of a message over later ones in its channel
-	Album                  time.Duration // for the rest of an album
+	HeadStart              time.Duration // how long a slow message holds up its whole channel
+	Album                  time.Duration // how long to wait for the rest of an album
 	Patience               time.Duration // before an asker is told why a message waits
 }
 
 // RealTiming is for real chats.
 var RealTiming = Timing{
-	Tick: time.Second, MinBackoff: time.Second, MaxBackoff: 30 * time.Second, Steady: 30 * time.Second, Renew: 15 * time.Minute,
-	Settle: 5 * time.Second, HeadStart: 10 * time.Second, Album: 1500 * time.Millisecond, Patience: time.Minute,
+	Tick:       time.Second,
+	MinBackoff: time.Second,
+	MaxBackoff: 30 * time.Second,
+	Steady:     30 * time.Second,
+	Renew:      15 * time.Minute,
+	Settle:     5 * time.Second,
+	HeadStart:  10 * time.Second,
+	Album:      1500 * time.Millisecond,
+	Patience:   time.Minute,
 }
 
-// Options are a switchboard's parts.
+// Options are the switchboard's dependencies.
 type Options struct {
 	Store    *store.Store
 	Exchange *exchange.Exchange
@@ -66,7 +73,7 @@ type Switchboard struct {
 	config  atomic.Pointer[config.Config]
 	wake    wakeup
 	running sync.WaitGroup
-	awaited sync.Map // the ids of sayings whose sender is waiting for the result
+	awaited sync.Map // the ids of outbound posts whose sender is waiting for the result
 
 	mu       sync.Mutex // guards the rest
 	conns    map[account]*botConn
@@ -93,58 +100,71 @@ func (s *Switchboard) Configure(next *config.Config) {
 	s.wake.notify()
 }
 
-// storeChanged wakes the bots of each persona whose messages or posts have moved on.
+// storeChanged wakes the posting and reaction goroutines of each persona that a commit has touched.
 func (s *Switchboard) storeChanged(change store.Change) {
-	for _, l := range s.allConns() {
-		if slices.Contains(change.Touched, l.persona) {
-			l.posts.notify()
-			l.reactions.notify()
+	for _, conn := range s.allConns() {
+		if slices.Contains(change.Touched, conn.persona) {
+			conn.posts.notify()
+			conn.reactions.notify()
 		}
 	}
-	s.wake.notify() // what it has led to may need a place, or a notice
+	s.wake.notify() // a new post may need a place, and a queued message a delay notice
 }
 
-// Run works until ctx ends.
+// Run connects the bots and dispatches their messages until ctx ends.
 func (s *Switchboard) Run(ctx context.Context) {
 	defer s.running.Wait()
 	for ctx.Err() == nil {
 		s.syncBots(ctx)
-		s.storeFailed(errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx)))
+		err := errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx))
+		s.storeFailed(err)
 		s.wake.await(ctx, s.Timing.Tick)
 	}
 }
 
+// storeFailed raises the warning that the store fails, or clears it if err is nil.
 func (s *Switchboard) storeFailed(err error) {
-	trouble := warning.Absent(warning.ChatStore)
+	next := warning.Absent(warning.ChatStore)
 	if err != nil {
-		trouble = warning.New(warning.ChatStore, fmt.Sprintf("Messages from and to the chats cannot be stored: %v.", err),
+		next = warning.New(warning.ChatStore, fmt.Sprintf("Messages from and to the chats cannot be stored: %v.", err),
 			"Check the disk; nothing that was accepted is lost.")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.warnings.Set(s.Log, s.Now(), trouble)
+	s.warnings.Set(s.Log, s.Now(), next)
 }
 
-// syncBots makes the lines match the configuration. A removed persona's bot stops
-// listening, but stays to say that its messages were cancelled.
+// syncBots makes the connections match the configuration. A removed persona's bot stops listening, but stays to
+// say that its messages were cancelled.
 func (s *Switchboard) syncBots(ctx context.Context) {
 	current := s.config.Load()
-	for _, l := range s.allConns() {
-		p, err := current.Persona(l.persona)
+	s.stopOutdatedConns(current)
+	s.startMissingConns(ctx, current)
+}
+
+func (s *Switchboard) stopOutdatedConns(current *config.Config) {
+	for _, conn := range s.allConns() {
+		p, err := current.Persona(conn.persona)
 		if err != nil {
-			l.retire()
-		} else if bot, _ := p.Bot(l.service); bot != l.settings || l.retired {
-			l.stop()
+			conn.retire()
+			continue
+		}
+		if bot, _ := p.Bot(conn.service); bot != conn.settings || conn.retired {
+			conn.stop()
 			s.mu.Lock()
-			delete(s.conns, l.account)
+			delete(s.conns, conn.account)
 			s.mu.Unlock()
 		}
 	}
+}
+
+func (s *Switchboard) startMissingConns(ctx context.Context, current *config.Config) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range current.Personas {
 		for _, bot := range p.Bots {
-			if key := (account{p.Name, bot.Service}); s.conns[key] == nil && !bot.Absent() {
+			key := account{p.Name, bot.Service}
+			if s.conns[key] == nil && !bot.Absent() {
 				s.conns[key] = s.startConn(ctx, key, bot)
 			}
 		}
@@ -161,38 +181,4 @@ func (s *Switchboard) allConns() []*botConn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Values(s.conns))
-}
-
-// wakeup wakes one goroutine. A ring is kept until that next waits.
-type wakeup chan struct{}
-
-func newWakeup() wakeup { return make(wakeup, 1) }
-
-func (b wakeup) notify() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
-}
-
-func (b wakeup) await(ctx context.Context, limit time.Duration) {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-b:
-	case <-timer.C:
-	}
-}
-
-// pause reports whether ctx has lasted through the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	wakeup(nil).await(ctx, wait)
-	return ctx.Err() == nil
-}
-
-// backoff is the wait after so many failures in a row, or longer if the service has asked for that.
-func (t Timing) backoff(failures int, trouble *chat.Error) time.Duration {
-	const maxDoublings = 16
-	return max(min(t.MinBackoff<<min(failures-1, maxDoublings), t.MaxBackoff), trouble.Wait)
 }

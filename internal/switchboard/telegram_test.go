@@ -16,17 +16,17 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-func telegramOffice(t *testing.T) (*office, *fakechat.Telegram) {
-	o := newOffice(t, place.Telegram)
-	telegram, _ := o.Chat.(*fakechat.Telegram)
-	return o, telegram
+func telegramFixture(t *testing.T) (*fixture, *fakechat.Telegram) {
+	f := newFixture(t, place.Telegram)
+	telegram, _ := f.Chat.(*fakechat.Telegram)
+	return f, telegram
 }
 
 func TestATelegramConflictBacksOffIsNamedAndRecovers(t *testing.T) {
-	o, telegram := telegramOffice(t)
+	f, telegram := telegramFixture(t)
 	var mu sync.Mutex
 	var polls []time.Time
-	o.Intercept(func(call fakechat.Call) fakechat.Fault {
+	f.Intercept(func(call fakechat.Call) fakechat.Fault {
 		if call.Bot != "pm" || call.Method != "getUpdates" {
 			return fakechat.Fault{}
 		}
@@ -37,87 +37,87 @@ func TestATelegramConflictBacksOffIsNamedAndRecovers(t *testing.T) {
 		}
 		return fakechat.Fault{Status: http.StatusConflict, Error: "Conflict: terminated by other getUpdates request"}
 	})
-	o.run()
-	assert.Contains(t, o.awaitWarning("pm", "conflict"), "another poller")
-	o.dm(o.pm, "after the conflict")
-	o.await("the warning has cleared", func() bool { return o.warning("pm", "conflict") == "" })
+	f.run()
+	assert.Contains(t, f.awaitWarning("pm", "conflict"), "another poller")
+	f.dm(f.pm, "after the conflict")
+	f.await("the warning has cleared", func() bool { return f.warning("pm", "conflict") == "" })
 	mu.Lock()
 	assert.GreaterOrEqual(t, polls[12].Sub(polls[11]), quick.MaxBackoff)
 	mu.Unlock()
-	assert.Equal(t, 1, telegram.MaxPollers(o.pm))
+	assert.Equal(t, 1, telegram.MaxPollers(f.pm))
 
-	telegram.SetWebhook(o.cto, true)
-	o.run()
-	assert.Contains(t, o.awaitWarning("cto", "conflict"), "a webhook")
-	telegram.SetWebhook(o.cto, false)
-	o.dm(o.cto, "after the webhook")
-	assert.Len(t, o.messages(), 2)
+	telegram.SetWebhook(f.cto, true)
+	f.run()
+	assert.Contains(t, f.awaitWarning("cto", "conflict"), "a webhook")
+	telegram.SetWebhook(f.cto, false)
+	f.dm(f.cto, "after the webhook")
+	assert.Len(t, f.messages(), 2)
 }
 
 func TestATelegramUpdateIsNotConfirmedUntilItIsStored(t *testing.T) {
-	o, telegram := telegramOffice(t)
-	o.start()
-	require.NoError(t, o.db.Close())
-	o.Say(fakechat.Saying{User: o.owner, Channel: o.Direct(o.owner, o.pm), Text: "cannot be stored"})
-	o.awaitWarning("pm", "unreachable")
-	o.stop()
-	assert.NotZero(t, telegram.Unconfirmed(o.pm))
+	f, telegram := telegramFixture(t)
+	f.start()
+	require.NoError(t, f.db.Close())
+	f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Text: "cannot be stored"})
+	f.awaitWarning("pm", "unreachable")
+	f.stop()
+	assert.NotZero(t, telegram.Unconfirmed(f.pm))
 
-	o.open()
-	o.start()
-	o.awaitMessage("pm", "cannot be stored")
-	o.await("it is confirmed", func() bool { return telegram.Unconfirmed(o.pm) == 0 })
+	f.open()
+	f.start()
+	f.awaitMessage("pm", "cannot be stored")
+	f.await("it is confirmed", func() bool { return telegram.Unconfirmed(f.pm) == 0 })
 }
 
 func TestATelegramGroupWorksBeforeAndAfterItBecomesASupergroup(t *testing.T) {
-	o, telegram := telegramOffice(t)
-	group := telegram.AddBasicGroup("family", o.pm, o.cto)
-	o.start()
-	o.dm(o.cto, "so that the two bots count differently")
-	o.Say(fakechat.Saying{User: o.owner, Channel: group, Text: "🎉 one question", Mentions: []fakechat.Bot{o.cto}})
-	o.drain(group, o.pm, o.cto)
-	assert.Equal(t, []string{"cto"}, o.receivers("one question"))
+	f, telegram := telegramFixture(t)
+	group := telegram.AddBasicGroup("family", f.pm, f.cto)
+	f.start()
+	f.dm(f.cto, "so that the two bots count differently")
+	f.Say(fakechat.Saying{User: f.owner, Channel: group, Text: "🎉 one question", Mentions: []fakechat.Bot{f.cto}})
+	f.drain(group, f.pm, f.cto)
+	assert.Equal(t, []string{"cto"}, f.receivers("one question"))
 
 	moved := telegram.Migrate(group)
-	o.answer(o.awaitMessage("cto", "one question"), "the answer")
-	assert.Equal(t, moved, o.awaitPost("the answer").Channel)
+	f.answer(f.awaitMessage("cto", "one question"), "the answer")
+	assert.Equal(t, moved, f.awaitPost("the answer").Channel)
 }
 
 func TestATelegramReplyQuotesNoStranger(t *testing.T) {
-	o, _ := telegramOffice(t)
-	o.start()
-	id := o.Say(fakechat.Saying{User: o.stranger, Channel: o.channel, Text: "a stranger's words"})
-	o.Say(fakechat.Saying{User: o.owner, Channel: o.channel, Thread: o.Thread(o.channel, id), Text: "about that", Mentions: []fakechat.Bot{o.pm}})
-	m := o.awaitMessage("pm", "about that")
+	f, _ := telegramFixture(t)
+	f.start()
+	id := f.Say(fakechat.Saying{User: f.stranger, Channel: f.channel, Text: "a stranger's words"})
+	f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: f.Thread(f.channel, id), Text: "about that", Mentions: []fakechat.Bot{f.pm}})
+	m := f.awaitMessage("pm", "about that")
 	assert.Empty(t, m.Context)
-	o.answer(m, "the answer")
-	answer := o.awaitPost("the answer")
+	f.answer(m, "the answer")
+	answer := f.awaitPost("the answer")
 	assert.Empty(t, answer.Thread, "a reply is no topic")
-	o.Say(fakechat.Saying{User: o.owner, Channel: o.channel, Thread: o.Thread(o.channel, answer.ID), Text: "@someone should get this"})
-	o.awaitMessage("pm", "should get this")
+	f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: f.Thread(f.channel, answer.ID), Text: "@someone should get this"})
+	f.awaitMessage("pm", "should get this")
 }
 
 func TestAnAnswerThatABotMayNotSendComesThroughOneThatMay(t *testing.T) {
-	o, _ := telegramOffice(t)
-	o.start()
-	o.dm(o.pm, "hello")
-	o.Say(fakechat.Saying{User: o.guest, Channel: o.Direct(o.guest, o.pm), Text: "!cto a question"})
-	o.answer(o.awaitMessage("cto", "a question"), "the answer")
-	assert.Equal(t, o.Direct(o.guest, o.pm), o.awaitPost("the answer").Channel)
-	o.awaitQuiet()
-	assert.True(t, slices.ContainsFunc(o.posts("cto could not post"), func(post fakechat.Post) bool { return post.Channel == o.Direct(o.owner, o.pm) }))
+	f, _ := telegramFixture(t)
+	f.start()
+	f.dm(f.pm, "hello")
+	f.Say(fakechat.Saying{User: f.guest, Channel: f.Direct(f.guest, f.pm), Text: "!cto a question"})
+	f.answer(f.awaitMessage("cto", "a question"), "the answer")
+	assert.Equal(t, f.Direct(f.guest, f.pm), f.awaitPost("the answer").Channel)
+	f.awaitQuiet()
+	assert.True(t, slices.ContainsFunc(f.posts("cto could not post"), func(post fakechat.Post) bool { return post.Channel == f.Direct(f.owner, f.pm) }))
 }
 
 func TestABotOnChannelsIsNeverPolledAndStillReports(t *testing.T) {
-	o, _ := telegramOffice(t)
-	o.Say(fakechat.Saying{User: o.owner, Channel: o.Direct(o.owner, o.pm), Text: "for the plugin"})
-	o.configure(settings{pm: `channels = ["plugin:telegram@claude-plugins-official"]`})
-	o.run()
-	o.runJob("", message.Answer("good morning"))
-	assert.Equal(t, "pm", o.awaitPost("good morning").Bot)
-	o.dm(o.cto, "hello")
-	assert.False(t, slices.ContainsFunc(o.Calls(), func(call fakechat.Call) bool { return call.Bot == "pm" && call.Method == "getUpdates" }))
-	bots, _ := o.status("pm")
+	f, _ := telegramFixture(t)
+	f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Text: "for the plugin"})
+	f.configure(settings{pm: `channels = ["plugin:telegram@claude-plugins-official"]`})
+	f.run()
+	f.runJob("", message.Answer("good morning"))
+	assert.Equal(t, "pm", f.awaitPost("good morning").Bot)
+	f.dm(f.cto, "hello")
+	assert.False(t, slices.ContainsFunc(f.Calls(), func(call fakechat.Call) bool { return call.Bot == "pm" && call.Method == "getUpdates" }))
+	bots, _ := f.status("pm")
 	assert.Equal(t, chat.SendOnly, bots[0].State)
 	assert.Contains(t, bots[0].Note, "not stored")
 }

@@ -31,7 +31,8 @@ func transcribe(ctx context.Context, argv []string, dir, path string) (string, e
 	ctx, cancel := context.WithTimeoutCause(ctx, transcribeLimit, fmt.Errorf("it did not end within %s", transcribeLimit))
 	defer cancel()
 	command := exec.CommandContext(ctx, argv[0], args...)
-	command.Dir, command.Env = dir, launch.EnvList(launch.InheritedEnv(nil))
+	command.Dir = dir
+	command.Env = launch.EnvList(launch.InheritedEnv(nil))
 	output, err := proc.Output(ctx, command, maxTranscribed)
 	text := strings.TrimSpace(strings.ToValidUTF8(output, ""))
 	if err != nil {

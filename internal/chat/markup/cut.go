@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// seam is a kind of place to cut text at. The later, the better.
+// seam is a kind of place to cut text at. A greater seam is a better place.
 type seam int
 
 const (
@@ -23,7 +23,7 @@ type cut struct {
 	span, offset int
 }
 
-// bestCut returns the last of the best places that leave no more than room before them.
+// bestCut returns where to cut t so that the first piece fits in room: the last place with the best seam.
 func (l Limits) bestCut(t Text, room size) cut {
 	var (
 		best cut
@@ -33,7 +33,8 @@ func (l Limits) bestCut(t Text, room size) cut {
 	for i, s := range t {
 		for offset, r := range s.Text {
 			here := cut{atRune, i, offset}
-			switch starts := g.starts(r); {
+			starts := g.starts(r)
+			switch {
 			case i == 0 && offset == 0:
 				here = cut{noSeam, 0, utf8.RuneLen(r)}
 			case r == '\n':
@@ -49,7 +50,8 @@ func (l Limits) bestCut(t Text, room size) cut {
 			if offset == 0 {
 				used = used.plus(l.styleSize(t, i))
 			}
-			if used.units += l.runeUnits(r); !used.within(room) {
+			used.units += l.runeUnits(r)
+			if !used.within(room) {
 				return best
 			}
 		}
@@ -65,7 +67,8 @@ func (c cut) apply(t Text) (first, rest Text) {
 	}
 	s := &t[c.span]
 	first = slices.Clone(t[:c.span]).with(s.Text[:c.offset], s.Style)
-	if s.Text = s.Text[c.offset:]; c.seam >= atSpace {
+	s.Text = s.Text[c.offset:]
+	if c.seam >= atSpace {
 		s.Text = s.Text[1:]
 	}
 	if s.Text == "" {

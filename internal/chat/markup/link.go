@@ -37,7 +37,13 @@ func linkable(address string) bool {
 	if err != nil || len(html.EscapeString(address)) > maxLink || strings.ContainsFunc(address, unicode.IsSpace) {
 		return false
 	}
-	return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" || u.Scheme == "mailto" && u.Opaque != ""
+	switch u.Scheme {
+	case "http", "https":
+		return u.Host != ""
+	case "mailto":
+		return u.Opaque != ""
+	}
+	return false
 }
 
 // spells reports whether label already tells the reader the address.

@@ -113,6 +113,7 @@ func (b Block) Marker() string {
 	return indent + "• "
 }
 
+// lead returns what goes before a block's text in plain form: its quote mark and its Marker.
 func (b Block) lead() string {
 	if b.Quoted {
 		return "> " + b.Marker()

@@ -41,7 +41,7 @@ func (l Limits) units(text string) int {
 	return total
 }
 
-// styleSize is what span i takes beside its text.
+// styleSize returns the room that span i takes apart from its text.
 func (l Limits) styleSize(t Text, i int) size {
 	var total size
 	for _, on := range []bool{t[i].Bold, t[i].Italic, t[i].Strike, t[i].Code, t[i].Link != ""} {
@@ -72,7 +72,7 @@ func (l Limits) rowSize(row Row, columns int) size {
 	return total
 }
 
-// frameSize is what b takes beside its text and rows.
+// frameSize returns the room that b takes apart from its text and rows.
 func (l Limits) frameSize(b Block) size {
 	total := size{units: len(blockGap) + l.units(b.lead())}
 	if b.Quoted {

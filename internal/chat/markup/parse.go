@@ -25,10 +25,10 @@ func Parse(markdown string) []Block {
 	if len(markdown) <= maxSource {
 		// goldmark misreads some last lines that have no line end.
 		d.source = []byte(markdown + "\n")
-		d.children(syntax.Parse(text.NewReader(d.source)), place{})
+		d.children(syntax.Parse(text.NewReader(d.source)), nesting{})
 	}
 	if len(d.blocks) == 0 {
-		d.add(Block{Text: unstyled(strings.TrimSpace(markdown))}, place{})
+		d.add(Block{Text: unstyled(strings.TrimSpace(markdown))}, nesting{})
 	}
 	return d.blocks
 }
@@ -39,25 +39,27 @@ type document struct {
 	blocks []Block
 }
 
-// place is what lies around a node.
-type place struct {
+// nesting says whether a node is inside a quote, and inside how many lists.
+type nesting struct {
 	quoted bool
 	lists  int
 }
 
-func (d *document) add(b Block, at place) {
-	if b.Quoted = at.quoted; b.Kind == Item || b.Text.visible() || slices.ContainsFunc(b.Rows, Row.visible) {
+// add appends a block unless it is blank. A blank list item is kept.
+func (d *document) add(b Block, at nesting) {
+	b.Quoted = at.quoted
+	if b.Kind == Item || b.Text.visible() || slices.ContainsFunc(b.Rows, Row.visible) {
 		d.blocks = append(d.blocks, b)
 	}
 }
 
-func (d *document) children(parent ast.Node, at place) {
+func (d *document) children(parent ast.Node, at nesting) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		d.block(n, at)
 	}
 }
 
-func (d *document) block(node ast.Node, at place) {
+func (d *document) block(node ast.Node, at nesting) {
 	switch n := node.(type) {
 	case *ast.Blockquote:
 		at.quoted = true
@@ -83,14 +85,15 @@ func (d *document) block(node ast.Node, at place) {
 	}
 }
 
-func (d *document) list(list *ast.List, at place) {
+func (d *document) list(list *ast.List, at nesting) {
 	item := Block{Kind: Item, Depth: at.lists, Ordered: list.IsOrdered(), Number: list.Start}
 	at.lists++
 	counting := true // while every item repeats the first number
 	for n := list.FirstChild(); n != nil; n = n.NextSibling() {
 		attribute, _ := n.AttributeString(numberAttribute)
 		if written, ok := attribute.(int); ok && (written != list.Start || !counting) {
-			item.Number, counting = written, false
+			item.Number = written
+			counting = false
 		}
 		child := n.FirstChild()
 		item.Text = nil
@@ -108,17 +111,19 @@ func (d *document) list(list *ast.List, at place) {
 	}
 }
 
-// code shows whatever follows the opening fence and is not a language.
-func (d *document) code(n ast.Node, info string, at place) {
+// code adds a code block. Whatever follows the opening fence and is not a language becomes a paragraph before it.
+func (d *document) code(n ast.Node, info string, at nesting) {
 	b := Block{Kind: Code, Text: unstyled(strings.Trim(string(n.Lines().Value(d.source)), "\n"))}
-	if first, rest, _ := strings.Cut(info, " "); language.MatchString(first) && b.Text.visible() {
-		b.Language, info = first, rest
+	first, rest, _ := strings.Cut(info, " ")
+	if language.MatchString(first) && b.Text.visible() {
+		b.Language = first
+		info = rest
 	}
 	d.add(Block{Text: unstyled(info)}, at)
 	d.add(b, at)
 }
 
-func (d *document) table(table *extast.Table, at place) {
+func (d *document) table(table *extast.Table, at nesting) {
 	b := Block{Kind: Table}
 	for _, a := range table.Alignments {
 		b.Columns = append(b.Columns, aligns[a])

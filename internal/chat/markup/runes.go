@@ -66,7 +66,8 @@ func displayWidth(text string) int {
 	total, last := 0, 0
 	for _, r := range text {
 		if g.starts(r) {
-			total, last = total+last, 1
+			total += last
+			last = 1
 		}
 		if wide(r) || r == emojiStyle || g.halfFlag {
 			last = 2

@@ -28,7 +28,7 @@ type spanWriter struct {
 	done    Text
 	pending strings.Builder
 	style   Style // of pending
-	shown   int   // bytes written, but for blank writes
+	shown   int   // the bytes written, not counting blank writes
 }
 
 func (w *spanWriter) write(text string, style Style) {
@@ -66,7 +66,12 @@ func (w *spanWriter) inline(node ast.Node, style Style) {
 		style.Code = true
 		w.children(n, style)
 	case *ast.Emphasis:
-		style.Italic, style.Bold = style.Italic || n.Level == 1, style.Bold || n.Level == 2
+		switch n.Level {
+		case 1:
+			style.Italic = true
+		case 2:
+			style.Bold = true
+		}
 		w.children(n, style)
 	case *extast.Strikethrough:
 		style.Strike = true
@@ -146,7 +151,7 @@ func (w *spanWriter) autoLink(n *ast.AutoLink, style Style) {
 	w.write(label, style)
 }
 
-// resolve replaces escapes and entities in one pass, so that neither makes the other.
+// resolve replaces escapes and entities in one pass, so that the result of one replacement is never replaced again.
 func resolve(text []byte) string {
 	return escape.ReplaceAllStringFunc(string(text), func(match string) string {
 		if match[0] == '\\' {

@@ -28,18 +28,20 @@ type splitter struct {
 	Limits
 	parts []Part
 	open  Part
-	room  size // what open has left
+	room  size // the room left in the open part
 }
 
 func (s *splitter) add(b Block) {
-	s.open, s.room = append(s.open, b), s.room.minus(s.blockSize(b))
+	s.open = append(s.open, b)
+	s.room = s.room.minus(s.blockSize(b))
 }
 
 func (s *splitter) endPart() {
 	if len(s.open) > 0 {
 		s.parts = append(s.parts, s.open)
 	}
-	s.open, s.room = nil, s.whole()
+	s.open = nil
+	s.room = s.whole()
 }
 
 // makeRoom starts a new part unless need fits in the open one. A heading moves
@@ -58,7 +60,8 @@ func (s *splitter) makeRoom(need size) {
 	s.add(last)
 }
 
-// place adds b with head before its text, in pieces that each have the head if need be.
+// place adds b, with head before its text. If b is too big for one part, it is cut into pieces that each begin
+// with head.
 func (s *splitter) place(b Block, head string) {
 	headSize := size{units: s.units(head)}
 	if need := s.blockSize(b).plus(headSize); need.within(s.whole()) {
@@ -77,10 +80,12 @@ func (s *splitter) place(b Block, head string) {
 			s.endPart()
 			continue
 		}
-		if b.Text, rest = at.apply(rest); !b.Text.visible() && b.Kind != Item {
+		b.Text, rest = at.apply(rest)
+		if !b.Text.visible() && b.Kind != Item {
 			continue
 		}
-		if s.add(headed(b, head)); len(rest) > 0 {
+		s.add(headed(b, head))
+		if len(rest) > 0 {
 			s.endPart()
 		}
 		if b.Kind == Item {
@@ -96,10 +101,12 @@ func headed(b Block, head string) Block {
 	return b
 }
 
+// placeGrid adds a table as aligned code, with its header at the top of each piece.
 func (s *splitter) placeGrid(table Block) {
 	head, body := grid(table)
 	if s.units(head) > s.Units/2 { // repeating it would crowd out the rows
-		head, body = "", strings.TrimSuffix(head+body, "\n")
+		body = strings.TrimSuffix(head+body, "\n")
+		head = ""
 	}
 	s.place(Block{Kind: Code, Quoted: table.Quoted, Text: Text{}.with(body, Style{})}, head)
 }
@@ -109,12 +116,14 @@ func (s *splitter) placeGrid(table Block) {
 func (s *splitter) keepsTable(table Block) bool {
 	columns := len(table.Columns)
 	header := s.frameSize(table).plus(s.rowSize(table.Rows[0], columns))
-	return columns <= s.TableColumns && header.plus(header).within(s.whole()) &&
-		!slices.ContainsFunc(table.Rows[1:], func(row Row) bool {
-			return !header.plus(s.rowSize(row, columns)).within(s.whole())
-		})
+	if columns > s.TableColumns || !header.plus(header).within(s.whole()) {
+		return false
+	}
+	tooBig := func(row Row) bool { return !header.plus(s.rowSize(row, columns)).within(s.whole()) }
+	return !slices.ContainsFunc(table.Rows[1:], tooBig)
 }
 
+// placeTable adds a table over as many parts as it needs, and repeats its header in each.
 func (s *splitter) placeTable(table Block) {
 	header, rest := table.Rows[0], table.Rows[1:]
 	need := s.blockSize(table)
@@ -127,13 +136,16 @@ func (s *splitter) placeTable(table Block) {
 		table.Rows = []Row{header}
 		room := s.room.minus(s.blockSize(table))
 		for len(rest) > 0 && len(table.Rows) < s.TableRows {
-			if room = room.minus(s.rowSize(rest[0], len(table.Columns))); !(size{}).within(room) {
+			room = room.minus(s.rowSize(rest[0], len(table.Columns)))
+			if room.units < 0 || room.styles < 0 {
 				break
 			}
-			table.Rows, rest = append(table.Rows, rest[0]), rest[1:]
+			table.Rows = append(table.Rows, rest[0])
+			rest = rest[1:]
 		}
 		s.add(table)
-		if s.endPart(); len(rest) == 0 {
+		s.endPart()
+		if len(rest) == 0 {
 			return
 		}
 	}

@@ -63,7 +63,8 @@ func (c container) Open(parent ast.Node, reader text.Reader, pc parser.Context) 
 		depth++
 	}
 	// Between a list's items the parser opens nothing, but resets its state.
-	if number, _ := leadingNumber(reader); parent.Kind() != ast.KindList && (depth >= maxNesting || number >= 1000) {
+	number, _ := leadingNumber(reader)
+	if parent.Kind() != ast.KindList && (depth >= maxNesting || number >= 1000) {
 		return nil, parser.NoChildren
 	}
 	return c.BlockParser.Open(parent, reader, pc)
@@ -108,7 +109,8 @@ func (b bounded) Parse(parent ast.Node, block text.Reader, pc parser.Context) as
 		seen = &marks{block: parent}
 		pc.Set(marksKey, seen)
 	}
-	if seen.tries++; seen.tries > maxMarks {
+	seen.tries++
+	if seen.tries > maxMarks {
 		return nil
 	}
 	return b.InlineParser.Parse(parent, block, pc)
@@ -120,8 +122,8 @@ func (b bounded) CloseBlock(parent ast.Node, block text.Reader, pc parser.Contex
 	}
 }
 
-// taskBox needs a space after the box, so that "[x](address)" stays a link.
-// goldmark's own is in a package that takes a millisecond to start, in each hook.
+// taskBox parses a task list's box. It needs a space after the box, so that "[x](address)" stays a link.
+// goldmark's own parser is in a package that takes a millisecond to start, which every hook would pay.
 type taskBox struct{}
 
 func (taskBox) Trigger() []byte { return []byte{'['} }
@@ -130,8 +132,15 @@ func (taskBox) Parse(parent ast.Node, block text.Reader, _ parser.Context) ast.N
 	line, _ := block.PeekLine()
 	box, _, _ := strings.Cut(strings.ToLower(string(line[:min(len(line), len("[x] "))])), "]")
 	item, listed := parent.Parent().(*ast.ListItem)
-	if !listed || item.FirstChild() != parent || parent.HasChildren() || box != "[x" && box != "[ " ||
-		len(line) < len("[x]") || len(line) > len("[x]") && !util.IsSpace(line[len("[x]")]) {
+	startsItem := listed && item.FirstChild() == parent && !parent.HasChildren()
+	if !startsItem {
+		return nil
+	}
+	isBox := (box == "[x" || box == "[ ") && len(line) >= len("[x]")
+	if !isBox {
+		return nil
+	}
+	if len(line) > len("[x]") && !util.IsSpace(line[len("[x]")]) {
 		return nil
 	}
 	block.Advance(len(line) - len(bytes.TrimLeft(line[len("[x]"):], " \t")))
@@ -174,7 +183,8 @@ func (e emphasis) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.No
 	// CommonMark wants a space outside a run that has punctuation inside it,
 	// and Chinese, Japanese and Korean put none there.
 	if e != '_' && (wide(before) || wide(after)) {
-		run.CanOpen, run.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
+		run.CanOpen = !unicode.IsSpace(after)
+		run.CanClose = !unicode.IsSpace(before)
 	}
 	pc.PushDelimiter(run)
 	return run

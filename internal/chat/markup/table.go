@@ -16,8 +16,8 @@ const maxPadded = 40
 
 var delimiterRow = regexp.MustCompile(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
 
-// tables finds a table in a paragraph. goldmark's own drops the cells that a
-// row has too many; here they stay in the last one.
+// tables finds a table in a paragraph. goldmark's own transformer drops a row's surplus cells; here they stay in
+// its last cell.
 type tables struct{}
 
 func (tables) Transform(paragraph *ast.Paragraph, reader text.Reader, _ parser.Context) {
@@ -37,13 +37,15 @@ func (tables) Transform(paragraph *ast.Paragraph, reader text.Reader, _ parser.C
 			}
 		}
 		parent.InsertAfter(parent, paragraph, table)
-		if lines.SetSliced(0, i-1); i == 1 {
+		lines.SetSliced(0, i-1)
+		if i == 1 {
 			parent.RemoveChild(parent, paragraph)
 		}
 		return
 	}
 }
 
+// cells splits a table's line at its unescaped bars, into no more than most cells.
 func cells(source []byte, line text.Segment, most int) []text.Segment {
 	trimmed := func(start, stop int) text.Segment {
 		s := text.NewSegment(start, stop)
@@ -58,10 +60,12 @@ func cells(source []byte, line text.Segment, most int) []text.Segment {
 		case source[i] == '\\':
 			i++
 		case source[i] != '|':
+			continue
 		case i == line.Start:
 			start++
 		case len(found) < most-1 || i == line.Stop-1:
-			found, start = append(found, trimmed(start, i)), i+1
+			found = append(found, trimmed(start, i))
+			start = i + 1
 		}
 	}
 	if start < line.Stop {

@@ -19,34 +19,34 @@ const (
 	lookBack = 7 * 24 * time.Hour
 )
 
-// Missed goes through every conversation that the bot is in, since a mention
-// can be in any. What it may not read it passes over, and names at the end.
-func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, hear func(chat.Inbound) error) error {
+// Missed reads every conversation that the bot is in, since a mention can be in any. It skips those that it may
+// not read, and names up to three of them in its error.
+func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, receive func(chat.Inbound) error) error {
 	var refusals []string
-	passOver := func(what string, err error) error {
+	skipRefused := func(what string, err error) error {
 		if err != nil && chat.ErrorOf(err).Kind == chat.Refused {
 			refusals = append(refusals, fmt.Sprintf("%s: %v", what, err))
 			return nil
 		}
 		return err
 	}
-	// Each kind has its own scope.
+	// Each kind of conversation needs its own scope, so each is listed by itself.
 	for _, kind := range []string{"im", "mpim", "public_channel", "private_channel"} {
 		channels, err := pages(ctx, b, func(cursor string) ([]slackapi.Channel, string, error) {
 			return b.api.GetConversationsForUserContext(ctx, &slackapi.GetConversationsForUserParameters{
 				Types: []string{kind}, ExcludeArchived: true, Limit: pageSize, Cursor: cursor,
 			})
 		})
-		if err := passOver(kind, err); err != nil {
+		if err := skipRefused(kind, err); err != nil {
 			return err
 		}
 		for _, channel := range channels {
 			missed, err := b.missedIn(ctx, channel.ID, since, threads)
-			if err := passOver(channel.ID, err); err != nil {
+			if err := skipRefused(channel.ID, err); err != nil {
 				return err
 			}
 			for _, m := range missed {
-				if err := hear(heardOf(channel.ID, channel.IsIM, m.Msg)); err != nil {
+				if err := receive(inboundOf(channel.ID, channel.IsIM, m.Msg)); err != nil {
 					return err
 				}
 			}
@@ -58,20 +58,23 @@ func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place
 	return nil
 }
 
+// missedIn returns the messages after since in one channel and its threads, oldest first.
 func (b *Bot) missedIn(ctx context.Context, channel string, since time.Time, known []place.Place) ([]slackapi.Message, error) {
 	from := since.Add(-lookBack)
-	said, err := b.messages(ctx, place.Place{Channel: channel}, from)
+	messages, err := b.messages(ctx, place.Place{Channel: channel}, from)
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range said {
-		// What was said before the bot came was not said to it.
-		if joined := timeOf(m.Timestamp); (m.SubType == "channel_join" || m.SubType == "group_join") && m.User == b.self.Load().UserID && joined.After(since) {
+	for _, m := range messages {
+		// Messages from before the bot joined were not meant for it.
+		isJoin := m.SubType == "channel_join" || m.SubType == "group_join"
+		joined := timeOf(m.Timestamp)
+		if isJoin && m.User == b.self.Load().UserID && joined.After(since) {
 			since = joined
 		}
 	}
 	var threads []string
-	for _, m := range said {
+	for _, m := range messages {
 		if timeOf(m.LatestReply).After(since) {
 			threads = append(threads, m.Timestamp)
 		}
@@ -86,29 +89,30 @@ func (b *Bot) missedIn(ctx context.Context, channel string, since time.Time, kno
 		if err != nil {
 			return nil, err
 		}
-		said = append(said, replies...)
+		messages = append(messages, replies...)
 	}
-	return speechAfter(said, since), nil
+	return speechAfter(messages, since), nil
 }
 
 // History reads the thread from Slack.
 func (b *Bot) History(ctx context.Context, thread place.Place, since time.Time) ([]chat.Inbound, error) {
 	replies, err := b.messages(ctx, thread, since)
-	var said []chat.Inbound
+	var messages []chat.Inbound
 	for _, m := range speechAfter(replies, since) {
-		said = append(said, heardOf(thread.Channel, false, m.Msg))
+		messages = append(messages, inboundOf(thread.Channel, false, m.Msg))
 	}
-	return said, err
+	return messages, err
 }
 
-// speechAfter sorts, and drops a thread's first message where Slack has repeated it.
-func speechAfter(said []slackapi.Message, since time.Time) []slackapi.Message {
-	said = slices.DeleteFunc(said, func(m slackapi.Message) bool { return !isSpeech(m.Msg) || !timeOf(m.Timestamp).After(since) })
-	slices.SortFunc(said, func(a, b slackapi.Message) int { return timeOf(a.Timestamp).Compare(timeOf(b.Timestamp)) })
-	return slices.CompactFunc(said, func(a, b slackapi.Message) bool { return a.Timestamp == b.Timestamp })
+// speechAfter returns the written messages after since, oldest first. It drops a thread's first message where
+// Slack has repeated it.
+func speechAfter(messages []slackapi.Message, since time.Time) []slackapi.Message {
+	messages = slices.DeleteFunc(messages, func(m slackapi.Message) bool { return !isSpeech(m.Msg) || !timeOf(m.Timestamp).After(since) })
+	slices.SortFunc(messages, func(a, b slackapi.Message) int { return timeOf(a.Timestamp).Compare(timeOf(b.Timestamp)) })
+	return slices.CompactFunc(messages, func(a, b slackapi.Message) bool { return a.Timestamp == b.Timestamp })
 }
 
-// messages returns a channel's or a thread's. A place that is gone, or that the bot is not in, has none.
+// messages returns the messages of a channel or a thread. A place that is gone, or that the bot is not in, has none.
 func (b *Bot) messages(ctx context.Context, in place.Place, since time.Time) ([]slackapi.Message, error) {
 	return pages(ctx, b, func(cursor string) (page []slackapi.Message, next string, err error) {
 		if in.Thread != "" {
@@ -121,7 +125,8 @@ func (b *Bot) messages(ctx context.Context, in place.Place, since time.Time) ([]
 				ChannelID: in.Channel, Oldest: tsOf(since), Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
 			})
 			if err == nil {
-				page, next = history.Messages, history.ResponseMetaData.NextCursor
+				page = history.Messages
+				next = history.ResponseMetaData.NextCursor
 			}
 		}
 		if slices.Contains([]string{"channel_not_found", "not_in_channel", "thread_not_found"}, codeOf(err)) {
@@ -131,25 +136,29 @@ func (b *Bot) messages(ctx context.Context, in place.Place, since time.Time) ([]
 	})
 }
 
-// pages waits out a rate limit where it stands, as starting again would only meet it again.
+// pages fetches every page of a list. After a rate limit it waits and repeats the same page, as starting again
+// would only meet the limit again.
 func pages[T any](ctx context.Context, b *Bot, fetch func(cursor string) ([]T, string, error)) ([]T, error) {
 	var all []T
-	for cursor := ""; ; {
+	cursor := ""
+	for {
 		page, next, err := fetch(cursor)
 		if err != nil {
-			trouble := chat.ErrorOf(b.trouble(err))
-			if trouble.Wait == 0 {
-				return nil, trouble
+			failure := chat.ErrorOf(b.classify(err))
+			if failure.Wait == 0 {
+				return nil, failure
 			}
 			select {
 			case <-ctx.Done():
-				return nil, trouble
-			case <-time.After(trouble.Wait):
+				return nil, failure
+			case <-time.After(failure.Wait):
 				continue
 			}
 		}
-		if all, cursor = append(all, page...), next; next == "" {
+		all = append(all, page...)
+		if next == "" {
 			return all, nil
 		}
+		cursor = next
 	}
 }

@@ -30,14 +30,16 @@ type click struct {
 	Actions []struct{ Value string }
 }
 
-// heard gives each click a key of its own, as Slack sends none twice.
-func (c click) heard() chat.Inbound {
-	heard := heardOf(c.Channel.ID, false, slackapi.Msg{User: c.User.ID, Timestamp: c.Container.Message, ThreadTimestamp: c.Container.Thread})
-	heard.Key, heard.At, heard.Button = "slack:click:"+rand.Text(), time.Now(), c.Actions[0].Value
-	return heard
+// inbound converts a click. Each click gets a random key, as Slack sends none twice.
+func (c click) inbound() chat.Inbound {
+	inbound := inboundOf(c.Channel.ID, false, slackapi.Msg{User: c.User.ID, Timestamp: c.Container.Message, ThreadTimestamp: c.Container.Thread})
+	inbound.Key = "slack:click:" + rand.Text()
+	inbound.At = time.Now()
+	inbound.Button = c.Actions[0].Value
+	return inbound
 }
 
-// Listen ends where the library would connect again by itself, since each gap needs a catch-up.
+// Listen holds one socket. It returns where the library would reconnect by itself, since each gap needs a catch-up.
 func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 	if err := b.checkAppToken(); err != nil {
 		return err
@@ -50,13 +52,16 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 		defer close(ended)
 		runErr = socket.RunContext(ctx)
 	}()
-	defer func() { cancel(); <-ended }()
+	defer func() {
+		cancel()
+		<-ended
+	}()
 
 	for {
 		var received socketmode.Event
 		select {
 		case <-ended:
-			return b.socketTrouble(runErr)
+			return b.classifySocket(runErr)
 		case received = <-socket.Events:
 		}
 		switch data := received.Data.(type) {
@@ -65,18 +70,21 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 				return errors.New("the socket was closed, or fell silent")
 			}
 		case *slackapi.ConnectionErrorEvent:
-			return b.socketTrouble(data.ErrorObj)
+			return b.classifySocket(data.ErrorObj)
 		case *socketmode.ErrorBadMessage:
 			// Slack would go on sending what the library cannot decode.
 			received.Request = &socketmode.Request{}
 			_ = json.Unmarshal(data.Message, received.Request) // without an id there is nothing to acknowledge
 		}
-		switch request := received.Request; {
-		case request == nil:
+		request := received.Request
+		if request == nil {
+			continue
+		}
+		switch {
 		case request.Type == socketmode.RequestTypeHello:
 			listener.Connected(request.NumConnections > 1)
 		case request.EnvelopeID != "":
-			if err := hand(request.Payload, listener); err != nil {
+			if err := deliver(request.Payload, listener); err != nil {
 				return err
 			}
 			if err := socket.AckCtx(ctx, request.EnvelopeID, nil); err != nil {
@@ -86,18 +94,20 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 	}
 }
 
-func hand(payload json.RawMessage, listener chat.Listener) error {
+// deliver passes a payload to the listener if it is a click or a new message.
+func deliver(payload json.RawMessage, listener chat.Listener) error {
 	var outer struct {
 		Event event
 		click
 	}
-	_ = json.Unmarshal(payload, &outer) // a field of a strange type leaves the others good
+	_ = json.Unmarshal(payload, &outer) // a field of an unexpected type does not stop the others from being decoded
 	if len(outer.Actions) > 0 {
-		return listener.Receive(outer.heard())
+		return listener.Receive(outer.inbound())
 	}
 	e := outer.Event
-	if e.Type != "message" && e.Type != "app_mention" || e.Edited != nil || !isSpeech(e.Msg) {
+	isMessage := e.Type == "message" || e.Type == "app_mention"
+	if !isMessage || e.Edited != nil || !isSpeech(e.Msg) {
 		return nil
 	}
-	return listener.Receive(heardOf(e.Channel, e.ChannelType == "im", e.Msg))
+	return listener.Receive(inboundOf(e.Channel, e.ChannelType == "im", e.Msg))
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -25,40 +24,50 @@ var (
 	unescape  = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 )
 
-// isSpeech is false for edits, link previews, joins and the like.
+// isSpeech reports whether somebody wrote the message. It is false for edits, link previews, joins and the like.
 func isSpeech(m slackapi.Msg) bool {
 	return m.Timestamp != "" && slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.SubType)
 }
 
-func heardOf(channel string, direct bool, m slackapi.Msg) chat.Inbound {
-	heard := chat.Inbound{
-		Key: fmt.Sprintf("slack:%s:%s", channel, m.Timestamp), ID: m.Timestamp, At: timeOf(m.Timestamp), Text: m.Text,
-		Place: place.Place{Service: place.Slack, Channel: channel, Thread: cmp.Or(m.ThreadTimestamp, m.Timestamp)},
-		User:  m.User, FromBot: m.BotID != "", Direct: direct || strings.HasPrefix(channel, "D"), Starter: m.ParentUserId,
+func inboundOf(channel string, direct bool, m slackapi.Msg) chat.Inbound {
+	inbound := chat.Inbound{
+		Key:     fmt.Sprintf("slack:%s:%s", channel, m.Timestamp),
+		ID:      m.Timestamp,
+		At:      timeOf(m.Timestamp),
+		Text:    m.Text,
+		Place:   place.Place{Service: place.Slack, Channel: channel, Thread: cmp.Or(m.ThreadTimestamp, m.Timestamp)},
+		User:    m.User,
+		FromBot: m.BotID != "",
+		Direct:  direct || strings.HasPrefix(channel, "D"),
+		Starter: m.ParentUserId,
 	}
-	heard.Follows = heard.Place.Thread != m.Timestamp
+	inbound.Follows = inbound.Place.Thread != m.Timestamp
 	for _, match := range mention.FindAllStringSubmatch(m.Text, -1) {
-		heard.Mentions = append(heard.Mentions, match[1])
+		inbound.Mentions = append(inbound.Mentions, match[1])
 	}
 	// A shared message is somebody else's text, so only its link passes.
 	for _, shared := range m.Attachments {
 		if shared.AuthorID != "" && shared.FromURL != "" && !strings.Contains(unescape.Replace(m.Text), shared.FromURL) {
-			heard.Text += "\n<" + shared.FromURL + ">"
+			inbound.Text += "\n<" + shared.FromURL + ">"
 		}
 	}
 	for _, file := range m.Files {
 		if file.IsExternal {
-			heard.Text += "\n<" + file.URLPrivate + ">"
+			inbound.Text += "\n<" + file.URLPrivate + ">"
 			continue
 		}
-		heard.Files = append(heard.Files, chat.File{
-			Ref: cmp.Or(file.URLPrivate, file.URLPrivateDownload), Name: file.Name, Type: file.Mimetype, Size: int64(file.Size),
+		inbound.Files = append(inbound.Files, chat.File{
+			Ref:   cmp.Or(file.URLPrivate, file.URLPrivateDownload),
+			Name:  file.Name,
+			Type:  file.Mimetype,
+			Size:  int64(file.Size),
 			Voice: strings.HasPrefix(file.Mimetype, "audio/") || strings.HasPrefix(file.Name, "audio_message"),
 		})
 	}
-	return heard
+	return inbound
 }
 
+// timeOf converts a Slack timestamp, which is seconds, a dot and microseconds.
 func timeOf(ts string) time.Time {
 	seconds, fraction, _ := strings.Cut(ts, ".")
 	micros, _ := strconv.ParseInt(seconds+(fraction + "000000")[:6], 10, 64)
@@ -71,22 +80,23 @@ func tsOf(t time.Time) string {
 }
 
 // Read writes out Slack's references to people, channels and addresses.
-func (b *Bot) Read(ctx context.Context, heard chat.Inbound) chat.PlainText {
+func (b *Bot) Read(ctx context.Context, inbound chat.Inbound) chat.PlainText {
 	plain := func(text string) string {
 		return strings.TrimSpace(unescape.Replace(reference.ReplaceAllStringFunc(text, func(whole string) string {
 			parts := reference.FindStringSubmatch(whole)
 			return b.writeOut(ctx, parts[1], parts[2])
 		})))
 	}
-	reading := chat.PlainText{Speaker: b.userName(ctx, heard.User), Text: plain(heard.Text)}
-	text := strings.TrimSpace(heard.Text)
+	result := chat.PlainText{Speaker: b.userName(ctx, inbound.User), Text: plain(inbound.Text)}
+	text := strings.TrimSpace(inbound.Text)
 	if at := mention.FindStringIndex(text); at != nil && at[0] == 0 {
 		text = strings.TrimLeft(text[at[1]:], ":,")
 	}
-	reading.Rest = plain(text)
-	return reading
+	result.Rest = plain(text)
+	return result
 }
 
+// writeOut returns the plain text for one reference of the form <target|label>.
 func (b *Bot) writeOut(ctx context.Context, target, label string) string {
 	switch {
 	case target[0] == '@':
@@ -105,7 +115,7 @@ func (b *Bot) writeOut(ctx context.Context, target, label string) string {
 	return label + " (" + target + ")"
 }
 
-// shortName leaves no room for a sentence, as a stranger who is mentioned chose that name.
+// shortName cuts a name too short to hold a sentence, because a stranger who is mentioned may have chosen that name.
 func shortName(name string) string {
 	const maxWords, maxRunes = 3, 32
 	words := strings.FieldsFunc(name, func(r rune) bool {
@@ -116,18 +126,19 @@ func shortName(name string) string {
 }
 
 // Locate builds the thread's link itself, which saves a call.
-func (b *Bot) Locate(ctx context.Context, heard chat.Inbound) (location chat.Location) {
-	if !heard.Direct {
-		channel := b.channel(ctx, heard.Place.Channel)
-		location.Name, location.Public = "#"+channel.text, channel.public
+func (b *Bot) Locate(ctx context.Context, inbound chat.Inbound) (location chat.Location) {
+	if !inbound.Direct {
+		channel := b.channel(ctx, inbound.Place.Channel)
+		location.Name = "#" + channel.text
+		location.Public = channel.public
 	}
 	if workspace := strings.TrimSuffix(b.self.Load().URL, "/"); workspace != "" {
-		location.Link = fmt.Sprintf("%s/archives/%s/p%s", workspace, heard.Place.Channel, strings.ReplaceAll(heard.Place.Thread, ".", ""))
+		location.Link = fmt.Sprintf("%s/archives/%s/p%s", workspace, inbound.Place.Channel, strings.ReplaceAll(inbound.Place.Thread, ".", ""))
 	}
 	return location
 }
 
-// Fetch sends the token to Slack's own hosts alone.
+// Fetch downloads a file. The token is sent to Slack's own hosts alone.
 func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 	if file.Ref == "" {
 		return &chat.Error{Kind: chat.Refused, Text: "Slack gives no address for it"}
@@ -136,51 +147,5 @@ func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 	if err != nil && strings.Contains(err.Error(), "sign-in page") {
 		return &chat.Error{Kind: chat.Refused, Text: "Slack sent its sign-in page in its place, so the bot may lack the scope files:read"}
 	}
-	return b.trouble(err)
-}
-
-// names remembers what users and channels are called.
-type names struct{ known sync.Map }
-
-type name struct {
-	text   string
-	public bool
-	at     time.Time
-}
-
-// of asks again after a while, since a channel can be renamed or made private.
-func (n *names) of(id string, ask func() (name, error)) name {
-	const keep = 10 * time.Minute
-	stored, _ := n.known.Load(id)
-	old, _ := stored.(name)
-	if time.Since(old.at) < keep {
-		return old
-	}
-	found, err := ask()
-	if err != nil || found.text == "" {
-		return name{text: cmp.Or(old.text, id)}
-	}
-	found.at = time.Now()
-	n.known.Store(id, found)
-	return found
-}
-
-func (b *Bot) userName(ctx context.Context, id string) string {
-	return b.names.of(id, func() (name, error) {
-		user, err := b.api.GetUserInfoContext(ctx, id)
-		if err != nil {
-			return name{}, err
-		}
-		return name{text: cmp.Or(user.Profile.DisplayName, user.Profile.RealName, user.RealName, user.Name)}, nil
-	}).text
-}
-
-func (b *Bot) channel(ctx context.Context, id string) name {
-	return b.names.of(id, func() (name, error) {
-		channel, err := b.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: id})
-		if err != nil {
-			return name{}, err
-		}
-		return name{text: channel.Name, public: !channel.IsPrivate && !channel.IsGroup && !channel.IsIM && !channel.IsMpIM}, nil
-	})
+	return b.classify(err)
 }

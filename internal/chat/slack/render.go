@@ -63,7 +63,8 @@ func partBlocks(p markup.Part) []slackapi.Block {
 		for n < len(p) && sharesElement(p[n-1], p[n]) {
 			n++
 		}
-		elements, p = append(elements, richElement(p[:n])), p[n:]
+		elements = append(elements, richElement(p[:n]))
+		p = p[n:]
 	}
 	if len(elements) > 0 {
 		blocks = append(blocks, slackapi.NewRichTextBlock("", elements...))
@@ -74,18 +75,21 @@ func partBlocks(p markup.Part) []slackapi.Block {
 	return blocks
 }
 
-// listed leaves out an item numbered 0, since Slack's lists count from 1.
+// listed reports whether a block is shown as an item of a Slack list. An item numbered 0 is not, since Slack's
+// lists count from 1.
 func listed(b markup.Block) bool { return b.Kind == markup.Item && (!b.Ordered || b.Number > 0) }
 
 func prose(b markup.Block) bool { return b.Kind != markup.Code && b.Kind != markup.Table && !listed(b) }
 
+// sharesElement reports whether two neighbouring blocks go into one rich text element.
 func sharesElement(a, b markup.Block) bool {
 	sameList := listed(a) && listed(b) && a.Depth == b.Depth && a.Ordered == b.Ordered && (!a.Ordered || b.Number == a.Number+1)
 	return a.Quoted == b.Quoted && (sameList || prose(a) && prose(b))
 }
 
 func richElement(run markup.Part) slackapi.RichTextElement {
-	first, border := run[0], 0
+	first := run[0]
+	border := 0
 	if first.Quoted {
 		border = 1
 	}
@@ -95,8 +99,10 @@ func richElement(run markup.Part) slackapi.RichTextElement {
 		return &slackapi.RichTextPreformatted{Type: slackapi.RTEPreformatted, Elements: code, Border: border, Language: first.Language}
 	case listed(first):
 		list := slackapi.NewRichTextList(slackapi.RTEListBullet, first.Depth)
-		if list.Border = border; first.Ordered {
-			list.Style, list.Offset = slackapi.RTEListOrdered, first.Number-1
+		list.Border = border
+		if first.Ordered {
+			list.Style = slackapi.RTEListOrdered
+			list.Offset = first.Number - 1
 		}
 		for _, item := range run {
 			list.Elements = append(list.Elements, richSection(item.Text))
@@ -128,8 +134,10 @@ func tableBlock(b markup.Block) *slackapi.TableBlock {
 			if j < len(row) {
 				text = slices.Clone(row[j])
 			}
-			for k := range text {
-				text[k].Bold = text[k].Bold || i == 0
+			if i == 0 { // the header
+				for k := range text {
+					text[k].Bold = true
+				}
 			}
 			cells[j] = slackapi.NewTableRichTextCell(richSection(text))
 		}

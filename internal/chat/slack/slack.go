@@ -2,7 +2,6 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,7 @@ const pingLimit = 30 * time.Second
 
 var appOfToken = regexp.MustCompile(`^xapp-\d-(A[A-Z0-9]+)-`)
 
-// Bot is a chat.Bot.
+// Bot is a chat.Bot for Slack.
 type Bot struct {
 	// PingLimit may be changed before the first call.
 	PingLimit time.Duration
@@ -35,13 +34,18 @@ type Bot struct {
 	names         names
 }
 
-// New makes no call yet.
+// New returns a bot that has made no call yet.
 func New(settings config.Bot) *Bot {
 	client := func(limit time.Duration) *slackapi.Client {
 		return slackapi.New(settings.Token, slackapi.OptionAppLevelToken(settings.AppToken),
 			slackapi.OptionAPIURL(settings.APIURL+"/"), slackapi.OptionHTTPClient(chat.NewClient(limit)))
 	}
-	b := &Bot{PingLimit: pingLimit, settings: settings, api: client(chat.CallLimit), transfer: client(chat.TransferLimit)}
+	b := &Bot{
+		PingLimit: pingLimit,
+		settings:  settings,
+		api:       client(chat.CallLimit),
+		transfer:  client(chat.TransferLimit),
+	}
 	b.self.Store(&slackapi.AuthTestResponse{})
 	return b
 }
@@ -53,10 +57,12 @@ const (
 
 func unauthorised(text string) error { return &chat.Error{Kind: chat.Unauthorised, Text: text} }
 
-// Identify refuses a user's token, with which a persona would speak in that person's name.
+// Identify checks the tokens and asks who the bot is. It refuses a user's token, with which a persona would speak
+// in that person's name.
 func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	const usersToken = "its bot token is a user's, and a persona never speaks as a person: " + whereBotToken
-	switch token := b.settings.Token; {
+	token := b.settings.Token
+	switch {
 	case strings.HasPrefix(token, "xapp-") && strings.HasPrefix(b.settings.AppToken, "xox"):
 		return chat.Identity{}, unauthorised("its two tokens are swapped: the bot token starts with xoxb-, and the app token with xapp-")
 	case token == "" || strings.HasPrefix(token, "xapp-"):
@@ -66,28 +72,47 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	}
 	self, err := b.api.AuthTestContext(ctx)
 	if err != nil {
-		return chat.Identity{}, b.trouble(err)
+		return chat.Identity{}, b.classify(err)
 	}
 	if self.BotID == "" {
 		return chat.Identity{}, unauthorised(usersToken)
 	}
 	b.self.Store(self)
 	identity := chat.Identity{User: self.UserID, Handle: self.UserID, Name: self.User}
-	if granted := strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " ")); len(granted) > 0 {
-		if missing := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return slices.Contains(granted, scope) }); len(missing) > 0 {
-			identity.Fault = lacks(strings.Join(missing, ", "))
-		}
+	if missing := missingScopes(self.Header.Get("X-OAuth-Scopes")); len(missing) > 0 {
+		identity.Fault = lacks(strings.Join(missing, ", "))
 	}
-	if app := appOfToken.FindStringSubmatch(b.settings.AppToken); app != nil {
-		if bot, err := b.api.GetBotInfoContext(ctx, slackapi.GetBotInfoParameters{Bot: self.BotID}); err == nil && cmp.Or(bot.AppID, app[1]) != app[1] {
-			return identity, unauthorised("its two tokens are from different apps: copy both from one")
-		}
+	if b.tokensFromDifferentApps(ctx, self.BotID) {
+		return identity, unauthorised("its two tokens are from different apps: copy both from one")
 	}
 	return identity, nil
 }
 
+// missingScopes returns the needed scopes that a header does not grant. An empty header tells nothing, so none is
+// missing.
+func missingScopes(header string) []string {
+	granted := strings.Fields(strings.ReplaceAll(header, ",", " "))
+	if len(granted) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return slices.Contains(granted, scope) })
+}
+
+// tokensFromDifferentApps is true only if both tokens' apps can be found out, and they differ.
+func (b *Bot) tokensFromDifferentApps(ctx context.Context, botID string) bool {
+	match := appOfToken.FindStringSubmatch(b.settings.AppToken)
+	if match == nil {
+		return false
+	}
+	bot, err := b.api.GetBotInfoContext(ctx, slackapi.GetBotInfoParameters{Bot: botID})
+	return err == nil && bot.AppID != "" && bot.AppID != match[1]
+}
+
 func lacks(scope string) chat.SetupFault {
-	return chat.SetupFault{Problem: "lacks the scope " + scope, Remedy: "Add that under OAuth & Permissions in the app's settings, and reinstall the app."}
+	return chat.SetupFault{
+		Problem: "lacks the scope " + scope,
+		Remedy:  "Add that under OAuth & Permissions in the app's settings, and reinstall the app.",
+	}
 }
 
 // Probe asks for a socket's address, and opens none.
@@ -96,7 +121,7 @@ func (b *Bot) Probe(ctx context.Context) error {
 		return err
 	}
 	_, _, err := b.api.StartSocketModeContext(ctx)
-	return b.socketTrouble(err)
+	return b.classifySocket(err)
 }
 
 func (b *Bot) checkAppToken() error {
@@ -106,18 +131,19 @@ func (b *Bot) checkAppToken() error {
 	return nil
 }
 
-func (b *Bot) socketTrouble(err error) error {
-	if refusal, ok := errors.AsType[slackapi.SlackErrorResponse](err); ok && !slices.Contains(passing, refusal.Err) && !isRateLimit(refusal.Err) {
+// classifySocket is classify for a call with the app token, where any lasting refusal means a bad token or set-up.
+func (b *Bot) classifySocket(err error) error {
+	if refusal, ok := errors.AsType[slackapi.SlackErrorResponse](err); ok && !slices.Contains(transient, refusal.Err) && !isRateLimit(refusal.Err) {
 		return unauthorised(fmt.Sprintf("Slack refuses its app token (%s): switch Socket Mode on, and %s", refusal.Err, whereAppToken))
 	}
-	return b.trouble(err)
+	return b.classify(err)
 }
 
 // Slack's error strings. Any other is a refusal.
 var (
-	passing  = []string{"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required"}
-	badToken = []string{"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type"}
-	remedies = map[string]string{
+	transient = []string{"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required"}
+	badToken  = []string{"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type"}
+	remedies  = map[string]string{
 		"not_in_channel":        "invite the bot to the channel",
 		"channel_not_found":     "check the id, and invite the bot if the channel is private",
 		"messages_tab_disabled": "switch on the Messages Tab under App Home in the app's settings",
@@ -126,33 +152,38 @@ var (
 
 func isRateLimit(code string) bool { return code == "ratelimited" || code == "rate_limited" }
 
+// codeOf returns Slack's error string, or "" if err has none.
 func codeOf(err error) string {
 	refusal, _ := errors.AsType[slackapi.SlackErrorResponse](err)
 	return refusal.Err
 }
 
-func (b *Bot) trouble(err error) error {
+// classify turns an error of the Slack library into a *chat.Error, with no token in its text.
+func (b *Bot) classify(err error) error {
 	if err == nil {
 		return nil
 	}
-	trouble := chat.ErrorOf(err, b.settings.Token, b.settings.AppToken)
+	failure := chat.ErrorOf(err, b.settings.Token, b.settings.AppToken)
 	refusal, refused := errors.AsType[slackapi.SlackErrorResponse](err)
 	status, _ := errors.AsType[slackapi.StatusCodeError](err)
 	limit, limited := errors.AsType[*slackapi.RateLimitedError](err)
 	switch {
 	case limited:
-		trouble.Kind, trouble.Wait = chat.Retryable, limit.RetryAfter
+		failure.Kind = chat.Retryable
+		failure.Wait = limit.RetryAfter
 	case isRateLimit(refusal.Err) || status.Code == http.StatusTooManyRequests:
-		trouble.Kind = chat.Retryable
+		failure.Kind = chat.Retryable
 	case slices.Contains(badToken, refusal.Err) || status.Code == http.StatusUnauthorized:
-		trouble.Kind, trouble.Text = chat.Unauthorised, fmt.Sprintf("Slack refuses its bot token (%s): %s", trouble.Text, whereBotToken)
+		failure.Kind = chat.Unauthorised
+		failure.Text = fmt.Sprintf("Slack refuses its bot token (%s): %s", failure.Text, whereBotToken)
 	case refusal.Err == "missing_scope":
-		trouble.Kind, trouble.Text = chat.Refused, "the bot "+lacks(refusal.Needed).String()
-	case refused && !slices.Contains(passing, refusal.Err), status.Code == http.StatusForbidden, status.Code == http.StatusRequestEntityTooLarge:
-		trouble.Kind = chat.Refused
+		failure.Kind = chat.Refused
+		failure.Text = "the bot " + lacks(refusal.Needed).String()
+	case refused && !slices.Contains(transient, refusal.Err), status.Code == http.StatusForbidden, status.Code == http.StatusRequestEntityTooLarge:
+		failure.Kind = chat.Refused
 		if remedy := remedies[refusal.Err]; remedy != "" {
-			trouble.Text += " (" + remedy + ")"
+			failure.Text += " (" + remedy + ")"
 		}
 	}
-	return trouble
+	return failure
 }

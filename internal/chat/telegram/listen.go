@@ -17,7 +17,8 @@ import (
 
 const pollTime = 25 * time.Second
 
-// update leaves its message undecoded, so that a strange one cannot block the others.
+// update is one Telegram update. Its message is left undecoded, so that one that cannot be decoded does not block
+// the others.
 type update struct {
 	ID      int64           `json:"update_id"`
 	Message json.RawMessage `json:"message"`
@@ -28,7 +29,8 @@ type update struct {
 	} `json:"callback_query"`
 }
 
-// Listen polls by itself, as the library would confirm an update before it is stored.
+// Listen does its own polling, as the library would confirm an update before it is stored. The first poll does not
+// wait, so that the connection is reported at once.
 func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 	for wait := time.Duration(0); ; wait = pollTime {
 		updates, err := b.poll(ctx, wait)
@@ -38,10 +40,11 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 		if wait == 0 {
 			listener.Connected(false)
 		}
-		// The poll has confirmed all before it. After a quiet week the next id may be lower, and an old offset would discard it.
+		// The poll has confirmed every update before the offset. After a quiet week the next id may be lower, and an old
+		// offset would discard it.
 		b.offset = 0
 		for _, u := range updates {
-			if err := b.hand(ctx, u, listener); err != nil {
+			if err := b.deliver(ctx, u, listener); err != nil {
 				return err
 			}
 			b.offset = u.ID + 1
@@ -49,19 +52,26 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 	}
 }
 
-func (b *Bot) hand(ctx context.Context, u update, listener chat.Listener) error {
+// deliver passes an update to the listener if it is a message or a click.
+func (b *Bot) deliver(ctx context.Context, u update, listener chat.Listener) error {
 	if u.Click == nil {
-		if heard, ok := b.heardOf(decode(u.Message)); ok {
-			return listener.Receive(heard)
+		if inbound, ok := b.inboundOf(decode(u.Message)); ok {
+			return listener.Receive(inbound)
 		}
 		return nil
 	}
 	post := decode(u.Click.Message)
-	heard, _ := b.heardOf(&models.Message{
-		ID: post.ID, Chat: post.Chat, MessageThreadID: post.MessageThreadID, IsTopicMessage: post.IsTopicMessage, From: &u.Click.From,
+	inbound, _ := b.inboundOf(&models.Message{
+		ID:              post.ID,
+		Chat:            post.Chat,
+		MessageThreadID: post.MessageThreadID,
+		IsTopicMessage:  post.IsTopicMessage,
+		From:            &u.Click.From,
 	})
-	heard.Key, heard.At, heard.Button = "telegram:click:"+u.Click.ID, time.Now(), u.Click.Data
-	if err := listener.Receive(heard); err != nil {
+	inbound.Key = "telegram:click:" + u.Click.ID
+	inbound.At = time.Now()
+	inbound.Button = u.Click.Data
+	if err := listener.Receive(inbound); err != nil {
 		return err
 	}
 	_, _ = b.api.AnswerCallbackQuery(ctx, &botapi.AnswerCallbackQueryParams{CallbackQueryID: u.Click.ID}) // it only stops the button's spinner
@@ -96,9 +106,10 @@ func (b *Bot) poll(ctx context.Context, wait time.Duration) ([]update, error) {
 		}
 	}
 	err := b.get(ctx, fmt.Sprintf("%s/bot%s/getUpdates?%s", b.settings.APIURL, b.settings.Token, query.Encode()), func(response *http.Response) error {
-		switch err := json.NewDecoder(response.Body).Decode(&reply); {
-		case err != nil:
+		if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
 			return fmt.Errorf("read the reply (%s): %w", response.Status, err)
+		}
+		switch {
 		case reply.OK:
 			return nil
 		case response.StatusCode == http.StatusTooManyRequests:

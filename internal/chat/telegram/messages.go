@@ -20,37 +20,47 @@ import (
 
 var leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)
 
-// heardOf is false for what nobody said, such as a join or a new topic.
-func (b *Bot) heardOf(m *models.Message) (chat.Inbound, bool) {
+// inboundOf converts a message. It reports false for one that nobody wrote, such as a join or a new topic.
+func (b *Bot) inboundOf(m *models.Message) (chat.Inbound, bool) {
 	if m.From == nil {
 		return chat.Inbound{}, false
 	}
-	heard := chat.Inbound{
-		Place: place.Place{Service: place.Telegram, Channel: strconv.FormatInt(m.Chat.ID, 10)}, ID: strconv.Itoa(m.ID),
-		At: time.Unix(int64(m.Date), 0), User: strconv.FormatInt(m.From.ID, 10), FromBot: m.From.IsBot || m.SenderChat != nil,
-		UserName: nameOf(m.From), ChannelName: m.Chat.Title, Album: m.MediaGroupID, Files: filesOf(m),
-		Direct: m.Chat.Type == models.ChatTypePrivate, OwnID: m.Chat.Type != models.ChatTypeSupergroup,
+	inbound := chat.Inbound{
+		Place:       place.Place{Service: place.Telegram, Channel: strconv.FormatInt(m.Chat.ID, 10)},
+		ID:          strconv.Itoa(m.ID),
+		At:          time.Unix(int64(m.Date), 0),
+		User:        strconv.FormatInt(m.From.ID, 10),
+		FromBot:     m.From.IsBot || m.SenderChat != nil,
+		UserName:    nameOf(m.From),
+		ChannelName: m.Chat.Title,
+		Album:       m.MediaGroupID,
+		Files:       filesOf(m),
+		Direct:      m.Chat.Type == models.ChatTypePrivate,
+		OwnID:       m.Chat.Type != models.ChatTypeSupergroup,
 	}
-	if heard.Follows = !heard.Direct; m.IsTopicMessage {
-		heard.Place.Thread = strconv.Itoa(m.MessageThreadID)
+	inbound.Follows = !inbound.Direct
+	if m.IsTopicMessage {
+		inbound.Place.Thread = strconv.Itoa(m.MessageThreadID)
 	}
-	heard.Text, heard.Mentions = wordsOf(m)
-	heard.Key = b.keyOf(m, heard)
+	inbound.Text, inbound.Mentions = wordsOf(m)
+	inbound.Key = b.keyOf(m, inbound)
 	if m.ForwardOrigin != nil {
 		// The sender passes these words on, and addresses nobody with them.
-		heard.Text, heard.Mentions = strings.TrimSpace("Forwarded, in somebody else's words:\n"+heard.Text), nil
+		inbound.Text = strings.TrimSpace("Forwarded, in somebody else's words:\n" + inbound.Text)
+		inbound.Mentions = nil
 	}
 	if m.ReplyToMessage != nil {
 		// Each message in a topic seems to reply to the topic's creation, which nobody said.
-		if quoted, ok := b.heardOf(m.ReplyToMessage); ok {
-			heard.Quoted = &quoted
+		if quoted, ok := b.inboundOf(m.ReplyToMessage); ok {
+			inbound.Quoted = &quoted
 		}
 	}
-	return heard, heard.Text != "" || len(heard.Files) > 0
+	return inbound, inbound.Text != "" || len(inbound.Files) > 0
 }
 
-// keyOf cannot use the id in a basic group, where each bot counts the messages for itself.
-func (b *Bot) keyOf(m *models.Message, heard chat.Inbound) string {
+// keyOf returns the key that every copy of a message shares. In a basic group each bot numbers the messages for
+// itself, so there the key is made from the sender, the time and the content.
+func (b *Bot) keyOf(m *models.Message, inbound chat.Inbound) string {
 	switch m.Chat.Type {
 	case models.ChatTypeSupergroup:
 		return fmt.Sprintf("telegram:%d:%d", m.Chat.ID, m.ID)
@@ -58,8 +68,8 @@ func (b *Bot) keyOf(m *models.Message, heard chat.Inbound) string {
 		bot, _, _ := strings.Cut(b.settings.Token, ":")
 		return fmt.Sprintf("telegram:%d:%s:%d", m.Chat.ID, bot, m.ID)
 	default:
-		content := heard.Text
-		for _, file := range heard.Files {
+		content := inbound.Text
+		for _, file := range inbound.Files {
 			content += fmt.Sprint(file.Name, file.Size)
 		}
 		return fmt.Sprintf("telegram:%d:%d:%d:%.8x", m.Chat.ID, m.From.ID, m.Date, sha256.Sum256([]byte(content)))
@@ -70,7 +80,8 @@ func nameOf(user *models.User) string {
 	return cmp.Or(strings.TrimSpace(user.FirstName+" "+user.LastName), user.Username)
 }
 
-// wordsOf shows the address of each link that hides one.
+// wordsOf returns a message's text and the handles that it mentions. A link's hidden address is written after its
+// label.
 func wordsOf(m *models.Message) (text string, mentions []string) {
 	switch {
 	case m.Sticker != nil:
@@ -122,17 +133,17 @@ func filesOf(m *models.Message) []chat.File {
 	return nil
 }
 
-// Read needs no call, as an update has its names.
-func (b *Bot) Read(_ context.Context, heard chat.Inbound) chat.PlainText {
-	text := strings.TrimSpace(heard.Text)
-	return chat.PlainText{Speaker: heard.UserName, Text: text, Rest: leadingMention.ReplaceAllString(text, "")}
+// Read returns a message's plain text. It makes no call, as an update carries the names.
+func (b *Bot) Read(_ context.Context, inbound chat.Inbound) chat.PlainText {
+	text := strings.TrimSpace(inbound.Text)
+	return chat.PlainText{Speaker: inbound.UserName, Text: text, Rest: leadingMention.ReplaceAllString(text, "")}
 }
 
-// Locate has a link for a supergroup alone. Every group counts as private.
-func (b *Bot) Locate(_ context.Context, heard chat.Inbound) chat.Location {
-	location := chat.Location{Name: heard.ChannelName}
-	if group, super := strings.CutPrefix(heard.Place.Channel, "-100"); super && !heard.OwnID {
-		location.Link = fmt.Sprintf("https://t.me/c/%s/%s", group, heard.ID)
+// Locate returns a group's name, and a link only for a supergroup. Every group counts as private.
+func (b *Bot) Locate(_ context.Context, inbound chat.Inbound) chat.Location {
+	location := chat.Location{Name: inbound.ChannelName}
+	if group, super := strings.CutPrefix(inbound.Place.Channel, "-100"); super && !inbound.OwnID {
+		location.Link = fmt.Sprintf("https://t.me/c/%s/%s", group, inbound.ID)
 	}
 	return location
 }

@@ -19,11 +19,12 @@ import (
 
 const (
 	repeatMark = "(possible repeat)"
-	// typingTime is a little less than Telegram shows the sign.
+	// typingTime is a little less than the time for which Telegram shows that a bot is typing.
 	typingTime = 4 * time.Second
 )
 
-// Post cannot learn whether an earlier try arrived, so when unsure it says so.
+// Post sends one part. Telegram cannot tell whether an earlier try arrived, so a part that may have been sent is
+// marked as a possible repeat.
 func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	parts := render(post.Text)
 	if post.Edits != "" {
@@ -43,7 +44,11 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	posted := chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}
 	err := b.reach(post.Place, func(group string, topic int) error {
 		message := &botapi.SendMessageParams{
-			ChatID: group, MessageThreadID: topic, ReplyParameters: reply, Text: mark + parts[post.Part].html, ParseMode: models.ParseModeHTML,
+			ChatID:             group,
+			MessageThreadID:    topic,
+			ReplyParameters:    reply,
+			Text:               mark + parts[post.Part].html,
+			ParseMode:          models.ParseModeHTML,
 			LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: botapi.True()},
 		}
 		if !posted.More && len(post.Buttons) > 0 {
@@ -51,7 +56,9 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 		}
 		sent, err := b.api.SendMessage(ctx, message)
 		if errors.Is(err, botapi.ErrorBadRequest) {
-			message.Text, message.ParseMode = mark+parts[post.Part].plain, ""
+			// Telegram may have refused the HTML, so try the plain text.
+			message.Text = mark + parts[post.Part].plain
+			message.ParseMode = ""
 			sent, err = b.api.SendMessage(ctx, message)
 		}
 		if err == nil {
@@ -75,14 +82,18 @@ func (b *Bot) edit(ctx context.Context, post chat.Post, content part) error {
 	id, _ := strconv.Atoi(post.Edits)
 	return b.reach(post.Place, func(group string, _ int) error {
 		_, err := b.api.EditMessageText(ctx, &botapi.EditMessageTextParams{
-			ChatID: group, MessageID: id, Text: content.html, ParseMode: models.ParseModeHTML,
+			ChatID:             group,
+			MessageID:          id,
+			Text:               content.html,
+			ParseMode:          models.ParseModeHTML,
 			LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: botapi.True()},
 		})
 		return err
 	})
 }
 
-// reach follows a group that has become a supergroup, and so has a new id.
+// reach makes a call with a place's chat id and topic. If the group has become a supergroup, and so has a new id,
+// it remembers that id and repeats the call.
 func (b *Bot) reach(to place.Place, call func(group string, topic int) error) error {
 	topic, _ := strconv.Atoi(to.Thread)
 	group := to.Channel
@@ -95,7 +106,7 @@ func (b *Bot) reach(to place.Place, call func(group string, topic int) error) er
 		b.moved.Store(to.Channel, group)
 		err = call(group, topic)
 	}
-	return b.trouble(err)
+	return b.classify(err)
 }
 
 func (b *Bot) upload(ctx context.Context, post chat.Post, caption string) error {
@@ -112,13 +123,16 @@ func (b *Bot) upload(ctx context.Context, post chat.Post, caption string) error 
 			return &chat.Error{Kind: chat.Refused, Text: "the file is over Telegram's limit of 50 MB"}
 		}
 		_, err = b.transfer.SendDocument(ctx, &botapi.SendDocumentParams{
-			ChatID: group, MessageThreadID: topic, Caption: caption, Document: &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
+			ChatID:          group,
+			MessageThreadID: topic,
+			Caption:         caption,
+			Document:        &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
 		})
 		return err
 	})
 }
 
-// SetReaction types while the persona works, and marks a message that it has ended without a reply.
+// SetReaction shows the bot as typing while the persona works, and reacts to a message that has ended without a reply.
 func (b *Bot) SetReaction(ctx context.Context, at place.Place, id string, _, to chat.Reaction) (time.Duration, error) {
 	number, _ := strconv.Atoi(id)
 	switch {
@@ -132,7 +146,7 @@ func (b *Bot) SetReaction(ctx context.Context, at place.Place, id string, _, to 
 		_, err := b.api.SetMessageReaction(ctx, &botapi.SetMessageReactionParams{ChatID: at.Channel, MessageID: number, Reaction: []models.ReactionType{
 			{Type: models.ReactionTypeTypeEmoji, ReactionTypeEmoji: &models.ReactionTypeEmoji{Emoji: "👌"}},
 		}})
-		return 0, b.trouble(err)
+		return 0, b.classify(err)
 	}
 	return 0, nil
 }

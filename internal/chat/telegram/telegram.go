@@ -26,19 +26,19 @@ const (
 	whereToken  = "@BotFather gives it, with /newbot or /token"
 )
 
-// A token goes into each address, where any other character could change the path.
+// tokenForm is strict because the token goes into each URL, where any other character could change the path.
 var tokenForm = regexp.MustCompile(`^\d+:[\w-]+$`)
 
-// Bot is a chat.Bot.
+// Bot is a chat.Bot for Telegram.
 type Bot struct {
 	settings      config.Bot
 	api, transfer *botapi.Bot
 	client        *http.Client // for downloads and polls
-	offset        int64        // belongs to Listen
+	offset        int64        // the id of the next update to ask for; only Listen uses it
 	moved         sync.Map     // a group's new id by its old one
 }
 
-// New makes no call yet.
+// New returns a bot that has made no call yet.
 func New(settings config.Bot) *Bot {
 	api := func(limit time.Duration) *botapi.Bot {
 		// Only an empty token is an error, and Identify refuses that first.
@@ -46,7 +46,12 @@ func New(settings config.Bot) *Bot {
 			botapi.WithHTTPClient(limit, chat.NewClient(limit)), botapi.WithErrorsHandler(func(error) {}))
 		return made
 	}
-	return &Bot{settings: settings, api: api(chat.CallLimit), transfer: api(chat.TransferLimit), client: chat.NewClient(chat.TransferLimit)}
+	return &Bot{
+		settings: settings,
+		api:      api(chat.CallLimit),
+		transfer: api(chat.TransferLimit),
+		client:   chat.NewClient(chat.TransferLimit),
+	}
 }
 
 // Identify asks who the bot is.
@@ -56,7 +61,7 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	}
 	self, err := b.api.GetMe(ctx)
 	if err != nil {
-		return chat.Identity{}, b.trouble(err)
+		return chat.Identity{}, b.classify(err)
 	}
 	return chat.Identity{User: strconv.FormatInt(self.ID, 10), Handle: strings.ToLower(self.Username), Name: self.Username}, nil
 }
@@ -64,13 +69,13 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 var errWebhook = &chat.Error{Kind: chat.Conflict, Text: "a webhook is set for it, and gets its messages. " +
 	"If the program behind that is no longer wanted, remove it with the Bot API's deleteWebhook"}
 
-// Probe looks for a webhook. Another poller shows only to one that polls.
+// Probe checks that no webhook is set. It cannot detect another poller, which only polling reveals.
 func (b *Bot) Probe(ctx context.Context) error {
 	webhook, err := b.api.GetWebhookInfo(ctx)
 	if err == nil && webhook.URL != "" {
 		return errWebhook
 	}
-	return b.trouble(err)
+	return b.classify(err)
 }
 
 // Missed has nothing to do: Telegram keeps an update until it is confirmed, for a day.
@@ -78,7 +83,7 @@ func (b *Bot) Missed(context.Context, time.Time, []place.Place, func(chat.Inboun
 	return nil
 }
 
-// History is not to be had from Telegram.
+// History returns errors.ErrUnsupported, since Telegram gives a bot no history.
 func (b *Bot) History(context.Context, place.Place, time.Time) ([]chat.Inbound, error) {
 	return nil, errors.ErrUnsupported
 }
@@ -90,7 +95,7 @@ func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 		return &chat.Error{Kind: chat.Refused, Text: "it is over Telegram's limit of 20 MB for what a bot may download"}
 	}
 	if err != nil {
-		return b.trouble(err)
+		return b.classify(err)
 	}
 	return b.get(ctx, b.api.FileDownloadLink(found), func(response *http.Response) error {
 		if response.StatusCode != http.StatusOK {
@@ -104,38 +109,43 @@ func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 func (b *Bot) get(ctx context.Context, address string, read func(*http.Response) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return b.trouble(err)
+		return b.classify(err)
 	}
 	response, err := b.client.Do(request)
 	if err != nil {
-		return b.trouble(err)
+		return b.classify(err)
 	}
 	defer response.Body.Close()
-	return b.trouble(read(response))
+	return b.classify(read(response))
 }
 
-func (b *Bot) trouble(err error) error {
+// classify turns an error of the Telegram library into a *chat.Error, with no token in its text.
+func (b *Bot) classify(err error) error {
 	if err == nil {
 		return nil
 	}
 	_, secret, _ := strings.Cut(b.settings.Token, ":") // a page may quote the address with its colon escaped
-	trouble := chat.ErrorOf(err, b.settings.Token, secret)
+	failure := chat.ErrorOf(err, b.settings.Token, secret)
 	limit, limited := errors.AsType[*botapi.TooManyRequestsError](err)
 	switch {
 	case limited:
-		trouble.Kind, trouble.Wait = chat.Retryable, time.Duration(limit.RetryAfter)*time.Second
+		failure.Kind = chat.Retryable
+		failure.Wait = time.Duration(limit.RetryAfter) * time.Second
 	case errors.Is(err, botapi.ErrorUnauthorized), errors.Is(err, botapi.ErrorNotFound):
-		trouble.Kind, trouble.Text = chat.Unauthorised, "Telegram refuses its token: "+whereToken
-	case errors.Is(err, botapi.ErrorConflict) && strings.Contains(trouble.Text, "webhook"):
+		failure.Kind = chat.Unauthorised
+		failure.Text = "Telegram refuses its token: " + whereToken
+	case errors.Is(err, botapi.ErrorConflict) && strings.Contains(failure.Text, "webhook"):
 		return errWebhook
 	case errors.Is(err, botapi.ErrorConflict):
-		trouble.Kind, trouble.Text = chat.Conflict, "another poller uses its token, perhaps Claude Code's Telegram plugin in another session. "+
+		failure.Kind = chat.Conflict
+		failure.Text = "another poller uses its token, perhaps Claude Code's Telegram plugin in another session. " +
 			"Stop that program; the bot recovers by itself"
 	case errors.Is(err, botapi.ErrorForbidden):
-		trouble.Kind = chat.Refused
-		trouble.Text = fmt.Sprintf("%s (a person must start or unblock the bot, and a group must have it as a member)", strings.TrimPrefix(trouble.Text, "forbidden, "))
+		failure.Kind = chat.Refused
+		failure.Text = fmt.Sprintf("%s (a person must start or unblock the bot, and a group must have it as a member)", strings.TrimPrefix(failure.Text, "forbidden, "))
 	case errors.Is(err, botapi.ErrorBadRequest):
-		trouble.Kind, trouble.Text = chat.Refused, strings.TrimPrefix(trouble.Text, "bad request, ")
+		failure.Kind = chat.Refused
+		failure.Text = strings.TrimPrefix(failure.Text, "bad request, ")
 	}
-	return trouble
+	return failure
 }

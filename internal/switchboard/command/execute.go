@@ -1,9 +1,7 @@
 package command
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"pantheon/internal/persona"
 )
 
+// help is the answer to !help.
 const help = `Owners can write these. NAME may be left out where a persona is being addressed.
 
 - ` + "`!status`, `!jobs`" + `: each persona's state and warnings; the jobs
@@ -26,8 +25,9 @@ const help = `Owners can write these. NAME may be left out where a persona is be
 - ` + "`!approve ID`, `!deny ID WHY`, `!answer ID WORDS`" + `: decide a request without its buttons`
 
 const (
+	// readyLimit is how long a command waits for a persona to finish starting.
 	readyLimit = 2 * time.Minute
-	// keyLag is how long a key takes to show.
+	// keyLag is how long a pressed key takes to show in the pane.
 	keyLag = time.Second
 )
 
@@ -51,10 +51,10 @@ type Personas interface {
 type Commands struct {
 	Reports  Reports
 	Personas Personas
-	shown    sync.Map // the stamp of the last peek, by owner and persona
+	shown    sync.Map // the stamp of the last peek, by peekKey
 }
 
-// Execute returns what to say, in Markdown.
+// Execute carries out a command, and returns the answer to post, in Markdown.
 func (c *Commands) Execute(ctx context.Context, command Command, zone *time.Location) string {
 	text, err := c.carryOut(ctx, command, zone)
 	if err != nil {
@@ -63,42 +63,94 @@ func (c *Commands) Execute(ctx context.Context, command Command, zone *time.Loca
 	return text
 }
 
+// carryOut has one case for each verb.
 func (c *Commands) carryOut(ctx context.Context, command Command, zone *time.Location) (string, error) {
-	name := command.Persona()
-	switch {
-	case command.Verb == Help:
+	switch command.Verb {
+	case Help:
 		return help, nil
-	case command.Verb == Decide:
+	case Decide:
 		done, err := c.Personas.Decide(ctx, command.By, command.Reply)
 		return done.Note, err
-	case command.Verb != Keys && len(command.Words) > 0:
-		return "", fmt.Errorf("there is no persona %q: `!status` lists them", strings.Join(command.Words, " "))
-	case command.Verb == Status:
-		return c.status(ctx, command.Named)
-	case command.Verb == Jobs:
-		return c.jobs(ctx, command.Named, zone)
-	case name == "":
-		return "", fmt.Errorf("say which persona, as in `!%s NAME`", command.Verb)
-	case command.Verb == Keys:
-		if err := c.press(ctx, command); err != nil {
+	case Status:
+		if err := command.checkNoWords(); err != nil {
 			return "", err
 		}
-		fallthrough
-	case command.Verb == Peek:
-		text, stamp, err := c.Personas.Peek(ctx, name)
-		c.shown.Store([2]string{command.By, name}, stamp)
-		return name + " shows:\n\n" + approval.Fence(text), err
+		return c.status(ctx, command.Named)
+	case Jobs:
+		if err := command.checkNoWords(); err != nil {
+			return "", err
+		}
+		return c.jobs(ctx, command.Named, zone)
+	case Peek:
+		if err := command.checkOnlyPersona(); err != nil {
+			return "", err
+		}
+		return c.peek(ctx, command)
+	case Keys:
+		if err := c.pressKeys(ctx, command); err != nil {
+			return "", err
+		}
+		return c.peek(ctx, command)
+	case Stop:
+		return c.controlPersona(ctx, command, control.Interrupt)
+	case Restart:
+		return c.controlPersona(ctx, command, control.Restart)
+	case Fresh:
+		return c.controlPersona(ctx, command, control.RestartFresh)
+	case Compact:
+		return c.controlPersona(ctx, command, control.Compact)
+	default:
+		// Parse returns no other verb. The supervisor gets an empty one, and decides what to say.
+		var none control.Verb
+		return c.controlPersona(ctx, command, none)
 	}
-	verb := map[Verb]control.Verb{Stop: control.Interrupt, Restart: control.Restart, Fresh: control.RestartFresh, Compact: control.Compact}[command.Verb]
+}
+
+// checkNoWords is for a verb that takes only a persona's name, so that any other word must be a wrong name.
+func (c Command) checkNoWords() error {
+	if len(c.Words) > 0 {
+		return fmt.Errorf("there is no persona %q: `!status` lists them", strings.Join(c.Words, " "))
+	}
+	return nil
+}
+
+func (c Command) checkHasPersona() error {
+	if c.Persona() == "" {
+		return fmt.Errorf("say which persona, as in `!%s NAME`", c.Verb)
+	}
+	return nil
+}
+
+// checkOnlyPersona is for a verb that needs a persona and takes nothing else.
+func (c Command) checkOnlyPersona() error {
+	if err := c.checkNoWords(); err != nil {
+		return err
+	}
+	return c.checkHasPersona()
+}
+
+// controlPersona sends a verb to a persona. It answers with the note that comes back, if there is one. Otherwise,
+// and always after !fresh, it waits until the persona has started and gives its status.
+func (c *Commands) controlPersona(ctx context.Context, command Command, verb control.Verb) (string, error) {
+	if err := command.checkOnlyPersona(); err != nil {
+		return "", err
+	}
+	name := command.Persona()
 	done, err := c.Personas.Command(ctx, "", name, verb)
-	if err != nil || done.Note != "" && command.Verb != Fresh {
+	noteIsEnough := done.Note != "" && command.Verb != Fresh
+	if err != nil || noteIsEnough {
 		return done.Note + ".", err
 	}
-	for began := time.Now(); c.state(ctx, name) == persona.StatusStarting && time.Since(began) < readyLimit && ctx.Err() == nil; {
-		time.Sleep(keyLag / 4)
-	}
+	c.awaitStarted(ctx, name)
 	text, err := c.status(ctx, name)
 	return strings.TrimSpace(done.Note + "\n" + text), err
+}
+
+func (c *Commands) awaitStarted(ctx context.Context, name string) {
+	began := time.Now()
+	for c.state(ctx, name) == persona.StatusStarting && time.Since(began) < readyLimit && ctx.Err() == nil {
+		time.Sleep(keyLag / 4)
+	}
 }
 
 func (c *Commands) state(ctx context.Context, name string) persona.Status {
@@ -107,77 +159,4 @@ func (c *Commands) state(ctx context.Context, name string) persona.Status {
 		return status.Personas[i].State
 	}
 	return ""
-}
-
-func (c *Commands) press(ctx context.Context, command Command) error {
-	keys, err := keysOf(command.Words)
-	if err != nil {
-		return err
-	}
-	stamp, _ := c.shown.LoadAndDelete([2]string{command.By, command.Persona()})
-	seen, _ := stamp.(string)
-	if err := c.Personas.PressKeys(ctx, command.Persona(), seen, keys); err != nil {
-		return err
-	}
-	time.Sleep(keyLag)
-	return nil
-}
-
-// keysOf lets a key that may close a dialog come only last, so that no key lands on what comes next.
-func keysOf(words []string) ([]string, error) {
-	const maxKeys = 10
-	moving, closing := []string{"Up", "Down", "Left", "Right", "Tab", "Space"}, strings.Fields("Enter Escape 1 2 3 4 5 6 7 8 9 y n")
-	refusal := errors.New("give up to ten of Up, Down, Left, Right, Tab and Space, and last perhaps Enter, Esc, y, n or a digit")
-	var keys []string
-	for i, word := range words {
-		known := moving
-		if i == len(words)-1 {
-			known = slices.Concat(moving, closing)
-		}
-		at := slices.IndexFunc(known, func(key string) bool {
-			return strings.EqualFold(key, word) || key == "Escape" && strings.EqualFold(word, "esc")
-		})
-		if at < 0 {
-			return nil, refusal
-		}
-		keys = append(keys, known[at])
-	}
-	if len(keys) == 0 || len(keys) > maxKeys {
-		return nil, refusal
-	}
-	return keys, nil
-}
-
-func (c *Commands) status(ctx context.Context, only string) (string, error) {
-	status, err := c.Reports.Status(ctx)
-	var lines, warnings []string
-	for _, p := range status.Personas {
-		if cmp.Or(only, p.Name) != p.Name {
-			continue
-		}
-		lines = append(lines, fmt.Sprintf("**%s** is %s, with %d queued. %s.", p.Name, p.State, p.Queued, p.Usage))
-		for _, warning := range p.Warnings {
-			if !slices.Contains(warnings, warning.Text) {
-				warnings = append(warnings, warning.Text)
-			}
-		}
-	}
-	return strings.Join(append([]string{"\n" + strings.Join(lines, "\n")}, warnings...), "\n\n"), err
-}
-
-func (c *Commands) jobs(ctx context.Context, only string, zone *time.Location) (string, error) {
-	jobs, err := c.Reports.Jobs(ctx, "")
-	var text string
-	for _, job := range jobs {
-		if next := "not again"; cmp.Or(only, job.Persona) == job.Persona {
-			if !job.Next.IsZero() {
-				next = "next " + job.Next.In(zone).Format("Mon Jan 2 15:04")
-			}
-			text += fmt.Sprintf("\n- %s `%s` (`%s`): %s", job.Persona, job.Name, job.Schedule, next)
-		}
-	}
-	if text == "" {
-		return "There is no job.", err
-	}
-	return "The jobs:\n" + text, err
 }

@@ -31,7 +31,7 @@ type Persona struct {
 	Overhears         bool   // the channel is one of its auto_channels
 }
 
-// Message is what the choice depends on.
+// Message holds the facts about a message that decide who answers it.
 type Message struct {
 	Text        string
 	Mentions    []string // handles
@@ -40,7 +40,7 @@ type Message struct {
 	Routed      bool // the channel is one of routed_channels
 }
 
-// Choice is who answers. With Router, that is still to be asked.
+// Choice is who answers a message. If Rule is Router, To is empty and the caller must ask the router.
 type Choice struct {
 	Rule Rule
 	To   []string
@@ -53,7 +53,8 @@ func Choose(m Message, personas []Persona) Choice {
 	if name, rest := prefixed(m.Text, personas); name != "" {
 		return Choice{Prefix, []string{name}, rest}
 	}
-	those := func(fits func(Persona) bool) (names []string) {
+	// withBot returns the personas that fit and that have a bot on this service.
+	withBot := func(fits func(Persona) bool) (names []string) {
 		for _, p := range personas {
 			if p.Handle != "" && fits(p) {
 				names = append(names, p.Name)
@@ -63,13 +64,14 @@ func Choose(m Message, personas []Persona) Choice {
 	}
 	var mentioned []string
 	for _, handle := range m.Mentions {
-		mentioned = append(mentioned, those(func(p Persona) bool { return p.Handle == handle && !slices.Contains(mentioned, p.Name) })...)
+		isNewMention := func(p Persona) bool { return p.Handle == handle && !slices.Contains(mentioned, p.Name) }
+		mentioned = append(mentioned, withBot(isNewMention)...)
 	}
 	for _, choice := range []Choice{
 		{Mention, mentioned, m.Text},
-		{Direct, those(func(p Persona) bool { return p.Name == m.DirectTo }), m.Text},
-		{Thread, those(func(p Persona) bool { return p.Name == m.ThreadOwner }), m.Text},
-		{Overheard, those(func(p Persona) bool { return p.Overhears }), m.Text},
+		{Direct, withBot(func(p Persona) bool { return p.Name == m.DirectTo }), m.Text},
+		{Thread, withBot(func(p Persona) bool { return p.Name == m.ThreadOwner }), m.Text},
+		{Overheard, withBot(func(p Persona) bool { return p.Overhears }), m.Text},
 	} {
 		if len(choice.To) > 0 {
 			return choice
@@ -81,7 +83,8 @@ func Choose(m Message, personas []Persona) Choice {
 	return Choice{Rule: Nobody}
 }
 
-// prefixed finds the longest name after a leading "!", since a display name may have spaces.
+// prefixed returns the persona that a leading "!" names, and the text after the name. It takes the longest match,
+// since a display name may have spaces.
 func prefixed(text string, personas []Persona) (name, rest string) {
 	start := strings.TrimSpace(text)
 	mark, size := utf8.DecodeRuneInString(start)
@@ -90,13 +93,14 @@ func prefixed(text string, personas []Persona) (name, rest string) {
 	}
 	start = start[size:]
 	separates := func(r rune) bool { return unicode.IsSpace(r) || r == ':' || r == ',' }
-	const maxName = 400 // bytes, of a name that is decomposed
+	const maxName = 400 // in bytes, with room for a name in decomposed Unicode
 	for end, r := range start[:min(len(start), maxName)] + " " {
 		if !separates(r) || end == 0 || end == maxName {
 			continue
 		}
 		if named := Named(start[:end], personas); named != "" {
-			name, rest = named, strings.TrimSpace(strings.TrimLeft(start[end:], ":,"))
+			name = named
+			rest = strings.TrimSpace(strings.TrimLeft(start[end:], ":,"))
 		}
 	}
 	if rest == "" {

@@ -43,6 +43,8 @@ func (in *ingestion) fetchFiles(ctx context.Context, personas []string) (all att
 	return all
 }
 
+// fetchFile downloads an attachment into the first persona's inbox, links it into the others, and transcribes it
+// if it is a voice message.
 func (in *ingestion) fetchFile(ctx context.Context, a *attachment, personas []string) error {
 	if a.Size > message.MaxFileBytes {
 		return errTooLarge
@@ -52,16 +54,20 @@ func (in *ingestion) fetchFile(ctx context.Context, a *attachment, personas []st
 		path := filepath.Join(in.sb.Home.Persona(persona).Inbox(), a.path)
 		// An earlier try may have left something.
 		err := errors.Join(os.RemoveAll(filepath.Dir(path)), os.MkdirAll(filepath.Dir(path), 0o700))
-		if err == nil && first != "" {
-			err = os.Link(first, path)
-		} else if err == nil {
-			first, err = path, in.download(ctx, a.File, path)
+		if err == nil {
+			if first == "" {
+				first = path
+				err = in.download(ctx, a.File, path)
+			} else {
+				err = os.Link(first, path)
+			}
 		}
 		if err != nil {
 			return errors.Join(err, os.RemoveAll(filepath.Dir(path)))
 		}
 	}
-	if a.saved = true; !a.Voice {
+	a.saved = true
+	if !a.Voice {
 		return nil
 	}
 	if len(in.config.Transcribe) == 0 {
@@ -79,13 +85,17 @@ func (in *ingestion) download(ctx context.Context, file chat.File, path string) 
 			return err
 		}
 		into := &checkedWriter{file: saved, claimed: file.Type}
-		if err = errors.Join(in.bot.Fetch(ctx, file, into), saved.Sync(), saved.Close()); err == nil {
+		err = errors.Join(in.bot.Fetch(ctx, file, into), saved.Sync(), saved.Close())
+		if err == nil {
 			return nil
 		}
-		trouble := cmp.Or(into.refusal, chat.ErrorOf(err))
-		if trouble.Kind == chat.Refused || trouble.Kind == chat.Unauthorised || try == downloadTries ||
-			!pause(ctx, in.sb.Timing.backoff(try, trouble)) {
-			return trouble
+		failure := cmp.Or(into.refusal, chat.ErrorOf(err))
+		permanent := failure.Kind == chat.Refused || failure.Kind == chat.Unauthorised
+		if permanent || try == downloadTries {
+			return failure
+		}
+		if !pause(ctx, in.sb.Timing.backoff(try, failure)) {
+			return failure
 		}
 	}
 }
@@ -98,13 +108,21 @@ type checkedWriter struct {
 	refusal *chat.Error
 }
 
+// isBinaryType reports whether a file of this MIME type cannot begin like a web page. An XML type, such as SVG, can.
+func isBinaryType(mimeType string) bool {
+	if strings.HasSuffix(mimeType, "xml") {
+		return false
+	}
+	kind, _, _ := strings.Cut(mimeType, "/")
+	return kind == "image" || kind == "audio" || kind == "video" || mimeType == "application/pdf"
+}
+
 func (w *checkedWriter) Write(data []byte) (int, error) {
-	kind, _, _ := strings.Cut(w.claimed, "/")
-	binary := (kind == "image" || kind == "audio" || kind == "video" || w.claimed == "application/pdf") && !strings.HasSuffix(w.claimed, "xml")
-	if w.written == 0 && binary && strings.HasPrefix(http.DetectContentType(data), "text/html") {
+	if w.written == 0 && isBinaryType(w.claimed) && strings.HasPrefix(http.DetectContentType(data), "text/html") {
 		w.refusal = &chat.Error{Kind: chat.Refused, Text: "the service sent a web page in its place, so the bot may lack leave to read files"}
 	}
-	if w.written += len(data); w.written > message.MaxFileBytes {
+	w.written += len(data)
+	if w.written > message.MaxFileBytes {
 		w.refusal = errTooLarge
 	}
 	if w.refusal != nil {
@@ -113,7 +131,7 @@ func (w *checkedWriter) Write(data []byte) (int, error) {
 	return w.file.Write(data)
 }
 
-// fileName keeps what is safe in a path and in a prompt, and the end, which tells the type.
+// fileName makes a name safe for a path and a prompt. Of a long name it keeps the end, which tells the file's type.
 func fileName(name string) string {
 	const maxRunes = 60
 	runes := []rune(strings.Map(func(r rune) rune {
@@ -122,7 +140,10 @@ func fileName(name string) string {
 		}
 		return '_'
 	}, norm.NFC.String(name)))
-	return cmp.Or(strings.TrimLeft(string(runes[max(len(runes)-maxRunes, 0):]), ".-"), "file")
+	if len(runes) > maxRunes {
+		runes = runes[len(runes)-maxRunes:]
+	}
+	return cmp.Or(strings.TrimLeft(string(runes), ".-"), "file")
 }
 
 func (all attachments) describe(folder home.Folder) string {
