@@ -28,7 +28,7 @@ type inputBox struct {
 	above, below string
 }
 
-// findBox relies on the box's own rows being indented, so that none looks like a rule.
+// findBox returns the input box that holds the cursor. The box's own rows are indented, so none of them looks like a rule.
 func findBox(rows []screen.Row, cursor agent.Cursor) (inputBox, bool) {
 	isRule := func(i int) bool { return len(rows[i]) > 0 && rows[i][0].Char == '─' }
 	top, bottom := cursor.Y, cursor.Y
@@ -46,10 +46,12 @@ func findBox(rows []screen.Row, cursor agent.Cursor) (inputBox, bool) {
 	}
 	box := inputBox{above: screen.Plain(rows[max(0, top-2):top]), below: screen.Plain(rows[bottom+1:])}
 	switch first := rows[top+1]; {
-	case len(first) >= margin && first[1].Char == '\u00a0' && (first[0].Char == promptMark || first[0].Char == shellMark):
+	case startsWithMark(first):
 		box.mark = first[0]
 	case hiddenRows.MatchString(rows[top].String()):
-		if box.scrolled, box.mark.Char = true, promptMark; strings.Contains(box.below, "! for shell mode") {
+		box.scrolled = true
+		box.mark.Char = promptMark
+		if strings.Contains(box.below, "! for shell mode") {
 			box.mark.Char = shellMark
 		}
 	default:
@@ -66,6 +68,11 @@ func findBox(rows []screen.Row, cursor agent.Cursor) (inputBox, bool) {
 	return box, true
 }
 
+func startsWithMark(row screen.Row) bool {
+	return len(row) >= margin && row[1].Char == '\u00a0' && (row[0].Char == promptMark || row[0].Char == shellMark)
+}
+
+// holds compares the box with Pantheon's latest paste, which may be shown collapsed to a count of lines.
 func (b inputBox) holds(pasted string) agent.Box {
 	box := screen.Box{Text: b.text, Scrolled: b.scrolled}
 	for _, match := range collapsedPaste.FindAllStringSubmatch(b.text, -1) {

@@ -20,13 +20,18 @@ type cronCall struct {
 	Durable   bool   `json:"durable,omitempty"`
 }
 
-// cronOf reads a call of a cron tool. What the response says outranks what was asked for.
+// cronOf reads a call of a cron tool. A field of the tool's response overrides the same field of its input.
 func cronOf(p payload) (agent.CronOp, agent.Cron) {
-	op, call := cronOps[p.Tool], cronCall{Recurring: true}
-	if op == "" || p.Hook != "PreToolUse" && p.Hook != "PostToolUse" || json.Unmarshal(p.Input, &call) != nil {
+	op := cronOps[p.Tool]
+	isToolHook := p.Hook == "PreToolUse" || p.Hook == "PostToolUse"
+	if op == "" || !isToolHook {
 		return "", agent.Cron{}
 	}
-	_ = json.Unmarshal(p.Response, &call) // there is none before the call
+	call := cronCall{Recurring: true}
+	if err := json.Unmarshal(p.Input, &call); err != nil {
+		return "", agent.Cron{}
+	}
+	_ = json.Unmarshal(p.Response, &call) // there is no response before the call
 	return op, agent.Cron{ID: call.ID, Schedule: call.Cron, Prompt: call.Prompt, Recurring: call.Recurring, Durable: call.Durable}
 }
 
@@ -47,7 +52,7 @@ func (Agent) RepairPrompt(create []agent.Cron, remove []string) string {
 	return strings.TrimSpace(text.String())
 }
 
-// DurableCrons reads the workspace's file of them, which Claude Code does not document.
+// DurableCrons reads the workspace's file of scheduled tasks, which Claude Code does not document.
 func (Agent) DurableCrons(workspace string) []agent.DurableCron {
 	var file struct {
 		Tasks []struct {

@@ -17,7 +17,7 @@ const compactionFailed = "automatic compaction failed: "
 // noCompactCommand is Claude Code's answer to /compact where that has been switched off.
 const noCompactCommand = "Unknown command: /compact"
 
-// causes class the errors of a compaction, which come without a code. The first match counts.
+// causes classify the errors of a compaction, which come without a code. The first match counts.
 var causes = []struct {
 	words string
 	fault agent.Fault
@@ -28,7 +28,7 @@ var causes = []struct {
 	{`too long|not enough messages|context (limit|window)`, agent.ContextFull},
 }
 
-// faultOf classes the error that ended a turn. A context is not called full while it could still be compacted.
+// faultOf classifies the error that ended a turn. A context is not called full while it could still be compacted.
 func faultOf(code, text string) agent.Fault {
 	if _, cause, found := strings.Cut(text, compactionFailed); found {
 		return faultOfCause(cause)
@@ -36,7 +36,7 @@ func faultOf(code, text string) agent.Fault {
 	switch {
 	case code == "rate_limit" || code == "billing_error":
 		return agent.UsageLimit
-	case code == "server_error" || code == "overloaded" || code == "unknown" && strings.Contains(strings.ToLower(text), "connect"):
+	case isOverload(code, text):
 		return agent.Overload
 	case code == "authentication_failed" || strings.HasPrefix(code, "oauth_"):
 		return agent.LoggedOut
@@ -44,6 +44,12 @@ func faultOf(code, text string) agent.Fault {
 		return agent.ContextFull
 	}
 	return ""
+}
+func isOverload(code, text string) bool {
+	if code == "unknown" {
+		return strings.Contains(strings.ToLower(text), "connect")
+	}
+	return code == "server_error" || code == "overloaded"
 }
 
 // faultOfCause compiles its patterns when it is called, since every hook starts this program and few need them.
@@ -56,7 +62,7 @@ func faultOfCause(text string) agent.Fault {
 	return ""
 }
 
-// compactionFailure returns the error of a /compact that has just failed. No hook tells of one.
+// compactionFailure returns the error of a /compact that has just failed. It reads the transcript, because no hook reports that error.
 func compactionFailure(path string, now time.Time) agent.Failure {
 	type entry struct {
 		Type    string `json:"type"`
@@ -90,7 +96,9 @@ func resetTime(text string, now time.Time) time.Time {
 	if match == nil {
 		return time.Time{}
 	}
-	weekday, month, day, hours, minutes, half, zoneName := match[1], match[2], match[3], match[4], match[5], match[6], match[7]
+	weekday, month, day := match[1], match[2], match[3]
+	hours, minutes, half := match[4], match[5], match[6]
+	zoneName := match[7]
 	if minutes == "" && half == "" {
 		return time.Time{}
 	}
@@ -115,7 +123,10 @@ func resetTime(text string, now time.Time) time.Time {
 		return at
 	}
 	at := time.Date(now.Year(), now.Month(), now.Day(), hour, minute, 0, 0, now.Location())
-	for at.Before(earliest) || weekday != "" && !strings.EqualFold(at.Format("Mon"), weekday) && at.Sub(now) < 8*24*time.Hour {
+	isWrongWeekday := func(at time.Time) bool {
+		return weekday != "" && !strings.EqualFold(at.Format("Mon"), weekday) && at.Sub(now) < 8*24*time.Hour
+	}
+	for at.Before(earliest) || isWrongWeekday(at) {
 		at = at.AddDate(0, 0, 1)
 	}
 	return at

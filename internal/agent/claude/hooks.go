@@ -53,7 +53,7 @@ type payload struct {
 	Crons *[]agent.Cron `json:"session_crons"`
 }
 
-// ParseHook runs in the hook's process, whose environment names the agent's pid.
+// ParseHook translates a hook's input. It must run in the hook's process, whose environment names the agent's pid.
 func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
@@ -65,7 +65,8 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	}
 	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.ID}
 	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
-	event.Tool, event.Failed = p.MCPTool(), p.Hook == "PostToolUseFailure"
+	event.Tool = p.MCPTool()
+	event.Failed = p.Hook == "PostToolUseFailure"
 	event.CronOp, event.Cron = cronOf(p)
 	turn := agent.Turn{Transcript: p.Transcript, ID: p.Turn}
 	switch kind {
@@ -89,12 +90,14 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 		event.Digest = agent.Digest(p.Tool + string(p.Input))
 	case agent.Asking:
 		if p.Hook == "PermissionRequest" {
-			event.Request, event.Digest = p.Request(), agent.Digest(p.Tool+string(p.Input))
+			event.Request = p.Request()
+			event.Digest = agent.Digest(p.Tool + string(p.Input))
 		}
 	case agent.CallEnded:
 		event.Tasks = startedTasks(p.Tool, p.Response)
 	case agent.Stopped:
-		event.Text, event.Crons = p.FinalText, p.Crons
+		event.Text = p.FinalText
+		event.Crons = p.Crons
 		event.Written = transcript.AtStop(a.ReadTurn, turn, p.FinalText)
 		for _, task := range p.Tasks {
 			event.Tasks = append(event.Tasks, task.ID)
@@ -102,7 +105,8 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	case agent.Faulted:
 		event.Text = fmt.Sprintf("%s (%s)", p.FinalText, p.Error)
 		event.Written = transcript.AtFailure(a.ReadTurn, turn)
-		if event.Fault = faultOf(p.Error, p.FinalText); event.Fault == agent.UsageLimit {
+		event.Fault = faultOf(p.Error, p.FinalText)
+		if event.Fault == agent.UsageLimit {
 			event.ResetAt = resetTime(p.FinalText, time.Now())
 		}
 	default:
@@ -110,6 +114,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	return event, nil
 }
 
+// startedTasks returns the id of the background task that a tool call has started, if it has started one.
 func startedTasks(tool string, response json.RawMessage) []string {
 	var started struct {
 		Shell    string `json:"backgroundTaskId"`
@@ -129,12 +134,12 @@ func startedTasks(tool string, response json.RawMessage) []string {
 	return nil
 }
 
-// AnswerHook returns nothing for what passes as it is.
+// AnswerHook returns what the hook prints for a verdict, which is nothing if the prompt or call passes unchanged.
 func (Agent) AnswerHook(kind agent.EventKind, verdict agent.Verdict) []byte {
 	return protocol.Answer(kind, verdict)
 }
 
-// AnswerRequest leaves a request without a decision to the dialog.
+// AnswerRequest returns what the hook prints for a decision. Without a decision it returns nothing, which leaves the request to the dialog.
 func (Agent) AnswerRequest(payload []byte, decision approval.Decision) []byte {
 	return protocol.AnswerRequest(payload, decision)
 }

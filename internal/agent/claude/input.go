@@ -25,10 +25,10 @@ func (Agent) Escape(text string) string {
 // plainName matches a server's name that is safe to type after a command.
 var plainName = regexp.MustCompile(`^[\p{L}\p{N}_.: -]+$`)
 
-// Type reconnects all servers, unless it is given the plain name of one.
-func (Agent) Type(order agent.SlashCommand, argument string) string {
-	if order != agent.Reconnect {
-		return strings.TrimSpace("/" + string(order) + " " + argument)
+// Type returns the text of a slash command. Reconnect applies to all servers, unless its argument is the plain name of one.
+func (Agent) Type(command agent.SlashCommand, argument string) string {
+	if command != agent.Reconnect {
+		return strings.TrimSpace("/" + string(command) + " " + argument)
 	}
 	if plainName.MatchString(argument) {
 		return "/mcp reconnect " + argument

@@ -55,10 +55,10 @@ func stepPurpose(view agent.View) purpose {
 type keymaps []keymap
 
 // choose returns the tmux keys for a purpose, or nil if no chord serves it under every keymap.
-func (all keymaps) choose(wanted purpose, unfit ...string) []string {
+func (all keymaps) choose(wanted purpose, excluded ...string) []string {
 	for _, chord := range all[len(all)-1].chords(wanted) {
 		lacksIt := func(k keymap) bool { return !slices.Contains(k.chords(wanted), chord) }
-		if !slices.Contains(unfit, chord) && !slices.ContainsFunc(all, lacksIt) {
+		if !slices.Contains(excluded, chord) && !slices.ContainsFunc(all, lacksIt) {
 			return tmuxKeys(chord)
 		}
 	}
@@ -125,5 +125,5 @@ func bindingsOf(session agent.Session, view agent.View, now time.Time) agent.Bin
 	return bindings
 }
 
-// Keys follows the user's key bindings, as Look has read them.
+// Keys returns the keys for an action under the user's key bindings, which ReadScreen has put in the view.
 func (Agent) Keys(action agent.Action, view agent.View) []string { return view.Bindings.Keys[action] }

@@ -60,44 +60,10 @@ const (
 
 var ruleEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`)
 
-// Command installs hooks and permissions through --settings, for this process alone.
+// Command installs hooks and permissions through --settings, so that they apply to this process alone.
 func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	persona := launch.Persona
-	own := settings{
-		Hooks:             map[string][]hookGroup{},
-		FromOtherSessions: "refuse",
-		Renderer:          renderer(persona.Workspace, launch.Env),
-		SkipBypassWarning: persona.PermissionMode == config.BypassPermissions,
-		Env:               launchEnv(persona),
-	}
-	for name := range persona.Env {
-		delete(own.Env, name) // the persona's own choice stands
-	}
-	if persona.AutoMemory == config.OwnAutoMemory {
-		own.AutoMemory = launch.AutoMemory
-	}
-	for name := range hookKinds {
-		own.Hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: launch.Hook}}}}
-	}
-	own.Hooks["PermissionRequest"][0].Hooks[0].Timeout = week // the watchdog says when it has waited long enough
-	own.Hooks["PreToolUse"] = append(own.Hooks["PreToolUse"], hookGroup{"mcp__.*", []hookCommand{{Type: "command", Command: hookGuard}}})
-	if persona.PluginOff {
-		own.Plugins = map[string]bool{telegramPlugin: false}
-	}
-	own.Permissions.Dirs = persona.Dirs
-	own.Permissions.Allow = []string{
-		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)", "Bash(pantheon post:*)",
-		"Bash(pantheon delegate:*)", "Bash(pantheon reply:*)", "Bash(pantheon thread:*)", "Bash(pantheon memory:*)", "Bash(pantheon trail:*)", "mcp__pantheon",
-		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
-	}
-	for _, path := range []string{persona.Harness, persona.Definition} {
-		if path != "" {
-			own.Permissions.Allow = append(own.Permissions.Allow, "Read(/"+ruleEscapes.Replace(path)+")")
-		}
-	}
-	allow, deny := permissionRules(persona.Tools)
-	own.Permissions.Allow, own.Permissions.Deny = append(own.Permissions.Allow, allow...), deny
-	content, err := json.MarshalIndent(own, "", "  ")
+	content, err := json.MarshalIndent(launchSettings(launch), "", "  ")
 	if err != nil {
 		return agent.Command{}, err
 	}
@@ -111,11 +77,13 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		args = append([]string{"--channels"}, persona.Channels...)
 	}
 	if len(launch.Servers.Servers) > 0 {
-		servers := agent.File{Path: filepath.Join(launch.Folder, "mcp.json")}
-		if servers.Content, err = json.Marshal(launch.Servers); err != nil {
+		servers, err := json.Marshal(launch.Servers)
+		if err != nil {
 			return agent.Command{}, err
 		}
-		files, args = append(files, servers), append(args, "--mcp-config", servers.Path)
+		serversFile := agent.File{Path: filepath.Join(launch.Folder, "mcp.json"), Content: servers}
+		files = append(files, serversFile)
+		args = append(args, "--mcp-config", serversFile.Path)
 	}
 	if persona.Tools.NoBuiltIns {
 		args = append(args, "--tools", "")
@@ -141,6 +109,59 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		Files:      files,
 		Fixed:      settingsRevision + ", auto memory " + string(persona.AutoMemory),
 	}, nil
+}
+
+// launchSettings returns the content of the file that --settings names.
+func launchSettings(launch agent.Launch) settings {
+	persona := launch.Persona
+	own := settings{
+		Hooks:             hookSettings(launch.Hook),
+		FromOtherSessions: "refuse",
+		Renderer:          renderer(persona.Workspace, launch.Env),
+		SkipBypassWarning: persona.PermissionMode == config.BypassPermissions,
+		Env:               launchEnv(persona),
+	}
+	for name := range persona.Env {
+		delete(own.Env, name) // the persona's own choice stands
+	}
+	if persona.AutoMemory == config.OwnAutoMemory {
+		own.AutoMemory = launch.AutoMemory
+	}
+	if persona.PluginOff {
+		own.Plugins = map[string]bool{telegramPlugin: false}
+	}
+	allow, deny := permissionRules(persona.Tools)
+	own.Permissions.Dirs = persona.Dirs
+	own.Permissions.Allow = append(pantheonRules(launch), allow...)
+	own.Permissions.Deny = deny
+	return own
+}
+
+// hookSettings has every hook that Pantheon listens to run the given shell command.
+func hookSettings(command string) map[string][]hookGroup {
+	hooks := map[string][]hookGroup{}
+	for name := range hookKinds {
+		hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: command}}}}
+	}
+	hooks["PermissionRequest"][0].Hooks[0].Timeout = week // the watchdog says when it has waited long enough
+	guard := hookGroup{Matcher: "mcp__.*", Hooks: []hookCommand{{Type: "command", Command: hookGuard}}}
+	hooks["PreToolUse"] = append(hooks["PreToolUse"], guard)
+	return hooks
+}
+
+// pantheonRules allow what every persona needs: Pantheon's commands and tools, its inbox and its Markdown.
+func pantheonRules(launch agent.Launch) []string {
+	rules := []string{
+		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)", "Bash(pantheon post:*)",
+		"Bash(pantheon delegate:*)", "Bash(pantheon reply:*)", "Bash(pantheon thread:*)", "Bash(pantheon memory:*)", "Bash(pantheon trail:*)", "mcp__pantheon",
+		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
+	}
+	for _, path := range []string{launch.Persona.Harness, launch.Persona.Definition} {
+		if path != "" {
+			rules = append(rules, "Read(/"+ruleEscapes.Replace(path)+")")
+		}
+	}
+	return rules
 }
 
 func launchEnv(persona config.Persona) config.Variables {
@@ -169,7 +190,8 @@ func launchEnv(persona config.Persona) config.Variables {
 	return env
 }
 
-// permissionRules are for what the hook does not judge, and hide the denied tools that can be named exactly.
+// permissionRules translates a persona's patterns for built-in tools, which the hook does not judge.
+// It also denies the MCP tools that a rule can name exactly, which hides them from the model.
 func permissionRules(tools config.Tools) (allow, deny []string) {
 	for _, pattern := range tools.Allow {
 		if pattern.IsBuiltIn() {
@@ -178,7 +200,8 @@ func permissionRules(tools config.Tools) (allow, deny []string) {
 	}
 	for _, pattern := range tools.Deny {
 		server, tool := pattern.Split()
-		if rule := strings.TrimSuffix("mcp__"+server+"__"+tool, "__*"); pattern.IsBuiltIn() {
+		rule := strings.TrimSuffix("mcp__"+server+"__"+tool, "__*")
+		if pattern.IsBuiltIn() {
 			deny = append(deny, string(pattern))
 		} else if !strings.Contains(rule, "*") {
 			deny = append(deny, rule)
@@ -187,7 +210,7 @@ func permissionRules(tools config.Tools) (allow, deny []string) {
 	return allow, deny
 }
 
-// OneShot keeps the user's hooks and servers out of it.
+// OneShot returns the arguments for one question to a small model, without the user's hooks and servers.
 func (Agent) OneShot(instructions string) []string {
 	return []string{
 		"-p", "--model", "haiku", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",

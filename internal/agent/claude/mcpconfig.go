@@ -25,7 +25,7 @@ type switches struct {
 	Plugins  map[string]bool `json:"enabledPlugins"`
 }
 
-// UsersServers reads the files, since `claude mcp list` would start each server.
+// UsersServers lists the user's servers from the configuration files, since `claude mcp list` would start each server.
 func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
 	dir, _ = filepath.EvalSymlinks(dir)
 	type project struct {
@@ -38,7 +38,8 @@ func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
 	}
 	readJSON(filepath.Join(cmp.Or(env["CLAUDE_CONFIG_DIR"], env["HOME"]), ".claude.json"), &user)
 	local := user.Projects[projectRoot(dir)]
-	off, plugins := slices.Concat(local.Disabled, local.Declined), map[string]bool{}
+	off := slices.Concat(local.Disabled, local.Declined)
+	plugins := map[string]bool{}
 	for _, path := range settingsFiles(dir, env) {
 		var file switches
 		readJSON(path, &file)
@@ -46,12 +47,20 @@ func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
 		maps.Copy(plugins, file.Plugins)
 	}
 
-	// Of two with one name, the later wins.
-	found, unsigned := map[string]agent.Configured{}, needingSignIn(env)
+	// Of two servers with one name, the one that is added later wins.
+	found := map[string]agent.Configured{}
+	signedOut := needingSignIn(env)
 	add := func(source agent.Source, prefix string, file mcpconfig.File) {
 		for name, definition := range file.Servers {
-			if name = prefix + name; !slices.Contains(off, name) {
-				found[name] = agent.Configured{Name: name, Source: source, Definition: definition, NeedsSignIn: slices.Contains(unsigned, name)}
+			name = prefix + name
+			if slices.Contains(off, name) {
+				continue
+			}
+			found[name] = agent.Configured{
+				Name:        name,
+				Source:      source,
+				Definition:  definition,
+				NeedsSignIn: slices.Contains(signedOut, name),
 			}
 		}
 	}
@@ -68,10 +77,12 @@ func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
 	return slices.SortedFunc(maps.Values(found), func(a, b agent.Configured) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// upwards returns dir and every folder above it, the nearest first.
 func upwards(dir string) []string {
 	folders := []string{dir}
-	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		folders = append(folders, parent)
+	for filepath.Dir(dir) != dir {
+		dir = filepath.Dir(dir)
+		folders = append(folders, dir)
 	}
 	return folders
 }
@@ -98,7 +109,8 @@ func pluginServers(env config.Variables, enabled map[string]bool) map[string]mcp
 		}
 		var file mcpconfig.File
 		path := filepath.Join(copies[0].InstallPath, ".mcp.json")
-		if readJSON(path, &file); file.Servers == nil {
+		readJSON(path, &file)
+		if file.Servers == nil {
 			readJSON(path, &file.Servers) // a plugin may leave the outer key out
 		}
 		readJSON(filepath.Join(copies[0].InstallPath, ".claude-plugin", "plugin.json"), &file)
@@ -108,15 +120,16 @@ func pluginServers(env config.Variables, enabled map[string]bool) map[string]mcp
 	return files
 }
 
-// needingSignIn is shared by all of the user's sessions. A sign-in in any takes the name off.
+// needingSignIn returns the servers that Claude Code has recorded as needing a sign-in.
+// All of the user's sessions share that record, and a sign-in in any of them removes the name.
 func needingSignIn(env config.Variables) []string {
 	var cache map[string]json.RawMessage
 	readJSON(filepath.Join(settingsDir(env), "mcp-needs-auth-cache.json"), &cache)
 	return slices.Collect(maps.Keys(cache))
 }
 
-// SignIn makes a persona's own server that of a scratch project, as `mcp login`
-// sees no --mcp-config. The sign-in is saved by name and definition, so the session finds it.
+// SignIn returns the `mcp login` run for a server. That command sees no --mcp-config, so a persona's own server
+// is written into a scratch project. The sign-in is saved by name and definition, so the session finds it.
 func (Agent) SignIn(server agent.Configured, folder string, browser bool) agent.Command {
 	name, _ := json.Marshal(server.Name) // a string always encodes
 	command := agent.Command{Args: []string{"--settings", fmt.Sprintf(`{"enabledMcpjsonServers":[%s]}`, name), "mcp", "login"}}

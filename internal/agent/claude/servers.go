@@ -40,7 +40,8 @@ func slug(name string) string {
 	var text []byte
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(name)) {
-		if hash = hash*31 + int32(unit); unit > unicode.MaxASCII || !unicode.IsLetter(rune(unit)) && !unicode.IsDigit(rune(unit)) {
+		hash = hash*31 + int32(unit)
+		if !isASCIIAlphanumeric(rune(unit)) {
 			unit = '-'
 		}
 		text = append(text, byte(unit))
@@ -49,6 +50,9 @@ func slug(name string) string {
 		return string(text[:maxLength]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
 	}
 	return string(text)
+}
+func isASCIIAlphanumeric(char rune) bool {
+	return char <= unicode.MaxASCII && (unicode.IsLetter(char) || unicode.IsDigit(char))
 }
 
 // serverWatch follows the servers' logs, as no hook reports on them. Each process has one file for each server.
@@ -78,49 +82,73 @@ type logLine struct {
 	Timestamp time.Time `json:"timestamp"`
 }
 
-// WatchServers reads nothing yet.
+// WatchServers returns a watch on a session's server logs. It reads nothing before its first call of Servers.
 func (Agent) WatchServers(expected []agent.Configured) agent.ServerWatch {
 	return &serverWatch{expected: expected, logs: map[string]*serverLog{}, foreign: map[string]bool{}}
 }
 
 func (w *serverWatch) Servers(session agent.Session, now time.Time) (servers []agent.Server, more bool) {
-	age, parent := now.Sub(session.StartedAt), logsDir(session)
+	age := now.Sub(session.StartedAt)
+	more = w.findLogs(session, age)
+	connectedStdio := 0
+	for _, log := range w.logs {
+		log.read(now)
+		if log.isConnectedStdio() {
+			connectedStdio++
+		}
+	}
+	suspectReason := w.suspectReason(session.PID, connectedStdio)
+	for name, log := range w.logs {
+		server := w.identify(name)
+		server.State = log.state
+		server.Cause = log.cause
+		if log.isConnectedStdio() {
+			server.SuspectReason = suspectReason
+		}
+		if log.state == agent.NeedsAuth {
+			server.SignedIn = !slices.ContainsFunc(needingSignIn(session.Env), func(cached string) bool { return slug(cached) == name })
+		}
+		servers = append(servers, server)
+	}
+	servers = append(servers, w.serversWithoutLog(age)...)
+	slices.SortFunc(servers, func(a, b agent.Server) int { return strings.Compare(a.Name, b.Name) })
+	return servers, more
+}
+
+// findLogs looks for the logs that the watch does not follow yet. It reports whether more servers may appear.
+func (w *serverWatch) findLogs(session agent.Session, age time.Duration) (more bool) {
+	parent := logsDir(session)
 	entries, _ := os.ReadDir(parent) // none if no server has ever run here
 	for _, entry := range entries {
 		name, isLog := strings.CutPrefix(entry.Name(), logPrefix)
-		if isLog && w.logs[name] == nil {
-			w.find(name, filepath.Join(parent, entry.Name()), session)
-			// An account's servers are in no file, and are known only from earlier sessions.
-			more = more || age < logDelay && strings.HasPrefix(name, slug(accountPrefix))
+		if !isLog || w.logs[name] != nil {
+			continue
+		}
+		w.findLog(name, filepath.Join(parent, entry.Name()), session)
+		// An account's servers are in no file, and are known only from earlier sessions.
+		if age < logDelay && strings.HasPrefix(name, slug(accountPrefix)) {
+			more = true
 		}
 	}
-	stdio := 0
-	for _, log := range w.logs {
-		if log.read(now); log.stdio && log.state == agent.Connected {
-			stdio++
-		}
-	}
-	doubt := w.doubt(session.PID, stdio)
-	for name, log := range w.logs {
-		server := w.identify(name)
-		if server.State, server.Cause = log.state, log.cause; log.stdio && log.state == agent.Connected {
-			server.SuspectReason = doubt
-		}
-		server.SignedIn = log.state == agent.NeedsAuth &&
-			!slices.ContainsFunc(needingSignIn(session.Env), func(cached string) bool { return slug(cached) == name })
-		servers = append(servers, server)
-	}
+	return more
+}
+
+// serversWithoutLog returns the expected servers that have written no log. They are pending at first.
+// Later, the persona's own count as failed and the others are left out.
+func (w *serverWatch) serversWithoutLog(age time.Duration) []agent.Server {
+	var servers []agent.Server
 	for _, expected := range w.expected {
+		if w.logs[slug(expected.Name)] != nil {
+			continue
+		}
 		switch {
-		case w.logs[slug(expected.Name)] != nil:
 		case age < slowLogDelay:
 			servers = append(servers, agent.Server{Name: expected.Name, Source: expected.Source, State: agent.Pending})
 		case expected.Source == agent.FromPersona:
 			servers = append(servers, agent.Server{Name: expected.Name, Source: expected.Source, State: agent.Failed, Cause: "never started"})
 		}
 	}
-	slices.SortFunc(servers, func(a, b agent.Server) int { return strings.Compare(a.Name, b.Name) })
-	return servers, more
+	return servers
 }
 
 func logsDir(session agent.Session) string {
@@ -132,8 +160,8 @@ func logsDir(session agent.Session) string {
 	return filepath.Join(cache, "claude-cli-nodejs", slug(workspace))
 }
 
-// find looks for this process's file. A resumed conversation's id is in older ones too, so the newest counts.
-func (w *serverWatch) find(name, dir string, session agent.Session) {
+// findLog looks for this process's log of one server. Older logs also have a resumed conversation's id, so the newest counts.
+func (w *serverWatch) findLog(name, dir string, session agent.Session) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range slices.Backward(entries) {
 		path := filepath.Join(dir, entry.Name())
@@ -141,11 +169,15 @@ func (w *serverWatch) find(name, dir string, session agent.Session) {
 			continue
 		}
 		var first logLine
-		readLines(path, 0, func(line logLine) bool { first = line; return false })
+		readLines(path, 0, func(line logLine) bool {
+			first = line
+			return false
+		})
 		if first.Session == "" {
 			continue // it is being written
 		}
-		if !first.Timestamp.Before(session.LaunchedAt) && slices.Contains([]string{session.FirstConversation, session.Conversation}, first.Session) {
+		ofThisSession := first.Session == session.FirstConversation || first.Session == session.Conversation
+		if ofThisSession && !first.Timestamp.Before(session.LaunchedAt) {
 			w.logs[name] = &serverLog{path: path, state: agent.Pending}
 			return
 		}
@@ -153,8 +185,8 @@ func (w *serverWatch) find(name, dir string, session agent.Session) {
 	}
 }
 
-// readLines returns the offset after the last whole line.
-func readLines(path string, offset int64, take func(logLine) bool) int64 {
+// readLines passes each whole line after offset to visit, until visit returns false. It returns the offset after the last line read.
+func readLines(path string, offset int64, visit func(logLine) bool) int64 {
 	file, err := os.Open(path)
 	if err != nil {
 		return offset
@@ -163,27 +195,38 @@ func readLines(path string, offset int64, take func(logLine) bool) int64 {
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return offset
 	}
-	for reader := bufio.NewReader(file); ; {
+	reader := bufio.NewReader(file)
+	for {
 		data, err := reader.ReadBytes('\n')
 		if err != nil {
 			return offset
 		}
 		offset += int64(len(data))
-		if line := (logLine{}); json.Unmarshal(data, &line) == nil && !take(line) {
+		var line logLine
+		if err := json.Unmarshal(data, &line); err != nil {
+			continue
+		}
+		if !visit(line) {
 			return offset
 		}
 	}
 }
+func (l *serverLog) isConnectedStdio() bool { return l.stdio && l.state == agent.Connected }
 
+// read applies the lines that were written since the last call.
 func (l *serverLog) read(now time.Time) {
-	l.offset = readLines(l.path, l.offset, func(line logLine) bool { l.apply(line.Debug+line.Error, line.Timestamp); return true })
-	// No line is meant to say that the tools are listed, so the one that follows may be missing.
+	l.offset = readLines(l.path, l.offset, func(line logLine) bool {
+		l.apply(line.Debug+line.Error, line.Timestamp)
+		return true
+	})
+	// No line is meant to say that the tools are listed, so the line that usually follows the listing may be missing.
 	if !l.listingAt.IsZero() && now.Sub(l.listingAt) >= slowLogDelay {
-		l.state, l.listingAt = agent.Connected, time.Time{}
+		l.state = agent.Connected
+		l.listingAt = time.Time{}
 	}
 }
 
-// apply goes by how a line begins, as a server's own words come later in a line.
+// apply updates the state from one line. It goes by how the line begins, as a server's own words come later in a line.
 // A server that is being tried again keeps its state until that has a result.
 func (l *serverLog) apply(line string, at time.Time) {
 	begins := func(starts ...string) bool {
@@ -191,20 +234,29 @@ func (l *serverLog) apply(line string, at time.Time) {
 	}
 	switch {
 	case begins("Successfully connected"):
-		l.state, l.cause, l.stdio, l.retrying = agent.Pending, "", strings.Contains(line, "stdio"), true
+		l.state = agent.Pending
+		l.cause = ""
+		l.stdio = strings.Contains(line, "stdio")
+		l.retrying = true
 		l.listingAt = at
 	case begins("Channel notifications") && !l.listingAt.IsZero():
 		l.state = agent.Connected
 	case begins("Failed to fetch tools"):
-		l.state, l.cause = agent.Failed, "it lists no tools"
+		l.state = agent.Failed
+		l.cause = "it lists no tools"
 	case begins("Authentication required", "Skipping connection (cached needs-auth)"):
-		l.state, l.cause, l.retrying = agent.NeedsAuth, "", true
+		l.state = agent.NeedsAuth
+		l.cause = ""
+		l.retrying = true
 	case begins("Connection failed after"):
-		if l.state, l.cause = agent.Failed, ""; failureCode.MatchString(line) {
-			l.cause = failureCode.FindStringSubmatch(line)[1]
+		l.state = agent.Failed
+		l.cause = ""
+		if match := failureCode.FindStringSubmatch(line); match != nil {
+			l.cause = match[1]
 		}
 	case begins("Skipping connection"):
-		l.state, l.cause = agent.Failed, "skipped"
+		l.state = agent.Failed
+		l.cause = "skipped"
 	case begins("Transient") && !l.retrying:
 		l.state = agent.Pending
 	case begins("Starting connection", "Closing transport") && l.state == agent.Connected:
@@ -215,9 +267,11 @@ func (l *serverLog) apply(line string, at time.Time) {
 	}
 }
 
-// doubt counts processes, since a server that is a program leaves no line when it dies.
-func (w *serverWatch) doubt(pid, connected int) string {
-	if w.processes = slices.DeleteFunc(w.processes, func(id proc.ID) bool { return !id.Alive() }); len(w.processes) < connected {
+// suspectReason is not empty if the agent has fewer server processes than connected stdio servers.
+// It counts processes because such a server leaves no line in its log when it dies.
+func (w *serverWatch) suspectReason(pid, connected int) string {
+	w.processes = slices.DeleteFunc(w.processes, func(id proc.ID) bool { return !id.Alive() })
+	if len(w.processes) < connected {
 		w.processes = proc.Children(pid, childMark)
 	}
 	if len(w.processes) >= connected {
@@ -226,6 +280,7 @@ func (w *serverWatch) doubt(pid, connected int) string {
 	return fmt.Sprint(connected, w.processes)
 }
 
+// identify returns the name and source of the server with the given slug.
 func (w *serverWatch) identify(name string) agent.Server {
 	if i := slices.IndexFunc(w.expected, func(server agent.Configured) bool { return slug(server.Name) == name }); i >= 0 {
 		return agent.Server{Name: w.expected[i].Name, Source: w.expected[i].Source}

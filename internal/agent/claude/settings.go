@@ -42,17 +42,16 @@ func hooksOff(workspace string, env config.Variables) string {
 		switch {
 		case file.OnlyManagedHooks && path == managedSettings():
 			cause = "allowManagedHooksOnly is set in " + path
-		case file.DisableAllHooks == nil:
-		case *file.DisableAllHooks:
+		case file.DisableAllHooks != nil && *file.DisableAllHooks:
 			cause = "disableAllHooks is set in " + path
-		default:
+		case file.DisableAllHooks != nil:
 			cause = ""
 		}
 	}
 	return cause
 }
 
-// renderer returns the one that the user has chosen, or else that of a new installation.
+// renderer returns the renderer that the user has chosen, or else the default of a new installation.
 // While none is set, Claude Code interrupts a session to offer one.
 func renderer(workspace string, env config.Variables) string {
 	chosen := "fullscreen"

@@ -7,29 +7,49 @@ import (
 	"pantheon/internal/config"
 )
 
-// Traits are those of 2.1.358.
+// Traits returns the facts about Claude Code 2.1.358.
 func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Abilities: config.Abilities{
-			Name: "claude", Modes: config.PermissionModes,
-			Servers: true, Rules: true, Approvals: true, SessionJobs: true, Threads: true, Channels: true, Routes: true, AutoMemory: true,
+			Name:        "claude",
+			Modes:       config.PermissionModes,
+			Servers:     true,
+			Rules:       true,
+			Approvals:   true,
+			SessionJobs: true,
+			Threads:     true,
+			Channels:    true,
+			Routes:      true,
+			AutoMemory:  true,
 		},
-		Title: "Claude Code", TestedVersion: "2.1.358", Inherits: []string{"CLAUDE_CONFIG_DIR"},
+		Title:              "Claude Code",
+		TestedVersion:      "2.1.358",
+		Inherits:           []string{"CLAUDE_CONFIG_DIR"},
 		ReconnectsAllSince: "2.1.328",
-		OldestVersion:      "2.1.280", Upgrade: "Upgrade it with `claude update`, or with the package manager that installed it.", Keepable: true,
-		Credentials: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"},
-		LogIn:       "Type /login in `pantheon attach PERSONA`", Downgrade: "`claude install VERSION` installs one.",
-		LastingLogIn: "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`; such a login has no claude.ai connectors",
-		RefusesRoot:  true, Tasks: true, Stashes: true, Rewrites: []string{"system-reminder"},
+		OldestVersion:      "2.1.280",
+		Upgrade:            "Upgrade it with `claude update`, or with the package manager that installed it.",
+		Keepable:           true,
+		Credentials:        []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"},
+		LogIn:              "Type /login in `pantheon attach PERSONA`",
+		Downgrade:          "`claude install VERSION` installs one.",
+		LastingLogIn:       "run `claude setup-token`, put its token in secrets.env as CLAUDE_CODE_OAUTH_TOKEN, and list that in the persona's `secrets`; such a login has no claude.ai connectors",
+		RefusesRoot:        true,
+		Tasks:              true,
+		Stashes:            true,
+		Rewrites:           []string{"system-reminder"},
 	}
 }
 
 // Environment is empty: the user's login and configuration are to apply.
 func (Agent) Environment(string) config.Variables { return nil }
 
-// Login follows Claude Code's order of precedence among credentials. Its stamp sees nothing of a keychain.
+// Login follows Claude Code's order of precedence among credentials. Its stamp does not change with a login that is kept in a keychain.
 func (Agent) Login(env config.Variables) agent.Login {
-	login := agent.Login{Billing: "login", Check: []string{"auth", "status"}, Stamp: agent.Stamp(filepath.Join(settingsDir(env), ".credentials.json"))}
+	login := agent.Login{
+		Billing: "login",
+		Check:   []string{"auth", "status"},
+		Stamp:   agent.Stamp(filepath.Join(settingsDir(env), ".credentials.json")),
+	}
 	switch {
 	case env["CLAUDE_CODE_USE_BEDROCK"]+env["CLAUDE_CODE_USE_VERTEX"]+env["CLAUDE_CODE_USE_FOUNDRY"] != "":
 		login.Billing = "cloud"
@@ -41,7 +61,7 @@ func (Agent) Login(env config.Variables) agent.Login {
 	return login
 }
 
-// Offline also skips the questions of a first start.
+// Offline points Claude Code at a scripted model, and skips the questions of a first start.
 func (Agent) Offline(url, user, _ string) agent.Offline {
 	return agent.Offline{
 		Env: config.Variables{

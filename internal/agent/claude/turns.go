@@ -35,7 +35,8 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 	finished, failed := false, false
 	seen := map[string]bool{} // a compaction may write the entries that it keeps a second time
 	for entry := range transcript.Backward[turnEntry](turn.Transcript) {
-		if entry.Type != "user" && entry.Type != "assistant" || seen[entry.UUID] {
+		isMessage := entry.Type == "user" || entry.Type == "assistant"
+		if !isMessage || seen[entry.UUID] {
 			continue
 		}
 		if len(seen) == 0 {
@@ -58,7 +59,11 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 		}
 		entry.addTo(&responses[len(responses)-1])
 	}
-	return agent.TurnText{Written: transcript.Passages(responses[:ofThisTurn]), ModelEnded: finished && ofThisTurn > 0, EndsInError: failed}
+	return agent.TurnText{
+		Written:     transcript.Passages(responses[:ofThisTurn]),
+		ModelEnded:  finished && ofThisTurn > 0,
+		EndsInError: failed,
+	}
 }
 
 func (e turnEntry) addTo(response *transcript.Response) {

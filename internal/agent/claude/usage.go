@@ -26,7 +26,7 @@ type transcriptEntry struct {
 	}
 }
 
-// Transcripts puts the conversation's own first, and then its subagents'.
+// Transcripts lists the conversation's own transcript first, and then those of its subagents.
 func (Agent) Transcripts(main string) []string {
 	dir := filepath.Join(strings.TrimSuffix(main, ".jsonl"), "subagents")
 	entries, _ := os.ReadDir(dir) // none without subagents
@@ -46,9 +46,10 @@ func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookm
 
 func (e transcriptEntry) Spending() (agent.Usage, string) {
 	m := e.Message
-	spent := agent.Usage{At: e.At, Tokens: m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output, Window: 200_000}
-	if spent.Tokens > spent.Window || largeWindow.MatchString(m.Model) {
-		spent.Window = 1_000_000
+	tokens := m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output
+	usage := agent.Usage{At: e.At, Tokens: tokens, Window: 200_000}
+	if usage.Tokens > usage.Window || largeWindow.MatchString(m.Model) {
+		usage.Window = 1_000_000
 	}
-	return spent, m.ID
+	return usage, m.ID
 }

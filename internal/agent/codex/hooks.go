@@ -10,7 +10,7 @@ import (
 	"pantheon/internal/approval"
 )
 
-// hooks has each one's name in the record of trust, too.
+// hooks gives each hook's key in Codex's record of trusted hooks, and the kind of event that it reports.
 var hooks = map[string]struct {
 	key  string
 	kind agent.EventKind
@@ -38,7 +38,7 @@ type payload struct {
 	FinalText    string `json:"last_assistant_message"`
 }
 
-// ParseHook never returns a fault, for which Codex has no hook: see Look.
+// ParseHook translates a hook's input. It never returns a fault, because Codex has no hook for one: ReadScreen finds those.
 func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
@@ -51,21 +51,25 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	event := agent.Event{Kind: hook.kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.ID, Tool: p.MCPTool()}
 	switch hook.kind {
 	case agent.Opened:
-		event.Transcript, event.Cleared = p.Transcript, p.Source == "clear"
-		if event.Resumed = p.Source != "startup" && !event.Cleared; p.Source == "compact" {
-			event.Kind = agent.Nothing // this comes only with the next prompt, and PostCompact has told of it
+		event.Transcript = p.Transcript
+		event.Cleared = p.Source == "clear"
+		event.Resumed = p.Source != "startup" && !event.Cleared
+		if p.Source == "compact" {
+			event.Kind = agent.Nothing // this comes only with the next prompt, and PostCompact has reported the compaction
 		}
 	case agent.Prompted:
-		if event.Text = p.Prompt; p.Subagent != "" {
+		event.Text = p.Prompt
+		if p.Subagent != "" {
 			event.Kind = agent.Nothing
 		}
 	case agent.CallBegan:
 		event.Digest = p.digest()
 		event.Describe(p.Command())
 	case agent.Asking:
-		// No dialog opens while the hook waits, so one that is too long for a chat is left to the pane at once.
+		// No dialog opens while the hook waits, so a request that is too long for a chat is left to the pane at once.
 		if request := p.Request(); !request.Partial {
-			event.Request, event.Digest = request, p.digest()
+			event.Request = request
+			event.Digest = p.digest()
 		}
 	case agent.Stopped:
 		event.Text = p.FinalText
@@ -75,7 +79,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	return event, nil
 }
 
-// digest leaves out the reason, which only the request for a command has.
+// digest identifies a call. For a shell command it covers only the command, because the request adds a reason that the call lacks.
 func (p payload) digest() string {
 	if command := p.Command(); command != "" {
 		return agent.Digest(p.Tool + command)
@@ -83,13 +87,13 @@ func (p payload) digest() string {
 	return agent.Digest(p.Tool + string(p.Input))
 }
 
-// AnswerHook cannot allow a call yet.
+// AnswerHook returns what the hook prints for a verdict. It drops Allow, because Codex lets a hook allow a call only once it asks about the call.
 func (Agent) AnswerHook(kind agent.EventKind, verdict agent.Verdict) []byte {
 	verdict.Allow = false
 	return protocol.Answer(kind, verdict)
 }
 
-// AnswerRequest leaves a request without a decision to the dialog.
+// AnswerRequest returns what the hook prints for a decision. Without a decision it returns nothing, which leaves the request to the dialog.
 func (Agent) AnswerRequest(payload []byte, decision approval.Decision) []byte {
 	return protocol.AnswerRequest(payload, decision)
 }

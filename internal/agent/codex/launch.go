@@ -24,13 +24,17 @@ var modeFlags = map[string][]string{
 	config.BypassPermissions:     {"--dangerously-bypass-approvals-and-sandbox"},
 }
 
-// Traits are those of 0.169.0.
+// Traits returns the facts about Codex 0.169.0.
 func (Agent) Traits() agent.Traits {
 	return agent.Traits{
-		Abilities: config.Abilities{Name: "codex", Modes: slices.Sorted(maps.Keys(modeFlags)), Approvals: true},
-		Title:     "Codex", TestedVersion: "0.169.0", Inherits: []string{"CODEX_HOME"}, Credentials: []string{"CODEX_HOME"},
-		LogIn: "Run `codex login` and `pantheon restart PERSONA`", Downgrade: "`npm install -g @openai/codex@VERSION` installs one.",
-		AllowsLate: true,
+		Abilities:     config.Abilities{Name: "codex", Modes: slices.Sorted(maps.Keys(modeFlags)), Approvals: true},
+		Title:         "Codex",
+		TestedVersion: "0.169.0",
+		Inherits:      []string{"CODEX_HOME"},
+		Credentials:   []string{"CODEX_HOME"},
+		LogIn:         "Run `codex login` and `pantheon restart PERSONA`",
+		Downgrade:     "`npm install -g @openai/codex@VERSION` installs one.",
+		AllowsLate:    true,
 	}
 }
 
@@ -40,7 +44,7 @@ func (Agent) Environment(string) config.Variables { return nil }
 // Command gives everything by flags, which Codex does not save.
 func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	persona := launch.Persona
-	// A prompt that comes during a turn would cut off the model's request.
+	// With instant_interrupt, a prompt that comes during a turn would cut off the model's request.
 	command := agent.Command{ResumeArgs: []string{"resume"}, Args: []string{"--no-daemon", "--disable", "instant_interrupt"}}
 	set := func(format string, values ...any) {
 		command.Args = append(command.Args, "-c", fmt.Sprintf(format, values...))
@@ -70,7 +74,7 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		command.Fixed = "trusted"
 	}
 	for _, dir := range persona.Dirs {
-		// It reads everywhere, and refuses this flag where it may not write.
+		// Codex can read everywhere, and refuses this flag in a mode that may not write.
 		if persona.PermissionMode == config.DefaultPermissionMode {
 			command.Args = append(command.Args, "--add-dir", dir)
 		}
@@ -98,7 +102,7 @@ func quote(text string) string {
 	return `"` + quoted.String() + `"`
 }
 
-// Offline is a provider of its own, as the built-in one would want a login.
+// Offline configures the scripted model as a separate provider, because the built-in provider would want a login.
 func (Agent) Offline(url, user, _ string) agent.Offline {
 	return agent.Offline{Env: config.Variables{"SCRIPTED_KEY": "dummy"}, Model: "scripted", Files: []agent.File{{
 		Path: filepath.Join(user, ".codex", "config.toml"),

@@ -19,13 +19,14 @@ func pathOf(env config.Variables, name string) string {
 	return filepath.Join(cmp.Or(env["CODEX_HOME"], filepath.Join(env["HOME"], ".codex")), name)
 }
 
-// Login sees nothing of one that is in a keychain, and leaves that to its check.
+// Login reads Codex's files. A login that is kept in a keychain is found only by running Check.
 func (Agent) Login(env config.Variables) agent.Login {
 	login := agent.Login{Billing: "login", Check: []string{"login", "status"}, Stamp: agent.Stamp(pathOf(env, "auth.json"))}
 	settings, _ := os.ReadFile(pathOf(env, "config.toml")) // both files may be missing
 	stored, _ := os.ReadFile(pathOf(env, "auth.json"))
 	if match := provider.FindSubmatch(settings); match != nil && string(match[1]) != "openai" {
-		login.Billing, login.Found = "provider", true
+		login.Billing = "provider"
+		login.Found = true
 	} else if storedKey.Match(stored) {
 		login.Billing = "api_key"
 	}

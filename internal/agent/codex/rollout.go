@@ -35,7 +35,7 @@ type tokens struct {
 	Count int `json:"total_tokens"`
 }
 
-// Spending tells replies apart by the running total, as a count may be written again.
+// Spending returns a reply's usage. The running total serves as the reply's id, because a count may be written twice.
 func (e entry) Spending() (agent.Usage, string) {
 	info := e.Payload.Info
 	return agent.Usage{At: e.At, Tokens: info.Last.Count, Window: info.Window}, strconv.Itoa(info.Total.Count)
@@ -83,7 +83,7 @@ func lastFailure(path string) agent.Failure {
 	return agent.Failure{}
 }
 
-// faultOf reads a name, or a name with an HTTP status in it.
+// faultOf classifies codex_error_info, which is an error's name and may hold an HTTP status.
 func faultOf(info string) agent.Fault {
 	_, digits, _ := strings.Cut(info, `"http_status_code":`)
 	if status, err := strconv.Atoi(strings.TrimRight(digits, "}")); err == nil {

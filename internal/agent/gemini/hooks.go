@@ -35,7 +35,7 @@ type payload struct {
 	} `json:"mcp_context"`
 }
 
-// ParseHook gives no turn an id, as Gemini has none, and knows a call by its tool and input.
+// ParseHook translates a hook's input. Gemini has no ids for turns or calls, so a call is known by its tool and input.
 func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
@@ -48,10 +48,12 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	event := agent.Event{Kind: kind, Conversation: p.Conversation, Tool: policy.Tool{Server: p.MCP.Server, Name: p.MCP.Tool}}
 	switch kind {
 	case agent.Opened:
-		event.Cleared, event.Resumed = p.Source == "clear", p.Source == "resume"
+		event.Cleared = p.Source == "clear"
+		event.Resumed = p.Source == "resume"
 	case agent.Prompted:
-		// After a resume, only this names the file that it writes to.
-		event.Text, event.Transcript = p.Prompt, p.Transcript
+		event.Text = p.Prompt
+		// After a resume, only this hook names the transcript that Gemini writes to.
+		event.Transcript = p.Transcript
 		event.Continues = strings.HasPrefix(p.Prompt, nudge)
 	case agent.CallBegan, agent.CallEnded:
 		var shell struct{ Command string }
@@ -70,7 +72,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	return event, nil
 }
 
-// AnswerHook can refuse, and add to a prompt. Nothing spares a call its dialog.
+// AnswerHook returns what the hook prints for a verdict. A hook can refuse, and can add to a prompt, but cannot allow a call without its dialog.
 func (Agent) AnswerHook(_ agent.EventKind, verdict agent.Verdict) []byte {
 	var answer struct {
 		Decision string `json:"decision,omitempty"`
@@ -79,7 +81,9 @@ func (Agent) AnswerHook(_ agent.EventKind, verdict agent.Verdict) []byte {
 			Context string `json:"additionalContext"`
 		} `json:"hookSpecificOutput,omitzero"`
 	}
-	if answer.Reason, answer.Specific.Context = verdict.Block, verdict.Context; verdict.Block != "" {
+	answer.Reason = verdict.Block
+	answer.Specific.Context = verdict.Context
+	if verdict.Block != "" {
 		answer.Decision = "deny"
 	}
 	data, _ := json.Marshal(answer) // strings always encode

@@ -25,22 +25,26 @@ var approvalModes = map[string]string{
 	config.DefaultPermissionMode: "auto_edit", "default": "default", "manual": "default", "plan": "plan", config.BypassPermissions: "yolo",
 }
 
-// Traits are those of 0.61.0.
+// Traits returns the facts about Gemini CLI 0.61.0.
 func (Agent) Traits() agent.Traits {
 	return agent.Traits{
-		Abilities: config.Abilities{Name: "gemini", Modes: slices.Sorted(maps.Keys(approvalModes)), Reserved: []string{homeVariable}},
-		Title:     "Gemini CLI", TestedVersion: "0.61.0", Credentials: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		LogIn: "Sign in at the dialog in `pantheon attach PERSONA`, or type /auth there", Downgrade: "`npm install -g @google/gemini-cli@VERSION` installs one.",
+		Abilities:     config.Abilities{Name: "gemini", Modes: slices.Sorted(maps.Keys(approvalModes)), Reserved: []string{homeVariable}},
+		Title:         "Gemini CLI",
+		TestedVersion: "0.61.0",
+		Credentials:   []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		LogIn:         "Sign in at the dialog in `pantheon attach PERSONA`, or type /auth there",
+		Downgrade:     "`npm install -g @google/gemini-cli@VERSION` installs one.",
 		// A timer of 40 ms turns an earlier Enter into a new line, and load stretches it.
 		Settle: 200 * time.Millisecond,
 		// It reads no file that is outside the workspace, or that git ignores.
-		InlinesHarness: true, Rewrites: []string{"<", ">"},
+		InlinesHarness: true,
+		Rewrites:       []string{"<", ">"},
 	}
 }
 
 // Environment gives each persona a home of its own, as no flag installs a hook.
 func (Agent) Environment(folder string) config.Variables {
-	// Without the second, a launcher starts the real process, and passes no signal on.
+	// Without GEMINI_CLI_NO_RELAUNCH, a launcher starts the real process and passes no signal on to it.
 	return config.Variables{homeVariable: filepath.Join(folder, "gemini"), "GEMINI_CLI_NO_RELAUNCH": "true"}
 }
 
@@ -75,13 +79,19 @@ priority = 900
 
 // Command installs an extension, so that settings.json stays the user's and Gemini's.
 func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
-	persona, dir := launch.Persona, filepath.Join(a.settingsDir(launch.Folder), "extensions", "pantheon")
+	persona := launch.Persona
+	dir := filepath.Join(a.settingsDir(launch.Folder), "extensions", "pantheon")
 	groups := map[string][]hookGroup{}
 	for name := range hookKinds {
-		groups[name] = []hookGroup{{Hooks: []hookCommand{{"command", "pantheon", launch.Hook}}}}
+		groups[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Name: "pantheon", Command: launch.Hook}}}}
 	}
 	groups["PreCompress"][0].Matcher = "manual" // the other kind comes before every request
-	own := server{launch.Pantheon, []string{"mcp"}, config.Variables{}, (24 * time.Hour).Milliseconds()}
+	own := server{
+		Command: launch.Pantheon,
+		Args:    []string{"mcp"},
+		Env:     config.Variables{},
+		Timeout: (24 * time.Hour).Milliseconds(),
+	}
 	for _, name := range launch.Identity {
 		own.Env[name] = "$" + name
 	}
@@ -100,7 +110,8 @@ func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 	}
 	trusted := []string{launch.Inbox}
 	if persona.TrustWorkspace {
-		command.Env["GEMINI_CLI_TRUST_WORKSPACE"], command.Fixed = "true", "trusted"
+		command.Env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+		command.Fixed = "trusted"
 		trusted = append(trusted, persona.Dirs...)
 	}
 	command.Files = append(command.Files, a.trust(launch.Folder, trusted))
@@ -114,9 +125,10 @@ func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 	return command, errors.Join(hooksErr, serversErr)
 }
 
-// trust adds folders to those that a person has answered for, or Gemini would ask about each at every start.
+// trust returns the file of trusted folders with dirs added, or Gemini would ask about each at every start. A person's earlier answers stand.
 func (a Agent) trust(folder string, dirs []string) agent.File {
-	file, levels := agent.File{Path: filepath.Join(a.settingsDir(folder), "trustedFolders.json")}, map[string]string{}
+	file := agent.File{Path: filepath.Join(a.settingsDir(folder), "trustedFolders.json")}
+	levels := map[string]string{}
 	data, _ := os.ReadFile(file.Path) // there is none at first, and Gemini would not start with a damaged one
 	_ = json.Unmarshal(data, &levels)
 	for _, dir := range dirs {
@@ -126,7 +138,7 @@ func (a Agent) trust(folder string, dirs []string) agent.File {
 	return file
 }
 
-// Login goes by the way that was chosen in the persona's own home, as no command tells.
+// Login reads the sign-in method that was chosen in the persona's own home, because Gemini has no command that checks a login.
 func (Agent) Login(env config.Variables) agent.Login {
 	dir := filepath.Join(env[homeVariable], ".gemini")
 	var settings struct {
@@ -145,7 +157,7 @@ func (Agent) Login(env config.Variables) agent.Login {
 	return login
 }
 
-// Offline stands in for the sign-in.
+// Offline points Gemini at a scripted model, and writes the settings that a sign-in would.
 func (a Agent) Offline(url, _, folder string) agent.Offline {
 	return agent.Offline{Env: config.Variables{"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url}, Model: "gemini-2.5-flash", Files: []agent.File{{
 		Path: filepath.Join(a.settingsDir(folder), "settings.json"),

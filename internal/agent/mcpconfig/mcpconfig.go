@@ -16,15 +16,15 @@ import (
 
 var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
-// Definition is one server's, as it was written. It may hold secrets.
+// Definition is one server's JSON, as it was written. It may hold secrets.
 type Definition struct{ json.RawMessage }
 
-// File is what a file holds.
+// File is the content of a file such as .mcp.json.
 type File struct {
 	Servers map[string]Definition `json:"mcpServers"`
 }
 
-// Read reads a file as people type it. Its errors quote nothing of the file.
+// Read reads and checks a file that a person has written. Its errors quote no value from the file.
 func Read(path string) (File, error) {
 	var file File
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -68,7 +68,7 @@ func (d Definition) Compact() string {
 // Remote reports whether the server is reached by an address.
 func (d Definition) Remote() bool { return d.parts().URL != "" }
 
-// Missing names the variables that it needs, and that env lacks.
+// Missing names the variables that the definition uses without a default, and that env lacks.
 func (d Definition) Missing(env config.Variables) (names []string) {
 	for _, match := range variable.FindAllStringSubmatch(string(d.RawMessage), -1) {
 		if _, set := env[match[1]]; !set && match[2] == "" && !slices.Contains(names, match[1]) {
@@ -86,5 +86,6 @@ func (d Definition) Slack(env config.Variables) (isSlack, asBot bool) {
 	asBot = strings.Contains(text, "xoxb-") && !asUser
 	p := d.parts()
 	p.URL = variable.ReplaceAllStringFunc(p.URL, value)
-	return asUser || asBot || strings.Contains(strings.ToLower(p.URL+p.Command+strings.Join(p.Args, " ")), "slack"), asBot
+	mentionsSlack := strings.Contains(strings.ToLower(p.URL+p.Command+strings.Join(p.Args, " ")), "slack")
+	return asUser || asBot || mentionsSlack, asBot
 }

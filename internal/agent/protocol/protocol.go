@@ -17,7 +17,8 @@ type Call struct {
 	Input  json.RawMessage               `json:"tool_input"`
 }
 
-// MCPTool trusts the payload's name of the server first, since that may have two underscores in it.
+// MCPTool returns the MCP tool that is called, or the zero Tool. It prefers the payload's own name
+// for the server, since a name with two underscores in it cannot be split off the tool's.
 func (p Call) MCPTool() policy.Tool {
 	rest, isMCP := strings.CutPrefix(p.Tool, "mcp__")
 	if !isMCP {
@@ -30,7 +31,7 @@ func (p Call) MCPTool() policy.Tool {
 	return policy.Tool{Server: server, Name: name}
 }
 
-// Command is empty unless the call runs one in a shell.
+// Command returns the shell command that the call runs, or "".
 func (p Call) Command() string {
 	var input toolInput
 	if p.Tool == "Bash" {
@@ -39,7 +40,7 @@ func (p Call) Command() string {
 	return input.Command
 }
 
-// Answer returns nothing for what passes as it is.
+// Answer returns what a hook prints for a verdict, which is nothing if the prompt or call passes unchanged.
 func Answer(kind agent.EventKind, verdict agent.Verdict) []byte {
 	type specific struct {
 		Hook     string `json:"hookEventName"`
@@ -62,7 +63,8 @@ func Answer(kind agent.EventKind, verdict agent.Verdict) []byte {
 	case kind == agent.CallEnded:
 		answer.Specific = specific{Hook: "PostToolUse", Context: verdict.Context}
 	case verdict.Block != "":
-		answer.Decision, answer.Reason = "block", verdict.Block
+		answer.Decision = "block"
+		answer.Reason = verdict.Block
 	default:
 		answer.Specific = specific{Hook: "UserPromptSubmit", Context: verdict.Context}
 	}

@@ -17,7 +17,7 @@ const (
 	maxRule  = 300
 )
 
-// toolInput is what the tools that Pantheon knows have in theirs.
+// toolInput has the input fields of the tools that Pantheon knows.
 type toolInput struct {
 	Command    string `json:"command"`
 	Unconfined bool   `json:"dangerouslyDisableSandbox"`
@@ -40,13 +40,15 @@ func (p Call) Request() *approval.Request {
 	request := &approval.Request{Tool: p.Tool, Input: whole.String()}
 	switch address, _ := url.Parse(input.URL); {
 	case p.Tool == "ExitPlanMode":
-		request.IsPlan, request.Input = true, input.Plan
+		request.IsPlan = true
+		request.Input = input.Plan
 	case p.Tool == "AskUserQuestion":
 		for _, q := range input.Questions {
 			request.Questions = append(request.Questions, approval.Question{Text: q.Question, Options: q.Options, Several: q.Several})
 		}
 	case p.Tool == "Bash" && !input.Unconfined:
-		request.Input, request.Rule = input.Command, "Bash("+input.Command+")"
+		request.Input = input.Command
+		request.Rule = "Bash(" + input.Command + ")"
 	case strings.HasPrefix(p.Tool, "mcp__"):
 		request.Rule = p.Tool
 	case p.Tool == "WebFetch" && address != nil && address.Host != "":
@@ -58,12 +60,14 @@ func (p Call) Request() *approval.Request {
 		request.Rule = ""
 	}
 	if len(request.Input) > maxInput {
-		request.Input, request.Partial = strings.ToValidUTF8(request.Input[:maxInput], "")+" …", true
+		request.Input = strings.ToValidUTF8(request.Input[:maxInput], "") + " …"
+		request.Partial = true
 	}
 	return request
 }
 
-// AnswerRequest hands the input back for a question or a plan, which Claude Code does not take as answered otherwise.
+// AnswerRequest returns what the hook prints for a decision. For a question or a plan it
+// hands the tool's input back, because Claude Code does not take those as answered otherwise.
 func AnswerRequest(data []byte, decision approval.Decision) []byte {
 	var p Call
 	_ = json.Unmarshal(data, &p) // ParseHook has read it
@@ -78,11 +82,14 @@ func AnswerRequest(data []byte, decision approval.Decision) []byte {
 		} `json:"hookSpecificOutput"`
 	}
 	answer.Specific.Hook = "PermissionRequest"
-	result, request := &answer.Specific.Decision, p.Request()
+	result := &answer.Specific.Decision
+	request := p.Request()
 	switch decision.Verdict {
 	case approval.Allow, approval.Always:
-		if result.Behavior = "allow"; request.IsPlan || len(request.Questions) > 0 {
-			input, answers := map[string]json.RawMessage{}, map[string]string{}
+		result.Behavior = "allow"
+		if request.IsPlan || len(request.Questions) > 0 {
+			input := map[string]json.RawMessage{}
+			answers := map[string]string{}
 			_ = json.Unmarshal(p.Input, &input) // as above
 			for i, text := range decision.Answers {
 				answers[request.Questions[i].Text] = text
@@ -91,9 +98,11 @@ func AnswerRequest(data []byte, decision approval.Decision) []byte {
 			result.Input = &input
 		}
 	case approval.Deny:
-		result.Behavior, result.Message = "deny", fmt.Sprintf("%s denied this: %s", decision.By, cmp.Or(decision.Reason, "no reason was given."))
+		result.Behavior = "deny"
+		result.Message = fmt.Sprintf("%s denied this: %s", decision.By, cmp.Or(decision.Reason, "no reason was given."))
 	case approval.TimedOut:
-		result.Behavior, result.Message = "deny", "This is denied, as "+decision.Reason+". Do not ask again now; say in your reply what is left undone."
+		result.Behavior = "deny"
+		result.Message = "This is denied, as " + decision.Reason + ". Do not ask again now; say in your reply what is left undone."
 	default:
 		return nil
 	}

@@ -34,9 +34,11 @@ func (b Box) Holds(pasted string) agent.Box {
 	case !strings.Contains(shown, string(id)):
 		return agent.Draft
 	}
-	whole := strings.HasPrefix(shown, squeeze(message.HeaderStart(id)))
+	hasStart := strings.HasPrefix(shown, squeeze(message.HeaderStart(id)))
+	hasEnd := strings.HasSuffix(shown, squeeze(message.EndLine(id)))
 	added, missing := compare(shown, squeeze(pasted))
-	if strings.HasSuffix(shown, squeeze(message.EndLine(id))) && !added && (whole && !missing || b.Scrolled) {
+	nothingRemoved := b.Scrolled || (hasStart && !missing) // a scrolled box does not show the start
+	if hasEnd && !added && nothingRemoved {
 		return agent.Own
 	}
 	return agent.Edited
@@ -56,8 +58,12 @@ func compare(shown, pasted string) (added, missing bool) {
 	}
 	for char, count := range surplus {
 		ascii := char <= unicode.MaxASCII
-		added = added || count > 0 && (ascii || unicode.IsLetter(char))
-		missing = missing || count < 0 && ascii
+		if count > 0 && (ascii || unicode.IsLetter(char)) {
+			added = true
+		}
+		if count < 0 && ascii {
+			missing = true
+		}
 	}
 	return added, missing
 }

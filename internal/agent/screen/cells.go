@@ -52,7 +52,8 @@ func Parse(capture string) []Row {
 		}
 		char, size := utf8.DecodeRuneInString(capture)
 		capture = capture[size:]
-		if pen.Char = char; char == '\n' {
+		pen.Char = char
+		if char == '\n' {
 			rows = append(rows, nil)
 		} else {
 			rows[len(rows)-1] = append(rows[len(rows)-1], pen)
@@ -61,6 +62,7 @@ func Parse(capture string) []Row {
 	return rows
 }
 
+// apply sets the attributes from the parameters of one SGR escape sequence.
 func (c *Cell) apply(codes []string) {
 	for i := 0; i < len(codes); i++ {
 		switch code := codes[i]; code {
@@ -73,13 +75,18 @@ func (c *Cell) apply(codes []string) {
 		case "39":
 			c.Coloured = false
 		case "38", "48", "58":
-			c.Coloured = c.Coloured || code == "38"
+			if code == "38" {
+				c.Coloured = true
+			}
 			if i+1 < len(codes) && codes[i+1] == "2" {
 				i += 2 // red, green and blue in place of one index
 			}
 			i += 2
 		default:
-			c.Coloured = c.Coloured || len(code) == 2 && (code[0] == '3' || code[0] == '9')
+			isForeground := len(code) == 2 && (code[0] == '3' || code[0] == '9')
+			if isForeground {
+				c.Coloured = true
+			}
 		}
 	}
 }

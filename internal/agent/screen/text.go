@@ -18,26 +18,29 @@ func Lines(rows []Row) []string {
 	return lines
 }
 
-// Plain joins them.
+// Plain returns the rows as one text without attributes.
 func Plain(rows []Row) string { return strings.Join(Lines(rows), "\n") }
 
-// Title is the first line that has anything.
+// Title returns the first line that is not blank, trimmed.
 func Title(lines []string) string {
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" {
-			return line
+		if trimmed := strings.TrimSpace(line); trimmed != "" {
+			return trimmed
 		}
 	}
 	return ""
 }
 
-// Covered is the view of a screen without a box. It is a dialog if it offers numbered options, one of them with that mark.
+// Covered returns the view of a screen without an input box. The screen is a dialog if asks is true,
+// or if it has a numbered option that is selected with mark.
 func Covered(lines []string, mark string, asks bool) agent.View {
 	view := agent.View{Title: Title(lines), Content: strings.Join(lines, "\n")}
 	for _, line := range slices.Backward(lines) {
 		line = strings.Trim(line, "│ ")
 		option, marked := strings.CutPrefix(line, mark+" ")
-		asks = asks || marked && len(option) > 2 && option[1] == '.'
+		if marked && len(option) > 2 && option[1] == '.' {
+			asks = true
+		}
 		if question, _, found := strings.Cut(line, "?"); asks && found && question != "" {
 			view.Title = question + "?"
 			break

@@ -30,11 +30,14 @@ func Backward[Entry any](path string) iter.Seq[Entry] {
 			}
 			lines := slices.Collect(bytes.Lines(chunk))
 			if start > 0 {
-				start, lines = start+int64(len(lines[0])), lines[1:] // it may have begun earlier
+				// The chunk's first line may have begun earlier, so it is left to the next chunk.
+				start += int64(len(lines[0]))
+				lines = lines[1:]
 			}
 			for _, line := range slices.Backward(lines) {
 				var entry Entry
-				if _ = json.Unmarshal(line, &entry); !yield(entry) {
+				_ = json.Unmarshal(line, &entry)
+				if !yield(entry) {
 					return
 				}
 			}
@@ -58,7 +61,8 @@ func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Usage
 	if _, err := file.Seek(from.Offset, io.SeekStart); err != nil {
 		return nil, from
 	}
-	for reader := bufio.NewReader(file); ; {
+	reader := bufio.NewReader(file)
+	for {
 		line, err := reader.ReadBytes('\n')
 		if err != nil {
 			return replies, from
@@ -66,8 +70,9 @@ func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Usage
 		from.Offset += int64(len(line))
 		var entry Entry
 		_ = json.Unmarshal(line, &entry) // most lines are no reply
-		if spent, id := entry.Spending(); spent.Tokens > 0 && id != from.Reply {
-			replies, from.Reply = append(replies, spent), id
+		if usage, id := entry.Spending(); usage.Tokens > 0 && id != from.Reply {
+			replies = append(replies, usage)
+			from.Reply = id
 		}
 	}
 }

@@ -55,11 +55,13 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	if session.Overflowed {
 		view.CompactionFailure = compressionFailure(session.Transcript)
 	}
-	view.Cursor, view.ScreenHash = capture.Cursor, agent.Digest(capture.Text)
+	view.Cursor = capture.Cursor
+	view.ScreenHash = agent.Digest(capture.Text)
 	view.Progress = screen.Progress(session.Transcript, clock.ReplaceAllString(strings.Join(lines[:max(top, 0)], "\n"), ""))
 	return view
 }
 
+// summaryOf matches the placeholder that Gemini shows in the box for this paste.
 func summaryOf(pasted string) *regexp.Regexp {
 	size := fmt.Sprint(len(utf16.Encode([]rune(pasted))), " chars")
 	if count := strings.Count(pasted, "\n") + 1; count > maxLines {
@@ -74,7 +76,8 @@ func findBox(lines []string, cursor agent.Cursor) (top int, box screen.Box) {
 	if cursor.Y >= len(lines) || cursor.X < margin {
 		return -1, box
 	}
-	for top = cursor.Y; top >= 0 && inside(top); {
+	top = cursor.Y
+	for top >= 0 && inside(top) {
 		top--
 	}
 	if top < 0 || !slices.Contains([]string{" > ", " * ", " ! "}, (lines[top] + "   ")[:margin]) {
@@ -102,15 +105,15 @@ func findBox(lines []string, cursor agent.Cursor) (top int, box screen.Box) {
 // Escape marks each @, so that it stays text.
 func (Agent) Escape(text string) string { return mention.ReplaceAllString(text, `\@`) }
 
-// Type has Gemini's own words for the orders.
-func (Agent) Type(order agent.SlashCommand, _ string) string {
-	if order == agent.Compact {
+// Type returns the text of a slash command.
+func (Agent) Type(command agent.SlashCommand, _ string) string {
+	if command == agent.Compact {
 		return "/compress"
 	}
-	return "/" + string(order)
+	return "/" + string(command)
 }
 
-// Keys has no safer way to submit than Enter, and needs none: no call outlasts its turn.
+// Keys uses Gemini's default key bindings. Gemini has no safer way to submit than Enter, and needs none: no call outlasts its turn.
 func (Agent) Keys(action agent.Action, view agent.View) []string {
 	if action == agent.Erase {
 		// Ctrl+C would do, but a second one quits.

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	// The title is as Command has set it. It cuts the id short.
+	// Command has set the title to hold the run state and the conversation's id, which Codex cuts short.
 	titleParts = regexp.MustCompile(`([A-Za-z ]+) \| ([0-9a-f-]{20,})`)
 	clock      = regexp.MustCompile(`(?m)^.*esc to interrupt.*$`)
 	// Codex adds the skill that follows a $ to the prompt.
@@ -47,20 +47,21 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	default:
 		view.Box = box.Holds(session.Pasted)
 	}
-	switch {
-	case asks:
+	if asks {
 		view.Activity = agent.Waiting
-	case title == nil:
-	case strings.TrimSpace(title[1]) == "Ready":
-		view.Activity, view.Failure = agent.Idle, lastFailure(session.Transcript)
-		view.CompactionFailure = view.Failure // Codex records a compaction as a turn
-	default:
+	} else if title != nil {
 		view.Activity = agent.Busy
+		if strings.TrimSpace(title[1]) == "Ready" {
+			view.Activity = agent.Idle
+			view.Failure = lastFailure(session.Transcript)
+			view.CompactionFailure = view.Failure // Codex records a compaction as a turn
+		}
 	}
 	if view.Screen == agent.Prompt {
 		view.Conversation = title[2]
 	}
-	view.Cursor, view.ScreenHash = capture.Cursor, agent.Digest(capture.Text+capture.Title)
+	view.Cursor = capture.Cursor
+	view.ScreenHash = agent.Digest(capture.Text + capture.Title)
 	view.Progress = screen.Progress(session.Transcript, clock.ReplaceAllString(screen.Plain(rows[:max(top, 0)]), ""))
 	return view
 }
@@ -71,12 +72,14 @@ func findBox(rows []screen.Row, capture agent.Capture) (top int, box screen.Box)
 		return -1, box
 	}
 	lines := screen.Lines(rows)
-	for top = capture.Cursor.Y; top >= 0 && (lines[top] == "" || lines[top][0] == ' '); {
+	top = capture.Cursor.Y
+	for top >= 0 && (lines[top] == "" || lines[top][0] == ' ') {
 		top--
 	}
-	if top < 0 || rows[top][0].Dim || rows[top][0].Char != promptMark && rows[top][0].Char != shellMark {
+	if top < 0 || !isMark(rows[top][0]) {
 		return -1, box
 	}
+	// From the bottom, skip the blank rows, then the footer, then the blank rows above the footer.
 	end := len(lines)
 	for _, blank := range []bool{true, false, true} {
 		for end > capture.Cursor.Y+1 && (lines[end-1] == "") == blank {
@@ -87,26 +90,31 @@ func findBox(rows []screen.Row, capture agent.Capture) (top int, box screen.Box)
 	for _, row := range rows[top:end] {
 		typed = append(typed, row.Typed(margin))
 	}
-	if typed[0], box.Scrolled = strings.CutSuffix(typed[0], " ↑"); strings.HasSuffix(lines[top], " ↑") {
+	typed[0], box.Scrolled = strings.CutSuffix(typed[0], " ↑")
+	if strings.HasSuffix(lines[top], " ↑") {
 		box.Scrolled = true
 	}
-	if box.Text = strings.Join(typed, "\n"); box.Text == "" && capture.Cursor.X > margin {
+	box.Text = strings.Join(typed, "\n")
+	if box.Text == "" && capture.Cursor.X > margin {
 		box.Text = " "
 	}
 	return top, box
 }
+func isMark(cell screen.Cell) bool {
+	return !cell.Dim && (cell.Char == promptMark || cell.Char == shellMark)
+}
 
-// Escape keeps what could name a skill from doing so.
+// Escape puts a backslash after each $ that could name a skill.
 func (Agent) Escape(text string) string { return skill.ReplaceAllString(text, `$$\$1`) }
 
-// Type has Codex's own words for the orders.
-func (Agent) Type(order agent.SlashCommand, _ string) string { return "/" + string(order) }
+// Type returns the text of a slash command.
+func (Agent) Type(command agent.SlashCommand, _ string) string { return "/" + string(command) }
 
 // Keys uses Codex's default key bindings.
 func (Agent) Keys(action agent.Action, view agent.View) []string {
 	switch {
 	case action == agent.SubmitSafely && !strings.HasPrefix(view.Content, "/"):
-		return []string{"Tab"} // which would only complete a command
+		return []string{"Tab"} // on a slash command, Tab would only complete it
 	case action == agent.Erase:
 		// Ctrl+U takes one line, or one line break, at a time.
 		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 200)...)

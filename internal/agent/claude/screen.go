@@ -32,7 +32,9 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	} else {
 		view = coveredView(strings.TrimSpace(screen.Plain(rows)), status)
 	}
-	view.Cursor, view.ScreenHash, view.Progress = capture.Cursor, agent.Digest(capture.Text), progress(rows, session)
+	view.Cursor = capture.Cursor
+	view.ScreenHash = agent.Digest(capture.Text)
+	view.Progress = progress(rows, session)
 	view.Activity = activity(status, box, found, session.Background)
 	if view.Screen == agent.Mode && status == statusWaiting {
 		view.Activity = agent.Unknown // a panel hides a running turn
@@ -47,13 +49,13 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	return view
 }
 
-// progress leaves out the spinner and its clock, which also run while nothing comes.
+// progress returns View.Progress. It leaves out the spinner and its clock, which also run while the model sends nothing.
 func progress(rows []screen.Row, session agent.Session) string {
 	text := screen.Plain(rows)
 	return screen.Progress(session.Transcript, fmt.Sprint(counters.FindAllString(text, -1), spinner.ReplaceAllString(text, "")))
 }
 
-// activity needs the screen because the status is "busy" under a background task too.
+// activity says whether the main thread is at work. It needs the screen, because the status is also "busy" during a background task.
 func activity(status string, box inputBox, found, background bool) agent.Activity {
 	switch {
 	case status == statusWaiting:
@@ -72,6 +74,7 @@ func activity(status string, box inputBox, found, background bool) agent.Activit
 	return agent.Idle
 }
 
+// boxView is the view of a screen that shows the input box.
 func boxView(box inputBox, pasted string) agent.View {
 	view := agent.View{Screen: agent.Prompt, Box: box.holds(pasted), Content: box.text}
 	view.Stashed = stashNotice.MatchString(box.above)
@@ -86,6 +89,7 @@ func boxView(box inputBox, pasted string) agent.View {
 	return view
 }
 
+// coveredView is the view of a screen on which a dialog, a panel or something unknown covers the input box.
 func coveredView(text, status string) agent.View {
 	// A dialog or panel begins at the last rule. Above it is the conversation, which can say anything.
 	lines := strings.Split(text, "\n")
@@ -99,13 +103,18 @@ func coveredView(text, status string) agent.View {
 	view := agent.View{Screen: agent.Mode, Content: text, Title: screen.Title(lines)}
 	switch last := strings.ToLower(lines[len(lines)-1]); {
 	case strings.HasPrefix(view.Title, "Showing detailed transcript") && status != statusWaiting:
-		view.Title, view.Key = "the transcript view", "C-o"
+		view.Title = "the transcript view"
+		view.Key = "C-o"
 	case readOnlyPanel.MatchString(lines[0]) && strings.HasSuffix(last, "esc to close"):
-		view.Title, view.Key = "a panel", "Escape"
+		view.Title = "a panel"
+		view.Key = "Escape"
 	case strings.Contains(last, "ctrl+s to change scope") && status != statusWaiting:
-		view.Title, view.Key = "the history search", "Escape"
+		view.Title = "the history search"
+		view.Key = "Escape"
 	case view.Title == "MCP servers" && strings.Contains(text, "Reconnecting "):
-		view.Title, view.Key, view.Reconnecting = "the reconnection", "Escape", true
+		view.Title = "the reconnection"
+		view.Key = "Escape"
+		view.Reconnecting = true
 	case status == statusWaiting || dialogFooter.MatchString(text):
 		options := parseDialog(lines)
 		view.Screen = agent.Dialog
@@ -115,7 +124,7 @@ func coveredView(text, status string) agent.View {
 		view.Screen = agent.Unrecognised
 	}
 	if view.Screen == agent.Mode {
-		view.Content = view.Title // a panel's clock is not a person
+		view.Content = view.Title // a clock in a panel must not count as a person's change
 	}
 	return view
 }

@@ -33,7 +33,7 @@ type entry struct {
 	Set      struct{ Messages json.RawMessage } `json:"$set"`
 }
 
-// Spending is that of a reply, which is written again with each of its calls.
+// Spending returns a reply's usage and id. Gemini writes a reply again with each of its tool calls.
 func (e entry) Spending() (agent.Usage, string) {
 	return agent.Usage{At: e.At, Tokens: e.Tokens.Total, Window: window}, e.ID
 }
@@ -49,7 +49,8 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 	seen := map[string]bool{}
 	for e := range transcript.Backward[entry](turn.Transcript) {
 		isPrompt := e.Type == "user" && !bytes.Contains(e.Content, []byte(`"functionResponse"`))
-		if isPrompt || e.Type != "" && e.At.Before(turn.BeganAt) {
+		isBeforeTurn := e.Type != "" && e.At.Before(turn.BeganAt)
+		if isPrompt || isBeforeTurn {
 			break
 		}
 		if e.Type != "gemini" || seen[e.ID] {
@@ -63,7 +64,7 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 	return agent.TurnText{Written: transcript.Passages(responses)}
 }
 
-// readEnding finds what the hook does not tell: an error, an Esc, a compression, and which text was the last.
+// readEnding adds to a stop event what only the transcript shows: an error, an Esc, a compression, and which text was the last.
 func readEnding(event *agent.Event, p payload) {
 	event.Text = strings.TrimSuffix(p.AllText, noText)
 	decided, beforePrompt := false, false
@@ -74,26 +75,38 @@ func readEnding(event *agent.Event, p payload) {
 		case beforePrompt && e.Type != "" && e.Type != "info":
 			return
 		case bytes.Contains(e.Set.Messages, []byte(summaryReply)):
-			event.Compacted = event.Compacted || decided // what follows an error only writes the history again
+			// After an error Gemini only writes the history again, so a summary that follows the ending does not count.
+			if decided {
+				event.Compacted = true
+			}
 		case e.Type == "user":
-			decided, beforePrompt = true, !bytes.Contains(e.Content, []byte(`"functionResponse"`))
+			decided = true
+			beforePrompt = !bytes.Contains(e.Content, []byte(`"functionResponse"`))
 		case decided:
+			continue
 		case e.Type == "error" || e.Type == "info" && strings.Contains(text, "context window limit"):
-			event.Kind, event.Text, event.Fault, decided = agent.Faulted, text, faultOf(text), true
+			event.Kind = agent.Faulted
+			event.Text = text
+			event.Fault = faultOf(text)
+			decided = true
 		case e.Type == "info" && strings.HasPrefix(text, "Request cancelled"):
-			event.Kind, event.Text, decided = agent.CallsEnded, "", true // the idle screen then ends the turn
+			event.Kind = agent.CallsEnded // the idle screen then ends the turn
+			event.Text = ""
+			decided = true
 		case e.Type == "gemini":
-			if decided = true; strings.TrimSpace(text) != "" {
+			decided = true
+			if strings.TrimSpace(text) != "" {
 				event.Text = text
 			}
 		}
 	}
 	if !decided && event.Text == "" {
-		event.Kind, event.Text = agent.Faulted, "it gave no text, and its transcript does not say why"
+		event.Kind = agent.Faulted
+		event.Text = "it gave no text, and its transcript does not say why"
 	}
 }
 
-// compressionFailure returns the error of a /compress that has just failed. No hook tells of one.
+// compressionFailure returns the error of a /compress that has just failed. It reads the transcript, because no hook reports that error.
 func compressionFailure(path string) agent.Failure {
 	for e := range transcript.Backward[entry](path) {
 		var text string
