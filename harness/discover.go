@@ -28,14 +28,15 @@ var (
 // relative to it. A name comes from a file's name, and may not be a valid one.
 func Discover(workspace string) []Persona {
 	found := map[string]Persona{}
-	each := func(dir, suffix string, set func(p *Persona, path string)) {
+	scan := func(dir, suffix string, set func(p *Persona, path string)) {
 		entries, _ := os.ReadDir(filepath.Join(workspace, dir)) // most projects lack one of the two
 		for _, entry := range entries {
 			stem, matches := strings.CutSuffix(strings.ToLower(entry.Name()), suffix)
 			if !matches || entry.IsDir() || strings.HasPrefix(stem, ".") {
 				continue
 			}
-			name, path := strings.Join(strings.Fields(stem), "-"), filepath.Join(dir, entry.Name())
+			name := strings.Join(strings.Fields(stem), "-")
+			path := filepath.Join(dir, entry.Name())
 			p := found[name]
 			p.Name = name
 			set(&p, path)
@@ -45,12 +46,12 @@ func Discover(workspace string) []Persona {
 			found[name] = p
 		}
 	}
-	each(definitionDir, ".md", func(p *Persona, path string) { p.Definition = path })
-	each(harnessDir, harnessSuffix, func(p *Persona, path string) { p.Harness = path })
+	scan(definitionDir, ".md", func(p *Persona, path string) { p.Definition = path })
+	scan(harnessDir, harnessSuffix, func(p *Persona, path string) { p.Harness = path })
 	return slices.SortedFunc(maps.Values(found), func(a, b Persona) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// description returns the one in a file's front matter, cut to a line.
+// description returns the description in a file's front matter, as one line of limited length.
 func description(path string) string {
 	const maxRunes = 200
 	text, _ := config.ReadText(path) // a description is optional
@@ -61,9 +62,11 @@ func description(path string) string {
 	var fields struct {
 		Description string `yaml:"description"`
 	}
-	// People write a colon in a bare value, which is not YAML.
-	if line := descriptionLine.FindStringSubmatch(head[1]); yaml.Unmarshal([]byte(head[1]), &fields) != nil && line != nil {
-		fields.Description = line[1]
+	if err := yaml.Unmarshal([]byte(head[1]), &fields); err != nil {
+		// People write a colon in a bare value, which is not YAML.
+		if line := descriptionLine.FindStringSubmatch(head[1]); line != nil {
+			fields.Description = line[1]
+		}
 	}
 	runes := []rune(strings.Join(strings.Fields(fields.Description), " "))
 	return string(runes[:min(len(runes), maxRunes)])

@@ -39,9 +39,11 @@ func InlinePrompt(texts []string, then string) string {
 func Briefing(name string, all []Persona) string {
 	var others strings.Builder
 	for _, p := range all {
-		if p.Name != name {
-			others.WriteString(strings.TrimSuffix(fmt.Sprintf("\n- %s: %s", p.Name, strings.Join(strings.Fields(p.Description), " ")), ": "))
+		if p.Name == name {
+			continue
 		}
+		line := fmt.Sprintf("\n- %s: %s", p.Name, strings.Join(strings.Fields(p.Description), " "))
+		others.WriteString(strings.TrimSuffix(line, ": ")) // no colon without a description
 	}
 	if others.Len() == 0 {
 		others.WriteString(" none.")

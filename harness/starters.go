@@ -36,6 +36,7 @@ func WriteStarter(workspace, name string) (Persona, error) {
 	return p, nil
 }
 
+// writeNew creates a file and the folders above it. It leaves a file that exists as it is.
 func writeNew(path string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -43,7 +44,8 @@ func writeNew(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	_, err = file.Write(text)

@@ -31,7 +31,11 @@ type launchAgent struct {
 
 func newLaunchd(user, name string) launchd {
 	label := "local." + name
-	return launchd{label, filepath.Join(user, "Library", "LaunchAgents", label+".plist"), fmt.Sprintf("gui/%d", os.Getuid())}
+	return launchd{
+		label:  label,
+		path:   filepath.Join(user, "Library", "LaunchAgents", label+".plist"),
+		domain: fmt.Sprintf("gui/%d", os.Getuid()),
+	}
 }
 
 func (l launchd) paths() []string { return []string{l.path} }
@@ -40,13 +44,19 @@ func (l launchd) target() string { return l.domain + "/" + l.label }
 
 func (l launchd) render(job job) ([]File, error) {
 	agent := launchAgent{
-		Label: l.label, ProgramArguments: []string{job.binary, "watchdog"}, EnvironmentVariables: job.env,
-		RunAtLoad: true, KeepAlive: true, AbandonProcessGroup: true, ThrottleInterval: 2, StandardErrorPath: job.crashLog,
-		ProcessType: "Interactive", // any other type throttles the agents too
+		Label:                l.label,
+		ProgramArguments:     []string{job.binary, "watchdog"},
+		EnvironmentVariables: job.env,
+		RunAtLoad:            true,
+		KeepAlive:            true,
+		AbandonProcessGroup:  true,
+		ThrottleInterval:     2,
+		StandardErrorPath:    job.crashLog,
+		ProcessType:          "Interactive", // any other type throttles the agents too
 	}
 	agent.SoftResourceLimits.NumberOfFiles = 8192
 	content, err := plist.MarshalIndent(agent, plist.XMLFormat, "  ")
-	return []File{{l.path, append(content, '\n')}}, err
+	return []File{{Path: l.path, Content: append(content, '\n')}}, err
 }
 
 func (launchd) program(content []byte) string {

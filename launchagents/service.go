@@ -31,7 +31,7 @@ type File struct {
 type manager interface {
 	paths() []string
 	render(job job) ([]File, error)
-	// program returns the one that the content of its first file runs.
+	// program returns the program that the service runs, given the content of its first file.
 	program(content []byte) string
 	enable(ctx context.Context) error
 	disable(ctx context.Context) error
@@ -68,9 +68,11 @@ func New(managerName, homeDir string) (Service, error) {
 	}
 	switch {
 	case managerName == "launchd" || managerName == "" && runtime.GOOS == "darwin":
-		s.Manager, s.manager = "launchd", newLaunchd(user, name)
+		s.Manager = "launchd"
+		s.manager = newLaunchd(user, name)
 	case managerName == "systemd" || managerName == "":
-		s.Manager, s.manager = "systemd", newSystemd(user, name)
+		s.Manager = "systemd"
+		s.manager = newSystemd(user, name)
 	default:
 		return s, fmt.Errorf("there is no service manager %q: use launchd or systemd", managerName)
 	}
@@ -113,7 +115,7 @@ func (s Service) Install(ctx context.Context, binary string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, again := Installed(string(s.home))
+	_, wasInstalled := Installed(string(s.home))
 	err = s.home.Create() // launchd does not make the log's folder
 	for _, file := range files {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(file.Path), 0o755), home.WriteFile(file.Path, file.Content))
@@ -121,7 +123,7 @@ func (s Service) Install(ctx context.Context, binary string) ([]File, error) {
 	if err == nil {
 		err = s.manager.enable(ctx)
 	}
-	if err != nil && !again {
+	if err != nil && !wasInstalled {
 		err = errors.Join(err, s.remove())
 	}
 	return files, err

@@ -22,7 +22,7 @@ var unitEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n
 
 func newSystemd(user, name string) systemd {
 	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")), "systemd", "user")
-	return systemd{dir, name + ".service", name + "-tmux.service"}
+	return systemd{dir: dir, watchdog: name + ".service", tmux: name + "-tmux.service"}
 }
 
 func (s systemd) paths() []string {
@@ -63,7 +63,7 @@ func (s systemd) render(job job) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, File{s.paths()[i], content})
+		files = append(files, File{Path: s.paths()[i], Content: content})
 	}
 	return files, nil
 }

@@ -9,7 +9,7 @@ import (
 const (
 	firstDelay = time.Second
 	maxDelay   = 5 * time.Minute
-	// A launch that lasts this long wipes the slate.
+	// A launch that lasts this long resets the delay, and does not count as a failed resume.
 	stableAfter = time.Minute
 	resumeTries = 2
 )
@@ -31,7 +31,8 @@ type history struct {
 	failedResumes int
 }
 
-// resumes is false when there is nothing to resume, and for one launch after
+// resumes reports whether the next launch resumes the conversation.
+// It is false when there is nothing to resume, and for one launch after
 // two failed resumes. The old conversation stays on record unless that launch
 // really starts, so a mistyped flag does not cost it.
 func (h *history) resumes(fingerprint string, conversation home.Conversation) bool {
@@ -41,6 +42,7 @@ func (h *history) resumes(fingerprint string, conversation home.Conversation) bo
 	return conversation.Resumable && h.failedResumes < resumeTries
 }
 
+// delay records how a launch ended, and returns the wait before the next launch.
 func (h *history) delay(end ending, resumed bool) time.Duration {
 	stable := end.lifetime >= stableAfter
 	if resumed && !stable && !end.killed && !end.touched {
@@ -51,7 +53,8 @@ func (h *history) delay(end ending, resumed bool) time.Duration {
 	if h.failedResumes == resumeTries {
 		return 0 // the fresh launch must meet the same conditions as the failed one
 	}
-	if stable || end.killed && h.nextDelay == 0 {
+	isFirstKill := end.killed && h.nextDelay == 0
+	if stable || isFirstKill {
 		h.nextDelay = firstDelay
 		return 0
 	}

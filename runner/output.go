@@ -20,13 +20,18 @@ var (
 
 // lastLines makes the end of an agent's output fit for a log: plain, short and without secrets.
 func lastLines(output string, spec home.Spec) string {
-	output = columnMove.ReplaceAllString(rowMove.ReplaceAllString(output, "\n"), " ")
-	output = strings.ToValidUTF8(escapeSequence.ReplaceAllString(output, ""), "")
+	output = rowMove.ReplaceAllString(output, "\n")
+	output = columnMove.ReplaceAllString(output, " ")
+	output = escapeSequence.ReplaceAllString(output, "")
+	output = strings.ToValidUTF8(output, "")
 	var lines []string
 	for line := range strings.SplitSeq(spec.Redact(output), "\n") {
 		if runes := []rune(strings.TrimSpace(line)); len(runes) > 0 {
 			lines = append(lines, string(runes[:min(len(runes), keptLineRunes)]))
 		}
 	}
-	return strings.Join(lines[max(0, len(lines)-keptLines):], "\n")
+	if len(lines) > keptLines {
+		lines = lines[len(lines)-keptLines:]
+	}
+	return strings.Join(lines, "\n")
 }

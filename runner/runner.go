@@ -31,9 +31,9 @@ func Run(ctx context.Context, homeDir, persona string) error {
 	// A runner in a pane that tmux has lost may still hold the lock and the conversation.
 	last.Runner.Stop(2 * stopGrace)
 	lock := flock.New(folder.RunnerLock())
-	trying, stopTrying := context.WithTimeout(ctx, stopGrace)
-	defer stopTrying()
-	if locked, err := lock.TryLockContext(trying, 10*time.Millisecond); !locked {
+	lockCtx, cancelLock := context.WithTimeout(ctx, stopGrace)
+	defer cancelLock()
+	if locked, err := lock.TryLockContext(lockCtx, 10*time.Millisecond); !locked {
 		return errors.Join(fmt.Errorf("another runner holds %s", folder.RunnerLock()), err)
 	}
 	defer lock.Close()
@@ -50,23 +50,34 @@ func Run(ctx context.Context, homeDir, persona string) error {
 
 	var history history
 	for ctx.Err() == nil {
-		run := home.Run{
-			Runner: proc.Identify(os.Getpid()), Server: proc.Identify(os.Getppid()), Pane: os.Getenv("TMUX_PANE"),
-			Launch: rand.Text(), LaunchedAt: time.Now().Truncate(time.Millisecond), Restarts: last.Restarts, Quit: last.Quit,
-		}
-		if last.Launch != "" {
-			run.Restarts++
-		}
-		if last, err = launchOnce(ctx, pane, folder, run, &history); err != nil {
+		last, err = launchOnce(ctx, pane, folder, nextRun(last), &history)
+		if err != nil {
 			return err
 		}
 		if wait := time.Until(last.Exit.RetryAt); wait > 0 && ctx.Err() == nil {
-			pane.say(fmt.Sprintf("%s\n\n%s's agent %s. Next try at %s, or now with `pantheon up %[2]s`.",
+			pane.printLine(fmt.Sprintf("%s\n\n%s's agent %s. Next try at %s, or now with `pantheon up %[2]s`.",
 				last.Exit.Output, persona, last.Exit.How, last.Exit.RetryAt.Format(time.TimeOnly)))
 			pane.idle(ctx, wait)
 		}
 	}
 	return nil
+}
+
+// nextRun returns the first report of the launch that follows last.
+func nextRun(last home.Run) home.Run {
+	run := home.Run{
+		Runner:     proc.Identify(os.Getpid()),
+		Server:     proc.Identify(os.Getppid()),
+		Pane:       os.Getenv("TMUX_PANE"),
+		Launch:     rand.Text(),
+		LaunchedAt: time.Now().Truncate(time.Millisecond),
+		Restarts:   last.Restarts,
+		Quit:       last.Quit,
+	}
+	if last.Launch != "" {
+		run.Restarts++
+	}
+	return run
 }
 
 // Stop ends a persona's runner and everything that its last launch started.
@@ -91,10 +102,11 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 		return run, err
 	}
 	conversation, _ := folder.Conversation().Read() // a damaged record cannot be resumed
-	run.Fingerprint, run.Kind = spec.Fingerprint, spec.Agent
+	run.Fingerprint = spec.Fingerprint
+	run.Kind = spec.Agent
 	spec.Program = spec.Executable()
 	run.ProgramStamp = home.StampOf(spec.Program)
-	// What has failed with other settings or another program says nothing against the conversation.
+	// A resume that failed with other settings or another program does not count against the conversation.
 	resume := history.resumes(spec.Fingerprint+run.ProgramStamp, conversation)
 	if resume {
 		spec.Args = slices.Concat(spec.ResumeArgs, []string{conversation.ID}, spec.Args)
@@ -111,7 +123,8 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 	if session, err := pane.start(spec); err != nil {
 		end.output = err.Error()
 	} else {
-		run.Agent, run.Terminal = session.agent, session.device
+		run.Agent = session.agent
+		run.Terminal = session.device
 		if err := folder.Run().Write(run); err != nil {
 			endLaunch(run, stopGrace)
 			return run, err
@@ -122,6 +135,11 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 		run.Quit = run.Launch
 	}
 	now := time.Now()
-	run.Exit = &home.Exit{At: now, How: end.how, Output: lastLines(end.output, spec), RetryAt: now.Add(history.delay(end, resume))}
+	run.Exit = &home.Exit{
+		At:      now,
+		How:     end.how,
+		Output:  lastLines(end.output, spec),
+		RetryAt: now.Add(history.delay(end, resume)),
+	}
 	return run, folder.Run().Write(run)
 }

@@ -29,7 +29,7 @@ var (
 	suspendKey = regexp.MustCompile(`\x1a|\x1b\[(27;5;122~|122;5u)`)
 	// Ctrl+C and Ctrl+D.
 	quitKey = regexp.MustCompile(`[\x03\x04]|\x1b\[(27;5;(99|100)~|(99|100);5u)`)
-	// Those, Enter and Escape.
+	// The quit keys, Enter and Escape: the keys with which a person confirms or cancels something.
 	decisiveKey = regexp.MustCompile(quitKey.String() + `|\r|^\x1b$|\x1b\[27u`)
 	// These come from the pane; the rest of the environment comes from the specification.
 	paneVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
@@ -49,6 +49,7 @@ type session struct {
 	tail []byte
 }
 
+// start runs the agent on a new PTY of the pane's size.
 func (t *terminal) start(spec home.Spec) (*session, error) {
 	t.reset()
 	command := exec.Command(spec.Program, spec.Args...) //nolint:noctx // wait ends the whole tree
@@ -64,16 +65,24 @@ func (t *terminal) start(spec home.Spec) (*session, error) {
 		return nil, err
 	}
 	defer device.Close()
-	command.Stdin, command.Stdout, command.Stderr = device, device, device
+	command.Stdin = device
+	command.Stdout = device
+	command.Stderr = device
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	_ = pty.InheritSize(os.Stdin, file)
 	if err := command.Start(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &session{pane: t, command: command, pty: file, device: device.Name(), agent: proc.Identify(command.Process.Pid)}, nil
+	return &session{
+		pane:    t,
+		command: command,
+		pty:     file,
+		device:  device.Name(),
+		agent:   proc.Identify(command.Process.Pid),
+	}, nil
 }
 
-// wait relays until the agent ends or ctx does, and then has endTree end all that is left.
+// wait relays input and output until the agent exits or ctx ends. It then calls endTree to end the processes that are left.
 func (s *session) wait(ctx context.Context, endTree func(grace time.Duration)) ending {
 	started := time.Now()
 	exited, drained := make(chan struct{}), make(chan struct{})
@@ -100,7 +109,11 @@ func (s *session) wait(ctx context.Context, endTree func(grace time.Duration)) e
 	}
 	_ = s.pty.Close()
 	s.pane.reset()
+	return s.describeEnding(started)
+}
 
+// describeEnding says how the agent ended. It must be called after the agent has exited.
+func (s *session) describeEnding(started time.Time) ending {
 	end := ending{output: s.output(), lifetime: time.Since(started), touched: s.touched.Load()}
 	end.quit = s.command.ProcessState.Success() && time.Since(time.UnixMilli(s.quitKeyAt.Load())) < quitWithin
 	end.how = fmt.Sprintf("exited with status %d", s.command.ProcessState.ExitCode())
@@ -120,7 +133,8 @@ func (s *session) relayOutput() {
 	for {
 		n, err := s.pty.Read(buffer)
 		s.mu.Lock()
-		if s.tail = append(s.tail, buffer[:n]...); len(s.tail) > 2*tailBytes {
+		s.tail = append(s.tail, buffer[:n]...)
+		if len(s.tail) > 2*tailBytes {
 			s.tail = append(s.tail[:0], s.tail[len(s.tail)-tailBytes:]...)
 		}
 		s.mu.Unlock()
@@ -139,7 +153,7 @@ func (s *session) relayInput(exited <-chan struct{}) {
 		case <-s.pane.resized:
 			_ = pty.InheritSize(os.Stdin, s.pty)
 		case keys := <-s.pane.input:
-			// Keys that come before the agent has drawn anything were meant for the last one.
+			// Keys that come before the agent has drawn anything were meant for the previous agent.
 			if !s.hasDrawn() {
 				continue
 			}

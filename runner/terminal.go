@@ -23,6 +23,7 @@ type terminal struct {
 	saved   *term.State
 }
 
+// openTerminal puts the pane in raw mode and starts to read its keys. It calls gone when the pane can no longer be read.
 func openTerminal(gone func()) (*terminal, error) {
 	saved, err := term.MakeRaw(int(os.Stdin.Fd()))
 	if err != nil {
@@ -51,7 +52,8 @@ func (t *terminal) close() {
 
 func (t *terminal) reset() { fmt.Print(resetTerminal) }
 
-func (t *terminal) say(text string) { fmt.Print(strings.ReplaceAll(text+"\n", "\n", "\r\n")) }
+// printLine prints text with the carriage returns that a terminal in raw mode needs.
+func (t *terminal) printLine(text string) { fmt.Print(strings.ReplaceAll(text+"\n", "\n", "\r\n")) }
 
 // idle waits, and drops the keys that no agent is there to take.
 func (t *terminal) idle(ctx context.Context, wait time.Duration) {

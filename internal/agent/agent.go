@@ -17,13 +17,13 @@ import (
 // Agent is one kind of agent program.
 type Agent interface {
 	Traits() Traits
-	// Environment is what it needs in every run for the persona with that folder.
+	// Environment returns the variables that the agent needs in every run for the persona with that folder.
 	Environment(folder string) config.Variables
 	// Command says how to launch a persona.
 	Command(Launch) (Command, error)
-	// Login says what files and variables show of its login.
+	// Login says what files and variables show of the agent's login.
 	Login(env config.Variables) Login
-	// Offline points it at a scripted model and nothing else, for a user's home and a persona's folder.
+	// Offline points the agent at the scripted model at url and at nothing else. user is the user's home, and folder the persona's.
 	Offline(url, user, folder string) Offline
 	// OneShot returns the arguments for one question to a small model, without
 	// tools or a transcript. The question goes to standard input.
@@ -43,9 +43,9 @@ type Agent interface {
 	Escape(text string) string
 	// ReadScreen says what a session is showing and doing.
 	ReadScreen(Session, Capture) View
-	// Type returns what is typed for one of its own commands. The argument of Resume is a conversation.
-	// That of Reconnect is a server, for a version that must be given one.
-	Type(order SlashCommand, argument string) string
+	// Type returns the text to type for a slash command. The argument of Resume is a conversation's id.
+	// The argument of Reconnect is a server's name, for a version that must be given one.
+	Type(command SlashCommand, argument string) string
 	// Keys names the tmux keys that do an action in a view.
 	Keys(Action, View) []string
 
@@ -80,20 +80,21 @@ type Command struct {
 	ResumeArgs []string // these and a conversation's id go before Args
 	Env        config.Variables
 	Files      []File
-	// Fixed stands for any setting that needs a new process with this agent, and not with every one.
+	// Fixed goes into the launch's fingerprint. It stands for the settings that only this agent needs a new process for.
 	Fixed string
 }
 
-// Login is how an agent stands with its provider.
+// Login describes how an agent is logged in to its provider.
 type Login struct {
 	Billing string // who pays
 	Stamp   string // changes when somebody logs in
-	// Found is true if it needs no check. Otherwise a run with the arguments Check, if there are any, exits with 0 when it is logged in.
+	// Found is true if the login needs no check. Otherwise, if Check is set,
+	// the agent exits with 0 when it is run with those arguments and is logged in.
 	Found bool
 	Check []string
 }
 
-// Stamp changes when a file is written.
+// Stamp returns a text that changes when the file is written. It is empty if the file is missing.
 func Stamp(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -127,12 +128,12 @@ type Session struct {
 	Env               config.Variables
 	Background        bool     // a background task is running
 	Pasted            string   // Pantheon's latest paste
-	Keymaps           []string // as the last look's Bindings gave them
+	Keymaps           []string // from the Bindings of the previous View
 	// Overflowed is true if the context is full, so that it matters how a compaction ends.
 	Overflowed bool
 }
 
-// Turn names a turn in a transcript. BeganAt serves an agent whose turns have no ids.
+// Turn names a turn in a transcript. BeganAt identifies the turn for an agent whose turns have no ids.
 type Turn struct {
 	Transcript, ID string
 	BeganAt        time.Time
@@ -149,7 +150,7 @@ type TurnText struct {
 
 // Verdict is a hook's answer. The zero value lets the prompt or call through.
 type Verdict struct {
-	Block   string // refuse it, for this reason
-	Context string // add this for the model
+	Block   string // the reason to refuse the prompt or call
+	Context string // text to add for the model
 	Allow   bool   // the call needs no approval
 }

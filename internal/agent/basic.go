@@ -6,7 +6,7 @@ import (
 	"pantheon/internal/config"
 )
 
-// Basic is embedded by an agent that has no scheduler, tells nothing of its servers, and cannot be consulted.
+// Basic is embedded by an agent that has no scheduler, reports nothing of its MCP servers, and has no one-shot mode.
 type Basic struct{}
 
 // OneShot is never called without the ability Routes.
@@ -15,19 +15,19 @@ func (Basic) OneShot(string) []string { return nil }
 // RepairPrompt is never called without the ability SessionJobs.
 func (Basic) RepairPrompt([]Cron, []string) string { return "" }
 
-// DurableCrons finds none.
+// DurableCrons returns no jobs.
 func (Basic) DurableCrons(string) []DurableCron { return nil }
 
-// UsersServers knows of none.
+// UsersServers returns no servers.
 func (Basic) UsersServers(string, config.Variables) []Configured { return nil }
 
 // SignIn is never called without the ability Servers.
 func (Basic) SignIn(Configured, string, bool) Command { return Command{} }
 
-// Transcripts knows of no subagent's.
+// Transcripts returns only the main thread's transcript.
 func (Basic) Transcripts(transcript string) []string { return []string{transcript} }
 
-// WatchServers leaves each pending, until the server itself says otherwise.
+// WatchServers returns a watch that always reports each expected server as pending.
 func (Basic) WatchServers(expected []Configured) ServerWatch { return unwatched(expected) }
 
 type unwatched []Configured

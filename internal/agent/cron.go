@@ -16,7 +16,7 @@ type Cron struct {
 	Schedule  string `json:"schedule,omitempty"`
 	Prompt    string `json:"prompt,omitempty"`
 	Recurring bool   `json:"recurring,omitempty"`
-	// Durable marks one that belongs to the workspace, not to a session.
+	// Durable is true if the job belongs to the workspace, not to a session.
 	Durable bool `json:"durable,omitempty"`
 }
 
@@ -43,12 +43,13 @@ type DurableCron struct {
 	MadeAt time.Time
 }
 
-// Digest stands for a text, whatever its spacing.
+// Digest returns a short hash of a text. Texts that differ only in their spacing have the same digest.
 func Digest(text string) string {
 	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(text), " ")))
 	return hex.EncodeToString(sum[:12])
 }
 
+// times describes when the job runs, in one spelling where the schedule has a plain form.
 func (c Cron) times() string {
 	parsed, err := cron.Parse(c.Schedule, "UTC")
 	if plain, ok := parsed.Plain(); err == nil && ok {
@@ -57,11 +58,11 @@ func (c Cron) times() string {
 	return fmt.Sprint(c.Schedule, " ", c.Recurring)
 }
 
-// SameTime reports whether both run at the same times, however those are written.
+// SameTime reports whether both jobs run at the same times, however their schedules are written.
 func (c Cron) SameTime(other Cron) bool { return c.times() == other.times() }
 
 // Key is the same for two registrations of one job.
 func (c Cron) Key() string { return Digest(c.times() + " " + c.Prompt) }
 
-// Name is what a job that the model made is called.
+// Name returns the name for a job that the model has made.
 func (c Cron) Name() string { return "cron-" + c.Key()[:6] }

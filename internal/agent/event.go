@@ -28,9 +28,9 @@ const (
 	CallBegan EventKind = "call_began"
 	// CallTaken: the hook has answered a call in the agent's place.
 	CallTaken EventKind = "call_taken"
-	// CallEnded: that call is over.
+	// CallEnded: a tool call is over.
 	CallEnded EventKind = "call_ended"
-	// CallsEnded: every call of that thread is over, also any that was refused.
+	// CallsEnded: every call of the main thread or of one subagent is over, including any that was refused.
 	CallsEnded EventKind = "calls_ended"
 	// Asking: a dialog is opening.
 	Asking EventKind = "asking"
@@ -46,7 +46,7 @@ const (
 	Nothing EventKind = "nothing"
 )
 
-// Fault is an error of the model's that can be got over.
+// Fault is a kind of model error from which a session can recover.
 type Fault string
 
 // The faults.
@@ -57,7 +57,7 @@ const (
 	ContextFull Fault = "context_full"
 )
 
-// FaultOfStatus is for an agent that tells only an HTTP status.
+// FaultOfStatus classifies an error for an agent that reports only an HTTP status.
 func FaultOfStatus(status int) Fault {
 	switch {
 	case status == 401:
@@ -87,13 +87,13 @@ type Event struct {
 	Cleared      bool      `json:"cleared,omitempty"`
 	// Turn is empty for an agent whose turns have no ids, and each of whose prompts opens one.
 	Turn string `json:"turn,omitempty"`
-	// Compacted is set at a stop whose turn had a compaction that no hook told of.
+	// Compacted is set at a stop whose turn had a compaction that no hook reported.
 	Compacted bool `json:"compacted,omitempty"`
 	// Text is the prompt, the final text, the error, or why a call was denied.
 	Text string `json:"text,omitempty"`
 	// Written is all that the model has written in a turn that has stopped or failed.
 	Written message.Written `json:"written,omitempty"`
-	// Continues marks a prompt of the agent's own, with which it takes up its last turn again.
+	// Continues marks a prompt that the agent has sent itself, to take up its last turn again.
 	Continues bool `json:"continues,omitempty"`
 	// Message is set when the prompt is a message's receipt.
 	Message message.ID `json:"message,omitempty"`
@@ -129,7 +129,7 @@ type Event struct {
 	Crons *[]Cron `json:"crons,omitempty"`
 }
 
-// Describe marks what a call may do. command is set if it runs one in a shell.
+// Describe sets Sends and Types for a tool call. command is the shell command that the call runs, if any.
 func (e *Event) Describe(command string) {
 	e.Sends = e.Tool.Server == "pantheon" || strings.Contains(command, "pantheon ")
 	e.Types = strings.Contains(command, "send-keys")

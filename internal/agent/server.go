@@ -9,17 +9,17 @@ import (
 
 // Servers is the part of an agent that has to do with MCP servers.
 type Servers interface {
-	// UsersServers lists those that the user's own session in a folder would get.
+	// UsersServers lists the servers that the user's own session in a folder would get.
 	UsersServers(dir string, env config.Variables) []Configured
-	// WatchServers follows a session's servers. expected are those that it was launched with.
+	// WatchServers follows a session's servers. expected are the servers that the session was launched with.
 	WatchServers(expected []Configured) ServerWatch
 	// SignIn returns the run that signs in to a server, in an empty folder that is to get its files.
 	SignIn(server Configured, folder string, browser bool) Command
 }
 
-// ServerWatch belongs to one session and one goroutine.
+// ServerWatch follows the MCP servers of one session. Only one goroutine may use it.
 type ServerWatch interface {
-	// Servers returns them by name. more is true while others may yet appear.
+	// Servers returns the servers, sorted by name. more is true while others may yet appear.
 	Servers(session Session, now time.Time) (servers []Server, more bool)
 }
 
@@ -39,11 +39,11 @@ type Configured struct {
 	Name       string
 	Source     Source
 	Definition mcpconfig.Definition
-	// NeedsSignIn is true if the last session that tried it was not signed in.
+	// NeedsSignIn is true if the last session that tried the server was not signed in.
 	NeedsSignIn bool
 }
 
-// ServerState is how a session stands with a server.
+// ServerState is the state of a session's connection to a server.
 type ServerState string
 
 // The states.
@@ -59,10 +59,10 @@ type Server struct {
 	Name   string
 	Source Source
 	State  ServerState
-	// Cause is a code for a failure. The agent's own words may hold a secret.
+	// Cause is a code for a failure. It is not the agent's own text, which may hold a secret.
 	Cause string
-	// SignedIn is true if it needs a sign-in, and one has since been made elsewhere.
+	// SignedIn is true if the server needs a sign-in, and one has since been made elsewhere.
 	SignedIn bool
-	// SuspectReason is set if it counts as connected and may not be. It changes with each new cause for doubt.
+	// SuspectReason is set if the server counts as connected but may have died. It changes with each new sign of that.
 	SuspectReason string
 }

@@ -2,11 +2,11 @@ package agent
 
 import "time"
 
-// Meter is the part of an agent that says what it has used.
+// Meter is the part of an agent that counts the tokens it has used.
 type Meter interface {
 	// Transcripts lists the files of a conversation. The first is its main thread's.
 	Transcripts(transcript string) []string
-	// Usage returns the model's replies in one of them after a bookmark, and the next bookmark.
+	// Usage returns the model's replies in one transcript after a bookmark, and the next bookmark.
 	Usage(path string, from Bookmark) ([]Usage, Bookmark)
 }
 

@@ -29,7 +29,7 @@ func isBefore(version, other string) bool {
 	return other != "" && semver.IsValid("v"+version) && semver.Compare("v"+version, "v"+other) < 0
 }
 
-// WhyTooOld is a whole sentence.
+// WhyTooOld returns a whole sentence that says which version is needed.
 func (t Traits) WhyTooOld(version string) string {
 	return fmt.Sprintf("%s %s is too old: Pantheon needs %s or later.", t.Title, version, t.OldestVersion)
 }

@@ -48,7 +48,7 @@ const (
 // StartupDialog is a start-up question that the configuration can answer.
 type StartupDialog int
 
-// The consents.
+// The start-up dialogs.
 const (
 	NoStartupDialog StartupDialog = iota
 	TrustWorkspace
@@ -72,11 +72,11 @@ type View struct {
 	StartupDialog StartupDialog
 	// Offer is true if the agent has opened the Dialog by itself, and Leave closes it without a choice.
 	Offer bool
-	// Key leaves the Mode, or takes one step towards giving the Consent.
+	// Key leaves the Mode, or takes one step towards the "yes" of the StartupDialog.
 	Key string
-	// Conversation is the start of its id, from an agent whose hooks tell of a new one only at its first prompt.
+	// Conversation is the start of the conversation's id. It is set by an agent whose hooks report a new conversation only at its first prompt.
 	Conversation string
-	// Failure is set by an agent that has no hook for one.
+	// Failure is the error that ended the latest turn. It is set by an agent that has no hook for errors.
 	Failure Failure
 	// CompactionFailure is the error that ended a compaction, if that is the last thing that happened.
 	CompactionFailure Failure
@@ -85,7 +85,7 @@ type View struct {
 	HooksOff string
 	// LoginExpiry is the agent's notice that its login is about to lapse, while it shows one.
 	LoginExpiry string
-	// Version is that of the running process, from an agent that tells it.
+	// Version is the version of the running process, if the agent reports it.
 	Version string
 }
 
@@ -133,7 +133,7 @@ const (
 	Interrupt Action = "interrupt"
 )
 
-// UsualKeys are those that terminal programs agree on.
+// UsualKeys returns the keys that most terminal programs use for an action, and otherwise the view's Key.
 func UsualKeys(action Action, view View) []string {
 	switch action {
 	case Submit, SubmitSafely:
@@ -150,7 +150,7 @@ func UsualKeys(action Action, view View) []string {
 // SlashCommand is one of the agent's own commands.
 type SlashCommand string
 
-// The orders.
+// The slash commands.
 const (
 	Reconnect SlashCommand = "reconnect" // connect every MCP server that is not, and leave the others alone
 	Compact   SlashCommand = "compact"

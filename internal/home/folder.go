@@ -1,15 +1,10 @@
 package home
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
@@ -120,27 +115,27 @@ func (f Folder) Spool() string { return f.Path("spool") }
 // RunnerLock is the file that the one runner holds.
 func (f Folder) RunnerLock() string { return f.Path("runner.lock") }
 
-// Spec is the launch specification.
+// Spec is the file that says how to launch the agent.
 func (f Folder) Spec() File[Spec] { return File[Spec](f.Path("launch.json")) }
 
-// Run is the runner's report.
+// Run is the file with the runner's report.
 func (f Folder) Run() File[Run] { return File[Run](f.Path("runner.json")) }
 
-// Conversation is the recorded conversation.
+// Conversation is the file that records the conversation to resume.
 func (f Folder) Conversation() File[Conversation] {
 	return File[Conversation](f.Path("conversation.json"))
 }
 
-// PendingPaste is the latest paste.
+// PendingPaste is the file that describes the latest paste.
 func (f Folder) PendingPaste() File[PendingPaste] { return File[PendingPaste](f.Path("prepared.json")) }
 
-// Crons is the session's jobs.
+// Crons is the file that lists the session's jobs.
 func (f Folder) Crons() File[Crons] { return File[Crons](f.Path("crons.json")) }
 
 // Policy is the persona's tool policy. The watchdog writes it.
 func (f Folder) Policy() File[policy.Policy] { return File[policy.Policy](f.Path("policy.json")) }
 
-// Approvals is the decisions and standing rules, for the hook. The watchdog writes it.
+// Approvals is the file of decisions and standing rules, for the hook. The watchdog writes it.
 func (f Folder) Approvals() File[approval.State] {
 	return File[approval.State](f.Path("approvals.json"))
 }
@@ -160,55 +155,4 @@ func (f Folder) SetDown(down bool) error {
 		return remove(f.Path("down"))
 	}
 	return errors.Join(f.Create(), os.WriteFile(f.Path("down"), nil, 0o600))
-}
-
-// File is the path of a JSON file that is replaced atomically.
-type File[T any] string
-
-// Read returns the content, or the zero value if there is no file.
-func (f File[T]) Read() (T, error) {
-	var value T
-	data, err := os.ReadFile(string(f))
-	if errors.Is(err, fs.ErrNotExist) {
-		return value, nil
-	}
-	if err != nil {
-		return value, err
-	}
-	if err := json.Unmarshal(data, &value); err != nil {
-		return value, fmt.Errorf("%s is damaged (%w): remove it", f, err)
-	}
-	return value, nil
-}
-
-// Write replaces the content.
-func (f File[T]) Write(value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return WriteFile(string(f), data)
-}
-
-// Remove deletes the file, if there is one.
-func (f File[T]) Remove() error { return remove(string(f)) }
-
-// WriteFile replaces a private file atomically.
-func WriteFile(path string, data []byte) error {
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-// WriteFileAndFolder also makes the folders above the file.
-func WriteFileAndFolder(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return WriteFile(path, data)
-}
-
-func remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

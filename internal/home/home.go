@@ -87,7 +87,7 @@ func (h Home) Lock() string { return h.path("watchdog.lock") }
 // Log is the watchdog's log.
 func (h Home) Log() string { return h.path("logs/watchdog.log") }
 
-// CrashLog takes the watchdog's standard error when no terminal does.
+// CrashLog is the file that takes the watchdog's standard error when no terminal does.
 func (h Home) CrashLog() string { return h.path("logs/stderr.log") }
 
 // TmuxConfig is the private tmux server's configuration.
@@ -134,13 +134,19 @@ func (h Home) LinkSockets() error {
 	if err != nil {
 		return err
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
+	if !isPrivateDir(info) {
 		return fmt.Errorf("%s is not a private folder of yours: remove it, or choose a shorter %s", dir, EnvHome)
 	}
 	if target, _ := os.Readlink(link); target == string(h) {
 		return nil
 	}
 	return renameio.Symlink(string(h), link)
+}
+
+// isPrivateDir reports whether info is that of a folder, not a link, which only the current user can use.
+func isPrivateDir(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Getuid() && info.Mode() == fs.ModeDir|0o700
 }
 
 // Personas returns every persona that has a folder, configured or not.

@@ -22,9 +22,9 @@ func (s Spec) Executable() string {
 	return s.Kept.Path
 }
 
-// StampOf changes when a program is replaced or edited, or its link leads elsewhere. It is empty if the program is missing.
+// StampOf returns a text that changes when a program is replaced or edited, or its link leads elsewhere. It is empty if the program is missing.
 func StampOf(program string) string {
-	target, _ := filepath.EvalSymlinks(program) // Stat fails too
+	target, _ := filepath.EvalSymlinks(program) // if this fails, so does Stat
 	info, err := os.Stat(target)
 	if err != nil {
 		return ""

@@ -11,7 +11,7 @@ const (
 	shortestPiece  = 8
 )
 
-// Redact replaces each secret in a text with its name, and so each piece of one that a screen has wrapped or cut.
+// Redact replaces each secret in a text with its name. It does the same for each piece of a secret that a screen has wrapped or cut.
 func (s Spec) Redact(text string) string {
 	for _, entry := range s.Env {
 		name, value, _ := strings.Cut(entry, "=")
@@ -28,19 +28,22 @@ func (s Spec) Redact(text string) string {
 	return text
 }
 
+// mask replaces each piece of secret in text with mark. A piece is the whole secret, or at least shortestPiece bytes of it.
 func mask(text, secret, mark string) string {
 	var masked strings.Builder
-	for least := min(len(secret), shortestPiece); text != ""; {
+	least := min(len(secret), shortestPiece)
+	for text != "" {
 		length := 0
 		for next := least; next <= len(text) && strings.Contains(secret, text[:next]); next++ {
 			length = next
 		}
 		if length > 0 {
 			masked.WriteString(mark)
+			text = text[length:]
 		} else {
 			masked.WriteByte(text[0])
+			text = text[1:]
 		}
-		text = text[max(length, 1):]
 	}
 	return strings.ToValidUTF8(masked.String(), "")
 }

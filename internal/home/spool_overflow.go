@@ -8,7 +8,7 @@ import (
 	"pantheon/internal/agent"
 )
 
-// Spool is a Dir together with the events for which the disk had no room. It is safe for concurrent use.
+// Spool is a SpoolDir together with the events for which the disk had no room. It is safe for concurrent use.
 type Spool struct {
 	Dir  SpoolDir
 	mu   sync.Mutex // guards held
@@ -30,7 +30,8 @@ func (s *Spool) List() ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ids, err := s.Dir.List()
-	return slices.Sorted(slices.Values(slices.AppendSeq(ids, maps.Keys(s.held)))), err
+	ids = slices.AppendSeq(ids, maps.Keys(s.held))
+	return slices.Sorted(slices.Values(ids)), err
 }
 
 // Read returns one event.

@@ -18,12 +18,13 @@ import (
 func Fingerprint(p config.Persona, own mcpconfig.File) string {
 	parts := []string{p.Agent, p.Command, p.Model, p.PermissionMode, p.Workspace}
 	for _, path := range []string{p.Harness, p.Definition} {
-		// Leave to read a file outside the workspace is given at launch.
+		// Permission to read a file outside the workspace is given at launch.
 		if path != "" && !strings.HasPrefix(path, p.Workspace+"/") {
 			parts = append(parts, path)
 		}
 	}
-	if parts = append(parts, p.Channels...); p.PluginOff {
+	parts = append(parts, p.Channels...)
+	if p.PluginOff {
 		parts = append(parts, "no plugin")
 	}
 	if p.Tools.Policy == policy.Own {
@@ -43,7 +44,7 @@ func Fingerprint(p config.Persona, own mcpconfig.File) string {
 	return Digest(fmt.Appendf(nil, "%q %q %q %q %q", parts, p.Args, p.Dirs, EnvList(p.Env), EnvList(p.Secrets)))
 }
 
-// Digest is a short name for some content.
+// Digest returns a short hash of data.
 func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:12])

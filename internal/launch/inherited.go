@@ -19,14 +19,14 @@ var (
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE",
 	}
-	// These are good for one login only.
+	// These are valid only until the user logs out, so they are not written into a service.
 	sessionVariables = []string{"TMPDIR", "COLORTERM", "SSH_AUTH_SOCK"}
 )
 
-// TmuxEnv is the tmux server's environment. A proxy's address can hold a password, so it is left out.
+// TmuxEnv is the tmux server's environment. It has no proxy variables, because a proxy's address can hold a password.
 func TmuxEnv() config.Variables { return pickVariables(basicVariables, sessionVariables) }
 
-// ServiceEnv is what a login service is given in writing. extra names more variables.
+// ServiceEnv is the environment that is written into a login service's files. extra names more variables.
 func ServiceEnv(extra []string) config.Variables {
 	return pickVariables(basicVariables, networkVariables, extra)
 }

@@ -40,7 +40,7 @@ func Executable(h home.Home, p config.Persona, searchPath string) (string, error
 	return FindProgram(p.Command, searchPath)
 }
 
-// MarkdownVersion changes with the text that the init prompt applies, and not with a file's date.
+// MarkdownVersion returns a digest of the persona's init prompt and Markdown. It changes with their text, and not with a file's date.
 func MarkdownVersion(p config.Persona) (string, error) {
 	const maxBytes = 1 << 20
 	all := []byte(p.InitPrompt)
@@ -73,7 +73,7 @@ func ReadStart(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit))
 }
 
-// FindProgram searches the persona's PATH, and keeps a link as it is, so that the next launch follows an update.
+// FindProgram searches the persona's PATH for a command. It does not resolve a link, so that the next launch follows an update.
 func FindProgram(command, path string) (string, error) {
 	if strings.Contains(command, "/") {
 		if _, err := exec.LookPath(command); err != nil {
@@ -113,7 +113,7 @@ func Cause(err error) error {
 	return err
 }
 
-// PrivacyFolder returns the folder that dir is in, if macOS guards that one.
+// PrivacyFolder returns the folder under macOS's privacy protection that holds dir, such as ~/Documents, or "".
 func PrivacyFolder(dir string) string {
 	user, _ := os.UserHomeDir() // without one, no path is in it
 	for _, guarded := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"} {

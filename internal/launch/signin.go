@@ -14,8 +14,8 @@ import (
 	"pantheon/internal/home"
 )
 
-// desktop names what a browser needs to open.
-var desktop = []string{"TERM", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}
+// desktopVariables are the variables that a browser needs in order to open.
+var desktopVariables = []string{"TERM", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}
 
 // SignIn is the agent's own sign-in to one of a persona's servers.
 type SignIn struct {
@@ -25,28 +25,14 @@ type SignIn struct {
 	server       agent.Configured
 }
 
-// NewSignIn takes the environment that the session has, so that the sign-in is
-// saved where that looks. inSession allows a server that no file lists.
+// NewSignIn prepares a sign-in to one of a persona's servers. inSession allows a server that no file lists.
 func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (SignIn, error) {
 	s := SignIn{dir: p.Workspace, server: agent.Configured{Name: server}}
 	if !p.Can.Servers {
 		return s, fmt.Errorf("%s's agent %s keeps its servers to itself: sign in from `pantheon attach %[1]s`", p.Name, p.Agent)
 	}
 	s.agent, _ = agents.Named(p.Agent) // the configuration has checked it
-	s.env = Environment(h, p, s.agent)
-	spec, _ := h.Persona(p.Name).Spec().Read() // there is none before the first start
-	if spec.Program != "" {
-		s.env = config.Variables{}
-		for _, entry := range spec.Env {
-			name, value, _ := strings.Cut(entry, "=")
-			s.env[name] = value
-		}
-	}
-	for _, name := range desktop {
-		if value, set := os.LookupEnv(name); set {
-			s.env[name] = value
-		}
-	}
+	s.env = signInEnv(h, p, s.agent)
 	own, err := OwnServers(p)
 	if err == nil {
 		s.program, err = Executable(h, p, s.env["PATH"])
@@ -70,6 +56,26 @@ func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (Si
 	return s, nil
 }
 
+// signInEnv returns the session's own environment, so that the sign-in is saved where the session looks for it.
+// It adds this process's desktop variables.
+func signInEnv(h home.Home, p config.Persona, program agent.Agent) config.Variables {
+	env := Environment(h, p, program)
+	spec, _ := h.Persona(p.Name).Spec().Read() // there is none before the first start
+	if spec.Program != "" {
+		env = config.Variables{}
+		for _, entry := range spec.Env {
+			name, value, _ := strings.Cut(entry, "=")
+			env[name] = value
+		}
+	}
+	for _, name := range desktopVariables {
+		if value, set := os.LookupEnv(name); set {
+			env[name] = value
+		}
+	}
+	return env
+}
+
 // Run hands the terminal to the agent.
 func (s SignIn) Run(ctx context.Context, browser bool) error {
 	scratch, err := os.MkdirTemp("", "pantheon-login-")
@@ -77,16 +83,19 @@ func (s SignIn) Run(ctx context.Context, browser bool) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	how := s.agent.SignIn(s.server, scratch, browser)
-	for _, file := range how.Files {
+	login := s.agent.SignIn(s.server, scratch, browser)
+	for _, file := range login.Files {
 		if err := home.WriteFile(file.Path, file.Content); err != nil {
 			return err
 		}
 		s.dir = scratch
 	}
-	command := exec.CommandContext(ctx, s.program, how.Args...)
-	command.Dir, command.Env = s.dir, EnvList(s.env)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command := exec.CommandContext(ctx, s.program, login.Args...)
+	command.Dir = s.dir
+	command.Env = EnvList(s.env)
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("the sign-in to %s did not finish (%w): run this again in a terminal, over SSH with --no-browser", s.server.Name, err)
 	}

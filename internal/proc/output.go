@@ -8,10 +8,12 @@ import (
 )
 
 // Output runs a command that was made with ctx, and returns the start of what it
-// prints. When ctx ends, so do the command's children. Its errors are dropped, as they may hold a secret.
+// prints. When ctx ends, so do the command's children. Its standard error is dropped, as it may hold a secret.
 func Output(ctx context.Context, command *exec.Cmd, maxBytes int) (string, error) {
-	output := &head{room: maxBytes}
-	command.Stdout, command.SysProcAttr, command.WaitDelay = output, &syscall.SysProcAttr{Setpgid: true}, time.Second
+	output := &cappedWriter{limit: maxBytes}
+	command.Stdout = output
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.WaitDelay = time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	err := command.Run()
 	switch {
@@ -23,12 +25,14 @@ func Output(ctx context.Context, command *exec.Cmd, maxBytes int) (string, error
 	return string(output.kept), err
 }
 
-type head struct {
-	kept []byte
-	room int
+// cappedWriter keeps the first limit bytes that are written to it, and discards the rest.
+type cappedWriter struct {
+	kept  []byte
+	limit int
 }
 
-func (h *head) Write(data []byte) (int, error) {
-	h.kept = append(h.kept, data[:min(len(data), h.room-len(h.kept))]...)
+func (w *cappedWriter) Write(data []byte) (int, error) {
+	room := w.limit - len(w.kept)
+	w.kept = append(w.kept, data[:min(len(data), room)]...)
 	return len(data), nil
 }

@@ -50,7 +50,12 @@ func (id ID) Signal(sig syscall.Signal) {
 
 // Stop asks the process to end, and kills it after grace.
 func (id ID) Stop(grace time.Duration) {
-	end(grace, func() []ID { return slices.DeleteFunc([]ID{id}, func(id ID) bool { return !id.Alive() }) })
+	terminate(grace, func() []ID {
+		if !id.Alive() {
+			return nil
+		}
+		return []ID{id}
+	})
 }
 
 // EndTree ends root, every process whose environment has the entry mark, and
@@ -58,13 +63,13 @@ func (id ID) Stop(grace time.Duration) {
 // ignores SIGTERM is killed after grace.
 func EndTree(root ID, mark string, grace time.Duration) {
 	known := []ID{root}
-	end(grace, func() []ID {
+	terminate(grace, func() []ID {
 		known = family(known, []byte(mark))
 		return known
 	})
 }
 
-// Children returns a process's children, but for those whose environment has the entry except.
+// Children returns a process's children, leaving out those whose environment has the entry except.
 func Children(parent int, except string) (children []ID) {
 	for _, pid := range pids() {
 		if p, ok := inspect(pid); ok && p.parent == parent && !hasEntry(environment(pid), []byte(except)) {
@@ -77,7 +82,9 @@ func Children(parent int, except string) (children []ID) {
 // TreeMemory returns the bytes that a process and its descendants hold.
 func TreeMemory(root ID) uint64 { return memory(family([]ID{root}, nil)) }
 
-func end(grace time.Duration, living func() []ID) {
+// terminate sends SIGTERM once to each process that living returns, and SIGKILL after grace.
+// It returns when none is left, or killWait after the grace has run out.
+func terminate(grace time.Duration, living func() []ID) {
 	start := time.Now()
 	asked := map[ID]bool{}
 	for left := living(); len(left) > 0 && time.Since(start) < grace+killWait; left = living() {
@@ -94,6 +101,8 @@ func end(grace time.Duration, living func() []ID) {
 	}
 }
 
+// family returns the live processes that are in known or have mark in their environment, and their descendants.
+// It never includes the calling process.
 func family(known []ID, mark []byte) []ID {
 	var found []ID
 	children := map[int][]ID{}

@@ -25,10 +25,14 @@ func inspect(pid int) (process, bool) {
 	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
 		return process{}, false
 	}
-	return process{ID{pid, strconv.FormatInt(info.Proc.P_starttime.Nano(), 10)}, int(info.Eproc.Ppid), info.Proc.P_stat == stopped}, true
+	return process{
+		ID:      ID{PID: pid, Start: strconv.FormatInt(info.Proc.P_starttime.Nano(), 10)},
+		parent:  int(info.Eproc.Ppid),
+		stopped: info.Proc.P_stat == stopped,
+	}, true
 }
 
-// environment also returns the arguments, which the system keeps in the same block.
+// environment returns a process's environment together with its arguments, which the system keeps in the same block.
 func environment(pid int) []byte {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return data

@@ -39,7 +39,11 @@ func inspect(pid int) (process, bool) {
 		return process{}, false
 	}
 	ppid, _ := strconv.Atoi(fields[parent])
-	return process{ID{pid, bootID() + "/" + fields[start]}, ppid, fields[state] == "T"}, true
+	return process{
+		ID:      ID{PID: pid, Start: bootID() + "/" + fields[start]},
+		parent:  ppid,
+		stopped: fields[state] == "T",
+	}, true
 }
 
 func environment(pid int) []byte {
@@ -47,16 +51,21 @@ func environment(pid int) []byte {
 	return data
 }
 
-// memory counts swap too, and leaves out the mapped programs that all sessions share.
+// memory returns the bytes that the processes hold. It counts swap too, and leaves out the mapped programs that all sessions share.
 func memory(ids []ID) (total uint64) {
 	for _, id := range ids {
 		status, _ := os.ReadFile("/proc/" + strconv.Itoa(id.PID) + "/status") // it may have just ended
 		for line := range strings.Lines(string(status)) {
-			if fields := strings.Fields(line); len(fields) > 1 && (fields[0] == "RssAnon:" || fields[0] == "RssShmem:" || fields[0] == "VmSwap:") {
+			fields := strings.Fields(line)
+			if len(fields) > 1 && isCountedMemory(fields[0]) {
 				kilobytes, _ := strconv.ParseUint(fields[1], 10, 64)
 				total += kilobytes << 10
 			}
 		}
 	}
 	return total
+}
+
+func isCountedMemory(label string) bool {
+	return label == "RssAnon:" || label == "RssShmem:" || label == "VmSwap:"
 }

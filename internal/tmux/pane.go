@@ -34,7 +34,7 @@ type Snapshot struct {
 	KeyAt time.Time
 }
 
-// Capture looks at the pane.
+// Capture returns what the pane shows. While nobody is attached, it also enlarges a pane that has become too small.
 func (p Pane) Capture(ctx context.Context) (Snapshot, error) {
 	const format = "#{pane_pid} #{pane_dead} #{cursor_x} #{cursor_y} #{pane_in_mode} #{session_attached} #{session_activity} " +
 		"#{window_width} #{window_height} #{pane_width} #{pane_height} #{cursor_flag} #{pane_input_off}|#{pane_title}"
@@ -92,7 +92,7 @@ func (p Pane) LeaveCopyMode(ctx context.Context) error {
 	return err
 }
 
-// guarded checks and types in one step of the server. A paste into a dead pane
+// guarded checks the pane and types into it in one step of the server. A paste into a dead pane
 // crashes tmux before 3.4, and in copy mode it loses its brackets.
 func (p Pane) guarded(ctx context.Context, input, command string, before ...string) error {
 	ready := fmt.Sprintf("#{==:#{pane_pid}-#{pane_dead}-#{pane_in_mode},%d-0-0}", p.PID)

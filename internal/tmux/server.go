@@ -36,7 +36,7 @@ func Check(ctx context.Context) error {
 	return err
 }
 
-// Version fails as Check does.
+// Version returns what `tmux -V` prints. It fails if tmux is missing or too old.
 func Version(ctx context.Context) (string, error) {
 	out, err := exec.CommandContext(ctx, "tmux", "-V").Output()
 	if err != nil {
@@ -45,7 +45,9 @@ func Version(ctx context.Context) (string, error) {
 	version := strings.TrimSpace(string(out))
 	var major, minor int
 	// A development build has no number.
-	if _, err := fmt.Sscanf(version, "tmux %d.%d", &major, &minor); err == nil && (major < 3 || major == 3 && minor < 2) {
+	_, err = fmt.Sscanf(version, "tmux %d.%d", &major, &minor)
+	tooOld := major < 3 || (major == 3 && minor < 2)
+	if err == nil && tooOld {
 		return "", fmt.Errorf("%s is too old: install 3.2 or later", version)
 	}
 	return version, nil
@@ -66,7 +68,10 @@ func (s Server) run(ctx context.Context, input string, args ...string) (string, 
 	}
 	command := exec.CommandContext(ctx, "tmux", all...)
 	var stdout, stderr bytes.Buffer
-	command.Env, command.Dir, command.Stdout, command.Stderr = s.Env, "/", &stdout, &stderr
+	command.Env = s.Env
+	command.Dir = "/"
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	command.WaitDelay = 100 * time.Millisecond // a frozen server keeps the pipes open
 	if input != "" {
 		command.Stdin = strings.NewReader(input)
@@ -109,11 +114,12 @@ func (s Server) Spawn(ctx context.Context, session, variable string, argv ...str
 	target := Target(session)
 	if own, found := s.OwnPane(ctx, session); found {
 		_, _ = s.run(ctx, "", "rename-session", "-t", own, session) // it has that name, unless a person changed it
-		create, target = []string{"respawn-pane", "-k", "-t", own}, own
+		create = []string{"respawn-pane", "-k", "-t", own}
+		target = own
 	} else if _, err := s.run(ctx, "", "has-session", "-t", target); err == nil {
 		create = []string{"new-window", "-t", target, "-n", "Agent"}
 	} else if _, err := s.run(ctx, "", "start-server"); err != nil {
-		return err // it is started apart, or it would show the runner's arguments in ps for good
+		return err // the server is started on its own, or ps would show it with the runner's arguments for good
 	}
 	create = append(create, "-e", literal(variable), "--")
 	for _, arg := range argv {

@@ -23,7 +23,7 @@ func Named(name string) (agent.Agent, error) {
 	return nil, fmt.Errorf("there is no agent %q", name)
 }
 
-// Abilities are what a configuration is checked against.
+// Abilities returns every agent's abilities, against which a configuration is checked.
 func Abilities() (abilities []config.Abilities) {
 	for _, known := range all {
 		abilities = append(abilities, known.Traits().Abilities)

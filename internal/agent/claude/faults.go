@@ -45,6 +45,7 @@ func faultOf(code, text string) agent.Fault {
 	}
 	return ""
 }
+
 func isOverload(code, text string) bool {
 	if code == "unknown" {
 		return strings.Contains(strings.ToLower(text), "connect")

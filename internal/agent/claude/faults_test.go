@@ -25,6 +25,7 @@ func TestAResetTimeIsReadInItsOwnZone(t *testing.T) {
 		assert.Equal(t, want, resetTime(text, now).UTC().Format("2006-01-02 15:04"), text)
 	}
 }
+
 func TestAFailedCompactionIsClassedByItsCause(t *testing.T) {
 	for cause, want := range map[string]agent.Fault{
 		"Please run /login · API Error: 401 nope":                               agent.LoggedOut,

@@ -22,7 +22,7 @@ const (
 	long   = "[pantheon ab12 | from me]\n1\n2\n[end ab12]"
 )
 
-func look(t *testing.T, status string, session agent.Session, screen string, at agent.Cursor) agent.View {
+func readScreen(t *testing.T, status string, session agent.Session, screen string, at agent.Cursor) agent.View {
 	t.Helper()
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "sessions"), 0o700))
@@ -55,7 +55,7 @@ func TestWhatTheBoxHolds(t *testing.T) {
 		"with a word":              {mark + "hm [Pasted text #4 +3 lines]", long, agent.Edited},
 		"another collapsed paste":  {mark + "[Pasted text #4 +9 lines]", long, agent.Draft},
 	} {
-		view := look(t, "idle", agent.Session{Pasted: c.pasted}, "❯ earlier\n"+rule+c.box+"\n"+rule+"  footer", agent.Cursor{X: 2, Y: 2})
+		view := readScreen(t, "idle", agent.Session{Pasted: c.pasted}, "❯ earlier\n"+rule+c.box+"\n"+rule+"  footer", agent.Cursor{X: 2, Y: 2})
 		assert.Equal(t, agent.Prompt, view.Screen, name)
 		assert.Equal(t, c.want, view.Box, name)
 	}
@@ -74,18 +74,18 @@ func TestABackgroundTaskAloneIsNotBusy(t *testing.T) {
 		{"waiting", mark, false, agent.Waiting},
 		{"something new", "\x1b[37m" + mark, false, agent.Busy},
 	} {
-		view := look(t, c.status, agent.Session{Background: c.background}, rule+c.mark+"\n"+rule, agent.Cursor{X: 2, Y: 1})
+		view := readScreen(t, c.status, agent.Session{Background: c.background}, rule+c.mark+"\n"+rule, agent.Cursor{X: 2, Y: 1})
 		assert.Equal(t, c.want, view.Activity, c)
 	}
 }
 
 func TestTheConversationCannotPassForAPromptOrAQuestion(t *testing.T) {
 	quoted := "● Accessing workspace:\n  ❯ Yes, I trust this folder\n" + rule + mark + "\n" + rule
-	view := look(t, "", agent.Session{}, quoted+rule+" Bash command\n ❯ 1. Yes\n   2. No\n Esc to cancel", agent.Cursor{X: 1, Y: 7})
+	view := readScreen(t, "", agent.Session{}, quoted+rule+" Bash command\n ❯ 1. Yes\n   2. No\n Esc to cancel", agent.Cursor{X: 1, Y: 7})
 	assert.Equal(t, agent.Dialog, view.Screen)
 	assert.Equal(t, "Bash command", view.Title)
 	assert.Equal(t, agent.NoStartupDialog, view.StartupDialog)
-	assert.Equal(t, agent.Unrecognised, look(t, "", agent.Session{}, "", agent.Cursor{}).Screen)
+	assert.Equal(t, agent.Unrecognised, readScreen(t, "", agent.Session{}, "", agent.Cursor{}).Screen)
 }
 
 func TestDefuseLeavesOrdinaryTextAlone(t *testing.T) {
@@ -100,7 +100,7 @@ func TestDefuseLeavesOrdinaryTextAlone(t *testing.T) {
 
 func TestADialogIsKnownByItsOptionsWhateverItsTitle(t *testing.T) {
 	dialog := func(options string) agent.View {
-		return look(t, "waiting", agent.Session{}, rule+" Next year's title\n\n"+options+"\n\n enter to confirm · esc to cancel", agent.Cursor{})
+		return readScreen(t, "waiting", agent.Session{}, rule+" Next year's title\n\n"+options+"\n\n enter to confirm · esc to cancel", agent.Cursor{})
 	}
 	trust := dialog(" ❯ No, exit\n   Yes, I trust this folder")
 	assert.Equal(t, agent.TrustWorkspace, trust.StartupDialog)
@@ -124,7 +124,7 @@ func TestADialogIsKnownByItsOptionsWhateverItsTitle(t *testing.T) {
 
 func TestAStatusLineCannotPassForTheFooter(t *testing.T) {
 	below := func(rows string) agent.View {
-		return look(t, "idle", agent.Session{}, rule+mark+"\n"+rule+rows, agent.Cursor{X: 2, Y: 1})
+		return readScreen(t, "idle", agent.Session{}, rule+mark+"\n"+rule+rows, agent.Cursor{X: 2, Y: 1})
 	}
 	const footer, agents = "  ⏵⏵ accept edits on\n", "\n  ◯ main\n  ● general-purpose  helper"
 	for _, statusLine := range []string{"  ◯ main\n", "  ◯ main\n  ● 3 changed\n", "  esc to interrupt\n"} {

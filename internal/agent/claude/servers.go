@@ -51,6 +51,7 @@ func slug(name string) string {
 	}
 	return string(text)
 }
+
 func isASCIIAlphanumeric(char rune) bool {
 	return char <= unicode.MaxASCII && (unicode.IsLetter(char) || unicode.IsDigit(char))
 }
@@ -211,6 +212,7 @@ func readLines(path string, offset int64, visit func(logLine) bool) int64 {
 		}
 	}
 }
+
 func (l *serverLog) isConnectedStdio() bool { return l.stdio && l.state == agent.Connected }
 
 // read applies the lines that were written since the last call.

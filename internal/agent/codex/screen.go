@@ -3,7 +3,6 @@ package codex
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,8 +20,6 @@ var (
 	// Command has set the title to hold the run state and the conversation's id, which Codex cuts short.
 	titleParts = regexp.MustCompile(`([A-Za-z ]+) \| ([0-9a-f-]{20,})`)
 	clock      = regexp.MustCompile(`(?m)^.*esc to interrupt.*$`)
-	// Codex adds the skill that follows a $ to the prompt.
-	skill = regexp.MustCompile(`\$([a-z])`)
 )
 
 // ReadScreen reads the title too, and the transcript for the error that ended a turn.
@@ -100,24 +97,7 @@ func findBox(rows []screen.Row, capture agent.Capture) (top int, box screen.Box)
 	}
 	return top, box
 }
+
 func isMark(cell screen.Cell) bool {
 	return !cell.Dim && (cell.Char == promptMark || cell.Char == shellMark)
-}
-
-// Escape puts a backslash after each $ that could name a skill.
-func (Agent) Escape(text string) string { return skill.ReplaceAllString(text, `$$\$1`) }
-
-// Type returns the text of a slash command.
-func (Agent) Type(command agent.SlashCommand, _ string) string { return "/" + string(command) }
-
-// Keys uses Codex's default key bindings.
-func (Agent) Keys(action agent.Action, view agent.View) []string {
-	switch {
-	case action == agent.SubmitSafely && !strings.HasPrefix(view.Content, "/"):
-		return []string{"Tab"} // on a slash command, Tab would only complete it
-	case action == agent.Erase:
-		// Ctrl+U takes one line, or one line break, at a time.
-		return append([]string{"C-e"}, slices.Repeat([]string{"C-u"}, 200)...)
-	}
-	return agent.UsualKeys(action, view)
 }
