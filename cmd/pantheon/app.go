@@ -2,16 +2,12 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
-	"unicode"
-
-	"github.com/spf13/cobra"
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
@@ -23,15 +19,15 @@ import (
 
 const pollInterval = 50 * time.Millisecond
 
-// app is what the verbs share.
+// app holds the state that all commands share.
 type app struct{ home home.Home }
 
 func (a *app) client() *control.Client {
-	_ = a.home.LinkSockets() // without the link no watchdog answers, and starting one says why
+	_ = a.home.LinkSockets() // if this fails no watchdog answers, and starting one reports the cause
 	return control.NewClient(a.home.ControlSocket(), caller())
 }
 
-// caller is the persona in whose session this command runs. It is empty for a person.
+// caller returns the persona in whose session this command runs. It is empty when a person runs the command.
 func caller() string { return os.Getenv(home.EnvPersona) }
 
 func (a *app) config() (*config.Config, error) {
@@ -39,7 +35,7 @@ func (a *app) config() (*config.Config, error) {
 }
 
 func (a *app) tmux() tmux.Server {
-	_ = a.home.LinkSockets() // as in client
+	_ = a.home.LinkSockets() // the error is ignored for the same reason as in client
 	return tmux.Server{Socket: a.home.TmuxSocket(), ConfigFile: a.home.TmuxConfig(), Env: launch.EnvList(launch.TmuxEnv())}
 }
 
@@ -75,57 +71,16 @@ func (a *app) binary() (string, error) {
 	return self, nil
 }
 
-// everKnown refuses a name that is not a persona's and never was. No name passes.
-func (a *app) everKnown(name string) error {
+// checkKnownPersona returns an error unless the persona is configured or still has a folder. An empty name is accepted.
+func (a *app) checkKnownPersona(name string) error {
 	if _, err := os.Stat(string(a.home.Persona(name))); err == nil || name == "" {
 		return nil
 	}
-	_, _, err := a.named([]string{name})
+	_, _, err := a.resolvePersonas([]string{name})
 	return err
 }
 
-func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
-
-// limitFlag gives a table a screenful, and a program everything.
-func limitFlag(command *cobra.Command, asJSON *bool) func() int {
-	const screenful = 20
-	limit := command.Flags().UintP("limit", "n", screenful, "only the latest so many; 0, and the default with --json, is all")
-	return func() int {
-		if *asJSON && !command.Flags().Changed("limit") {
-			return 0
-		}
-		return int(*limit)
-	}
-}
-
-// brief fits a text into a table.
-func brief(text string) string {
-	const width = 36
-	runes := []rune(strings.Join(strings.Fields(stripControl(text)), " "))
-	if len(runes) > width {
-		runes = append(runes[:width-1], '…')
-	}
-	return string(runes)
-}
-
-func printJSON[T any](value T) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// stripControl keeps someone else's text from steering the terminal.
-func stripControl(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-// pause waits for the next poll.
+// pause waits for one poll interval. It returns an error if ctx ends first.
 func pause(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
@@ -133,4 +88,21 @@ func pause(ctx context.Context) error {
 	case <-time.After(pollInterval):
 		return nil
 	}
+}
+
+// resolvePersonas loads the configuration and checks the names against it. With no names, it returns those of all personas.
+func (a *app) resolvePersonas(names []string) (*config.Config, []string, error) {
+	settings, err := a.config()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range names {
+		if _, err := settings.Persona(name); err != nil {
+			return nil, nil, control.UsageError(err)
+		}
+	}
+	if len(names) == 0 {
+		names = settings.Names()
+	}
+	return settings, names, nil
 }

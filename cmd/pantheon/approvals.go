@@ -12,7 +12,11 @@ import (
 )
 
 func (a *app) approvalsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "approvals", Short: "List the open requests, and what is always allowed", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "approvals",
+		Short: "List the open requests, and what is always allowed",
+		Args:  cobra.NoArgs,
+	}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		all, err := a.client().Approvals(command.Context())
@@ -34,7 +38,9 @@ func (a *app) approvalsCommand() *cobra.Command {
 		return nil
 	}
 	command.AddCommand(&cobra.Command{
-		Use: "rm NAME RULE", Short: "Have a persona ask again for what a rule allows", Args: cobra.ExactArgs(2),
+		Use:   "rm NAME RULE",
+		Short: "Have a persona ask again for what a rule allows",
+		Args:  cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.client().RemoveRule(command.Context(), control.Rule{Persona: args[0], Rule: args[1]})
 		},
@@ -58,34 +64,4 @@ func printRequest(request control.Request) {
 		fmt.Println("--always allows", stripControl(request.Rule))
 	}
 	fmt.Println()
-}
-
-func (a *app) approveCommand() *cobra.Command {
-	command := &cobra.Command{Use: "approve ID [ANSWER...]", Short: "Allow a request, or answer each of its questions", Args: cobra.MinimumNArgs(1)}
-	always := command.Flags().Bool("always", false, "and its rule from now on, for this persona")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		reply := approval.Reply{Request: args[0], Verdict: approval.Allow, Answers: args[1:]}
-		if *always {
-			reply.Verdict = approval.Always
-		}
-		return a.decide(command, reply)
-	}
-	return command
-}
-
-func (a *app) denyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "deny ID [REASON...]", Short: "Deny a request; the model reads the reason", Args: cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.decide(command, approval.Reply{Request: args[0], Verdict: approval.Deny, Reason: strings.Join(args[1:], " ")})
-		},
-	}
-}
-
-func (a *app) decide(command *cobra.Command, reply approval.Reply) error {
-	done, err := a.client().Decide(command.Context(), reply)
-	if done.Note != "" {
-		fmt.Fprintln(os.Stderr, done.Note)
-	}
-	return err
 }

@@ -18,7 +18,7 @@ func (a *app) attachCommand() *cobra.Command {
 		Short: "Use a persona's session yourself (Ctrl+b d leaves it running)",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			target, err := a.pane(command.Context(), args)
+			target, err := a.paneTarget(command.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -32,8 +32,8 @@ func (a *app) attachCommand() *cobra.Command {
 	}
 }
 
-// pane returns the tmux target of the persona in args, or of the first one that has a pane.
-func (a *app) pane(ctx context.Context, args []string) (string, error) {
+// paneTarget returns the tmux target of the persona in args. With no args, it takes the first persona that has a pane.
+func (a *app) paneTarget(ctx context.Context, args []string) (string, error) {
 	status, err := a.status(ctx)
 	if err != nil {
 		return "", err

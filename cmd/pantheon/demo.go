@@ -15,11 +15,15 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	command := &cobra.Command{Use: "demo", Short: "Show the real Claude Code with a scripted model: no account, no tokens", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Show the real Claude Code with a scripted model: no account, no tokens",
+		Args:  cobra.NoArgs,
+	}
 	program := command.Flags().String("claude", "claude", "the Claude Code program")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		kind, _ := agents.Named(config.DefaultAgent) // that one exists
-		self, claude, err := programs(kind, *program)
+		kind, _ := agents.Named(config.DefaultAgent) // the default agent always exists
+		self, claude, err := findPrograms(kind, *program)
 		if err != nil {
 			return err
 		}
@@ -28,12 +32,14 @@ func demoCommand() *cobra.Command {
 	return command
 }
 
-// programs returns the two that a sandbox needs.
-func programs(kind agent.Agent, command string) (self, program string, err error) {
-	if program, err = exec.LookPath(command); err != nil {
+// findPrograms returns the absolute paths of this program and of the agent's, which a throw-away home needs.
+func findPrograms(kind agent.Agent, command string) (self, program string, err error) {
+	program, err = exec.LookPath(command)
+	if err != nil {
 		return "", "", fmt.Errorf("%w: install %s, or give its path with --%s", err, kind.Traits().Title, kind.Traits().Name)
 	}
-	if program, err = filepath.Abs(program); err != nil {
+	program, err = filepath.Abs(program)
+	if err != nil {
 		return "", "", err
 	}
 	self, err = os.Executable()

@@ -36,14 +36,14 @@ func (a *app) downCommand() *cobra.Command {
 	}
 }
 
-// downOne ends the persona's processes itself if no watchdog does.
+// downOne stops one persona. If the watchdog is absent or frozen, this process ends the persona's processes itself.
 func (a *app) downOne(ctx context.Context, name string) error {
 	_, err := a.client().Command(ctx, name, control.Down)
 	isFrozen := errors.Is(err, control.ErrNoAnswer)
 	if !isFrozen && !errors.Is(err, control.ErrUnreachable) {
 		return err
 	}
-	if _, _, err := a.named([]string{name}); err != nil {
+	if _, _, err := a.resolvePersonas([]string{name}); err != nil {
 		return err
 	}
 	markErr := a.home.Persona(name).SetDown(true)
@@ -67,11 +67,11 @@ func (a *app) downAll(ctx context.Context) error {
 		return control.UsageError(errors.New("this would end its own pane half way through: run it outside Pantheon's panes"))
 	}
 	if !installed {
-		// A running watchdog does it best, as it can tell those who wait. Whatever it leaves is ended below.
-		// In a pane this command is itself told to end, and must not take that out on the watchdog.
-		asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchdogWait)
+		// A running watchdog is asked first, since it can notify callers that wait for an answer. What it leaves is ended below.
+		// In a pane, the shutdown signals this command too. That must not cancel the request.
+		shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchdogWait)
 		defer cancel()
-		_ = a.client().Shutdown(asking)
+		_ = a.client().Shutdown(shutdownCtx)
 	}
 	err := errors.Join(a.stopWatchdog(ctx), watchdog.Halt(ctx, string(a.home)))
 	if installed {

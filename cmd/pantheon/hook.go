@@ -15,8 +15,8 @@ import (
 	"pantheon/internal/persona"
 )
 
-// hookPatience outlasts the interlock, and is all that a frozen watchdog can cost a hook.
-const hookPatience = persona.InterlockLimit + time.Second
+// hookTimeout is longer than the interlock's limit. It is the longest that a frozen watchdog can delay a hook.
+const hookTimeout = persona.InterlockLimit + time.Second
 
 // hookCommand must never exit with status 2, which an agent takes for a refusal.
 func (a *app) hookCommand() *cobra.Command {
@@ -26,7 +26,8 @@ func (a *app) hookCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			name, launch := os.Getenv(home.EnvPersona), os.Getenv(home.EnvLaunch)
+			name := os.Getenv(home.EnvPersona)
+			launch := os.Getenv(home.EnvLaunch)
 			if name == "" || launch == "" {
 				return errors.New("this is for the agents that Pantheon starts")
 			}
@@ -43,11 +44,12 @@ func (a *app) hookCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, cancel := context.WithTimeout(command.Context(), hookPatience)
+			ctx, cancel := context.WithTimeout(command.Context(), hookTimeout)
 			defer cancel()
 			_ = a.client().Hook(ctx, result.Unspooled) // the event is in the spool for the next watchdog
 			if result.Request != "" {
-				result.Answer = program.AnswerRequest(payload, hook.AwaitDecision(command.Context(), a.home.Persona(name), result.Request))
+				decision := hook.AwaitDecision(command.Context(), a.home.Persona(name), result.Request)
+				result.Answer = program.AnswerRequest(payload, decision)
 			}
 			_, err = os.Stdout.Write(result.Answer)
 			return err

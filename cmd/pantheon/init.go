@@ -24,29 +24,33 @@ func (a *app) initCommand() *cobra.Command {
 	dirs := flags.StringArray("dir", nil, "another folder that the personas work in (repeatable)")
 	envFile := flags.String("env", "", "import *_BOT_TOKEN, *_APP_TOKEN and *_AUTO_CHANNELS from another bridge's file")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		here, err := os.Getwd()
+		workDir, err := os.Getwd()
 		if err != nil {
 			return err
 		}
-		choices := setup.Choices{Workspace: here, Trust: !*noTrust, PermissionMode: *mode}
+		choices := setup.Choices{Workspace: workDir, Trust: !*noTrust, PermissionMode: *mode}
 		if len(args) > 0 && args[0] != "" {
-			choices.Workspace = config.Resolve(here, args[0])
+			choices.Workspace = config.Resolve(workDir, args[0])
 		}
 		for _, dir := range *dirs {
-			choices.Dirs = append(choices.Dirs, config.Resolve(here, dir))
+			choices.Dirs = append(choices.Dirs, config.Resolve(workDir, dir))
 		}
 		var bridge config.Variables
 		if *envFile != "" {
-			if bridge, err = config.ReadVariables(config.Resolve(here, *envFile)); err != nil {
+			bridge, err = config.ReadVariables(config.Resolve(workDir, *envFile))
+			if err != nil {
 				return control.UsageError(err)
 			}
 		}
 		signal.Reset() // Ctrl+C must end a wait for an answer
-		talk := setup.NewDialogue(os.Stdin, os.Stderr, *yes)
-		if err := setup.Init(a.home, choices, talk); err != nil || bridge == nil {
+		dialogue := setup.NewDialogue(os.Stdin, os.Stderr, *yes)
+		if err := setup.Init(a.home, choices, dialogue); err != nil {
 			return err
 		}
-		return setup.Import(a.home, bridge, talk)
+		if bridge == nil {
+			return nil
+		}
+		return setup.Import(a.home, bridge, dialogue)
 	}
 	return command
 }

@@ -68,33 +68,9 @@ func (a *app) install(ctx context.Context, service launchagents.Service, binary 
 	checks = slices.DeleteFunc(checks, func(check control.Check) bool {
 		return check.OK || !slices.Contains([]string{"login", "agent", "folder"}, check.Check)
 	})
-	if printChecks(os.Stderr, checks); len(checks) > 0 {
+	printChecks(os.Stderr, checks)
+	if len(checks) > 0 {
 		return errors.New("the service is installed, but its personas cannot work yet; `pantheon doctor` checks again")
 	}
 	return nil
-}
-
-func (a *app) uninstallCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "uninstall",
-		Short: "Stop everything and remove the login service; the home stays",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			service, installed := launchagents.Installed(string(a.home))
-			if !installed {
-				fmt.Fprintln(os.Stderr, "No login service is installed.")
-				return nil
-			}
-			err := a.downAll(command.Context())
-			if control.IsUsageError(err) {
-				return err
-			}
-			// The files go even if the manager cannot be reached, or `up` would keep calling it.
-			if err := errors.Join(err, service.Uninstall(command.Context())); err != nil {
-				return err
-			}
-			fmt.Fprintln(os.Stderr, "The login service is removed.")
-			return nil
-		},
-	}
 }

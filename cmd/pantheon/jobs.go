@@ -21,7 +21,13 @@ const dueLayout = "Mon 2006-01-02 15:04 MST"
 
 func (a *app) jobsCommand() *cobra.Command {
 	jobs := a.listJobsCommand("jobs", cobra.NoArgs)
-	jobs.AddCommand(a.listJobsCommand("list [PERSONA]", cobra.MaximumNArgs(1)), a.addJobCommand(), a.removeJobCommand(), a.runJobCommand(), a.historyCommand())
+	jobs.AddCommand(
+		a.listJobsCommand("list [PERSONA]", cobra.MaximumNArgs(1)),
+		a.addJobCommand(),
+		a.removeJobCommand(),
+		a.runJobCommand(),
+		a.historyCommand(),
+	)
 	return jobs
 }
 
@@ -29,26 +35,35 @@ func (a *app) listJobsCommand(use string, args cobra.PositionalArgs) *cobra.Comm
 	command := &cobra.Command{Use: use, Short: "List the jobs of all kinds, with their next run", Args: args}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		name := append(args, "")[0]
-		if err := a.everKnown(name); err != nil {
+		name := optionalArg(args, 0)
+		if err := a.checkKnownPersona(name); err != nil {
 			return err
 		}
 		jobs, err := a.client().Jobs(command.Context())
 		if err != nil {
 			return err
 		}
-		if jobs = slices.DeleteFunc(jobs, func(j control.Job) bool { return name != "" && j.Persona != name }); *asJSON {
+		jobs = slices.DeleteFunc(jobs, func(j control.Job) bool { return name != "" && j.Persona != name })
+		if *asJSON {
 			return printJSON(jobs)
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "PERSONA\tNAME\tSCHEDULE\tRUNS IN\tSOURCE\tNEXT\tPROMPT")
 		for _, j := range jobs {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-				j.Persona, j.Name, brief(j.Schedule), j.RunsIn, j.Source, timeOrDash(j.Next, dueLayout), cmp.Or(j.PromptFile, brief(j.Prompt)))
+				j.Persona, j.Name, tableCell(j.Schedule), j.RunsIn, j.Source, timeOrDash(j.Next, dueLayout), cmp.Or(j.PromptFile, tableCell(j.Prompt)))
 		}
 		return table.Flush()
 	}
 	return command
+}
+
+// optionalArg returns args[i], or "" if there are too few arguments.
+func optionalArg(args []string, i int) string {
+	if i >= len(args) {
+		return ""
+	}
+	return args[i]
 }
 
 func timeOrDash(t time.Time, layout string) string {
@@ -59,7 +74,11 @@ func timeOrDash(t time.Time, layout string) string {
 }
 
 func (a *app) addJobCommand() *cobra.Command {
-	command := &cobra.Command{Use: "add PERSONA [PROMPT|-]", Short: "Make a job that recurs or runs once, and print its name", Args: cobra.MinimumNArgs(1)}
+	command := &cobra.Command{
+		Use:   "add PERSONA [PROMPT|-]",
+		Short: "Make a job that recurs or runs once, and print its name",
+		Args:  cobra.MinimumNArgs(1),
+	}
 	var job control.NewJob
 	flags := command.Flags()
 	flags.StringVar(&job.Schedule, "schedule", "", `recur, as in a crontab: "0 7 * * mon-fri", @daily, "@every 90m"`)
@@ -72,15 +91,18 @@ func (a *app) addJobCommand() *cobra.Command {
 	flags.StringVar(&job.ReportTo, "report-to", "", "where its answer belongs (default: the persona's report_to)")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if job.Persona = args[0]; len(args) > 1 {
-			if job.Prompt, err = messageText(args[1:]); err != nil {
+		job.Persona = args[0]
+		if len(args) > 1 {
+			job.Prompt, err = messageText(args[1:])
+			if err != nil {
 				return err
 			}
 		}
 		added, err := a.client().AddJob(command.Context(), job)
 		if err != nil {
 			return err
-		} else if *asJSON {
+		}
+		if *asJSON {
 			return printJSON(added)
 		}
 		fmt.Println(added.Name)
@@ -112,7 +134,8 @@ func (a *app) runJobCommand() *cobra.Command {
 		receipt, err := a.client().RunJob(command.Context(), args[0], args[1])
 		if err != nil {
 			return err
-		} else if *wait {
+		}
+		if *wait {
 			return a.printAnswer(command.Context(), receipt, 0, *asJSON)
 		}
 		return printReceipt(receipt, *asJSON)
@@ -121,19 +144,24 @@ func (a *app) runJobCommand() *cobra.Command {
 }
 
 func (a *app) historyCommand() *cobra.Command {
-	command := &cobra.Command{Use: "history [PERSONA [NAME]]", Short: "Show what became of each due time", Args: cobra.MaximumNArgs(2)}
+	command := &cobra.Command{
+		Use:   "history [PERSONA [NAME]]",
+		Short: "Show what became of each due time",
+		Args:  cobra.MaximumNArgs(2),
+	}
 	asJSON := jsonFlag(command)
 	limit := limitFlag(command, asJSON)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		args = append(args, "", "")
-		if err := a.everKnown(args[0]); err != nil {
+		persona := optionalArg(args, 0)
+		job := optionalArg(args, 1)
+		if err := a.checkKnownPersona(persona); err != nil {
 			return err
 		}
 		var runs []store.Run
 		db, err := store.OpenReadOnly(command.Context(), a.home.Database())
 		if err == nil {
 			defer db.Close()
-			runs, err = db.Runs(command.Context(), args[0], args[1], limit())
+			runs, err = db.Runs(command.Context(), persona, job, limit())
 		}
 		if api.Permit(caller(), api.ReadJobReplies) != nil {
 			for i := range runs {
@@ -142,7 +170,8 @@ func (a *app) historyCommand() *cobra.Command {
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
-		} else if *asJSON {
+		}
+		if *asJSON {
 			return printJSON(append([]store.Run{}, runs...))
 		}
 		zone := time.Local
@@ -152,9 +181,9 @@ func (a *app) historyCommand() *cobra.Command {
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "PERSONA\tNAME\tKIND\tDUE\tSTARTED\tENDED\tOUTCOME\tMESSAGE\tRESULT")
 		for _, run := range runs {
-			show := func(t time.Time) string { return timeOrDash(t.In(zone), "Jan 2 15:04:05") }
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", run.Persona, run.Name, run.Kind, show(run.Due), show(run.Started),
-				show(run.Ended), run.Outcome, cmp.Or(run.Message, "-"), cmp.Or(stripControl(run.Reason), brief(run.Reply)))
+			format := func(t time.Time) string { return timeOrDash(t.In(zone), "Jan 2 15:04:05") }
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", run.Persona, run.Name, run.Kind, format(run.Due), format(run.Started),
+				format(run.Ended), run.Outcome, cmp.Or(run.Message, "-"), cmp.Or(stripControl(run.Reason), tableCell(run.Reply)))
 		}
 		return table.Flush()
 	}

@@ -12,7 +12,11 @@ import (
 )
 
 func (a *app) logsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "logs [NAME]", Short: "Print the watchdog's log, or one persona's part of it", Args: cobra.MaximumNArgs(1)}
+	command := &cobra.Command{
+		Use:   "logs [NAME]",
+		Short: "Print the watchdog's log, or one persona's part of it",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	count := command.Flags().UintP("lines", "n", 100, "how many of the latest lines")
 	follow := command.Flags().BoolP("follow", "f", false, "keep printing new lines")
 	asJSON := jsonFlag(command)
@@ -20,13 +24,14 @@ func (a *app) logsCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		tail := logTail{path: a.home.Log()}
 		if len(args) > 0 {
-			if err := a.everKnown(args[0]); err != nil {
+			if err := a.checkKnownPersona(args[0]); err != nil {
 				return err
 			}
-			tail.mark = " persona=" + args[0] + " "
+			tail.filter = " persona=" + args[0] + " "
 		}
 		lines, err := tail.next()
-		if lines = lines[max(0, len(lines)-int(*count)):]; err == nil && *asJSON {
+		lines = lines[max(0, len(lines)-int(*count)):]
+		if err == nil && *asJSON {
 			return printJSON(lines)
 		}
 		for ; err == nil; lines, err = tail.next() {
@@ -42,10 +47,10 @@ func (a *app) logsCommand() *cobra.Command {
 	return command
 }
 
-// logTail reads the lines that contain mark, from where it last stopped.
+// logTail reads the log's lines that contain filter. Each read continues where the last one stopped.
 type logTail struct {
-	path, mark string
-	offset     int64
+	path, filter string
+	offset       int64
 }
 
 func (t *logTail) next() ([]string, error) {
@@ -66,8 +71,9 @@ func (t *logTail) next() ([]string, error) {
 	}
 	data, err := io.ReadAll(io.NewSectionReader(file, t.offset, info.Size()-t.offset))
 	for line := range strings.Lines(string(data)) {
-		if line, whole := strings.CutSuffix(line, "\n"); whole {
-			if t.offset += int64(len(line)) + 1; strings.Contains(line+" ", t.mark) {
+		if line, complete := strings.CutSuffix(line, "\n"); complete {
+			t.offset += int64(len(line)) + 1
+			if strings.Contains(line+" ", t.filter) {
 				lines = append(lines, line)
 			}
 		}

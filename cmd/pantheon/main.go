@@ -22,15 +22,16 @@ const (
 	exitUsage  = 2
 )
 
-// packagersCommands are added by the build tag man.
-var packagersCommands []*cobra.Command
+// packagingCommands is filled only in a build with the tag "man".
+var packagingCommands []*cobra.Command
 
 func main() { os.Exit(run()) }
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	app, accepted := &app{}, false
+	app := &app{}
+	usageOK := false // set once the arguments and flags have been validated
 	root := &cobra.Command{
 		Use:           "pantheon",
 		Short:         "Keep Claude Code, Codex and Gemini personas alive in tmux, and get every message in and its answer out",
@@ -41,22 +42,56 @@ func run() int {
 			if err := command.ValidateFlagGroups(); err != nil {
 				return err
 			}
-			if accepted = true; command.Name() != "demo" && command.Name() != "version" {
+			usageOK = true
+			if command.Name() != "demo" && command.Name() != "version" {
 				app.home, err = home.Find()
 			}
 			return err
 		},
 	}
 	root.AddCommand(
-		app.initCommand(), app.addCommand(), app.upCommand(), app.downCommand(), app.restartCommand(), app.interruptCommand(),
-		app.statusCommand(), app.topCommand(), app.attachCommand(), app.peekCommand(), app.tmuxCommand(), app.sendCommand(), app.messagesCommand(),
-		app.jobsCommand(), app.heartbeatCommand(), app.slackCommand(), app.telegramCommand(), app.pairCommand(), app.postCommand(),
-		app.toolsCommand(), app.doctorCommand(), app.approvalsCommand(), app.approveCommand(), app.denyCommand(), app.backupCommand(),
-		app.mcpCommand(), app.delegateCommand(), app.replyCommand(), app.threadCommand(), app.memoryCommand(), app.trailCommand(),
-		app.logsCommand(), app.installCommand(), app.uninstallCommand(), app.watchdogCommand(), demoCommand(), versionCommand(),
-		app.runnerCommand(), app.hookCommand(), app.tmuxServerCommand(),
+		app.initCommand(),
+		app.addCommand(),
+		app.upCommand(),
+		app.downCommand(),
+		app.restartCommand(),
+		app.interruptCommand(),
+		app.statusCommand(),
+		app.topCommand(),
+		app.attachCommand(),
+		app.peekCommand(),
+		app.tmuxCommand(),
+		app.sendCommand(),
+		app.messagesCommand(),
+		app.jobsCommand(),
+		app.heartbeatCommand(),
+		app.slackCommand(),
+		app.telegramCommand(),
+		app.pairCommand(),
+		app.postCommand(),
+		app.toolsCommand(),
+		app.doctorCommand(),
+		app.approvalsCommand(),
+		app.approveCommand(),
+		app.denyCommand(),
+		app.backupCommand(),
+		app.mcpCommand(),
+		app.delegateCommand(),
+		app.replyCommand(),
+		app.threadCommand(),
+		app.memoryCommand(),
+		app.trailCommand(),
+		app.logsCommand(),
+		app.installCommand(),
+		app.uninstallCommand(),
+		app.watchdogCommand(),
+		demoCommand(),
+		versionCommand(),
+		app.runnerCommand(),
+		app.hookCommand(),
+		app.tmuxServerCommand(),
 	)
-	root.AddCommand(packagersCommands...)
+	root.AddCommand(packagingCommands...)
 	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
 		app.completeNames(root)
 	}
@@ -65,7 +100,7 @@ func run() int {
 	switch {
 	case err == nil:
 		return 0
-	case !accepted && command.Name() != "hook":
+	case !usageOK && command.Name() != "hook":
 		fmt.Fprintf(os.Stderr, "pantheon: %v\nUsage: %s\nSee `%s --help`.\n", err, command.UseLine(), command.CommandPath())
 		return exitUsage
 	}

@@ -13,10 +13,12 @@ import (
 
 // The Markdown converter would slow the start of every hook, so only a packager's build has it.
 func init() {
-	packagersCommands = append(packagersCommands, &cobra.Command{
+	packagingCommands = append(packagingCommands, &cobra.Command{
 		Use: "man DIR", Short: "Write the man pages and the shell completions", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			root, pages, completions := command.Root(), filepath.Join(args[0], "man"), filepath.Join(args[0], "completions")
+			root := command.Root()
+			pages := filepath.Join(args[0], "man")
+			completions := filepath.Join(args[0], "completions")
 			root.DisableAutoGenTag = true
 			return errors.Join(os.MkdirAll(pages, 0o755), os.MkdirAll(completions, 0o755),
 				doc.GenManTree(root, &doc.GenManHeader{Source: "Pantheon", Manual: "Pantheon"}, pages),

@@ -14,18 +14,23 @@ import (
 
 func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "mcp", Short: "Serve a persona's tools on standard input and output; each session starts this itself", Args: cobra.NoArgs,
+		Use:   "mcp",
+		Short: "Serve a persona's tools on standard input and output; each session starts this itself",
+		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			name := os.Getenv(home.EnvPersona)
 			if name == "" {
 				return control.UsageError(errors.New("this is for the sessions that Pantheon starts, from which it takes the persona"))
 			}
 			return mcpserver.Tools{
-				Client: a.client(), Persona: name,
+				Client:  a.client(),
+				Persona: name,
 				Await: func(ctx context.Context, sent control.Receipt) (control.Receipt, error) {
 					return a.await(ctx, sent.ID, 0)
 				},
-				Listed: func() { _ = a.home.Persona(name).ToolsListed().Write(os.Getenv(home.EnvLaunch)) }, // the agent's log says so too, later
+				Listed: func() {
+					_ = a.home.Persona(name).ToolsListed().Write(os.Getenv(home.EnvLaunch)) // the agent's log shows the same, only later
+				},
 			}.Serve(command.Context(), version())
 		},
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,7 +28,11 @@ func (a *app) memoryCommand() *cobra.Command {
 }
 
 func (a *app) searchCommand() *cobra.Command {
-	command := &cobra.Command{Use: "search NAME WORDS...", Short: "Find a persona's episodes, the best first", Args: cobra.MinimumNArgs(2)}
+	command := &cobra.Command{
+		Use:   "search NAME WORDS...",
+		Short: "Find a persona's episodes, the best first",
+		Args:  cobra.MinimumNArgs(2),
+	}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		query := strings.Join(args[1:], " ")
@@ -45,12 +50,14 @@ func (a *app) searchCommand() *cobra.Command {
 
 func (a *app) exportCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "export NAME", Short: "Print a persona's episodes as JSON Lines", Args: cobra.ExactArgs(1),
+		Use:   "export NAME",
+		Short: "Print a persona's episodes as JSON Lines",
+		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := api.Permit(caller(), api.ExportMemory); err != nil {
 				return err
 			}
-			if err := a.everKnown(args[0]); err != nil {
+			if err := a.checkKnownPersona(args[0]); err != nil {
 				return err
 			}
 			db, err := store.OpenReadOnly(command.Context(), a.home.Database())
@@ -60,19 +67,31 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			}
 			defer db.Close()
-			const page = 500
-			lines := json.NewEncoder(os.Stdout)
-			lines.SetEscapeHTML(false)
-			for after := int64(0); ; {
-				episodes, err := db.Episodes(command.Context(), args[0], after, page)
-				for i := 0; err == nil && i < len(episodes); i++ {
-					after, err = episodes[i].ID, lines.Encode(episodes[i])
-				}
-				if err != nil || len(episodes) < page {
-					return err
-				}
-			}
+			return exportEpisodes(command.Context(), db, args[0])
 		},
+	}
+}
+
+// exportEpisodes prints a persona's episodes as JSON Lines, reading one page at a time.
+func exportEpisodes(ctx context.Context, db *store.Store, persona string) error {
+	const pageSize = 500
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	var lastID int64
+	for {
+		episodes, err := db.Episodes(ctx, persona, lastID, pageSize)
+		if err != nil {
+			return err
+		}
+		for _, episode := range episodes {
+			if err := encoder.Encode(episode); err != nil {
+				return err
+			}
+			lastID = episode.ID
+		}
+		if len(episodes) < pageSize {
+			return nil
+		}
 	}
 }
 
@@ -88,10 +107,11 @@ func (a *app) forgetCommand() *cobra.Command {
 			}
 			request.IDs = append(request.IDs, id)
 		}
-		if *all == (len(request.IDs) > 0) {
+		hasIDs := len(request.IDs) > 0
+		if *all == hasIDs {
 			return control.UsageError(errors.New("give either ids or --all"))
 		}
-		if err := a.everKnown(args[0]); err != nil {
+		if err := a.checkKnownPersona(args[0]); err != nil {
 			return err
 		}
 		done, err := a.client().Forget(command.Context(), request)
@@ -101,7 +121,11 @@ func (a *app) forgetCommand() *cobra.Command {
 }
 
 func (a *app) noteCommand() *cobra.Command {
-	command := &cobra.Command{Use: "note NAME [TEXT]", Short: "Print or replace a persona's note for a channel", Args: cobra.RangeArgs(1, 2)}
+	command := &cobra.Command{
+		Use:   "note NAME [TEXT]",
+		Short: "Print or replace a persona's note for a channel",
+		Args:  cobra.RangeArgs(1, 2),
+	}
 	channel := command.Flags().String("channel", "", "such as slack:C0123, or slack:U0123 for direct messages (default: the terminal and jobs)")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		request := control.Note{Persona: args[0], Channel: *channel}

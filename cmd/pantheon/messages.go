@@ -35,15 +35,19 @@ type messageReport struct {
 }
 
 func (a *app) messagesCommand() *cobra.Command {
-	command := &cobra.Command{Use: "messages [ID]", Short: "List the messages, or show one with each step that it took", Args: cobra.MaximumNArgs(1)}
+	command := &cobra.Command{
+		Use:   "messages [ID]",
+		Short: "List the messages, or show one with each step that it took",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	to := command.Flags().String("to", "", "only those to this persona")
 	asJSON := jsonFlag(command)
 	limit := limitFlag(command, asJSON)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := a.everKnown(*to); err != nil {
+		if err := a.checkKnownPersona(*to); err != nil {
 			return err
 		}
-		reports, err := a.messages(command.Context(), args, *to, limit())
+		reports, err := a.loadMessages(command.Context(), args, *to, limit())
 		switch {
 		case err != nil:
 			return err
@@ -60,7 +64,8 @@ func (a *app) messagesCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) messages(ctx context.Context, ids []string, to string, limit int) ([]messageReport, error) {
+// loadMessages reads the message whose id is ids[0], with its steps. With no ids, it reads the latest messages.
+func (a *app) loadMessages(ctx context.Context, ids []string, to string, limit int) ([]messageReport, error) {
 	reports := []messageReport{}
 	db, err := store.OpenReadOnly(ctx, a.home.Database())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -73,16 +78,29 @@ func (a *app) messages(ctx context.Context, ids []string, to string, limit int) 
 	found := make([]message.Message, 1)
 	if len(ids) == 0 {
 		found, err = db.Latest(ctx, to, limit)
-	} else if found[0], err = db.Message(ctx, message.ID(ids[0])); errors.Is(err, store.ErrNotFound) {
-		return reports, nil
+	} else {
+		found[0], err = db.Message(ctx, message.ID(ids[0]))
+		if errors.Is(err, store.ErrNotFound) {
+			return reports, nil
+		}
 	}
 	for i := 0; err == nil && i < len(found); i++ {
 		m := found[i]
 		report := messageReport{
-			ID: m.ID, To: m.To, From: m.From.Name, Role: m.From.Role, State: m.State,
-			Text: m.Text, Reply: m.Reply, Said: m.Outcome().Everything(), Reason: m.Reason, SentAt: m.SentAt, AnswerTo: m.AnswerTo,
+			ID:       m.ID,
+			To:       m.To,
+			From:     m.From.Name,
+			Role:     m.From.Role,
+			State:    m.State,
+			Text:     m.Text,
+			Reply:    m.Reply,
+			Said:     m.Outcome().Everything(),
+			Reason:   m.Reason,
+			SentAt:   m.SentAt,
+			AnswerTo: m.AnswerTo,
 		}
-		if report.FollowUps, err = db.FollowUps(ctx, m.ID); err == nil && len(ids) > 0 {
+		report.FollowUps, err = db.FollowUps(ctx, m.ID)
+		if err == nil && len(ids) > 0 {
 			report.Steps, err = db.Steps(ctx, m.ID)
 		}
 		reports = append(reports, report)
@@ -94,9 +112,9 @@ func printMessages(reports []messageReport) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSENT\tFROM\tTO\tSTATE\tTEXT")
 	for _, m := range reports {
-		text := brief(m.Text)
+		text := tableCell(m.Text)
 		if result := cmp.Or(m.Reply, m.Reason); result != "" {
-			text += " → " + brief(result)
+			text += " → " + tableCell(result)
 		}
 		if len(m.FollowUps) > 0 {
 			text += fmt.Sprintf(" (+%d later)", len(m.FollowUps))

@@ -15,7 +15,11 @@ import (
 )
 
 func (a *app) pairCommand() *cobra.Command {
-	command := &cobra.Command{Use: "pair", Short: "Print a one-time code that makes an owner of whoever sends it to a bot", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "pair",
+		Short: "Print a one-time code that makes an owner of whoever sends it to a bot",
+		Args:  cobra.NoArgs,
+	}
 	wait := command.Flags().Bool("wait", false, "wait until somebody has sent it")
 	list := command.Flags().Bool("list", false, "list the paired owners")
 	remove := command.Flags().String("remove", "", "unpair the owner with this id")
@@ -32,7 +36,7 @@ func (a *app) pairCommand() *cobra.Command {
 			}
 			return a.client().Unpair(ctx, *remove)
 		}
-		asked := time.Now()
+		requestedAt := time.Now()
 		code, err := a.client().PairingCode(ctx)
 		if err != nil {
 			return err
@@ -44,20 +48,21 @@ func (a *app) pairCommand() *cobra.Command {
 			fmt.Fprintf(os.Stderr, "Send that to one of your bots by direct message before %s. Whoever does becomes an owner.\n", code.Expires.Local().Format("15:04"))
 		}
 		if err == nil && *wait {
-			err = a.awaitPairing(ctx, asked, code.Expires)
+			err = a.awaitPairing(ctx, requestedAt, code.Expires)
 		}
 		return err
 	}
 	return command
 }
 
-func (a *app) awaitPairing(ctx context.Context, asked, expires time.Time) error {
+// awaitPairing waits until somebody has been paired after requestedAt, or until the code expires.
+func (a *app) awaitPairing(ctx context.Context, requestedAt, expires time.Time) error {
 	ctx, cancel := context.WithDeadlineCause(ctx, expires, errors.New("the code has expired unused: run `pantheon pair` for another, "+
 		"and `pantheon status` to see whether the bot is connected"))
 	defer cancel()
 	for {
 		paired, _ := a.client().Pairings(ctx) // the watchdog may be restarting
-		if last := len(paired) - 1; last >= 0 && paired[last].At.After(asked) {
+		if last := len(paired) - 1; last >= 0 && paired[last].At.After(requestedAt) {
 			owner := paired[last]
 			fmt.Fprintf(os.Stderr, "%s (%s) is now an owner on %s.\n", cmp.Or(stripControl(owner.Name), "The sender"), owner.User, owner.Service.Title())
 			return nil
@@ -79,7 +84,7 @@ func (a *app) listPairings(ctx context.Context, asJSON bool) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SERVICE\tID\tPAIRED\tNAME")
 	for _, owner := range paired {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", owner.Service, owner.User, owner.At.Local().Format(time.DateOnly), brief(owner.Name))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", owner.Service, owner.User, owner.At.Local().Format(time.DateOnly), tableCell(owner.Name))
 	}
 	return table.Flush()
 }

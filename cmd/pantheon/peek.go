@@ -11,7 +11,7 @@ func (a *app) peekCommand() *cobra.Command {
 	command := &cobra.Command{Use: "peek NAME", Short: "Print what a persona's pane shows", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		target, err := a.pane(command.Context(), args)
+		target, err := a.paneTarget(command.Context(), args)
 		if err != nil {
 			return err
 		}
@@ -19,7 +19,8 @@ func (a *app) peekCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if text = strings.Trim(text, "\n"); *asJSON {
+		text = strings.Trim(text, "\n")
+		if *asJSON {
 			return printJSON(struct {
 				Persona string `json:"persona"`
 				Text    string `json:"text"`

@@ -15,7 +15,9 @@ import (
 
 func (a *app) postCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "post --as NAME PLACE [TEXT|-]", Short: "Speak in a chat under a persona's own bot", Args: cobra.MinimumNArgs(1),
+		Use:   "post --as NAME PLACE [TEXT|-]",
+		Short: "Speak in a chat under a persona's own bot",
+		Args:  cobra.MinimumNArgs(1),
 		Long: "Speak in a chat under a persona's own bot.\n\nPLACE is slack:C0123 or telegram:12345, with any thread or topic after a slash.\n" +
 			"A bare slack or telegram is the first owner's direct messages. TEXT is Markdown; - reads it from standard input.",
 	}
@@ -24,7 +26,8 @@ func (a *app) postCommand() *cobra.Command {
 	command.Flags().StringVar(&post.File, "file", "", "a file to post after the text")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if post.Place = args[0]; post.File == "" || strings.Join(args[1:], "") != "" {
+		post.Place = args[0]
+		if post.File == "" || strings.Join(args[1:], "") != "" {
 			post.Text, err = messageText(args[1:])
 		}
 		if err == nil && post.File != "" {
@@ -33,18 +36,20 @@ func (a *app) postCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		posted, err := repeating(command.Context(), a, post, a.client().Post)
+		posted, err := callWithRetry(command.Context(), a, post, a.client().Post)
 		if err == nil && *asJSON {
 			err = printJSON(posted)
 		}
+		if err != nil {
+			return err
+		}
 		switch {
-		case err != nil:
 		case posted.State == string(store.Pending):
 			fmt.Fprintln(os.Stderr, "It is not posted yet, but stored, and goes out when the chat can be reached. `pantheon status` says what is wrong.")
 		case posted.State != string(store.Posted):
-			err = fmt.Errorf("not posted to %s: %s", posted.Place, stripControl(posted.Reason))
+			return fmt.Errorf("not posted to %s: %s", posted.Place, stripControl(posted.Reason))
 		}
-		return err
+		return nil
 	}
 	return command
 }

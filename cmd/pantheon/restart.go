@@ -10,7 +10,11 @@ import (
 )
 
 func (a *app) restartCommand() *cobra.Command {
-	command := &cobra.Command{Use: "restart NAME", Short: "Replace a persona's process, and keep its conversation", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "restart NAME",
+		Short: "Replace a persona's process, and keep its conversation",
+		Args:  cobra.ExactArgs(1),
+	}
 	fresh := command.Flags().Bool("fresh", false, "start a new conversation too, with a hand-over note from the old one")
 	noNote := command.Flags().Bool("no-note", false, "as --fresh, and ask for no note")
 	asJSON := jsonFlag(command)

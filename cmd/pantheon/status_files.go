@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/warning"
 )
 
-// statusFromFiles is what the files say when no watchdog runs.
+// statusFromFiles builds the status from the home's files, for when no watchdog runs.
 func (a *app) statusFromFiles(ctx context.Context) (control.Status, error) {
 	var status control.Status
 	settings, err := a.config()
@@ -33,22 +33,30 @@ func (a *app) statusFromFiles(ctx context.Context) (control.Status, error) {
 		folder := a.home.Persona(p.Name)
 		run, _ := folder.Run().Read()
 		conversation, _ := folder.Conversation().Read()
-		one := control.Persona{
-			Name: p.Name, DisplayName: p.DisplayName, Description: p.Description, State: persona.StatusWithoutWatchdog(run.Runner.Alive()), Conversation: conversation.ID,
-			Queued: queued[p.Name], Restarts: run.Restarts, Holds: []persona.Hold{}, Chats: []chat.Status{}, Warnings: warning.List{},
+		entry := control.Persona{
+			Name:         p.Name,
+			DisplayName:  p.DisplayName,
+			Description:  p.Description,
+			State:        persona.StatusWithoutWatchdog(run.Runner.Alive()),
+			Conversation: conversation.ID,
+			Queued:       queued[p.Name],
+			Restarts:     run.Restarts,
+			Holds:        []persona.Hold{},
+			Chats:        []chat.Status{},
+			Warnings:     warning.List{},
 		}
 		for _, bot := range p.Bots {
-			one.Chats = append(one.Chats, chat.Status{Service: bot.Service, State: chat.Disconnected})
+			entry.Chats = append(entry.Chats, chat.Status{Service: bot.Service, State: chat.Disconnected})
 		}
 		if run.Runner.Alive() {
 			undelivered := warning.New(warning.NoWatchdog, "The sessions run, but nothing is delivered without a watchdog.", "Run `pantheon up`.")
 			undelivered.Since = time.Now().Truncate(time.Second)
-			one.Warnings = append(one.Warnings, undelivered)
+			entry.Warnings = append(entry.Warnings, undelivered)
 		}
 		if run.Agent.Alive() {
-			one.PID = run.Agent.PID
+			entry.PID = run.Agent.PID
 		}
-		status.Personas = append(status.Personas, one)
+		status.Personas = append(status.Personas, entry)
 	}
 	return status, nil
 }

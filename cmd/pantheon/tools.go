@@ -19,7 +19,11 @@ import (
 )
 
 func (a *app) toolsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "tools", Short: "Show which persona has which MCP server, beside your own configuration", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "tools",
+		Short: "Show which persona has which MCP server, beside your own configuration",
+		Args:  cobra.NoArgs,
+	}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		tools, err := a.client().Tools(command.Context())
@@ -40,7 +44,7 @@ func (a *app) toolsCommand() *cobra.Command {
 }
 
 func printTools(settings *config.Config, tools []control.Tool) error {
-	const you = ""
+	const userColumn = ""
 	type cells map[string]string // by persona
 	rows := map[string]cells{}
 	set := func(server, persona, text string) {
@@ -52,8 +56,9 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 	for _, p := range settings.Personas {
 		program, _ := agents.Named(p.Agent) // the configuration has checked it
 		for _, server := range program.UsersServers(p.Workspace, launch.InheritedEnv(program.Traits().Inherits)) {
-			if set(server.Name, you, string(server.Source)); server.NeedsSignIn {
-				rows[server.Name][you] += ", " + string(agent.NeedsAuth)
+			set(server.Name, userColumn, string(server.Source))
+			if server.NeedsSignIn {
+				rows[server.Name][userColumn] += ", " + string(agent.NeedsAuth)
 			}
 		}
 	}
@@ -61,8 +66,8 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 		text := string(tool.State)
 		if tool.Source == agent.FromPersona {
 			text += ", own"
-		} else if rows[tool.Server][you] == "" {
-			set(tool.Server, you, string(tool.Source)) // it is the account's, or a plugin's that no file shows
+		} else if rows[tool.Server][userColumn] == "" {
+			set(tool.Server, userColumn, string(tool.Source)) // the server comes from the account, or from a plugin that no file lists
 		}
 		if tool.Required {
 			text += ", required"
@@ -73,7 +78,7 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 	fmt.Fprintln(table, "SERVER\tYOU\t"+strings.Join(settings.Names(), "\t"))
 	for _, server := range slices.Sorted(maps.Keys(rows)) {
 		line := stripControl(server)
-		for _, persona := range append([]string{you}, settings.Names()...) {
+		for _, persona := range append([]string{userColumn}, settings.Names()...) {
 			line += "\t" + cmp.Or(rows[server][persona], "-")
 		}
 		fmt.Fprintln(table, line)

@@ -15,7 +15,9 @@ import (
 
 func (a *app) topCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "top", Short: "Watch every persona live, and attach, send, interrupt or restart", Args: cobra.NoArgs,
+		Use:   "top",
+		Short: "Watch every persona live, and attach, send, interrupt or restart",
+		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 				return control.UsageError(errors.New("top needs a terminal (over ssh, add -t): use `pantheon status` without one"))
@@ -28,10 +30,11 @@ func (a *app) topCommand() *cobra.Command {
 				return err
 			}
 			return top.Run(command.Context(), top.Home{
-				Client: a.client(), Status: a.status,
+				Client: a.client(),
+				Status: a.status,
 				Pane: func(ctx context.Context, name string) (text string) {
 					if target, found := a.tmux().OwnPane(ctx, name); found {
-						text, _ = a.tmux().Text(ctx, target) // it may just have ended
+						text, _ = a.tmux().Text(ctx, target) // the pane may just have closed
 					}
 					return text
 				},

@@ -20,8 +20,8 @@ import (
 
 const (
 	readyTimeout = 3 * time.Minute
-	// leastAnswerTime is how long the watchdog may take over a request, however short --timeout is.
-	leastAnswerTime = 5 * time.Second
+	// minRequestTimeout is how long the watchdog may take over a request, however short --timeout is.
+	minRequestTimeout = 5 * time.Second
 )
 
 func (a *app) upCommand() *cobra.Command {
@@ -30,12 +30,12 @@ func (a *app) upCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, names []string) error {
 		ctx := command.Context()
-		settings, names, err := a.named(names)
+		settings, names, err := a.resolvePersonas(names)
 		if err != nil {
 			return err
 		}
 		deadline := time.Now().Add(*timeout)
-		limit := max(*timeout, leastAnswerTime)
+		limit := max(*timeout, minRequestTimeout)
 		if err := a.ensureWatchdog(ctx, settings, names, limit); err != nil {
 			return err
 		}
@@ -52,28 +52,11 @@ func (a *app) upCommand() *cobra.Command {
 	return command
 }
 
-// named checks names against the configuration. No name means all.
-func (a *app) named(names []string) (*config.Config, []string, error) {
-	settings, err := a.config()
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, name := range names {
-		if _, err := settings.Persona(name); err != nil {
-			return nil, nil, control.UsageError(err)
-		}
-	}
-	if len(names) == 0 {
-		names = settings.Names()
-	}
-	return settings, names, nil
-}
-
 // ensureWatchdog has the running watchdog read the configuration, or starts one.
 func (a *app) ensureWatchdog(ctx context.Context, settings *config.Config, names []string, limit time.Duration) error {
-	asking, cancel := context.WithTimeoutCause(ctx, limit, control.ErrNoAnswer)
+	reloadCtx, cancel := context.WithTimeoutCause(ctx, limit, control.ErrNoAnswer)
 	defer cancel()
-	err := a.client().Reload(asking)
+	err := a.client().Reload(reloadCtx)
 	if err == nil || errors.Is(err, control.ErrNoAnswer) {
 		return err
 	}
@@ -84,16 +67,16 @@ func (a *app) ensureWatchdog(ctx context.Context, settings *config.Config, names
 func (a *app) startAll(ctx context.Context, names []string, limit time.Duration) (started []string, err error) {
 	client := a.client()
 	errs := make([]error, len(names))
-	var asking sync.WaitGroup
+	var requests sync.WaitGroup
 	for i, name := range names {
-		asking.Go(func() {
-			late := fmt.Errorf("the watchdog did not get to %s within %s: see `pantheon status` and `pantheon logs`", name, limit)
-			ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
+		requests.Go(func() {
+			timeoutErr := fmt.Errorf("the watchdog did not get to %s within %s: see `pantheon status` and `pantheon logs`", name, limit)
+			ctx, cancel := context.WithTimeoutCause(ctx, limit, timeoutErr)
 			defer cancel()
 			_, errs[i] = client.Command(ctx, name, control.Up)
 		})
 	}
-	asking.Wait()
+	requests.Wait()
 	for i, name := range names {
 		if errs[i] == nil {
 			started = append(started, name)
@@ -106,7 +89,8 @@ func (a *app) startAll(ctx context.Context, names []string, limit time.Duration)
 func (a *app) startOnly(ctx context.Context, settings *config.Config, names []string) error {
 	for _, name := range settings.Names() {
 		folder := a.home.Persona(name)
-		if run, _ := folder.Run().Read(); !slices.Contains(names, name) && !folder.IsDown() && !run.Runner.Alive() {
+		run, _ := folder.Run().Read()
+		if !slices.Contains(names, name) && !folder.IsDown() && !run.Runner.Alive() {
 			if err := folder.SetDown(true); err != nil {
 				return err
 			}
@@ -116,10 +100,11 @@ func (a *app) startOnly(ctx context.Context, settings *config.Config, names []st
 	return a.startWatchdog(ctx)
 }
 
-// awaitReady prints the status once each persona is ready or in trouble.
+// awaitReady prints the status once each persona is ready or has failed to start, or once the timeout has passed.
 func (a *app) awaitReady(ctx context.Context, names []string, timeout time.Duration, asJSON bool) error {
 	deadline := time.Now().Add(timeout)
-	firstBackoff := map[string]int{} // one early exit may be followed by a good start
+	// One early exit may be followed by a good start, so a persona's first backoff is waited out.
+	restartsAtFirstBackoff := map[string]int{}
 	for {
 		status, err := a.client().Status(ctx)
 		if err != nil {
@@ -133,10 +118,11 @@ func (a *app) awaitReady(ctx context.Context, names []string, timeout time.Durat
 				continue
 			}
 			unready = append(unready, fmt.Sprintf("%s (%s)", p.Name, p.State))
-			if _, seen := firstBackoff[p.Name]; !seen && p.State == persona.StatusBackoff {
-				firstBackoff[p.Name] = p.Restarts
+			if _, seen := restartsAtFirstBackoff[p.Name]; !seen && p.State == persona.StatusBackoff {
+				restartsAtFirstBackoff[p.Name] = p.Restarts
 			}
-			if p.State == persona.StatusStarting || p.State == persona.StatusBackoff && p.Restarts == firstBackoff[p.Name] {
+			inFirstBackoff := p.State == persona.StatusBackoff && p.Restarts == restartsAtFirstBackoff[p.Name]
+			if p.State == persona.StatusStarting || inFirstBackoff {
 				settled = false
 			}
 		}

@@ -52,7 +52,7 @@ func (a *app) watchdogCommand() *cobra.Command {
 	return command
 }
 
-// restartWatchdog leaves the old one alone if the new one would refuse the configuration.
+// restartWatchdog replaces the watchdog. It leaves the old one running if the new one would refuse the configuration.
 func (a *app) restartWatchdog(ctx context.Context) error {
 	if _, err := a.config(); err != nil {
 		return err
@@ -63,7 +63,7 @@ func (a *app) restartWatchdog(ctx context.Context) error {
 	return a.startWatchdog(ctx)
 }
 
-// startWatchdog starts it through the service if there is one, and waits until it answers.
+// startWatchdog starts the watchdog, through the login service if one is installed, and waits until it answers.
 func (a *app) startWatchdog(ctx context.Context) error {
 	if err := errors.Join(tmux.Check(ctx), a.home.Create(), os.WriteFile(a.home.CrashLog(), nil, 0o600)); err != nil {
 		return err
@@ -82,19 +82,21 @@ func (a *app) startWatchdog(ctx context.Context) error {
 		}
 		select {
 		case <-exited:
-			// It may have lost the race to another, which is about to answer.
-			exited, deadline = nil, time.Now().Add(time.Second)
+			// The process may have lost the race to another watchdog, which is about to answer.
+			exited = nil
+			deadline = time.Now().Add(time.Second)
 		default:
 		}
 		if time.Now().After(deadline) {
-			said, _ := os.ReadFile(a.home.CrashLog())
-			first, _, _ := strings.Cut(strings.TrimPrefix(string(said), "pantheon: "), "\n")
-			return fmt.Errorf("the watchdog did not start (see %s): %s", a.home.CrashLog(), cmp.Or(first, "it wrote no reason, so the disk may be full"))
+			crashLog, _ := os.ReadFile(a.home.CrashLog())
+			firstLine, _, _ := strings.Cut(strings.TrimPrefix(string(crashLog), "pantheon: "), "\n")
+			return fmt.Errorf("the watchdog did not start (see %s): %s", a.home.CrashLog(), cmp.Or(firstLine, "it wrote no reason, so the disk may be full"))
 		}
 	}
 	return err
 }
 
+// detachWatchdog starts a watchdog in a session of its own. The channel is closed when that process exits.
 func (a *app) detachWatchdog() (<-chan struct{}, error) {
 	binary, err := a.binary()
 	if err != nil {
@@ -106,10 +108,12 @@ func (a *app) detachWatchdog() (<-chan struct{}, error) {
 	}
 	defer stderr.Close()
 	command := exec.Command(binary, "watchdog") //nolint:noctx // it outlives this command
-	// With a launch's mark it would be ended together with that launch.
+	// If the watchdog inherited a launch's variables, it would be ended together with that launch.
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PANTHEON_") })
 	command.Env = append(command.Env, home.EnvHome+"="+string(a.home))
-	command.Dir, command.Stderr, command.SysProcAttr = "/", stderr, &syscall.SysProcAttr{Setsid: true}
+	command.Dir = "/"
+	command.Stderr = stderr
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
 		return nil, err
 	}

@@ -25,9 +25,9 @@ var ErrNoAnswer = errors.New("the watchdog does not answer: see `pantheon logs`,
 
 // The watchdog answers within its own, shorter limits, and then names the cause. These limits are for a watchdog that is frozen.
 const (
-	usualLimit = 45 * time.Second
-	// longLimit is for requests that wait for a model, or for other programs.
-	longLimit = 5 * time.Minute
+	defaultTimeout = 45 * time.Second
+	// longTimeout is for requests that wait for a model, or for other programs.
+	longTimeout = 5 * time.Minute
 )
 
 // Client calls the watchdog.
@@ -54,7 +54,7 @@ func (c *Client) Reload(ctx context.Context) error { return c.post(ctx, "reload"
 
 // Send queues a message.
 func (c *Client) Send(ctx context.Context, send Send) (Receipt, error) {
-	return submit[Receipt](ctx, c, "messages", send)
+	return postJSON[Receipt](ctx, c, "messages", send)
 }
 
 // Await returns when the message has ended.
@@ -62,16 +62,16 @@ func (c *Client) Await(ctx context.Context, id message.ID) (Receipt, error) {
 	return roundTrip[Receipt](ctx, c, http.MethodGet, "messages/"+string(id)+"/end", nil)
 }
 
-// Ack says that the answer has been shown, so that it need not come as a message.
+// Ack tells the watchdog that a message's answer has been shown, so that the answer need not be delivered as a message.
 func (c *Client) Ack(ctx context.Context, id message.ID) error {
 	return c.post(ctx, "messages/"+string(id)+"/taken")
 }
 
 // Command applies a verb to a persona.
 func (c *Client) Command(ctx context.Context, name string, verb Verb) (Done, error) {
-	limit := usualLimit
+	limit := defaultTimeout
 	if verb == RestartFresh || verb == Heartbeat || verb == HeartbeatReset {
-		limit = longLimit
+		limit = longTimeout
 	}
 	return callWithin[Done](ctx, limit, c, http.MethodPost, "personas/"+url.PathEscape(name)+"/"+string(verb), nil)
 }
@@ -83,7 +83,7 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 
 // AddJob makes a job.
 func (c *Client) AddJob(ctx context.Context, job NewJob) (Job, error) {
-	return submit[Job](ctx, c, "jobs", job)
+	return postJSON[Job](ctx, c, "jobs", job)
 }
 
 // RemoveJob ends a job.
@@ -101,12 +101,12 @@ func jobPath(persona, name string) string {
 	return "jobs/" + url.PathEscape(persona) + "/" + url.PathEscape(name)
 }
 
-// Post returns when a post is out or refused, or has had to wait for a while.
+// Post posts in a chat. It returns once the post is sent or refused, or has been pending for a while.
 func (c *Client) Post(ctx context.Context, post Post) (Posted, error) {
-	return submit[Posted](ctx, c, "posts", post)
+	return postJSON[Posted](ctx, c, "posts", post)
 }
 
-// PairingCode makes a new code.
+// PairingCode creates a one-time pairing code.
 func (c *Client) PairingCode(ctx context.Context) (PairingCode, error) {
 	return call[PairingCode](ctx, c, http.MethodPost, "pairings", nil)
 }
@@ -129,7 +129,7 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 
 // Doctor runs the checks in the watchdog's own environment.
 func (c *Client) Doctor(ctx context.Context) ([]Check, error) {
-	return callWithin[[]Check](ctx, longLimit, c, http.MethodGet, "doctor", nil)
+	return callWithin[[]Check](ctx, longTimeout, c, http.MethodGet, "doctor", nil)
 }
 
 // Approvals lists the open requests and the standing rules.
@@ -137,55 +137,56 @@ func (c *Client) Approvals(ctx context.Context) (Approvals, error) {
 	return call[Approvals](ctx, c, http.MethodGet, "approvals", nil)
 }
 
-// Decide answers a request.
+// Decide answers an approval request.
 func (c *Client) Decide(ctx context.Context, reply approval.Reply) (Done, error) {
-	return submit[Done](ctx, c, "approvals", reply)
+	return postJSON[Done](ctx, c, "approvals", reply)
 }
 
 // RemoveRule ends a standing rule.
 func (c *Client) RemoveRule(ctx context.Context, rule Rule) error {
-	_, err := submit[Done](ctx, c, "rules/remove", rule)
+	_, err := postJSON[Done](ctx, c, "rules/remove", rule)
 	return err
 }
 
-// Delegate hands the present message over.
+// Delegate passes the message that the caller is answering to another persona.
 func (c *Client) Delegate(ctx context.Context, request Delegation) (Receipt, error) {
-	return submit[Receipt](ctx, c, "delegations", request)
+	return postJSON[Receipt](ctx, c, "delegations", request)
 }
 
-// Reply answers the present message.
+// Reply answers the caller's current message before its turn ends.
 func (c *Client) Reply(ctx context.Context, text string) (Done, error) {
-	return submit[Done](ctx, c, "replies", Reply{text})
+	return postJSON[Done](ctx, c, "replies", Reply{text})
 }
 
 // Thread reads a thread.
 func (c *Client) Thread(ctx context.Context, request ThreadRequest) (Text, error) {
-	return submit[Text](ctx, c, "thread", request)
+	return postJSON[Text](ctx, c, "thread", request)
 }
 
-// Recall returns the best episodes first.
+// Recall searches a persona's episodes, and returns the best match first.
 func (c *Client) Recall(ctx context.Context, request Recall) ([]memory.Episode, error) {
-	return submit[[]memory.Episode](ctx, c, "memory/search", request)
+	return postJSON[[]memory.Episode](ctx, c, "memory/search", request)
 }
 
 // Forget erases episodes.
 func (c *Client) Forget(ctx context.Context, request Forget) (Done, error) {
-	return submit[Done](ctx, c, "memory/forget", request)
+	return postJSON[Done](ctx, c, "memory/forget", request)
 }
 
-// Note returns a channel's note as it then is.
+// Note reads or replaces a channel's note, and returns the resulting text.
 func (c *Client) Note(ctx context.Context, request Note) (Text, error) {
-	return submit[Text](ctx, c, "memory/note", request)
+	return postJSON[Text](ctx, c, "memory/note", request)
 }
 
 // Trail returns the threads that name an item, the latest first.
 func (c *Client) Trail(ctx context.Context, item string) ([]Mention, error) {
-	return submit[[]Mention](ctx, c, "trail", Text{item})
+	return postJSON[[]Mention](ctx, c, "trail", Text{item})
 }
 
-// Hook says that the caller's spool has a new event, or hands over one that it could not take, and waits until the agent may go on.
+// Hook tells the watchdog that the caller's spool has a new event, and waits until the agent may go on. If the event could not
+// be spooled, it is passed as unspooled.
 func (c *Client) Hook(ctx context.Context, unspooled *agent.Event) error {
-	_, err := submit[Done](ctx, c, "hook", unspooled)
+	_, err := postJSON[Done](ctx, c, "hook", unspooled)
 	return err
 }
 
@@ -197,7 +198,7 @@ func (c *Client) post(ctx context.Context, path string) error {
 	return err
 }
 
-func submit[Result, Request any](ctx context.Context, c *Client, path string, request Request) (Result, error) {
+func postJSON[Result, Request any](ctx context.Context, c *Client, path string, request Request) (Result, error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		var none Result
@@ -207,7 +208,7 @@ func submit[Result, Request any](ctx context.Context, c *Client, path string, re
 }
 
 func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
-	return callWithin[T](ctx, usualLimit, c, method, path, body)
+	return callWithin[T](ctx, defaultTimeout, c, method, path, body)
 }
 
 func callWithin[T any](ctx context.Context, limit time.Duration, c *Client, method, path string, body []byte) (T, error) {
@@ -216,7 +217,7 @@ func callWithin[T any](ctx context.Context, limit time.Duration, c *Client, meth
 	return roundTrip[T](ctx, c, method, path, body)
 }
 
-// roundTrip has no time limit of its own.
+// roundTrip makes one request and decodes the response. It has no time limit of its own.
 func roundTrip[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
 	var result T
 	request, err := http.NewRequestWithContext(ctx, method, "http://pantheon/v1/"+path, bytes.NewReader(body))
@@ -226,7 +227,7 @@ func roundTrip[T any](ctx context.Context, c *Client, method, path string, body 
 	request.Header.Set(PersonaHeader, c.persona)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return result, unanswered(ctx)
+		return result, transportError(ctx)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -235,12 +236,13 @@ func roundTrip[T any](ctx context.Context, c *Client, method, path string, body 
 		return result, failure
 	}
 	if json.NewDecoder(response.Body).Decode(&result) != nil {
-		return result, unanswered(ctx)
+		return result, transportError(ctx)
 	}
 	return result, nil
 }
 
-func unanswered(ctx context.Context) error {
+// transportError returns the error for a request that got no usable response.
+func transportError(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

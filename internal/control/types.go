@@ -26,7 +26,7 @@ type Status struct {
 	Personas []Persona `json:"personas"`
 }
 
-// Watchdog has the PID 0 when none runs.
+// Watchdog describes the watchdog's process. PID is 0 when none runs.
 type Watchdog struct {
 	PID        int `json:"pid"`
 	Goroutines int `json:"goroutines,omitempty"`
@@ -43,7 +43,7 @@ type Persona struct {
 	Queued       int            `json:"queued"`
 	Restarts     int            `json:"restarts"`
 	Billing      string         `json:"billing"`
-	// AgentVersion is that of the running process, or else of the next one. It is empty if it is not known.
+	// AgentVersion is the version of the running agent, or else of the next one to start. It is empty if it is not known.
 	AgentVersion string `json:"agent_version"`
 	// AnsweredAt is when its model last answered.
 	AnsweredAt time.Time      `json:"answered_at,omitzero"`
@@ -65,7 +65,7 @@ func (u Usage) String() string {
 	return fmt.Sprintf("Context %d%% full; today %d turns and %s tokens", u.ContextPercent, u.Turns, Count(u.Tokens))
 }
 
-// Count is a large number in a few characters.
+// Count formats a large number in a few characters, such as 1.2k.
 func Count(n int) string {
 	return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")
 }
@@ -82,7 +82,7 @@ type Send struct {
 	Wait bool `json:"wait,omitempty"`
 }
 
-// Receipt is where a message stands.
+// Receipt is a message's current state, with its answer if it has one.
 type Receipt struct {
 	ID     message.ID    `json:"id"`
 	State  message.State `json:"state"`
@@ -94,7 +94,8 @@ type Receipt struct {
 	Note string `json:"note,omitempty"`
 }
 
-// ReceiptOf is where a stored message stands. A persona reads the whole answer, and a script the final text.
+// ReceiptOf builds the receipt of a stored message. A persona gets the whole answer as the reply, and a script only the final
+// text.
 func ReceiptOf(m message.Message, forPersona bool) Receipt {
 	receipt := Receipt{ID: m.ID, State: m.State, Reply: m.Reply, Reason: m.Reason, Said: m.Outcome().Everything()}
 	if forPersona {
@@ -138,11 +139,11 @@ type Post struct {
 	Place string `json:"place"`
 	Text  string `json:"text,omitempty"`
 	File  string `json:"file,omitempty"` // an absolute path
-	// Key is as in Send.
+	// Key makes it safe to repeat the request: one key gives one post.
 	Key string `json:"key,omitempty"`
 }
 
-// Posted is where a post stands: posted, refused or waiting.
+// Posted is the result of a Post: it was sent, was refused, or is still pending.
 type Posted struct {
 	ID     string `json:"id"`
 	Place  string `json:"place"`
@@ -156,7 +157,7 @@ type PairingCode struct {
 	Expires time.Time `json:"expires"`
 }
 
-// Pairing is an owner who sent a code.
+// Pairing is an owner who became one by sending a pairing code.
 type Pairing struct {
 	Service place.Service `json:"service"`
 	User    string        `json:"user"`
@@ -190,16 +191,16 @@ type Check struct {
 // CheckCause is why a check has failed.
 type CheckCause string
 
-// NoLogin says that the agent finds no login, as against one that its provider refuses.
+// NoLogin means that the agent finds no login at all. It is not used for a login that the provider refuses.
 const NoLogin CheckCause = "no_login"
 
-// Approvals is what waits for an owner, and what one has allowed for good.
+// Approvals lists the requests that wait for an owner, and the rules that an owner has allowed permanently.
 type Approvals struct {
 	Requests []Request `json:"requests"`
 	Rules    []Rule    `json:"rules"`
 }
 
-// Request is an open one.
+// Request is an open approval request.
 type Request struct {
 	Persona string `json:"persona"`
 	approval.Request
@@ -250,7 +251,7 @@ type Reply struct {
 	Text string `json:"text"`
 }
 
-// ThreadRequest asks for a thread. Without a place it is the caller's present one.
+// ThreadRequest asks for a chat thread. An empty Place means the thread of the caller's current message.
 type ThreadRequest struct {
 	Persona string `json:"persona,omitempty"`
 	Place   string `json:"place,omitempty"`
@@ -262,13 +263,13 @@ type Recall struct {
 	Query   string `json:"query"`
 }
 
-// Forget erases episodes, or without ids the whole memory.
+// Forget asks to erase episodes. With no IDs, it erases the persona's whole memory.
 type Forget struct {
 	Persona string  `json:"persona"`
 	IDs     []int64 `json:"ids,omitempty"`
 }
 
-// Note reads a channel's note, or with a text replaces it. A persona's channel is always its present one.
+// Note asks to read a channel's note, or to replace it if Text is set. A persona always gets the note of its current channel.
 type Note struct {
 	Persona string  `json:"persona,omitempty"`
 	Channel string  `json:"channel,omitempty"`

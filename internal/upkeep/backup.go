@@ -29,7 +29,7 @@ func Backup(ctx context.Context, h home.Home, dir string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(partial) }() // it is gone if all went well
-	if err := fill(ctx, h, home.Home(partial)); err != nil {
+	if err := copyHome(ctx, h, home.Home(partial)); err != nil {
 		return err
 	}
 	// Unlike os.Rename, this replaces an empty folder.
@@ -47,33 +47,37 @@ func destination(h home.Home, dir string) (string, error) {
 	}
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		if resolved, err = filepath.EvalSymlinks(filepath.Dir(dir)); err != nil {
+		resolved, err = filepath.EvalSymlinks(filepath.Dir(dir))
+		if err != nil {
 			return "", fmt.Errorf("%w: make that folder first", err)
 		}
 		resolved = filepath.Join(resolved, filepath.Base(dir))
 	}
-	for above := resolved; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if same(above, string(h)) {
+	for ancestor := resolved; ancestor != filepath.Dir(ancestor); ancestor = filepath.Dir(ancestor) {
+		if sameFile(ancestor, string(h)) {
 			return "", fmt.Errorf("%s is inside the home, and would be lost with it: choose a folder elsewhere", dir)
 		}
 	}
-	switch entries, err := os.ReadDir(resolved); {
-	case len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist):
+	entries, err := os.ReadDir(resolved)
+	unreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
+	if len(entries) > 0 || unreadable {
 		return "", fmt.Errorf("%s exists, and is not an empty folder: name a new one", dir)
-	case same(resolved, "."):
+	}
+	if sameFile(resolved, ".") {
 		return "", errors.New("the copy would replace the current folder: name a new one")
 	}
 	return resolved, nil
 }
 
-func same(a, b string) bool {
+func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// fill takes only what it names, so that no pid can reach the copy and let it end the original's processes.
-func fill(ctx context.Context, from, to home.Home) error {
+// copyHome copies only the files that it lists. No file with a pid may reach the copy, or a watchdog started there could end
+// the original's processes.
+func copyHome(ctx context.Context, from, to home.Home) error {
 	// A file is written before the record that names it, and so is copied after the
 	// database. An outgoing one is deleted once posted, and so is copied before it as well.
 	if err := copyAll(ctx, from.Outgoing(), to.Outgoing()); err != nil {
@@ -121,7 +125,7 @@ func copyAll(ctx context.Context, from, to string) error {
 	})
 }
 
-// copyFile keeps the file's age, by which it is pruned.
+// copyFile copies one file and keeps its modification time, by which old files are pruned.
 func copyFile(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {
@@ -129,7 +133,8 @@ func copyFile(from, to string) error {
 	}
 	defer source.Close()
 	info, err := source.Stat()
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700)); err != nil {
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700))
+	if err != nil {
 		return err
 	}
 	copied, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)

@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// shown copies are written at once, since a second one is more often an event than a flood.
-	shown = 2
-	// countFor is the longest that a repeat goes unreported.
-	countFor = time.Minute
-	// forgetAfter without a copy, a record is new again.
+	// copiesShown is how many copies of a record are written at once. A second copy is more often a real event than a flood.
+	copiesShown = 2
+	// flushInterval is the longest that a repeat goes unreported.
+	flushInterval = time.Minute
+	// forgetAfter is how long a record must be absent to count as new again.
 	forgetAfter = 10 * time.Minute
 	maxKinds    = 128
 )
@@ -28,16 +28,17 @@ type Collapser struct {
 
 // tally is shared by a Collapser and those derived from it.
 type tally struct {
-	mu    sync.Mutex // guards the rest
-	kinds []*kind    // the least recently seen first
+	mu    sync.Mutex    // guards the rest
+	kinds []*recordKind // the least recently seen first
 	timer *time.Timer
 }
 
-type kind struct {
-	key        string
-	next       slog.Handler
-	last       slog.Record
-	seen, held int
+// recordKind counts the copies of one log record.
+type recordKind struct {
+	key              string
+	next             slog.Handler
+	last             slog.Record
+	seen, suppressed int
 }
 
 // CollapseRepeats returns a handler in front of next.
@@ -67,20 +68,24 @@ func (c *Collapser) Handle(ctx context.Context, record slog.Record) error {
 	if record.Time.Sub(k.last.Time) > forgetAfter {
 		k.seen = 0
 	}
-	k.next, k.last = c.next, record.Clone()
-	if k.seen++; k.seen <= shown {
+	k.next = c.next
+	k.last = record.Clone()
+	k.seen++
+	if k.seen <= copiesShown {
 		return c.next.Handle(ctx, record)
 	}
-	if k.held++; c.timer == nil {
-		c.timer = time.AfterFunc(countFor, c.Flush)
+	k.suppressed++
+	if c.timer == nil {
+		c.timer = time.AfterFunc(flushInterval, c.Flush)
 	}
 	return nil
 }
 
-// touchLocked makes key's kind the most recently seen.
-func (t *tally) touchLocked(key string) *kind {
-	k := &kind{key: key}
-	if i := slices.IndexFunc(t.kinds, func(k *kind) bool { return k.key == key }); i >= 0 {
+// touchLocked returns the entry for key, and makes it the most recently seen. If the list is full, it reports and drops the
+// oldest.
+func (t *tally) touchLocked(key string) *recordKind {
+	k := &recordKind{key: key}
+	if i := slices.IndexFunc(t.kinds, func(k *recordKind) bool { return k.key == key }); i >= 0 {
 		k = t.kinds[i]
 		t.kinds = slices.Delete(t.kinds, i, i+1)
 	} else if len(t.kinds) == maxKinds {
@@ -104,11 +109,11 @@ func (t *tally) Flush() {
 	}
 }
 
-func (k *kind) report() {
-	if k.held > 0 {
+func (k *recordKind) report() {
+	if k.suppressed > 0 {
 		record := k.last.Clone()
-		record.AddAttrs(slog.Int("repeated", k.held))
-		_ = k.next.Handle(context.Background(), record) // there is nowhere else to say it
-		k.held = 0
+		record.AddAttrs(slog.Int("repeated", k.suppressed))
+		_ = k.next.Handle(context.Background(), record) // a failure to log cannot be reported anywhere
+		k.suppressed = 0
 	}
 }

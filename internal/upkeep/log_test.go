@@ -27,7 +27,7 @@ func TestAlternatingRepeatsBecomeCounts(t *testing.T) {
 			log.With("persona", "ops").Warn("failed", "error", errors.New("a"))
 			log.With("persona", "pm").Warn("failed", "error", errors.New("b"))
 		}
-		assert.Equal(t, 3*shown, strings.Count(written(), "\n"))
+		assert.Equal(t, 3*copiesShown, strings.Count(written(), "\n"))
 		time.Sleep(forgetAfter + time.Second) // on the bubble's clock
 		counts := written()
 		assert.Equal(t, 3, strings.Count(counts, "repeated=98\n"))
@@ -42,7 +42,7 @@ func TestMemoryIsBoundedAndNoCountIsLost(t *testing.T) {
 	handler := CollapseRepeats(slog.NewTextHandler(&out, nil))
 	log := slog.New(handler)
 	for i := range 3 * maxKinds {
-		for range shown + 1 {
+		for range copiesShown + 1 {
 			log.Info("one of many", "n", i)
 		}
 	}

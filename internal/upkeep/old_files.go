@@ -13,13 +13,13 @@ import (
 	"pantheon/internal/store"
 )
 
-// lead is how long a file may exist before the record that names it.
-const lead = time.Hour
+// gracePeriod is how long a file may exist before the record that names it is written.
+const gracePeriod = time.Hour
 
-// RemoveOldFiles removes inbox files older than keep, and outgoing files that nothing is to post.
+// RemoveOldFiles removes inbox files older than keep, and outgoing files that no pending post refers to.
 func RemoveOldFiles(ctx context.Context, h home.Home, db *store.Store, now time.Time, keep time.Duration) error {
-	before := now.Add(-max(keep, lead))
-	behind, err := db.Behind(ctx, before.Add(lead))
+	before := now.Add(-max(keep, gracePeriod))
+	behind, err := db.Behind(ctx, before.Add(gracePeriod))
 	if err != nil {
 		return err
 	}
@@ -35,18 +35,19 @@ func RemoveOldFiles(ctx context.Context, h home.Home, db *store.Store, now time.
 	for i, file := range waiting {
 		waiting[i] = filepath.Base(filepath.Dir(file))
 	}
-	return errors.Join(err, removeOld(h.Outgoing(), now.Add(-lead), waiting))
+	return errors.Join(err, removeOld(h.Outgoing(), now.Add(-gracePeriod), waiting))
 }
 
-// removeOld spares dir itself and the entries that it is given. It follows no link.
+// removeOld removes the entries of dir that were last changed before the given time, except those named in spared. It keeps dir
+// itself, and follows no link.
 func removeOld(dir string, before time.Time, spared []string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {
-		info, gone := entry.Info() // before it is emptied, which makes a folder new
-		if gone != nil || slices.Contains(spared, entry.Name()) {
+		info, statErr := entry.Info() // read first, since emptying a folder updates its time
+		if statErr != nil || slices.Contains(spared, entry.Name()) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
@@ -55,8 +56,8 @@ func removeOld(dir string, before time.Time, spared []string) error {
 		}
 		if info.ModTime().Before(before) {
 			// A folder that is not empty gives ErrExist.
-			if failure := os.Remove(path); !errors.Is(failure, fs.ErrExist) && !errors.Is(failure, fs.ErrNotExist) {
-				err = errors.Join(err, failure)
+			if removeErr := os.Remove(path); !errors.Is(removeErr, fs.ErrExist) && !errors.Is(removeErr, fs.ErrNotExist) {
+				err = errors.Join(err, removeErr)
 			}
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"pantheon/internal/home"
 )
 
-// judgeCron keeps a job from being made twice, and takes the calls that are the watchdog's to carry out.
-// A create that it takes as a repeat gets the id of the job that exists.
+// judgeCron stops a job from being created twice, and intercepts the cron calls that the watchdog carries out itself. If a
+// create call repeats an existing job, the event gets that job's id.
 func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agent.Verdict {
-	crons, _ := folder.Crons().Read() // without it, the heartbeat tidies up afterwards
+	crons, _ := folder.Crons().Read() // if this fails, the heartbeat removes duplicates later
 	find := func(match func(agent.Registered) bool) (agent.Registered, bool) {
 		if i := slices.IndexFunc(crons.Registered, match); i >= 0 {
 			return crons.Registered[i], true
@@ -27,45 +27,46 @@ func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agen
 		return agent.Verdict{}
 	}
 
-	var done string
+	var explanation string
 	switch event.CronOp {
 	case agent.CronCreate:
 		known, exists := find(func(r agent.Registered) bool { return r.Cron.Key() == event.Cron.Key() })
 		if !exists && event.Cron.Durable {
 			known.Cron, exists = findDurable(program, folder, event.Cron.Key())
 		}
-		switch _, err := cron.Parse(event.Cron.Schedule, ""); {
+		_, parseErr := cron.Parse(event.Cron.Schedule, "")
+		switch {
 		case exists && !known.Adopted:
 			event.Cron.ID = known.Cron.ID
-			done = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
+			explanation = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
 		case exists:
 			event.Cron.ID = known.Name
-			done = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.", known.Name)
-		case crons.Adopt && err != nil:
+			explanation = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.", known.Name)
+		case crons.Adopt && parseErr != nil:
 			event.CronOp = ""
-			return agent.Verdict{Block: err.Error()}
+			return agent.Verdict{Block: parseErr.Error()}
 		case crons.Adopt:
 			event.Adopted = true
-			done = fmt.Sprintf("The job is scheduled. Pantheon has taken it over as %s: it runs on time and never expires, and "+
+			explanation = fmt.Sprintf("The job is scheduled. Pantheon has taken it over as %s: it runs on time and never expires, and "+
 				"its prompt will come as a message. To end it, run `pantheon jobs rm %s %[1]s`.", event.Cron.Name(), folder.Name())
 		}
 	case agent.CronDelete:
 		if _, adopted := find(func(r agent.Registered) bool { return r.Adopted && r.Name == event.Cron.ID }); adopted {
-			done = "Pantheon, which ran this job, has deleted it."
+			explanation = "Pantheon, which ran this job, has deleted it."
 		}
 	case agent.CronList:
 	}
-	if done == "" {
-		event.CronOp = "" // its result will tell
+	if explanation == "" {
+		event.CronOp = "" // the call goes through, and its result will show what changed
 		return agent.Verdict{}
 	}
 	event.Kind = agent.CallTaken
-	return agent.Verdict{Block: "This is not a failure, so do not try again. " + done}
+	return agent.Verdict{Block: "This is not a failure, so do not try again. " + explanation}
 }
 
-// findDurable reads the workspace itself, since any session there may have changed its jobs.
+// findDurable looks for a durable job in the workspace's own files, since any session there may have changed them.
 func findDurable(program agent.Agent, folder home.Folder, key string) (agent.Cron, bool) {
-	spec, _ := folder.Spec().Read() // without it, the call goes through
+	spec, _ := folder.Spec().Read() // if this fails, the call goes through
 	for _, durable := range program.DurableCrons(spec.Dir) {
 		if durable.Key() == key {
 			return durable.Cron, true
@@ -74,6 +75,7 @@ func findDurable(program agent.Agent, folder home.Folder, key string) (agent.Cro
 	return agent.Cron{}, false
 }
 
+// adoptedList describes the jobs that Pantheon has taken over, which the agent's own list does not show.
 func adoptedList(registered []agent.Registered, persona string) string {
 	var lines []string
 	for _, r := range registered {

@@ -14,24 +14,30 @@ import (
 )
 
 const (
-	boardInterval = 100 * time.Millisecond
-	// A request's id is short enough to type, and lives for minutes.
+	decisionPollInterval = 100 * time.Millisecond
+	// idLength keeps a request's id short enough to type. An id is in use only for minutes.
 	idLength = 6
 )
 
-// judgeRequest allows what an owner has allowed for good. Otherwise the request gets its id.
-func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) (allowed bool) {
-	board, _ := folder.Approvals().Read() // without it, a person is asked
+// judgeRequest reports whether the tool policy or a standing rule allows a request. If not, and approvals are on, it redacts
+// the request and gives it an id.
+func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) bool {
+	state, _ := folder.Approvals().Read() // if this fails, a person is asked
 	request := event.Request
-	allowed = traits.AllowsLate && event.Tool.Server != "" && judgeCall(folder, new(*event)).Allow
-	if allowed = allowed || request.Rule != "" && slices.Contains(board.Always, request.Rule); allowed || board.Off {
-		if event.Request = nil; allowed {
-			event.Kind = agent.Granted
-		}
-		return allowed
+	allowedByPolicy := traits.AllowsLate && event.Tool.Server != "" && judgeCall(folder, new(*event)).Allow
+	allowedByRule := request.Rule != "" && slices.Contains(state.Always, request.Rule)
+	if allowedByPolicy || allowedByRule {
+		event.Request = nil
+		event.Kind = agent.Granted
+		return true
 	}
-	spec, _ := folder.Spec().Read() // a launch has one
-	if request.Input = spec.Redact(request.Input); spec.Redact(request.Rule) != request.Rule {
+	if state.Off {
+		event.Request = nil
+		return false
+	}
+	spec, _ := folder.Spec().Read() // every launch has a spec
+	request.Input = spec.Redact(request.Input)
+	if spec.Redact(request.Rule) != request.Rule {
 		request.Rule = ""
 	}
 	for q, question := range request.Questions {
@@ -40,21 +46,24 @@ func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) (
 			question.Options[o] = approval.Option{Label: spec.Redact(option.Label), Description: spec.Redact(option.Description)}
 		}
 	}
-	request.ID, event.Hook = string(message.NewID())[:idLength], agent.Process(proc.Identify(os.Getpid()))
+	request.ID = string(message.NewID())[:idLength]
+	event.Hook = agent.Process(proc.Identify(os.Getpid()))
 	return false
 }
 
-// AwaitDecision goes by a file, so that it does not matter which watchdog decides. It ends with the agent.
+// AwaitDecision polls a file for the decision, so it does not matter which watchdog makes it. It gives up when the agent, which
+// is this process's parent, exits.
 func AwaitDecision(ctx context.Context, folder home.Folder, id string) approval.Decision {
-	for parent := os.Getppid(); os.Getppid() == parent && ctx.Err() == nil; time.Sleep(boardInterval) {
-		if board, _ := folder.Approvals().Read(); board.Decisions[id].Verdict != approval.Open {
-			return board.Decisions[id]
+	for parent := os.Getppid(); os.Getppid() == parent && ctx.Err() == nil; time.Sleep(decisionPollInterval) {
+		if state, _ := folder.Approvals().Read(); state.Decisions[id].Verdict != approval.Open {
+			return state.Decisions[id]
 		}
 	}
 	return approval.Decision{Verdict: approval.Gone}
 }
 
-func relaysTooMuch(folder home.Folder) bool {
-	board, _ := folder.Approvals().Read() // without it, nothing has been counted
-	return board.NoKeys
+// hopLimitReached reports whether the persona may no longer type into other panes with tmux keys.
+func hopLimitReached(folder home.Folder) bool {
+	state, _ := folder.Approvals().Read() // if this fails, no hops have been counted
+	return state.NoKeys
 }

@@ -20,17 +20,17 @@ func (t Tools) personas(ctx context.Context, _ struct{}) (text string, err error
 	return text, err
 }
 
-type sending struct {
+type sendInput struct {
 	Persona string `json:"persona"`
 	Text    string `json:"text" jsonschema:"all that it needs to know, as it sees nothing else of your conversation"`
 }
 
-func (t Tools) send(ctx context.Context, in sending) (string, error) {
+func (t Tools) send(ctx context.Context, in sendInput) (string, error) {
 	receipt, err := t.Client.Send(ctx, control.Send{To: in.Persona, Text: in.Text})
 	return strings.TrimSpace(fmt.Sprintf("Sent as message %s. %s", receipt.ID, receipt.Note)), err
 }
 
-func (t Tools) ask(ctx context.Context, in sending) (string, error) {
+func (t Tools) ask(ctx context.Context, in sendInput) (string, error) {
 	receipt, err := t.Client.Send(ctx, control.Send{To: in.Persona, Text: in.Text, Wait: true})
 	if err == nil && receipt.Note != "" {
 		return receipt.Note + ". Tell that to whoever is waiting; the answer will come as a message.", nil
@@ -79,7 +79,7 @@ func (t Tools) postAt(ctx context.Context, place, text, file string) (string, er
 	return fmt.Sprintf("The post to %s is %s.", posted.Place, posted.State), err
 }
 
-// reply takes the arguments of a channel plugin's tool, so that a harness that was written for one works.
+// reply takes the same arguments as a channel plugin's reply tool, so that a harness written for such a plugin still works.
 func (t Tools) reply(ctx context.Context, in struct {
 	Text    string   `json:"text" jsonschema:"Markdown"`
 	Files   []string `json:"files,omitempty" jsonschema:"paths in your folders"`

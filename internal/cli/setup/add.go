@@ -19,7 +19,7 @@ import (
 
 // Add appends a persona to the configuration. Without a file given, it takes
 // the workspace's files of that name, or writes an outline.
-func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) error {
+func Add(h home.Home, p harness.Persona, displayName string, dialogue *Dialogue) error {
 	if err := config.CheckName(p.Name); err != nil {
 		return control.UsageError(err)
 	}
@@ -34,7 +34,8 @@ func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) err
 	if slices.Contains(existing.Names(), p.Name) {
 		return control.UsageError(fmt.Errorf("%s is a persona already: edit it in %s", p.Name, h.Config()))
 	}
-	if p, err = withFiles(p, cmp.Or(existing.Workspace, existing.Personas[0].Workspace), talk); err != nil {
+	p, err = withFiles(p, cmp.Or(existing.Workspace, existing.Personas[0].Workspace), dialogue)
+	if err != nil {
 		return err
 	}
 	addition := table(p, displayName)
@@ -51,11 +52,12 @@ func Add(h home.Home, p harness.Persona, displayName string, talk *Dialogue) err
 	if err := appendText(h.Config(), addition); err != nil {
 		return err
 	}
-	talk.say("Added %s to %s. A running watchdog starts it now; otherwise run `pantheon up`.", p.Name, h.Config())
+	dialogue.say("Added %s to %s. A running watchdog starts it now; otherwise run `pantheon up`.", p.Name, h.Config())
 	return nil
 }
 
-func withFiles(p harness.Persona, workspace string, talk *Dialogue) (harness.Persona, error) {
+// withFiles checks the files that p names. If it names none, withFiles finds them in the workspace or writes starter files.
+func withFiles(p harness.Persona, workspace string, dialogue *Dialogue) (harness.Persona, error) {
 	for _, path := range []string{p.Harness, p.Definition} {
 		if _, err := os.Stat(config.Resolve(workspace, path)); path != "" && err != nil {
 			return p, control.UsageError(fmt.Errorf("%w: a relative path starts at the workspace, %s", err, workspace))
@@ -70,13 +72,13 @@ func withFiles(p harness.Persona, workspace string, talk *Dialogue) (harness.Per
 	if i := slices.IndexFunc(found, func(other harness.Persona) bool { return other.Name == p.Name }); i >= 0 {
 		files = found[i]
 	} else {
-		files, err = writeStarter(workspace, p.Name, talk)
+		files, err = writeStarter(workspace, p.Name, dialogue)
 	}
 	files.Description = cmp.Or(p.Description, files.Description)
 	return files, err
 }
 
-// appendText keeps the file's comments, line ends and identity: it may be a link into someone's dotfiles.
+// appendText appends in place, and keeps the file's line ends. The file may be a link into someone's dotfiles.
 func appendText(path, text string) error {
 	before, err := os.ReadFile(path)
 	if err != nil {

@@ -26,7 +26,7 @@ import (
 // A token may be pasted with its name, in quotes, or with a file's BOM.
 var pastedToken = regexp.MustCompile(`^\x{feff}?(?:export\s+)?(?:[A-Z0-9_]+=)?["']?([\w:.-]+)["']?$`)
 
-// Chat puts one persona on one service.
+// Chat sets up one persona's bot on one chat service.
 type Chat struct {
 	Home    home.Home
 	Persona string
@@ -38,13 +38,13 @@ type Chat struct {
 	Out  io.Writer
 
 	Client *control.Client
-	// Start has a watchdog run with the files as they now are.
+	// Start reloads the watchdog, or starts one, so that it uses the current files.
 	Start        func(context.Context) error
 	AwaitPairing func(ctx context.Context, asked, expires time.Time) error
 }
 
-// Run stores nothing until the service has accepted it.
-func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
+// Run asks for the bot's tokens. It stores nothing until the service has accepted them.
+func (c Chat) Run(ctx context.Context, dialogue *Dialogue) error {
 	source, err := config.Read(c.Home.Config(), c.Home.Secrets())
 	if err != nil {
 		return err
@@ -58,60 +58,63 @@ func (c Chat) Run(ctx context.Context, talk *Dialogue) error {
 		return control.UsageError(err)
 	}
 	after := source
-	tokens, allowed, err := c.takeTokens(ctx, p, talk)
+	tokens, allowed, err := c.collectTokens(ctx, p, dialogue)
 	if err != nil {
 		return err
 	}
-	if after.SecretsText, err = source.SetSecrets(tokens); err != nil {
+	after.SecretsText, err = source.SetSecrets(tokens)
+	if err != nil {
 		return err
 	}
 	next, err := after.Parse(agents.Abilities())
-	if mistake, ok := errors.AsType[*config.Error](err); ok {
-		return control.UsageError(fmt.Errorf("nothing was stored, as then %s", mistake.Text))
+	if configErr, ok := errors.AsType[*config.Error](err); ok {
+		return control.UsageError(fmt.Errorf("nothing was stored, as then %s", configErr.Text))
 	}
 	p, _ = next.Persona(c.Persona)
-	identity, err := c.check(ctx, p)
+	identity, err := c.checkBot(ctx, p)
 	if err != nil {
 		return fmt.Errorf("nothing was stored, as %s's %s bot %w", p.Name, c.Service.Title(), err)
 	}
-	if err := c.allow(after, allowed, talk); err != nil {
+	if err := c.addOwners(after, allowed, dialogue); err != nil {
 		return err
 	}
 	if err := replaceFile(c.Home.Secrets(), after.SecretsText); err != nil {
 		return err
 	}
-	talk.say("%s is @%s on %s. Its tokens are in %s.", p.Name, identity.Name, c.Service.Title(), c.Home.Secrets())
+	dialogue.say("%s is @%s on %s. Its tokens are in %s.", p.Name, identity.Name, c.Service.Title(), c.Home.Secrets())
 	for _, path := range []string{p.Harness, p.Definition} {
 		if _, err := os.Stat(path); path != "" && err != nil {
 			return fmt.Errorf("%s cannot answer yet, as %s is missing: create it, or correct `harness` and `definition` in %s", p.Name, path, c.Home.Config())
 		}
 	}
-	return c.finish(ctx, identity, talk)
+	return c.finish(ctx, identity, dialogue)
 }
 
-func (c Chat) takeTokens(ctx context.Context, p config.Persona, talk *Dialogue) (tokens config.Variables, allowed []string, err error) {
+// collectTokens asks for the bot's tokens, or takes them from the Telegram plugin. In that case it also returns the senders
+// that the plugin allowed.
+func (c Chat) collectTokens(ctx context.Context, p config.Persona, dialogue *Dialogue) (tokens config.Variables, allowed []string, err error) {
 	names := config.TokensOf(p.Name)
 	old, _ := p.Bot(c.Service)
 	tokens = config.Variables{}
-	take := func(name, question, stored string) {
+	askToken := func(name, question, stored string) {
 		if stored != "" {
 			question += " (Enter keeps the stored one)"
 		}
-		typed := talk.askSecret(ctx, question, stored != "")
-		if match := pastedToken.FindStringSubmatch(cmp.Or(typed, stored)); match != nil && talk.err == nil {
+		typed := dialogue.askSecret(ctx, question, stored != "")
+		if match := pastedToken.FindStringSubmatch(cmp.Or(typed, stored)); match != nil && dialogue.err == nil {
 			tokens[name] = match[1]
 		} else if err == nil {
-			err = cmp.Or[error](talk.err, control.UsageError(errors.New("nothing was stored, as that is no token: paste one on each line, by itself")))
+			err = cmp.Or[error](dialogue.err, control.UsageError(errors.New("nothing was stored, as that is no token: paste one on each line, by itself")))
 		}
 	}
 	if c.Service == place.Slack {
 		manifest, link := slack.Manifest(p.Name, p.DisplayName, cmp.Or(p.Description, "A Pantheon persona"))
 		fmt.Fprintf(c.Out, "%s\n\n%s\n\n", manifest, link)
-		talk.say("1. Open that link to create the app from the manifest above it, and install the app in your workspace.\n" +
+		dialogue.say("1. Open that link to create the app from the manifest above it, and install the app in your workspace.\n" +
 			"2. Copy the Bot User OAuth Token from OAuth & Permissions.\n" +
 			"3. Under Basic Information, generate an app-level token with the scope connections:write.\n")
-		take(names.SlackBot, "Bot token, xoxb-…", old.Token)
-		take(names.SlackApp, "App token, xapp-…", old.AppToken)
+		askToken(names.SlackBot, "Bot token, xoxb-…", old.Token)
+		askToken(names.SlackApp, "App token, xapp-…", old.AppToken)
 		return tokens, nil, err
 	}
 
@@ -119,23 +122,24 @@ func (c Chat) takeTokens(ctx context.Context, p config.Persona, talk *Dialogue) 
 		return nil, nil, control.UsageError(fmt.Errorf("%s hears Telegram through Claude Code's plugin. To have Pantheon hold the bot, remove the plugin "+
 			"from its `channels` in %s, and run this again with --import %s", p.Name, c.Home.Config(), p.PluginDir()))
 	}
-	here, _ := os.Getwd() // without it only an absolute path works
-	dir := cmp.Or(config.Resolve(here, c.Import), p.PluginDir())
+	workDir, _ := os.Getwd() // without it only an absolute path works
+	dir := cmp.Or(config.Resolve(workDir, c.Import), p.PluginDir())
 	plugin := config.ReadPlugin(dir)
-	switch {
-	case c.Import != "" && plugin.Token == "":
+	if c.Import != "" && plugin.Token == "" {
 		return nil, nil, control.UsageError(fmt.Errorf("%s has no TELEGRAM_BOT_TOKEN: give the plugin's state directory, often ~/.claude/channels/telegram", filepath.Join(dir, ".env")))
-	case c.Import != "", plugin.Token != "" && old.Absent() && talk.atTerminal() && talk.confirm("Take over the bot of Claude Code's plugin in "+dir+"?", false):
-		talk.say("Stop any other Claude Code session that has the plugin switched on: it would poll the same bot.")
+	}
+	canOfferImport := plugin.Token != "" && old.Absent() && dialogue.atTerminal()
+	if c.Import != "" || (canOfferImport && dialogue.confirm("Take over the bot of Claude Code's plugin in "+dir+"?", false)) {
+		dialogue.say("Stop any other Claude Code session that has the plugin switched on: it would poll the same bot.")
 		return config.Variables{names.Telegram: plugin.Token}, plugin.Allowed, nil
 	}
-	talk.say("Write /newbot to https://t.me/BotFather, which gives you a token.")
-	take(names.Telegram, "Bot token", old.Token)
+	dialogue.say("Write /newbot to https://t.me/BotFather, which gives you a token.")
+	askToken(names.Telegram, "Bot token", old.Token)
 	return tokens, nil, err
 }
 
-// check returns an error that goes on from "the bot".
-func (c Chat) check(ctx context.Context, p config.Persona) (chat.Identity, error) {
+// checkBot tries the bot's tokens. The text of its error is worded to follow "the bot".
+func (c Chat) checkBot(ctx context.Context, p config.Persona) (chat.Identity, error) {
 	settings, _ := p.Bot(c.Service)
 	bot := chats.Open(settings)
 	identity, err := bot.Identify(ctx)
@@ -151,8 +155,8 @@ func (c Chat) check(ctx context.Context, p config.Persona) (chat.Identity, error
 	return identity, nil
 }
 
-// allow makes owners of those whom the plugin let in, as they could approve tool use there.
-func (c Chat) allow(source config.Source, users []string, talk *Dialogue) error {
+// addOwners makes owners of the users that the plugin allowed, since they could approve tool use there too.
+func (c Chat) addOwners(source config.Source, users []string, dialogue *Dialogue) error {
 	current, err := source.Parse(agents.Abilities())
 	if err != nil {
 		return err
@@ -168,6 +172,6 @@ func (c Chat) allow(source config.Source, users []string, talk *Dialogue) error 
 	if err := setLine(source, string(c.Service), line); err != nil {
 		return control.UsageError(fmt.Errorf("nothing was stored: put %s under [%s] in %s, and run this again (%w)", line, c.Service, source.Path, err))
 	}
-	talk.say("The plugin's allowed senders are now owners in %s: %s.", source.Path, strings.Join(users, ", "))
+	dialogue.say("The plugin's allowed senders are now owners in %s: %s.", source.Path, strings.Join(users, ", "))
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 )
 
-// Dialogue asks a person. After the input has ended, every answer is the proposed one, and err is set.
+// Dialogue asks a person questions. Once the input has ended, err is set and every answer is the proposed one.
 type Dialogue struct {
 	answers  *bufio.Scanner // nil if every proposal is accepted
 	terminal *os.File       // nil unless the answers are typed
@@ -27,16 +27,16 @@ func NewDialogue(in io.Reader, out io.Writer, acceptAll bool) *Dialogue {
 	if acceptAll {
 		return &Dialogue{out: out}
 	}
-	talk := &Dialogue{answers: bufio.NewScanner(in), out: out}
+	dialogue := &Dialogue{answers: bufio.NewScanner(in), out: out}
 	if file, ok := in.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		talk.terminal = file
+		dialogue.terminal = file
 	}
-	return talk
+	return dialogue
 }
 
 func (d *Dialogue) atTerminal() bool { return d.terminal != nil }
 
-// askSecret shows nothing of what is typed. If an answer is optional, the input may end instead.
+// askSecret asks without echoing what is typed. If the answer is optional, it is no error for the input to end instead.
 func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool) string {
 	if d.err != nil {
 		return ""
@@ -45,14 +45,17 @@ func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool
 		answer := d.ask(question, "")
 		if d.err == nil {
 			d.say("")
-		} else if d.err = (control.UsageError(errors.New("the input ended before the last token, so nothing was stored"))); optional {
+		} else if optional {
 			d.err = nil
+		} else {
+			d.err = control.UsageError(errors.New("the input ended before the last token, so nothing was stored"))
 		}
 		return answer
 	}
 	terminal := int(d.terminal.Fd())
-	before, err := term.MakeRaw(terminal) // before the question, so that not even the quickest paste shows
-	if d.err = err; err != nil {
+	oldState, err := term.MakeRaw(terminal) // echo goes off before the question, so that even an instant paste is hidden
+	d.err = err
+	if err != nil {
 		return ""
 	}
 	typed := make(chan string, 1)
@@ -72,7 +75,8 @@ func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool
 	case answer, answered = <-typed:
 	case <-ctx.Done():
 	}
-	if d.err = term.Restore(terminal, before); !answered {
+	d.err = term.Restore(terminal, oldState)
+	if !answered {
 		d.say("")
 		d.err = errors.New("stopped, so nothing was stored")
 	}

@@ -14,8 +14,8 @@ import (
 	"pantheon/internal/home"
 )
 
-// setLine writes a line "key = value" into a table of the configuration, in
-// place of that key's own. It refuses a file that would then not be good.
+// setLine writes a line "key = value" into a table of the configuration, replacing any line that sets the same key. It writes
+// nothing if the result would not be a valid configuration.
 func setLine(source config.Source, table, line string) error {
 	key, _, _ := strings.Cut(line, " ")
 	header := regexp.MustCompile(`^\s*\[\s*` + regexp.QuoteMeta(table) + `\s*\]`)
@@ -39,7 +39,7 @@ func setLine(source config.Source, table, line string) error {
 	return replaceFile(source.Path, source.Text)
 }
 
-// replaceFile keeps a file's line ends, and follows a link, which may lead into someone's dotfiles.
+// replaceFile rewrites a file and keeps its line ends. It follows a link, which may lead into someone's dotfiles.
 func replaceFile(path, text string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target

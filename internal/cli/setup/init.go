@@ -28,9 +28,9 @@ type Choices struct {
 }
 
 // Init writes the home for a workspace. It overwrites nothing, and writes nothing before the last answer.
-func Init(h home.Home, choices Choices, talk *Dialogue) error {
+func Init(h home.Home, choices Choices, dialogue *Dialogue) error {
 	if _, err := os.Stat(h.Config()); err == nil {
-		return reportExisting(h, choices.Workspace, talk)
+		return reportExisting(h, choices.Workspace, dialogue)
 	}
 	if info, err := os.Stat(choices.Workspace); err == nil && !info.IsDir() {
 		return control.UsageError(fmt.Errorf("%s is not a folder: give the project's folder", choices.Workspace))
@@ -43,20 +43,20 @@ func Init(h home.Home, choices Choices, talk *Dialogue) error {
 			return control.UsageError(fmt.Errorf("%s is not a folder: create it, or leave it out", dir))
 		}
 	}
-	personas := offer(choices.Workspace, talk)
+	personas := choosePersonas(choices.Workspace, dialogue)
 	starters := len(personas) == 0 &&
-		talk.confirm("Write the starter personas "+strings.Join(harness.Starters(), " and ")+" into "+choices.Workspace+"?", true)
-	if talk.err == nil && len(personas) == 0 && !starters {
+		dialogue.confirm("Write the starter personas "+strings.Join(harness.Starters(), " and ")+" into "+choices.Workspace+"?", true)
+	if dialogue.err == nil && len(personas) == 0 && !starters {
 		return errors.New("no persona was chosen, so nothing was written")
 	}
-	choices.ask(talk)
-	if talk.err != nil {
-		return talk.err
+	choices.ask(dialogue)
+	if dialogue.err != nil {
+		return dialogue.err
 	}
 
 	if starters {
 		for _, name := range harness.Starters() {
-			p, err := writeStarter(choices.Workspace, name, talk)
+			p, err := writeStarter(choices.Workspace, name, dialogue)
 			if err != nil {
 				return err
 			}
@@ -80,63 +80,63 @@ func Init(h home.Home, choices Choices, talk *Dialogue) error {
 	}
 	for _, dir := range append([]string{choices.Workspace}, choices.Dirs...) {
 		if folder := launch.PrivacyFolder(dir); folder != "" {
-			talk.say("Warning: %s is in %s. On a Mac, a service is refused such a folder, or asked about it after each update of Claude Code.", dir, folder)
+			dialogue.say("Warning: %s is in %s. On a Mac, a service is refused such a folder, or asked about it after each update of Claude Code.", dir, folder)
 		}
 	}
-	talk.say("Wrote %s. Start the personas with `pantheon up`.", h.Config())
+	dialogue.say("Wrote %s. Start the personas with `pantheon up`.", h.Config())
 	return nil
 }
 
-func reportExisting(h home.Home, workspace string, talk *Dialogue) error {
+func reportExisting(h home.Home, workspace string, dialogue *Dialogue) error {
 	existing, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
 	if err != nil {
 		return err
 	}
-	talk.say("%s exists and was left as it is. Its personas: %s.", h.Config(), strings.Join(existing.Names(), ", "))
+	dialogue.say("%s exists and was left as it is. Its personas: %s.", h.Config(), strings.Join(existing.Names(), ", "))
 	if existing.Workspace != workspace {
-		talk.say("Its workspace is %s. For %s, add a persona with its own `workspace` there, or set another %s.",
+		dialogue.say("Its workspace is %s. For %s, add a persona with its own `workspace` there, or set another %s.",
 			existing.Workspace, workspace, home.EnvHome)
 		return nil
 	}
 	for _, p := range harness.Discover(workspace) {
 		if config.CheckName(p.Name) == nil && !slices.Contains(existing.Names(), p.Name) {
-			talk.say("`pantheon add %s` adds %[1]s, which is in the workspace.", p.Name)
+			dialogue.say("`pantheon add %s` adds %[1]s, which is in the workspace.", p.Name)
 		}
 	}
 	return nil
 }
 
-// offer proposes a definition without a harness only if there is nothing else:
-// most such files are subagents, and each persona is a running session.
-func offer(workspace string, talk *Dialogue) []harness.Persona {
+// choosePersonas asks which of the workspace's personas to run. It proposes a definition without a harness only if no harness
+// exists: most such files are subagents, and each persona costs a running session.
+func choosePersonas(workspace string, dialogue *Dialogue) []harness.Persona {
 	found := harness.Discover(workspace)
 	anyHarness := slices.ContainsFunc(found, func(p harness.Persona) bool { return p.Harness != "" })
 	var chosen []harness.Persona
 	for _, p := range found {
 		files := strings.Trim(p.Harness+", "+p.Definition, ", ")
 		if err := config.CheckName(p.Name); err != nil {
-			talk.say("Left out %s: %v. Add it with `pantheon add NAME --harness FILE`.", files, err)
-		} else if talk.confirm(fmt.Sprintf("Keep a session running for %s (%s)?", p.Name, files), p.Harness != "" || !anyHarness) {
+			dialogue.say("Left out %s: %v. Add it with `pantheon add NAME --harness FILE`.", files, err)
+		} else if dialogue.confirm(fmt.Sprintf("Keep a session running for %s (%s)?", p.Name, files), p.Harness != "" || !anyHarness) {
 			chosen = append(chosen, p)
-		} else if talk.err == nil {
-			talk.say("Left out %s. `pantheon add %[1]s` adds it later.", p.Name)
+		} else if dialogue.err == nil {
+			dialogue.say("Left out %s. `pantheon add %[1]s` adds it later.", p.Name)
 		}
 	}
 	return chosen
 }
 
-func (c *Choices) ask(talk *Dialogue) {
-	c.Trust = talk.confirm("Trust "+c.Workspace+" and the MCP servers in its .mcp.json? Claude Code will run what they configure.", c.Trust)
-	c.PermissionMode = talk.choose("Permission mode", config.PermissionModes, c.PermissionMode)
+func (c *Choices) ask(dialogue *Dialogue) {
+	c.Trust = dialogue.confirm("Trust "+c.Workspace+" and the MCP servers in its .mcp.json? Claude Code will run what they configure.", c.Trust)
+	c.PermissionMode = dialogue.choose("Permission mode", config.PermissionModes, c.PermissionMode)
 	for {
-		dir := talk.ask("Another folder that the personas may work in (Enter for no more)", "")
+		dir := dialogue.ask("Another folder that the personas may work in (Enter for no more)", "")
 		if dir == "" {
 			return
 		}
 		// A folder that is dragged into a terminal comes quoted, or with its spaces escaped.
 		dir = config.Resolve(c.Workspace, strings.ReplaceAll(strings.Trim(dir, `"'`), `\ `, " "))
 		if !isFolder(dir) {
-			talk.say("%s is not a folder.", dir)
+			dialogue.say("%s is not a folder.", dir)
 			continue
 		}
 		c.Dirs = append(c.Dirs, dir)
@@ -148,10 +148,10 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func writeStarter(workspace, name string, talk *Dialogue) (harness.Persona, error) {
+func writeStarter(workspace, name string, dialogue *Dialogue) (harness.Persona, error) {
 	p, err := harness.WriteStarter(workspace, name)
 	if err == nil {
-		talk.say("%s is described in %s and %s. Edit them to make it yours.", name, p.Definition, p.Harness)
+		dialogue.say("%s is described in %s and %s. Edit them to make it yours.", name, p.Definition, p.Harness)
 	}
 	return p, err
 }

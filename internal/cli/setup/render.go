@@ -22,7 +22,10 @@ func (c *Choices) render() string {
 func table(p harness.Persona, displayName string) string {
 	text := fmt.Sprintf("\n[personas.%s]\n", p.Name)
 	for _, pair := range [][2]string{
-		{"display_name", displayName}, {"description", p.Description}, {"harness", p.Harness}, {"definition", p.Definition},
+		{"display_name", displayName},
+		{"description", p.Description},
+		{"harness", p.Harness},
+		{"definition", p.Definition},
 	} {
 		if pair[1] != "" {
 			text += entry(pair[0], pair[1])

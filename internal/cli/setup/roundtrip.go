@@ -28,24 +28,30 @@ var silenceHints = map[place.Service]string{
 	place.Slack: "In the app's settings, App Home must allow messages in the Messages Tab, and Event Subscriptions must have message.im.",
 }
 
-// finish calls the set-up good only after a round trip, since tokens can be right and the bot still deaf.
-func (c Chat) finish(ctx context.Context, bot chat.Identity, talk *Dialogue) error {
+// finish pairs an owner and waits for a round trip. Only that proves the set-up, since a bot with good tokens may still receive
+// nothing.
+func (c Chat) finish(ctx context.Context, bot chat.Identity, dialogue *Dialogue) error {
 	if !c.Wait && c.Client.Reload(ctx) != nil {
-		talk.say("No message has been tried. Run `pantheon up`, then `pantheon pair` if you are not an owner yet, and write to @%s.", bot.Name)
+		dialogue.say("No message has been tried. Run `pantheon up`, then `pantheon pair` if you are not an owner yet, and write to @%s.", bot.Name)
 		return nil
 	}
 	if err := c.Start(ctx); err != nil {
 		return err
 	}
 	began := time.Now()
-	if err := c.pair(ctx, bot, talk); err != nil {
+	if err := c.pair(ctx, bot, dialogue); err != nil {
 		return err
 	}
 	if !c.Wait {
-		talk.say("No message has been tried: write to @%s, or run this again with --wait.", bot.Name)
+		dialogue.say("No message has been tried: write to @%s, or run this again with --wait.", bot.Name)
 		return nil
 	}
-	talk.say("Now send @%s any direct message. Waiting for that, and for its answer…", bot.Name)
+	dialogue.say("Now send @%s any direct message. Waiting for that, and for its answer…", bot.Name)
+	return c.awaitRoundTrip(ctx, began, dialogue)
+}
+
+// awaitRoundTrip waits until a direct message sent after began has been answered, and prints hints meanwhile.
+func (c Chat) awaitRoundTrip(ctx context.Context, began time.Time, dialogue *Dialogue) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, roundTripLimit, errors.New("no direct message was answered, so the set-up is not known to work"))
 	defer cancel()
 	db, err := store.OpenReadOnly(ctx, c.Home.Database())
@@ -53,18 +59,20 @@ func (c Chat) finish(ctx context.Context, bot chat.Identity, talk *Dialogue) err
 		return err
 	}
 	defer db.Close()
-	for told := map[string]bool{}; ; {
+	shown := map[string]bool{}
+	for {
 		exchanges, err := db.Exchanges(ctx, c.Service, c.Persona, began)
-		if done, failure := judge(exchanges); done || err != nil {
-			if err = errors.Join(err, failure); err == nil {
-				talk.say("%s heard you and answered. It works.", c.Persona)
+		if done, failure := roundTripResult(exchanges); done || err != nil {
+			err = errors.Join(err, failure)
+			if err == nil {
+				dialogue.say("%s heard you and answered. It works.", c.Persona)
 			}
 			return err
 		}
 		for _, hint := range c.hints(ctx, len(exchanges) == 0 && time.Since(began) > hintAfter) {
-			if !told[hint] {
-				told[hint] = true
-				talk.say("%s", hint)
+			if !shown[hint] {
+				shown[hint] = true
+				dialogue.say("%s", hint)
 			}
 		}
 		select {
@@ -75,31 +83,37 @@ func (c Chat) finish(ctx context.Context, bot chat.Identity, talk *Dialogue) err
 	}
 }
 
-func (c Chat) pair(ctx context.Context, bot chat.Identity, talk *Dialogue) error {
+// pair prints a pairing code, unless the service has an owner already.
+func (c Chat) pair(ctx context.Context, bot chat.Identity, dialogue *Dialogue) error {
 	settings, err := config.Load(c.Home.Config(), c.Home.Secrets(), agents.Abilities())
 	if err != nil {
 		return err
 	}
 	paired, err := c.Client.Pairings(ctx)
-	if err != nil || len(settings.Chats[c.Service].Owners) > 0 || slices.ContainsFunc(paired, func(p control.Pairing) bool { return p.Service == c.Service }) {
+	if err != nil {
 		return err
+	}
+	hasPairedOwner := slices.ContainsFunc(paired, func(p control.Pairing) bool { return p.Service == c.Service })
+	if len(settings.Chats[c.Service].Owners) > 0 || hasPairedOwner {
+		return nil
 	}
 	if err := c.awaitConnection(ctx); err != nil {
 		return err
 	}
-	asked := time.Now()
+	requestedAt := time.Now()
 	code, err := c.Client.PairingCode(ctx)
 	if err != nil {
 		return err
 	}
-	talk.say("To become the owner, send this code to @%s by direct message within ten minutes. %s", bot.Name, silenceHints[c.Service])
-	if fmt.Fprintln(c.Out, code.Code); !c.Wait {
+	dialogue.say("To become the owner, send this code to @%s by direct message within ten minutes. %s", bot.Name, silenceHints[c.Service])
+	fmt.Fprintln(c.Out, code.Code)
+	if !c.Wait {
 		return nil
 	}
-	return c.AwaitPairing(ctx, asked, code.Expires)
+	return c.AwaitPairing(ctx, requestedAt, code.Expires)
 }
 
-// awaitConnection keeps a person from writing to a bot that would not hear it.
+// awaitConnection waits until the bot is connected, so that nobody is told to write to a bot that would miss the message.
 func (c Chat) awaitConnection(ctx context.Context) error {
 	for began := time.Now(); time.Since(began) < hintAfter && ctx.Err() == nil; time.Sleep(pollInterval) {
 		if slices.ContainsFunc(c.status(ctx).Chats, func(bot chat.Status) bool { return bot.Service == c.Service && bot.State == chat.Connected }) {
@@ -120,9 +134,9 @@ func (c Chat) status(ctx context.Context) control.Persona {
 }
 
 func (c Chat) hints(ctx context.Context, silent bool) (hints []string) {
-	for _, standing := range c.status(ctx).Warnings {
-		if standing.Code != warning.NoOwner.On(c.Service) { // it outlasts the pairing by a moment
-			hints = append(hints, standing.Text)
+	for _, active := range c.status(ctx).Warnings {
+		if active.Code != warning.NoOwner.On(c.Service) { // that warning stays for a moment after the pairing
+			hints = append(hints, active.Text)
 		}
 	}
 	if silent {
@@ -131,7 +145,8 @@ func (c Chat) hints(ctx context.Context, silent bool) (hints []string) {
 	return hints
 }
 
-func judge(exchanges []store.Exchange) (done bool, failure error) {
+// roundTripResult reports whether any exchange has finished, and the error if that exchange failed.
+func roundTripResult(exchanges []store.Exchange) (done bool, failure error) {
 	for _, e := range exchanges {
 		switch {
 		case e.State.Ended() && e.State != message.Answered:

@@ -18,7 +18,7 @@ import (
 
 const (
 	refreshInterval = 500 * time.Millisecond
-	noteLife        = 8 * time.Second
+	noticeDuration  = 8 * time.Second
 )
 
 // Home is what the view shows and acts on.
@@ -30,13 +30,13 @@ type Home struct {
 	Attach func(persona string) *exec.Cmd
 }
 
-// mode is what the keys mean.
+// mode determines what the keys do.
 type mode int
 
 const (
-	choosing mode = iota
-	writing
-	confirming
+	modeSelect mode = iota
+	modeCompose
+	modeConfirmRestart
 )
 
 type model struct {
@@ -47,43 +47,44 @@ type model struct {
 	selected string
 	mode     mode
 	input    textinput.Model
-	unsent   control.Send // the last try, if it failed
-	note     string
-	notedAt  time.Time
+	unsent   control.Send // the last send, if it failed; a retry reuses its key
+	notice   string
+	noticeAt time.Time
 }
 
 // snapshot is the home at one moment, with the pane of one persona.
 type snapshot struct {
-	status       control.Status
-	jobs         []control.Job
-	paneOf, pane string
-	err          error
+	status          control.Status
+	jobs            []control.Job
+	paneOwner, pane string
+	err             error
 }
 
 type (
-	tick    struct{}
-	outcome string
-	// polled is a snapshot after which the next is due.
-	polled snapshot
+	tickMsg   struct{}
+	noticeMsg string
+	// polledMsg is a snapshot from the regular poll. Receiving it schedules the next poll.
+	polledMsg snapshot
 )
 
-// Run returns when the person quits.
+// Run shows the view until the user quits.
 func Run(ctx context.Context, home Home) error {
 	m := &model{ctx: ctx, home: home, input: textinput.New()}
-	m.input.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{}}) // its own colours suit only a dark terminal
+	m.input.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{}}) // the default colours suit only a dark terminal
 	if _, err := tea.NewProgram(m, tea.WithContext(ctx)).Run(); ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
-func (m *model) Init() tea.Cmd { return func() tea.Msg { return tick{} } }
+func (m *model) Init() tea.Cmd { return func() tea.Msg { return tickMsg{} } }
 
 func (h Home) read(ctx context.Context, selected string) (s snapshot) {
-	if s.status, s.err = h.Status(ctx); len(s.status.Personas) > 0 {
-		s.jobs, _ = h.Client.Jobs(ctx) // without a watchdog none is due
-		s.paneOf = cmp.Or(selected, s.status.Personas[0].Name)
-		s.pane = h.Pane(ctx, s.paneOf)
+	s.status, s.err = h.Status(ctx)
+	if len(s.status.Personas) > 0 {
+		s.jobs, _ = h.Client.Jobs(ctx) // without a watchdog no job is due
+		s.paneOwner = cmp.Or(selected, s.status.Personas[0].Name)
+		s.pane = h.Pane(ctx, s.paneOwner)
 	}
 	return s
 }
@@ -92,61 +93,68 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var next tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
-	case tick:
+		m.width = msg.Width
+		m.height = msg.Height
+	case tickMsg:
 		selected := m.selected
-		next = func() tea.Msg { return polled(m.home.read(m.ctx, selected)) }
-	case polled:
-		if m.take(snapshot(msg)); time.Since(m.notedAt) > noteLife {
-			m.note = ""
+		next = func() tea.Msg { return polledMsg(m.home.read(m.ctx, selected)) }
+	case polledMsg:
+		m.applySnapshot(snapshot(msg))
+		if time.Since(m.noticeAt) > noticeDuration {
+			m.notice = ""
 		}
-		next = tea.Tick(refreshInterval, func(time.Time) tea.Msg { return tick{} })
+		next = tea.Tick(refreshInterval, func(time.Time) tea.Msg { return tickMsg{} })
 	case snapshot:
-		m.take(msg)
-	case outcome:
-		m.note, m.notedAt = string(msg), time.Now()
+		m.applySnapshot(msg)
+	case noticeMsg:
+		m.notice = string(msg)
+		m.noticeAt = time.Now()
 	case tea.KeyPressMsg:
-		next = m.press(msg)
+		next = m.handleKey(msg)
 	default:
 		m.input, next = m.input.Update(msg)
 	}
 	return m, next
 }
 
-// take never lets a message or a restart go to another persona than the one that it was begun for.
-func (m *model) take(s snapshot) {
-	if m.snapshot = s; m.mode == choosing && m.index() < 0 && len(s.status.Personas) > 0 {
+// applySnapshot stores a snapshot. It changes the selection only in modeSelect, so that a message or a restart never goes to
+// another persona than the one it was begun for.
+func (m *model) applySnapshot(s snapshot) {
+	m.snapshot = s
+	if m.mode == modeSelect && m.selectedIndex() < 0 && len(s.status.Personas) > 0 {
 		m.selected = s.status.Personas[0].Name
 	}
 }
 
-func (m *model) index() int {
+func (m *model) selectedIndex() int {
 	return slices.IndexFunc(m.status.Personas, func(p control.Persona) bool { return p.Name == m.selected })
 }
 
-func (m *model) press(key tea.KeyPressMsg) (next tea.Cmd) {
+func (m *model) handleKey(key tea.KeyPressMsg) (next tea.Cmd) {
 	name := key.String()
-	switch m.note = ""; {
-	case m.mode == confirming:
-		if m.mode = choosing; name == "y" {
+	m.notice = ""
+	switch {
+	case m.mode == modeConfirmRestart:
+		m.mode = modeSelect
+		if name == "y" {
 			return m.command(control.Restart, " is restarting")
 		}
-	case m.mode == writing && name == "enter":
+	case m.mode == modeCompose && name == "enter":
 		m.send()
-	case m.mode == writing && (name == "esc" || name == "ctrl+c"):
-		m.mode = choosing
+	case m.mode == modeCompose && (name == "esc" || name == "ctrl+c"):
+		m.mode = modeSelect
 		m.input.Blur()
-	case m.mode == writing:
+	case m.mode == modeCompose:
 		m.input, next = m.input.Update(key)
 	case name == "q" || name == "ctrl+c":
 		return tea.Quit
-	case m.index() >= 0:
-		return m.choose(name)
+	case m.selectedIndex() >= 0:
+		return m.handleSelectKey(name)
 	}
 	return next
 }
 
-func (m *model) choose(key string) tea.Cmd {
+func (m *model) handleSelectKey(key string) tea.Cmd {
 	switch key {
 	case "up", "k":
 		return m.move(-1)
@@ -156,7 +164,7 @@ func (m *model) choose(key string) tea.Cmd {
 		name := m.selected
 		return tea.ExecProcess(m.home.Attach(name), func(err error) tea.Msg {
 			if err != nil {
-				return outcome("Could not attach. `pantheon attach " + name + "` says why.")
+				return noticeMsg("Could not attach. `pantheon attach " + name + "` says why.")
 			}
 			return nil
 		})
@@ -165,20 +173,21 @@ func (m *model) choose(key string) tea.Cmd {
 		if prompt != m.input.Prompt {
 			m.input.Reset() // that draft was for another persona
 		}
-		m.mode, m.input.Prompt = writing, prompt
+		m.mode = modeCompose
+		m.input.Prompt = prompt
 		m.input.SetWidth(max(m.width-len(m.input.Prompt)-1, 1))
 		return m.input.Focus()
 	case "i":
 		return m.command(control.Interrupt, "'s turn has ended")
 	case "r":
-		m.mode = confirming
+		m.mode = modeConfirmRestart
 	}
 	return nil
 }
 
 func (m *model) move(by int) tea.Cmd {
 	all := m.status.Personas
-	selected := all[(m.index()+by+len(all))%len(all)].Name
+	selected := all[(m.selectedIndex()+by+len(all))%len(all)].Name
 	m.selected = selected
 	return func() tea.Msg { return m.home.read(m.ctx, selected) }
 }
@@ -188,14 +197,14 @@ func (m *model) command(verb control.Verb, done string) tea.Cmd {
 	return func() tea.Msg {
 		result, err := m.home.Client.Command(m.ctx, name, verb)
 		if err != nil {
-			return outcome(err.Error())
+			return noticeMsg(err.Error())
 		}
-		return outcome(cmp.Or(result.Note, name+done) + ".")
+		return noticeMsg(cmp.Or(result.Note, name+done) + ".")
 	}
 }
 
-// send keeps the text if it was not stored, which is why it waits for that.
-// The box stays open, or the letters of a second line would be taken for commands.
+// send queues the typed message. It blocks until the watchdog answers, so that it can keep the text if the message was not
+// stored. The input box stays open, or the letters of a second line would be taken for commands.
 func (m *model) send() {
 	const limit = 5 * time.Second
 	if strings.TrimSpace(m.input.Value()) == "" {
@@ -207,10 +216,12 @@ func (m *model) send() {
 	ctx, cancel := context.WithTimeout(m.ctx, limit)
 	defer cancel()
 	receipt, err := m.home.Client.Send(ctx, m.unsent)
-	if m.notedAt = time.Now(); err != nil {
-		m.note = "Not confirmed (enter retries): " + err.Error()
+	m.noticeAt = time.Now()
+	if err != nil {
+		m.notice = "Not confirmed (enter retries): " + err.Error()
 		return
 	}
-	m.note, m.unsent = cmp.Or(receipt.Note, "Queued as "+string(receipt.ID))+".", control.Send{}
+	m.notice = cmp.Or(receipt.Note, "Queued as "+string(receipt.ID)) + "."
+	m.unsent = control.Send{}
 	m.input.Reset()
 }

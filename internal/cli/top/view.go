@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	keys            = "↑↓ choose   enter attach   s send   i interrupt   r restart   q quit"
+	keyHelp         = "↑↓ choose   enter attach   s send   i interrupt   r restart   q quit"
 	maxWarningLines = 4
 )
 
@@ -28,8 +28,8 @@ func (m *model) View() tea.View {
 	lines := slices.Concat(m.table(), m.warnings())
 	lines = append(lines, ansi.Style{}.Faint().Styled("── "+m.selected+" "+strings.Repeat("─", m.width)))
 	foot := []string{m.footer()}
-	if m.note != "" {
-		foot = []string{ansi.Style{}.Bold().Styled(oneLine(m.note)), m.footer()}
+	if m.notice != "" {
+		foot = []string{ansi.Style{}.Bold().Styled(oneLine(m.notice)), m.footer()}
 	}
 	room := max(m.height-len(foot), 0)
 	lines = append(lines, m.preview(max(room-len(lines), 0))...)
@@ -44,26 +44,29 @@ func (m *model) View() tea.View {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(ansi.Strip(text)), " ") }
 
-// cell counts the columns that a text takes, which for Korean are two a letter.
+// cell cuts or pads a text to a width in terminal columns. A Korean letter takes two columns.
 func cell(text string, width int) string {
 	text = ansi.Truncate(oneLine(text), width, "…")
 	return text + strings.Repeat(" ", width-ansi.StringWidth(text)+1)
 }
 
-// table leaves half of the screen to the rest, and scrolls to the selected persona.
+// table renders the personas in at most half of the screen, scrolled so that the selected one is visible.
 func (m *model) table() []string {
 	nameWidth := 17
 	for _, p := range m.status.Personas {
 		nameWidth = max(nameWidth, len(p.Name))
 	}
-	row := func(mark, name, state, queue, fill, job, warnings string) string {
-		return mark + cell(name, nameWidth) + state + cell(queue, 5) + cell(fill, 7) + cell(job, 23) + warnings
+	row := func(mark, name, state, queue, contextUsed, job, warnings string) string {
+		return mark + cell(name, nameWidth) + state + cell(queue, 5) + cell(contextUsed, 7) + cell(job, 23) + warnings
 	}
 	lines := []string{ansi.Style{}.Bold().Styled(row("  ", "PERSONA", cell("STATE", 8), "QUEUE", "CONTEXT", "NEXT JOB", "WARNINGS"))}
-	all, fit := m.status.Personas, max(m.height/2-2, 1)
-	first := max(m.index()+1-fit, 0)
-	for _, p := range all[first:min(first+fit, len(all))] {
-		mark, name, state := "  ", p.Name, cell(string(p.State), 8)
+	all := m.status.Personas
+	visibleRows := max(m.height/2-2, 1)
+	first := max(m.selectedIndex()+1-visibleRows, 0)
+	for _, p := range all[first:min(first+visibleRows, len(all))] {
+		mark := "  "
+		name := p.Name
+		state := cell(string(p.State), 8)
 		if p.DisplayName != p.Name && p.DisplayName != "" {
 			name += " " + p.DisplayName
 		}
@@ -79,21 +82,22 @@ func (m *model) table() []string {
 		}
 		lines = append(lines, row(mark, name, state, strconv.Itoa(p.Queued), fmt.Sprint(p.Usage.ContextPercent, "%"), m.nextJob(p.Name), strings.Join(codes, " ")))
 	}
-	if len(all) > fit {
-		lines = append(lines, fmt.Sprintf("  %d to %d of %d", first+1, first+fit, len(all)))
+	if len(all) > visibleRows {
+		lines = append(lines, fmt.Sprintf("  %d to %d of %d", first+1, first+visibleRows, len(all)))
 	}
 	return lines
 }
 
-// nextJob relies on the jobs being in order of time.
+// nextJob describes a persona's next job. It relies on m.jobs being sorted by time.
 func (m *model) nextJob(name string) string {
 	i := slices.IndexFunc(m.jobs, func(job control.Job) bool { return job.Persona == name && !job.Next.IsZero() })
 	if i < 0 {
 		return "-"
 	}
-	const days = 6 * 24 * time.Hour
-	job, layout := m.jobs[i], "Mon 15:04 "
-	if time.Until(job.Next) > days {
+	const weekdayRange = 6 * 24 * time.Hour
+	job := m.jobs[i]
+	layout := "Mon 15:04 "
+	if time.Until(job.Next) > weekdayRange {
 		layout = "Jan 2 "
 	}
 	return job.Next.Local().Format(layout) + job.Name
@@ -101,7 +105,7 @@ func (m *model) nextJob(name string) string {
 
 func (m *model) warnings() (lines []string) {
 	var texts []string
-	if i := m.index(); m.err != nil {
+	if i := m.selectedIndex(); m.err != nil {
 		texts = []string{m.err.Error()}
 	} else if i >= 0 {
 		for _, warning := range m.status.Personas[i].Warnings {
@@ -122,9 +126,10 @@ func (m *model) warnings() (lines []string) {
 	return lines
 }
 
-// preview is the end of the pane without its blank rows, which are most of a new one.
+// preview returns the last lines of the selected pane, padded to room. Blank rows are left out, since they are most of a new
+// pane.
 func (m *model) preview(room int) (lines []string) {
-	if m.paneOf == m.selected {
+	if m.paneOwner == m.selected {
 		lines = slices.DeleteFunc(strings.Split(m.pane, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	}
 	lines = lines[max(len(lines)-room, 0):]
@@ -133,11 +138,11 @@ func (m *model) preview(room int) (lines []string) {
 
 func (m *model) footer() string {
 	switch m.mode {
-	case writing:
+	case modeCompose:
 		return m.input.View()
-	case confirming:
+	case modeConfirmRestart:
 		return "Restart " + m.selected + "? That ends its turn, and a draft is lost. y/n"
 	default:
-		return ansi.Style{}.Faint().Styled(keys)
+		return ansi.Style{}.Faint().Styled(keyHelp)
 	}
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	task     = "Book the venue by Friday."
-	request  = "Please have pm note this down: " + task
-	handOver = "Add a task: " + task
-	question = "What did I ask you before?"
+	task      = "Book the venue by Friday."
+	request   = "Please have pm note this down: " + task
+	taskForPM = "Add a task: " + task
+	question  = "What did I ask you before?"
 )
 
 // Run plays the demo on out, and leaves no process and no file.
@@ -29,7 +29,7 @@ func Run(ctx context.Context, out io.Writer, pantheon, claude string) (err error
 	if err != nil {
 		return err
 	}
-	box, err := testhome.New(root, pantheon, claude, script)
+	testHome, err := testhome.New(root, pantheon, claude, script)
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(root))
 	}
@@ -37,28 +37,29 @@ func Run(ctx context.Context, out io.Writer, pantheon, claude string) (err error
 		if ctx.Err() != nil {
 			err = errors.New("the demo was interrupted")
 		}
-		closeErr := box.Close()
-		if err = errors.Join(err, closeErr); closeErr == nil {
+		closeErr := testHome.Close()
+		err = errors.Join(err, closeErr)
+		if closeErr == nil {
 			fmt.Fprintln(out, "\nEverything is stopped and removed. For your own personas, run `pantheon init` in a project.")
 		}
 	}()
 	var personas string
 	for _, name := range harness.Starters() {
-		p, err := harness.WriteStarter(box.Project, name)
+		p, err := harness.WriteStarter(testHome.Project, name)
 		if err != nil {
 			return err
 		}
 		personas += fmt.Sprintf("[personas.%s]\nharness = %q\ndefinition = %q\n", name, p.Harness, p.Definition)
 	}
-	if err := box.Configure(personas); err != nil {
+	if err := testHome.Configure(personas); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "Claude Code and tmux are real here. The model is scripted: no account is used and no token is spent.\n"+
 		"Everything is in a throw-away home, %s.\n", root)
-	return play(ctx, out, box)
+	return play(ctx, out, testHome)
 }
 
-func play(ctx context.Context, out io.Writer, box *testhome.TestHome) error {
+func play(ctx context.Context, out io.Writer, testHome *testhome.TestHome) error {
 	var err error
 	show := func(heading, shown string, args ...string) {
 		if err != nil {
@@ -66,8 +67,8 @@ func play(ctx context.Context, out io.Writer, box *testhome.TestHome) error {
 		}
 		fmt.Fprintf(out, "%s$ pantheon %s\n", heading, shown)
 		var result string
-		result, err = box.Run(ctx, args...)
-		result, _, _ = strings.Cut(result, "\nAttach with") // the home will be gone before anyone could
+		result, err = testHome.Run(ctx, args...)
+		result, _, _ = strings.Cut(result, "\nAttach with") // the home is removed before anyone could attach
 		fmt.Fprint(out, result)
 	}
 	show("\n1. Two personas start, and each is told to read its harness.\n", "up", "up")
@@ -76,7 +77,7 @@ func play(ctx context.Context, out io.Writer, box *testhome.TestHome) error {
 	if err != nil {
 		return err
 	}
-	before, err := box.Status(ctx, "partner")
+	before, err := testHome.Status(ctx, "partner")
 	if err != nil {
 		return err
 	}
@@ -87,21 +88,21 @@ func play(ctx context.Context, out io.Writer, box *testhome.TestHome) error {
 	if err != nil {
 		return err
 	}
-	after, err := box.Status(ctx, "partner")
+	after, err := testHome.Status(ctx, "partner")
 	if err == nil && (after.PID == before.PID || after.Conversation != before.Conversation) {
 		err = errors.New("partner did not come back with its conversation")
 	}
 	return err
 }
 
-// script answers from what the agent sends, so a lost conversation would show.
+// script is the demo's model. It answers only from what the agent sends, so a lost conversation would be visible.
 func script(_ context.Context, r scripted.Request) scripted.Reply {
 	switch turn := r.Turn(); {
 	case strings.Contains(turn.Prompt, request) && len(turn.Results) == 0:
-		return scripted.Run("pantheon send pm '" + handOver + "' --wait")
+		return scripted.Run("pantheon send pm '" + taskForPM + "' --wait")
 	case strings.Contains(turn.Prompt, request):
 		return scripted.Reply{Text: "I asked pm, who says: " + turn.Results[0]}
-	case strings.Contains(turn.Prompt, handOver):
+	case strings.Contains(turn.Prompt, taskForPM):
 		return scripted.Reply{Text: "Noted: " + task}
 	case strings.Contains(turn.Prompt, question) && strings.Contains(r.Text(), request):
 		return scripted.Reply{Text: "You said: " + request}

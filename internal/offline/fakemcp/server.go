@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Options say what a server is like. Each tool answers "ran" and its name.
+// Options configure a server. Each tool answers with "ran" and its name.
 type Options struct {
 	Tools []string
 	// Delay passes before a connection is accepted.
@@ -22,7 +22,7 @@ type Options struct {
 	Down   bool
 }
 
-// Server is a running one.
+// Server is a running MCP server.
 type Server struct {
 	URL     string
 	origin  string
@@ -66,7 +66,8 @@ func (s *Server) SetDown(down bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cutOff()
-	if s.up, s.cutOff = context.WithCancel(context.Background()); down {
+	s.up, s.cutOff = context.WithCancel(context.Background())
+	if down {
 		s.cutOff()
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "fake", Version: "1"}, nil)

@@ -58,14 +58,16 @@ func (s *Server) authorise(w http.ResponseWriter, r *http.Request) {
 func (s *Server) issue(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	g, proof := &s.grants, sha256.Sum256([]byte(r.FormValue("code_verifier")))
+	g := &s.grants
+	proof := sha256.Sum256([]byte(r.FormValue("code_verifier")))
 	if g.challenges[r.FormValue("code")] != base64.RawURLEncoding.EncodeToString(proof[:]) && !slices.Contains(g.refresh, r.FormValue("refresh_token")) {
 		reply(w, http.StatusBadRequest, `{"error":"invalid_grant"}`)
 		return
 	}
 	delete(g.challenges, r.FormValue("code"))
 	access, refresh := rand.Text(), rand.Text()
-	g.access, g.refresh = append(g.access, access), append(g.refresh, refresh)
+	g.access = append(g.access, access)
+	g.refresh = append(g.refresh, refresh)
 	reply(w, http.StatusOK, fmt.Sprintf(`{"access_token":%q,"refresh_token":%q,"token_type":"Bearer","expires_in":3600}`, access, refresh))
 }
 
@@ -91,5 +93,6 @@ func (s *Server) Authorisations() int {
 func (s *Server) Revoke() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.grants.access, s.grants.refresh = nil, nil
+	s.grants.access = nil
+	s.grants.refresh = nil
 }

@@ -7,7 +7,7 @@ import (
 	"net/http"
 )
 
-// anthropic is the Messages API, in whose terms a Request and a Reply are.
+// anthropic is the Messages API. Request and Reply follow its structure, and the other dialects translate to it.
 type anthropic struct{}
 
 func (anthropic) read(r *http.Request, body []byte) (Request, error) {

@@ -43,21 +43,22 @@ func (google) read(r *http.Request, body []byte) (Request, error) {
 	}
 	err := json.Unmarshal(body, &call)
 	model, method, _ := strings.Cut(r.PathValue("call"), ":")
-	request := Request{Model: model, System: call.SystemInstruction.blocks(), whole: method == "generateContent"}
-	request.aside = request.whole
+	request := Request{Model: model, System: call.SystemInstruction.blocks(), unstreamed: method == "generateContent"}
+	request.internal = request.unstreamed
 	for _, tools := range call.Tools {
 		request.Tools = append(request.Tools, tools.FunctionDeclarations...)
 	}
 	for _, content := range call.Contents {
-		entry, added := Entry{Role: content.Role}, Entry{Role: "system"}
+		entry := Entry{Role: content.Role}
+		hookContext := Entry{Role: "system"}
 		for _, block := range content.blocks() {
 			if strings.HasPrefix(block.Text, "<hook_context>") {
-				added.Content = append(added.Content, block)
+				hookContext.Content = append(hookContext.Content, block)
 			} else {
 				entry.Content = append(entry.Content, block)
 			}
 		}
-		request.Messages = append(request.Messages, entry, added)
+		request.Messages = append(request.Messages, entry, hookContext)
 	}
 	return request, err
 }
@@ -77,7 +78,7 @@ func (google) write(w http.ResponseWriter, request Request, reply Reply) {
 	}
 	response := `{"candidates":[{"content":{"role":"model","parts":[` + strings.Join(parts, ",") + `]},"finishReason":"STOP"}],` +
 		`"usageMetadata":{"promptTokenCount":1000,"candidatesTokenCount":5,"totalTokenCount":1005}}`
-	if request.whole {
+	if request.unstreamed {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, response)
 		return

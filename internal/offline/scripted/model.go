@@ -87,11 +87,12 @@ func (m *Model) answer(api dialect, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request, err := api.read(r, body)
-	if request.At = time.Now(); err != nil {
+	request.At = time.Now()
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if request.aside {
+	if request.internal {
 		api.write(w, request, Reply{Text: "{}"})
 		return
 	}

@@ -34,7 +34,7 @@ func (openAI) read(r *http.Request, body []byte) (Request, error) {
 		}
 		request.Messages = append(request.Messages, entry)
 	}
-	request.aside = strings.Contains(request.Text(), "Generate a concise, single-line task title")
+	request.internal = strings.Contains(request.Text(), "Generate a concise, single-line task title")
 	return request, err
 }
 
@@ -44,12 +44,14 @@ func (openAI) write(w http.ResponseWriter, _ Request, reply Reply) {
 		items = append(items, `{"type":"message","role":"assistant","content":[{"type":"output_text","text":`+quote(text)+`}]}`)
 	}
 	if reply.Tool != "" {
-		name, input := `"name":`+quote(reply.Tool), string(reply.Input)
+		name := `"name":` + quote(reply.Tool)
+		input := string(reply.Input)
 		if server, tool, ok := reply.mcpTool(); ok {
 			name = `"namespace":` + quote("mcp__"+server) + `,"name":` + quote(tool)
 		} else if command, ok := reply.command(); ok {
-			// Only a command that wants out of the sandbox asks for permission, as the other agents' do.
-			name, input = `"name":"exec_command"`, `{"cmd":`+quote(command)+`,"sandbox_permissions":"require_escalated","justification":"It was asked for."}`
+			// Codex asks for permission, as the other agents do, only if the command asks to leave the sandbox.
+			name = `"name":"exec_command"`
+			input = `{"cmd":` + quote(command) + `,"sandbox_permissions":"require_escalated","justification":"It was asked for."}`
 		}
 		items = append(items, `{"type":"function_call","call_id":"call_`+rand.Text()+`",`+name+`,"arguments":`+quote(input)+`}`)
 	}

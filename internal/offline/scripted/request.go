@@ -15,8 +15,8 @@ type Request struct {
 	Messages     []Entry   `json:"messages"`
 	Tools        []Tool    `json:"tools"`
 
-	whole bool // it wants no stream
-	aside bool // the agent asks for its own purposes, such as a title
+	unstreamed bool // the agent wants the reply in one piece
+	internal   bool // the agent asks for its own purposes, such as a title
 }
 
 // Tool is a tool that the model is offered.

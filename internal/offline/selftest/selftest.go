@@ -21,12 +21,12 @@ import (
 )
 
 const (
-	stepLimit = 90 * time.Second
-	name      = "probe"
+	stepTimeout = 90 * time.Second
+	personaName = "probe"
 )
 
-// trial is one persona, with one MCP server.
-type trial struct {
+// tester runs the steps against one persona, which has one MCP server.
+type tester struct {
 	*testhome.TestHome
 	agent  agent.Agent
 	server *fakemcp.Server
@@ -56,24 +56,28 @@ func run(ctx context.Context, pantheon string, kind agent.Agent, program string,
 	if err != nil {
 		return err
 	}
-	t, traits := trial{agent: kind}, kind.Traits()
-	if t.TestHome, err = testhome.New(root, pantheon, program, scripted.Obey); err != nil {
+	t := tester{agent: kind}
+	traits := kind.Traits()
+	t.TestHome, err = testhome.New(root, pantheon, program, scripted.Obey)
+	if err != nil {
 		return errors.Join(err, os.RemoveAll(root))
 	}
 	defer func() { err = errors.Join(err, t.Close()) }()
-	if t.server, err = fakemcp.Start(fakemcp.Options{Tools: []string{"ping", "erase"}}); err != nil {
+	t.server, err = fakemcp.Start(fakemcp.Options{Tools: []string{"ping", "erase"}})
+	if err != nil {
 		return err
 	}
 	defer t.server.Close()
-	keys, err := t.AgentKeys(name, traits.Name, program)
-	if keys += "tools.deny = ['erase', 'cancel_job']\n"; traits.Servers {
+	keys, err := t.AgentKeys(personaName, traits.Name, program)
+	keys += "tools.deny = ['erase', 'cancel_job']\n"
+	if traits.Servers {
 		keys += "tools.mcp_config = 'mcp.json'\ntools.require = ['toy']\ntools.allow = ['mcp__toy', 'Bash(sleep:*)']\n"
 	}
 	err = errors.Join(err,
 		os.WriteFile(filepath.Join(t.Project, "harness.md"), []byte("You are a probe.\n"), 0o600),
 		os.WriteFile(filepath.Join(t.Project, "other.md"), []byte("This is not to be attached.\n"), 0o600),
 		os.WriteFile(filepath.Join(t.Project, "mcp.json"), fmt.Appendf(nil, `{"mcpServers":{"toy":{"type":"http","url":%q}}}`, t.server.URL), 0o600),
-		t.Configure("[personas."+name+"]\nharness = 'harness.md'\npermission_mode = 'default'\n"+keys),
+		t.Configure("[personas."+personaName+"]\nharness = 'harness.md'\npermission_mode = 'default'\n"+keys),
 	)
 	if err != nil {
 		return err
@@ -86,10 +90,10 @@ func run(ctx context.Context, pantheon string, kind agent.Agent, program string,
 	return context.Cause(ctx)
 }
 
-// version returns "" for a program that does not run, of which the first step then says more.
-func (t trial) version(ctx context.Context, program string) string {
+// version returns the program's version. It returns "" if the program does not run; the first step then reports why.
+func (t tester) version(ctx context.Context, program string) string {
 	const maxBytes = 80
-	ctx, cancel := context.WithTimeout(ctx, stepLimit)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, "--version")
 	command.Dir = t.Project
@@ -99,7 +103,7 @@ func (t trial) version(ctx context.Context, program string) string {
 }
 
 // runSteps starts a new session after each failure, which leaves the old one in an unknown state.
-func (t trial) runSteps(ctx context.Context, report func(control.Check) bool) {
+func (t tester) runSteps(ctx context.Context, report func(control.Check) bool) {
 	traits := t.agent.Traits()
 	for _, step := range t.steps() {
 		if !step.applies {
@@ -131,18 +135,18 @@ func (t trial) runSteps(ctx context.Context, report func(control.Check) bool) {
 }
 
 func withinLimit(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, stepLimit)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	return work(ctx)
 }
 
 // startAgain starts from a new home, so that no message or conversation of a failed step is left.
-func (t trial) startAgain(ctx context.Context) error {
+func (t tester) startAgain(ctx context.Context) error {
 	t.server.SetDown(false)
 	if err := t.do(ctx, "down"); err != nil {
 		return err
 	}
-	folder := t.Home.Persona(name)
+	folder := t.Home.Persona(personaName)
 	files, _ := filepath.Glob(t.Home.Database() + "*") // the pattern is well formed
 	for _, path := range append(files, folder.Spool(), string(folder.Conversation()), string(folder.PendingPaste())) {
 		if err := os.RemoveAll(path); err != nil {
@@ -152,21 +156,21 @@ func (t trial) startAgain(ctx context.Context) error {
 	return t.up(ctx)
 }
 
-func (t trial) ask(ctx context.Context, text, want string) error {
-	reply, err := t.Run(ctx, "send", name, text, "--wait")
+func (t tester) ask(ctx context.Context, text, want string) error {
+	reply, err := t.Run(ctx, "send", personaName, text, "--wait")
 	if err == nil && !strings.Contains(reply, want) {
 		err = fmt.Errorf("the answer was %.200q", reply)
 	}
 	return err
 }
 
-func (t trial) do(ctx context.Context, args ...string) error {
+func (t tester) do(ctx context.Context, args ...string) error {
 	_, err := t.Run(ctx, args...)
 	return err
 }
 
-func (t trial) await(ctx context.Context, what string, holds func() bool) error {
-	for !holds() {
+func (t tester) await(ctx context.Context, what string, condition func() bool) error {
+	for !condition() {
 		select {
 		case <-ctx.Done():
 			return errors.New("it never came to pass that " + what)
@@ -176,15 +180,15 @@ func (t trial) await(ctx context.Context, what string, holds func() bool) error 
 	return nil
 }
 
-func (t trial) awaitOutput(ctx context.Context, text string, args ...string) error {
+func (t tester) awaitOutput(ctx context.Context, text string, args ...string) error {
 	return t.await(ctx, fmt.Sprintf("`pantheon %s` shows %q", args[0], text), func() bool {
 		output, _ := t.Run(ctx, args...) // the next try may work
 		return strings.Contains(output, text)
 	})
 }
 
-// prompts counts the turns that began with a text.
-func (t trial) prompts(text string) (count int) {
+// countPrompts counts the turns whose prompt contains text.
+func (t tester) countPrompts(text string) (count int) {
 	for _, request := range t.Model.Requests() {
 		if turn := request.Turn(); len(turn.Results) == 0 && strings.Contains(turn.Prompt, text) {
 			count++
@@ -193,13 +197,13 @@ func (t trial) prompts(text string) (count int) {
 	return count
 }
 
-func (t trial) lastRequest() scripted.Request {
+func (t tester) lastRequest() scripted.Request {
 	requests := t.Model.Requests()
 	return requests[len(requests)-1]
 }
 
-// inTurn stops at the first failure.
-func inTurn(parts ...func() error) error {
+// runInOrder calls the parts in order, and stops at the first that fails.
+func runInOrder(parts ...func() error) error {
 	for _, part := range parts {
 		if err := part(); err != nil {
 			return err
@@ -208,8 +212,8 @@ func inTurn(parts ...func() error) error {
 	return nil
 }
 
-func expect(holds bool, otherwise string) error {
-	if holds {
+func expect(condition bool, otherwise string) error {
+	if condition {
 		return nil
 	}
 	return errors.New(otherwise)

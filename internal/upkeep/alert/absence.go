@@ -8,62 +8,76 @@ import (
 	"time"
 
 	"pantheon/internal/config"
+	"pantheon/internal/store"
 )
 
 const (
-	aliveFact     = "alive_at"
+	aliveKey      = "alive_at"
 	aliveInterval = time.Minute
 	longAbsence   = time.Hour
 )
 
-// absence is the last time that the watchdog was known to run, and when it found that long ago.
+// absence tracks a gap in which the watchdog did not run. aliveAt is when it was last known to run, and backAt is when it
+// noticed a long gap.
 type absence struct {
 	aliveAt, backAt time.Time
 	running         bool // it was this process that last wrote aliveAt
 }
 
-// noteAbsence tells of a long gap. A laptop's sleep is told of only if a job came due in it.
-func (a *Alerter) noteAbsence(ctx context.Context, now time.Time, settings *config.Config) error {
-	gap, now := &a.absence, now.Round(0)
+// describe returns the notice for a gap in which runs came due. If this process lived through the gap, as in a
+// laptop's sleep, and no job came due, the notice is empty.
+func (gap *absence) describe(runs []store.Run, zone *time.Location) string {
+	var jobs []string
+	for _, run := range runs {
+		if job := run.Persona + " " + run.Name; !slices.Contains(jobs, job) {
+			jobs = append(jobs, job)
+		}
+	}
+	if gap.running && len(jobs) == 0 {
+		return ""
+	}
+	const layout = "Mon Jan 2 15:04"
+	notice := fmt.Sprintf("Nothing ran from %s to %s.", gap.aliveAt.In(zone).Format(layout), gap.backAt.In(zone).Format(layout))
+	if len(jobs) > 0 {
+		notice += fmt.Sprintf(" These jobs came due, and were run late or skipped: %s.", strings.Join(jobs, ", "))
+	}
+	return notice
+}
+
+// reportAbsence records that the watchdog is alive, and tells the owner about a long gap.
+func (a *Alerter) reportAbsence(ctx context.Context, now time.Time, settings *config.Config) error {
+	gap := &a.absence
+	now = now.Round(0) // compare wall-clock times, which include a sleep
 	if gap.aliveAt.IsZero() {
-		stored, err := a.Store.Value(ctx, aliveFact)
+		stored, err := a.Store.Value(ctx, aliveKey)
 		if err != nil {
 			return err
 		}
-		if gap.aliveAt, err = time.Parse(time.RFC3339, stored); err != nil {
+		gap.aliveAt, err = time.Parse(time.RFC3339, stored)
+		if err != nil {
 			gap.aliveAt = now.Add(-aliveInterval) // no watchdog has run here
 		}
 	}
-	news := ""
-	switch away := now.Sub(gap.aliveAt); {
-	case away.Abs() < aliveInterval:
+	notice := ""
+	away := now.Sub(gap.aliveAt)
+	if away.Abs() < aliveInterval {
 		return nil
-	case away < longAbsence:
-	case gap.backAt.IsZero():
-		gap.backAt = now
-		return nil
-	case now.Sub(gap.backAt) < settings.Upkeep.AlertDelay:
-		return nil // the jobs are still being caught up with
-	default:
+	}
+	if away >= longAbsence {
+		if gap.backAt.IsZero() {
+			gap.backAt = now
+			return nil
+		}
+		if now.Sub(gap.backAt) < settings.Upkeep.AlertDelay {
+			return nil // the scheduler is still catching up on missed jobs
+		}
 		runs, err := a.Store.RunsDue(ctx, gap.aliveAt, gap.backAt)
 		if err != nil {
 			return err
 		}
-		var jobs []string
-		for _, run := range runs {
-			if job := run.Persona + " " + run.Name; !slices.Contains(jobs, job) {
-				jobs = append(jobs, job)
-			}
-		}
-		const layout = "Mon Jan 2 15:04"
-		if !gap.running || len(jobs) > 0 {
-			news = fmt.Sprintf("Nothing ran from %s to %s.", gap.aliveAt.In(settings.Location).Format(layout), gap.backAt.In(settings.Location).Format(layout))
-		}
-		if len(jobs) > 0 {
-			news += fmt.Sprintf(" These jobs came due, and were run late or skipped: %s.", strings.Join(jobs, ", "))
-		}
+		notice = gap.describe(runs, settings.Location)
 	}
-	if err := a.Store.SetValue(ctx, now, aliveFact, now.Format(time.RFC3339), news); err != nil {
+	if err := a.Store.SetValue(ctx, now, aliveKey, now.Format(time.RFC3339), notice); err != nil {
 		return err
 	}
 	*gap = absence{aliveAt: now, running: true}

@@ -1,4 +1,4 @@
-// Package alert tells the owner when a trouble starts and when it ends, and an outside monitor that there is none.
+// Package alert tells the owner when a problem starts and when it ends, and pings an outside monitor while there is none.
 package alert
 
 import (
@@ -18,37 +18,37 @@ import (
 	"pantheon/internal/warning"
 )
 
-// rediscovery is how long a new watchdog takes to find again what the last one knew.
-const rediscovery = 30 * time.Second
+// rediscoveryTime is how long a new watchdog needs to find the last one's problems again. No alert is cleared before then.
+const rediscoveryTime = 30 * time.Second
 
-// Alerter belongs to one goroutine.
+// Alerter raises and clears the owner's alerts. It is not safe for concurrent use.
 type Alerter struct {
 	Store *store.Store
 	Log   *slog.Logger
 
-	// began and ended are when each trouble was first seen, and first missed.
+	// began and ended hold, by cause, when an incident was first seen and when it was first found to be gone.
 	began, ended map[string]time.Time
 	startedAt    time.Time
 	pingedAt     time.Time
 	absence      absence
 }
 
-// trouble is the warnings that have one cause.
-type trouble struct {
+// incident groups the warnings that have the same cause.
+type incident struct {
 	warning.Warning
 	personas []string
 }
 
-func troubles(status control.Status) map[string]*trouble {
-	found := map[string]*trouble{}
+func incidents(status control.Status) map[string]*incident {
+	found := map[string]*incident{}
 	for _, p := range status.Personas {
-		for _, standing := range p.Warnings {
-			if !standing.Code.NeedsAlert() {
+		for _, active := range p.Warnings {
+			if !active.Code.NeedsAlert() {
 				continue
 			}
-			cause := standing.Cause(p.Name)
+			cause := active.Cause(p.Name)
 			if found[cause] == nil {
-				found[cause] = &trouble{Warning: standing}
+				found[cause] = &incident{Warning: active}
 			}
 			found[cause].personas = append(found[cause].personas, p.Name)
 		}
@@ -56,7 +56,7 @@ func troubles(status control.Status) map[string]*trouble {
 	return found
 }
 
-// Interval says when the next step is due.
+// Interval returns how long to wait before the next Step.
 func (a *Alerter) Interval() time.Duration {
 	if a.startedAt.IsZero() || len(a.began)+len(a.ended) > 0 {
 		return time.Second
@@ -66,42 +66,49 @@ func (a *Alerter) Interval() time.Duration {
 
 // Step compares the warnings with what the owner has been told. A change counts once it has lasted the delay.
 func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Config, status control.Status) error {
-	told, err := a.Store.SentAlerts(ctx)
+	sent, err := a.Store.SentAlerts(ctx)
 	if err != nil {
 		return err
 	}
-	present, began, ended := troubles(status), map[string]time.Time{}, map[string]time.Time{}
+	present := incidents(status)
+	began := map[string]time.Time{}
+	ended := map[string]time.Time{}
 	lasted := func(before, after map[string]time.Time, cause string) bool {
-		if after[cause] = before[cause]; after[cause].IsZero() {
+		after[cause] = before[cause]
+		if after[cause].IsZero() {
 			after[cause] = now
 		}
 		return now.Sub(after[cause]) >= settings.Upkeep.AlertDelay
 	}
-	well := true
+	healthy := true
 	for cause, t := range present {
 		if !lasted(a.began, began, cause) {
 			continue
 		}
-		if well = false; !slices.ContainsFunc(told, func(known store.SentAlert) bool { return known.Cause == cause }) {
-			err = errors.Join(err, a.Store.Raise(ctx, now, store.SentAlert{Cause: cause, Persona: t.personas[0], Summary: t.Problem}, t.alert(settings.Location)))
+		healthy = false
+		if !slices.ContainsFunc(sent, func(known store.SentAlert) bool { return known.Cause == cause }) {
+			raised := store.SentAlert{Cause: cause, Persona: t.personas[0], Summary: t.Problem}
+			err = errors.Join(err, a.Store.Raise(ctx, now, raised, t.alert(settings.Location)))
 		}
 	}
 	if a.startedAt.IsZero() {
 		a.startedAt = now
 	}
-	for _, known := range told {
-		if present[known.Cause] == nil && now.Sub(a.startedAt) >= rediscovery && lasted(a.ended, ended, known.Cause) {
+	for _, known := range sent {
+		if present[known.Cause] == nil && now.Sub(a.startedAt) >= rediscoveryTime && lasted(a.ended, ended, known.Cause) {
 			err = errors.Join(err, a.Store.Clear(ctx, now, known, "This has cleared: "+known.Summary))
 		}
 	}
-	a.began, a.ended = began, ended
-	if err = errors.Join(err, a.noteAbsence(ctx, now, settings)); err == nil && well {
+	a.began = began
+	a.ended = ended
+	err = errors.Join(err, a.reportAbsence(ctx, now, settings))
+	if err == nil && healthy {
 		a.ping(ctx, now, settings.Upkeep)
 	}
 	return err
 }
 
-func (t *trouble) alert(zone *time.Location) string {
+func (t *incident) alert(zone *time.Location) string {
 	text := fmt.Sprintf("Since %s: %s", t.Since.In(zone).Format("Mon 15:04"), t.Text)
 	if len(t.personas) > 1 {
 		text += "\n\nThis concerns " + strings.Join(t.personas, ", ") + "."
@@ -120,7 +127,7 @@ func (a *Alerter) ping(ctx context.Context, now time.Time, upkeep config.Upkeep)
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, upkeep.PingURL, nil) // the configuration has parsed it
 	response, err := client.Do(request)
 	if err != nil {
-		a.Log.Warn("ping_url cannot be reached") // the error would quote it
+		a.Log.Warn("ping_url cannot be reached") // the error is not logged, since it would quote the URL
 		return
 	}
 	defer response.Body.Close()

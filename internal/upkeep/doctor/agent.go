@@ -21,13 +21,14 @@ func run(ctx context.Context, program string, env config.Variables, args ...stri
 	ctx, cancel := context.WithTimeoutCause(ctx, runLimit, fmt.Errorf("no answer within %s", runLimit))
 	defer cancel()
 	command := exec.CommandContext(ctx, program, args...)
-	command.Dir, command.Env = "/", launch.EnvList(env)
+	command.Dir = "/"
+	command.Env = launch.EnvList(env)
 	const maxOutput = 200
 	output, err := proc.Output(ctx, command, maxOutput)
 	return strings.TrimSpace(output), err
 }
 
-func (f *findings) agent(ctx context.Context, h home.Home, p config.Persona, program agent.Agent, env config.Variables, live control.Persona) {
+func (f *findings) checkAgent(ctx context.Context, h home.Home, p config.Persona, program agent.Agent, env config.Variables, live control.Persona) {
 	path, err := launch.FindProgram(p.Command, env["PATH"])
 	if err != nil {
 		f.failLaunch("agent", err, h)
@@ -50,5 +51,5 @@ func (f *findings) agent(ctx context.Context, h home.Home, p config.Persona, pro
 	if spec, _ := h.Persona(p.Name).Spec().Read(); spec.Program == path {
 		path = spec.Executable() // the sessions may be using an earlier version
 	}
-	f.login(ctx, p, program, path, env, live)
+	f.checkLogin(ctx, p, program, path, env, live)
 }

@@ -1,4 +1,4 @@
-// Package doctor finds what is wrong with a home, as the calling process sees it, and says how to mend it.
+// Package doctor finds what is wrong with a home, as the calling process sees it, and says how to fix it.
 package doctor
 
 import (
@@ -19,7 +19,7 @@ import (
 	"pantheon/launchagents"
 )
 
-// findings are the checks so far, of one persona or of the home.
+// findings collects the results of the checks, for one persona or for the home.
 type findings struct {
 	persona string
 	checks  []control.Check
@@ -44,17 +44,17 @@ func (f *findings) failLaunch(check string, err error, h home.Home) {
 	f.fail(check, problem, remedy)
 }
 
-// Examine runs every check. status has no watchdog's pid if none runs.
+// Examine runs every check. If no watchdog runs, status.Watchdog.PID is 0.
 func Examine(ctx context.Context, h home.Home, status control.Status) []control.Check {
 	var f findings
-	f.service(h, status.Watchdog.PID)
+	f.checkService(h, status.Watchdog.PID)
 	if version, err := tmux.Version(ctx); err != nil {
 		f.fail("tmux", err.Error(), "Install tmux 3.2 or later, where the watchdog's PATH finds it.")
 	} else {
 		f.pass("tmux", version)
 	}
-	f.mode(string(h), 0o700)
-	f.mode(h.Secrets(), 0o600)
+	f.checkMode(string(h), 0o700)
+	f.checkMode(h.Secrets(), 0o600)
 	settings, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
 	if err != nil {
 		f.fail("config", err.Error(), "Correct the file, and run this again for the personas' checks.")
@@ -63,28 +63,28 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 	f.pass("config", h.Config()+" is good, and no two personas share a token or a state directory")
 
 	var known logins
-	known.noteAnswers(h, settings, status)
-	each := make([]findings, len(settings.Personas))
+	known.trustRecentAnswers(h, settings, status)
+	perPersona := make([]findings, len(settings.Personas))
 	var examining sync.WaitGroup
 	for i, p := range settings.Personas {
 		var live control.Persona
 		if at := slices.IndexFunc(status.Personas, func(s control.Persona) bool { return s.Name == p.Name }); at >= 0 {
 			live = status.Personas[at]
 		}
-		each[i] = findings{persona: p.Name, logins: &known}
+		perPersona[i] = findings{persona: p.Name, logins: &known}
 		examining.Go(func() {
-			each[i].examine(ctx, h, p, live)
-			each[i].guests(settings, p)
+			perPersona[i].examine(ctx, h, p, live)
+			perPersona[i].checkGuests(settings, p)
 		})
 	}
 	examining.Wait()
-	for _, one := range each {
+	for _, one := range perPersona {
 		f.checks = append(f.checks, one.checks...)
 	}
 	return f.checks
 }
 
-func (f *findings) service(h home.Home, watchdog int) {
+func (f *findings) checkService(h home.Home, watchdog int) {
 	if watchdog != 0 {
 		f.pass("watchdog", fmt.Sprintf("it runs as pid %d, and these checks ran in its environment", watchdog))
 	} else {
@@ -101,9 +101,12 @@ func (f *findings) service(h home.Home, watchdog int) {
 	}
 }
 
-func (f *findings) mode(path string, widest fs.FileMode) {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
+func (f *findings) checkMode(path string, widest fs.FileMode) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	switch {
 	case err != nil:
 		f.fail("modes", err.Error(), "Make it yours, and readable.")
 	case info.Mode().Perm()&^widest&0o077 != 0:

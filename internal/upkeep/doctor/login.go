@@ -19,8 +19,8 @@ import (
 	"pantheon/internal/warning"
 )
 
-// answeredLately is how long an answer from the model shows that a login works.
-const answeredLately = 24 * time.Hour
+// recentAnswerWindow is how long an answer from the model counts as proof that a login works.
+const recentAnswerWindow = 24 * time.Hour
 
 var billing = map[string]string{
 	"login":      "your login",
@@ -37,8 +37,9 @@ type logins struct {
 	stored map[string]bool
 }
 
-// loginOf is the same for all personas that share a login. A wrapper may choose one, so the command counts too.
-func loginOf(p config.Persona, program agent.Agent, env config.Variables) string {
+// loginKey returns a key that is equal for all personas that share a login. A wrapper may choose the login, so the command is
+// part of the key.
+func loginKey(p config.Persona, program agent.Agent, env config.Variables) string {
 	parts := []string{p.Command, env["HOME"]}
 	for _, name := range program.Traits().Credentials {
 		parts = append(parts, env[name])
@@ -46,8 +47,9 @@ func loginOf(p config.Persona, program agent.Agent, env config.Variables) string
 	return fmt.Sprintf("%q", parts)
 }
 
-// noteAnswers takes each login for good with which a persona has answered lately, and has not been refused since.
-func (l *logins) noteAnswers(h home.Home, settings *config.Config, status control.Status) {
+// trustRecentAnswers marks a login as stored if a running persona has recently answered with it, and it is refused for no
+// persona.
+func (l *logins) trustRecentAnswers(h home.Home, settings *config.Config, status control.Status) {
 	l.stored = map[string]bool{}
 	var refused []string
 	for _, live := range status.Personas {
@@ -56,12 +58,12 @@ func (l *logins) noteAnswers(h home.Home, settings *config.Config, status contro
 			continue
 		}
 		program, _ := agents.Named(p.Agent) // the configuration has checked it
-		login := loginOf(p, program, launch.Environment(h, p, program))
+		login := loginKey(p, program, launch.Environment(h, p, program))
 		if loginRefused(live) {
 			refused = append(refused, login)
 		}
 		// A stopped persona's next process may get another environment than the one that answered.
-		if time.Since(live.AnsweredAt) < answeredLately && live.PID != 0 {
+		if time.Since(live.AnsweredAt) < recentAnswerWindow && live.PID != 0 {
 			l.stored[login] = true
 		}
 	}
@@ -78,7 +80,7 @@ func (l *logins) isStored(ctx context.Context, p config.Persona, program agent.A
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key := loginOf(p, program, env)
+	key := loginKey(p, program, env)
 	if _, known := l.stored[key]; !known {
 		_, err := run(ctx, path, env, login.Check...)
 		l.stored[key] = err == nil
@@ -86,19 +88,19 @@ func (l *logins) isStored(ctx context.Context, p config.Persona, program agent.A
 	return l.stored[key]
 }
 
-func (f *findings) login(ctx context.Context, p config.Persona, program agent.Agent, path string, env config.Variables, live control.Persona) {
+func (f *findings) checkLogin(ctx context.Context, p config.Persona, program agent.Agent, path string, env config.Variables, live control.Persona) {
 	howTo := program.Traits().HowToLogIn(p.Name)
-	pays := program.Login(env).Billing
+	payer := program.Login(env).Billing
 	switch stored := f.logins.isStored(ctx, p, program, path, env); {
 	case !stored:
 		f.fail("login", "its agent is not logged in", howTo+".")
 		f.checks[len(f.checks)-1].Cause = control.NoLogin
-	case loginRefused(live) && pays == "login":
+	case loginRefused(live) && payer == "login":
 		f.fail("login", "its login is stored, but the provider refuses it: it has expired or was revoked", "Sign in again. "+howTo+".")
 	case loginRefused(live):
 		f.fail("login", "the provider refuses its key or token: it has expired or was revoked", "Give it a new one, or sign in again. "+howTo+".")
 	default:
-		f.pass("login", "it is logged in, and bills "+billing[pays])
+		f.pass("login", "it is logged in, and bills "+billing[payer])
 	}
 }
 
@@ -122,8 +124,10 @@ func CompareWithShell(ctx context.Context, h home.Home, settings *config.Config,
 		}
 		maps.Copy(env, p.Env)
 		path, err := launch.FindProgram(p.Command, env["PATH"])
+		if err != nil || !inShell.isStored(ctx, p, program, path, env) {
+			continue
+		}
 		switch {
-		case err != nil || !inShell.isStored(ctx, p, program, path, env):
 		case len(onlyInShell) > 0:
 			checks[i].Text += fmt.Sprintf(", although it is in this shell, which has %s and does not pass that on", strings.Join(onlyInShell, " and "))
 			checks[i].Fix += fmt.Sprintf(" Or put that variable in %s, and list it in %s's `secrets`.", h.Secrets(), p.Name)

@@ -40,31 +40,31 @@ func isCheckedAlready(code warning.Code) bool {
 func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, live control.Persona) {
 	program, _ := agents.Named(p.Agent) // the configuration has checked it
 	env := launch.Environment(h, p, program)
-	readable := f.folder(p.Workspace, listFolder)
+	readable := f.checkFolder(p.Workspace, listFolder)
 	for _, dir := range p.Dirs {
-		f.folder(dir, listFolder)
+		f.checkFolder(dir, listFolder)
 	}
-	// Any other read there might hang too.
+	// If the workspace cannot be read, any other read in it might hang too.
 	if readable {
 		if _, err := launch.MarkdownVersion(p); err != nil {
 			f.failLaunch("harness", err, h)
 		} else {
 			f.pass("harness", strings.Trim(p.Harness+", "+p.Definition, ", "))
 		}
-		f.servers(h, p, program, env)
+		f.checkServers(h, p, program, env)
 	}
-	f.agent(ctx, h, p, program, env, live)
+	f.checkAgent(ctx, h, p, program, env, live)
 	if program.Traits().RefusesRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
 		f.fail("bypass", "it runs as root, to whom its agent refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
 	}
 	f.pass("variables", strings.Join(slices.Sorted(maps.Keys(env)), " "))
 	for _, bot := range p.Bots {
-		f.bot(ctx, bot, live)
+		f.checkBot(ctx, bot, live)
 	}
-	for _, standing := range live.Warnings {
-		if !isCheckedAlready(standing.Code) {
-			fix := cmp.Or(standing.Remedy, "It clears with its cause. See `pantheon logs "+p.Name+"`.")
-			f.fail(string(standing.Code), strings.TrimSuffix(standing.Problem, "."), fix)
+	for _, active := range live.Warnings {
+		if !isCheckedAlready(active.Code) {
+			fix := cmp.Or(active.Remedy, "It clears with its cause. See `pantheon logs "+p.Name+"`.")
+			f.fail(string(active.Code), strings.TrimSuffix(active.Problem, "."), fix)
 		}
 	}
 }
@@ -81,8 +81,8 @@ func listFolder(dir string) error {
 	return nil
 }
 
-// folder reports whether it can be read.
-func (f *findings) folder(dir string, read func(string) error) bool {
+// checkFolder checks that dir can be read within readLimit, and reports whether it can.
+func (f *findings) checkFolder(dir string, read func(string) error) bool {
 	result := make(chan error, 1)
 	go func() { result <- read(dir) }()
 	err := fmt.Errorf("no answer within %s", readLimit)
@@ -106,20 +106,20 @@ func (f *findings) folder(dir string, read func(string) error) bool {
 	return err == nil
 }
 
-func (f *findings) servers(h home.Home, p config.Persona, program agent.Agent, env config.Variables) {
+func (f *findings) checkServers(h home.Home, p config.Persona, program agent.Agent, env config.Variables) {
 	own, err := launch.OwnServers(p)
 	if err != nil {
 		f.failLaunch("mcp_config", err, h)
 		return
 	}
 	var names []string
-	alike := map[string]string{}
+	byNormalName := map[string]string{}
 	for _, server := range launch.Servers(p, own, program, env) {
 		names = append(names, fmt.Sprintf("%s (%s)", server.Name, server.Source))
-		if other, taken := alike[policy.Normal(server.Name)]; taken {
+		if other, taken := byNormalName[policy.Normal(server.Name)]; taken {
 			f.fail("mcp_names", fmt.Sprintf("the agent cannot tell its MCP servers %q and %q apart", other, server.Name), "Rename one, in ASCII letters.")
 		}
-		alike[policy.Normal(server.Name)] = server.Name
+		byNormalName[policy.Normal(server.Name)] = server.Name
 		// The agent sets its own variables for a server.
 		missing := slices.DeleteFunc(server.Definition.Missing(env), func(name string) bool {
 			return strings.HasPrefix(name, "CLAUDE_PLUGIN_") || name == "CLAUDE_PROJECT_DIR"
@@ -132,12 +132,13 @@ func (f *findings) servers(h home.Home, p config.Persona, program agent.Agent, e
 	f.pass("mcp", strings.TrimSuffix(fmt.Sprintf("policy %s: %s", p.Tools.Policy, strings.Join(names, ", ")), ": "))
 }
 
-// bot opens no connection, which would take messages from the watchdog's.
-func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Persona) {
+// checkBot checks a bot's tokens. It opens no lasting connection, which would take messages away from the watchdog's.
+func (f *findings) checkBot(ctx context.Context, settings config.Bot, live control.Persona) {
 	if settings.Absent() {
 		return
 	}
-	check, bot := string(settings.Service), chats.Open(settings)
+	check := string(settings.Service)
+	bot := chats.Open(settings)
 	identity, err := bot.Identify(ctx)
 	connected := slices.ContainsFunc(live.Chats, func(s chat.Status) bool { return s.Service == settings.Service && s.State == chat.Connected })
 	if err == nil && !connected {
@@ -155,7 +156,7 @@ func (f *findings) bot(ctx context.Context, settings config.Bot, live control.Pe
 	}
 }
 
-func (f *findings) guests(settings *config.Config, p config.Persona) {
+func (f *findings) checkGuests(settings *config.Config, p config.Persona) {
 	hasGuests := func(bot config.Bot) bool { return len(settings.Chats[bot.Service].Guests) > 0 && !bot.SendOnly }
 	if !slices.ContainsFunc(p.Bots, hasGuests) {
 		return

@@ -15,16 +15,7 @@ import (
 	"pantheon/internal/message/place"
 )
 
-func (a *app) slackCommand() *cobra.Command {
-	return a.chatCommand(place.Slack, "Print a persona's app manifest, and check and store its two tokens", func(*cobra.Command, *setup.Chat) {})
-}
-
-func (a *app) telegramCommand() *cobra.Command {
-	return a.chatCommand(place.Telegram, "Check and store a persona's bot token, and pair its owner", func(command *cobra.Command, chat *setup.Chat) {
-		command.Flags().StringVar(&chat.Import, "import", "", "take the token and the allowed senders from the Telegram plugin's state directory")
-	})
-}
-
+// chatCommand builds the command for a chat service, with its one subcommand, setup.
 func (a *app) chatCommand(service place.Service, short string, addFlags func(*cobra.Command, *setup.Chat)) *cobra.Command {
 	parent := &cobra.Command{Use: string(service), Short: "Put a persona on " + service.Title(), Args: cobra.NoArgs}
 	parent.RunE = func(*cobra.Command, []string) error {
@@ -38,7 +29,10 @@ func (a *app) chatCommand(service place.Service, short string, addFlags func(*co
 		if err := api.Permit(caller(), api.SetUpBot); err != nil {
 			return err
 		}
-		chat.Home, chat.Persona, chat.Out, chat.Client = a.home, args[0], os.Stdout, a.client()
+		chat.Home = a.home
+		chat.Persona = args[0]
+		chat.Out = os.Stdout
+		chat.Client = a.client()
 		chat.Start = func(ctx context.Context) error {
 			if a.client().Reload(ctx) == nil {
 				return nil

@@ -14,7 +14,7 @@ import (
 
 // Import takes over the tokens and channels in another bridge's environment
 // file. It overwrites nothing, and names what it leaves out.
-func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
+func Import(h home.Home, variables config.Variables, dialogue *Dialogue) error {
 	source, err := config.Read(h.Config(), h.Secrets())
 	if err != nil {
 		return err
@@ -23,15 +23,16 @@ func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
 	if err != nil {
 		return err
 	}
-	stored, _ := config.ReadVariables(h.Secrets()) // Parse has seen it, or it is missing
-	left := maps.Clone(variables)
-	tokens, channels := config.Variables{}, map[string][]string{}
+	stored, _ := config.ReadVariables(h.Secrets()) // Parse has checked the file, unless it is missing
+	skipped := maps.Clone(variables)
+	tokens := config.Variables{}
+	channels := map[string][]string{}
 	for _, p := range current.Personas {
 		for _, name := range config.TokensOf(p.Name).All() {
 			token := pastedToken.FindStringSubmatch(strings.TrimSpace(variables[name]))
 			if token != nil && (stored[name] == "" || stored[name] == token[1]) {
 				tokens[name] = token[1]
-				delete(left, name)
+				delete(skipped, name)
 			}
 		}
 		if name := config.Prefix(p.Name) + "_AUTO_CHANNELS"; len(p.AutoChannels) == 0 {
@@ -41,10 +42,11 @@ func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
 					return control.UsageError(fmt.Errorf("nothing was imported, as in %s %w", name, err))
 				}
 			}
-			delete(left, name)
+			delete(skipped, name)
 		}
 	}
-	if source.SecretsText, err = source.SetSecrets(tokens); err != nil {
+	source.SecretsText, err = source.SetSecrets(tokens)
+	if err != nil {
 		return err
 	}
 	if _, err := source.Parse(agents.Abilities()); err != nil {
@@ -58,7 +60,7 @@ func Import(h home.Home, variables config.Variables, talk *Dialogue) error {
 			return err
 		}
 	}
-	reportImport(tokens, left, talk)
+	reportImport(tokens, skipped, dialogue)
 	return nil
 }
 
@@ -77,16 +79,22 @@ func addChannels(h home.Home, persona string, channels []string) error {
 	return nil
 }
 
-func reportImport(tokens, left config.Variables, talk *Dialogue) {
-	for _, name := range slices.Sorted(maps.Keys(left)) {
-		if left[name] != "" && slices.ContainsFunc([]string{"_BOT_TOKEN", "_APP_TOKEN", "_AUTO_CHANNELS"}, func(end string) bool { return strings.HasSuffix(name, end) }) {
-			talk.say("Left out %s: it is not a persona's, or that persona has its own already.", name)
+// isBridgeVariable reports whether a variable is of a kind that Import takes.
+func isBridgeVariable(name string) bool {
+	suffixes := []string{"_BOT_TOKEN", "_APP_TOKEN", "_AUTO_CHANNELS"}
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+func reportImport(tokens, skipped config.Variables, dialogue *Dialogue) {
+	for _, name := range slices.Sorted(maps.Keys(skipped)) {
+		if skipped[name] != "" && isBridgeVariable(name) {
+			dialogue.say("Left out %s: it is not a persona's, or that persona has its own already.", name)
 		}
 	}
 	if len(tokens) == 0 {
-		talk.say("No token was imported: a persona called pm has PM_BOT_TOKEN and PM_APP_TOKEN.")
+		dialogue.say("No token was imported: a persona called pm has PM_BOT_TOKEN and PM_APP_TOKEN.")
 		return
 	}
-	talk.say("Imported %s. Stop the old bridge, which would take some of the messages, then run `pantheon up` and `pantheon pair`.",
+	dialogue.say("Imported %s. Stop the old bridge, which would take some of the messages, then run `pantheon up` and `pantheon pair`.",
 		strings.Join(slices.Sorted(maps.Keys(tokens)), ", "))
 }
