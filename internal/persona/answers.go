@@ -22,7 +22,8 @@ func (s *State) addWritten(written message.Written) {
 	})
 }
 
-// digestsOf stands for all the text of a turn that is being closed, in case the agent goes on with it after all.
+// digestsOf returns a digest of each passage of a turn that is being closed,
+// so that none is delivered twice if the agent goes on with the turn after all.
 func digestsOf(turn Turn) []string {
 	digests := slices.Clone(turn.Delivered)
 	for _, passage := range turn.Written {
@@ -94,20 +95,20 @@ func (s *State) dropUnfinished(id message.ID) {
 	s.Unfinished = slices.DeleteFunc(s.Unfinished, func(unfinished Unfinished) bool { return unfinished.Message == id })
 }
 
-// takeUpLastTurn gives the open turn to the last turn's sender, because the agent has gone on with that work by itself.
+// continueLastTurn gives the open turn to the last turn's sender, because the agent has gone on with that work by itself.
 // A message that waits to be tried again has thereby started, and must not be pasted as well.
-func (s *State) takeUpLastTurn() {
+func (s *State) continueLastTurn() {
 	s.Turn.Cause = s.LastTurn.Cause
 	s.Turn.Delivered = s.LastTurn.Delivered
-	i := slices.IndexFunc(s.queue.tickets, func(ticket QueuedMessage) bool { return ticket.ID == s.LastTurn.Ticket.ID })
+	i := slices.IndexFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.ID == s.LastTurn.Ticket.ID })
 	if i < 0 {
 		return
 	}
-	ticket := s.queue.tickets[i]
-	if s.Delivery.Ticket.ID == ticket.ID {
+	msg := s.queue.messages[i]
+	if s.Delivery.Ticket.ID == msg.ID {
 		s.dropDelivery()
 	}
-	s.queue.remove(ticket.ID)
-	s.Turn.Ticket = ticket
-	s.emit(Started{ticket.ID})
+	s.queue.remove(msg.ID)
+	s.Turn.Ticket = msg
+	s.emit(Started{msg.ID})
 }

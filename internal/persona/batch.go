@@ -11,22 +11,26 @@ import (
 const batchGap = 5 * time.Second
 
 // Batch is the session's jobs that share a turn. The agent puts those that are due
-// together into one request: each has its prompt hook and turn id, and the last id stands.
+// together into one request: each has its prompt hook and turn id, and the turn keeps the last id.
 type Batch struct {
-	// FiredAt is when the latest came. It is zero once the model has responded.
+	// FiredAt is when the latest of the jobs fired. It is zero once the model has responded.
 	FiredAt  time.Time `json:"fired_at,omitzero"`
 	ReportTo string    `json:"report_to,omitempty"`
 	// Others are the runs besides the one that opened the turn.
 	Others []QueuedMessage `json:"others,omitempty"`
 }
 
-// joinBatch reports whether a job's run shares the request of the running turn, and if so takes it in.
-func (s *State) joinBatch(ticket QueuedMessage, fired Batch, id string) bool {
-	turn, batch := &s.Turn, &s.Turn.Batch
-	if ticket.ID == "" || batch.FiredAt.IsZero() || fired.FiredAt.Sub(batch.FiredAt) > batchGap || turn.ID == id || turn.Interrupt {
+// joinBatch reports whether a job's run shares the request of the running turn, and if so adds it to the batch.
+func (s *State) joinBatch(msg QueuedMessage, fired Batch, id string) bool {
+	turn := &s.Turn
+	batch := &turn.Batch
+	firedTogether := !batch.FiredAt.IsZero() && fired.FiredAt.Sub(batch.FiredAt) <= batchGap
+	if msg.ID == "" || !firedTogether || turn.ID == id || turn.Interrupt {
 		return false
 	}
-	turn.ID, batch.FiredAt, batch.Others = id, fired.FiredAt, append(batch.Others, ticket)
+	turn.ID = id
+	batch.FiredAt = fired.FiredAt
+	batch.Others = append(batch.Others, msg)
 	if fired.ReportTo != batch.ReportTo {
 		// One answer cannot be divided between two places, so it stays in the pane, and each run is asked for again.
 		for _, run := range append([]QueuedMessage{turn.Ticket}, batch.Others...) {

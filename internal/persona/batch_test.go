@@ -15,7 +15,7 @@ import (
 )
 
 // fireJobs has the session fire one job for each place, gap apart and with no stop between them.
-func fireJobs(t *testing.T, gap time.Duration, places ...string) *rig {
+func fireJobs(t *testing.T, gap time.Duration, places ...string) *fixture {
 	t.Helper()
 	r := ready(t)
 	for i, place := range places {
@@ -31,12 +31,12 @@ func fireJobs(t *testing.T, gap time.Duration, places ...string) *rig {
 }
 
 // report and the rest of this file bypass the rig's checks, which know only the messages that it sent.
-func (r *rig) report(event agent.Event) {
+func (r *fixture) report(event agent.Event) {
 	event.Launch, event.At = r.agent.launch, r.now
 	r.effects = append(r.effects, r.state.Apply(r.now, persona.HookFired{Event: event})...)
 }
 
-func (r *rig) answerJobs(turn string) (outcomes []message.Outcome) {
+func (r *fixture) answerJobs(turn string) (outcomes []message.Outcome) {
 	r.report(agent.Event{Kind: agent.Stopped, Turn: turn, Text: "all done"})
 	for range 2 {
 		r.now = r.now.Add(time.Second)

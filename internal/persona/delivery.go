@@ -20,8 +20,8 @@ const (
 	maxEnters   = 3
 	// A key whose effect has not shown on the screen is repeated after this long.
 	keyRepeat = 5 * time.Second
-	// An interrupted prompt is back in the box within this time, if it comes back at all.
-	leftOverWait = time.Second
+	// An interrupted prompt is back in the input box within this time, if it comes back at all.
+	stalePasteWait = time.Second
 )
 
 // DeliveryPhase is how far a paste has come.
@@ -50,33 +50,46 @@ func (s *State) Interlocked(now time.Time) bool {
 	return s.Delivery.Phase == Entered && now.Sub(s.Delivery.At) < InterlockLimit
 }
 
-// onCapture is the one place where anything is typed.
-func (s *State) onCapture(looked Captured) {
-	view := looked.View
+// onCapture updates the state from a capture of the pane, and then acts on it. No other event makes Pantheon type.
+func (s *State) onCapture(capture Captured) {
+	view := capture.View
 	s.inferHooks(view)
-	s.updateScreen(looked)
+	s.updateScreen(capture)
 	if view.Screen == agent.Dialog {
 		s.sawDialog()
 	}
 	s.settleTurn()
-	if view.Screen == agent.Prompt && (view.Box == agent.Empty || view.Box == agent.Draft) &&
-		s.idleFor(leftOverWait) && s.since(s.StalePasteAt) >= leftOverWait {
-		s.StalePasteAt = time.Time{}
-	}
-
+	s.forgetStalePaste(view)
 	s.settleCommand()
-	s.noteTrouble()
+	s.trackServerFailures()
 	s.watchRequests()
 	s.updateLiveness()
 	s.forgetLimit()
 	s.forgetRelays()
 	s.waitingOnTaskSince = s.heldSince(s.waitingOnTask(), s.waitingOnTaskSince)
 	s.checkJobs()
+	s.act(view)
+}
 
-	// These two hold back messages, and not the command or the test prompt that lifts them.
+// forgetStalePaste stops expecting an ended message's paste, once it has had time to return to the box and has not.
+func (s *State) forgetStalePaste(view agent.View) {
+	noPasteInBox := view.Screen == agent.Prompt && (view.Box == agent.Empty || view.Box == agent.Draft)
+	if noPasteInBox && s.idleFor(stalePasteWait) && s.since(s.StalePasteAt) >= stalePasteWait {
+		s.StalePasteAt = time.Time{}
+	}
+}
+
+// act takes the most urgent step that the screen allows, if there is one.
+func (s *State) act(view agent.View) {
+	// These two holds stop messages, but not the command or the test prompt that lifts them.
 	holds := slices.DeleteFunc(s.holds(), func(hold Hold) bool { return hold == HoldRequired || hold == HoldPoisoned })
+	if s.Halting != "" {
+		return
+	}
+	if s.handleHang() {
+		return
+	}
 	switch {
-	case s.Halting != "", s.handleHang():
 	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
 		s.interrupt()
 	case s.settings.Outdated && s.replaceable():
@@ -89,20 +102,36 @@ func (s *State) onCapture(looked Captured) {
 		s.giveConsent()
 	case len(holds) == 0:
 		s.deliver()
-	case s.wantsBox() && !s.limited() && s.abandoned() && (s.pressedAt.Before(s.screen.obstacleAt) || s.since(s.pressedAt) >= keyRepeat):
-		s.makeRoom(holds)
+	case s.shouldClearObstacle():
+		s.clearObstacle(holds)
 	}
 }
 
+// shouldClearObstacle reports whether something waits for the input box behind an abandoned obstacle,
+// and no key that was pressed for that obstacle may still take effect.
+func (s *State) shouldClearObstacle() bool {
+	mayPress := s.pressedAt.Before(s.screen.obstacleAt) || s.since(s.pressedAt) >= keyRepeat
+	return s.wantsBox() && !s.limited() && s.abandoned() && mayPress
+}
+
+// wantsBox reports whether Pantheon has something to type into the input box.
 func (s *State) wantsBox() bool {
-	if s.missingServer() {
-		return s.Delivery.Phase != NoDelivery || s.reconnectDue()
+	if s.Delivery.Phase != NoDelivery {
+		return true
 	}
-	return s.Delivery.Phase != NoDelivery || len(s.deliverable()) > 0 || s.testDue() || s.initWanted() || s.repairDue || s.SlashCommand != "" || s.leaving == noteWanted
+	if s.missingServer() {
+		return s.reconnectDue()
+	}
+	return len(s.deliverable()) > 0 ||
+		s.testDue() ||
+		s.initWanted() ||
+		s.repairDue ||
+		s.SlashCommand != "" ||
+		s.notePhase == noteWanted
 }
 
-// makeRoom clears away what a person has left, where that loses nothing.
-func (s *State) makeRoom(holds []Hold) {
+// clearObstacle leaves a mode or puts a draft aside, but only where that loses none of a person's work.
+func (s *State) clearObstacle(holds []Hold) {
 	switch {
 	case s.screen.CopyMode:
 		s.emit(LeaveCopyMode{})
@@ -125,28 +154,51 @@ func (s *State) canStash() bool {
 
 // deliver takes the next step at an idle prompt whose box is empty or holds Pantheon's own text.
 func (s *State) deliver() {
-	own := s.box() == agent.Own
 	switch {
-	case own && (s.Delivery.Phase == NoDelivery || s.Delivery.Enters >= maxEnters && s.probed()):
+	case s.box() == agent.Own:
+		s.submitOrErase()
+	case s.Delivery.Phase != NoDelivery:
+		if s.receiptOverdue() {
+			s.pasteAgain()
+		}
+	case s.StalePasteAt.IsZero() && !s.settings.Removed:
+		s.startDelivery()
+	}
+}
+
+// submitOrErase deals with Pantheon's own text in the input box.
+func (s *State) submitOrErase() {
+	entersFailed := s.Delivery.Enters >= maxEnters && s.probed()
+	switch {
+	case s.Delivery.Phase == NoDelivery || entersFailed:
 		if s.since(s.pressedAt) >= enterRepeat {
 			s.press(agent.Erase)
 		}
-	case own && s.Delivery.Phase == Pasted && s.pasteIsStale():
+	case s.Delivery.Phase == Pasted && s.pasteIsStale():
 		s.dropDelivery()
-	case own && s.since(s.screen.obstacleAt) < s.settings.Settle:
-	case own:
+	case s.since(s.screen.obstacleAt) >= s.settings.Settle:
 		s.submit()
-	case s.Delivery.Phase != NoDelivery:
-		if s.since(s.Delivery.At) >= receiptWait && s.idleFor(receiptWait) && s.emptyFor(receiptWait) {
-			s.pasteAgain()
-		}
-	case !s.StalePasteAt.IsZero() || s.settings.Removed:
-	case s.reconnectDue() && (s.missingServer() || !s.wantsBox() || s.reconnects.asked):
+	}
+}
+
+// receiptOverdue reports whether the agent has been idle with an empty box for too long to still confirm the delivery.
+func (s *State) receiptOverdue() bool {
+	return s.since(s.Delivery.At) >= receiptWait && s.idleFor(receiptWait) && s.emptyFor(receiptWait)
+}
+
+// startDelivery pastes whatever is due first. Pantheon's own prompts and commands go before messages.
+func (s *State) startDelivery() {
+	if s.reconnectDue() && (s.missingServer() || !s.wantsBox() || s.reconnects.asked) {
 		s.reconnect()
-	case !s.wantsBox(), s.leaving == noteWritten:
+		return
+	}
+	if !s.wantsBox() || s.notePhase == noteWritten {
+		return
+	}
+	switch {
 	case s.testDue() && s.SlashCommand == "":
 		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("test"), IsTest: true}})
-	case s.leaving == noteWanted:
+	case s.notePhase == noteWanted:
 		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("note"), HandOver: true}})
 	case s.SlashCommand != "":
 		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("order"), Command: s.SlashCommand}})
@@ -160,15 +212,19 @@ func (s *State) deliver() {
 }
 
 func (s *State) deliverMessage() {
-	switch ticket, free := s.next(); {
-	case !free:
-	case s.capped(ticket):
-		s.finish(ticket, message.Outcome{State: message.Cancelled, Reason: fmt.Sprintf("the day's cap of %d turns that no person started is reached", s.settings.DailyTurns)})
-	case s.threadOf(ticket) != s.Thread:
-		s.switchFor(ticket)
+	msg, ok := s.next()
+	if !ok {
+		return
+	}
+	switch {
+	case s.capped(msg):
+		reason := fmt.Sprintf("the day's cap of %d turns that no person started is reached", s.settings.DailyTurns)
+		s.finish(msg, message.Outcome{State: message.Cancelled, Reason: reason})
+	case s.threadOf(msg) != s.Thread:
+		s.switchFor(msg)
 	default:
 		s.Switch = Switch{}
-		s.paste(Delivery{Ticket: ticket})
+		s.paste(Delivery{Ticket: msg})
 	}
 }
 
@@ -180,12 +236,13 @@ func (s *State) paste(delivery Delivery) {
 
 // pasteIsStale reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
 func (s *State) pasteIsStale() bool {
-	ticket := s.Delivery.Ticket
-	wrongThread := ticket.Stored() && s.threadOf(ticket) != s.Thread
-	needsHarness := s.initDue() && !ticket.IsInit() && !ticket.HandOver && !ticket.IsTest
-	return ticket.Command == "" && (s.missingServer() || wrongThread || needsHarness)
+	msg := s.Delivery.Ticket
+	wrongThread := msg.Stored() && s.threadOf(msg) != s.Thread
+	needsHarness := s.initDue() && !msg.IsInit() && !msg.HandOver && !msg.IsTest
+	return msg.Command == "" && (s.missingServer() || wrongThread || needsHarness)
 }
 
+// pasteAgain handles a delivery that no hook has confirmed. It repeats the paste only if the prompt cannot have run.
 func (s *State) pasteAgain() {
 	if s.Delivery.Enters > 0 && s.Delivery.Enters < maxEnters {
 		s.doubtHooks()
@@ -199,21 +256,23 @@ func (s *State) pasteAgain() {
 		s.paste(s.Delivery)
 		return
 	}
-	ticket := s.Delivery.Ticket
-	if ticket.IsTest {
+	msg := s.Delivery.Ticket
+	if msg.IsTest {
 		s.doubtHooks()
 		return
 	}
 	s.dropDelivery()
-	s.finish(ticket, message.Outcome{
+	s.finish(msg, message.Outcome{
 		State:  message.Failed,
 		Reason: fmt.Sprintf("it was pasted %d times, and no hook confirmed it; the pane shows whether it ran", maxPastes),
 	})
 }
 
+// dropDelivery gives up the delivery. Its text may still be in the input box, and is then erased.
 func (s *State) dropDelivery() {
 	if s.Delivery.Phase != NoDelivery {
-		s.Delivery, s.StalePasteAt = Delivery{}, s.now
+		s.Delivery = Delivery{}
+		s.StalePasteAt = s.now
 	}
 }
 
@@ -234,7 +293,9 @@ func (s *State) submit() {
 			return
 		}
 	}
-	s.Delivery.Phase, s.Delivery.At, s.Delivery.Cursor = Entered, s.now, s.screen.View.Cursor
+	s.Delivery.Phase = Entered
+	s.Delivery.At = s.now
+	s.Delivery.Cursor = s.screen.View.Cursor
 	s.Delivery.Enters++
 	if s.screen.View.Stashed {
 		s.SubmittedOverStash = s.screen.View.Content
@@ -244,7 +305,24 @@ func (s *State) submit() {
 
 func (s *State) submitAction() agent.Action {
 	if len(s.Calls) > 0 {
-		return agent.SubmitSafely // an old call is unlikely to ask, but it could
+		return agent.SubmitSafely // an old tool call is unlikely to open a dialog, but it could
 	}
 	return agent.Submit
+}
+
+// settleCommand ends a slash command's delivery once its text has left the input box, because no hook confirms a command.
+func (s *State) settleCommand() {
+	delivery := s.Delivery
+	commandEntered := delivery.Phase == Entered && delivery.Ticket.Command != ""
+	if !commandEntered || s.box() == agent.Own || s.screen.Unread {
+		return
+	}
+	s.Delivery = Delivery{}
+	if delivery.Ticket.Command != s.SlashCommand {
+		return
+	}
+	s.SlashCommand = ""
+	if !s.changedAt.After(delivery.At) {
+		s.commandTypedAt = s.now
+	}
 }

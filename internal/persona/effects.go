@@ -11,7 +11,7 @@ import (
 // records are committed together, before anything is typed.
 type Effect interface{ effect() }
 
-// Paste records an attempt and pastes the ticket's envelope.
+// Paste records an attempt and pastes the message's envelope.
 type Paste struct{ Ticket QueuedMessage }
 
 // Press sends the keys of an action.
@@ -23,29 +23,29 @@ type LeaveCopyMode struct{}
 // Replace ends the process, so that a new one starts.
 type Replace struct{ Why string }
 
-// Kill does the same as a crash would, so that the running message is tried again.
+// Kill ends the process as a crash would, so that the running message is tried again.
 type Kill struct{ Why string }
 
-// Notice is something that the owner should hear once. Its text goes on from the persona's name.
+// Notice is something that the owner should hear once. Its text is appended to the persona's name.
 type Notice struct{ Text string }
 
 // Recovered says that the model answers again.
 type Recovered struct{ Fault agent.Fault }
 
-// Asked puts a request to the origin of the message that it serves, or else to ReportTo.
+// Asked sends an approval request to the origin of the message that it serves, or else to ReportTo.
 type Asked struct {
 	Request  approval.Request
 	Serves   message.ID
 	ReportTo string
 }
 
-// Settled records a request's end.
+// Settled records the decision that ended a request.
 type Settled struct {
 	Request  approval.Request
 	Decision approval.Decision
 }
 
-// Started records a receipt.
+// Started records that the agent has taken a message.
 type Started struct{ ID message.ID }
 
 // Noted adds a step to a message's history.
@@ -75,13 +75,13 @@ type FollowedUp struct {
 // Remind queues a prompt that asks for a task's result, which came in during another origin's turn.
 type Remind struct{ Task Task }
 
-// Fired records a run that the session has begun by itself, as the message ID.
+// Fired records a job's run that the session has begun by itself. The run becomes the message with this ID.
 type Fired struct {
 	ID  message.ID
 	Job cron.Job
 }
 
-// ScheduleJobs makes these the session's jobs that the watchdog runs.
+// ScheduleJobs replaces the list of the session's jobs that the watchdog runs.
 type ScheduleJobs struct{ Jobs []cron.Job }
 
 // Called records a call of an MCP tool. Denial is set if the policy refused it.
@@ -90,7 +90,7 @@ type Called struct {
 	Message      message.ID
 }
 
-// Bound records a thread's conversation. Without one, the thread has none.
+// Bound records a thread's conversation. An empty Conversation removes the thread's binding.
 type Bound Binding
 
 // Remembered records an episode. Prompt is set only if no message opened the turn.

@@ -15,7 +15,7 @@ type Event interface{ event() }
 // MessageQueued says that a message is stored and waits.
 type MessageQueued struct{ Ticket QueuedMessage }
 
-// Configured is what the configuration and the disk now say.
+// Configured carries the persona's present settings, from the configuration and from the disk.
 type Configured struct {
 	// Harness changes whenever the Markdown does. It is empty while a file is missing.
 	Harness  string
@@ -33,20 +33,20 @@ type Configured struct {
 	// Settle is how long a paste must show before its Enter. NoStash is true if no draft can be put aside.
 	Settle  time.Duration
 	NoStash bool
-	// AgentVersion is that of the program that a launch would start, if it is known.
+	// AgentVersion is the version of the program that a launch would start, if it is known.
 	AgentVersion string
 	// Unproven is true if that program is not known to work.
 	Unproven   bool
 	MemoryUse  MemoryUse
 	Login      string        // changes when somebody logs in
-	Stagger    time.Duration // after the first persona
+	Stagger    time.Duration // how much later than the first persona this one retries after a fault
 	Day        string
 	DailyTurns int
 	Require    []string // the servers without which no turn starts
-	Outdated   bool     // it runs with arguments or an environment that have since changed
+	Outdated   bool     // the agent runs with arguments or an environment that have since changed
 }
 
-// RunnerChanged is the runner's latest launch. It follows that launch's last Reported.
+// RunnerChanged is the runner's latest launch. It comes after the last HookFired of that launch.
 type RunnerChanged struct {
 	Launch  string
 	Process Process // Absent, Backoff or Starting
@@ -61,7 +61,7 @@ type HookFired struct {
 	Known Binding
 }
 
-// Captured is what was on the pane at At. Every hook that had fired by now was Reported first.
+// Captured is what was on the pane at At. Every hook that has fired so far is applied before it.
 type Captured struct {
 	At       time.Time
 	View     agent.View
@@ -71,9 +71,9 @@ type Captured struct {
 	InputOff    bool      // tmux drops what is typed into the pane
 	KeyAt       time.Time // when a person last pressed a key
 	Servers     []agent.Server
-	MoreServers bool            // others may yet appear
+	MoreServers bool            // more servers may yet appear
 	Unread      bool            // the agent has not read all that was typed, or is stopped
-	EndedHooks  []agent.Process // of those that wait for a decision
+	EndedHooks  []agent.Process // the processes of requests' hooks that have ended
 }
 
 // TranscriptRead is what the transcript holds of the running turn, which may end without a hook.
@@ -98,13 +98,13 @@ type CheckAsked struct{ Reset bool }
 // JobRemoved says that a learned job is no longer wanted.
 type JobRemoved struct{ Name string }
 
-// Decided is an owner's word on a request.
+// Decided is an owner's decision on a request.
 type Decided struct {
 	Request  string
 	Decision approval.Decision
 }
 
-// RuleRemoved says that what a rule allowed is to be asked again.
+// RuleRemoved says that a rule no longer allows requests without asking.
 type RuleRemoved struct{ Rule string }
 
 // OtherRecovered says that another persona has got over a fault.

@@ -19,7 +19,7 @@ const (
 	compactionGap = 5 * time.Second
 )
 
-// Limit is a fault of the model's that passes. It outlives the process.
+// Limit is a temporary fault of the model's, such as a usage limit or a lost login. It outlives the process.
 type Limit struct {
 	Fault   agent.Fault `json:"fault,omitempty"`
 	Text    string      `json:"text,omitempty"` // in the agent's words
@@ -37,9 +37,10 @@ type Today struct {
 
 func (s *State) limited() bool { return s.Limit.Fault != "" && s.now.Before(s.Limit.RetryAt) }
 
-// retrySoon keeps this persona's place in the order, so that sessions do not all renew one login at once.
+// retrySoon brings the next try forward. It keeps the persona's stagger, so that sessions do not all renew one login at once.
 func (s *State) retrySoon() {
-	if soon := s.now.Add(s.settings.Stagger); s.Limit.Fault != "" && soon.Before(s.Limit.RetryAt) {
+	soon := s.now.Add(s.settings.Stagger)
+	if s.Limit.Fault != "" && soon.Before(s.Limit.RetryAt) {
 		s.Limit.RetryAt = soon
 	}
 }
@@ -52,7 +53,7 @@ func (s *State) modelAnswered() {
 	s.AnsweredAt = s.now
 }
 
-// forgetLimit ends one that is over and has no work to test it with. A lost login does not end by itself.
+// forgetLimit clears a limit whose wait is over when there is no work to test it with. A lost login does not end by itself.
 func (s *State) forgetLimit() {
 	if s.Limit.Fault != agent.LoggedOut && !s.limited() && s.Turn.Phase == NoTurn && !s.wantsBox() {
 		s.Limit = Limit{}
@@ -69,16 +70,18 @@ func (s *State) willRetry(turn Turn) bool {
 		}
 		return false
 	case agent.ContextFull:
-		return s.makeSpace()
+		return s.handleOverflow()
 	default:
 	}
-	// The session's own clock goes on, and its runs must not pile up.
-	piling := s.Limit.Fault != "" && turn.Ticket.Role == message.Job && turn.Ticket.Seq == 0 && !turn.Ticket.Retry
+	// The session keeps firing its own jobs during a fault, and those runs must not pile up.
+	firedBySession := turn.Ticket.Role == message.Job && turn.Ticket.Seq == 0 && !turn.Ticket.Retry
+	wouldPileUp := s.Limit.Fault != "" && firedBySession
 	s.waitOut(agent.Failure{Text: cmp.Or(turn.Error, turn.Outcome.Reason), Fault: turn.Fault, ResetAt: turn.ResetAt}, turn.StoppedAt)
-	return !piling && (turn.Fault != agent.Overload || s.Limit.Tries%maxOverloads != 0)
+	overloadedTooOften := turn.Fault == agent.Overload && s.Limit.Tries%maxOverloads == 0
+	return !wouldPileUp && !overloadedTooOften
 }
 
-// waitOut holds all work until a fault that passes may be over.
+// waitOut holds all work until a temporary fault may be over.
 func (s *State) waitOut(failure agent.Failure, at time.Time) {
 	tries := 0
 	if s.Limit.Fault == failure.Fault {
@@ -103,8 +106,9 @@ const (
 	compactionBroken
 )
 
-// makeSpace compacts, then starts a new conversation, and then blames the message.
-func (s *State) makeSpace() bool {
+// handleOverflow takes the next step against a full context, and reports whether the message is to be tried again.
+// It first compacts, then starts a new conversation, and then lets the message fail.
+func (s *State) handleOverflow() bool {
 	switch s.Overflows {
 	case triedNothing:
 		s.Overflows = triedCompacting
@@ -123,7 +127,7 @@ func (s *State) makeSpace() bool {
 // Overflowed reports whether the next full context would cost the persona its conversation.
 func (s *State) Overflowed() bool { return s.Overflows == triedCompacting }
 
-// awaitsCompaction reports whether the order to compact a full context has been given, and no turn has begun since.
+// awaitsCompaction reports whether the command to compact a full context has been typed, and no turn has begun since.
 func (s *State) awaitsCompaction() bool {
 	return s.Overflowed() && s.SlashCommand == "" && s.Turn.Phase == NoTurn
 }
@@ -146,12 +150,12 @@ func (s *State) compactionFailed(failure agent.Failure) {
 	}
 }
 
-// awaitsCommand covers the moment between a command and the first sign that it is being carried out.
+// awaitsCommand reports whether a command was typed so recently that the agent may not show yet that it is running it.
 func (s *State) awaitsCommand() bool { return s.since(s.commandTypedAt) < compactionGap }
 
-// capped reports whether a ticket would be one turn too many for the day.
-func (s *State) capped(ticket QueuedMessage) bool {
-	return ticket.Unprompted && !ticket.Retry && s.AtCap()
+// capped reports whether a message would be one turn too many for the day.
+func (s *State) capped(msg QueuedMessage) bool {
+	return msg.Unprompted && !msg.Retry && s.AtCap()
 }
 
 // AtCap reports whether the day's turns that no person started are used up.
@@ -159,8 +163,8 @@ func (s *State) AtCap() bool {
 	return s.settings.DailyTurns > 0 && s.Today.Day == s.settings.Day && s.Today.Turns >= s.settings.DailyTurns
 }
 
-func (s *State) countTurn(ticket QueuedMessage) {
-	if ticket.Unprompted && !ticket.Retry {
+func (s *State) countTurn(msg QueuedMessage) {
+	if msg.Unprompted && !msg.Retry {
 		if s.Today.Day != s.settings.Day {
 			s.Today = Today{Day: s.settings.Day}
 		}

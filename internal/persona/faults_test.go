@@ -14,7 +14,7 @@ import (
 )
 
 // runUntil lets time pass with an agent that answers only the init prompt.
-func (r *rig) runUntil(reached func() bool) {
+func (r *fixture) runUntil(reached func() bool) {
 	for end := r.now.Add(time.Hour); !reached(); r.now = r.now.Add(500 * time.Millisecond) {
 		require.True(r.t, r.now.Before(end), "it never comes to that")
 		if r.state.Turn.Ticket.IsInit() {
@@ -25,7 +25,7 @@ func (r *rig) runUntil(reached func() bool) {
 }
 
 // failWith lets the next message start, and ends its turn with a fault.
-func (r *rig) failWith(fault agent.Fault) {
+func (r *fixture) failWith(fault agent.Fault) {
 	r.runUntil(func() bool { return r.state.Turn.Phase == persona.TurnRunning && r.state.Turn.Ticket.Stored() })
 	r.agent.fault = fault
 	r.agent.stop(agent.Faulted)
@@ -33,7 +33,7 @@ func (r *rig) failWith(fault agent.Fault) {
 }
 
 // show has the pane show one view for a while, and returns the effects without carrying them out.
-func (r *rig) show(view agent.View, d time.Duration) (effects []persona.Effect) {
+func (r *fixture) show(view agent.View, d time.Duration) (effects []persona.Effect) {
 	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(500 * time.Millisecond) {
 		effects = append(effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Servers: r.agent.servers()})...)
 	}
@@ -80,21 +80,21 @@ func TestATurnThatGoesOnAfterALoginIsNotSentAgain(t *testing.T) {
 }
 
 func TestOnlyItsSizeCostsAConversation(t *testing.T) {
-	failure := func(fault agent.Fault) func(*rig) {
-		return func(r *rig) {
+	failure := func(fault agent.Fault) func(*fixture) {
+		return func(r *fixture) {
 			view := idlePrompt
 			view.CompactionFailure = agent.Failure{Text: "it failed", Fault: fault}
 			r.show(view, time.Second)
 		}
 	}
 	for name, c := range map[string]struct {
-		compaction func(*rig)
+		compaction func(*fixture)
 		cleared    bool
 	}{
 		"too long":         {failure(agent.ContextFull), true},
 		"a lost login":     {failure(agent.LoggedOut), false},
 		"an unknown cause": {failure(""), false},
-		"a crash":          {(*rig).crash, false},
+		"a crash":          {(*fixture).crash, false},
 	} {
 		r := ready(t)
 		r.send(message.Owner)

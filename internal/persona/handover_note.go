@@ -8,19 +8,19 @@ type HandOverNote struct {
 	From string `json:"from,omitempty"`
 }
 
-// leaving is how far a hand-over has come. Nothing else is delivered meanwhile.
-type leaving int
+// notePhase is how far the writing of a hand-over note has come. Nothing else is delivered meanwhile.
+type notePhase int
 
 const (
-	staying leaving = iota
+	noNoteWanted notePhase = iota
 	noteWanted
 	noteWritten
 )
 
 // WritingNote reports whether a hand-over note is still awaited.
-func (s *State) WritingNote() bool { return s.leaving == noteWanted }
+func (s *State) WritingNote() bool { return s.notePhase == noteWanted }
 
-// NoteToPass is the note that goes with the init prompt, if any does.
+// NoteToPass returns the hand-over note that goes with the init prompt, or "" if there is none.
 func (s *State) NoteToPass() string {
 	if s.HandOverNote.From == s.Conversation || s.Thread != "" {
 		return ""
@@ -29,8 +29,8 @@ func (s *State) NoteToPass() string {
 }
 
 func (s *State) handedOver(outcome message.Outcome) {
-	s.leaving = noteWritten
+	s.notePhase = noteWritten
 	if outcome.Reply != "" {
-		s.HandOverNote = HandOverNote{outcome.WholeAnswer(), s.Conversation}
+		s.HandOverNote = HandOverNote{Text: outcome.WholeAnswer(), From: s.Conversation}
 	}
 }

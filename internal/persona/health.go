@@ -13,25 +13,25 @@ const (
 	frozenLimit = time.Minute
 	// escapeLimit is how long an interrupt may take before the process is replaced.
 	escapeLimit = 15 * time.Second
-	// A look that comes later than this follows a sleep, in which nothing could have happened.
-	lookGap = 30 * time.Second
+	// A longer gap between captures means that the machine slept, and the agent could make no progress.
+	captureGap = 30 * time.Second
 	// A compaction shows no progress, and gets this many times as long.
 	compactionFactor = 4
-	// A process that is too large again this soon after a restart would only be so once more.
-	trimGap = 30 * time.Minute
+	// If a process is too large again this soon after a restart, another restart would not help.
+	memoryRestartGap = 30 * time.Minute
 )
 
-// MemoryUse says how a process tree stands to its memory limit.
+// MemoryUse says how a process tree's memory compares with its limit.
 type MemoryUse int
 
-// The sizes.
+// The levels of memory use.
 const (
 	UnderLimit MemoryUse = iota
 	OverLimit
 	DoubleLimit // twice the limit
 )
 
-// liveness are since when each sign of life has been missing. They count only time in which the watchdog was looking.
+// liveness records when each sign of life was last seen. Only time in which the watchdog was capturing the pane counts.
 type liveness struct {
 	capturedAt                  time.Time
 	screenHash, progress        string
@@ -41,20 +41,24 @@ type liveness struct {
 }
 
 func (s *State) updateLiveness() {
-	v, view := &s.liveness, s.screen.View
-	if s.now.Round(0).Sub(v.capturedAt) > lookGap {
-		*v = liveness{}
+	live := &s.liveness
+	view := s.screen.View
+	wallClock := s.now.Round(0)
+	if wallClock.Sub(live.capturedAt) > captureGap {
+		*live = liveness{}
 	}
-	v.capturedAt = s.now.Round(0)
-	if view.ScreenHash != v.screenHash || v.screenChangedAt.IsZero() {
-		v.screenHash, v.screenChangedAt = view.ScreenHash, s.now
+	live.capturedAt = wallClock
+	if view.ScreenHash != live.screenHash || live.screenChangedAt.IsZero() {
+		live.screenHash = view.ScreenHash
+		live.screenChangedAt = s.now
 	}
-	waitsForOthers := s.Turn.Phase != TurnRunning || view.Screen != agent.Prompt || view.Activity != agent.Busy ||
-		slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
-	if view.Progress != v.progress || waitsForOthers || v.progressAt.Before(s.changedAt) || v.progressAt.IsZero() {
-		v.progress, v.progressAt = view.Progress, s.now
+	expectsProgress := s.Turn.Phase == TurnRunning && view.Screen == agent.Prompt && view.Activity == agent.Busy && !s.inMainCall()
+	progressed := view.Progress != live.progress || live.progressAt.Before(s.changedAt)
+	if progressed || !expectsProgress || live.progressAt.IsZero() {
+		live.progress = view.Progress
+		live.progressAt = s.now
 	}
-	v.notReadingSince = s.heldSince(s.screen.Unread, v.notReadingSince)
+	live.notReadingSince = s.heldSince(s.screen.Unread, live.notReadingSince)
 }
 
 // hang says how the agent hangs, if it does.
@@ -63,9 +67,12 @@ func (s *State) hang() string {
 	if s.Compacting {
 		limit *= compactionFactor
 	}
-	switch frozen := min(s.settings.HangLimit, frozenLimit); {
-	case limit == 0:
-	case !s.liveness.notReadingSince.IsZero() && s.since(s.liveness.notReadingSince) >= frozen:
+	if limit == 0 {
+		return ""
+	}
+	frozen := min(s.settings.HangLimit, frozenLimit)
+	switch {
+	case s.heldFor(s.liveness.notReadingSince, frozen):
 		return fmt.Sprintf("took no key for %s", frozen)
 	case s.since(s.liveness.progressAt) >= limit:
 		return fmt.Sprintf("made no progress for %s", limit)
@@ -73,46 +80,73 @@ func (s *State) hang() string {
 	return ""
 }
 
-// handleHang reports whether it has acted on a hang, or on too much memory.
+// handleHang deals with a hang or with too much memory, and probes a turn whose screen stands still.
+// It reports whether it did any of these, in which case nothing else may be typed.
 func (s *State) handleHang() bool {
-	v, hang := &s.liveness, s.hang()
-	mayTrim := s.since(s.MemoryRestartAt) >= trimGap
-	if hang == "" {
-		v.escapedAt = time.Time{}
+	if hang := s.hang(); hang != "" {
+		s.interruptOrKill(hang)
+		return true
 	}
-	switch running := s.Turn.Phase == TurnRunning; {
-	case hang != "" && running && v.escapedAt.IsZero() && s.screen.View.Screen == agent.Prompt && !s.screen.CopyMode:
-		v.escapedAt, s.Turn.Hung = s.now, "the agent "+hang
+	s.liveness.escapedAt = time.Time{}
+	if s.restartForMemory() {
+		return true
+	}
+	if s.Turn.Phase == TurnRunning && s.settings.HangLimit > 0 && s.needsProbe() {
+		s.press(agent.Probe)
+		return true
+	}
+	return false
+}
+
+// interruptOrKill tries one interrupt on a hung turn, and kills the agent if that is impossible or does not help in time.
+func (s *State) interruptOrKill(hang string) {
+	canInterrupt := s.Turn.Phase == TurnRunning && s.screen.View.Screen == agent.Prompt && !s.screen.CopyMode
+	if canInterrupt && s.liveness.escapedAt.IsZero() {
+		s.liveness.escapedAt = s.now
+		s.Turn.Hung = "the agent " + hang
 		s.press(agent.Interrupt)
-	case hang != "" && s.since(v.escapedAt) < min(s.settings.HangLimit, escapeLimit):
-	case hang != "":
-		s.emit(Notice{" " + hang + ", so it was restarted with its conversation."})
-		s.emit(Kill{"it " + hang})
-	case mayTrim && s.settings.MemoryUse == DoubleLimit:
+		return
+	}
+	if s.since(s.liveness.escapedAt) < min(s.settings.HangLimit, escapeLimit) {
+		return
+	}
+	s.emit(Notice{" " + hang + ", so it was restarted with its conversation."})
+	s.emit(Kill{"it " + hang})
+}
+
+// restartForMemory restarts an agent that is over its memory limit, and reports whether it did.
+func (s *State) restartForMemory() bool {
+	if s.since(s.MemoryRestartAt) < memoryRestartGap {
+		return false
+	}
+	switch {
+	case s.settings.MemoryUse == DoubleLimit:
 		s.MemoryRestartAt = s.now
 		s.emit(Notice{" took over twice its memory limit, so it was restarted at once with its conversation."})
 		s.emit(Kill{"it is far over its memory limit"})
-	case mayTrim && s.settings.MemoryUse == OverLimit && s.replaceable():
+		return true
+	case s.settings.MemoryUse == OverLimit && s.replaceable():
 		s.MemoryRestartAt = s.now
 		s.emit(Replace{"it is over its memory limit"})
-	case running && s.settings.HangLimit > 0 && s.needsProbe():
-		s.press(agent.Probe)
-	default:
-		return false
+		return true
 	}
-	return true
+	return false
 }
 
 // needsProbe is true if a turn's screen stands still. A key that stays unread then shows that the agent is frozen.
 func (s *State) needsProbe() bool {
 	still := min(s.settings.HangLimit, frozenLimit) / 2
-	return s.since(s.liveness.screenChangedAt) >= still && s.since(s.pressedAt) >= still && s.since(s.screen.KeyAt) >= still &&
-		s.screen.View.Screen == agent.Prompt && s.screen.View.Box == agent.Empty && !s.screen.CopyMode && !s.screen.Unread
+	quiet := s.since(s.liveness.screenChangedAt) >= still && s.since(s.pressedAt) >= still && s.since(s.screen.KeyAt) >= still
+	emptyPrompt := s.screen.View.Screen == agent.Prompt && s.screen.View.Box == agent.Empty
+	return quiet && emptyPrompt && !s.screen.CopyMode && !s.screen.Unread
 }
 
 // LongCall reports whether messages wait behind a tool call that has outlasted any likely length. It may still be working.
 func (s *State) LongCall() bool {
-	return len(s.queue.tickets) > 0 && s.settings.HangLimit > 0 && len(s.Requests) == 0 && slices.ContainsFunc(s.Calls, func(call Call) bool {
+	if len(s.queue.messages) == 0 || s.settings.HangLimit <= 0 || len(s.Requests) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.Calls, func(call Call) bool {
 		return call.Subagent == "" && s.since(call.At) >= compactionFactor*s.settings.HangLimit
 	})
 }

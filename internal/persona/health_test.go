@@ -13,7 +13,7 @@ import (
 )
 
 // working returns a rig whose agent has begun a turn.
-func working(t *testing.T) (*rig, *stored) {
+func working(t *testing.T) (*fixture, *stored) {
 	r := ready(t)
 	r.settings.HangLimit = 15 * time.Minute
 	m := r.send(message.Owner)
@@ -26,7 +26,7 @@ func working(t *testing.T) (*rig, *stored) {
 }
 
 // watch looks for a while at an agent that draws, and does nothing else.
-func (r *rig) watch(d time.Duration) {
+func (r *fixture) watch(d time.Duration) {
 	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(10 * time.Second) {
 		r.drain()
 		view := r.agent.view(r.pasted)
@@ -36,15 +36,19 @@ func (r *rig) watch(d time.Duration) {
 }
 
 func TestHealthyWorkIsNeverTakenForAHang(t *testing.T) {
-	for name, happen := range map[string]func(*rig){
-		"a long tool call": func(r *rig) {
+	for name, happen := range map[string]func(*fixture){
+		"a long tool call": func(r *fixture) {
 			r.agent.hook(agent.Event{Kind: agent.CallBegan, Turn: r.agent.turn, Call: "long"})
 			r.watch(2 * time.Hour)
 		},
-		"a compaction":       func(r *rig) { r.agent.hook(agent.Event{Kind: agent.Compacting}); r.watch(30 * time.Minute) },
-		"a wait at a dialog": func(r *rig) { r.agent.dialog = true; r.watch(8 * time.Hour) },
-		"an idle weekend":    func(r *rig) { r.agent.stop(agent.Stopped); r.watch(60 * time.Hour) },
-		"a sleep":            func(r *rig) { r.watch(10 * time.Minute); r.now = r.now.Add(9 * time.Hour); r.watch(10 * time.Minute) },
+		"a compaction":       func(r *fixture) { r.agent.hook(agent.Event{Kind: agent.Compacting}); r.watch(30 * time.Minute) },
+		"a wait at a dialog": func(r *fixture) { r.agent.dialog = true; r.watch(8 * time.Hour) },
+		"an idle weekend":    func(r *fixture) { r.agent.stop(agent.Stopped); r.watch(60 * time.Hour) },
+		"a sleep": func(r *fixture) {
+			r.watch(10 * time.Minute)
+			r.now = r.now.Add(9 * time.Hour)
+			r.watch(10 * time.Minute)
+		},
 	} {
 		r, _ := working(t)
 		happen(r)

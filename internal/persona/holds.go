@@ -14,7 +14,7 @@ const (
 	HoldNoHooks      Hold = "no_hooks"        // no hook would confirm a delivery
 	HoldUnread       Hold = "not_responding"  // the agent does not take what was typed
 	HoldServers      Hold = "mcp"             // MCP servers are connecting
-	HoldRequired     Hold = "required_server" // one that the persona needs is not connected
+	HoldRequired     Hold = "required_server" // a server that the persona needs is not connected
 	HoldLimit        Hold = "limit"           // the model is over a limit, overloaded or logged out
 	HoldSwitch       Hold = "switch"          // no hook has confirmed a change of conversation yet
 	HoldTask         Hold = "background_task" // a change of conversation would lose its result
@@ -34,7 +34,7 @@ const (
 	HoldInitFailed   Hold = "init_failed"     // the init prompt failed, and waits for its next try
 )
 
-// holds lists what stands in the way, as of the latest look.
+// holds lists the reasons not to deliver, as of the latest capture.
 func (s *State) holds() []Hold {
 	view := s.screen.View
 	atPrompt := view.Screen == agent.Prompt
@@ -51,7 +51,7 @@ func (s *State) holds() []Hold {
 	add(HoldSwitch, s.switching())
 	add(HoldTask, s.waitingOnTask())
 	add(HoldLimit, s.limited())
-	add(HoldBusy, s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0 || atPrompt && view.Activity != agent.Idle)
+	add(HoldBusy, s.agentBusy())
 	add(HoldToolCall, s.callCanAsk())
 	add(HoldTyping, s.since(s.screen.KeyAt) < typingPause)
 	add(HoldMode, s.screen.CopyMode || view.Screen == agent.Mode)
@@ -66,6 +66,13 @@ func (s *State) holds() []Hold {
 	add(HoldHarness, s.initDue() && s.settings.Harness == "")
 	add(HoldInitFailed, s.initDue() && s.now.Before(s.Init.RetryAt))
 	return holds
+}
+
+// agentBusy reports whether the agent is working on a turn, a compaction or a command, or has prompts in its own queue.
+func (s *State) agentBusy() bool {
+	view := s.screen.View
+	looksBusy := view.Screen == agent.Prompt && view.Activity != agent.Idle
+	return s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0 || looksBusy
 }
 
 // lacksKeys reports whether the prompt is shown, and the user's bindings leave no key for some step of a delivery.

@@ -10,7 +10,7 @@ import (
 	"pantheon/internal/persona/heartbeat"
 )
 
-// inferHooks stands in for the hooks that some agents lack.
+// inferHooks derives from the view the events for which some agents have no hook.
 func (s *State) inferHooks(view agent.View) {
 	if !strings.HasPrefix(s.Conversation, view.Conversation) {
 		s.onHook(agent.Event{Kind: agent.Opened, Conversation: view.Conversation}, Binding{})
@@ -23,6 +23,7 @@ func (s *State) inferHooks(view agent.View) {
 	}
 }
 
+// onHook applies one hook's event. For a conversation that has been opened, known is its binding, if it has one.
 func (s *State) onHook(event agent.Event, known Binding) {
 	if event.Turn == "" && event.Kind == agent.Prompted {
 		event.Turn = string(s.ownID("turn"))
@@ -41,28 +42,21 @@ func (s *State) onHook(event agent.Event, known Binding) {
 	}
 	switch event.Kind {
 	case agent.Opened:
-		s.closeTurn("the conversation was cleared or switched")
-		s.Conversation, s.Transcript, s.commandTypedAt = event.Conversation, event.Transcript, time.Time{}
-		if s.opened(event, known); s.OpenedAt.IsZero() {
-			s.OpenedAt, s.FirstConversation = s.now, event.Conversation
-		}
+		s.onOpened(event, known)
 	case agent.Compacting:
-		s.Compacting = s.Compacting || event.Subagent == ""
+		if event.Subagent == "" {
+			s.Compacting = true
+		}
 	case agent.Compacted:
-		if s.Compacting, s.commandTypedAt = false, (time.Time{}); event.Subagent == "" {
-			s.emit(Forgot{s.Conversation})
-		}
-		if event.Subagent == "" && !s.Turn.Ticket.IsInit() {
-			s.forgetHarness()
-		}
+		s.onCompacted(event)
 	case agent.Prompted:
 		s.Transcript = cmp.Or(event.Transcript, s.Transcript)
-		s.prompted(event)
+		s.onPrompted(event)
 	case agent.Refused:
 		s.StalePasteAt = s.now
 	case agent.Stopped, agent.Faulted:
 		if event.Subagent == "" {
-			s.stopped(event)
+			s.onStopped(event)
 		}
 	default:
 		if event.Kind == agent.CallBegan {
@@ -70,45 +64,59 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		}
 		s.trackRequests(event)
 		s.trackCall(event)
-		s.noteCall(event)
-		s.noteRelay(event)
+		s.recordToolCall(event)
+		s.countRelay(event)
 	}
 	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Ticket.IsInit(), Repair: s.Turn.Ticket.Repair}, s.settings.Jobs)
 }
 
-func (s *State) prompted(event agent.Event) {
-	var ticket QueuedMessage
+func (s *State) onOpened(event agent.Event, known Binding) {
+	s.closeTurn("the conversation was cleared or switched")
+	s.Conversation = event.Conversation
+	s.Transcript = event.Transcript
+	s.commandTypedAt = time.Time{}
+	s.bindConversation(event, known)
+	if s.OpenedAt.IsZero() {
+		s.OpenedAt = s.now
+		s.FirstConversation = event.Conversation
+	}
+}
+
+func (s *State) onCompacted(event agent.Event) {
+	s.Compacting = false
+	s.commandTypedAt = time.Time{}
+	if event.Subagent != "" {
+		return
+	}
+	s.emit(Forgot{s.Conversation})
+	if !s.Turn.Ticket.IsInit() {
+		s.forgetHarness()
+	}
+}
+
+// onPrompted works out where a submitted prompt came from, and whether it opens a turn or joins the running one.
+func (s *State) onPrompted(event agent.Event) {
+	var msg QueuedMessage
 	var batch Batch
 	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Ticket.ID {
-		ticket, s.Delivery = s.Delivery.Ticket, Delivery{}
-		if s.queue.remove(ticket.ID); ticket.Stored() {
-			s.emit(Started{ticket.ID})
-			s.countTurn(ticket)
-			if s.HandOverNote, s.chosen = (HandOverNote{}), ""; ticket.Role == message.Owner || ticket.Role == message.Guest {
-				s.Relays = Relays{}
-			}
+		msg = s.confirmDelivery()
+	} else {
+		msg, batch = s.fired(event)
+		if s.joinBatch(msg, batch, event.Turn) {
+			return
 		}
-	} else if ticket, batch = s.fired(event); s.joinBatch(ticket, batch, event.Turn) {
-		return
 	}
 	tasks := s.finishTasks(event.Tasks)
 	unsure := len(s.MergedPrompts) > 0 && s.Turn.ID != event.Turn
 	if unsure {
 		// This prompt has opened the turn, or has joined one that an earlier prompt opened without a hook.
 		s.markMerged()
-		s.enter(event.Turn)
+		s.enterTurn(event.Turn)
 	}
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
-		s.closeTurn(stoppedAtPane)
-		s.Turn = Turn{Phase: TurnRunning, ID: event.Turn, Ticket: ticket, Cause: ticket.Cause, BeganAt: s.now, Batch: batch, Prompt: event.Text}
-		if ticket.ID == "" && len(tasks) > 0 {
-			s.Turn.Cause, s.Turn.Task = tasks[0].Cause, tasks[0].ID
-		}
-		if ticket.ID == "" && event.Continues {
-			s.takeUpLastTurn()
-		}
+		s.openTurn(event, msg, batch, tasks)
 	} else if len(event.Tasks) == 0 {
-		s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Ticket: ticket, Merged: unsure})
+		s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Ticket: msg, Merged: unsure})
 		if running := s.Turn.Ticket; running.Stored() {
 			s.emit(Noted{running.ID, "another prompt was submitted during its turn, and may shape the answer"})
 		}
@@ -120,9 +128,54 @@ func (s *State) prompted(event agent.Event) {
 	}
 }
 
-func (s *State) stopped(event agent.Event) {
-	s.enter(event.Turn)
-	s.Turn.Phase, s.Turn.StoppedAt = TurnStopped, s.now
+// confirmDelivery ends the delivery with its receipt, and returns the message that was delivered.
+func (s *State) confirmDelivery() QueuedMessage {
+	msg := s.Delivery.Ticket
+	s.Delivery = Delivery{}
+	s.queue.remove(msg.ID)
+	if !msg.Stored() {
+		return msg
+	}
+	s.emit(Started{msg.ID})
+	s.countTurn(msg)
+	s.HandOverNote = HandOverNote{}
+	s.chosen = ""
+	if msg.Role == message.Owner || msg.Role == message.Guest {
+		s.Relays = Relays{}
+	}
+	return msg
+}
+
+// openTurn starts the turn of a prompt. If the prompt is no message, the turn serves the origin
+// of the first finished task, or that of the last turn if the agent continues it.
+func (s *State) openTurn(event agent.Event, msg QueuedMessage, batch Batch, finished []Task) {
+	s.closeTurn(stoppedAtPane)
+	s.Turn = Turn{
+		Phase:   TurnRunning,
+		ID:      event.Turn,
+		Ticket:  msg,
+		Cause:   msg.Cause,
+		BeganAt: s.now,
+		Batch:   batch,
+		Prompt:  event.Text,
+	}
+	if msg.ID != "" {
+		return
+	}
+	if len(finished) > 0 {
+		s.Turn.Cause = finished[0].Cause
+		s.Turn.Task = finished[0].ID
+	}
+	if event.Continues {
+		s.continueLastTurn()
+	}
+}
+
+// onStopped records the turn's outcome. The turn stays open, because a hook of the user's can make the agent go on.
+func (s *State) onStopped(event agent.Event) {
+	s.enterTurn(event.Turn)
+	s.Turn.Phase = TurnStopped
+	s.Turn.StoppedAt = s.now
 	s.Turn.Fault = event.Fault
 	s.Turn.ResetAt = event.ResetAt
 	s.addWritten(writtenAtStop(event))
@@ -136,22 +189,24 @@ func (s *State) stopped(event agent.Event) {
 	s.listTasks(event.Tasks)
 }
 
-// enter makes sure that the turn from which a hook came is the open one.
-func (s *State) enter(id string) {
+// enterTurn makes sure that the turn from which a hook came is the open one.
+func (s *State) enterTurn(id string) {
 	if s.Turn.Phase != NoTurn && s.Turn.ID == id {
-		s.Turn.Phase, s.Turn.Batch.FiredAt = TurnRunning, time.Time{}
+		s.Turn.Phase = TurnRunning
+		s.Turn.Batch.FiredAt = time.Time{}
 		return
 	}
 	s.closeTurn(stoppedAtPane)
 	s.Turn = Turn{Phase: TurnRunning, ID: id, BeganAt: s.now}
 	switch {
 	case id == s.LastTurn.ID:
-		s.takeUpLastTurn() // it had not ended after all
+		s.continueLastTurn() // the last turn had not ended after all
 	case len(s.MergedPrompts) == 1 && !s.MergedPrompts[0].Merged:
-		s.Turn.Ticket, s.Turn.Cause = s.MergedPrompts[0].Ticket, s.MergedPrompts[0].Ticket.Cause
+		s.Turn.Ticket = s.MergedPrompts[0].Ticket
+		s.Turn.Cause = s.Turn.Ticket.Cause
 		s.MergedPrompts = nil
 	default:
-		s.markMerged() // it cannot be told whose turn this is
+		s.markMerged() // there is no telling which prompt opened this turn
 	}
 }
 

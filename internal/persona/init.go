@@ -23,14 +23,15 @@ type Init struct {
 	Applied string `json:"applied,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	Rereads int    `json:"rereads,omitempty"`
-	// Declined: it was stopped once, so it waits until a message needs it. A second stop is a failure.
+	// Declined is true if the init prompt was stopped once, so it waits until a message needs it. A second stop is a failure.
 	Declined bool      `json:"declined,omitempty"`
 	Failure  string    `json:"failure,omitempty"`
 	Failures int       `json:"failures,omitempty"`
 	RetryAt  time.Time `json:"retry_at,omitzero"`
 }
 
-// initDue is false for a file that has gone missing after it was read, and in a conversation that may be poisoned.
+// initDue reports whether the conversation has yet to read the present harness.
+// It is false if the file went missing after it was read, and in a conversation that may be poisoned.
 func (s *State) initDue() bool {
 	unread := s.Init.Applied == "" || s.settings.Harness != "" && s.settings.Harness != s.Init.Applied
 	return unread && !s.suspected(s.Thread)
@@ -41,34 +42,49 @@ func (s *State) initWanted() bool {
 	return s.initDue() && !s.Init.Declined && (s.Init.Applied == "" || s.since(s.editedAt) >= editSettle)
 }
 
-// ownID names one of Pantheon's own prompts.
+// ownID returns a new id for one of Pantheon's own prompts.
 func (s *State) ownID(kind string) message.ID {
 	s.Init.Count++
 	return message.ID(fmt.Sprintf("%s-%s%d", kind, strings.ToLower(s.Launch[:min(len(s.Launch), 6)]), s.Init.Count))
 }
 
-func (s *State) initEnded(ticket QueuedMessage, outcome message.Outcome) {
+func (s *State) initEnded(msg QueuedMessage, outcome message.Outcome) {
 	switch {
 	case outcome.State == message.Answered:
-		next := Init{Applied: ticket.Harness, Count: s.Init.Count}
-		if current := s.settings.Harness; current != "" && current != ticket.Harness {
-			if next.Rereads = s.Init.Rereads + 1; next.Rereads > maxRereads {
-				next.Applied, next.Rereads = current, 0
-			}
-		}
-		if s.Init, s.Process = next, Running; s.NoteToPass() != "" {
-			s.HandOverNote = HandOverNote{}
-		}
+		s.harnessApplied(msg.Harness)
 	case outcome.State == message.Interrupted && !s.Init.Declined && s.Init.Failures == 0:
-		s.Init.Declined, s.Process = true, Running
+		s.Init.Declined = true
+		s.Process = Running
 	case s.suspected(s.Thread):
 		s.Init = Init{Count: s.Init.Count} // the conversation is at fault, so another one need not wait
 	default:
 		s.Init.RetryAt = s.now.Add(min(firstInitRetry<<min(s.Init.Failures, 10), maxInitRetry))
-		s.Init.Failure, s.Init.Declined = outcome.Reason, false
+		s.Init.Failure = outcome.Reason
+		s.Init.Declined = false
 		s.Init.Failures++
 	}
 }
 
+// harnessApplied records that the conversation has read a version of the harness. If the harness changed
+// during that turn, it is read again, but at most maxRereads times in a row.
+func (s *State) harnessApplied(version string) {
+	next := Init{Applied: version, Count: s.Init.Count}
+	if current := s.settings.Harness; current != "" && current != version {
+		next.Rereads = s.Init.Rereads + 1
+		if next.Rereads > maxRereads {
+			next.Applied = current
+			next.Rereads = 0
+		}
+	}
+	s.Init = next
+	s.Process = Running
+	if s.NoteToPass() != "" {
+		s.HandOverNote = HandOverNote{}
+	}
+}
+
 // forgetHarness notes that the conversation no longer holds the harness.
-func (s *State) forgetHarness() { s.Init.Applied, s.Init.Declined = "", false }
+func (s *State) forgetHarness() {
+	s.Init.Applied = ""
+	s.Init.Declined = false
+}

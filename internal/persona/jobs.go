@@ -11,9 +11,10 @@ import (
 // Jobs is the session's own jobs, which outlive the process.
 type Jobs struct {
 	heartbeat.Ledger
-	// Handed stands for the jobs that the watchdog was last told to run.
+	// Handed is a digest of the jobs that the watchdog was last told to run.
 	Handed string `json:"handed,omitempty"`
-	// Resetting: the harness applies again once the old jobs are gone, or it would find them and register nothing.
+	// Resetting is true while a reset deletes the old jobs. Only then is the harness applied again,
+	// or the model would find those jobs and register nothing.
 	Resetting bool `json:"resetting,omitempty"`
 }
 
@@ -22,7 +23,8 @@ func (s *State) Checking() bool {
 	return s.Jobs.Due || s.Jobs.Resetting || s.initDue() || s.Turn.Ticket.IsInit()
 }
 
-func (s *State) keepJobs() {
+// syncJobs applies the settings to the ledger, and tells the watchdog if the jobs that it must run have changed.
+func (s *State) syncJobs() {
 	s.Jobs.Configure(s.settings.Jobs, s.now)
 	jobs := s.Jobs.Delegated(s.settings.Jobs, s.now)
 	handed := ""
@@ -35,7 +37,7 @@ func (s *State) keepJobs() {
 	}
 }
 
-// checkJobs waits for the init prompt, since a harness may register the jobs itself.
+// checkJobs works out whether the heartbeat's prompt is due. It waits for the init prompt, since a harness may register the jobs itself.
 func (s *State) checkJobs() {
 	between := s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0 && s.Delivery.Phase == NoDelivery && !s.initDue()
 	// A model that cannot answer would use up the heartbeat's tries.
@@ -55,7 +57,7 @@ func (s *State) fired(event agent.Event) (QueuedMessage, Batch) {
 	id := message.ID(agent.Digest(fmt.Sprint(s.Launch, event.Turn, event.At))[:12])
 	s.emit(Fired{id, job})
 	s.emit(Started{id})
-	ticket := QueuedMessage{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}, Unprompted: true}
-	s.countTurn(ticket)
-	return ticket, Batch{FiredAt: event.At, ReportTo: job.ReportTo}
+	msg := QueuedMessage{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}, Unprompted: true}
+	s.countTurn(msg)
+	return msg, Batch{FiredAt: event.At, ReportTo: job.ReportTo}
 }

@@ -11,10 +11,10 @@ import (
 // settingsLag is how long the agent may take to apply an edit of its settings.
 const settingsLag = 5 * time.Second
 
-// HookDoubt is set from a prompt that left the box without its hook, until any hook fires.
+// HookDoubt is raised when a prompt leaves the input box without its hook. Any hook that fires clears it.
 type HookDoubt struct {
 	Raised bool `json:"raised,omitempty"`
-	// Message is the one that may have run.
+	// Message is the unconfirmed message, which may have run.
 	Message message.ID `json:"message,omitempty"`
 	// Confirmed is true once a test prompt has gone without a hook too. Messages then wait for the next test, at TestAt.
 	Confirmed bool      `json:"confirmed,omitempty"`
@@ -24,19 +24,19 @@ type HookDoubt struct {
 // doubtHooks handles a prompt that has left the box after its Enter, and that no hook has confirmed.
 // It may have run, so it is tried again only if a test prompt shows that the hooks work.
 func (s *State) doubtHooks() {
-	ticket := s.Delivery.Ticket
+	msg := s.Delivery.Ticket
 	s.dropDelivery()
-	if !ticket.IsTest {
-		s.HookDoubt = HookDoubt{Raised: true, Message: ticket.ID}
+	if !msg.IsTest {
+		s.HookDoubt = HookDoubt{Raised: true, Message: msg.ID}
 		const reason = "no hook confirmed it"
-		if ticket.Stored() {
-			s.cutOff(ticket, true, reason)
+		if msg.Stored() {
+			s.retryOrSetAside(msg, true, reason)
 		} else {
-			s.finish(ticket, message.Outcome{State: message.Failed, Reason: reason}) // which has the init prompt back off
+			s.finish(msg, message.Outcome{State: message.Failed, Reason: reason}) // this makes the init prompt back off
 		}
 		return
 	}
-	for _, doubted := range slices.Clone(s.queue.tickets) {
+	for _, doubted := range slices.Clone(s.queue.messages) {
 		if doubted.ID == s.HookDoubt.Message {
 			const reason = "the agent took it, but runs no hooks, so its answer could not be read; the pane shows whether it ran"
 			s.finish(doubted, message.Outcome{State: message.Failed, Reason: reason})

@@ -1,7 +1,6 @@
 package persona
 
 import (
-	"slices"
 	"time"
 
 	"pantheon/internal/agent"
@@ -19,13 +18,13 @@ const (
 // closed without a choice. A request for permission and a question from the model each come with a tool call.
 func (s *State) showsOffer() bool {
 	view := s.screen.View
-	inCall := slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
-	if view.Screen != agent.Dialog || inCall || s.callCanAsk() || len(s.Requests) > 0 {
+	if view.Screen != agent.Dialog || s.inMainCall() || s.callCanAsk() || len(s.Requests) > 0 {
 		return false
 	}
 	return view.Offer || !s.screen.mayBeRequest && s.followsLimit()
 }
 
+// followsLimit reports whether the present screen appeared at about the time of a usage limit's error.
 func (s *State) followsLimit() bool {
 	limitAt := s.Limit.At
 	if s.Turn.Fault == agent.UsageLimit {
@@ -45,12 +44,13 @@ func (s *State) canDecline() bool {
 // It leaves the choice to a person who is at the keys.
 func (s *State) decline() {
 	ready := s.since(s.screen.obstacleAt) >= dialogSettle && s.since(s.pressedAt) >= declineRepeat && !s.screen.Unread
-	switch {
-	case !ready || s.since(s.screen.KeyAt) < abandonedAfter:
-	case s.screen.CopyMode:
-		s.emit(LeaveCopyMode{})
-	default:
-		s.screen.clearings++
-		s.press(agent.Leave)
+	if !ready || s.since(s.screen.KeyAt) < abandonedAfter {
+		return
 	}
+	if s.screen.CopyMode {
+		s.emit(LeaveCopyMode{})
+		return
+	}
+	s.screen.clearings++
+	s.press(agent.Leave)
 }

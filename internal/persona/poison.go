@@ -16,7 +16,7 @@ const (
 	maxStoppedTests = 3
 )
 
-// Refusal counts the turns in a row that the model's API has refused in one conversation, for no cause that passes.
+// Refusal counts the turns in a row that the model's API has refused in one conversation, other than for a temporary fault.
 type Refusal struct {
 	Thread       string `json:"thread,omitempty"`
 	Conversation string `json:"conversation"`
@@ -36,6 +36,7 @@ func (s *State) refusal(thread string) Refusal {
 	return Refusal{Thread: thread, Conversation: s.Conversation}
 }
 
+// suspected reports whether enough turns in a row were refused that the thread's conversation may be poisoned.
 func (s *State) suspected(thread string) bool { return s.refusal(thread).Count >= suspiciousErrors }
 
 func (s *State) forgetRefusal(thread string) {
@@ -45,17 +46,17 @@ func (s *State) forgetRefusal(thread string) {
 // deliverable returns the queued messages, without those that wait for a poisoned conversation's next test.
 func (s *State) deliverable() []QueuedMessage {
 	if len(s.Refusals) == 0 {
-		return s.queue.tickets
+		return s.queue.messages
 	}
-	return slices.DeleteFunc(slices.Clone(s.queue.tickets), func(ticket QueuedMessage) bool {
-		return s.now.Before(s.refusal(s.threadOf(ticket)).TestAt)
+	return slices.DeleteFunc(slices.Clone(s.queue.messages), func(msg QueuedMessage) bool {
+		return s.now.Before(s.refusal(s.threadOf(msg)).TestAt)
 	})
 }
 
 // heldByPoison reports whether a poisoned conversation leaves the persona nothing that it can do.
 func (s *State) heldByPoison() bool {
 	if s.settings.PerThread {
-		return len(s.queue.tickets) > 0 && len(s.deliverable()) == 0
+		return len(s.queue.messages) > 0 && len(s.deliverable()) == 0
 	}
 	return s.refusal(s.Thread).Poisoned && !s.refusal(s.Thread).TestAt.IsZero()
 }
@@ -64,7 +65,7 @@ func (s *State) heldByPoison() bool {
 func (s *State) countsAsRefusal(turn Turn) bool {
 	switch {
 	case turn.Ticket.IsTest:
-		// A fault that passes holds the next test by itself. A full context may never pass.
+		// A temporary fault delays the next test by itself. A full context may be permanent.
 		return turn.Fault == "" || turn.Fault == agent.ContextFull
 	case turn.Ticket.IsInit() && s.refusal(s.Thread).Count == 0:
 		return false // a failed init prompt has a warning of its own

@@ -16,20 +16,21 @@ const (
 	consentRetry = 10 * time.Second
 )
 
-func (s *State) onRunnerChange(observed RunnerChanged) {
-	if observed.Launch == s.Launch && observed.Process.Live() && s.Process.Live() {
+func (s *State) onRunnerChange(change RunnerChanged) {
+	if change.Launch == s.Launch && change.Process.Live() && s.Process.Live() {
 		return
 	}
 	if s.Process.Live() {
-		if observed.Quit == s.Launch && s.Halting == "" {
+		if change.Quit == s.Launch && s.Halting == "" {
 			s.Halting = "the agent was quit at the pane"
 		}
 		s.processEnded()
 	}
-	s.Session, s.Halting = Session{Launch: observed.Launch, Process: observed.Process}, ""
+	s.Session = Session{Launch: change.Launch, Process: change.Process}
+	s.Halting = ""
 }
 
-// processEnded settles everything that was in the agent's hands.
+// processEnded ends or requeues the turn, the requests, the prompts and the tasks that the agent had.
 func (s *State) processEnded() {
 	reason := s.Halting
 	if reason == "" {
@@ -39,25 +40,30 @@ func (s *State) processEnded() {
 		s.Overflows = compactionBroken // a compaction that was cut off says nothing against the conversation
 	}
 	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.ModelEnded
-	if ticket := s.Turn.Ticket; crashed && ticket.ID != "" {
+	if msg := s.Turn.Ticket; crashed && msg.ID != "" {
 		s.keepUnfinished(s.Turn)
 		s.emit(TurnEnded{s.Turn, message.Interrupted})
-		s.cutOff(ticket, true, reason)
+		s.retryOrSetAside(msg, true, reason)
 		for _, other := range s.Turn.Batch.Others {
-			s.cutOff(other, true, reason)
+			s.retryOrSetAside(other, true, reason)
 		}
 	} else {
 		s.closeTurn(reason)
 	}
-	s.retire(reason, func(Request) bool { return true })
-	for _, joined := range s.MergedPrompts {
-		if joined.Ticket.ID != "" {
-			s.cutOff(joined.Ticket, true, reason)
+	s.withdrawRequests(reason, func(Request) bool { return true })
+	for _, merged := range s.MergedPrompts {
+		if merged.Ticket.ID != "" {
+			s.retryOrSetAside(merged.Ticket, true, reason)
 		}
 	}
 	if s.Delivery.Phase != NoDelivery {
-		s.cutOff(s.Delivery.Ticket, false, reason)
+		s.retryOrSetAside(s.Delivery.Ticket, false, reason)
 	}
+	s.reportLostTasks(reason)
+}
+
+// reportLostTasks tells each origin once that its background tasks have ended with the process.
+func (s *State) reportLostTasks(reason string) {
 	var told []message.Cause
 	for _, task := range s.Tasks {
 		if task.Running && !slices.Contains(told, task.Cause) {
@@ -67,17 +73,23 @@ func (s *State) processEnded() {
 	}
 }
 
-// cutOff offers a message again, unless it may be what keeps ending or stalling the agent.
-func (s *State) cutOff(ticket QueuedMessage, started bool, how string) {
-	ticket.Retry = ticket.Retry || started
-	if s.Halting != "" {
-		s.requeue(ticket, s.Halting)
-	} else if ticket.Crashes++; ticket.Crashes < maxCrashes {
-		s.requeue(ticket, how)
-	} else {
-		reason := fmt.Sprintf("%s %d times while it had this message, so it was set aside", how, maxCrashes)
-		s.finish(ticket, s.cutShort(Turn{Ticket: ticket}, message.Failed, reason))
+// retryOrSetAside requeues a message whose try was cut off, unless the message may be what keeps ending or stalling the agent.
+// A halt on purpose does not count against the message.
+func (s *State) retryOrSetAside(msg QueuedMessage, started bool, how string) {
+	if started {
+		msg.Retry = true
 	}
+	if s.Halting != "" {
+		s.requeue(msg, s.Halting)
+		return
+	}
+	msg.Crashes++
+	if msg.Crashes < maxCrashes {
+		s.requeue(msg, how)
+		return
+	}
+	reason := fmt.Sprintf("%s %d times while it had this message, so it was set aside", how, maxCrashes)
+	s.finish(msg, s.cutShort(Turn{Ticket: msg}, message.Failed, reason))
 }
 
 // replaceable reports whether ending the process now would cost nothing.
@@ -85,16 +97,17 @@ func (s *State) replaceable() bool {
 	view := s.screen.View
 	emptyPrompt := view.Screen == agent.Prompt && view.Box == agent.Empty && !view.Stashed && view.Activity == agent.Idle
 	risksUpdate := s.settings.Unproven && s.settings.AgentVersion != s.AgentVersion
-	return !risksUpdate && s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0 && s.Delivery.Phase == NoDelivery && !s.Background() &&
-		s.since(s.screen.KeyAt) >= typingPause && (emptyPrompt || s.OpenedAt.IsZero())
+	noWork := s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0 && s.Delivery.Phase == NoDelivery && !s.Background()
+	nobodyTyping := s.since(s.screen.KeyAt) >= typingPause
+	return !risksUpdate && noWork && nobodyTyping && (emptyPrompt || s.OpenedAt.IsZero())
 }
 
 // consents reports whether the configuration answers the dialog in view. Only
 // start-up dialogs come before the first hook, so nothing later can pass for one.
 func (s *State) consents() bool {
-	consent := s.screen.View.StartupDialog
-	return s.OpenedAt.IsZero() && s.hasKey(agent.Agree) &&
-		(consent == agent.TrustWorkspace && s.settings.Trust || consent == agent.BypassPermissions && s.settings.Bypass)
+	dialog := s.screen.View.StartupDialog
+	permitted := dialog == agent.TrustWorkspace && s.settings.Trust || dialog == agent.BypassPermissions && s.settings.Bypass
+	return s.OpenedAt.IsZero() && s.hasKey(agent.Agree) && permitted
 }
 
 // asksOnlyConsent reports whether a start-up question that the configuration answers is all that is in the way.
@@ -107,8 +120,8 @@ func (s *State) asksOnlyConsent(holds []Hold) bool {
 // giveConsent presses one key, and no other until the screen shows its effect.
 func (s *State) giveConsent() {
 	content := s.screen.View.Content
-	if s.since(s.screen.obstacleAt) >= dialogSettle && (content != s.consented || s.since(s.pressedAt) >= consentRetry) {
-		s.consented = content
+	if s.since(s.screen.obstacleAt) >= dialogSettle && (content != s.consentedDialog || s.since(s.pressedAt) >= consentRetry) {
+		s.consentedDialog = content
 		s.press(agent.Agree)
 	}
 }

@@ -23,8 +23,8 @@ type stored struct {
 	starts int
 }
 
-// rig runs the state machine as the watchdog's loop does, and checks each effect.
-type rig struct {
+// fixture runs the state machine as the watchdog's loop does, and checks each effect.
+type fixture struct {
 	t        require.TestingT
 	now      time.Time
 	state    persona.State
@@ -39,13 +39,13 @@ type rig struct {
 	effects  []persona.Effect
 }
 
-func newRig(t require.TestingT) *rig {
-	r := &rig{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1", Require: []string{"notes"}}, order: map[message.Role]int64{}}
+func newFixture(t require.TestingT) *fixture {
+	r := &fixture{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1", Require: []string{"notes"}}, order: map[message.Role]int64{}}
 	r.crash()
 	return r
 }
 
-func (r *rig) find(id message.ID) *stored {
+func (r *fixture) find(id message.ID) *stored {
 	for _, m := range r.messages {
 		if m.ticket.ID == id {
 			return m
@@ -55,7 +55,7 @@ func (r *rig) find(id message.ID) *stored {
 	return nil
 }
 
-func (r *rig) send(role message.Role) *stored {
+func (r *fixture) send(role message.Role) *stored {
 	id := message.ID(fmt.Sprintf("m%d.", len(r.messages)+1))
 	m := &stored{state: message.Queued, ticket: persona.QueuedMessage{
 		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Cause: message.Cause{Serves: id},
@@ -65,14 +65,14 @@ func (r *rig) send(role message.Role) *stored {
 	return m
 }
 
-func (r *rig) crash() {
+func (r *fixture) crash() {
 	r.agent = simulated{serial: r.agent.serial, spool: r.agent.spool, prepared: r.agent.prepared, submitted: r.agent.submitted}
 	r.agent.launch = r.agent.fresh("launch")
 	r.agent.hook(agent.Event{Kind: agent.Opened, Conversation: "c"})
 }
 
 // restartWatchdog keeps only what was stored.
-func (r *rig) restartWatchdog() {
+func (r *fixture) restartWatchdog() {
 	data, err := json.Marshal(r.state)
 	require.NoError(r.t, err)
 	r.state = persona.State{}
@@ -85,7 +85,7 @@ func (r *rig) restartWatchdog() {
 	}
 }
 
-func (r *rig) drain() {
+func (r *fixture) drain() {
 	r.apply(r.settings)
 	current := persona.RunnerChanged{Launch: r.agent.launch, Process: persona.Starting}
 	for len(r.agent.spool) > 0 {
@@ -100,13 +100,13 @@ func (r *rig) drain() {
 }
 
 // round looks once. afterLook happens before the last drain, and beforeKeys after it.
-func (r *rig) round(afterLook, beforeKeys func()) {
+func (r *fixture) round(afterCapture, beforeKeys func()) {
 	r.drain()
 	launch := r.agent.launch
 	r.looked = r.agent.view(r.pasted)
 	looked := persona.Captured{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}
 	r.gated = r.agent.server.State != ""
-	afterLook()
+	afterCapture()
 	if r.drain(); launch == r.agent.launch {
 		effects := r.state.Apply(r.now, looked)
 		beforeKeys()
@@ -117,16 +117,16 @@ func (r *rig) round(afterLook, beforeKeys func()) {
 func nothing() {}
 
 // run lets time pass with an agent that answers everything.
-func (r *rig) run(d time.Duration) {
+func (r *fixture) run(d time.Duration) {
 	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(500 * time.Millisecond) {
 		r.round(nothing, nothing)
 		r.agent.stop(agent.Stopped)
 	}
 }
 
-func (r *rig) apply(event persona.Event) { r.carryOut(r.state.Apply(r.now, event)) }
+func (r *fixture) apply(event persona.Event) { r.carryOut(r.state.Apply(r.now, event)) }
 
-func (r *rig) carryOut(effects []persona.Effect) {
+func (r *fixture) carryOut(effects []persona.Effect) {
 	r.effects = append(r.effects, effects...)
 	if r.agent.prepared != r.state.Delivery.Ticket.ID {
 		r.agent.prepared = ""
@@ -156,7 +156,7 @@ func (r *rig) carryOut(effects []persona.Effect) {
 	}
 }
 
-func (r *rig) started(m *stored) {
+func (r *fixture) started(m *stored) {
 	require.Equal(r.t, message.Queued, m.state)
 	if m.starts++; m.starts > 1 {
 		require.True(r.t, m.ticket.Retry, "a message starts again without being marked")
@@ -167,7 +167,7 @@ func (r *rig) started(m *stored) {
 	m.state = message.Started
 }
 
-func (r *rig) checkOutcome(id message.ID, outcome message.Outcome) {
+func (r *fixture) checkOutcome(id message.ID, outcome message.Outcome) {
 	require.True(r.t, outcome.State.Ended())
 	if outcome.State == message.Answered {
 		require.Contains(r.t, outcome.Reply, envelope+string(id), "the answer is another origin's")
@@ -176,13 +176,13 @@ func (r *rig) checkOutcome(id message.ID, outcome message.Outcome) {
 	}
 }
 
-func (r *rig) lost() bool {
+func (r *fixture) lost() bool {
 	lost := r.lossy
 	r.lossy = false
 	return lost
 }
 
-func (r *rig) paste(ticket persona.QueuedMessage) {
+func (r *fixture) paste(ticket persona.QueuedMessage) {
 	view := r.looked
 	require.True(r.t, view.Screen == agent.Prompt && view.Activity == agent.Idle && view.Box == agent.Empty && !r.agent.copyMode,
 		"a paste outside the idle, empty prompt")
@@ -197,7 +197,7 @@ func (r *rig) paste(ticket persona.QueuedMessage) {
 	}
 }
 
-func (r *rig) press(action agent.Action) {
+func (r *fixture) press(action agent.Action) {
 	a := &r.agent
 	if action != agent.Interrupt {
 		require.True(r.t, r.looked.Screen == agent.Prompt && r.looked.Activity == agent.Idle, "%s outside the idle prompt", action)
@@ -226,8 +226,8 @@ func (r *rig) press(action agent.Action) {
 	}
 }
 
-// mischief is all that can happen between two steps of the watchdog.
-func (r *rig) mischief() []func() {
+// randomEvents is all that can happen between two steps of the watchdog.
+func (r *fixture) randomEvents() []func() {
 	a := &r.agent
 	atPrompt := func(act func()) func() {
 		return func() {
@@ -262,7 +262,7 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t)
+		r := newFixture(t)
 		a := &r.agent
 		r.run(2 * time.Second)
 		pick := func(t *rapid.T, acts []func()) func() { return acts[rapid.IntRange(0, len(acts)-1).Draw(t, "act")] }
@@ -274,9 +274,9 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 			},
 			"race": func(t *rapid.T) {
 				// The interlock keeps a new call from its dialog, but not an earlier one, nor a turn from starting.
-				r.round(pick(t, r.mischief()), pick(t, []func(){nothing, a.openDialog, a.beginCall, func() { a.prompt(a.fresh("cron")) }}))
+				r.round(pick(t, r.randomEvents()), pick(t, []func(){nothing, a.openDialog, a.beginCall, func() { a.prompt(a.fresh("cron")) }}))
 			},
-			"agent": func(t *rapid.T) { pick(t, r.mischief())() },
+			"agent": func(t *rapid.T) { pick(t, r.randomEvents())() },
 			"wait": func(t *rapid.T) {
 				r.now = r.now.Add(rapid.SampledFrom([]time.Duration{time.Second, 3 * time.Second, 11 * time.Second, 21 * time.Second}).Draw(t, "for"))
 			},

@@ -27,7 +27,7 @@ type QueuedMessage struct {
 	Harness string `json:"harness,omitempty"`
 	// Repair is set on the heartbeat's prompt alone.
 	Repair heartbeat.Repair `json:"repair,omitzero"`
-	// Command is set on what is no prompt, but an order to the agent itself.
+	// Command is set if this is a slash command for the agent, and not a prompt.
 	Command agent.SlashCommand `json:"command,omitempty"`
 	Thread  string             `json:"thread,omitempty"`
 	// HandOver is set on the prompt that asks for a hand-over note.
@@ -38,33 +38,33 @@ type QueuedMessage struct {
 	Unprompted bool `json:"unprompted,omitempty"`
 }
 
-// IsInit reports whether the ticket is the init prompt.
-func (t QueuedMessage) IsInit() bool { return t.Harness != "" }
+// IsInit reports whether the message is the init prompt.
+func (m QueuedMessage) IsInit() bool { return m.Harness != "" }
 
-// Stored is false for the prompts that are made at the moment they are pasted.
-func (t QueuedMessage) Stored() bool {
-	return t.ID != "" && !t.IsInit() && t.Repair.IsZero() && t.Command == "" && !t.HandOver && !t.IsTest
+// Stored reports whether the message is in the store. Pantheon's own prompts and commands are made when they are pasted.
+func (m QueuedMessage) Stored() bool {
+	return m.ID != "" && !m.IsInit() && m.Repair.IsZero() && m.Command == "" && !m.HandOver && !m.IsTest
 }
 
-// queue holds tickets by age until their receipt. One sender has one role, so
+// queue holds messages by age until their receipt. One sender has one role, so
 // picking by role and then by age keeps each sender's order.
 type queue struct {
-	tickets   []QueuedMessage
+	messages  []QueuedMessage
 	overtakes int
 }
 
-func (q *queue) add(ticket QueuedMessage) {
-	if !slices.ContainsFunc(q.tickets, func(t QueuedMessage) bool { return t.ID == ticket.ID }) {
-		at, _ := slices.BinarySearchFunc(q.tickets, ticket, func(a, b QueuedMessage) int { return cmp.Compare(a.Seq, b.Seq) })
-		q.tickets = slices.Insert(q.tickets, at, ticket)
+func (q *queue) add(msg QueuedMessage) {
+	if !slices.ContainsFunc(q.messages, func(t QueuedMessage) bool { return t.ID == msg.ID }) {
+		at, _ := slices.BinarySearchFunc(q.messages, msg, func(a, b QueuedMessage) int { return cmp.Compare(a.Seq, b.Seq) })
+		q.messages = slices.Insert(q.messages, at, msg)
 	}
 }
 
 func (q *queue) remove(id message.ID) {
-	q.tickets = slices.DeleteFunc(q.tickets, func(t QueuedMessage) bool { return t.ID == id })
+	q.messages = slices.DeleteFunc(q.messages, func(t QueuedMessage) bool { return t.ID == id })
 }
 
-// pick chooses the next of some of the queue's tickets, of which there is at least one.
+// pick chooses by rank from a non-empty part of the queue. After maxOvertakes in a row, the oldest message goes first.
 func (q *queue) pick(among []QueuedMessage) QueuedMessage {
 	urgent := slices.MinFunc(among, func(a, b QueuedMessage) int { return ranks[a.Role] - ranks[b.Role] })
 	if urgent.ID != among[0].ID && q.overtakes < maxOvertakes {

@@ -29,41 +29,70 @@ type Report struct {
 	Status Status
 	Queued int
 	Holds  []Hold
-	// Stuck is the hold that only a person can lift, if there is one, and Detail says more of it.
+	// Stuck is the hold that only a person can lift, if there is one, and Detail describes it further.
 	Stuck  Hold
 	Detail string
 }
 
-// Report derives what to show.
+// Report derives the persona's status and holds from the state.
 func (s *State) Report() Report {
-	report := Report{Queued: len(s.queue.tickets)}
+	report := Report{Queued: len(s.queue.messages)}
 	if s.Process.Live() && !s.screen.At.IsZero() {
 		report.Holds = s.holds()
 		report.Stuck, report.Detail = s.stuck(report.Holds)
 	}
-	switch {
-	case !s.Process.Live() && (s.settings.Down || s.settings.Removed):
-		report.Status = StatusStopped
-	case len(s.lacking()) > 0 && s.since(s.reconnects.retryAt) < minReconnectGap+logLag:
-		report.Status = StatusStarting // whoever asked for a try waits for its result
-	case report.Stuck != "" || slices.ContainsFunc(s.OpenRequests(), func(r Request) bool { return r.Subagent == "" }) || !s.Process.Live() && s.settings.Unusable:
-		report.Status = StatusBlocked
-	case s.Process.Live() && s.Limit.Fault != "" && s.Turn.Phase == NoTurn && (s.limited() || s.Limit.Fault == agent.LoggedOut && !s.wantsBox()):
-		if report.Status = StatusLimited; s.Limit.Fault == agent.LoggedOut {
-			report.Status = StatusBlocked
-		}
-	case s.Process == Backoff:
-		report.Status = StatusBackoff
-	case s.Process != Running:
-		report.Status = StatusStarting
-	case s.Turn.Phase != NoTurn || slices.Contains(report.Holds, HoldBusy) || s.switching() || s.waitingOnTask() || len(report.Holds) == 0 && s.wantsBox():
-		report.Status = StatusBusy
-	default:
-		report.Status = StatusIdle
-	}
+	report.Status = s.status(report)
 	return report
 }
 
+func (s *State) status(report Report) Status {
+	switch {
+	case !s.Process.Live() && (s.settings.Down || s.settings.Removed):
+		return StatusStopped
+	case len(s.unconnectedRequiredServers()) > 0 && s.since(s.reconnects.retryAt) < minReconnectGap+logLag:
+		return StatusStarting // a person has asked for a reconnection, and waits for its result
+	case s.needsPerson(report):
+		return StatusBlocked
+	case s.waitsForModel():
+		if s.Limit.Fault == agent.LoggedOut {
+			return StatusBlocked
+		}
+		return StatusLimited
+	case s.Process == Backoff:
+		return StatusBackoff
+	case s.Process != Running:
+		return StatusStarting
+	case s.hasWork(report.Holds):
+		return StatusBusy
+	}
+	return StatusIdle
+}
+
+// needsPerson reports whether a hold, a request of the main agent's, or an agent that cannot be launched blocks the persona.
+func (s *State) needsPerson(report Report) bool {
+	awaitsApproval := slices.ContainsFunc(s.OpenRequests(), func(r Request) bool { return r.Subagent == "" })
+	cannotLaunch := !s.Process.Live() && s.settings.Unusable
+	return report.Stuck != "" || awaitsApproval || cannotLaunch
+}
+
+// waitsForModel reports whether a fault of the model's keeps a live agent from working.
+func (s *State) waitsForModel() bool {
+	if !s.Process.Live() || s.Limit.Fault == "" || s.Turn.Phase != NoTurn {
+		return false
+	}
+	return s.limited() || s.Limit.Fault == agent.LoggedOut && !s.wantsBox()
+}
+
+// hasWork reports whether the agent is working, or is about to be given work.
+func (s *State) hasWork(holds []Hold) bool {
+	return s.Turn.Phase != NoTurn ||
+		slices.Contains(holds, HoldBusy) ||
+		s.switching() ||
+		s.waitingOnTask() ||
+		len(holds) == 0 && s.wantsBox()
+}
+
+// stuck returns the first hold that only a person can lift, with a detail for its warning.
 func (s *State) stuck(holds []Hold) (Hold, string) {
 	has := func(hold Hold) bool { return slices.Contains(holds, hold) }
 	lasting := s.since(s.screen.obstacleAt) >= abandonedAfter
@@ -91,25 +120,34 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldNoHooks, view.HooksOff
 	case has(HoldNoHooks) && (s.OpenedAt.IsZero() && lasting || s.settings.Hookless || s.HookDoubt.Confirmed):
 		return HoldNoHooks, ""
-	case has(HoldUnread) && !s.liveness.notReadingSince.IsZero() && s.since(s.liveness.notReadingSince) >= abandonedAfter, len(holds) == 0 && s.box() == agent.Own && lasting:
+	case has(HoldUnread) && s.heldFor(s.liveness.notReadingSince, abandonedAfter):
 		return HoldUnread, ""
-	case s.Turn.Phase == NoTurn && slices.ContainsFunc(s.lacking(), func(server Server) bool {
-		return server.State != agent.Pending || s.Process == Starting && s.since(s.OpenedAt) >= serversLimit
-	}):
+	case len(holds) == 0 && s.box() == agent.Own && lasting:
+		return HoldUnread, ""
+	case s.Turn.Phase == NoTurn && s.requiredServerFailed():
 		return HoldRequired, ""
 	case s.Switch.Tries > 2*maxResumes:
 		return HoldSwitch, ""
-	case has(HoldTask) && !s.waitingOnTaskSince.IsZero() && s.since(s.waitingOnTaskSince) >= unexplainedBusy:
+	case has(HoldTask) && s.heldFor(s.waitingOnTaskSince, unexplainedBusy):
 		return HoldTask, ""
 	case !s.wantsBox():
+		return "", "" // the remaining holds matter only if something waits
 	case has(HoldDraft) && (!s.canStash() && s.abandoned() || s.screen.clearings > 1):
 		return HoldDraft, ""
 	case has(HoldMode) && s.screen.clearings > 1:
 		return HoldMode, s.screen.View.Title
-	case has(HoldBusy) && !s.screen.turnlessAt.IsZero() && s.since(s.screen.turnlessAt) >= unexplainedBusy:
+	case has(HoldBusy) && s.heldFor(s.screen.turnlessAt, unexplainedBusy):
 		return HoldBusy, ""
 	}
 	return "", ""
+}
+
+// requiredServerFailed reports whether a required server has failed, needs a sign-in, or takes too long to connect at the start.
+func (s *State) requiredServerFailed() bool {
+	overdue := s.Process == Starting && s.since(s.OpenedAt) >= serversLimit
+	return slices.ContainsFunc(s.unconnectedRequiredServers(), func(server Server) bool {
+		return server.State != agent.Pending || overdue
+	})
 }
 
 // keysAreAtFault reports whether Pantheon would get past what is in the way, if only it had a key for that.
@@ -126,33 +164,49 @@ func (s *State) keysAreAtFault(holds []Hold) bool {
 	return slices.Contains(holds, HoldDraft) && s.wantsBox() && !s.hasKey(agent.Stash) && s.abandoned()
 }
 
-const resting = 2 * time.Second
+const idleCaptureInterval = 2 * time.Second
 
 // IsQuiet reports whether nothing is expected to change.
-func (s *State) IsQuiet(now time.Time) bool { return s.CaptureAfter(now) == resting && !s.Background() }
+func (s *State) IsQuiet(now time.Time) bool {
+	return s.CaptureAfter(now) == idleCaptureInterval && !s.Background()
+}
 
-// CaptureAfter says how long after the last look the next one is due.
+// CaptureAfter returns how long after the last capture of the pane the next one is due.
 func (s *State) CaptureAfter(now time.Time) time.Duration {
 	const (
-		eager  = 5 * time.Millisecond
-		brisk  = 40 * time.Millisecond
-		steady = 300 * time.Millisecond
+		shortest = 5 * time.Millisecond
+		fast     = 40 * time.Millisecond
+		slow     = 300 * time.Millisecond
 	)
 	recent := func(t time.Time, d time.Duration) bool { return now.Sub(t) < d }
-	// The longer a change takes to show, the busier the machine is, and the less often it is asked.
-	soon := func(since time.Time) time.Duration { return min(max(now.Sub(since)/8, eager), steady) }
+	// The longer a change takes to show, the busier the machine is, and the less often the pane is captured.
+	backOff := func(since time.Time) time.Duration { return min(max(now.Sub(since)/8, shortest), slow) }
+	justOpened := s.Process == Starting && recent(s.OpenedAt, 5*time.Second)
+	justPressed := s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second)
 	switch {
 	case s.Delivery.Phase == Pasted && s.box() == agent.Own && recent(s.screen.obstacleAt, s.settings.Settle):
 		return s.settings.Settle
 	case s.Delivery.Phase == Pasted, s.Delivery.Ticket.Command != "":
-		return soon(s.Delivery.At)
+		return backOff(s.Delivery.At)
 	case s.Turn.Phase == TurnStopped:
-		return soon(s.Turn.StoppedAt)
-	case s.switching(), s.Process == Starting && recent(s.OpenedAt, 5*time.Second), s.Turn.Interrupt,
-		s.Delivery.Phase == NoDelivery && s.Turn.Phase == NoTurn && recent(s.pressedAt, time.Second):
-		return brisk
-	case s.Turn.Phase != NoTurn || s.wantsBox() && !s.limited() || s.canDecline() || s.screen.View.Reconnecting || len(s.Requests) > 0 || s.connecting() || s.missingServer() && s.since(s.reconnects.triedAt) < minReconnectGap || len(s.MergedPrompts) > 0 || !s.StalePasteAt.IsZero():
-		return steady
+		return backOff(s.Turn.StoppedAt)
+	case s.switching(), justOpened, s.Turn.Interrupt, justPressed:
+		return fast
+	case s.expectsChange():
+		return slow
 	}
-	return resting
+	return idleCaptureInterval
+}
+
+// expectsChange reports whether something is under way that a capture may show the end of.
+func (s *State) expectsChange() bool {
+	return s.Turn.Phase != NoTurn ||
+		s.wantsBox() && !s.limited() ||
+		s.canDecline() ||
+		s.screen.View.Reconnecting ||
+		len(s.Requests) > 0 ||
+		s.connecting() ||
+		s.missingServer() && s.since(s.reconnects.triedAt) < minReconnectGap ||
+		len(s.MergedPrompts) > 0 ||
+		!s.StalePasteAt.IsZero()
 }

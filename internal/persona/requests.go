@@ -13,11 +13,11 @@ import (
 const (
 	// dialogGone is how long the screen must be without a dialog for a request to count as answered at the pane.
 	dialogGone = time.Second
-	// atPane is how long after their last key somebody is taken to be there.
-	atPane = 10 * time.Minute
+	// presenceWindow is how long after their last key a person counts as being at the pane.
+	presenceWindow = 10 * time.Minute
 )
 
-// Request is what the agent has asked. It is kept until its hook has ended, and so has had the decision.
+// Request is the agent's request for approval. It is kept until its hook has ended, because the hook must first read the decision.
 type Request struct {
 	approval.Request
 	Decision approval.Decision `json:"decision,omitzero"`
@@ -28,21 +28,26 @@ type Request struct {
 	Seen     bool              `json:"seen,omitempty"` // its dialog has been on the screen
 }
 
-// OpenRequests returns those that wait for a person.
+// OpenRequests returns the requests that wait for a person.
 func (s *State) OpenRequests() []Request {
 	return slices.DeleteFunc(slices.Clone(s.Requests), func(r Request) bool { return r.Decision.Verdict != approval.Open })
 }
 
-// ApprovalState is what the hooks are to go by.
+// ApprovalState returns the rules and the decisions that the hooks apply.
 func (s *State) ApprovalState() approval.State {
-	board := approval.State{Off: s.settings.OwnApprovals, NoKeys: s.Relays.Count >= message.MaxHops, Always: slices.Clone(s.Always), Decisions: map[string]approval.Decision{}}
-	for _, r := range s.Requests {
-		board.Decisions[r.ID] = r.Decision
+	state := approval.State{
+		Off:       s.settings.OwnApprovals,
+		NoKeys:    s.Relays.Count >= message.MaxHops,
+		Always:    slices.Clone(s.Always),
+		Decisions: map[string]approval.Decision{},
 	}
-	return board
+	for _, r := range s.Requests {
+		state.Decisions[r.ID] = r.Decision
+	}
+	return state
 }
 
-// trackRequests finds a request's call by its tool and input, as the hook gives no id of it.
+// trackRequests opens and withdraws requests. A request's hook gives no call id, so its call is found by tool and input.
 func (s *State) trackRequests(event agent.Event) {
 	switch {
 	case event.Request != nil:
@@ -56,13 +61,13 @@ func (s *State) trackRequests(event agent.Event) {
 		s.Requests = append(s.Requests, request)
 		s.emit(Asked{request.Request, s.causeOf(event.Subagent).Serves, s.settings.Jobs.ReportTo})
 	case event.Kind == agent.CallEnded:
-		s.retire("it was answered at the pane", func(r Request) bool { return r.Call == event.Call })
+		s.withdrawRequests("it was answered at the pane", func(r Request) bool { return r.Call == event.Call })
 	case event.Kind == agent.SubagentEnded:
-		s.retire("its task has ended", func(r Request) bool { return r.Subagent == event.Subagent && r.Subagent != "" })
+		s.withdrawRequests("its task has ended", func(r Request) bool { return r.Subagent == event.Subagent && r.Subagent != "" })
 	}
 }
 
-func (s *State) retire(why string, applies func(Request) bool) {
+func (s *State) withdrawRequests(why string, applies func(Request) bool) {
 	for i, request := range s.Requests {
 		if applies(request) {
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: why})
@@ -70,13 +75,14 @@ func (s *State) retire(why string, applies func(Request) bool) {
 	}
 }
 
-// settle lets only the first verdict count.
+// settle records a decision on the request at index i. Only the first verdict counts.
 func (s *State) settle(i int, decision approval.Decision) {
 	request := &s.Requests[i]
 	if request.Decision.Verdict != approval.Open {
 		return
 	}
-	if request.Decision = decision; decision.Verdict == approval.Open {
+	request.Decision = decision
+	if decision.Verdict == approval.Open {
 		return
 	}
 	if decision.Verdict == approval.Always && !slices.Contains(s.Always, request.Rule) {
@@ -94,17 +100,20 @@ func (s *State) decide(decided Decided) {
 	}
 }
 
+// watchRequests settles the requests that were answered at the pane or have timed out, and forgets those whose hook has ended.
 func (s *State) watchRequests() {
 	shown := s.screen.View.Screen == agent.Dialog
 	for i, request := range s.Requests {
 		// A subagent's dialog opens only once its hook has ended.
-		s.Requests[i].Seen = request.Seen || shown && request.Subagent == ""
+		if shown && request.Subagent == "" {
+			s.Requests[i].Seen = true
+		}
 		switch limit := s.settings.ApprovalLimit; {
 		case slices.Contains(s.screen.EndedHooks, request.Hook):
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
 		case request.Seen && s.screen.View.Screen == agent.Prompt && s.since(s.screen.screenAt) >= dialogGone:
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
-		case limit > 0 && s.since(request.At) >= limit && s.since(s.screen.KeyAt) >= atPane:
+		case limit > 0 && s.since(request.At) >= limit && s.since(s.screen.KeyAt) >= presenceWindow:
 			s.settle(i, approval.Decision{Verdict: approval.TimedOut, Reason: fmt.Sprintf("nobody answered within %s", limit)})
 		}
 	}

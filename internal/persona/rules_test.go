@@ -12,9 +12,9 @@ import (
 	"pantheon/internal/persona"
 )
 
-func ready(t *testing.T) *rig {
+func ready(t *testing.T) *fixture {
 	t.Helper()
-	r := newRig(t)
+	r := newFixture(t)
 	r.run(5 * time.Second)
 	require.Equal(t, persona.StatusIdle, r.state.Report().Status)
 	r.effects, r.agent.submitted = nil, nil
@@ -161,7 +161,7 @@ func TestAnUnconfirmedPromptIsRepeatedOnlyAsARetry(t *testing.T) {
 }
 
 func TestAnInitPromptThatKeepsBeingStoppedBacksOff(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.send(message.Owner)
 	for range 120 {
 		r.round(nothing, nothing)

@@ -13,12 +13,12 @@ const (
 	abandonedAfter = 20 * time.Second
 )
 
-// screenState is the latest look, and since when it has been so.
+// screenState is the latest capture of the pane, and the times since which its parts have been unchanged.
 type screenState struct {
 	Captured
 	idleAt     time.Time // zero unless idle
 	emptyAt    time.Time // zero unless the box is empty
-	turnlessAt time.Time // zero unless it is at work outside any turn
+	turnlessAt time.Time // zero unless the agent is at work outside any turn
 	screenAt   time.Time
 	hooksOffAt time.Time // when a setting was last seen to switch the hooks off
 	keylessAt  time.Time // zero while Pantheon has the keys that a delivery needs
@@ -30,20 +30,24 @@ type screenState struct {
 	stashed      obstacle // the last draft that was stashed
 }
 
-// obstacle is what stands on the pane. It changes when a person works there.
+// obstacle is what the pane shows, as far as it can be in a delivery's way. It changes when a person works there.
 type obstacle struct {
 	screen   agent.Screen
 	content  string
 	copyMode bool
 }
 
-func (s *State) updateScreen(looked Captured) {
-	view := looked.View
+func (s *State) updateScreen(capture Captured) {
+	view := capture.View
 	if view.Screen != s.screen.View.Screen || s.screen.screenAt.IsZero() {
 		s.screen.screenAt = s.now
 	}
-	s.screen.Captured = looked
-	s.screen.mayBeRequest = view.Screen == agent.Dialog && (s.screen.mayBeRequest || len(s.Calls) > 0)
+	s.screen.Captured = capture
+	if view.Screen != agent.Dialog {
+		s.screen.mayBeRequest = false
+	} else if len(s.Calls) > 0 {
+		s.screen.mayBeRequest = true
+	}
 	s.AgentVersion = cmp.Or(view.Version, s.AgentVersion, s.settings.AgentVersion)
 	if view.Bindings.Keymaps != nil {
 		s.Keymaps = view.Bindings.Keymaps
@@ -54,11 +58,14 @@ func (s *State) updateScreen(looked Captured) {
 	s.screen.keylessAt = s.heldSince(s.lacksKeys(), s.screen.keylessAt)
 	s.screen.turnlessAt = s.heldSince(view.Activity != agent.Idle && s.Turn.Phase == NoTurn, s.screen.turnlessAt)
 	// A frozen agent may look idle just before its stop hook.
-	s.screen.idleAt = s.heldSince(view.Activity == agent.Idle && !looked.Unread, s.screen.idleAt)
-	s.screen.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty && !looked.Unread, s.screen.emptyAt)
+	s.screen.idleAt = s.heldSince(view.Activity == agent.Idle && !capture.Unread, s.screen.idleAt)
+	s.screen.emptyAt = s.heldSince(view.Screen == agent.Prompt && view.Box == agent.Empty && !capture.Unread, s.screen.emptyAt)
 
-	if current := (obstacle{view.Screen, view.Content, looked.CopyMode}); current != s.screen.obstacle || s.screen.obstacleAt.IsZero() {
-		s.screen.obstacle, s.screen.obstacleAt, s.screen.clearings = current, s.now, 0
+	current := obstacle{screen: view.Screen, content: view.Content, copyMode: capture.CopyMode}
+	if current != s.screen.obstacle || s.screen.obstacleAt.IsZero() {
+		s.screen.obstacle = current
+		s.screen.obstacleAt = s.now
+		s.screen.clearings = 0
 	}
 }
 
@@ -73,23 +80,27 @@ func (s *State) heldSince(holds bool, began time.Time) time.Time {
 	return began
 }
 
-func (s *State) idleFor(d time.Duration) bool {
-	return !s.screen.idleAt.IsZero() && s.since(s.screen.idleAt) >= d
+// heldFor reports whether a condition whose start heldSince tracks has held for at least d.
+func (s *State) heldFor(began time.Time, d time.Duration) bool {
+	return !began.IsZero() && s.since(began) >= d
 }
 
-func (s *State) emptyFor(d time.Duration) bool {
-	return !s.screen.emptyAt.IsZero() && s.since(s.screen.emptyAt) >= d
-}
+func (s *State) idleFor(d time.Duration) bool { return s.heldFor(s.screen.idleAt, d) }
 
-// abandoned does not wait again for a draft that is back from the stash unchanged.
+func (s *State) emptyFor(d time.Duration) bool { return s.heldFor(s.screen.emptyAt, d) }
+
+// abandoned reports whether nobody is working on what the pane shows.
+// A draft that has come back from the stash unchanged is not waited for a second time.
 func (s *State) abandoned() bool {
-	unchanged := s.since(s.screen.obstacleAt) >= abandonedAfter || s.screen.stashed.content != "" && s.screen.obstacle == s.screen.stashed
-	unchanged = unchanged || s.screen.View.Reconnecting && s.since(s.screen.obstacleAt) >= minReconnectGap
+	age := s.since(s.screen.obstacleAt)
+	backFromStash := s.screen.stashed.content != "" && s.screen.obstacle == s.screen.stashed
+	leftByReconnect := s.screen.View.Reconnecting && age >= minReconnectGap
+	unchanged := age >= abandonedAfter || backFromStash || leftByReconnect
 	return unchanged && s.since(s.screen.KeyAt) >= abandonedAfter
 }
 
-// box is the input box's content. Text like Pantheon's is a person's unless
-// Pantheon expects it there: a long paste shows only as a count of lines.
+// box says whose text is in the input box. A long paste shows only as a count of lines,
+// so text that looks like Pantheon's counts as a person's draft unless Pantheon expects its own there.
 func (s *State) box() agent.Box {
 	box := s.screen.View.Box
 	expected := s.Delivery.Phase != NoDelivery || !s.StalePasteAt.IsZero()

@@ -12,7 +12,7 @@ import (
 const (
 	// serversLimit is how long the init prompt waits for servers that are not required.
 	serversLimit = 30 * time.Second
-	// logLag is how long a server's trouble takes to show.
+	// logLag is how long a server's failure takes to show.
 	logLag = 2500 * time.Millisecond
 	// Each reconnection leaves a few lines in the conversation, so they come further and further apart.
 	minReconnectGap         = 5 * time.Second
@@ -25,14 +25,14 @@ const NotInSession = "not in this session"
 
 // reconnectState tracks the servers that are to be connected again.
 type reconnectState struct {
-	trouble  string // changes with what is wrong
-	since    time.Time
+	failures string    // lists the failed servers and their states
+	since    time.Time // when failures last changed
 	triedAt  time.Time
 	asked    bool      // somebody is waiting, so the next try need not be far off
-	checked  string    // the doubt that the last try has tested
+	checked  string    // the SuspectReason that the last try has tested
 	failedAt time.Time // of the last call that failed
 	retryAt  time.Time // when a person last asked for a try
-	server   string    // the one that the last try was for, if the agent takes only one at a time
+	server   string    // the server that the last try was for, if the agent takes only one at a time
 }
 
 // Server is one of the session's servers, or one that it lacks.
@@ -41,13 +41,13 @@ type Server struct {
 	Required bool
 }
 
-// sameServer allows for a name that was read from a file's name.
+// sameServer compares names without case and punctuation, because a name may have been read from a file's name.
 func sameServer(a, b string) bool {
 	plain := strings.NewReplacer("-", "", "_", "", ".", "", ":", "", " ", "")
 	return strings.EqualFold(plain.Replace(a), plain.Replace(b))
 }
 
-// Servers returns them as of the latest look.
+// Servers returns the session's servers as of the latest capture, and the required ones that it lacks.
 func (s *State) Servers() (all []Server) {
 	if s.OpenedAt.IsZero() || s.screen.At.Before(s.OpenedAt) {
 		return nil
@@ -56,7 +56,8 @@ func (s *State) Servers() (all []Server) {
 		if server.SuspectReason != "" && (server.SuspectReason != s.reconnects.checked || s.since(s.reconnects.triedAt) < logLag) {
 			server.State = agent.Pending
 		}
-		all = append(all, Server{server, slices.ContainsFunc(s.settings.Require, func(name string) bool { return sameServer(name, server.Name) })})
+		required := slices.ContainsFunc(s.settings.Require, func(name string) bool { return sameServer(name, server.Name) })
+		all = append(all, Server{Server: server, Required: required})
 	}
 	for _, name := range s.settings.Require {
 		if !slices.ContainsFunc(all, func(server Server) bool { return sameServer(name, server.Name) }) {
@@ -64,63 +65,71 @@ func (s *State) Servers() (all []Server) {
 			if s.since(s.OpenedAt) < serversLimit/2 {
 				absent.State = agent.Pending // an account's servers come late
 			}
-			all = append(all, Server{absent, true})
+			all = append(all, Server{Server: absent, Required: true})
 		}
 	}
 	return all
 }
 
-// lacking returns the required servers that are not connected.
-func (s *State) lacking() []Server {
+// unconnectedRequiredServers returns the required servers that are not connected.
+func (s *State) unconnectedRequiredServers() []Server {
 	return slices.DeleteFunc(s.Servers(), func(server Server) bool { return !server.Required || server.State == agent.Connected })
 }
 
-// missingServer also covers the moment in which a failed call may be about to show as a lost server.
+// missingServer reports whether a required server is not connected.
+// It is also true just after a failed call, which may be about to show as a lost server.
 func (s *State) missingServer() bool {
-	return len(s.lacking()) > 0 || len(s.settings.Require) > 0 && s.since(s.reconnects.failedAt) < logLag
+	return len(s.unconnectedRequiredServers()) > 0 || len(s.settings.Require) > 0 && s.since(s.reconnects.failedAt) < logLag
 }
 
+// connecting reports whether the first init prompt should still wait for servers to connect.
 func (s *State) connecting() bool {
 	pending := func(server agent.Server) bool { return server.State == agent.Pending }
 	return s.Process == Starting && s.Init.Applied == "" && s.since(s.OpenedAt) < serversLimit &&
 		(s.screen.MoreServers || slices.ContainsFunc(s.screen.Servers, pending))
 }
 
-// noteTrouble starts the backoff anew when something else is wrong.
-func (s *State) noteTrouble() {
+// trackServerFailures restarts the backoff when the set of failed servers changes.
+func (s *State) trackServerFailures() {
 	if s.screen.View.Reconnecting {
-		s.reconnects.triedAt = s.now // the rest between tries counts from a try's end
+		s.reconnects.triedAt = s.now // the pause between tries counts from a try's end
 	}
-	trouble := ""
+	failures := ""
 	for _, server := range s.Servers() {
 		if server.State == agent.Failed || server.State == agent.NeedsAuth {
-			trouble += fmt.Sprintln(server.Name, server.State, server.SignedIn)
+			failures += fmt.Sprintln(server.Name, server.State, server.SignedIn)
 		}
 	}
-	if trouble != s.reconnects.trouble {
-		s.reconnects.trouble, s.reconnects.since = trouble, s.now
+	if failures != s.reconnects.failures {
+		s.reconnects.failures = failures
+		s.reconnects.since = s.now
 	}
 }
 
 func (s *State) reconnectDue() bool {
-	m := s.reconnects
-	rest := min(s.since(m.triedAt), s.since(m.since))
-	return s.since(m.triedAt) >= minReconnectGap && slices.ContainsFunc(s.Servers(), func(server Server) bool {
-		age := s.since(m.since)
-		switch {
-		case server.SuspectReason != "":
-			return server.SuspectReason != m.checked
-		case server.State != agent.Failed && server.State != agent.NeedsAuth || server.Cause == NotInSession:
-			return false
-		case m.asked || server.SignedIn && m.triedAt.Before(m.since):
-			return true
-		case server.State == agent.NeedsAuth:
-			return rest >= maxReconnectGap || server.Required && rest >= maxRequiredReconnectGap // in case a sign-in went unseen
-		case server.Required:
-			return rest >= min(max(age/4, minReconnectGap), maxRequiredReconnectGap)
-		}
-		return rest >= min(max(age/2, 2*minReconnectGap), maxReconnectGap)
-	})
+	return s.since(s.reconnects.triedAt) >= minReconnectGap && slices.ContainsFunc(s.Servers(), s.wantsReconnect)
+}
+
+// wantsReconnect reports whether it is time to try a server again. The pause grows with the age of the failure.
+func (s *State) wantsReconnect(server Server) bool {
+	last := s.reconnects
+	age := s.since(last.since)
+	pause := min(s.since(last.triedAt), age)
+	disconnected := server.State == agent.Failed || server.State == agent.NeedsAuth
+	newlySignedIn := server.SignedIn && last.triedAt.Before(last.since)
+	switch {
+	case server.SuspectReason != "":
+		return server.SuspectReason != last.checked
+	case !disconnected || server.Cause == NotInSession:
+		return false
+	case last.asked || newlySignedIn:
+		return true
+	case server.State == agent.NeedsAuth:
+		return pause >= maxReconnectGap || server.Required && pause >= maxRequiredReconnectGap // in case a sign-in went unseen
+	case server.Required:
+		return pause >= min(max(age/4, minReconnectGap), maxRequiredReconnectGap)
+	}
+	return pause >= min(max(age/2, 2*minReconnectGap), maxReconnectGap)
 }
 
 // ServerToReconnect names the server that the present reconnection is for, to an agent that takes only one at a time.
@@ -155,21 +164,12 @@ func (s *State) reconnect() {
 	s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("mend"), Command: agent.Reconnect}})
 }
 
-// settleCommand takes an emptied box for a command's receipt, as no hook reports one.
-func (s *State) settleCommand() {
-	if d := s.Delivery; d.Phase == Entered && d.Ticket.Command != "" && s.box() != agent.Own && !s.screen.Unread {
-		if s.Delivery = (Delivery{}); d.Ticket.Command == s.SlashCommand {
-			if s.SlashCommand = ""; !s.changedAt.After(d.At) {
-				s.commandTypedAt = s.now
-			}
-		}
+// recordToolCall records a call of an MCP tool, and what it was for.
+func (s *State) recordToolCall(event agent.Event) {
+	if event.Tool.Server == "" {
+		return
 	}
-}
-
-// noteCall records a call of an MCP tool, and what it was for.
-func (s *State) noteCall(event agent.Event) {
 	switch {
-	case event.Tool.Server == "":
 	case event.Kind == agent.CallEnded && event.Failed:
 		s.reconnects.failedAt = s.now
 	case event.Kind == agent.CallBegan || event.Kind == agent.CallTaken:

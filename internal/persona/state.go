@@ -16,7 +16,7 @@ import (
 // so are only added to; the rest is rebuilt after a restart.
 type State struct {
 	Session
-	// Halting is why the process is being ended, if it is on purpose.
+	// Halting is the reason why the process is being ended on purpose. It is empty otherwise.
 	Halting string `json:"halting,omitempty"`
 	Jobs    Jobs   `json:"jobs,omitzero"`
 	Limit   Limit  `json:"limit,omitzero"`
@@ -50,7 +50,7 @@ type Session struct {
 	Conversation      string    `json:"conversation,omitempty"`
 	FirstConversation string    `json:"first_conversation,omitempty"`
 	Transcript        string    `json:"transcript,omitempty"`
-	Thread            string    `json:"thread,omitempty"` // that the conversation holds
+	Thread            string    `json:"thread,omitempty"` // the thread that the conversation belongs to
 	Switch            Switch    `json:"switch,omitzero"`
 	OpenedAt          time.Time `json:"opened_at,omitzero"`
 
@@ -74,15 +74,15 @@ type Session struct {
 
 	screen             screenState
 	liveness           liveness
-	leaving            leaving
+	notePhase          notePhase
 	chosen             message.ID // the message that a switch is for
 	waitingOnTaskSince time.Time
 	commandTypedAt     time.Time
-	changedAt          time.Time // of the last hook that makes an earlier look stale
+	changedAt          time.Time // when the last hook fired that makes an earlier capture stale
 	pressedAt          time.Time
 	repairDue          bool
 	reconnects         reconnectState
-	consented          string // the dialog as it was at the last key
+	consentedDialog    string // the start-up dialog's content when a key was last pressed in it
 }
 
 // Process is how far the agent's process has come.
@@ -99,23 +99,15 @@ const (
 // Live reports whether there is an agent.
 func (p Process) Live() bool { return p == Starting || p == Running }
 
-// Apply advances the state by one event.
+// Apply advances the state by one event, and returns the effects to carry out.
 func (s *State) Apply(now time.Time, event Event) []Effect {
-	s.now, s.effects = now, nil
+	s.now = now
+	s.effects = nil
 	switch event := event.(type) {
 	case MessageQueued:
-		s.queue.add(event.Ticket)
-		s.reconnects.asked = s.reconnects.asked || slices.ContainsFunc(s.lacking(), func(server Server) bool { return server.State == agent.Failed })
+		s.onMessageQueued(event)
 	case Configured:
-		if event.Harness != s.settings.Harness {
-			s.editedAt = now
-		}
-		// A watchdog that has just started sees no change in that.
-		loggedIn := event.Login != s.settings.Login && s.settings.Day != ""
-		if s.settings = event; loggedIn {
-			s.retrySoon()
-		}
-		s.keepJobs()
+		s.onConfigured(event)
 	case RunnerChanged:
 		s.onRunnerChange(event)
 	case HookFired:
@@ -133,27 +125,18 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 			s.Halting = event.Reason
 		}
 	case CheckAsked:
-		if s.Jobs.Due = true; event.Reset {
-			s.Jobs.Resetting = true
-			s.Jobs.Remove("")
-		}
-		s.keepJobs()
+		s.onCheckAsked(event)
 	case JobRemoved:
 		s.Jobs.Remove(event.Name)
-		s.keepJobs()
+		s.syncJobs()
 	case RetryAsked:
-		s.Init.RetryAt, s.Init.Failure = time.Time{}, ""
-		s.reconnects.asked, s.reconnects.retryAt = s.reconnects.trouble != "", now
-		s.Limit.RetryAt = time.Time{}
-		s.testNow()
+		s.onRetryAsked()
 	case OtherRecovered:
 		if event.Fault == s.Limit.Fault && !s.Limit.ResetAt.After(now) {
 			s.retrySoon()
 		}
 	case Replied:
-		if turn := &s.Turn; turn.Phase != NoTurn && turn.Cause.Serves == event.Serves {
-			turn.Replied = message.Outcome{State: message.Answered, Reply: strings.TrimSpace(turn.Replied.Reply + "\n\n" + event.Text), Posted: event.Posted}
-		}
+		s.onReplied(event)
 	case Decided:
 		s.decide(event)
 	case RuleRemoved:
@@ -161,15 +144,70 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case CompactAsked:
 		s.SlashCommand = agent.Compact
 	case HandOverAsked:
-		s.leaving = noteWanted
+		s.notePhase = noteWanted
 	case InterruptAsked:
 		s.Turn.Interrupt = s.Turn.Phase == TurnRunning
-		s.Turn.Escapes, s.Turn.Reason = 0, event.Reason
+		s.Turn.Escapes = 0
+		s.Turn.Reason = event.Reason
 	}
 	if s.settings.Removed {
 		s.cancelQueue()
 	}
 	return s.effects
+}
+
+// onMessageQueued queues the message, and asks for an early reconnection if a required server has failed.
+func (s *State) onMessageQueued(event MessageQueued) {
+	s.queue.add(event.Ticket)
+	failed := func(server Server) bool { return server.State == agent.Failed }
+	if slices.ContainsFunc(s.unconnectedRequiredServers(), failed) {
+		s.reconnects.asked = true
+	}
+}
+
+func (s *State) onConfigured(settings Configured) {
+	if settings.Harness != s.settings.Harness {
+		s.editedAt = s.now
+	}
+	// A watchdog that has just started has no earlier settings, so a different login is not a new one.
+	hadSettings := s.settings.Day != ""
+	loggedIn := hadSettings && settings.Login != s.settings.Login
+	s.settings = settings
+	if loggedIn {
+		s.retrySoon()
+	}
+	s.syncJobs()
+}
+
+func (s *State) onCheckAsked(event CheckAsked) {
+	s.Jobs.Due = true
+	if event.Reset {
+		s.Jobs.Resetting = true
+		s.Jobs.Remove("")
+	}
+	s.syncJobs()
+}
+
+// onRetryAsked ends the backoff of the init prompt, the servers, the model's limit and the test prompts.
+func (s *State) onRetryAsked() {
+	s.Init.RetryAt = time.Time{}
+	s.Init.Failure = ""
+	s.reconnects.asked = s.reconnects.failures != ""
+	s.reconnects.retryAt = s.now
+	s.Limit.RetryAt = time.Time{}
+	s.testNow()
+}
+
+// onReplied adds a reply to the open turn, if it answers the message that the turn serves.
+func (s *State) onReplied(event Replied) {
+	if s.Turn.Phase == NoTurn || s.Turn.Cause.Serves != event.Serves {
+		return
+	}
+	s.Turn.Replied = message.Outcome{
+		State:  message.Answered,
+		Reply:  strings.TrimSpace(s.Turn.Replied.Reply + "\n\n" + event.Text),
+		Posted: event.Posted,
+	}
 }
 
 func (s *State) emit(effect Effect) { s.effects = append(s.effects, effect) }
@@ -187,44 +225,45 @@ func (s *State) press(action agent.Action) {
 	s.emit(Press{action})
 }
 
-// finish ends a ticket for good.
-func (s *State) finish(ticket QueuedMessage, outcome message.Outcome) {
-	if ticket.IsInit() {
-		s.initEnded(ticket, outcome)
+// finish gives a message its final outcome. The message is not tried again.
+func (s *State) finish(msg QueuedMessage, outcome message.Outcome) {
+	if msg.IsInit() {
+		s.initEnded(msg, outcome)
 	}
-	if ticket.HandOver {
+	if msg.HandOver {
 		s.handedOver(outcome)
 	}
-	if !ticket.Stored() {
+	if !msg.Stored() {
 		return
 	}
-	s.queue.remove(ticket.ID)
-	s.dropUnfinished(ticket.ID)
-	s.emit(Finished{ticket.ID, outcome})
-	if ticket.Cause.Serves != ticket.ID {
-		s.followUp(ticket.Cause, outcome)
+	s.queue.remove(msg.ID)
+	s.dropUnfinished(msg.ID)
+	s.emit(Finished{msg.ID, outcome})
+	if msg.Cause.Serves != msg.ID {
+		s.followUp(msg.Cause, outcome)
 	}
 }
 
-// followUp passes a later turn's outcome on. The sender has had an answer, so a turn without text needs no notice.
+// followUp sends a later turn's outcome to the sender of the message that the turn served.
+// The sender has already had an answer, so a turn without text needs no notice.
 func (s *State) followUp(cause message.Cause, outcome message.Outcome) {
 	if cause.Serves != "" && !outcome.Silent() && !outcome.Blank {
 		s.emit(FollowedUp{cause.Serves, outcome})
 	}
 }
 
-// requeue needs to do nothing for Pantheon's own prompts, which stay due.
-func (s *State) requeue(ticket QueuedMessage, why string) {
-	if ticket.Stored() {
-		s.queue.remove(ticket.ID)
-		s.queue.add(ticket)
-		s.emit(Requeued{ticket, why})
+// requeue puts a stored message back in the queue. Pantheon's own prompts stay due, so they need no requeuing.
+func (s *State) requeue(msg QueuedMessage, why string) {
+	if msg.Stored() {
+		s.queue.remove(msg.ID)
+		s.queue.add(msg)
+		s.emit(Requeued{msg, why})
 	}
 }
 
 func (s *State) cancelQueue() {
 	s.dropDelivery()
-	for len(s.queue.tickets) > 0 {
-		s.finish(s.queue.tickets[0], message.Outcome{State: message.Cancelled, Reason: "the persona was removed from the configuration"})
+	for len(s.queue.messages) > 0 {
+		s.finish(s.queue.messages[0], message.Outcome{State: message.Cancelled, Reason: "the persona was removed from the configuration"})
 	}
 }

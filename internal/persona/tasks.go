@@ -36,7 +36,7 @@ type Task struct {
 
 func (s *State) trackCall(event agent.Event) {
 	if event.Subagent == "" && event.Call != "" {
-		s.enter(event.Turn)
+		s.enterTurn(event.Turn)
 	}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool {
 		announced := call.ID == "" && call.Subagent == event.Subagent
@@ -52,7 +52,10 @@ func (s *State) trackCall(event agent.Event) {
 	switch event.Kind {
 	case agent.CallBegan, agent.Asking:
 		call := Call{ID: event.Call, Subagent: event.Subagent, Digest: event.Digest, Sends: event.Sends, At: s.now}
-		s.Calls = append(s.Calls[max(0, len(s.Calls)-maxCalls):], call)
+		if len(s.Calls) > maxCalls {
+			s.Calls = s.Calls[len(s.Calls)-maxCalls:]
+		}
+		s.Calls = append(s.Calls, call)
 	case agent.CallEnded:
 		if event.Subagent == "" {
 			s.markMerged()
@@ -64,11 +67,17 @@ func (s *State) trackCall(event agent.Event) {
 	}
 }
 
-// sawDialog drops the announcements, which the screen has now made good.
+// sawDialog drops the dialogs that hooks have announced, now that the screen shows one.
 func (s *State) sawDialog() {
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.ID == "" })
 }
 
+// inMainCall reports whether the main agent, as opposed to a subagent, has a call open.
+func (s *State) inMainCall() bool {
+	return slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Subagent == "" })
+}
+
+// callCanAsk reports whether a call is recent enough that it may still open a dialog.
 func (s *State) callCanAsk() bool {
 	return slices.ContainsFunc(s.Calls, func(call Call) bool { return s.since(call.At) < callCanAsk })
 }
@@ -83,7 +92,8 @@ func (s *State) task(id string) *Task {
 func (s *State) startTask(id string, cause message.Cause) {
 	if known := s.task(id); known != nil {
 		if !known.Running {
-			known.Cause, known.Running = cause, true // whoever resumes a task gets its next result
+			known.Cause = cause // whoever resumes a task gets its next result
+			known.Running = true
 		}
 		return
 	}
@@ -93,8 +103,8 @@ func (s *State) startTask(id string, cause message.Cause) {
 	s.Tasks = append(s.Tasks, Task{ID: id, Cause: cause, Running: true})
 }
 
-// listTasks takes a stop's list of what still runs. A task that no call has
-// started is a person's, who put their own command into the background.
+// listTasks applies a stop hook's list of running tasks. A task that no call has started
+// is a command that a person put into the background, so it serves no message.
 func (s *State) listTasks(running []string) {
 	for _, id := range running {
 		if s.task(id) != nil {
@@ -124,6 +134,7 @@ func (s *State) Background() bool {
 	return slices.ContainsFunc(s.Tasks, func(task Task) bool { return task.Running })
 }
 
+// causeOf returns the cause of a subagent's task, or else that of the open turn.
 func (s *State) causeOf(subagent string) message.Cause {
 	if task := s.task(subagent); task != nil {
 		return task.Cause
@@ -131,8 +142,8 @@ func (s *State) causeOf(subagent string) message.Cause {
 	return s.Turn.Cause
 }
 
-// Asker says on whose behalf the persona is calling Pantheon. When
-// that could be more than one origin, the answer is for none of them.
+// Asker returns the cause on whose behalf the persona is calling Pantheon.
+// If the call could be for more than one message, the result serves none of them.
 func (s *State) Asker() message.Cause {
 	var causes []message.Cause
 	for _, call := range s.Calls {

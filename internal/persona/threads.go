@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/message"
 )
 
 const (
@@ -27,20 +26,21 @@ type Switch struct {
 	Tries int       `json:"tries,omitempty"`
 }
 
-func (s *State) threadOf(ticket QueuedMessage) string {
+func (s *State) threadOf(msg QueuedMessage) string {
 	if s.settings.PerThread {
-		return ticket.Thread
+		return msg.Thread
 	}
 	return ""
 }
 
-// opened works out whose conversation it is. known is its binding, if it has one.
-func (s *State) opened(event agent.Event, known Binding) {
+// bindConversation works out which thread a newly opened conversation belongs to. known is its binding, if it has one.
+func (s *State) bindConversation(event agent.Event, known Binding) {
 	launch := s.OpenedAt.IsZero()
 	s.forgetHarness()
 	switch {
 	case known.Conversation != "":
-		if s.Thread = known.Thread; !launch && !s.Switch.At.IsZero() {
+		s.Thread = known.Thread
+		if !launch && !s.Switch.At.IsZero() {
 			s.Init.Applied = known.Harness
 		}
 	case launch:
@@ -57,54 +57,54 @@ func (s *State) opened(event agent.Event, known Binding) {
 	s.emit(Bound{s.Thread, event.Conversation, s.Init.Applied})
 }
 
-// switching is true from the command until its hook, or until it is clear that none comes.
+// switching reports whether a change of conversation has been typed, and its hook may still come.
 func (s *State) switching() bool {
 	return !s.Switch.At.IsZero() && s.Delivery.Phase == NoDelivery && (s.since(s.Switch.At) < switchWait || !s.idleFor(switchWait))
 }
 
-// next keeps to its choice through a switch. A background task's result would
-// be lost by one, so meanwhile only the present thread's messages go.
+// next chooses the message to deliver. After a switch it is the message that the switch was for. A switch would
+// lose a background task's result, so while a task runs only the present thread's messages are chosen.
 func (s *State) next() (QueuedMessage, bool) {
-	tickets := s.deliverable()
-	if len(tickets) == 0 {
+	messages := s.deliverable()
+	if len(messages) == 0 {
 		return QueuedMessage{}, false
 	}
-	at := slices.IndexFunc(tickets, func(t QueuedMessage) bool { return t.ID == s.chosen })
+	at := slices.IndexFunc(messages, func(t QueuedMessage) bool { return t.ID == s.chosen })
 	if s.Background() && s.settings.PerThread {
-		at = slices.IndexFunc(tickets, func(t QueuedMessage) bool { return t.Thread == s.Thread })
+		at = slices.IndexFunc(messages, func(t QueuedMessage) bool { return t.Thread == s.Thread })
 		if at < 0 {
 			return QueuedMessage{}, false
 		}
 	}
 	if at < 0 {
-		return s.queue.pick(tickets), true
+		return s.queue.pick(messages), true
 	}
-	return tickets[at], true
+	return messages[at], true
 }
 
 // waitingOnTask reports whether only a background task keeps the messages of other threads waiting.
 func (s *State) waitingOnTask() bool {
-	return s.settings.PerThread && s.Background() && len(s.queue.tickets) > 0 && !s.initDue() && s.SlashCommand == "" && s.leaving == staying &&
-		s.Delivery.Phase == NoDelivery && !slices.ContainsFunc(s.queue.tickets, func(t QueuedMessage) bool { return t.Thread == s.Thread })
+	if !s.settings.PerThread || !s.Background() || len(s.queue.messages) == 0 {
+		return false
+	}
+	otherWorkDue := s.initDue() || s.SlashCommand != "" || s.notePhase != noNoteWanted || s.Delivery.Phase != NoDelivery
+	inThread := func(msg QueuedMessage) bool { return msg.Thread == s.Thread }
+	return !otherWorkDue && !slices.ContainsFunc(s.queue.messages, inThread)
 }
 
-func (s *State) switchFor(ticket QueuedMessage) {
-	to := s.threadOf(ticket)
+// switchFor types the command that changes to the conversation of the message's thread.
+func (s *State) switchFor(msg QueuedMessage) {
+	to := s.threadOf(msg)
 	if s.Switch.To != to {
 		s.Switch = Switch{To: to}
 	}
 	if s.Switch.Tries == maxResumes {
 		s.emit(Bound{Thread: to})
-		s.emit(Noted{ticket.ID, "its thread's conversation could not be resumed, so it starts a new one"})
+		s.emit(Noted{msg.ID, "its thread's conversation could not be resumed, so it starts a new one"})
 	}
-	s.Switch.At, s.Switch.Tries, s.chosen = s.now, s.Switch.Tries+1, ticket.ID
+	s.Switch.At = s.now
+	s.Switch.Tries++
+	s.chosen = msg.ID
 	s.emit(Bound{s.Thread, s.Conversation, s.Init.Applied})
 	s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("switch"), Command: agent.Resume, Thread: to}})
-}
-
-// remember makes an episode of a turn that was somebody's, and not one of Pantheon's own.
-func (s *State) remember(turn Turn) {
-	if s.settings.Memory && turn.Outcome.State == message.Answered && (turn.Ticket.Stored() || turn.Ticket.ID == "") {
-		s.emit(Remembered{Conversation: s.Conversation, Opener: turn.Ticket.ID, Serves: turn.Cause.Serves, Prompt: turn.Prompt, Reply: turn.Outcome.WholeAnswer()})
-	}
 }

@@ -16,7 +16,7 @@ const (
 	idleEndsFailedTurn = 10 * time.Second
 	// A prompt that waited in the agent's own queue starts without a hook, just after a moment of idleness.
 	idleEndsQueue = time.Second
-	// A stop stands, unless the agent is seen to go on: a hook of the user's can make it continue.
+	// A stop is final after this long, unless the agent is busy again: a hook of the user's can make it continue.
 	stopStands   = 2 * time.Second
 	escapeRepeat = time.Second // a quicker second Escape would open the rewind menu
 	maxEscapes   = 3
@@ -50,15 +50,15 @@ type Turn struct {
 	EndsInError bool `json:"ends_in_error,omitempty"`
 	// Delivered has a digest of each passage that was passed on when this turn seemed to have ended before.
 	Delivered []string        `json:"delivered,omitempty"`
-	Prompt    string          `json:"prompt,omitempty"` // if it was typed
-	Task      string          `json:"task,omitempty"`   // whose result opened it
-	Replied   message.Outcome `json:"replied,omitzero"` // through the reply tool
+	Prompt    string          `json:"prompt,omitempty"` // the prompt's text, if it was typed
+	Task      string          `json:"task,omitempty"`   // the background task whose result opened the turn
+	Replied   message.Outcome `json:"replied,omitzero"` // what was sent through the reply tool
 	Fault     agent.Fault     `json:"fault,omitempty"`
 	Error     string          `json:"error,omitempty"` // in the agent's words
 	ResetAt   time.Time       `json:"reset_at,omitzero"`
 	Hung      string          `json:"hung,omitempty"` // why the watchdog has interrupted it
 	Interrupt bool            `json:"interrupt,omitempty"`
-	Reason    string          `json:"reason,omitempty"` // for the interrupt
+	Reason    string          `json:"reason,omitempty"` // why the interrupt was asked for
 	Escapes   int             `json:"escapes,omitempty"`
 	Batch     Batch           `json:"batch,omitzero"`
 }
@@ -70,7 +70,7 @@ type MergedPrompt struct {
 	Merged bool          `json:"merged,omitempty"`
 }
 
-// closeTurn ends the open turn, if any. Without a stop it was interrupted, for this reason.
+// closeTurn ends the open turn, if there is one. A turn that has not stopped by itself counts as interrupted, for the given reason.
 func (s *State) closeTurn(reason string) {
 	turn := s.Turn
 	if turn.Phase == NoTurn {
@@ -93,26 +93,33 @@ func (s *State) closeTurn(reason string) {
 	s.LastTurn = Turn{ID: turn.ID, Ticket: QueuedMessage{ID: turn.Ticket.ID}, Cause: turn.Cause, Delivered: digestsOf(turn)}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
 	s.Compacting = false
-	s.retire("its turn has ended", func(request Request) bool { return request.Subagent == "" })
+	s.withdrawRequests("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
 	s.remember(turn)
 	s.countRefusal(turn)
-	tickets := append([]QueuedMessage{turn.Ticket}, turn.Batch.Others...)
-	switch passes := s.willRetry(turn); {
-	case turn.Ticket.ID == "" && passes && turn.Task != "" && turn.Cause.Serves != "":
+	s.finishOrRetry(turn)
+}
+
+// finishOrRetry passes on the outcome of a closed turn, or has its messages tried again.
+func (s *State) finishOrRetry(turn Turn) {
+	messages := append([]QueuedMessage{turn.Ticket}, turn.Batch.Others...)
+	retry := s.willRetry(turn)
+	endedByHang := turn.Hung != "" && turn.Phase == TurnRunning && !turn.Interrupt && s.Halting == ""
+	switch {
+	case turn.Ticket.ID == "" && retry && turn.Task != "" && turn.Cause.Serves != "":
 		s.emit(Remind{Task{ID: turn.Task, Cause: turn.Cause}})
 	case turn.Ticket.ID == "":
 		s.followUp(turn.Cause, turn.Outcome)
-	case passes && !turn.Ticket.HandOver:
+	case retry && !turn.Ticket.HandOver:
 		s.keepUnfinished(turn)
-		for _, ticket := range tickets {
-			ticket.Retry = true
-			s.requeue(ticket, turn.Outcome.Reason)
+		for _, msg := range messages {
+			msg.Retry = true
+			s.requeue(msg, turn.Outcome.Reason)
 		}
-	case turn.Hung != "" && turn.Phase == TurnRunning && !turn.Interrupt && s.Halting == "":
+	case endedByHang:
 		s.keepUnfinished(turn)
-		for _, ticket := range tickets {
-			s.cutOff(ticket, true, turn.Hung)
+		for _, msg := range messages {
+			s.retryOrSetAside(msg, true, turn.Hung)
 		}
 	default:
 		s.finish(turn.Ticket, turn.Outcome)
@@ -120,7 +127,7 @@ func (s *State) closeTurn(reason string) {
 	}
 }
 
-// settleTurn ends what the latest look shows to be over.
+// settleTurn ends the turn or the compaction that the latest capture shows to be over, and requeues the merged messages.
 func (s *State) settleTurn() {
 	activity := s.screen.View.Activity
 	switch s.Turn.Phase {
@@ -137,13 +144,16 @@ func (s *State) settleTurn() {
 			s.closeTurn(stoppedAtPane)
 		}
 	case NoTurn:
-		s.Compacting = s.Compacting && !s.idleFor(idleEndsTurn) // one that fails ends with no hook
+		if s.idleFor(idleEndsTurn) {
+			s.Compacting = false // a compaction that fails fires no hook
+		}
 	}
 	if s.Turn.Phase == NoTurn && s.idleFor(idleEndsQueue) {
-		for _, joined := range s.MergedPrompts {
-			if joined.Ticket.ID != "" {
-				joined.Ticket.Retry, s.StalePasteAt = true, s.now
-				s.requeue(joined.Ticket, "it was merged into another turn")
+		for _, merged := range s.MergedPrompts {
+			if merged.Ticket.ID != "" {
+				merged.Ticket.Retry = true
+				s.StalePasteAt = s.now
+				s.requeue(merged.Ticket, "it was merged into another turn")
 			}
 		}
 		s.MergedPrompts = nil
@@ -152,12 +162,27 @@ func (s *State) settleTurn() {
 
 // interrupt repeats Escape, since the first may only close a panel or leave vim's insert mode.
 func (s *State) interrupt() {
+	if s.screen.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes || !s.hasKey(agent.Interrupt) {
+		return
+	}
 	switch {
-	case s.screen.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes || !s.hasKey(agent.Interrupt):
 	case s.screen.CopyMode:
 		s.emit(LeaveCopyMode{})
 	case s.Turn.Escapes == 0 || s.since(s.pressedAt) >= escapeRepeat:
 		s.Turn.Escapes++
 		s.press(agent.Interrupt)
+	}
+}
+
+// remember records an answered turn as an episode, unless one of Pantheon's own prompts opened it.
+func (s *State) remember(turn Turn) {
+	if s.settings.Memory && turn.Outcome.State == message.Answered && (turn.Ticket.Stored() || turn.Ticket.ID == "") {
+		s.emit(Remembered{
+			Conversation: s.Conversation,
+			Opener:       turn.Ticket.ID,
+			Serves:       turn.Cause.Serves,
+			Prompt:       turn.Prompt,
+			Reply:        turn.Outcome.WholeAnswer(),
+		})
 	}
 }

@@ -18,7 +18,7 @@ type Wait struct {
 
 // WhyWaiting explains the report to a sender.
 func (s *State) WhyWaiting(report Report, around Surroundings) Wait {
-	wait := Wait{Why: s.usualReason(report, around.Name), ForServer: len(s.lacking()) > 0}
+	wait := Wait{Why: s.usualReason(report, around.Name), ForServer: len(s.unconnectedRequiredServers()) > 0}
 	if s.Limit.Fault != "" && report.Status != StatusStopped {
 		wait.Why = s.Limit.describe(around)
 		wait.Long = true
@@ -31,7 +31,7 @@ func (s *State) usualReason(report Report, name string) string {
 		return slices.ContainsFunc(report.Holds, func(hold Hold) bool { return slices.Contains(holds, hold) })
 	}
 	var missing []string
-	for _, server := range s.lacking() {
+	for _, server := range s.unconnectedRequiredServers() {
 		missing = append(missing, fmt.Sprintf("%s (%s)", server.Name, server.State))
 	}
 	switch {

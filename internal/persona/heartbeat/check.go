@@ -25,7 +25,8 @@ func (l *Ledger) Needed(now time.Time) Repair {
 		}
 		keep, _ := j.current()
 		if !j.fresh(now) {
-			repair.Create, keep = append(repair.Create, j.Cron), Copy{}
+			repair.Create = append(repair.Create, j.Cron)
+			keep = Copy{}
 		}
 		for _, c := range j.Copies {
 			if c.Present && c.ID != keep.ID {
@@ -42,12 +43,15 @@ func (l *Ledger) Check(now time.Time) bool {
 	if !l.Known {
 		return false
 	}
-	mended := l.Needed(now).IsZero()
-	if mended {
+	inOrder := l.Needed(now).IsZero()
+	if inOrder {
 		l.Failed = false
 	}
-	if l.Due && (mended || l.Tries >= maxTries) {
-		l.Due, l.Tries, l.Failed, l.CheckedAt = false, 0, !mended, now.Round(0)
+	if l.Due && (inOrder || l.Tries >= maxTries) {
+		l.Due = false
+		l.Tries = 0
+		l.Failed = !inOrder
+		l.CheckedAt = now.Round(0)
 	}
 	return l.Due
 }

@@ -20,7 +20,7 @@ const (
 	maxGone     = 200
 )
 
-// Ledger is what a persona's session should hold, and what it does. It is
+// Ledger records the jobs that a persona's session should hold, and those that it does hold. It is
 // stored, so fields are only added.
 type Ledger struct {
 	Jobs []Job `json:"jobs,omitempty"`
@@ -65,11 +65,11 @@ type Copy struct {
 	// Conversation is where it was made. Only resuming that one brings it back.
 	Conversation string `json:"conversation"`
 	Present      bool   `json:"present,omitempty"`
-	// Digest stands for its prompt, which the model may have reworded.
+	// Digest is the digest of its prompt, which the model may have reworded.
 	Digest string `json:"digest,omitempty"`
 }
 
-// Settings are the configuration's part.
+// Settings are what the configuration says about the session's jobs.
 type Settings struct {
 	Declared []Job
 	Adopt    bool
@@ -86,7 +86,12 @@ func Declare(job cron.Job) Job {
 	if job.PromptFile != "" {
 		job.Prompt = "Read " + job.PromptFile + " and follow the instructions."
 	}
-	return Job{Name: job.Name, Cron: agent.Cron{Schedule: plain, Prompt: job.Prompt, Recurring: true}, Declared: true, ReportTo: job.ReportTo}
+	return Job{
+		Name:     job.Name,
+		Cron:     agent.Cron{Schedule: plain, Prompt: job.Prompt, Recurring: true},
+		Declared: true,
+		ReportTo: job.ReportTo,
+	}
 }
 
 // current returns the newest copy that the session holds.
@@ -106,13 +111,13 @@ func (j Job) Absent(now time.Time) bool {
 	return !present || j.Cron.Recurring && !c.MadeAt.IsZero() && now.Sub(c.MadeAt) >= Lifetime
 }
 
-// fresh is false for a copy of unknown age, which is replaced to be sure.
+// fresh reports whether the session holds a copy that needs no renewal yet. A recurring copy of unknown age is renewed to be sure.
 func (j Job) fresh(now time.Time) bool {
 	c, present := j.current()
 	return present && (!j.Cron.Recurring || now.Sub(c.MadeAt) < Lifetime-renewWithin)
 }
 
-// ExpiresAt is zero if the session holds no copy of known age.
+// ExpiresAt returns when the agent will drop a recurring job. It is zero if the session holds no copy of known age.
 func (j Job) ExpiresAt() time.Time {
 	if c, _ := j.current(); j.Cron.Recurring && !c.MadeAt.IsZero() {
 		return c.MadeAt.Add(Lifetime)
@@ -149,16 +154,21 @@ func (l *Ledger) drop(match func(Job) bool) {
 		if !match(j) {
 			return false
 		}
-		l.disown(&j)
-		l.Gone = append(l.Gone[max(0, len(l.Gone)-maxGone):], j.Cron.Key())
+		l.discardCopies(&j)
+		if len(l.Gone) > maxGone {
+			l.Gone = l.Gone[len(l.Gone)-maxGone:]
+		}
+		l.Gone = append(l.Gone, j.Cron.Key())
 		return true
 	})
 }
 
-func (l *Ledger) disown(j *Job) {
+// discardCopies forgets a job's copies, and marks those that the session holds for deletion.
+func (l *Ledger) discardCopies(j *Job) {
 	for _, c := range j.Copies {
 		if c.Present {
-			l.Unwanted, l.Due = append(l.Unwanted, c.ID), true
+			l.Unwanted = append(l.Unwanted, c.ID)
+			l.Due = true
 		}
 	}
 	j.Copies = nil
@@ -176,33 +186,45 @@ func (l *Ledger) Configure(settings Settings, now time.Time) {
 		return j.Declared && !slices.ContainsFunc(settings.Declared, func(d Job) bool { return d.Cron.Key() == j.Cron.Key() })
 	})
 	for _, declared := range settings.Declared {
-		known := l.byKey(declared.Cron.Key())
-		if known == nil {
-			// An edit of the prompt forgives no run.
-			if i := slices.IndexFunc(before, func(j Job) bool { return j.Name == declared.Name && j.Cron.SameTime(declared.Cron) }); i >= 0 {
-				declared.Unserved = before[i].Unserved
-			}
-			l.Jobs, l.Due = append(l.Jobs, declared), true
-			known = &l.Jobs[len(l.Jobs)-1]
-		}
-		l.Due = l.Due || known.Adopted && !settings.Adopt
-		known.Name, known.Declared, known.ReportTo, known.Adopted = declared.Name, true, declared.ReportTo, settings.Adopt
+		l.applyDeclared(declared, before, settings.Adopt)
 	}
-	for i := range l.Jobs {
-		if j := &l.Jobs[i]; settings.Adopt {
-			j.Adopted = true
-			l.disown(j)
+	if settings.Adopt {
+		for i := range l.Jobs {
+			l.Jobs[i].Adopted = true
+			l.discardCopies(&l.Jobs[i])
 		}
 	}
-	if l.CheckedAt.IsZero() || !now.Before(settings.CheckAt) && l.CheckedAt.Before(settings.CheckAt) {
+	regularCheckDue := !now.Before(settings.CheckAt) && l.CheckedAt.Before(settings.CheckAt)
+	if l.CheckedAt.IsZero() || regularCheckDue {
 		l.Due = true
 	}
 }
 
-// Delegated returns the jobs that the watchdog must run: the adopted ones, and
-// those that the session lacks, for as long as it does. A job that runs
-// once and whose time has come is among them for the last time, as is
-// a run that went with its copy.
+// applyDeclared adds or updates a job of the configuration. before holds the jobs as they were under the previous settings.
+func (l *Ledger) applyDeclared(declared Job, before []Job, adopt bool) {
+	job := l.byKey(declared.Cron.Key())
+	if job == nil {
+		// A job whose prompt was edited still owes the run that it owed before.
+		sameJob := func(j Job) bool { return j.Name == declared.Name && j.Cron.SameTime(declared.Cron) }
+		if i := slices.IndexFunc(before, sameJob); i >= 0 {
+			declared.Unserved = before[i].Unserved
+		}
+		l.Jobs = append(l.Jobs, declared)
+		l.Due = true
+		job = &l.Jobs[len(l.Jobs)-1]
+	}
+	if job.Adopted && !adopt {
+		l.Due = true
+	}
+	job.Name = declared.Name
+	job.Declared = true
+	job.ReportTo = declared.ReportTo
+	job.Adopted = adopt
+}
+
+// Delegated returns the jobs that the watchdog must run: the adopted ones, and those that the session lacks.
+// Two kinds are returned one last time and then forgotten: a one-shot job whose time has come,
+// and a run that was missed because its copy was lost.
 func (l *Ledger) Delegated(settings Settings, now time.Time) []cron.Job {
 	var jobs []cron.Job
 	over := func(j Job) bool { return !j.Cron.Recurring && !now.Before(j.At) && j.Absent(now) }
@@ -211,7 +233,7 @@ func (l *Ledger) Delegated(settings Settings, now time.Time) []cron.Job {
 			jobs = append(jobs, j.Scheduled(settings))
 		}
 		if l.Known {
-			jobs = append(jobs, l.Jobs[i].takeOwed(settings, now)...)
+			jobs = append(jobs, l.Jobs[i].takeMissedRun(settings, now)...)
 		}
 	}
 	l.drop(over)

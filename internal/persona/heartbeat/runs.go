@@ -8,7 +8,7 @@ import (
 	"pantheon/internal/cron"
 )
 
-// Fired returns the job whose prompt has this digest. One that runs once is over with that.
+// Fired returns the job whose prompt has this digest. A one-shot job is removed from the ledger.
 func (l *Ledger) Fired(digest string, now time.Time, settings Settings) (cron.Job, bool) {
 	var fired *Job
 	var firedDue time.Time
@@ -19,14 +19,15 @@ func (l *Ledger) Fired(digest string, now time.Time, settings Settings) (cron.Jo
 		// Of several jobs with one prompt, it is the one whose time is nearest.
 		due, _ := j.Scheduled(settings).Next(now.Add(-time.Hour))
 		if fired == nil || due.Before(firedDue) {
-			fired, firedDue = &l.Jobs[i], due
+			fired = &l.Jobs[i]
+			firedDue = due
 		}
 	}
 	if fired == nil {
 		return cron.Job{}, false
 	}
 	job := fired.Scheduled(settings)
-	fired.expect(now, settings)
+	fired.expectRunAfter(now, settings)
 	if job.Once() {
 		fired.Copies = nil // the agent removes it itself
 		l.Remove(job.Name)
@@ -49,8 +50,8 @@ func (j Job) mayFire(digest string, now time.Time) bool {
 	})
 }
 
-// expect notes that the session owes the job's due times after now.
-func (j *Job) expect(now time.Time, settings Settings) {
+// expectRunAfter records the job's next due time after now as the first that the session has yet to fire.
+func (j *Job) expectRunAfter(now time.Time, settings Settings) {
 	if j.Cron.Recurring {
 		j.Unserved, _ = j.Scheduled(settings).Next(now) // zero for a schedule that only the agent can read
 	}
@@ -61,23 +62,27 @@ func (j Job) heldAt(due time.Time) bool {
 	return slices.ContainsFunc(j.Copies, func(c Copy) bool { return c.Present && c.MadeAt.Before(due) })
 }
 
-// takeOwed returns, once, the run for a due time that no copy is left to serve.
-// The agent fires up to 30 minutes late, so a copy can go in between.
-func (j *Job) takeOwed(settings Settings, now time.Time) []cron.Job {
+// takeMissedRun returns, once, the run for a due time that no copy is left to serve.
+// The agent fires up to 30 minutes late, so a copy can be lost between its due time and its run.
+func (j *Job) takeMissedRun(settings Settings, now time.Time) []cron.Job {
 	if j.Unserved.IsZero() || j.heldAt(j.Unserved) {
 		return nil
 	}
-	var owed []cron.Job
-	if job := j.Scheduled(settings); !j.Unserved.After(now) {
+	var missed []cron.Job
+	job := j.Scheduled(settings)
+	if !j.Unserved.After(now) {
 		round, err := job.Round(j.Unserved, now)
 		if err != nil || j.heldAt(round.Due) {
 			return nil
 		}
-		job.Schedule, job.At, job.Missed = "", round.Due, true
-		owed, j.Unserved = append(owed, job), round.Next
+		job.Schedule = ""
+		job.At = round.Due
+		job.Missed = true
+		missed = append(missed, job)
+		j.Unserved = round.Next
 	}
 	if _, present := j.current(); !present {
-		j.Unserved = time.Time{} // the later ones are the watchdog's in any case
+		j.Unserved = time.Time{} // the watchdog runs a job that has no copy, so no later run is missed
 	}
-	return owed
+	return missed
 }
