@@ -30,7 +30,7 @@ func fireJobs(t *testing.T, gap time.Duration, places ...string) *fixture {
 	return r
 }
 
-// report and the rest of this file bypass the rig's checks, which know only the messages that it sent.
+// report and the rest of this file bypass the fixture's checks, which know only the messages that it sent.
 func (r *fixture) report(event agent.Event) {
 	event.Launch, event.At = r.agent.launch, r.now
 	r.effects = append(r.effects, r.state.Apply(r.now, persona.HookFired{Event: event})...)

@@ -12,7 +12,7 @@ import (
 	"pantheon/internal/persona"
 )
 
-// working returns a rig whose agent has begun a turn.
+// working returns a fixture whose agent has begun a turn.
 func working(t *testing.T) (*fixture, *stored) {
 	r := ready(t)
 	r.settings.HangLimit = 15 * time.Minute
