@@ -34,7 +34,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) status(ctx context.Context) (control.Status, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, errors.New("the watchdog does not answer: run `pantheon down`, then `pantheon up`"))
+	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, control.ErrNoAnswer)
 	defer cancel()
 	status, err := a.client().Status(ctx)
 	if errors.Is(err, control.ErrUnreachable) {

@@ -124,6 +124,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"ping_url = 'hunter2'\n" + minimal, "", ":1: ping_url must be an address"},
 		{minimal + "conversation = 'threads'", "", `:4: conversation "threads" is unknown`},
 		{minimal + "conversation = 'per-thread'\nsession_jobs = 'renew'", "", `:5: a session's jobs do not survive`},
+		{"work_item_pattern = '\\QHAN'\n" + minimal, "", ":1: work_item_pattern must be a regular expression"},
 		{"work_item_pattern = 'HAN-('\n" + minimal, "", ":1: work_item_pattern must be a regular expression"},
 		{minimal + "[slack]\nowners = ['U1', 'xoxb-hunter2']", "", ":5: slack.owners takes ids, and entry 2 is none"},
 		{minimal + "[telegram]\nguests = [1, true]", "", ":5: telegram.guests.1 must be an id"},

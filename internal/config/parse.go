@@ -174,12 +174,13 @@ func (p *parser) workItem() *regexp.Regexp {
 	if p.doc.WorkItem == "" {
 		return nil
 	}
-	if alone, err := regexp.Compile(p.doc.WorkItem); err != nil || alone.MatchString("") {
+	unanchored := strings.TrimSuffix(strings.TrimPrefix(p.doc.WorkItem, "^"), "$")
+	alone, aloneErr := regexp.Compile(p.doc.WorkItem)
+	pattern, patternErr := regexp.Compile(`(?:^|\W)(` + unanchored + `)`)
+	if aloneErr != nil || patternErr != nil || alone.MatchString("") {
 		p.fail(p.positions.line("work_item_pattern"), "work_item_pattern must be a regular expression for an id, such as 'HAN-[0-9]+'")
 		return nil
 	}
-	unanchored := strings.TrimSuffix(strings.TrimPrefix(p.doc.WorkItem, "^"), "$")
-	pattern, _ := regexp.Compile(`(?:^|\W)(` + unanchored + `)`)
 	return pattern
 }
 

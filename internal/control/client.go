@@ -92,9 +92,9 @@ func (c *Client) RemoveJob(ctx context.Context, persona, name string) error {
 	return err
 }
 
-// RunJob queues a run of a job now. It may take as long as the job's when_timeout.
+// RunJob queues a run of a job now.
 func (c *Client) RunJob(ctx context.Context, persona, name string) (Receipt, error) {
-	return roundTrip[Receipt](ctx, c, http.MethodPost, jobPath(persona, name)+"/run", nil)
+	return call[Receipt](ctx, c, http.MethodPost, jobPath(persona, name)+"/run", nil)
 }
 
 func jobPath(persona, name string) string {

@@ -53,7 +53,7 @@ func writtenAtStop(event agent.Event) message.Written {
 func (s *State) writtenFor(turn Turn) message.Written {
 	var earlier message.Written
 	for _, unfinished := range s.Unfinished {
-		if unfinished.Message == turn.Ticket.ID {
+		if unfinished.Message == turn.Message.ID {
 			earlier = unfinished.Written
 		}
 	}
@@ -82,13 +82,13 @@ func (s *State) cutShort(turn Turn, state message.State, reason string) message.
 
 // keepUnfinished keeps the text of a turn whose message is to be tried again.
 func (s *State) keepUnfinished(turn Turn) {
-	if !turn.Ticket.Stored() || len(turn.Written) == 0 {
+	if !turn.Message.Stored() || len(turn.Written) == 0 {
 		return
 	}
 	turn.Written = turn.Written.ForRetry()
 	written := s.writtenFor(turn)
-	s.dropUnfinished(turn.Ticket.ID)
-	s.Unfinished = append(s.Unfinished, Unfinished{Message: turn.Ticket.ID, Written: written})
+	s.dropUnfinished(turn.Message.ID)
+	s.Unfinished = append(s.Unfinished, Unfinished{Message: turn.Message.ID, Written: written})
 }
 
 func (s *State) dropUnfinished(id message.ID) {
@@ -100,15 +100,15 @@ func (s *State) dropUnfinished(id message.ID) {
 func (s *State) continueLastTurn() {
 	s.Turn.Cause = s.LastTurn.Cause
 	s.Turn.Delivered = s.LastTurn.Delivered
-	i := slices.IndexFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.ID == s.LastTurn.Ticket.ID })
+	i := slices.IndexFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.ID == s.LastTurn.Message.ID })
 	if i < 0 {
 		return
 	}
 	msg := s.queue.messages[i]
-	if s.Delivery.Ticket.ID == msg.ID {
+	if s.Delivery.Message.ID == msg.ID {
 		s.dropDelivery()
 	}
 	s.queue.remove(msg.ID)
-	s.Turn.Ticket = msg
+	s.Turn.Message = msg
 	s.emit(Started{msg.ID})
 }

@@ -33,8 +33,8 @@ func (s *State) joinBatch(msg QueuedMessage, fired Batch, id string) bool {
 	batch.Others = append(batch.Others, msg)
 	if fired.ReportTo != batch.ReportTo {
 		// One answer cannot be divided between two places, so it stays in the pane, and each run is asked for again.
-		for _, run := range append([]QueuedMessage{turn.Ticket}, batch.Others...) {
-			s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Ticket: run, Merged: true})
+		for _, run := range append([]QueuedMessage{turn.Message}, batch.Others...) {
+			s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Message: run, Merged: true})
 		}
 		s.Turn = Turn{Phase: TurnRunning, ID: id, BeganAt: turn.BeganAt}
 	}
@@ -45,7 +45,7 @@ func (s *State) joinBatch(msg QueuedMessage, fired Batch, id string) bool {
 func (s *State) finishBatch(turn Turn) {
 	outcome := turn.Outcome
 	if outcome.Reply != "" {
-		reason := "it shared a turn with message " + string(turn.Ticket.ID) + ", which has the answer"
+		reason := "it shared a turn with message " + string(turn.Message.ID) + ", which has the answer"
 		outcome = message.Outcome{State: outcome.State, Reason: cmp.Or(outcome.Reason, reason)}
 	}
 	for _, other := range turn.Batch.Others {

@@ -36,12 +36,12 @@ const (
 
 // Delivery is the one message on its way into the agent.
 type Delivery struct {
-	Phase  DeliveryPhase `json:"phase,omitempty"`
-	Ticket QueuedMessage `json:"ticket,omitzero"`
-	At     time.Time     `json:"at,omitzero"` // of the last paste or Enter
-	Pastes int           `json:"pastes,omitempty"`
-	Enters int           `json:"enters,omitempty"`
-	Cursor agent.Cursor  `json:"cursor,omitzero"` // at the last Enter
+	Phase   DeliveryPhase `json:"phase,omitempty"`
+	Message QueuedMessage `json:"ticket,omitzero"`
+	At      time.Time     `json:"at,omitzero"` // of the last paste or Enter
+	Pastes  int           `json:"pastes,omitempty"`
+	Enters  int           `json:"enters,omitempty"`
+	Cursor  agent.Cursor  `json:"cursor,omitzero"` // at the last Enter
 }
 
 // Interlocked reports whether hooks must still be kept waiting: an Enter is on
@@ -197,15 +197,15 @@ func (s *State) startDelivery() {
 	}
 	switch {
 	case s.testDue() && s.SlashCommand == "":
-		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("test"), IsTest: true}})
+		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("test"), IsTest: true}})
 	case s.notePhase == noteWanted:
-		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("note"), HandOver: true}})
+		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("note"), HandOver: true}})
 	case s.SlashCommand != "":
-		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("order"), Command: s.SlashCommand}})
+		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("order"), Command: s.SlashCommand}})
 	case s.initDue():
-		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("init"), Harness: s.settings.Harness}})
+		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("init"), Harness: s.settings.Harness}})
 	case s.repairDue:
-		s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
+		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
 	default:
 		s.deliverMessage()
 	}
@@ -224,19 +224,19 @@ func (s *State) deliverMessage() {
 		s.switchFor(msg)
 	default:
 		s.Switch = Switch{}
-		s.paste(Delivery{Ticket: msg})
+		s.paste(Delivery{Message: msg})
 	}
 }
 
 func (s *State) paste(delivery Delivery) {
-	s.Delivery = Delivery{Phase: Pasted, Ticket: delivery.Ticket, At: s.now, Pastes: delivery.Pastes + 1}
+	s.Delivery = Delivery{Phase: Pasted, Message: delivery.Message, At: s.now, Pastes: delivery.Pastes + 1}
 	s.SubmittedOverStash = ""
-	s.emit(Paste{delivery.Ticket})
+	s.emit(Paste{delivery.Message})
 }
 
 // pasteIsStale reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
 func (s *State) pasteIsStale() bool {
-	msg := s.Delivery.Ticket
+	msg := s.Delivery.Message
 	wrongThread := msg.Stored() && s.threadOf(msg) != s.Thread
 	needsHarness := s.initDue() && !msg.IsInit() && !msg.HandOver && !msg.IsTest
 	return msg.Command == "" && (s.missingServer() || wrongThread || needsHarness)
@@ -256,7 +256,7 @@ func (s *State) pasteAgain() {
 		s.paste(s.Delivery)
 		return
 	}
-	msg := s.Delivery.Ticket
+	msg := s.Delivery.Message
 	if msg.IsTest {
 		s.doubtHooks()
 		return
@@ -313,12 +313,12 @@ func (s *State) submitAction() agent.Action {
 // settleCommand ends a slash command's delivery once its text has left the input box, because no hook confirms a command.
 func (s *State) settleCommand() {
 	delivery := s.Delivery
-	commandEntered := delivery.Phase == Entered && delivery.Ticket.Command != ""
+	commandEntered := delivery.Phase == Entered && delivery.Message.Command != ""
 	if !commandEntered || s.box() == agent.Own || s.screen.Unread {
 		return
 	}
 	s.Delivery = Delivery{}
-	if delivery.Ticket.Command != s.SlashCommand {
+	if delivery.Message.Command != s.SlashCommand {
 		return
 	}
 	s.SlashCommand = ""

@@ -12,7 +12,7 @@ import (
 type Effect interface{ effect() }
 
 // Paste records an attempt and pastes the message's envelope.
-type Paste struct{ Ticket QueuedMessage }
+type Paste struct{ Message QueuedMessage }
 
 // Press sends the keys of an action.
 type Press struct{ Action agent.Action }
@@ -56,8 +56,8 @@ type Noted struct {
 
 // Requeued records that a message will be offered again.
 type Requeued struct {
-	Ticket QueuedMessage
-	Why    string
+	Message QueuedMessage
+	Why     string
 }
 
 // Finished records a message's end, which goes to its origin.

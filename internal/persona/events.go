@@ -13,7 +13,7 @@ import (
 type Event interface{ event() }
 
 // MessageQueued says that a message is stored and waits.
-type MessageQueued struct{ Ticket QueuedMessage }
+type MessageQueued struct{ Message QueuedMessage }
 
 // Configured carries the persona's present settings, from the configuration and from the disk.
 type Configured struct {
@@ -35,7 +35,7 @@ type Configured struct {
 	NoStash bool
 	// AgentVersion is the version of the program that a launch would start, if it is known.
 	AgentVersion string
-	// Unproven is true if that program is not known to work.
+	// Unproven is true if that program is of the running agent's kind, and is not known to work.
 	Unproven   bool
 	MemoryUse  MemoryUse
 	Login      string        // changes when somebody logs in

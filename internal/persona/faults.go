@@ -56,7 +56,7 @@ func (s *State) forgetLimit() {
 func (s *State) willRetry(turn Turn) bool {
 	switch turn.Fault {
 	case "":
-		if turn.Outcome.State == message.Answered && !turn.Ticket.IsInit() {
+		if turn.Outcome.State == message.Answered && !turn.Message.IsInit() {
 			s.Overflows = triedNothing
 			s.CompactionError = ""
 		}
@@ -66,7 +66,7 @@ func (s *State) willRetry(turn Turn) bool {
 	default:
 	}
 	// The session keeps firing its own jobs during a fault, and those runs must not pile up.
-	firedBySession := turn.Ticket.Role == message.Job && turn.Ticket.Seq == 0 && !turn.Ticket.Retry
+	firedBySession := turn.Message.Role == message.Job && turn.Message.Seq == 0 && !turn.Message.Retry
 	wouldPileUp := s.Limit.Fault != "" && firedBySession
 	s.waitOut(agent.Failure{Text: cmp.Or(turn.Error, turn.Outcome.Reason), Fault: turn.Fault, ResetAt: turn.ResetAt}, turn.StoppedAt)
 	overloadedTooOften := turn.Fault == agent.Overload && s.Limit.Tries%maxOverloads == 0

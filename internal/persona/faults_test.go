@@ -17,7 +17,7 @@ import (
 func (r *fixture) runUntil(reached func() bool) {
 	for end := r.now.Add(time.Hour); !reached(); r.now = r.now.Add(500 * time.Millisecond) {
 		require.True(r.t, r.now.Before(end), "it never comes to that")
-		if r.state.Turn.Ticket.IsInit() {
+		if r.state.Turn.Message.IsInit() {
 			r.agent.stop(agent.Stopped)
 		}
 		r.round(nothing, nothing)
@@ -26,7 +26,7 @@ func (r *fixture) runUntil(reached func() bool) {
 
 // failWith lets the next message start, and ends its turn with a fault.
 func (r *fixture) failWith(fault agent.Fault) {
-	r.runUntil(func() bool { return r.state.Turn.Phase == persona.TurnRunning && r.state.Turn.Ticket.Stored() })
+	r.runUntil(func() bool { return r.state.Turn.Phase == persona.TurnRunning && r.state.Turn.Message.Stored() })
 	r.agent.fault = fault
 	r.agent.stop(agent.Faulted)
 	r.drain()
@@ -105,7 +105,7 @@ func TestOnlyItsSizeCostsAConversation(t *testing.T) {
 		r.run(5 * time.Second)
 		assert.Equal(t, c.cleared, slices.ContainsFunc(r.effects, func(effect persona.Effect) bool {
 			paste, _ := effect.(persona.Paste)
-			return paste.Ticket.Command == agent.Clear
+			return paste.Message.Command == agent.Clear
 		}), name)
 	}
 }

@@ -67,7 +67,7 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		s.recordToolCall(event)
 		s.countRelay(event)
 	}
-	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Ticket.IsInit(), Repair: s.Turn.Ticket.Repair}, s.settings.Jobs)
+	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Message.IsInit(), Repair: s.Turn.Message.Repair}, s.settings.Jobs)
 }
 
 func (s *State) onOpened(event agent.Event, known Binding) {
@@ -89,7 +89,7 @@ func (s *State) onCompacted(event agent.Event) {
 		return
 	}
 	s.emit(Forgot{s.Conversation})
-	if !s.Turn.Ticket.IsInit() {
+	if !s.Turn.Message.IsInit() {
 		s.forgetHarness()
 	}
 }
@@ -98,7 +98,7 @@ func (s *State) onCompacted(event agent.Event) {
 func (s *State) onPrompted(event agent.Event) {
 	var msg QueuedMessage
 	var batch Batch
-	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Ticket.ID {
+	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Message.ID {
 		msg = s.confirmDelivery()
 	} else {
 		msg, batch = s.fired(event)
@@ -116,8 +116,8 @@ func (s *State) onPrompted(event agent.Event) {
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
 		s.openTurn(event, msg, batch, tasks)
 	} else if len(event.Tasks) == 0 {
-		s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Ticket: msg, Merged: unsure})
-		if running := s.Turn.Ticket; running.Stored() {
+		s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Message: msg, Merged: unsure})
+		if running := s.Turn.Message; running.Stored() {
 			s.emit(Noted{running.ID, "another prompt was submitted during its turn, and may shape the answer"})
 		}
 	}
@@ -130,7 +130,7 @@ func (s *State) onPrompted(event agent.Event) {
 
 // confirmDelivery ends the delivery with its receipt, and returns the message that was delivered.
 func (s *State) confirmDelivery() QueuedMessage {
-	msg := s.Delivery.Ticket
+	msg := s.Delivery.Message
 	s.Delivery = Delivery{}
 	s.queue.remove(msg.ID)
 	if !msg.Stored() {
@@ -153,7 +153,7 @@ func (s *State) openTurn(event agent.Event, msg QueuedMessage, batch Batch, fini
 	s.Turn = Turn{
 		Phase:   TurnRunning,
 		ID:      event.Turn,
-		Ticket:  msg,
+		Message: msg,
 		Cause:   msg.Cause,
 		BeganAt: s.now,
 		Batch:   batch,
@@ -202,8 +202,8 @@ func (s *State) enterTurn(id string) {
 	case id == s.LastTurn.ID:
 		s.continueLastTurn() // the last turn had not ended after all
 	case len(s.MergedPrompts) == 1 && !s.MergedPrompts[0].Merged:
-		s.Turn.Ticket = s.MergedPrompts[0].Ticket
-		s.Turn.Cause = s.Turn.Ticket.Cause
+		s.Turn.Message = s.MergedPrompts[0].Message
+		s.Turn.Cause = s.Turn.Message.Cause
 		s.MergedPrompts = nil
 	default:
 		s.markMerged() // there is no telling which prompt opened this turn

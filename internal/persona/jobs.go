@@ -20,7 +20,7 @@ type Jobs struct {
 
 // Checking reports whether a check, or a reset, is still under way.
 func (s *State) Checking() bool {
-	return s.Jobs.Due || s.Jobs.Resetting || s.initDue() || s.Turn.Ticket.IsInit()
+	return s.Jobs.Due || s.Jobs.Resetting || s.initDue() || s.Turn.Message.IsInit()
 }
 
 // syncJobs applies the settings to the ledger, and tells the watchdog if the jobs that it must run have changed.

@@ -24,7 +24,7 @@ type HookDoubt struct {
 // doubtHooks handles a prompt that has left the box after its Enter, and that no hook has confirmed.
 // It may have run, so it is tried again only if a test prompt shows that the hooks work.
 func (s *State) doubtHooks() {
-	msg := s.Delivery.Ticket
+	msg := s.Delivery.Message
 	s.dropDelivery()
 	if !msg.IsTest {
 		s.HookDoubt = HookDoubt{Raised: true, Message: msg.ID}

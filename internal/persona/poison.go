@@ -64,10 +64,10 @@ func (s *State) heldByPoison() bool {
 // countsAsRefusal reports whether a turn's end speaks against its conversation. The wording of an error plays no part.
 func (s *State) countsAsRefusal(turn Turn) bool {
 	switch {
-	case turn.Ticket.IsTest:
+	case turn.Message.IsTest:
 		// A temporary fault delays the next test by itself. A full context may be permanent.
 		return turn.Fault == "" || turn.Fault == agent.ContextFull
-	case turn.Ticket.IsInit() && s.refusal(s.Thread).Count == 0:
+	case turn.Message.IsInit() && s.refusal(s.Thread).Count == 0:
 		return false // a failed init prompt has a warning of its own
 	}
 	return turn.Outcome.State == message.Failed && turn.Fault == ""
@@ -86,7 +86,7 @@ func (s *State) countRefusal(turn Turn) {
 	refusal.Count++
 	refusal.Error = cmp.Or(turn.Error, turn.Outcome.Reason)
 	conclusive := turn.Outcome.State == message.Failed || refusal.Count >= suspiciousErrors+maxStoppedTests
-	if turn.Ticket.IsTest && s.suspected(s.Thread) && conclusive {
+	if turn.Message.IsTest && s.suspected(s.Thread) && conclusive {
 		refusal.Poisoned = true
 		refusal.TestAt = s.now.Add(retestGap)
 	}

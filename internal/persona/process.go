@@ -40,7 +40,7 @@ func (s *State) processEnded() {
 		s.Overflows = compactionBroken // a compaction that was cut off says nothing against the conversation
 	}
 	crashed := s.Turn.Phase == TurnRunning && s.Halting == "" && !s.Turn.Interrupt && !s.Turn.ModelEnded
-	if msg := s.Turn.Ticket; crashed && msg.ID != "" {
+	if msg := s.Turn.Message; crashed && msg.ID != "" {
 		s.keepUnfinished(s.Turn)
 		s.emit(TurnEnded{s.Turn, message.Interrupted})
 		s.retryOrSetAside(msg, true, reason)
@@ -52,12 +52,12 @@ func (s *State) processEnded() {
 	}
 	s.withdrawRequests(reason, func(Request) bool { return true })
 	for _, merged := range s.MergedPrompts {
-		if merged.Ticket.ID != "" {
-			s.retryOrSetAside(merged.Ticket, true, reason)
+		if merged.Message.ID != "" {
+			s.retryOrSetAside(merged.Message, true, reason)
 		}
 	}
 	if s.Delivery.Phase != NoDelivery {
-		s.retryOrSetAside(s.Delivery.Ticket, false, reason)
+		s.retryOrSetAside(s.Delivery.Message, false, reason)
 	}
 	s.reportLostTasks(reason)
 }
@@ -89,7 +89,7 @@ func (s *State) retryOrSetAside(msg QueuedMessage, started bool, how string) {
 		return
 	}
 	reason := fmt.Sprintf("%s %d times while it had this message, so it was set aside", how, maxCrashes)
-	s.finish(msg, s.cutShort(Turn{Ticket: msg}, message.Failed, reason))
+	s.finish(msg, s.cutShort(Turn{Message: msg}, message.Failed, reason))
 }
 
 // replaceable reports whether ending the process now would cost nothing.
@@ -108,6 +108,13 @@ func (s *State) consents() bool {
 	dialog := s.screen.View.StartupDialog
 	permitted := dialog == agent.TrustWorkspace && s.settings.Trust || dialog == agent.BypassPermissions && s.settings.Bypass
 	return s.OpenedAt.IsZero() && s.hasKey(agent.Agree) && permitted
+}
+
+// hasJustConsented reports whether the dialog in view is a start-up question that a key was just pressed in.
+// The agent's first hook can come before a capture shows that the question has closed.
+func (s *State) hasJustConsented() bool {
+	view := s.screen.View
+	return view.StartupDialog != agent.NoStartupDialog && view.Content == s.consentedDialog && s.since(s.pressedAt) < consentRetry
 }
 
 // asksOnlyConsent reports whether a start-up question that the configuration answers is all that is in the way.

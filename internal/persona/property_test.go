@@ -61,7 +61,7 @@ func (r *fixture) send(role message.Role) *stored {
 		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Cause: message.Cause{Serves: id},
 	}}
 	r.messages = append(r.messages, m)
-	r.apply(persona.MessageQueued{Ticket: m.ticket})
+	r.apply(persona.MessageQueued{Message: m.ticket})
 	return m
 }
 
@@ -80,7 +80,7 @@ func (r *fixture) restartWatchdog() {
 	r.apply(r.settings)
 	for _, m := range r.messages {
 		if m.state == message.Queued {
-			r.apply(persona.MessageQueued{Ticket: m.ticket})
+			r.apply(persona.MessageQueued{Message: m.ticket})
 		}
 	}
 }
@@ -128,13 +128,13 @@ func (r *fixture) apply(event persona.Event) { r.carryOut(r.state.Apply(r.now, e
 
 func (r *fixture) carryOut(effects []persona.Effect) {
 	r.effects = append(r.effects, effects...)
-	if r.agent.prepared != r.state.Delivery.Ticket.ID {
+	if r.agent.prepared != r.state.Delivery.Message.ID {
 		r.agent.prepared = ""
 	}
 	for _, effect := range effects {
 		switch effect := effect.(type) {
 		case persona.Paste:
-			r.paste(effect.Ticket)
+			r.paste(effect.Message)
 		case persona.Press:
 			r.press(effect.Action)
 		case persona.LeaveCopyMode:
@@ -142,9 +142,9 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 		case persona.Started:
 			r.started(r.find(effect.ID))
 		case persona.Requeued:
-			m := r.find(effect.Ticket.ID)
+			m := r.find(effect.Message.ID)
 			require.False(r.t, m.state.Ended(), "an ended message is queued again")
-			m.state, m.ticket = message.Queued, effect.Ticket
+			m.state, m.ticket = message.Queued, effect.Message
 		case persona.Finished:
 			m := r.find(effect.ID)
 			require.False(r.t, m.state.Ended(), "a message ends twice")

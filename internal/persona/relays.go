@@ -21,7 +21,7 @@ type Relays struct {
 
 // countRelay counts a typed turn once, at its first call that sends a message or types keys.
 func (s *State) countRelay(event agent.Event) {
-	typed := s.Turn.Ticket.ID == "" && s.Turn.Cause.Serves == ""
+	typed := s.Turn.Message.ID == "" && s.Turn.Cause.Serves == ""
 	passesOn := event.Kind == agent.CallBegan && (event.Sends || event.Types)
 	if !typed || !passesOn || s.Relays.Turn == s.Turn.ID {
 		return

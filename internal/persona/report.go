@@ -104,7 +104,7 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldSmallPane, ""
 	case s.keysAreAtFault(holds):
 		return HoldKeys, view.Bindings.Problem
-	case has(HoldDialog) && !s.canDecline() && (!s.consents() || lasting):
+	case has(HoldDialog) && !s.canDecline() && (!s.consents() && !s.hasJustConsented() || lasting):
 		return HoldDialog, s.screen.View.Title
 	case has(HoldPoisoned) && !s.settings.PerThread:
 		return HoldPoisoned, ""
@@ -186,7 +186,7 @@ func (s *State) CaptureAfter(now time.Time) time.Duration {
 	switch {
 	case s.Delivery.Phase == Pasted && s.box() == agent.Own && recent(s.screen.obstacleAt, s.settings.Settle):
 		return s.settings.Settle
-	case s.Delivery.Phase == Pasted, s.Delivery.Ticket.Command != "":
+	case s.Delivery.Phase == Pasted, s.Delivery.Message.Command != "":
 		return backOff(s.Delivery.At)
 	case s.Turn.Phase == TurnStopped:
 		return backOff(s.Turn.StoppedAt)

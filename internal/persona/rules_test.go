@@ -113,7 +113,7 @@ func TestAHarnessThatEditsItselfDoesNotLoop(t *testing.T) {
 	m := r.send(message.Owner)
 	for range 40 {
 		r.round(nothing, nothing)
-		if r.state.Turn.Ticket.IsInit() && r.agent.turn != "" {
+		if r.state.Turn.Message.IsInit() && r.agent.turn != "" {
 			r.settings.Harness += "!"
 			r.agent.stop(agent.Stopped)
 		}
@@ -205,4 +205,22 @@ func TestAServerWithoutASignInIsTriedWhenOneHasBeenMade(t *testing.T) {
 	r.agent.server.SignedIn = true
 	r.run(5 * time.Second)
 	assert.Equal(t, message.Answered, m.state)
+}
+
+func TestATrustQuestionThatWasJustAnsweredDoesNotBlock(t *testing.T) {
+	var state persona.State
+	now := time.Unix(1e9, 0)
+	question := agent.View{Screen: agent.Dialog, StartupDialog: agent.TrustWorkspace, Content: "Trust this folder?", Key: "Enter"}
+	state.Apply(now, persona.Configured{Harness: "v1", Trust: true})
+	state.Apply(now, persona.RunnerChanged{Launch: "first", Process: persona.Starting})
+	state.Apply(now, persona.Captured{At: now, View: question})
+	now = now.Add(time.Second)
+	require.Equal(t, 1, count[persona.Press](state.Apply(now, persona.Captured{At: now, View: question})))
+
+	state.Apply(now, persona.HookFired{Event: agent.Event{Kind: agent.Opened, Launch: "first", Conversation: "c"}})
+	assert.Equal(t, persona.StatusStarting, state.Report().Status)
+
+	now = now.Add(time.Minute)
+	state.Apply(now, persona.Captured{At: now, View: question})
+	assert.Equal(t, persona.StatusBlocked, state.Report().Status, "a question that stays is one for a person")
 }

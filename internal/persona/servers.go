@@ -161,7 +161,7 @@ func (s *State) reconnect() {
 			s.reconnects.checked = server.SuspectReason
 		}
 	}
-	s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("mend"), Command: agent.Reconnect}})
+	s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("mend"), Command: agent.Reconnect}})
 }
 
 // recordToolCall records a call of an MCP tool, and what it was for.
@@ -174,8 +174,8 @@ func (s *State) recordToolCall(event agent.Event) {
 		s.reconnects.failedAt = s.now
 	case event.Kind == agent.CallBegan || event.Kind == agent.CallTaken:
 		called := Called{Tool: event.Tool.String(), Denial: event.Text, Message: s.causeOf(event.Subagent).Serves}
-		if s.task(event.Subagent) == nil && s.Turn.Ticket.ID != "" {
-			called.Message = s.Turn.Ticket.ID
+		if s.task(event.Subagent) == nil && s.Turn.Message.ID != "" {
+			called.Message = s.Turn.Message.ID
 		}
 		s.emit(called)
 	}

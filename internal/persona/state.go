@@ -158,7 +158,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 
 // onMessageQueued queues the message, and asks for an early reconnection if a required server has failed.
 func (s *State) onMessageQueued(event MessageQueued) {
-	s.queue.add(event.Ticket)
+	s.queue.add(event.Message)
 	failed := func(server Server) bool { return server.State == agent.Failed }
 	if slices.ContainsFunc(s.unconnectedRequiredServers(), failed) {
 		s.reconnects.asked = true

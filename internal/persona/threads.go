@@ -106,5 +106,5 @@ func (s *State) switchFor(msg QueuedMessage) {
 	s.Switch.Tries++
 	s.chosen = msg.ID
 	s.emit(Bound{s.Thread, s.Conversation, s.Init.Applied})
-	s.paste(Delivery{Ticket: QueuedMessage{ID: s.ownID("switch"), Command: agent.Resume, Thread: to}})
+	s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("switch"), Command: agent.Resume, Thread: to}})
 }

@@ -38,7 +38,7 @@ const (
 type Turn struct {
 	Phase     TurnPhase       `json:"phase,omitempty"`
 	ID        string          `json:"id,omitempty"`
-	Ticket    QueuedMessage   `json:"ticket,omitzero"` // the message that opened it, if one did
+	Message   QueuedMessage   `json:"ticket,omitzero"` // the message that opened it, if one did
 	Cause     message.Cause   `json:"cause,omitzero"`
 	BeganAt   time.Time       `json:"began_at,omitzero"`
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
@@ -66,8 +66,8 @@ type Turn struct {
 // MergedPrompt is a prompt that was submitted during a turn. The agent merges it
 // into that turn at the next tool result, or else runs it afterwards.
 type MergedPrompt struct {
-	Ticket QueuedMessage `json:"ticket,omitzero"` // empty if a person typed it
-	Merged bool          `json:"merged,omitempty"`
+	Message QueuedMessage `json:"ticket,omitzero"` // empty if a person typed it
+	Merged  bool          `json:"merged,omitempty"`
 }
 
 // closeTurn ends the open turn, if there is one. A turn that has not stopped by itself counts as interrupted, for the given reason.
@@ -85,12 +85,12 @@ func (s *State) closeTurn(reason string) {
 			reason = cmp.Or(turn.Reason, "it was stopped with `pantheon interrupt` or `!stop`")
 		}
 		turn.Outcome = s.cutShort(turn, message.Interrupted, reason)
-		if turn.Ticket.ID != "" {
+		if turn.Message.ID != "" {
 			s.StalePasteAt = s.now
 		}
 	}
 	s.Turn = Turn{}
-	s.LastTurn = Turn{ID: turn.ID, Ticket: QueuedMessage{ID: turn.Ticket.ID}, Cause: turn.Cause, Delivered: digestsOf(turn)}
+	s.LastTurn = Turn{ID: turn.ID, Message: QueuedMessage{ID: turn.Message.ID}, Cause: turn.Cause, Delivered: digestsOf(turn)}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
 	s.Compacting = false
 	s.withdrawRequests("its turn has ended", func(request Request) bool { return request.Subagent == "" })
@@ -102,15 +102,15 @@ func (s *State) closeTurn(reason string) {
 
 // finishOrRetry passes on the outcome of a closed turn, or has its messages tried again.
 func (s *State) finishOrRetry(turn Turn) {
-	messages := append([]QueuedMessage{turn.Ticket}, turn.Batch.Others...)
+	messages := append([]QueuedMessage{turn.Message}, turn.Batch.Others...)
 	retry := s.willRetry(turn)
 	endedByHang := turn.Hung != "" && turn.Phase == TurnRunning && !turn.Interrupt && s.Halting == ""
 	switch {
-	case turn.Ticket.ID == "" && retry && turn.Task != "" && turn.Cause.Serves != "":
+	case turn.Message.ID == "" && retry && turn.Task != "" && turn.Cause.Serves != "":
 		s.emit(Remind{Task{ID: turn.Task, Cause: turn.Cause}})
-	case turn.Ticket.ID == "":
+	case turn.Message.ID == "":
 		s.followUp(turn.Cause, turn.Outcome)
-	case retry && !turn.Ticket.HandOver:
+	case retry && !turn.Message.HandOver:
 		s.keepUnfinished(turn)
 		for _, msg := range messages {
 			msg.Retry = true
@@ -122,7 +122,7 @@ func (s *State) finishOrRetry(turn Turn) {
 			s.retryOrSetAside(msg, true, turn.Hung)
 		}
 	default:
-		s.finish(turn.Ticket, turn.Outcome)
+		s.finish(turn.Message, turn.Outcome)
 		s.finishBatch(turn)
 	}
 }
@@ -150,10 +150,10 @@ func (s *State) settleTurn() {
 	}
 	if s.Turn.Phase == NoTurn && s.idleFor(idleEndsQueue) {
 		for _, merged := range s.MergedPrompts {
-			if merged.Ticket.ID != "" {
-				merged.Ticket.Retry = true
+			if merged.Message.ID != "" {
+				merged.Message.Retry = true
 				s.StalePasteAt = s.now
-				s.requeue(merged.Ticket, "it was merged into another turn")
+				s.requeue(merged.Message, "it was merged into another turn")
 			}
 		}
 		s.MergedPrompts = nil
@@ -176,10 +176,10 @@ func (s *State) interrupt() {
 
 // remember records an answered turn as an episode, unless one of Pantheon's own prompts opened it.
 func (s *State) remember(turn Turn) {
-	if s.settings.Memory && turn.Outcome.State == message.Answered && (turn.Ticket.Stored() || turn.Ticket.ID == "") {
+	if s.settings.Memory && turn.Outcome.State == message.Answered && (turn.Message.Stored() || turn.Message.ID == "") {
 		s.emit(Remembered{
 			Conversation: s.Conversation,
-			Opener:       turn.Ticket.ID,
+			Opener:       turn.Message.ID,
 			Serves:       turn.Cause.Serves,
 			Prompt:       turn.Prompt,
 			Reply:        turn.Outcome.WholeAnswer(),

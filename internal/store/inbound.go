@@ -82,26 +82,26 @@ type ChatMessage struct {
 
 // Ingestion is all that follows from one message in a chat, or from an album.
 type Ingestion struct {
-	Heard     []Inbound
-	Questions []ChatMessage
-	Notices   []OutboundPost
-	Mentions  []Mention
+	Inbound  []Inbound
+	Messages []ChatMessage
+	Notices  []OutboundPost
+	Mentions []Mention
 	// Owner, if set, is the persona that owns the thread from now on.
 	Owner string
 }
 
 // Ingest stores an ingestion in one transaction.
 func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) error {
-	last := ingestion.Heard[len(ingestion.Heard)-1]
+	last := ingestion.Inbound[len(ingestion.Inbound)-1]
 	return s.transact(ctx, now, func(t *tx) {
 		t.touch(last.By)
-		for _, inbound := range ingestion.Heard {
+		for _, inbound := range ingestion.Inbound {
 			t.exec("UPDATE heard SET pending = 0 WHERE seq = ?", inbound.Seq)
 		}
 		if ingestion.Owner != "" {
 			t.exec("REPLACE INTO threads (place, owner, at) VALUES (?, ?, ?)", last.Place.String(), ingestion.Owner, last.At.UnixMicro())
 		}
-		for _, m := range ingestion.Questions {
+		for _, m := range ingestion.Messages {
 			if !t.add(m.Message) {
 				continue
 			}

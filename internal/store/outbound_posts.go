@@ -124,8 +124,8 @@ type PostResult struct {
 	Thread   place.Place // the thread that the post's last part started
 	User     string      // the bot that posted it
 	Mentions []Mention
-	// Sayings and Messages tell people and the persona that the post was refused.
-	Sayings  []OutboundPost
+	// Notices and Messages tell people and the persona that the post was refused.
+	Notices  []OutboundPost
 	Messages []message.Message
 }
 
@@ -145,7 +145,7 @@ func (s *Store) EndPost(ctx context.Context, now time.Time, post OutboundPost, r
 		case post.Reason != "" && byPersona:
 			t.step(post.Message, "not posted: "+post.Reason)
 		}
-		for _, next := range result.Sayings {
+		for _, next := range result.Notices {
 			t.enqueuePost(next)
 		}
 		for _, m := range result.Messages {

@@ -59,9 +59,9 @@ func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoi
 func (t *tx) record(name, launch string, effect persona.Effect) {
 	switch effect := effect.(type) {
 	case persona.Paste:
-		if effect.Ticket.Stored() {
-			t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", effect.Ticket.ID, launch, t.now)
-			t.step(effect.Ticket.ID, "pasted")
+		if effect.Message.Stored() {
+			t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", effect.Message.ID, launch, t.now)
+			t.step(effect.Message.ID, "pasted")
 		}
 	case persona.Started:
 		t.exec("UPDATE messages SET state = 'started', started_at = iif(started_at = 0, ?, started_at) WHERE id = ?", t.now, effect.ID)
@@ -70,7 +70,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Noted:
 		t.step(effect.ID, effect.Text)
 	case persona.Requeued:
-		queued := effect.Ticket
+		queued := effect.Message
 		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", queued.Retry, queued.Crashes, queued.ID)
 		t.touch(name)
 		t.step(queued.ID, "queued again: "+effect.Why)
@@ -100,7 +100,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.TurnEnded:
 		turn := effect.Turn
 		t.exec("INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) VALUES (?, ?, ?, ?, ?, ?, ?)",
-			name, turn.ID, turn.Ticket.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
+			name, turn.ID, turn.Message.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
 	case persona.Press, persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
 		// The supervisor carries these out, and they leave no record.
 	}

@@ -126,7 +126,7 @@ func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	hear("after the mark", longAgo.Add(day))
 	taken, err := db.PendingInbound(ctx)
 	require.NoError(t, err)
-	require.NoError(t, db.Ingest(ctx, longAgo, store.Ingestion{Heard: taken, Owner: "pm"}))
+	require.NoError(t, db.Ingest(ctx, longAgo, store.Ingestion{Inbound: taken, Owner: "pm"}))
 	hear("pending", longAgo.Add(-day))
 
 	keep := aMonth

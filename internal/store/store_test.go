@@ -81,7 +81,7 @@ func TestAStateAndItsRecordsCommitTogetherOrNotAtAll(t *testing.T) {
 	db, _ := open(t)
 	id, err := db.Add(t.Context(), question(""))
 	require.NoError(t, err)
-	effects := []persona.Effect{persona.Finished{ID: id, Outcome: message.Answer("yes")}, persona.Paste{Ticket: persona.QueuedMessage{ID: "unknown"}}}
+	effects := []persona.Effect{persona.Finished{ID: id, Outcome: message.Answer("yes")}, persona.Paste{Message: persona.QueuedMessage{ID: "unknown"}}}
 	check := func(lastEvent string, posts int) {
 		checkpoint, err := db.Checkpoint(t.Context(), "pm")
 		require.NoError(t, err)

@@ -77,7 +77,7 @@ func (l *loop) configured() persona.Configured {
 		Settle:        traits.Settle,
 		NoStash:       !traits.Stashes,
 		AgentVersion:  d.program.Version,
-		Unproven:      !d.program.Proven,
+		Unproven:      !d.program.Proven && l.runningAgent() == d.agent, // another kind of agent is no update
 		MemoryUse:     l.memoryUse(),
 		Login:         d.login.Stamp,
 		Stagger:       l.stagger(),

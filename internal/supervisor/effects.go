@@ -12,7 +12,7 @@ import (
 func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	switch effect := effect.(type) {
 	case persona.Paste:
-		return l.paste(ctx, effect.Ticket)
+		return l.paste(ctx, effect.Message)
 	case persona.Press:
 		l.press(ctx, effect.Action)
 	case persona.LeaveCopyMode:
@@ -32,7 +32,7 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 		l.log.Info("message started", "message", effect.ID)
 		l.markRecalled(ctx, effect.ID)
 	case persona.Requeued:
-		l.log.Info("message queued again", "message", effect.Ticket.ID, "why", effect.Why)
+		l.log.Info("message queued again", "message", effect.Message.ID, "why", effect.Why)
 	case persona.Finished:
 		l.log.Info("message "+string(effect.Outcome.State), "message", effect.ID, "reason", effect.Outcome.Reason)
 		l.jobsChanged.Store(true) // the message may have been a job's run

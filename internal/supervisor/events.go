@@ -63,15 +63,15 @@ func (l *loop) queueNewMessages(ctx context.Context) error {
 	if !l.hasNewMessages.Swap(false) {
 		return nil
 	}
-	tickets, err := l.db.QueuedMessages(ctx, l.name, l.lastSeq)
+	messages, err := l.db.QueuedMessages(ctx, l.name, l.lastSeq)
 	if err != nil {
 		return err
 	}
-	for _, ticket := range tickets {
-		if err := l.apply(ctx, persona.MessageQueued{Ticket: ticket}); err != nil {
+	for _, queued := range messages {
+		if err := l.apply(ctx, persona.MessageQueued{Message: queued}); err != nil {
 			return err
 		}
-		l.lastSeq = ticket.Seq
+		l.lastSeq = queued.Seq
 		l.captureSoon()
 	}
 	return nil

@@ -14,11 +14,11 @@ import (
 )
 
 // paste puts a message, a prompt of Pantheon's own or a slash command into the agent's input box.
-func (l *loop) paste(ctx context.Context, ticket persona.QueuedMessage) error {
-	if ticket.Command != "" {
-		return l.pasteSlashCommand(ctx, ticket)
+func (l *loop) paste(ctx context.Context, queued persona.QueuedMessage) error {
+	if queued.Command != "" {
+		return l.pasteSlashCommand(ctx, queued)
 	}
-	m, err := l.messageOf(ctx, ticket)
+	m, err := l.messageOf(ctx, queued)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (l *loop) paste(ctx context.Context, ticket persona.QueuedMessage) error {
 		Open:     true,
 		Pasted:   l.runningAgent().Escape(envelope),
 		Original: m.Text,
-		Trusted:  m.From.Role == message.Owner || !ticket.Stored(),
+		Trusted:  m.From.Role == message.Owner || !queued.Stored(),
 	}
 	if len(m.Text) > message.MaxPasted && file != "" {
 		prepared.Original = "" // the envelope names the file
@@ -44,13 +44,13 @@ func (l *loop) paste(ctx context.Context, ticket persona.QueuedMessage) error {
 }
 
 // pasteSlashCommand starts a new conversation for a thread that has none to resume.
-func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.QueuedMessage) error {
-	command := ticket.Command
+func (l *loop) pasteSlashCommand(ctx context.Context, queued persona.QueuedMessage) error {
+	command := queued.Command
 	kind := l.runningAgent()
 	var argument string
 	if command == agent.Resume {
 		var err error
-		if argument, err = l.db.ConversationOf(ctx, l.name, ticket.Thread); err != nil {
+		if argument, err = l.db.ConversationOf(ctx, l.name, queued.Thread); err != nil {
 			return err
 		}
 		if argument == "" {
@@ -61,7 +61,7 @@ func (l *loop) pasteSlashCommand(ctx context.Context, ticket persona.QueuedMessa
 		argument = l.State.ServerToReconnect()
 	}
 	l.log.Info("giving the agent a command", "command", command)
-	return l.pastePending(ctx, home.PendingPaste{ID: ticket.ID, Pasted: kind.Type(command, argument)})
+	return l.pastePending(ctx, home.PendingPaste{ID: queued.ID, Pasted: kind.Type(command, argument)})
 }
 
 // pastePending writes the file first, because the hook lets only a prompt that matches it pass as a message.
@@ -76,7 +76,7 @@ func (l *loop) pastePending(ctx context.Context, prepared home.PendingPaste) err
 
 // closePendingPaste has the hook refuse the latest paste once its delivery is over.
 func (l *loop) closePendingPaste() error {
-	if !l.pendingPaste.Open || l.pendingPaste.ID == l.State.Delivery.Ticket.ID {
+	if !l.pendingPaste.Open || l.pendingPaste.ID == l.State.Delivery.Message.ID {
 		return nil
 	}
 	l.pendingPaste.Open = false
@@ -84,11 +84,11 @@ func (l *loop) closePendingPaste() error {
 	return l.folder.PendingPaste().Write(l.pendingPaste)
 }
 
-func (l *loop) messageOf(ctx context.Context, ticket persona.QueuedMessage) (message.Message, error) {
-	if !ticket.Stored() {
-		return message.Message{ID: ticket.ID, From: message.Pantheon, Text: l.ownPrompt(ticket), SentAt: l.now()}, nil
+func (l *loop) messageOf(ctx context.Context, queued persona.QueuedMessage) (message.Message, error) {
+	if !queued.Stored() {
+		return message.Message{ID: queued.ID, From: message.Pantheon, Text: l.ownPrompt(queued), SentAt: l.now()}, nil
 	}
-	m, err := l.db.Message(ctx, ticket.ID)
+	m, err := l.db.Message(ctx, queued.ID)
 	if err != nil {
 		return m, err
 	}
@@ -97,18 +97,18 @@ func (l *loop) messageOf(ctx context.Context, ticket persona.QueuedMessage) (mes
 }
 
 // ownPrompt returns the text of a prompt that Pantheon itself sends.
-func (l *loop) ownPrompt(ticket persona.QueuedMessage) string {
+func (l *loop) ownPrompt(queued persona.QueuedMessage) string {
 	switch {
-	case ticket.IsInit():
+	case queued.IsInit():
 		l.log.Info("applying the harness")
 		return harness.WithNote(l.initPrompt(), l.State.NoteToPass())
-	case ticket.IsTest:
+	case queued.IsTest:
 		l.log.Info("testing whether the session works")
 		return harness.TestPrompt
-	case ticket.HandOver:
+	case queued.HandOver:
 		return harness.NotePrompt
 	}
-	repair := ticket.Repair
+	repair := queued.Repair
 	l.log.Info("mending the session's jobs", "create", len(repair.Create), "delete", len(repair.Delete))
 	return l.runningAgent().RepairPrompt(repair.Create, repair.Delete)
 }

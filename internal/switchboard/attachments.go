@@ -119,7 +119,7 @@ func isBinaryType(mimeType string) bool {
 
 func (w *checkedWriter) Write(data []byte) (int, error) {
 	if w.written == 0 && isBinaryType(w.claimed) && strings.HasPrefix(http.DetectContentType(data), "text/html") {
-		w.refusal = &chat.Error{Kind: chat.Refused, Text: "the service sent a web page in its place, so the bot may lack leave to read files"}
+		w.refusal = &chat.Error{Kind: chat.Refused, Text: "the service sent a web page in its place, so the bot may lack permission to read files"}
 	}
 	w.written += len(data)
 	if w.written > message.MaxFileBytes {

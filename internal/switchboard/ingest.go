@@ -41,7 +41,7 @@ func (s *Switchboard) ingest(ctx context.Context, batch []store.Inbound) error {
 		sb:      s,
 		config:  s.config.Load(),
 		service: batch[0].Place.Service,
-		result:  store.Ingestion{Heard: batch},
+		result:  store.Ingestion{Inbound: batch},
 	}
 	for _, more := range batch[1:] {
 		in.Text = strings.TrimSpace(in.Text + "\n" + more.Text)
@@ -155,7 +155,7 @@ func (in *ingestion) prepareMessages(ctx context.Context, choice route.Choice, s
 		case len(failures) > 0 && !queued.Overheard && name == choice.To[0]:
 			in.notify(in.By, "Passed on in part: "+strings.Join(failures, "; ")+".")
 		}
-		in.result.Questions = append(in.result.Questions, queued)
+		in.result.Messages = append(in.result.Messages, queued)
 	}
 	return nil
 }

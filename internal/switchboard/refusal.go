@@ -30,7 +30,7 @@ func (conn *botConn) refused(ctx context.Context, post store.OutboundPost, failu
 	if err := conn.sb.Store.EndPost(ctx, time.Now(), post, result); err != nil {
 		return err
 	}
-	fileStillNeeded := slices.ContainsFunc(result.Sayings, func(next store.OutboundPost) bool { return next.File != "" })
+	fileStillNeeded := slices.ContainsFunc(result.Notices, func(next store.OutboundPost) bool { return next.File != "" })
 	if !fileStillNeeded {
 		removeFileCopy(post)
 	}
@@ -52,7 +52,7 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 		conn.warn(warning.PostRefused, fmt.Sprintf("was not allowed to post to %s: %s", post.Place, post.Reason), "")
 	}
 	tell := func(kind store.OutboundKind, by, user, text, file string) {
-		result.Sayings = append(result.Sayings, store.OutboundPost{
+		result.Notices = append(result.Notices, store.OutboundPost{
 			Kind:    kind,
 			Persona: by,
 			Post: chat.Post{
@@ -72,7 +72,7 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 				Place: place.Place{Service: conn.service, Channel: owner}, Text: post.Text, Buttons: post.Buttons,
 			},
 		}
-		return store.PostResult{Sayings: []store.OutboundPost{again}}, nil
+		return store.PostResult{Notices: []store.OutboundPost{again}}, nil
 	}
 	recipient := cmp.Or(post.Asker, owner)
 	if known.role(post.Place.Channel) != "" {

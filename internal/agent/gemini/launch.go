@@ -128,9 +128,11 @@ func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 // trust returns the file of trusted folders with dirs added, or Gemini would ask about each at every start. A person's earlier answers stand.
 func (a Agent) trust(folder string, dirs []string) agent.File {
 	file := agent.File{Path: filepath.Join(a.settingsDir(folder), "trustedFolders.json")}
-	levels := map[string]string{}
+	var stored map[string]string
 	data, _ := os.ReadFile(file.Path) // there is none at first, and Gemini would not start with a damaged one
-	_ = json.Unmarshal(data, &levels)
+	_ = json.Unmarshal(data, &stored)
+	levels := map[string]string{}
+	maps.Copy(levels, stored)
 	for _, dir := range dirs {
 		levels[dir] = cmp.Or(levels[dir], "TRUST_FOLDER")
 	}

@@ -90,7 +90,7 @@ func (f *findings) checkFolder(dir string, read func(string) error) bool {
 	case err = <-result:
 	case <-time.After(readLimit):
 	}
-	const move = "Move it out of there, for example to ~/Workspace. Leave given in System Settings is lost with each update of Claude Code."
+	const move = "Move it out of there, for example to ~/Workspace. Permission given in System Settings is lost with each update of Claude Code."
 	switch guarded := launch.PrivacyFolder(dir); {
 	case err != nil && guarded != "" && !errors.Is(err, os.ErrNotExist):
 		f.fail("folder", fmt.Sprintf("%s cannot be read (%v), most likely because macOS guards %s", dir, launch.Cause(err), guarded), move)
