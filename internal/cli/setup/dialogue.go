@@ -43,11 +43,12 @@ func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool
 	}
 	if !d.atTerminal() {
 		answer := d.ask(question, "")
-		if d.err == nil {
+		switch {
+		case d.err == nil:
 			d.say("")
-		} else if optional {
+		case optional:
 			d.err = nil
-		} else {
+		default:
 			d.err = control.UsageError(errors.New("the input ended before the last token, so nothing was stored"))
 		}
 		return answer
