@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/message"
 )
 
@@ -29,7 +30,10 @@ type simulated struct {
 	submitted  []string
 	server     agent.Server
 	fault      agent.Fault // of the next stop
-	serverDown bool        // a reconnection would fail
+	// conversation is the open one, and resumes the one that a pasted switch names. Without one, the switch starts a new conversation.
+	conversation, resumes string
+	asksByHook            bool // each dialog is also a request that an owner can decide
+	serverDown            bool // a reconnection would fail
 }
 
 func (a *simulated) fresh(prefix string) string {
@@ -79,6 +83,13 @@ func (a *simulated) prompt(prompt string) {
 	if strings.HasPrefix(prompt, envelope+"mend-") {
 		if !a.serverDown {
 			a.server = agent.Server{}
+		}
+		return
+	}
+	if strings.HasPrefix(prompt, envelope+"switch-") {
+		if a.turn == "" {
+			a.conversation = cmp.Or(a.resumes, a.fresh("conversation"))
+			a.hook(agent.Event{Kind: agent.Opened, Conversation: a.conversation, Cleared: a.resumes == ""})
 		}
 		return
 	}
@@ -144,7 +155,12 @@ func (a *simulated) beginCall() {
 }
 
 func (a *simulated) openDialog() {
-	if a.call != "" {
-		a.call, a.dialog = "", true
+	if a.call == "" {
+		return
 	}
+	if a.asksByHook {
+		a.hook(agent.Event{Kind: agent.Asking, Subagent: "helper", Request: &approval.Request{ID: a.call, Tool: "Bash"}})
+	}
+	a.call = ""
+	a.dialog = true
 }

@@ -72,7 +72,7 @@ func TestATurnThatGoesOnAfterALoginIsNotSentAgain(t *testing.T) {
 	r.run(time.Second)
 	require.Equal(t, message.Queued, m.state)
 
-	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: failed, Text: "answer to " + envelope + string(m.ticket.ID)})
+	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: failed, Text: "answer to " + envelope + string(m.queued.ID)})
 	r.run(time.Minute)
 	assert.Equal(t, message.Answered, m.state)
 	assert.Len(t, r.agent.submitted, 1)
@@ -116,10 +116,10 @@ func TestATurnThatGoesOnAfterItsEndRepeatsNothing(t *testing.T) {
 	r.runUntil(func() bool { return m.state == message.Started })
 	turn, first := r.agent.turn, message.Passage{Text: "answer to " + r.agent.opener}
 	r.run(5 * time.Second)
-	more := message.Passage{Text: "more on " + envelope + string(m.ticket.ID)}
+	more := message.Passage{Text: "more on " + envelope + string(m.queued.ID)}
 	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: turn, Text: more.Text, Written: message.Written{first, more}})
 	r.run(5 * time.Second)
-	assert.Contains(t, r.effects, persona.FollowedUp{Serves: m.ticket.ID, Outcome: message.Answer(more.Text)})
+	assert.Contains(t, r.effects, persona.FollowedUp{Serves: m.queued.ID, Outcome: message.Answer(more.Text)})
 }
 
 func TestTestPromptsThatAreStoppedEndInAWarning(t *testing.T) {

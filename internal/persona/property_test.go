@@ -1,6 +1,7 @@
 package persona_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -12,13 +13,16 @@ import (
 	"pgregory.net/rapid"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
+	"pantheon/internal/cron"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
+	"pantheon/internal/persona/heartbeat"
 )
 
 // stored is a message as the store would have it.
 type stored struct {
-	ticket persona.QueuedMessage
+	queued persona.QueuedMessage
 	state  message.State
 	starts int
 }
@@ -37,17 +41,24 @@ type fixture struct {
 	gated    bool // the last look showed the server as lost
 	order    map[message.Role]int64
 	effects  []persona.Effect
+
+	thread   string                     // of the next message
+	bindings map[string]persona.Binding // by thread
+	threadIn map[string]string          // the thread of the messages that a conversation has had
+	deciding bool                       // an owner is deciding a request
 }
 
 func newFixture(t require.TestingT) *fixture {
 	r := &fixture{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1", Require: []string{"notes"}}, order: map[message.Role]int64{}}
+	r.bindings = map[string]persona.Binding{}
+	r.threadIn = map[string]string{}
 	r.crash()
 	return r
 }
 
 func (r *fixture) find(id message.ID) *stored {
 	for _, m := range r.messages {
-		if m.ticket.ID == id {
+		if m.queued.ID == id {
 			return m
 		}
 	}
@@ -57,18 +68,22 @@ func (r *fixture) find(id message.ID) *stored {
 
 func (r *fixture) send(role message.Role) *stored {
 	id := message.ID(fmt.Sprintf("m%d.", len(r.messages)+1))
-	m := &stored{state: message.Queued, ticket: persona.QueuedMessage{
-		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Cause: message.Cause{Serves: id},
+	m := &stored{state: message.Queued, queued: persona.QueuedMessage{
+		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Thread: r.thread, Cause: message.Cause{Serves: id},
 	}}
 	r.messages = append(r.messages, m)
-	r.apply(persona.MessageQueued{Message: m.ticket})
+	r.apply(persona.MessageQueued{Message: m.queued})
 	return m
 }
 
 func (r *fixture) crash() {
-	r.agent = simulated{serial: r.agent.serial, spool: r.agent.spool, prepared: r.agent.prepared, submitted: r.agent.submitted}
+	old := r.agent
+	r.agent = simulated{
+		serial: old.serial, spool: old.spool, prepared: old.prepared, submitted: old.submitted,
+		conversation: cmp.Or(old.conversation, "c"), asksByHook: old.asksByHook,
+	}
 	r.agent.launch = r.agent.fresh("launch")
-	r.agent.hook(agent.Event{Kind: agent.Opened, Conversation: "c"})
+	r.agent.hook(agent.Event{Kind: agent.Opened, Conversation: r.agent.conversation})
 }
 
 // restartWatchdog keeps only what was stored.
@@ -80,7 +95,7 @@ func (r *fixture) restartWatchdog() {
 	r.apply(r.settings)
 	for _, m := range r.messages {
 		if m.state == message.Queued {
-			r.apply(persona.MessageQueued{Message: m.ticket})
+			r.apply(persona.MessageQueued{Message: m.queued})
 		}
 	}
 }
@@ -94,7 +109,13 @@ func (r *fixture) drain() {
 			r.apply(current)
 		}
 		r.now = r.now.Add(time.Millisecond)
-		r.apply(persona.HookFired{Event: event})
+		fired := persona.HookFired{Event: event}
+		for _, binding := range r.bindings {
+			if event.Kind == agent.Opened && binding.Conversation == event.Conversation {
+				fired.Known = binding
+			}
+		}
+		r.apply(fired)
 	}
 	r.apply(current)
 }
@@ -144,7 +165,7 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 		case persona.Requeued:
 			m := r.find(effect.Message.ID)
 			require.False(r.t, m.state.Ended(), "an ended message is queued again")
-			m.state, m.ticket = message.Queued, effect.Message
+			m.state, m.queued = message.Queued, effect.Message
 		case persona.Finished:
 			m := r.find(effect.ID)
 			require.False(r.t, m.state.Ended(), "a message ends twice")
@@ -152,6 +173,13 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 			m.state = effect.Outcome.State
 		case persona.FollowedUp:
 			r.checkOutcome(effect.Serves, effect.Outcome)
+		case persona.Bound:
+			r.bindings[effect.Thread] = persona.Binding(effect)
+		case persona.Kill:
+			r.crash()
+		case persona.Settled:
+			allows := effect.Decision.Verdict == approval.Allow || effect.Decision.Verdict == approval.Always
+			require.False(r.t, allows && !r.deciding, "a request is allowed without an owner")
 		}
 	}
 }
@@ -159,10 +187,10 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 func (r *fixture) started(m *stored) {
 	require.Equal(r.t, message.Queued, m.state)
 	if m.starts++; m.starts > 1 {
-		require.True(r.t, m.ticket.Retry, "a message starts again without being marked")
+		require.True(r.t, m.queued.Retry, "a message starts again without being marked")
 	} else {
-		require.Greater(r.t, m.ticket.Seq, r.order[m.ticket.Role], "one sender's messages are out of order")
-		r.order[m.ticket.Role] = m.ticket.Seq
+		require.Greater(r.t, m.queued.Seq, r.order[m.queued.Role], "one sender's messages are out of order")
+		r.order[m.queued.Role] = m.queued.Seq
 	}
 	m.state = message.Started
 }
@@ -182,24 +210,62 @@ func (r *fixture) lost() bool {
 	return lost
 }
 
-func (r *fixture) paste(ticket persona.QueuedMessage) {
+func (r *fixture) paste(queued persona.QueuedMessage) {
 	view := r.looked
 	require.True(r.t, view.Screen == agent.Prompt && view.Activity == agent.Idle && view.Box == agent.Empty && !r.agent.copyMode,
 		"a paste outside the idle, empty prompt")
-	require.False(r.t, r.gated && ticket.Command == "", "a turn starts without its server")
-	if ticket.Stored() {
-		require.Equal(r.t, message.Queued, r.find(ticket.ID).state)
+	require.False(r.t, r.gated && queued.Command == "", "a turn starts without its server")
+	if queued.Stored() {
+		require.Equal(r.t, message.Queued, r.find(queued.ID).state)
 		require.Equal(r.t, r.settings.Harness, r.state.Init.Applied, "a message goes ahead of the harness")
+		r.checkThread(queued.Thread)
 	}
-	r.pasted, r.agent.prepared = ticket.ID, ticket.ID
+	r.agent.resumes = r.bindings[queued.Thread].Conversation
+	r.pasted, r.agent.prepared = queued.ID, queued.ID
 	if !r.lost() && !r.agent.dialog {
-		r.agent.box += envelope + string(ticket.ID)
+		r.agent.box += envelope + string(queued.ID)
+	}
+}
+
+func (r *fixture) checkThread(thread string) {
+	if earlier, used := r.threadIn[r.agent.conversation]; used && r.settings.PerThread {
+		require.Equal(r.t, earlier, thread, "a message goes into another thread's conversation")
+	}
+	r.threadIn[r.agent.conversation] = thread
+}
+
+// allow is an owner who allows the oldest open request, which closes its dialog.
+func (r *fixture) allow() {
+	r.drain()
+	if open := r.state.OpenRequests(); len(open) > 0 {
+		r.deciding = true
+		r.apply(persona.Decided{Request: open[0].ID, Decision: approval.Decision{Verdict: approval.Allow}})
+		r.deciding = false
+		r.agent.dialog = false
+		r.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Call: open[0].ID})
+	}
+}
+
+// drawSettings switches each of the optional features on or off.
+func (r *fixture) drawSettings(t *rapid.T) {
+	r.settings.PerThread = rapid.Bool().Draw(t, "threads")
+	if rapid.Bool().Draw(t, "approvals") {
+		r.agent.asksByHook = true
+		r.settings.ApprovalLimit = 20 * time.Second
+	}
+	if rapid.Bool().Draw(t, "hangs") {
+		r.settings.HangLimit = 20 * time.Second
+	}
+	// The simulated agent never registers this job, so the heartbeat's prompts come between the messages.
+	if !r.settings.PerThread && rapid.Bool().Draw(t, "session jobs") {
+		r.settings.Jobs.Declared = append(r.settings.Jobs.Declared, heartbeat.Declare(cron.Job{Name: "daily", Schedule: "0 7 * * *", Prompt: "Plan the day"}))
 	}
 }
 
 func (r *fixture) press(action agent.Action) {
 	a := &r.agent
-	if action != agent.Interrupt {
+	// A cursor key is also pressed during a turn, to see whether the agent hangs.
+	if action != agent.Interrupt && (action != agent.Probe || r.settings.HangLimit == 0) {
 		require.True(r.t, r.looked.Screen == agent.Prompt && r.looked.Activity == agent.Idle, "%s outside the idle prompt", action)
 	}
 	require.False(r.t, action == agent.Submit && a.dialog, "Enter lands on a dialog")
@@ -219,7 +285,7 @@ func (r *fixture) press(action agent.Action) {
 	case agent.Probe:
 		a.cursor++
 	case agent.Interrupt:
-		require.True(r.t, r.state.Turn.Interrupt, "Escape that nobody asked for")
+		require.True(r.t, r.state.Turn.Interrupt || r.settings.HangLimit > 0, "Escape that nobody asked for")
 		a.escape()
 	default:
 		require.FailNow(r.t, "an unexpected key", action)
@@ -244,7 +310,7 @@ func (r *fixture) randomEvents() []func() {
 		func() { a.prompt(a.fresh("cron")) },
 		atPrompt(func() {
 			// No hook tells of a command, so a person's Enter on one is like any key between a look and the watchdog's own.
-			if !strings.HasPrefix(a.box, envelope+"mend-") {
+			if !strings.HasPrefix(a.box, envelope+"mend-") && !strings.HasPrefix(a.box, envelope+"switch-") {
 				a.submitBox()
 			}
 		}),
@@ -263,6 +329,7 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		r := newFixture(t)
+		r.drawSettings(t)
 		a := &r.agent
 		r.run(2 * time.Second)
 		pick := func(t *rapid.T, acts []func()) func() { return acts[rapid.IntRange(0, len(acts)-1).Draw(t, "act")] }
@@ -270,6 +337,7 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"look": calm, "look again": calm, "look once more": calm,
 			"send": func(t *rapid.T) {
+				r.thread = rapid.SampledFrom([]string{"", "first", "second"}).Draw(t, "thread")
 				r.send(rapid.SampledFrom([]message.Role{message.Owner, message.Persona}).Draw(t, "role"))
 			},
 			"race": func(t *rapid.T) {
@@ -282,7 +350,7 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 			},
 			"trouble": func(t *rapid.T) {
 				pick(t, []func(){
-					r.restartWatchdog, a.loseServer,
+					r.restartWatchdog, a.loseServer, r.allow,
 					func() { a.serverDown = false },
 					func() { r.lossy = true },
 					func() { a.box += "words" },
@@ -309,7 +377,7 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 			}
 		}
 		for _, m := range r.messages {
-			require.True(t, m.state.Ended(), "%s is lost in state %s: %+v", m.ticket.ID, m.state, r.state.Report())
+			require.True(t, m.state.Ended(), "%s is lost in state %s: %+v", m.queued.ID, m.state, r.state.Report())
 		}
 	})
 }

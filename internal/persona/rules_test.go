@@ -129,7 +129,7 @@ func TestASendIsAttributedToOneOriginOrNone(t *testing.T) {
 		for m.state != message.Started {
 			r.round(nothing, nothing)
 		}
-		return m.ticket.ID
+		return m.queued.ID
 	}
 	report := func(event agent.Event) message.ID {
 		event.Turn = r.agent.turn
@@ -157,7 +157,7 @@ func TestAnUnconfirmedPromptIsRepeatedOnlyAsARetry(t *testing.T) {
 	r.agent.turn, r.agent.spool = "", nil
 	r.run(time.Minute)
 	assert.Equal(t, message.Answered, m.state)
-	assert.True(t, m.ticket.Retry)
+	assert.True(t, m.queued.Retry)
 }
 
 func TestAnInitPromptThatKeepsBeingStoppedBacksOff(t *testing.T) {
@@ -176,7 +176,7 @@ func TestATaskThatNoCallStartedServesNobody(t *testing.T) {
 	m := r.send(message.Owner)
 	r.round(nothing, nothing)
 	r.round(nothing, nothing)
-	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: r.agent.turn, Text: envelope + string(m.ticket.ID), Tasks: []string{"by hand"}})
+	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: r.agent.turn, Text: envelope + string(m.queued.ID), Tasks: []string{"by hand"}})
 	r.agent.hook(agent.Event{Kind: agent.Prompted, Turn: "later", Tasks: []string{"by hand"}})
 	r.agent.turn, r.agent.opener = "later", "the person's own command"
 	r.run(time.Minute)
