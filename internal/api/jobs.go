@@ -46,7 +46,7 @@ func (s *Server) addJob(ctx context.Context, caller string, request control.NewJ
 		return control.Job{}, err
 	}
 	if request.PromptFile != "" || request.ReportTo != "" {
-		if err := Permit(caller, AddUnaskedJob); err != nil {
+		if err := Permit(caller, AddJobThatReadsOrPosts); err != nil {
 			return control.Job{}, err
 		}
 	}

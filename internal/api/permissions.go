@@ -13,28 +13,28 @@ type Action string
 
 // The actions.
 const (
-	ReadStatus     Action = "read the status"
-	ReloadConfig   Action = "reload the configuration"
-	ReportHook     Action = "report a hook"
-	ControlPersona Action = "control a persona"
-	StopEverything Action = "stop everything"
-	SendMessage    Action = "send a message"
-	SendAsOther    Action = "send under another name"
-	AnswerInTurn   Action = "reply or delegate"
-	PostToChat     Action = "post to a chat"
-	ListJobs       Action = "list jobs"
-	ManageJobs     Action = "manage jobs"
-	AddUnaskedJob  Action = "add a job that reads a file or posts"
-	AwaitJob       Action = "wait for a job"
-	ReadJobReplies Action = "read the replies of jobs"
-	UseMemory      Action = "use memory"
-	EraseMemory    Action = "erase memory"
-	ExportMemory   Action = "export memory"
-	DecideRequest  Action = "decide a request"
-	PairOwner      Action = "pair or unpair an owner"
-	SetUpBot       Action = "set up a bot"
-	SignIn         Action = "sign in to an MCP server"
-	MakeBackup     Action = "make a backup"
+	ReadStatus             Action = "read the status"
+	ReloadConfig           Action = "reload the configuration"
+	ReportHook             Action = "report a hook"
+	ControlPersona         Action = "control a persona"
+	StopEverything         Action = "stop everything"
+	SendMessage            Action = "send a message"
+	SendAsOther            Action = "send under another name"
+	AnswerInTurn           Action = "reply or delegate"
+	PostToChat             Action = "post to a chat"
+	ListJobs               Action = "list jobs"
+	ManageJobs             Action = "manage jobs"
+	AddJobThatReadsOrPosts Action = "add a job that reads a file or posts"
+	AwaitJob               Action = "wait for a job"
+	ReadJobReplies         Action = "read the replies of jobs"
+	UseMemory              Action = "use memory"
+	EraseMemory            Action = "erase memory"
+	ExportMemory           Action = "export memory"
+	DecideRequest          Action = "decide a request"
+	PairOwner              Action = "pair or unpair an owner"
+	SetUpBot               Action = "set up a bot"
+	SignIn                 Action = "sign in to an MCP server"
+	MakeBackup             Action = "make a backup"
 )
 
 // reach is how far a persona may go with an action. The zero value, which an action that is missing from the table has, forbids it.
@@ -70,17 +70,17 @@ var permissions = map[Action]struct {
 	ManageJobs: {onItself, "a persona manages only its own jobs: ask TARGET with `pantheon send`"},
 	UseMemory:  {onItself, "a persona reads and keeps only what is its own: ask TARGET"},
 
-	SendAsOther:    {never, "a persona cannot use --from: it always sends as itself, CALLER"},
-	AddUnaskedJob:  {never, "a persona cannot use --prompt-file or --report-to, which would read and post without approval"},
-	AwaitJob:       {never, "a persona cannot wait for its own job, which runs after this turn"},
-	ReadJobReplies: {never, "a persona cannot read the replies of jobs, which may be another's or from a private place"},
-	EraseMemory:    {never, "a persona cannot erase memory: that is for an owner"},
-	ExportMemory:   {never, "a persona cannot export memory: it has `pantheon memory search`"},
-	DecideRequest:  {never, "a persona cannot approve, deny or answer: that is for an owner"},
-	PairOwner:      {never, "a persona cannot pair or unpair an owner" + forPeople},
-	SetUpBot:       {never, "a persona cannot set up a bot" + forPeople},
-	SignIn:         {never, "a persona cannot sign in" + forPeople},
-	MakeBackup:     {never, "a persona cannot make a backup, which holds every secret" + forPeople},
+	SendAsOther:            {never, "a persona cannot use --from: it always sends as itself, CALLER"},
+	AddJobThatReadsOrPosts: {never, "a persona cannot use --prompt-file or --report-to, which would read and post without approval"},
+	AwaitJob:               {never, "a persona cannot wait for its own job, which runs after this turn"},
+	ReadJobReplies:         {never, "a persona cannot read the replies of jobs, which may be another's or from a private place"},
+	EraseMemory:            {never, "a persona cannot erase memory: that is for an owner"},
+	ExportMemory:           {never, "a persona cannot export memory: it has `pantheon memory search`"},
+	DecideRequest:          {never, "a persona cannot approve, deny or answer: that is for an owner"},
+	PairOwner:              {never, "a persona cannot pair or unpair an owner" + forPeople},
+	SetUpBot:               {never, "a persona cannot set up a bot" + forPeople},
+	SignIn:                 {never, "a persona cannot sign in" + forPeople},
+	MakeBackup:             {never, "a persona cannot make a backup, which holds every secret" + forPeople},
 }
 
 // Permit returns a usage error if the caller may not take an action that concerns nobody else.

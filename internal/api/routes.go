@@ -92,7 +92,7 @@ func withBody[Body, Result any](handle func(ctx context.Context, caller string, 
 		var body Body
 		if err := decode(r, &body); err != nil {
 			var none Result
-			return none, control.UsageError(fmt.Errorf("read the request (a text may be 1 MiB): %w", err))
+			return none, control.UsageError(fmt.Errorf("the request is not JSON, or its text is over 1 MiB: %w", err))
 		}
 		return handle(r.Context(), callerOf(r), body)
 	}

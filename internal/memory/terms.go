@@ -17,8 +17,8 @@ var stopWords = strings.Fields(`a about an and are as at be but by can could did
 	of ok on or our please she so that the their them then there they this to us was we were what when where which who why will with would you your
 	니다 습니 합니 입니 세요 어요 아요 해요 에서 으로 에게 하는 하고 해줘 주세 그리 리고 있는 있어 했어 는데`)
 
-// Terms returns a text's words, each once. Korean joins its particles and its
-// compounds without spaces, so such scripts give each pair of characters.
+// Terms returns a text's words, each once. In a script that joins words without
+// spaces, as Korean does with particles and compounds, each pair of adjacent characters is a term.
 func Terms(text string) (terms []string) {
 	seen := map[string]bool{}
 	add := func(term string) {

@@ -85,7 +85,7 @@ type TranscriptRead struct {
 // Halting says that the process is about to be ended on purpose.
 type Halting struct{ Reason string }
 
-// InterruptAsked says that someone wants the running turn stopped. Without a reason, an owner just asked.
+// InterruptAsked says that someone wants the running turn stopped. Reason is empty for a plain interrupt command.
 type InterruptAsked struct{ Reason string }
 
 // RetryAsked says that a failed init prompt or server should be tried again now.

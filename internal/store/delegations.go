@@ -31,7 +31,7 @@ func (s *Store) Delegate(ctx context.Context, now time.Time, delegation Delegati
 			t.addChatMessage(delegation.ChatMessage, delegation.Direct)
 		}
 		if delegation.Owns != "" || delegation.Direct {
-			// A delegate gets the context that was written for it, in place of the thread.
+			// The thread is marked as read, so that the delegate gets only the context that was written for it.
 			t.exec("REPLACE INTO looks (place, persona, at, heard) SELECT ?, ?, ?, coalesce(max(seq), 1) FROM heard", delegation.Origin.Address, delegation.To, now.UnixMicro())
 		}
 		if delegation.Owns != "" {

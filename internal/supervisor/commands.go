@@ -123,11 +123,12 @@ func (l *loop) interrupt(ctx context.Context, caller string) (control.Done, erro
 	if err != nil {
 		return control.Done{}, err
 	}
+	var done control.Done
 	if !turn.running {
-		return control.Done{Note: l.name + " has no running turn"}, nil
+		done.Note = l.name + " has no running turn"
 	}
 	if turn.id == "" || l.awaitReport(ctx, interruptLimit, func(r *report) bool { return r.turn != turn.id }) {
-		return control.Done{}, nil
+		return done, nil
 	}
 	return control.Done{}, cmp.Or(ctx.Err(),
 		fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`, or `!restart %[1]s` in a chat", l.name))
@@ -142,7 +143,7 @@ type interruptedTurn struct {
 
 func (r interruptRequest) perform(ctx context.Context, l *loop) (interruptedTurn, error) {
 	if l.State.Turn.Phase != persona.TurnRunning {
-		return interruptedTurn{}, nil
+		return interruptedTurn{id: l.State.Turn.ID}, nil // a turn that has stopped may have yet to be closed
 	}
 	// The key that stops a turn would also dismiss a dialog, and that is a person's decision.
 	if r.byPersona && slices.Contains(l.State.Report().Holds, persona.HoldDialog) {

@@ -127,6 +127,12 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerCh
 
 // applyRunner first saves what a process that has ended had written in its last turn.
 func (l *loop) applyRunner(ctx context.Context, runner persona.RunnerChanged) error {
+	// A loop that was stuck may see the end of a forced stop before it has recorded the stop. That end is no crash.
+	if l.stoppedByForce.Load() && l.State.Process != persona.Absent {
+		if err := l.apply(ctx, persona.Halting{Reason: persona.ReasonDown}); err != nil {
+			return err
+		}
+	}
 	if runner.Launch != l.State.Launch || !runner.Process.Live() {
 		if err := l.readTurn(ctx); err != nil {
 			return err

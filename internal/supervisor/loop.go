@@ -42,9 +42,11 @@ type loop struct {
 	jobsChanged    atomic.Bool
 	// stoppedByForce is true if `down` has ended the processes without the loop, which has yet to record that.
 	stoppedByForce atomic.Bool
-	shutDown       atomic.Bool
-	published      atomic.Pointer[report]
-	usage          usageCount
+	// endingByForce is true while `down` is still ending them. A runner that started now would be ended too.
+	endingByForce atomic.Bool
+	shutDown      atomic.Bool
+	published     atomic.Pointer[report]
+	usage         usageCount
 
 	// The rest belongs to the loop's goroutine.
 	store.Checkpoint

@@ -30,6 +30,8 @@ type call interface {
 
 type typedCall[Result any] struct {
 	request request[Result]
+	// abandoned is closed when the caller no longer waits.
+	abandoned <-chan struct{}
 	// answers has room for the one answer, so a caller that has given up does not block the loop.
 	answers chan answer[Result]
 }
@@ -45,7 +47,7 @@ func ask[Result any](ctx context.Context, l *loop, r request[Result]) (Result, e
 	ctx, cancel := context.WithTimeoutCause(ctx, requestLimit, fmt.Errorf(
 		"the watchdog's work for %s has been stuck for %s: see `pantheon logs`, and check the disk and tmux", l.name, requestLimit))
 	defer cancel()
-	c := typedCall[Result]{request: r, answers: make(chan answer[Result], 1)}
+	c := typedCall[Result]{request: r, abandoned: ctx.Done(), answers: make(chan answer[Result], 1)}
 	select {
 	case l.calls <- c:
 	case <-ctx.Done():
@@ -62,6 +64,11 @@ func ask[Result any](ctx context.Context, l *loop, r request[Result]) (Result, e
 func (c typedCall[Result]) serve(ctx context.Context, l *loop) error {
 	var result Result
 	err := l.sync(ctx)
+	select {
+	case <-c.abandoned:
+		return err // the caller has been told of a failure, so the request must not take effect now
+	default:
+	}
 	if err == nil {
 		result, err = c.request.perform(ctx, l)
 	}

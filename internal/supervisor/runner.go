@@ -47,7 +47,7 @@ func (l *loop) ensureRunner(ctx context.Context) error {
 	return nil
 }
 
-func (l *loop) isDown() bool { return l.desired.down || l.shutDown.Load() }
+func (l *loop) isDown() bool { return l.desired.down || l.shutDown.Load() || l.stoppedByForce.Load() }
 
 func (l *loop) startRunner(ctx context.Context) {
 	err := l.pane.StartRunner(ctx)
@@ -63,6 +63,9 @@ func (l *loop) startRunner(ctx context.Context) {
 			"The watchdog keeps trying; `pantheon down` and `pantheon up` start a new tmux server."))
 	}
 }
+
+// There are three ways to end a runner, and each builds on the one before: kill ends the processes, halt
+// first records the reason, and removeRunner also closes the pane. EndProcesses is for when no loop can run.
 
 // halt ends the runner, and interrupts the running message with the reason. The pane stays.
 func (l *loop) halt(ctx context.Context, reason string) error {

@@ -20,7 +20,7 @@ func (s *Supervisor) Shutdown() error {
 		stopping.Go(func() {
 			l.shutDown.Store(true)
 			// The caller may be in one of the panes, so the work does not depend on the caller's context.
-			if _, errs[i] = ask(s.lifetime, l, ensureRunnerRequest{}); errs[i] != nil {
+			if _, errs[i] = ask(s.lifetime, l, shutDownRequest{}); errs[i] != nil {
 				EndProcesses(s.lifetime, l.pane)
 			}
 		})
@@ -29,9 +29,10 @@ func (s *Supervisor) Shutdown() error {
 	return errors.Join(errs...)
 }
 
-type ensureRunnerRequest struct{}
+// shutDownRequest has a loop act on its shutDown flag now.
+type shutDownRequest struct{}
 
-func (ensureRunnerRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+func (shutDownRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
 	return control.Done{}, l.ensureRunner(ctx)
 }
 
@@ -65,6 +66,8 @@ func (s *Supervisor) down(l *loop) error {
 	if err == nil || s.lifetime.Err() != nil {
 		return err
 	}
+	l.endingByForce.Store(true)
+	defer l.endingByForce.Store(false)
 	l.stoppedByForce.Store(true)
 	_ = l.folder.SetDown(true) // the loop tries again when it recovers
 	EndProcesses(s.lifetime, l.pane)
@@ -89,11 +92,12 @@ func (l *loop) setDown(ctx context.Context, down bool) error {
 	return l.ensureRunner(ctx)
 }
 
-// recordForcedStop must come before the loop sees that the runner is gone, which would otherwise count as a crash.
+// recordForcedStop does what `down` would have done through the loop.
 func (l *loop) recordForcedStop(ctx context.Context) error {
 	if !l.stoppedByForce.Load() {
 		return nil
 	}
+	isOver := !l.endingByForce.Load()
 	if err := l.folder.SetDown(true); err != nil {
 		return err
 	}
@@ -101,6 +105,8 @@ func (l *loop) recordForcedStop(ctx context.Context) error {
 	if err := l.removeRunner(ctx, persona.ReasonDown); err != nil {
 		return err
 	}
-	l.stoppedByForce.Store(false)
+	if isOver {
+		l.stoppedByForce.Store(false)
+	}
 	return nil
 }

@@ -162,3 +162,20 @@ func TestShutdownEndsTheProcessesOfAStuckLoopToo(t *testing.T) {
 		assert.False(t, f.panes["cto"].isRunning())
 	})
 }
+
+func TestALoopThatWasStuckDoesNotUndoDown(t *testing.T) {
+	withSupervisor(t, func(t *testing.T, f *fixture) {
+		id := f.startTurn("pm")
+		pm := f.panes["pm"]
+		frozen := make(chan struct{})
+		pm.change(func() { pm.frozen = frozen })
+		f.settle()
+		require.ErrorContains(t, f.command("pm", control.Down), "pm's processes have ended")
+
+		close(frozen)
+		f.settle()
+		assert.Equal(t, message.Interrupted, f.message(id).State)
+		assert.Equal(t, persona.StatusStopped, f.status("pm").State)
+		pm.change(func() { assert.Equal(t, 1, pm.launches) })
+	})
+}
