@@ -248,3 +248,14 @@ func TestNothingIsDeliveredWhileHooksCannotRun(t *testing.T) {
 	assert.Equal(t, "confirmed", w.awaitEnd(id).Reply)
 	assert.Len(t, w.turns(id), 1)
 }
+
+func TestAFrozenWatchdogHangsNoCommand(t *testing.T) {
+	w := start(t, "pm")
+	agent, watchdog := proc.Identify(w.status("pm").PID), proc.Identify(w.watchdogPID())
+	watchdog.Signal(syscall.SIGSTOP)
+	assert.Contains(t, w.run("up", "--timeout", "1s").stderr, "the watchdog does not answer")
+	assert.Contains(t, w.run("send", "pm", "hello", "--timeout", "1s").stderr, "may still be queued")
+	w.ok("down")
+	assert.False(t, agent.Alive())
+	assert.False(t, watchdog.Alive())
+}

@@ -77,8 +77,9 @@ func (a *app) downAll(ctx context.Context) error {
 	if installed {
 		err = errors.Join(err, service.StopTmux(ctx))
 	}
-	if err == nil {
-		fmt.Fprintln(os.Stderr, "Everything is stopped. Queued messages wait for `pantheon up`.")
+	if err != nil {
+		return fmt.Errorf("the personas' processes have ended, but %w", err)
 	}
-	return err
+	fmt.Fprintln(os.Stderr, "Everything is stopped. Queued messages wait for `pantheon up`.")
+	return nil
 }

@@ -47,7 +47,7 @@ func (a *app) sendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		receipt, err := callWithRetry(ctx, a, send, a.client().Send)
+		receipt, err := a.queue(ctx, send, *timeout)
 		if err != nil {
 			return err
 		}
@@ -60,6 +60,16 @@ func (a *app) sendCommand() *cobra.Command {
 		return printReceipt(receipt, *asJSON)
 	}
 	return command
+}
+
+// queue hands a message to the watchdog. Without a timeout, the client's own limit applies.
+func (a *app) queue(ctx context.Context, send control.Send, timeout time.Duration) (control.Receipt, error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, max(timeout, sendRetryLimit), fmt.Errorf("%w. The message may still be queued", control.ErrNoAnswer))
+		defer cancel()
+	}
+	return callWithRetry(ctx, a, send, a.client().Send)
 }
 
 func printReceipt(receipt control.Receipt, asJSON bool) error {

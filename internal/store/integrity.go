@@ -27,6 +27,8 @@ func explain(err error) error {
 	// SQLite reports a quota or a limit on the size of files as a failed write.
 	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR_WRITE, code == codes.SQLITE_IOERR_SHMSIZE, code == codes.SQLITE_IOERR_SHMOPEN:
 		return fmt.Errorf("%w: make room, and try again", errDiskFull)
+	case code&primary == codes.SQLITE_BUSY:
+		return errors.New("the database is locked by another program, so this message or change was not accepted: close that program, and try again")
 	case code&primary == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
 		return damaged(sqliteErr.Error())
 	}

@@ -99,7 +99,7 @@ func (r removeRuleRequest) perform(ctx context.Context, l *loop) (control.Done, 
 	return control.Done{}, l.apply(ctx, persona.RuleRemoved{Rule: r.rule})
 }
 
-// writeApprovals keeps the file current through which a decision reaches the hook that waits for it.
+// writeApprovals updates approvals.json, from which a waiting hook reads its decision.
 func (l *loop) writeApprovals() error {
 	approvals := l.State.ApprovalState()
 	if reflect.DeepEqual(approvals, l.approvals) {

@@ -124,7 +124,7 @@ func (l *loop) isOutdated() bool {
 	return l.runner.Fingerprint != d.spec.Fingerprint
 }
 
-// refreshDesired checks what the persona needs, and keeps the files current that the runner and the hook read.
+// refreshDesired checks what the persona needs, and updates the files that the runner and the hook read.
 func (l *loop) refreshDesired(ctx context.Context) error {
 	d := &l.desired
 	current := l.supervisor.Config()

@@ -164,7 +164,7 @@ func (l *loop) warnOfFailingJobs(ctx context.Context) error {
 	return nil
 }
 
-// writeCrons keeps the file current from which the hook knows the session's jobs.
+// writeCrons updates crons.json, from which the hook reads the session's jobs.
 func (l *loop) writeCrons() error {
 	crons := home.Crons{Adopt: l.desired.jobs.Adopt, Registered: l.State.Jobs.Registered(l.now())}
 	if l.desired.config == nil || reflect.DeepEqual(crons, l.crons) {

@@ -33,7 +33,7 @@ func (s *Supervisor) Tools() []control.Tool {
 	return tools
 }
 
-// refreshPolicy keeps the file current by which the hook judges a tool call, also while no watchdog runs.
+// refreshPolicy updates policy.json, by which the hook judges a tool call, also while no watchdog runs.
 func (l *loop) refreshPolicy(configChanged bool) error {
 	d := &l.desired
 	written, _ := l.folder.Policy().Read() // a damaged one is replaced
