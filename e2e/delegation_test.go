@@ -132,7 +132,7 @@ func TestWhatIsSaidInPrivateStaysThere(t *testing.T) {
 	telegram, _ := w.telegram("pm", "cto")
 	slack.storeTokens()
 	telegram.storeTokens()
-	w.configure(slack.table(), telegram.table(), w.persona("pm", "memory = true"), w.persona("cto"))
+	w.configure(slack.table(), telegram.table(), w.persona("pm"), w.persona("cto"))
 	w.ok("up")
 	slack.awaitConnected("pm", "cto")
 	telegram.awaitConnected("pm", "cto")

@@ -25,7 +25,8 @@ func TestInterleavedThreadsSeeOnlyTheirOwnHistoryInOneProcess(t *testing.T) {
 	slack.storeTokens()
 	server := w.mcp(fakemcp.Options{})
 	w.usersServers(remote("notes", server))
-	w.configure(slack.table(), w.persona("pm", `conversation = "per-thread"`, `tools.allow = ["Bash(bash:*)"]`))
+	// With memory on, one thread's words would be recalled in another, and could not be told from its history.
+	w.configure(slack.table(), w.persona("pm", `conversation = "per-thread"`, "memory = false", `tools.allow = ["Bash(bash:*)"]`))
 	w.ok("up")
 	slack.awaitConnected("pm")
 	threads, words := map[string]string{}, regexp.MustCompile(`SAY word-(\w+)-\d`)
@@ -75,7 +76,7 @@ func TestANewConversationGetsWhatItLacksAndNothingPrivate(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("pm", "cto")
 	slack.storeTokens()
-	w.configureWith(`work_item_pattern = 'HAN-\d+'`, slack.table(), w.persona("pm", "memory = true"), w.persona("cto", "memory = true"))
+	w.configureWith(`work_item_pattern = 'HAN-\d+'`, slack.table(), w.persona("pm"), w.persona("cto"))
 	w.ok("up")
 	slack.awaitConnected("pm", "cto")
 	count := 0

@@ -145,7 +145,7 @@ func TestAFullContextIsCompactedOrElseReplaced(t *testing.T) {
 	after := w.status("pm")
 	assert.Equal(t, before.PID, after.PID)
 	assert.NotEqual(t, before.Conversation, after.Conversation)
-	assert.Regexp(t, "(?s)command=compact.*order=clear", w.ok("logs"))
+	assert.Regexp(t, "(?s)command=compact.*command=clear", w.ok("logs"))
 }
 
 func TestAHangIsInterruptedOrReplacedAndWorkIsLeftAlone(t *testing.T) {

@@ -38,7 +38,7 @@ func upgradeUnderRunningSessions(t *testing.T, from release) {
 	slack.storeTokens()
 	tables := []string{slack.table()}
 	for _, name := range names {
-		tables = append(tables, w.persona(name, "memory = true", mayStartTask))
+		tables = append(tables, w.persona(name, mayStartTask))
 	}
 	w.configure(tables...)
 	deployments := w.writeDeployScript()

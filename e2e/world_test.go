@@ -56,6 +56,7 @@ func newWorldIn(t *testing.T, prefix string) *world {
 	w := &world{t: t, gates: map[string]chan struct{}{}, script: scripted.Obey}
 	w.TestHome, err = testhome.New(root, pantheonBinary, agentBinaries["claude"], w.answer)
 	require.NoError(t, err)
+	w.Remembers = true
 	t.Cleanup(func() {
 		if t.Failed() {
 			w.explain()

@@ -34,6 +34,8 @@ type TestHome struct {
 	Model               *scripted.Model
 	// Env is the whole environment of each command.
 	Env []string
+	// Remembers leaves Pantheon's memory on, as it is by default. A check that looks for earlier words in a request needs it off.
+	Remembers bool
 
 	claudeEnv config.Variables
 }
@@ -96,15 +98,15 @@ func (h *TestHome) Configure(personas string) error {
 		Workspace string `toml:"workspace"`
 		Trust     bool   `toml:"trust_workspace"`
 		Defaults  struct {
-			Command string `toml:"command"`
-			// Memory stays off: a script that looks for words would mistake recalled text for the current message.
-			Memory bool             `toml:"memory"`
-			Env    config.Variables `toml:"env"`
+			Command string           `toml:"command"`
+			Memory  bool             `toml:"memory"`
+			Env     config.Variables `toml:"env"`
 		} `toml:"defaults"`
 	}
 	head.Workspace = h.Project
 	head.Trust = true
 	head.Defaults.Command = h.Claude
+	head.Defaults.Memory = h.Remembers
 	head.Defaults.Env = h.AgentEnv()
 	text, err := toml.Marshal(head)
 	if err != nil {
