@@ -5,6 +5,8 @@
 claude_version=${PANTHEON_CLAUDE_VERSION:-2.1.358}
 codex_version=${PANTHEON_CODEX_VERSION:-0.169.0}
 gemini_version=${PANTHEON_GEMINI_VERSION:-0.61.0}
+typescript_version=7.1.2
+oxlint_version=1.99.0
 goreleaser_version=2.11.2
 golangci_version=v2.15.0
 cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}
@@ -81,6 +83,10 @@ get_npm() {
 get_codex() { get_npm codex @openai/codex "$codex_version" && codex=$program; }
 
 get_gemini() { get_npm gemini @google/gemini-cli "$gemini_version" && gemini=$program; }
+
+get_tsc() { get_npm tsc typescript "$typescript_version" && tsc=$program; }
+
+get_oxlint() { get_npm oxlint oxlint "$oxlint_version" && oxlint=$program; }
 
 # Sets $golangci to the pinned golangci-lint.
 get_golangci() {

@@ -48,7 +48,7 @@ func printStatus(status control.Status, asJSON bool) error {
 		return printJSON(status)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tCONTEXT\tTURNS\tTOKENS\tBILLING\tVERSION\tCHATS\tHELD BY")
+	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tCONTEXT\tTURNS\tTOKENS\tBILLING\tVERSION\tDELIVERY\tCHATS\tHELD BY")
 	var warnings []string
 	for _, p := range status.Personas {
 		pid := "-"
@@ -63,9 +63,10 @@ func printStatus(status control.Status, asJSON bool) error {
 				warnings = append(warnings, fmt.Sprintf("%s on %s: %s", p.Name, bot.Service.Title(), bot.Note))
 			}
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d%%\t%d\t%s\t%s\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d%%\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
 			p.Usage.ContextPercent, p.Usage.Turns, control.Count(p.Usage.Tokens),
-			cmp.Or(p.Billing, "-"), cmp.Or(stripControl(p.AgentVersion), "-"), cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
+			cmp.Or(p.Billing, "-"), cmp.Or(stripControl(p.AgentVersion), "-"), cmp.Or(p.Delivery, "-"),
+			cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
 		for _, warning := range p.Warnings {
 			line := fmt.Sprintf("Since %s: %s", warning.Since.Local().Format("Jan 2 15:04"), strings.ReplaceAll(warning.Text, "\n", "\n    "))
 			if !slices.Contains(warnings, line) {

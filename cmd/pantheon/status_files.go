@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/chat"
 	"pantheon/internal/control"
 	"pantheon/internal/persona"
@@ -33,6 +35,7 @@ func (a *app) statusFromFiles(ctx context.Context) (control.Status, error) {
 		folder := a.home.Persona(p.Name)
 		run, _ := folder.Run().Read()
 		conversation, _ := folder.Conversation().Read()
+		spec, _ := folder.Spec().Read()
 		entry := control.Persona{
 			Name:         p.Name,
 			DisplayName:  p.DisplayName,
@@ -41,6 +44,7 @@ func (a *app) statusFromFiles(ctx context.Context) (control.Status, error) {
 			Conversation: conversation.ID,
 			Queued:       queued[p.Name],
 			Restarts:     run.Restarts,
+			Delivery:     cmp.Or(spec.Way, agent.ByKeys),
 			Holds:        []persona.Hold{},
 			Chats:        []chat.Status{},
 			Warnings:     warning.List{},

@@ -51,6 +51,7 @@ type Agent interface {
 
 	Servers
 	Meter
+	Modded
 
 	// RepairPrompt asks the model to make jobs in the agent's scheduler, and to delete some by id.
 	RepairPrompt(create []Cron, remove []string) string
@@ -72,6 +73,8 @@ type Launch struct {
 	// Pantheon is the program whose `mcp` is the built-in server, and Identity names the variables that this needs.
 	Pantheon string
 	Identity []string
+	// ModSocket is the watchdog's socket. It is set if the launch is to have the mod.
+	ModSocket string
 }
 
 // Command is the arguments, environment and files of a launch.

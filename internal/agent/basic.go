@@ -6,7 +6,7 @@ import (
 	"pantheon/internal/config"
 )
 
-// Basic is embedded by an agent that has no scheduler, reports nothing of its MCP servers, and has no one-shot mode.
+// Basic is embedded by an agent that has no scheduler, no mod and no one-shot mode, and reports nothing of its MCP servers.
 type Basic struct{}
 
 // OneShot is never called without the ability Routes.
@@ -23,6 +23,12 @@ func (Basic) UsersServers(string, config.Variables) []Configured { return nil }
 
 // SignIn is never called without the ability Servers.
 func (Basic) SignIn(Configured, string, bool) Command { return Command{} }
+
+// IsReadyForMod is never called without the ability Mod.
+func (Basic) IsReadyForMod(Session) bool { return false }
+
+// RejectsMod is false, since no launch has a mod.
+func (Basic) RejectsMod(string) bool { return false }
 
 // Transcripts returns only the main thread's transcript.
 func (Basic) Transcripts(transcript string) []string { return []string{transcript} }

@@ -42,6 +42,12 @@ const (
 	Stopped EventKind = "stopped"
 	// Faulted: the turn ended in an error.
 	Faulted EventKind = "faulted"
+	// Blocked: a hook of the user's has refused the prompt that was just reported. Only the mod tells of this, and of the next two.
+	Blocked EventKind = "blocked"
+	// Ended: a turn is over, whether or not it has stopped by itself.
+	Ended EventKind = "ended"
+	// RequestEnded: the mod has carried out a request, or the agent has refused it.
+	RequestEnded EventKind = "request_ended"
 	// Nothing: the hook told of nothing that matters, and is not recorded.
 	Nothing EventKind = "nothing"
 )
@@ -89,10 +95,12 @@ type Event struct {
 	Turn string `json:"turn,omitempty"`
 	// Compacted is set at a stop whose turn had a compaction that no hook reported.
 	Compacted bool `json:"compacted,omitempty"`
-	// Text is the prompt, the final text, the error, or why a call was denied.
+	// Text is the prompt, the final text, the error, or why a call, a prompt or a request was refused.
 	Text string `json:"text,omitempty"`
 	// Written is all that the model has written in a turn that has stopped or failed.
 	Written message.Written `json:"written,omitempty"`
+	// Final is set at a stop after which no hook of the user's can make the turn go on.
+	Final bool `json:"final,omitempty"`
 	// Continues marks a prompt that the agent has sent itself, to take up its last turn again.
 	Continues bool `json:"continues,omitempty"`
 	// Message is set when the prompt is a message's receipt.
@@ -100,7 +108,7 @@ type Event struct {
 	// Subagent is the task that makes the call, if the main thread does not.
 	Subagent string `json:"subagent,omitempty"`
 	Call     string `json:"call,omitempty"`
-	// Tool is set if the call is to an MCP server, and Failed if it has ended in an error.
+	// Tool is set if the call is to an MCP server, and Failed if a call or a turn has ended in an error.
 	Tool   policy.Tool `json:"tool,omitzero"`
 	Failed bool        `json:"failed,omitempty"`
 	// Sends marks a call that may ask something of Pantheon on behalf of its turn.
@@ -127,6 +135,13 @@ type Event struct {
 	Adopted bool   `json:"adopted,omitempty"`
 	// Crons are all of the session's jobs, if a stop lists them.
 	Crons *[]Cron `json:"crons,omitempty"`
+
+	// WithMod is set when a conversation opens in a process that was launched with the mod.
+	WithMod bool `json:"with_mod,omitempty"`
+	// Mod is set if the mod has reported the event, and ModRequest if that is the end of a request.
+	Mod         ModEvent    `json:"mod,omitzero"`
+	ModRequest  int         `json:"mod_request,omitempty"`
+	ContextSize ContextSize `json:"context_size,omitzero"`
 }
 
 // Describe sets Sends and Types for a tool call. command is the shell command that the call runs, if any.

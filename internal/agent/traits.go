@@ -16,6 +16,8 @@ type Traits struct {
 	OldestVersion, Upgrade string
 	// ReconnectsAllSince is the oldest version that is known to reconnect all MCP servers with one command.
 	ReconnectsAllSince string
+	// ModSince is the oldest version in which the mod is known to work.
+	ModSince string
 	// Keepable is true if the agent's program is one file that runs from any place, so that a copy of it can be kept.
 	Keepable bool
 	// Inherits names the variables that the agent needs from the user's environment, and Credentials those that can log it in.

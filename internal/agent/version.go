@@ -25,6 +25,9 @@ func (t Traits) TooOld(version string) bool {
 // ReconnectsByName reports whether a version may lack the command that reconnects all MCP servers at once.
 func (t Traits) ReconnectsByName(version string) bool { return isBefore(version, t.ReconnectsAllSince) }
 
+// TooOldForMod reports whether a version is known to be older than the oldest that is launched with the mod.
+func (t Traits) TooOldForMod(version string) bool { return isBefore(version, t.ModSince) }
+
 func isBefore(version, other string) bool {
 	return other != "" && semver.IsValid("v"+version) && semver.Compare("v"+version, "v"+other) < 0
 }

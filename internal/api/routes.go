@@ -25,6 +25,8 @@ func (s *Server) Handler() http.Handler {
 	route(mux, "POST /v1/personas/{name}/{verb}", ControlPersona, s.command)
 	route(mux, "POST /v1/shutdown", StopEverything, s.shutdown)
 	route(mux, "POST /v1/hook", ReportHook, s.hook)
+	route(mux, "POST /v1/mod/events", ReportHook, s.modEvent)
+	route(mux, "POST /v1/mod/next", ReportHook, s.nextModRequest)
 
 	route(mux, "POST /v1/messages", SendMessage, withBody(s.send))
 	route(mux, "GET /v1/messages/{id}/end", SendMessage, s.await)

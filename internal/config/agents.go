@@ -30,6 +30,8 @@ type Abilities struct {
 	Routes bool
 	// AutoMemory is true if the agent keeps notes by itself, in a folder that can be chosen.
 	AutoMemory bool
+	// Mod is true if the agent can load Pantheon's mod.
+	Mod bool
 }
 
 func (p *parser) abilities(persona Persona) Abilities {

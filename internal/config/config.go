@@ -66,6 +66,7 @@ type Persona struct {
 	Limits            Limits
 	PerThread, Memory bool
 	AutoMemory        AutoMemory
+	Delivery          Delivery
 	Bots              []Bot
 	AutoChannels      []place.Place
 	Channels          []string // Claude Code's own channel plugins
@@ -80,6 +81,15 @@ const (
 	SharedAutoMemory AutoMemory = "shared" // with every session of the repository, as without Pantheon
 	OwnAutoMemory    AutoMemory = "own"
 	NoAutoMemory     AutoMemory = "off"
+)
+
+// Delivery says how messages may get into the agent.
+type Delivery string
+
+// The values of delivery.
+const (
+	AutoDelivery Delivery = "auto" // through the mod where that works, and otherwise by keys
+	KeysDelivery Delivery = "keys"
 )
 
 // Variables are environment variables by name.

@@ -57,6 +57,7 @@ type section struct {
 	Conversation    *string       `toml:"conversation"`
 	Memory          *bool         `toml:"memory"`
 	AutoMemory      *string       `toml:"auto_memory"`
+	Delivery        *string       `toml:"delivery"`
 	AutoChannels    *[]id         `toml:"auto_channels"`
 	Channels        *[]string     `toml:"channels"`
 	Tools           toolsSection  `toml:"tools"`

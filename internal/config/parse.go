@@ -132,6 +132,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	}
 	p.conversation(&persona, own, defaults)
 	persona.AutoMemory = p.autoMemory(name, inherit(own.AutoMemory, defaults.AutoMemory))
+	persona.Delivery = p.delivery(name, inherit(own.Delivery, defaults.Delivery))
 	persona.AutoChannels = p.autoChannels(name, inherit(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, inherit(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
@@ -204,6 +205,14 @@ func (p *parser) autoMemory(name, written string) AutoMemory {
 		p.failAt(name, []string{"auto_memory"}, fmt.Sprintf(`auto_memory %q is unknown: use "shared", "own" or "off"`, written))
 	}
 	return mode
+}
+
+func (p *parser) delivery(name, written string) Delivery {
+	delivery := cmp.Or(Delivery(written), AutoDelivery)
+	if delivery != AutoDelivery && delivery != KeysDelivery {
+		p.failAt(name, []string{"delivery"}, fmt.Sprintf(`delivery %q is unknown: use "auto" or "keys"`, written))
+	}
+	return delivery
 }
 
 func (p *parser) check(persona Persona) {

@@ -20,6 +20,9 @@ import (
 // PersonaHeader carries the identity of a caller inside a pane.
 const PersonaHeader = "Pantheon-Persona"
 
+// LaunchHeader names the launch whose mod is calling.
+const LaunchHeader = "Pantheon-Launch"
+
 // Status is the answer of `pantheon status`.
 type Status struct {
 	Watchdog Watchdog  `json:"watchdog"`
@@ -45,6 +48,9 @@ type Persona struct {
 	Billing      string         `json:"billing"`
 	// AgentVersion is the version of the running agent, or else of the next one to start. It is empty if it is not known.
 	AgentVersion string `json:"agent_version"`
+	// Delivery is the way in of the running agent, or else of the next one. WhyKeys says why that is not the mod.
+	Delivery agent.Way `json:"delivery"`
+	WhyKeys  string    `json:"why_keys,omitempty"`
 	// AnsweredAt is when its model last answered.
 	AnsweredAt time.Time      `json:"answered_at,omitzero"`
 	Holds      []persona.Hold `json:"holds"`

@@ -26,6 +26,8 @@ type Spec struct {
 	Program     string      `json:"program"`
 	Kept        KeptProgram `json:"kept,omitzero"`
 	Args        []string    `json:"args"`
+	// Way is how prompts get into an agent that was launched like this. An earlier version left it empty.
+	Way agent.Way `json:"way,omitempty"`
 	// ResumeArgs and a conversation's id go before Args to resume it.
 	ResumeArgs []string `json:"resume_args"`
 	Env        []string `json:"env"`

@@ -21,7 +21,7 @@ const (
 
 var (
 	leadingHeader = regexp.MustCompile(`^\s*(?:<pasted_content[^>]*>\s*)?\[pantheon ([a-z0-9-]+) \|`)
-	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|context|recalled|end) `)
+	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|context|recalled|instructions|end) `)
 	colourCode    = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
 )
@@ -30,19 +30,38 @@ var (
 // control characters, any context, and an end line. Times are shown in now's zone. A body
 // over MaxPasted is cut to a preview that points to file, if there is one.
 func Envelope(m Message, now time.Time, file string) string {
-	body := m.Text
-	if len(body) > MaxPasted && file != "" {
-		body = strings.ToValidUTF8(body[:previewBytes], "") +
-			fmt.Sprintf("\n(That was a preview. Read the whole message, %d bytes, in this file: %s)", len(m.Text), file)
+	return enclose(m, now, printable(bodyOf(m, file)))
+}
+
+// ExactEnvelope is like Envelope, for a way in that has no terminal.
+// It leaves the body as it is, unless a line of it could pass for one of the envelope's own.
+func ExactEnvelope(m Message, now time.Time, file string) string {
+	body := bodyOf(m, file)
+	if frameLike.MatchString(withoutControls(body)) {
+		body = printable(body)
 	}
-	body = printable(body)
-	if m.Context != "" {
-		body += fmt.Sprintf("\n[context %s | said here earlier, for background only]\n%s", m.ID, printable(m.Context))
+	return enclose(m, now, body)
+}
+
+func bodyOf(m Message, file string) string {
+	if len(m.Text) <= MaxPasted || file == "" {
+		return m.Text
 	}
-	if m.Recalled != "" {
-		body += fmt.Sprintf("\n[recalled %s | from your memory, for background only; it may be out of date]\n%s", m.ID, printable(m.Recalled))
+	return strings.ToValidUTF8(m.Text[:previewBytes], "") +
+		fmt.Sprintf("\n(That was a preview. Read the whole message, %d bytes, in this file: %s)", len(m.Text), file)
+}
+
+func enclose(m Message, now time.Time, body string) string {
+	lines := []string{header(m, now), body}
+	addSection := func(name, explanation, text string) {
+		if text != "" {
+			lines = append(lines, fmt.Sprintf("[%s %s | %s]", name, m.ID, explanation), printable(text))
+		}
 	}
-	return header(m, now) + "\n" + body + "\n" + EndLine(m.ID)
+	addSection("context", "said here earlier, for background only", m.Context)
+	addSection("recalled", "from your memory, for background only; it may be out of date", m.Recalled)
+	addSection("instructions", "from pantheon (watchdog): this conversation is new, so do this first, without remark, and then answer the message", m.Instructions)
+	return strings.Join(append(lines, EndLine(m.ID)), "\n")
 }
 
 // HeaderStart returns the text with which the envelope of a message begins.
@@ -84,6 +103,10 @@ func header(m Message, now time.Time) string {
 // printable removes everything that a terminal would take for a key, and escapes
 // any line that could pass for a header or an end line.
 func printable(text string) string {
+	return frameLike.ReplaceAllString(withoutControls(text), `$1\[$2 `)
+}
+
+func withoutControls(text string) string {
 	const joiner = '\u200d' // holds an emoji sequence together
 	text = lineEnds.Replace(colourCode.ReplaceAllString(text, ""))
 	text = strings.Map(func(r rune) rune {
@@ -92,5 +115,5 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
-	return frameLike.ReplaceAllString(norm.NFC.String(text), `$1\[$2 `)
+	return norm.NFC.String(text)
 }

@@ -125,7 +125,9 @@ type Message struct {
 	Note      string // shown in the header, in place of where the message came from
 	Text      string
 	Context   string // what others said in the chat before this message
-	Recalled  string // memories that are added as the message is pasted, and never stored
+	Recalled  string // memories that are added as the message is delivered, and never stored
+	// Instructions is the init prompt, if the message is the first of its conversation. It is never stored either.
+	Instructions string
 	// Thread selects the conversation, for a persona that has one per thread. It is empty for the default conversation.
 	Thread string
 	Scope  Scope

@@ -24,12 +24,14 @@ const (
 	stalePasteWait = time.Second
 )
 
-// DeliveryPhase is how far a paste has come.
+// DeliveryPhase is how far a delivery has come. It also says which way has the message.
 type DeliveryPhase string
 
 // The phases of a delivery. The receipt ends it.
 const (
 	NoDelivery DeliveryPhase = ""
+	Submitted  DeliveryPhase = "submitted" // the mod has it
+	Refused    DeliveryPhase = "refused"   // the agent has refused it from the mod, and it is yet to be pasted
 	Pasted     DeliveryPhase = "pasted"
 	Entered    DeliveryPhase = "entered"
 )
@@ -38,11 +40,15 @@ const (
 type Delivery struct {
 	Phase   DeliveryPhase `json:"phase,omitempty"`
 	Message QueuedMessage `json:"ticket,omitzero"`
-	At      time.Time     `json:"at,omitzero"` // of the last paste or Enter
+	At      time.Time     `json:"at,omitzero"`       // of the submission, or the last paste or Enter
+	Request int           `json:"request,omitempty"` // the id under which the mod has it
 	Pastes  int           `json:"pastes,omitempty"`
 	Enters  int           `json:"enters,omitempty"`
 	Cursor  agent.Cursor  `json:"cursor,omitzero"` // at the last Enter
 }
+
+// isTyped reports whether the delivery's text has been put into the input box.
+func (d Delivery) isTyped() bool { return d.Phase == Pasted || d.Phase == Entered }
 
 // Interlocked reports whether hooks must still be kept waiting: an Enter is on
 // its way, and no dialog may open before it lands.
@@ -92,9 +98,11 @@ func (s *State) act(view agent.View) {
 	switch {
 	case s.Turn.Interrupt && s.Turn.Phase == TurnRunning:
 		s.interrupt()
+	case s.mustLeaveMod():
+		s.leaveMod(s.modTrouble())
 	case s.settings.Outdated && s.replaceable():
 		s.emit(Replace{"its configuration changed"})
-	case view.Bindings.RestartHelps && s.replaceable():
+	case view.Bindings.RestartHelps && s.way() == agent.ByKeys && s.replaceable():
 		s.emit(Replace{"its key bindings changed"})
 	case s.canDecline():
 		s.decline()
@@ -102,14 +110,17 @@ func (s *State) act(view agent.View) {
 		s.giveConsent()
 	case len(holds) == 0:
 		s.deliver()
-	case s.shouldClearObstacle():
+	case s.shouldClearObstacle(holds):
 		s.clearObstacle(holds)
 	}
 }
 
 // shouldClearObstacle reports whether something waits for the input box behind an abandoned obstacle,
 // and no key that was pressed for that obstacle may still take effect.
-func (s *State) shouldClearObstacle() bool {
+func (s *State) shouldClearObstacle(holds []Hold) bool {
+	if s.way() == agent.ByMod && !slices.Contains(holds, HoldMode) {
+		return false
+	}
 	mayPress := s.pressedAt.Before(s.screen.obstacleAt) || s.since(s.pressedAt) >= keyRepeat
 	return s.wantsBox() && !s.limited() && s.abandoned() && mayPress
 }
@@ -152,32 +163,38 @@ func (s *State) canStash() bool {
 	return !s.settings.NoStash && !s.screen.View.Stashed && s.hasKey(agent.Stash)
 }
 
-// deliver takes the next step at an idle prompt whose box is empty or holds Pantheon's own text.
+// deliver takes the next step when nothing holds delivery.
 func (s *State) deliver() {
 	switch {
+	case s.Delivery.Phase == Submitted:
+		// The mod has it, so the keys must not try it as well.
+	case s.way() == agent.ByMod:
+		s.startDelivery()
 	case s.box() == agent.Own:
-		s.submitOrErase()
+		s.enterOrErase()
+	case s.Delivery.Phase == Refused:
+		s.pasteAgain()
 	case s.Delivery.Phase != NoDelivery:
 		if s.receiptOverdue() {
 			s.pasteAgain()
 		}
-	case s.StalePasteAt.IsZero() && !s.settings.Removed:
+	case s.StalePasteAt.IsZero():
 		s.startDelivery()
 	}
 }
 
-// submitOrErase deals with Pantheon's own text in the input box.
-func (s *State) submitOrErase() {
+// enterOrErase deals with Pantheon's own text in the input box.
+func (s *State) enterOrErase() {
 	entersFailed := s.Delivery.Enters >= maxEnters && s.probed()
 	switch {
-	case s.Delivery.Phase == NoDelivery || entersFailed:
+	case !s.Delivery.isTyped() || entersFailed:
 		if s.since(s.pressedAt) >= enterRepeat {
 			s.press(agent.Erase)
 		}
-	case s.Delivery.Phase == Pasted && s.pasteIsStale():
+	case s.Delivery.Phase == Pasted && s.deliveryIsStale():
 		s.dropDelivery()
 	case s.since(s.screen.obstacleAt) >= s.settings.Settle:
-		s.submit()
+		s.pressEnter()
 	}
 }
 
@@ -186,8 +203,11 @@ func (s *State) receiptOverdue() bool {
 	return s.since(s.Delivery.At) >= receiptWait && s.idleFor(receiptWait) && s.emptyFor(receiptWait)
 }
 
-// startDelivery pastes whatever is due first. Pantheon's own prompts and commands go before messages.
+// startDelivery hands over whatever is due first. Pantheon's own prompts and commands go before messages.
 func (s *State) startDelivery() {
+	if s.settings.Removed {
+		return
+	}
 	if s.reconnectDue() && (s.missingServer() || !s.wantsBox() || s.reconnects.asked) {
 		s.reconnect()
 		return
@@ -197,15 +217,15 @@ func (s *State) startDelivery() {
 	}
 	switch {
 	case s.testDue() && s.SlashCommand == "":
-		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("test"), IsTest: true}})
+		s.handOver(QueuedMessage{ID: s.ownID("test"), IsTest: true})
 	case s.notePhase == noteWanted:
-		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("note"), HandOver: true}})
+		s.handOver(QueuedMessage{ID: s.ownID("note"), HandOver: true})
 	case s.SlashCommand != "":
-		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("order"), Command: s.SlashCommand}})
-	case s.initDue():
-		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("init"), Harness: s.settings.Harness}})
+		s.handOver(QueuedMessage{ID: s.ownID("order"), Command: s.SlashCommand})
+	case s.initDue() && !s.messageMayPassInit():
+		s.handOver(QueuedMessage{ID: s.ownID("init"), Harness: s.settings.Harness})
 	case s.repairDue:
-		s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)}})
+		s.handOver(QueuedMessage{ID: s.ownID("beat"), Repair: s.Jobs.Try(s.now)})
 	default:
 		s.deliverMessage()
 	}
@@ -224,8 +244,20 @@ func (s *State) deliverMessage() {
 		s.switchFor(msg)
 	default:
 		s.Switch = Switch{}
-		s.paste(Delivery{Message: msg})
+		msg.WithHarness = s.harnessForMessage()
+		s.handOver(msg)
 	}
+}
+
+// handOver begins the delivery of a prompt or a command, by the present way.
+func (s *State) handOver(msg QueuedMessage) {
+	if s.way() == agent.ByKeys {
+		s.paste(Delivery{Message: msg})
+		return
+	}
+	s.StalePasteAt = time.Time{}
+	s.Delivery = Delivery{Phase: Submitted, Message: msg, At: s.now, Request: s.nextNumber()}
+	s.emit(Submit{msg, s.Delivery.Request})
 }
 
 func (s *State) paste(delivery Delivery) {
@@ -234,11 +266,11 @@ func (s *State) paste(delivery Delivery) {
 	s.emit(Paste{delivery.Message})
 }
 
-// pasteIsStale reports whether a required server, the thread or the harness was lost while a prompt's paste waited.
-func (s *State) pasteIsStale() bool {
+// deliveryIsStale reports whether a required server, the thread or the harness was lost while a prompt waited to start.
+func (s *State) deliveryIsStale() bool {
 	msg := s.Delivery.Message
 	wrongThread := msg.Stored() && s.threadOf(msg) != s.Thread
-	needsHarness := s.initDue() && !msg.IsInit() && !msg.HandOver && !msg.IsTest
+	needsHarness := s.harnessUnread() && !msg.IsInit() && msg.WithHarness == "" && !msg.HandOver && !msg.IsTest
 	return msg.Command == "" && (s.missingServer() || wrongThread || needsHarness)
 }
 
@@ -248,7 +280,7 @@ func (s *State) pasteAgain() {
 		s.doubtHooks()
 		return
 	}
-	if s.pasteIsStale() {
+	if s.deliveryIsStale() {
 		s.dropDelivery()
 		return
 	}
@@ -269,11 +301,12 @@ func (s *State) pasteAgain() {
 }
 
 // dropDelivery gives up the delivery. Its text may still be in the input box, and is then erased.
+// If the mod has submitted it, the hook refuses it.
 func (s *State) dropDelivery() {
-	if s.Delivery.Phase != NoDelivery {
-		s.Delivery = Delivery{}
+	if s.Delivery.isTyped() {
 		s.StalePasteAt = s.now
 	}
+	s.Delivery = Delivery{}
 }
 
 // probed reports whether the agent has read the last Enter and done nothing.
@@ -281,7 +314,7 @@ func (s *State) dropDelivery() {
 // on whatever the first one brings up.
 func (s *State) probed() bool { return s.screen.View.Cursor != s.Delivery.Cursor }
 
-func (s *State) submit() {
+func (s *State) pressEnter() {
 	if s.Delivery.Phase == Entered {
 		if s.since(s.Delivery.At) < enterRepeat {
 			return
@@ -314,9 +347,14 @@ func (s *State) submitAction() agent.Action {
 func (s *State) settleCommand() {
 	delivery := s.Delivery
 	commandEntered := delivery.Phase == Entered && delivery.Message.Command != ""
-	if !commandEntered || s.box() == agent.Own || s.screen.Unread {
-		return
+	if commandEntered && s.box() != agent.Own && !s.screen.Unread {
+		s.commandDelivered()
 	}
+}
+
+// commandDelivered ends the delivery of a slash command.
+func (s *State) commandDelivered() {
+	delivery := s.Delivery
 	s.Delivery = Delivery{}
 	if delivery.Message.Command != s.SlashCommand {
 		return

@@ -14,6 +14,15 @@ type Effect interface{ effect() }
 // Paste records an attempt and pastes the message's envelope.
 type Paste struct{ Message QueuedMessage }
 
+// Submit records an attempt and hands the message's envelope to the mod, as the request with that id.
+type Submit struct {
+	Message QueuedMessage
+	Request int
+}
+
+// Abort has the mod stop the running turn.
+type Abort struct{ Request int }
+
 // Press sends the keys of an action.
 type Press struct{ Action agent.Action }
 
@@ -119,6 +128,8 @@ func (Recovered) effect()     {}
 func (Asked) effect()         {}
 func (Settled) effect()       {}
 func (Paste) effect()         {}
+func (Submit) effect()        {}
+func (Abort) effect()         {}
 func (Press) effect()         {}
 func (LeaveCopyMode) effect() {}
 func (Replace) effect()       {}

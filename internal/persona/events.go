@@ -76,6 +76,17 @@ type Captured struct {
 	EndedHooks  []agent.Process // the processes of requests' hooks that have ended
 }
 
+// Synced says that every hook that has fired so far has been applied.
+type Synced struct {
+	// ModListening is true if the mod of the present launch waits for a request.
+	ModListening bool
+	// Ready is true if the agent's files show that it is idle, and runs its hooks.
+	Ready bool
+}
+
+// ModRejected says that the agent has refused to start with the mod.
+type ModRejected struct{}
+
 // TranscriptRead is what the transcript holds of the running turn, which may end without a hook.
 type TranscriptRead struct {
 	Turn string
@@ -138,5 +149,7 @@ func (RunnerChanged) event()  {}
 func (HookFired) event()      {}
 func (Captured) event()       {}
 func (TranscriptRead) event() {}
+func (Synced) event()         {}
+func (ModRejected) event()    {}
 func (Halting) event()        {}
 func (InterruptAsked) event() {}

@@ -38,6 +38,7 @@ type liveness struct {
 	screenChangedAt, progressAt time.Time
 	notReadingSince             time.Time // zero while it reads its input
 	escapedAt                   time.Time
+	modSilentSince              time.Time // zero while the mod listens, or has a reason not to
 }
 
 func (s *State) updateLiveness() {
@@ -59,6 +60,8 @@ func (s *State) updateLiveness() {
 		live.progressAt = s.now
 	}
 	live.notReadingSince = s.heldSince(s.screen.Unread, live.notReadingSince)
+	modCanRun := !s.screen.Unread && s.since(s.screen.hooksOffAt) >= settingsLag
+	live.modSilentSince = s.heldSince(s.modIsSilent() && modCanRun, live.modSilentSince)
 }
 
 // hang says how the agent hangs, if it does.
@@ -104,7 +107,11 @@ func (s *State) interruptOrKill(hang string) {
 	if canInterrupt && s.liveness.escapedAt.IsZero() {
 		s.liveness.escapedAt = s.now
 		s.Turn.Hung = "the agent " + hang
-		s.press(agent.Interrupt)
+		if s.canAbort() {
+			s.abortTurn()
+		} else {
+			s.press(agent.Interrupt)
+		}
 		return
 	}
 	if s.since(s.liveness.escapedAt) < min(s.settings.HangLimit, escapeLimit) {

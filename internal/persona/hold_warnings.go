@@ -34,6 +34,8 @@ var holdTexts = []struct {
 		"Send or close what is open in `pantheon attach NAME`, or mend that file; a key that you give back needs `pantheon restart NAME`."},
 	{HoldInitFailed, warning.InitFailed, "NAME could not read its harness: DETAIL.",
 		"Mend that; it tries again by itself, or at once with `pantheon up NAME`. If its conversation is at fault, run `pantheon restart NAME --fresh`."},
+	{HoldMod, warning.Mod, "NAME's messages wait, because DETAIL.",
+		"It restarts by itself, to go on by keys, once its prompt is empty: send or clear what is there in `pantheon attach NAME`. Or run `pantheon restart NAME`."},
 	{HoldNoHooks, warning.NoHooks, "NAME's agent runs no hooks, so no delivery could be confirmed.",
 		"If the pantheon program was moved, run `pantheon down` and `pantheon up`; if a setting, a variable or an argument of the agent's " +
 			"switches hooks off, as --bare does, undo that and run `pantheon restart NAME`."},

@@ -12,6 +12,7 @@ type Hold string
 // The holds.
 const (
 	HoldNoHooks      Hold = "no_hooks"        // no hook would confirm a delivery
+	HoldMod          Hold = "mod"             // the mod does not answer, so it would give no receipt
 	HoldUnread       Hold = "not_responding"  // the agent does not take what was typed
 	HoldServers      Hold = "mcp"             // MCP servers are connecting
 	HoldRequired     Hold = "required_server" // a server that the persona needs is not connected
@@ -34,45 +35,77 @@ const (
 	HoldInitFailed   Hold = "init_failed"     // the init prompt failed, and waits for its next try
 )
 
+// holdList collects the holds that apply.
+type holdList []Hold
+
+func (l *holdList) add(hold Hold, applies bool) {
+	if applies {
+		*l = append(*l, hold)
+	}
+}
+
 // holds lists the reasons not to deliver, as of the latest capture.
 func (s *State) holds() []Hold {
+	var holds holdList
+	holds.add(HoldNoHooks, s.hooksMissing())
+	holds.add(HoldMod, s.modIsSilent() || s.modTrouble() != "")
+	holds.add(HoldUnread, s.screen.Unread)
+	holds.add(HoldServers, s.connecting())
+	holds.add(HoldRequired, s.missingServer())
+	holds.add(HoldSwitch, s.switching())
+	holds.add(HoldTask, s.waitingOnTask())
+	holds.add(HoldLimit, s.limited())
+	holds.add(HoldBusy, s.agentBusy())
+	if s.way() == agent.ByMod {
+		holds = append(holds, s.modHolds()...)
+	} else {
+		holds = append(holds, s.keyHolds()...)
+	}
+	holds.add(HoldPoisoned, s.heldByPoison())
+	holds.add(HoldHarness, s.initDue() && s.settings.Harness == "")
+	holds.add(HoldInitFailed, s.initDue() && s.now.Before(s.Init.RetryAt))
+	return holds
+}
+
+// modHolds are the screens behind which a submitted prompt would wait in the agent, where nobody can change or cancel it.
+func (s *State) modHolds() (holds holdList) {
+	if s.captureIsOutdated() {
+		return nil
+	}
+	view := s.screen.View
+	holds.add(HoldMode, view.Screen == agent.Mode && view.Activity != agent.Idle && s.Turn.Phase == NoTurn)
+	holds.add(HoldDialog, view.Screen == agent.Dialog)
+	return holds
+}
+
+// keyHolds are all that could make a paste or a key mean something else.
+func (s *State) keyHolds() (holds holdList) {
 	view := s.screen.View
 	atPrompt := view.Screen == agent.Prompt
-	var holds []Hold
-	add := func(hold Hold, applies bool) {
-		if applies {
-			holds = append(holds, hold)
-		}
-	}
-	add(HoldNoHooks, s.hooksMissing())
-	add(HoldUnread, s.screen.Unread)
-	add(HoldServers, s.connecting())
-	add(HoldRequired, s.missingServer())
-	add(HoldSwitch, s.switching())
-	add(HoldTask, s.waitingOnTask())
-	add(HoldLimit, s.limited())
-	add(HoldBusy, s.agentBusy())
-	add(HoldToolCall, s.callCanAsk())
-	add(HoldTyping, s.since(s.screen.KeyAt) < typingPause)
-	add(HoldMode, s.screen.CopyMode || view.Screen == agent.Mode)
-	add(HoldDialog, view.Screen == agent.Dialog)
-	add(HoldUnrecognised, view.Screen == agent.Unrecognised && !s.screen.Cramped)
-	add(HoldSmallPane, s.screen.Cramped)
-	add(HoldInputOff, s.screen.InputOff)
-	add(HoldKeys, s.lacksKeys())
-	add(HoldPoisoned, s.heldByPoison())
-	add(HoldDraft, atPrompt && s.box() == agent.Draft)
-	add(HoldEdited, atPrompt && s.box() == agent.Edited)
-	add(HoldHarness, s.initDue() && s.settings.Harness == "")
-	add(HoldInitFailed, s.initDue() && s.now.Before(s.Init.RetryAt))
+	holds.add(HoldToolCall, s.callCanAsk())
+	holds.add(HoldTyping, s.since(s.screen.KeyAt) < typingPause)
+	holds.add(HoldMode, s.screen.CopyMode || view.Screen == agent.Mode)
+	holds.add(HoldDialog, view.Screen == agent.Dialog)
+	holds.add(HoldUnrecognised, view.Screen == agent.Unrecognised && !s.screen.Cramped)
+	holds.add(HoldSmallPane, s.screen.Cramped)
+	holds.add(HoldInputOff, s.screen.InputOff)
+	holds.add(HoldKeys, s.lacksKeys())
+	holds.add(HoldDraft, atPrompt && s.box() == agent.Draft)
+	holds.add(HoldEdited, atPrompt && s.box() == agent.Edited)
 	return holds
+}
+
+// captureIsOutdated reports whether the mod has told of a turn's end since the latest capture.
+func (s *State) captureIsOutdated() bool {
+	return s.Mod.Launched && s.Turn.Phase == NoTurn && s.screen.At.Before(s.changedAt)
 }
 
 // agentBusy reports whether the agent is working on a turn, a compaction or a command, or has prompts in its own queue.
 func (s *State) agentBusy() bool {
 	view := s.screen.View
-	looksBusy := view.Screen == agent.Prompt && view.Activity != agent.Idle
-	return s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0 || looksBusy
+	looksBusy := view.Activity == agent.Busy && s.way() == agent.ByMod || view.Screen == agent.Prompt && view.Activity != agent.Idle
+	hasWork := s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0
+	return hasWork || looksBusy && !s.captureIsOutdated()
 }
 
 // lacksKeys reports whether the prompt is shown, and the user's bindings leave no key for some step of a delivery.

@@ -25,6 +25,10 @@ func (s *State) inferHooks(view agent.View) {
 
 // onHook applies one hook's event. For a conversation that has been opened, known is its binding, if it has one.
 func (s *State) onHook(event agent.Event, known Binding) {
+	if event.Kind == agent.RequestEnded {
+		s.onRequestEnded(event) // it is no hook of the agent's, so it proves nothing about them
+		return
+	}
 	if event.Turn == "" && event.Kind == agent.Prompted {
 		event.Turn = string(s.ownID("turn"))
 	}
@@ -54,6 +58,10 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		s.onPrompted(event)
 	case agent.Refused:
 		s.StalePasteAt = s.now
+	case agent.Blocked:
+		s.onBlocked(event)
+	case agent.Ended:
+		s.onEnded(event)
 	case agent.Stopped, agent.Faulted:
 		if event.Subagent == "" {
 			s.onStopped(event)
@@ -68,6 +76,9 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		s.countRelay(event)
 	}
 	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Message.IsInit(), Repair: s.Turn.Message.Repair}, s.settings.Jobs)
+	if event.Final && event.Subagent == "" {
+		s.closeTurn("")
+	}
 }
 
 func (s *State) onOpened(event agent.Event, known Binding) {
@@ -75,7 +86,12 @@ func (s *State) onOpened(event agent.Event, known Binding) {
 	s.Conversation = event.Conversation
 	s.Transcript = event.Transcript
 	s.commandTypedAt = time.Time{}
+	s.ContextSize = agent.ContextSize{}
+	s.Mod.Launched = s.Mod.Launched || event.WithMod
 	s.bindConversation(event, known)
+	if s.Delivery.Phase == Submitted && s.Delivery.Message.Command == "" {
+		s.dropDelivery() // the prompt has waited in the agent while a person changed the conversation
+	}
 	if s.OpenedAt.IsZero() {
 		s.OpenedAt = s.now
 		s.FirstConversation = event.Conversation
@@ -89,7 +105,8 @@ func (s *State) onCompacted(event agent.Event) {
 		return
 	}
 	s.emit(Forgot{s.Conversation})
-	if !s.Turn.Message.IsInit() {
+	s.ContextSize.Tokens = 0
+	if msg := s.Turn.Message; !msg.IsInit() && msg.WithHarness == "" {
 		s.forgetHarness()
 	}
 }
@@ -98,7 +115,9 @@ func (s *State) onCompacted(event agent.Event) {
 func (s *State) onPrompted(event agent.Event) {
 	var msg QueuedMessage
 	var batch Batch
+	byMod := false
 	if s.Delivery.Phase != NoDelivery && event.Message == s.Delivery.Message.ID {
+		byMod = s.Delivery.Phase == Submitted
 		msg = s.confirmDelivery()
 	} else {
 		msg, batch = s.fired(event)
@@ -115,6 +134,7 @@ func (s *State) onPrompted(event agent.Event) {
 	}
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
 		s.openTurn(event, msg, batch, tasks)
+		s.Turn.ByMod = byMod
 	} else if len(event.Tasks) == 0 {
 		s.MergedPrompts = append(s.MergedPrompts, MergedPrompt{Message: msg, Merged: unsure})
 		if running := s.Turn.Message; running.Stored() {
@@ -138,6 +158,9 @@ func (s *State) confirmDelivery() QueuedMessage {
 	}
 	s.emit(Started{msg.ID})
 	s.countTurn(msg)
+	if s.initDue() {
+		s.Init.Passings++
+	}
 	s.HandOverNote = HandOverNote{}
 	s.chosen = ""
 	if msg.Role == message.Owner || msg.Role == message.Guest {
@@ -171,7 +194,7 @@ func (s *State) openTurn(event agent.Event, msg QueuedMessage, batch Batch, fini
 	}
 }
 
-// onStopped records the turn's outcome. The turn stays open, because a hook of the user's can make the agent go on.
+// onStopped records the turn's outcome. Unless the stop is final, the turn stays open, because a hook of the user's can make the agent go on.
 func (s *State) onStopped(event agent.Event) {
 	s.enterTurn(event.Turn)
 	s.Turn.Phase = TurnStopped
@@ -187,6 +210,27 @@ func (s *State) onStopped(event agent.Event) {
 	s.Turn.Outcome = s.answerOf(s.Turn)
 	s.modelAnswered()
 	s.listTasks(event.Tasks)
+}
+
+// onBlocked ends a turn whose prompt never reached the model.
+func (s *State) onBlocked(event agent.Event) {
+	if s.Turn.Phase == TurnRunning && s.Turn.ID == event.Turn {
+		s.closeTurn("a hook of the user's refused it: " + cmp.Or(event.Text, "it gave no reason"))
+	}
+}
+
+// onEnded closes a turn that is over. A turn that has failed is left to its fault's hook, which may come later.
+func (s *State) onEnded(event agent.Event) {
+	s.ContextSize = event.ContextSize
+	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
+		return
+	}
+	s.addWritten(event.Written)
+	if event.Failed {
+		s.Turn.EndsInError = true
+		return
+	}
+	s.closeTurn(stoppedAtPane)
 }
 
 // enterTurn makes sure that the turn from which a hook came is the open one.

@@ -15,6 +15,8 @@ const (
 	editSettle = 2 * time.Second
 	// A harness that has the persona edit it would be due for ever.
 	maxRereads = 2
+	// After so many messages the init prompt of a resumed session waits no longer, since it may register jobs.
+	maxPassings = 3
 )
 
 // Init tracks the prompt that applies the harness.
@@ -23,6 +25,10 @@ type Init struct {
 	Applied string `json:"applied,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	Rereads int    `json:"rereads,omitempty"`
+	// WithMessage is true in a thread's new conversation, whose first message brings the init prompt along.
+	WithMessage bool `json:"with_message,omitempty"`
+	// Passings counts the messages that have gone ahead of the init prompt.
+	Passings int `json:"passings,omitempty"`
 	// Declined is true if the init prompt was stopped once, so it waits until a message needs it. A second stop is a failure.
 	Declined bool      `json:"declined,omitempty"`
 	Failure  string    `json:"failure,omitempty"`
@@ -30,22 +36,50 @@ type Init struct {
 	RetryAt  time.Time `json:"retry_at,omitzero"`
 }
 
-// initDue reports whether the conversation has yet to read the present harness.
+// harnessUnread reports whether the conversation has yet to read the present harness.
 // It is false if the file went missing after it was read, and in a conversation that may be poisoned.
-func (s *State) initDue() bool {
+func (s *State) harnessUnread() bool {
 	unread := s.Init.Applied == "" || s.settings.Harness != "" && s.settings.Harness != s.Init.Applied
 	return unread && !s.suspected(s.Thread)
 }
 
+// initDue reports whether the init prompt is to have a turn of its own.
+// Each process gets it even if its conversation has read the harness, because a harness may say what to do at a start.
+func (s *State) initDue() bool {
+	if s.harnessForMessage() != "" {
+		return false
+	}
+	return s.harnessUnread() || s.Process == Starting && !s.suspected(s.Thread)
+}
+
+// harnessForMessage returns the version of the harness that the next message is to bring along, if any.
+func (s *State) harnessForMessage() string {
+	if s.Init.WithMessage && s.harnessUnread() {
+		return s.settings.Harness
+	}
+	return ""
+}
+
+// messageMayPassInit reports whether a message waits that need not wait for the init prompt.
+func (s *State) messageMayPassInit() bool {
+	return !s.harnessUnread() && s.Init.Passings < maxPassings && len(s.deliverable()) > 0 && !s.Background()
+}
+
 // initWanted reports whether the init prompt should go even with no message behind it.
 func (s *State) initWanted() bool {
-	return s.initDue() && !s.Init.Declined && (s.Init.Applied == "" || s.since(s.editedAt) >= editSettle)
+	isEdit := s.Init.Applied != "" && s.harnessUnread()
+	return s.initDue() && !s.Init.Declined && (!isEdit || s.since(s.editedAt) >= editSettle)
+}
+
+// nextNumber returns a number that is greater than any before it in this launch.
+func (s *State) nextNumber() int {
+	s.Init.Count++
+	return s.Init.Count
 }
 
 // ownID returns a new id for one of Pantheon's own prompts.
 func (s *State) ownID(kind string) message.ID {
-	s.Init.Count++
-	return message.ID(fmt.Sprintf("%s-%s%d", kind, strings.ToLower(s.Launch[:min(len(s.Launch), 6)]), s.Init.Count))
+	return message.ID(fmt.Sprintf("%s-%s%d", kind, strings.ToLower(s.Launch[:min(len(s.Launch), 6)]), s.nextNumber()))
 }
 
 func (s *State) initEnded(msg QueuedMessage, outcome message.Outcome) {
@@ -77,6 +111,7 @@ func (s *State) harnessApplied(version string) {
 		}
 	}
 	s.Init = next
+	s.recordBinding()
 	s.Process = Running
 	if s.NoteToPass() != "" {
 		s.HandOverNote = HandOverNote{}
@@ -87,4 +122,5 @@ func (s *State) harnessApplied(version string) {
 func (s *State) forgetHarness() {
 	s.Init.Applied = ""
 	s.Init.Declined = false
+	s.recordBinding()
 }

@@ -94,12 +94,18 @@ func (s *State) retryOrSetAside(msg QueuedMessage, started bool, how string) {
 
 // replaceable reports whether ending the process now would cost nothing.
 func (s *State) replaceable() bool {
-	view := s.screen.View
-	emptyPrompt := view.Screen == agent.Prompt && view.Box == agent.Empty && !view.Stashed && view.Activity == agent.Idle
 	risksUpdate := s.settings.Unproven && s.settings.AgentVersion != s.AgentVersion
-	noWork := s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0 && s.Delivery.Phase == NoDelivery && !s.Background()
+	return !risksUpdate && s.Delivery.Phase == NoDelivery && !s.Background() && s.restsAtEmptyPrompt()
+}
+
+// restsAtEmptyPrompt reports whether ending the process now would cost no turn, and nothing that a person has typed.
+func (s *State) restsAtEmptyPrompt() bool {
+	view := s.screen.View
+	noDraft := view.Box == agent.Empty || s.box() == agent.Own
+	emptyPrompt := view.Screen == agent.Prompt && noDraft && !view.Stashed && view.Activity == agent.Idle
+	noTurn := s.Turn.Phase == NoTurn && len(s.MergedPrompts) == 0
 	nobodyTyping := s.since(s.screen.KeyAt) >= typingPause
-	return !risksUpdate && noWork && nobodyTyping && (emptyPrompt || s.OpenedAt.IsZero())
+	return noTurn && nobodyTyping && (emptyPrompt || s.OpenedAt.IsZero())
 }
 
 // consents reports whether the configuration answers the dialog in view. Only

@@ -25,6 +25,8 @@ type QueuedMessage struct {
 	Crashes int           `json:"crashes,omitempty"`
 	// Harness is set on the init prompt alone: the version that it applies.
 	Harness string `json:"harness,omitempty"`
+	// WithHarness is set on a message that brings the init prompt along: the version that this applies.
+	WithHarness string `json:"with_harness,omitempty"`
 	// Repair is set on the heartbeat's prompt alone.
 	Repair heartbeat.Repair `json:"repair,omitzero"`
 	// Command is set if this is a slash command for the agent, and not a prompt.
@@ -41,7 +43,7 @@ type QueuedMessage struct {
 // IsInit reports whether the message is the init prompt.
 func (m QueuedMessage) IsInit() bool { return m.Harness != "" }
 
-// Stored reports whether the message is in the store. Pantheon's own prompts and commands are made when they are pasted.
+// Stored reports whether the message is in the store. Pantheon's own prompts and commands are made when they are delivered.
 func (m QueuedMessage) Stored() bool {
 	return m.ID != "" && !m.IsInit() && m.Repair.IsZero() && m.Command == "" && !m.HandOver && !m.IsTest
 }

@@ -120,9 +120,11 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldNoHooks, view.HooksOff
 	case has(HoldNoHooks) && (s.OpenedAt.IsZero() && lasting || s.settings.Hookless || s.HookDoubt.Confirmed):
 		return HoldNoHooks, ""
+	case s.modTrouble() != "" && s.Turn.Phase == NoTurn && s.Halting == "" && !s.mustLeaveMod():
+		return HoldMod, s.modTrouble()
 	case has(HoldUnread) && s.heldFor(s.liveness.notReadingSince, abandonedAfter):
 		return HoldUnread, ""
-	case len(holds) == 0 && s.box() == agent.Own && lasting:
+	case len(holds) == 0 && s.way() == agent.ByKeys && s.box() == agent.Own && lasting:
 		return HoldUnread, ""
 	case s.Turn.Phase == NoTurn && s.requiredServerFailed():
 		return HoldRequired, ""
@@ -158,7 +160,7 @@ func (s *State) keysAreAtFault(holds []Hold) bool {
 		return s.since(s.screen.keylessAt) >= 2*settingsLag
 	case view.StartupDialog != agent.NoStartupDialog:
 		return !s.hasKey(agent.Agree)
-	case s.showsOffer(), view.Screen == agent.Mode && s.wantsBox():
+	case s.showsOffer(), view.Screen == agent.Mode && slices.Contains(holds, HoldMode) && s.wantsBox():
 		return !s.hasKey(agent.Leave) && s.abandoned()
 	}
 	return slices.Contains(holds, HoldDraft) && s.wantsBox() && !s.hasKey(agent.Stash) && s.abandoned()
@@ -177,6 +179,8 @@ func (s *State) CaptureAfter(now time.Time) time.Duration {
 		shortest = 5 * time.Millisecond
 		fast     = 40 * time.Millisecond
 		slow     = 300 * time.Millisecond
+		// postTime lets an answer be posted before a capture competes with that for the machine.
+		postTime = 100 * time.Millisecond
 	)
 	recent := func(t time.Time, d time.Duration) bool { return now.Sub(t) < d }
 	// The longer a change takes to show, the busier the machine is, and the less often the pane is captured.
@@ -186,8 +190,14 @@ func (s *State) CaptureAfter(now time.Time) time.Duration {
 	switch {
 	case s.Delivery.Phase == Pasted && s.box() == agent.Own && recent(s.screen.obstacleAt, s.settings.Settle):
 		return s.settings.Settle
-	case s.Delivery.Phase == Pasted, s.Delivery.Message.Command != "":
+	case s.Delivery.Phase == Submitted:
+		return slow
+	case s.Delivery.Phase == Pasted, s.Delivery.Phase == Refused, s.Delivery.Message.Command != "":
 		return backOff(s.Delivery.At)
+	case s.Mod.Launched && s.Turn.Phase == NoTurn && s.wantsBox() && recent(s.changedAt, time.Second):
+		return backOff(s.changedAt)
+	case s.captureIsOutdated():
+		return min(s.changedAt.Sub(s.screen.At)+postTime, idleCaptureInterval-postTime)
 	case s.Turn.Phase == TurnStopped:
 		return backOff(s.Turn.StoppedAt)
 	case s.switching(), justOpened, s.Turn.Interrupt, justPressed:
@@ -203,6 +213,8 @@ func (s *State) expectsChange() bool {
 	return s.Turn.Phase != NoTurn ||
 		s.wantsBox() && !s.limited() ||
 		s.canDecline() ||
+		s.modIsSilent() ||
+		s.Mod.Launched && s.screen.View.Activity == agent.Busy ||
 		s.screen.View.Reconnecting ||
 		len(s.Requests) > 0 ||
 		s.connecting() ||

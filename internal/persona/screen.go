@@ -103,7 +103,7 @@ func (s *State) abandoned() bool {
 // so text that looks like Pantheon's counts as a person's draft unless Pantheon expects its own there.
 func (s *State) box() agent.Box {
 	box := s.screen.View.Box
-	expected := s.Delivery.Phase != NoDelivery || !s.StalePasteAt.IsZero()
+	expected := s.Delivery.isTyped() || !s.StalePasteAt.IsZero()
 	fromStash := s.SubmittedOverStash != "" && s.SubmittedOverStash != s.screen.View.Content
 	if (box == agent.Own || box == agent.Edited) && (!expected || fromStash) {
 		return agent.Draft

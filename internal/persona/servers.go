@@ -82,10 +82,10 @@ func (s *State) missingServer() bool {
 	return len(s.unconnectedRequiredServers()) > 0 || len(s.settings.Require) > 0 && s.since(s.reconnects.failedAt) < logLag
 }
 
-// connecting reports whether the first init prompt should still wait for servers to connect.
+// connecting reports whether the first prompt should still wait for servers to connect.
 func (s *State) connecting() bool {
 	pending := func(server agent.Server) bool { return server.State == agent.Pending }
-	return s.Process == Starting && s.Init.Applied == "" && s.since(s.OpenedAt) < serversLimit &&
+	return s.Process == Starting && s.since(s.OpenedAt) < serversLimit &&
 		(s.screen.MoreServers || slices.ContainsFunc(s.screen.Servers, pending))
 }
 
@@ -161,7 +161,7 @@ func (s *State) reconnect() {
 			s.reconnects.checked = server.SuspectReason
 		}
 	}
-	s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("mend"), Command: agent.Reconnect}})
+	s.handOver(QueuedMessage{ID: s.ownID("mend"), Command: agent.Reconnect})
 }
 
 // recordToolCall records a call of an MCP tool, and what it was for.

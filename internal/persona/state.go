@@ -34,6 +34,7 @@ type State struct {
 	Refusals        []Refusal    `json:"refusals,omitempty"`
 	AnsweredAt      time.Time    `json:"answered_at,omitzero"` // when the model last answered
 	MemoryRestartAt time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
+	ModFailure      ModFailure   `json:"mod_failure,omitzero"`
 
 	settings Configured
 	editedAt time.Time // when the Markdown last changed
@@ -63,6 +64,9 @@ type Session struct {
 	Calls         []Call         `json:"calls,omitempty"`
 	Requests      []Request      `json:"requests,omitempty"`
 	HookDoubt     HookDoubt      `json:"hook_doubt,omitzero"`
+	Mod           Mod            `json:"mod,omitzero"`
+	// ContextSize is as the mod last reported it.
+	ContextSize agent.ContextSize `json:"context_size,omitzero"`
 	// Keymaps are the versions of the user's key bindings that the process may have read.
 	Keymaps      []string `json:"keymaps,omitempty"`
 	AgentVersion string   `json:"agent_version,omitempty"`
@@ -111,13 +115,17 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case RunnerChanged:
 		s.onRunnerChange(event)
 	case HookFired:
-		if event.Launch == s.Launch && s.Process.Live() {
+		if event.Launch == s.Launch && s.Process.Live() && !s.isRepeat(event.Mod) {
 			s.onHook(event.Event, event.Known)
 		}
 	case Captured:
 		if s.Process.Live() && !event.At.Before(s.changedAt) {
 			s.onCapture(event)
 		}
+	case Synced:
+		s.onSynced(event)
+	case ModRejected:
+		s.leaveMod("the agent refuses the flag that loads the mod")
 	case TranscriptRead:
 		s.transcriptRead(event)
 	case Halting:
@@ -189,7 +197,9 @@ func (s *State) onCheckAsked(event CheckAsked) {
 }
 
 // onRetryAsked ends the backoff of the init prompt, the servers, the model's limit and the test prompts.
+// The next launch also tries the mod again.
 func (s *State) onRetryAsked() {
+	s.ModFailure = ModFailure{}
 	s.Init.RetryAt = time.Time{}
 	s.Init.Failure = ""
 	s.reconnects.asked = s.reconnects.failures != ""
@@ -229,6 +239,9 @@ func (s *State) press(action agent.Action) {
 func (s *State) finish(msg QueuedMessage, outcome message.Outcome) {
 	if msg.IsInit() {
 		s.initEnded(msg, outcome)
+	}
+	if msg.WithHarness != "" && outcome.State == message.Answered && s.threadOf(msg) == s.Thread {
+		s.harnessApplied(msg.WithHarness)
 	}
 	if msg.HandOver {
 		s.handedOver(outcome)

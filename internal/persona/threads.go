@@ -36,17 +36,20 @@ func (s *State) threadOf(msg QueuedMessage) string {
 // bindConversation works out which thread a newly opened conversation belongs to. known is its binding, if it has one.
 func (s *State) bindConversation(event agent.Event, known Binding) {
 	launch := s.OpenedAt.IsZero()
-	s.forgetHarness()
+	s.Init.Applied = ""
+	s.Init.Declined = false
+	s.Init.WithMessage = false
 	switch {
 	case known.Conversation != "":
 		s.Thread = known.Thread
-		if !launch && !s.Switch.At.IsZero() {
+		if launch && event.Resumed || !s.Switch.At.IsZero() {
 			s.Init.Applied = known.Harness
 		}
 	case launch:
 		s.Thread = ""
 	case !s.Switch.At.IsZero() && event.Cleared:
 		s.Thread = s.Switch.To
+		s.Init.WithMessage = true
 	case !event.Cleared && s.settings.PerThread:
 		s.Thread = unknownThread
 	}
@@ -54,8 +57,10 @@ func (s *State) bindConversation(event agent.Event, known Binding) {
 	if s.refusal(s.Thread).Conversation != event.Conversation {
 		s.forgetRefusal(s.Thread)
 	}
-	s.emit(Bound{s.Thread, event.Conversation, s.Init.Applied})
+	s.recordBinding()
 }
+
+func (s *State) recordBinding() { s.emit(Bound{s.Thread, s.Conversation, s.Init.Applied}) }
 
 // switching reports whether a change of conversation has been typed, and its hook may still come.
 func (s *State) switching() bool {
@@ -92,7 +97,7 @@ func (s *State) waitingOnTask() bool {
 	return !otherWorkDue && !slices.ContainsFunc(s.queue.messages, inThread)
 }
 
-// switchFor types the command that changes to the conversation of the message's thread.
+// switchFor gives the command that changes to the conversation of the message's thread.
 func (s *State) switchFor(msg QueuedMessage) {
 	to := s.threadOf(msg)
 	if s.Switch.To != to {
@@ -105,6 +110,6 @@ func (s *State) switchFor(msg QueuedMessage) {
 	s.Switch.At = s.now
 	s.Switch.Tries++
 	s.chosen = msg.ID
-	s.emit(Bound{s.Thread, s.Conversation, s.Init.Applied})
-	s.paste(Delivery{Message: QueuedMessage{ID: s.ownID("switch"), Command: agent.Resume, Thread: to}})
+	s.recordBinding()
+	s.handOver(QueuedMessage{ID: s.ownID("switch"), Command: agent.Resume, Thread: to})
 }

@@ -20,6 +20,8 @@ const (
 	stopStands   = 2 * time.Second
 	escapeRepeat = time.Second // a quicker second Escape would open the rewind menu
 	maxEscapes   = 3
+	// abortWait is how long the mod is given to stop a turn, before Escape is tried.
+	abortWait = 2 * time.Second
 
 	stoppedAtPane = "it was stopped at the pane (Esc, or No at a dialog), or refused by a hook"
 )
@@ -60,7 +62,11 @@ type Turn struct {
 	Interrupt bool            `json:"interrupt,omitempty"`
 	Reason    string          `json:"reason,omitempty"` // why the interrupt was asked for
 	Escapes   int             `json:"escapes,omitempty"`
-	Batch     Batch           `json:"batch,omitzero"`
+	// AbortRequest is the id of the request with which the mod was asked to stop the turn.
+	AbortRequest int `json:"abort_request,omitempty"`
+	// ByMod is true if the mod submitted the prompt, which then never returns to the input box.
+	ByMod bool  `json:"by_mod,omitempty"`
+	Batch Batch `json:"batch,omitzero"`
 }
 
 // MergedPrompt is a prompt that was submitted during a turn. The agent merges it
@@ -85,7 +91,7 @@ func (s *State) closeTurn(reason string) {
 			reason = cmp.Or(turn.Reason, "it was stopped with `pantheon interrupt` or `!stop`")
 		}
 		turn.Outcome = s.cutShort(turn, message.Interrupted, reason)
-		if turn.Message.ID != "" {
+		if turn.Message.ID != "" && !turn.ByMod {
 			s.StalePasteAt = s.now
 		}
 	}
@@ -160,8 +166,15 @@ func (s *State) settleTurn() {
 	}
 }
 
-// interrupt repeats Escape, since the first may only close a panel or leave vim's insert mode.
+// interrupt tries the mod first. It repeats Escape, since the first may only close a panel or leave vim's insert mode.
 func (s *State) interrupt() {
+	if s.canAbort() {
+		s.abortTurn()
+		return
+	}
+	if s.Turn.AbortRequest != 0 && s.Turn.Escapes == 0 && s.since(s.pressedAt) < abortWait {
+		return
+	}
 	if s.screen.View.Activity == agent.Idle || s.Turn.Escapes >= maxEscapes || !s.hasKey(agent.Interrupt) {
 		return
 	}

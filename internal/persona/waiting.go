@@ -53,6 +53,8 @@ func (s *State) usualReason(report Report, name string) string {
 		return name + " needs an owner's help (`pantheon status` says with what)"
 	case report.Status == StatusStarting:
 		return name + " is starting"
+	case held(HoldMod):
+		return name + "'s session does not answer just now"
 	case held(HoldTyping, HoldDraft, HoldMode):
 		return "somebody is using " + name + "'s terminal"
 	}

@@ -59,10 +59,9 @@ func (s *Store) Commit(ctx context.Context, now time.Time, name string, checkpoi
 func (t *tx) record(name, launch string, effect persona.Effect) {
 	switch effect := effect.(type) {
 	case persona.Paste:
-		if effect.Message.Stored() {
-			t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", effect.Message.ID, launch, t.now)
-			t.step(effect.Message.ID, "pasted")
-		}
+		t.attempt(effect.Message, launch, "pasted")
+	case persona.Submit:
+		t.attempt(effect.Message, launch, "submitted")
 	case persona.Started:
 		t.exec("UPDATE messages SET state = 'started', started_at = iif(started_at = 0, ?, started_at) WHERE id = ?", t.now, effect.ID)
 		t.touch(name)
@@ -101,8 +100,16 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		turn := effect.Turn
 		t.exec("INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			name, turn.ID, turn.Message.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
-	case persona.Press, persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
+	case persona.Press, persona.Abort, persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
 		// The supervisor carries these out, and they leave no record.
+	}
+}
+
+// attempt records that a message is being handed to the agent.
+func (t *tx) attempt(queued persona.QueuedMessage, launch, step string) {
+	if queued.Stored() {
+		t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", queued.ID, launch, t.now)
+		t.step(queued.ID, step)
 	}
 }
 

@@ -17,6 +17,12 @@ func (l *loop) terminal() Terminal { return l.pane.Terminal(l.runner) }
 // captureSoon has the next round capture the pane, whenever it last did.
 func (l *loop) captureSoon() { l.capturedAt = time.Time{} }
 
+// postponeCapture gives the agent a moment to take in what it has just been given.
+func (l *loop) postponeCapture() {
+	l.typedAt = l.now()
+	l.capturedAt = l.typedAt
+}
+
 // capture reads the pane. It applies the hooks that have fired meanwhile first, so that the screen is never judged by an older state.
 func (l *loop) capture(ctx context.Context) error {
 	launch := l.State.Launch

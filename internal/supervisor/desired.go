@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -129,7 +130,7 @@ func (l *loop) refreshDesired(ctx context.Context) error {
 	d := &l.desired
 	current := l.supervisor.Config()
 	changed := current != d.config
-	if current == nil || !changed && l.since(d.checkedAt) < refreshInterval {
+	if current == nil || !changed && !l.wayHasChanged() && l.since(d.checkedAt) < refreshInterval {
 		return nil
 	}
 	d.checkedAt = l.now()
@@ -158,7 +159,7 @@ func (l *loop) refreshDesired(ctx context.Context) error {
 	if err := l.refreshPolicy(changed); err != nil {
 		return err
 	}
-	if changed || d.program.Program != d.spec.Program || d.program.Kept != d.spec.Kept {
+	if changed || l.wayHasChanged() || d.program.Program != d.spec.Program || d.program.Kept != d.spec.Kept {
 		d.specIsStale = true
 	}
 	if !d.specIsStale || d.unusable {
@@ -166,6 +167,12 @@ func (l *loop) refreshDesired(ctx context.Context) error {
 	}
 	d.specIsStale = false
 	return l.writeSpec()
+}
+
+// wayHasChanged reports whether the next launch must gain or lose the mod.
+func (l *loop) wayHasChanged() bool {
+	d := &l.desired
+	return !d.removed && !d.unusable && d.spec.Way != l.nextWay()
 }
 
 // checkNeeds looks for all that a launch needs, and warns of what is missing. It reports whether the persona's own servers have changed.
@@ -225,6 +232,10 @@ func (l *loop) writeSpec() error {
 	for _, other := range d.config.Personas {
 		everyone = append(everyone, harness.Persona{Name: other.Name, Description: other.Description})
 	}
+	modSocket := ""
+	if l.nextWay() == agent.ByMod {
+		modSocket = h.ControlSocket()
+	}
 	command, err := d.agent.Command(agent.Launch{
 		Persona:    p,
 		Servers:    launch.WithBuiltIn(h, d.ownServers),
@@ -236,11 +247,15 @@ func (l *loop) writeSpec() error {
 		Hook:       `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
 		Pantheon:   h.Binary(),
 		Identity:   []string{home.EnvHome, home.EnvPersona, home.EnvLaunch},
+		ModSocket:  modSocket,
 	})
 	if err != nil {
 		return err
 	}
 	for _, file := range command.Files {
+		if written, _ := os.ReadFile(file.Path); written != nil && bytes.Equal(written, file.Content) {
+			continue // a running agent loads the mod again whenever one of its files is written
+		}
 		if err := home.WriteFileAndFolder(file.Path, file.Content); err != nil {
 			return err
 		}
@@ -255,6 +270,7 @@ func (l *loop) writeSpec() error {
 		Program:     d.program.Program,
 		Kept:        d.program.Kept,
 		Args:        command.Args,
+		Way:         l.nextWay(),
 		ResumeArgs:  command.ResumeArgs,
 		Env:         launch.EnvList(env),
 		Secrets:     launch.SecretNames(p),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 )
@@ -13,6 +14,10 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	switch effect := effect.(type) {
 	case persona.Paste:
 		return l.paste(ctx, effect.Message)
+	case persona.Submit:
+		return l.submit(ctx, effect)
+	case persona.Abort:
+		l.mod.offer(l.State.Launch, agent.ModRequest{ID: effect.Request, Kind: agent.AbortTurn})
 	case persona.Press:
 		l.press(ctx, effect.Action)
 	case persona.LeaveCopyMode:

@@ -31,6 +31,7 @@ func (l *loop) apply(ctx context.Context, event persona.Event) error {
 	}
 	l.committedState = string(state)
 	l.markActive()
+	l.mod.keepOnly(l.State.OpenModRequests())
 	if err := errors.Join(l.closePendingPaste(), l.writeCrons(), l.writeApprovals()); err != nil {
 		return err
 	}

@@ -21,8 +21,7 @@ func (l *loop) typeIn(ctx context.Context, what string, send func(context.Contex
 	if err := send(ctx); err != nil {
 		l.log.Warn("could not "+what, "error", err)
 	}
-	l.typedAt = l.now()
-	l.capturedAt = l.typedAt // the agent needs a moment to draw what was typed
+	l.postponeCapture()
 }
 
 func (l *loop) press(ctx context.Context, action agent.Action) {

@@ -47,6 +47,7 @@ type loop struct {
 	shutDown      atomic.Bool
 	published     atomic.Pointer[report]
 	usage         usageCount
+	mod           modLink
 
 	// The rest belongs to the loop's goroutine.
 	store.Checkpoint
@@ -93,6 +94,7 @@ func newLoop(s *Supervisor, name string) *loop {
 		hooks:      make(chan chan struct{}),
 		calls:      make(chan call),
 	}
+	l.mod = modLink{now: s.Now, onChange: l.wake}
 	l.published.Store(&report{})
 	return l
 }
@@ -188,6 +190,9 @@ func (l *loop) round(ctx context.Context) error {
 	}
 	if !l.State.Interlocked(l.now()) {
 		l.releaseHooks()
+	}
+	if err := l.serveMod(ctx); err != nil {
+		return err
 	}
 	l.resumeOwnProcesses()
 	if err := l.ensureRunner(ctx); err != nil {

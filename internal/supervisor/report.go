@@ -24,11 +24,12 @@ type report struct {
 	idleSince time.Time
 	wait      persona.Wait
 
-	process    proc.ID // the agent's, while it runs
-	kind       agent.Agent
-	programUse versions.Use
-	transcript string
-	servers    []persona.Server
+	process     proc.ID // the agent's, while it runs
+	kind        agent.Agent
+	programUse  versions.Use
+	transcript  string
+	contextSize agent.ContextSize
+	servers     []persona.Server
 
 	turn         string
 	tasks        []persona.Task
@@ -74,6 +75,7 @@ func (l *loop) publish() {
 		kind:         l.runningAgent(),
 		programUse:   l.programUse(),
 		transcript:   l.State.Transcript,
+		contextSize:  l.State.ContextSize,
 		servers:      l.State.Servers(),
 		turn:         l.State.Turn.ID,
 		tasks:        slices.Clone(l.State.Tasks),
@@ -84,6 +86,7 @@ func (l *loop) publish() {
 		hasNote:      l.State.HandOverNote.Text != "" && l.State.NoteToPass() == "",
 		checkingJobs: l.State.Checking(),
 	}
+	next.Delivery, next.WhyKeys = l.way()
 	if l.State.Process.Live() {
 		next.process = l.runner.Agent
 	}

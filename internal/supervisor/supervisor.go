@@ -111,12 +111,29 @@ func (s *Supervisor) configuredLoop(name string) (*loop, error) {
 	return s.loopOf(name), nil
 }
 
-// Hook returns when a persona's loop has applied its spool, and its agent may go on.
-// unspooled is an event that the hook could not write to the spool, if there is one.
-func (s *Supervisor) Hook(ctx context.Context, name string, unspooled *agent.Event) error {
+// existingLoop returns nil for a persona that this supervisor has never run.
+func (s *Supervisor) existingLoop(name string) *loop {
 	s.mu.Lock()
-	l := s.loops[name]
-	s.mu.Unlock()
+	defer s.mu.Unlock()
+	return s.loops[name]
+}
+
+// Spooled wakes a persona's loop for a new event in its spool.
+// unspooled is an event that could not be written to the spool, if there is one.
+func (s *Supervisor) Spooled(name string, unspooled *agent.Event) {
+	l := s.existingLoop(name)
+	if l == nil {
+		return
+	}
+	if unspooled != nil {
+		l.spool.Hold(*unspooled)
+	}
+	l.wake()
+}
+
+// Hook is like Spooled, but returns only when the loop has applied its spool, and the agent may go on.
+func (s *Supervisor) Hook(ctx context.Context, name string, unspooled *agent.Event) error {
+	l := s.existingLoop(name)
 	if l == nil {
 		return nil
 	}

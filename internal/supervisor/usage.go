@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -58,8 +59,10 @@ func (s *Supervisor) Usage(ctx context.Context, name string) (control.Usage, err
 		return usage, err
 	}
 	last.transcript = published.transcript
-	usage.ContextTokens = latest.Last.Tokens
-	usage.ContextPercent = 100 * latest.Last.Tokens / max(latest.Last.Window, 1)
+	// A transcript does not give the window, so the adapter's guess is used only until the mod has told.
+	size := cmp.Or(published.contextSize, agent.ContextSize{Tokens: latest.Last.Tokens, Window: latest.Last.Window})
+	usage.ContextTokens = size.Tokens
+	usage.ContextPercent = 100 * size.Tokens / max(size.Window, 1)
 	if usage.Turns, usage.Tokens, err = s.Store.Today(ctx, name, now); err != nil {
 		return usage, err
 	}

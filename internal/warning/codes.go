@@ -65,6 +65,7 @@ const (
 	KeyBindings    Code = "key_bindings"
 	InitFailed     Code = "init_failed"
 	NoHooks        Code = "no_hooks"
+	Mod            Code = "mod"
 )
 
 // BotTrouble is a kind of trouble that a bot on any chat service can have.

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"pantheon/internal/agent/protocol"
 	"pantheon/internal/agent/transcript"
 	"pantheon/internal/approval"
+	"pantheon/internal/message"
 )
 
 var hookKinds = map[string]agent.EventKind{
@@ -51,27 +53,28 @@ type payload struct {
 		ID string `json:"id"`
 	} `json:"background_tasks"`
 	Crons *[]agent.Cron `json:"session_crons"`
+	// Mod is set if the input comes from the mod.
+	Mod *modDetails `json:"mod"`
 }
 
-// ParseHook translates a hook's input. It must run in the hook's process, whose environment names the agent's pid.
+// ParseHook translates a hook's input. Unless that comes from the mod, it must run in the hook's process, whose environment describes the agent.
 func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
 		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
 	}
-	kind, known := hookKinds[p.Hook]
-	if !known {
+	kind := cmp.Or(hookKinds[p.Hook], modEventKinds[p.Hook])
+	if kind == "" {
 		return agent.Event{}, fmt.Errorf("unknown hook %q", p.Hook)
 	}
 	event := agent.Event{Kind: kind, Conversation: p.Conversation, Turn: p.Turn, Subagent: p.Subagent, Call: p.ID}
-	event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
 	event.Tool = p.MCPTool()
 	event.Failed = p.Hook == "PostToolUseFailure"
 	event.CronOp, event.Cron = cronOf(p)
-	turn := agent.Turn{Transcript: p.Transcript, ID: p.Turn}
 	switch kind {
 	case agent.Opened:
 		event.Transcript = p.Transcript
+		event.WithMod = os.Getenv(modSocketVariable) != ""
 		event.Cleared = p.Source == "clear"
 		event.Resumed = p.Source != "startup" && !event.Cleared
 		if p.Source == "compact" {
@@ -98,20 +101,39 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	case agent.Stopped:
 		event.Text = p.FinalText
 		event.Crons = p.Crons
-		event.Written = transcript.AtStop(a.ReadTurn, turn, p.FinalText)
+		event.Written = a.writtenAtStop(p)
 		for _, task := range p.Tasks {
 			event.Tasks = append(event.Tasks, task.ID)
 		}
 	case agent.Faulted:
 		event.Text = fmt.Sprintf("%s (%s)", p.FinalText, p.Error)
-		event.Written = transcript.AtFailure(a.ReadTurn, turn)
+		event.Written = a.writtenAtFailure(p)
 		event.Fault = faultOf(p.Error, p.FinalText)
 		if event.Fault == agent.UsageLimit {
 			event.ResetAt = resetTime(p.FinalText, time.Now())
 		}
 	default:
 	}
+	if p.Mod != nil {
+		p.Mod.addTo(&event)
+	} else {
+		event.PID, _ = strconv.Atoi(os.Getenv("CLAUDE_PID"))
+	}
 	return event, nil
+}
+
+func (a Agent) writtenAtStop(p payload) message.Written {
+	if p.Mod.sawTurn() {
+		return transcript.WithLastText(p.Mod.written(), p.FinalText)
+	}
+	return transcript.AtStop(a.ReadTurn, agent.Turn{Transcript: p.Transcript, ID: p.Turn}, p.FinalText)
+}
+
+func (a Agent) writtenAtFailure(p payload) message.Written {
+	if p.Mod.sawTurn() {
+		return p.Mod.written()
+	}
+	return transcript.AtFailure(a.ReadTurn, agent.Turn{Transcript: p.Transcript, ID: p.Turn})
 }
 
 // startedTasks returns the id of the background task that a tool call has started, if it has started one.

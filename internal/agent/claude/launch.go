@@ -68,13 +68,23 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		return agent.Command{}, err
 	}
 
-	settingsFile := agent.File{Path: filepath.Join(launch.Folder, "settings.json"), Content: content}
+	settingsFile := agent.File{Path: filepath.Join(launch.Folder, settingsName(launch)), Content: content}
 	briefingFile := agent.File{Path: filepath.Join(launch.Folder, "briefing.md"), Content: []byte(launch.Briefing)}
 	files := []agent.File{settingsFile, briefingFile}
 	// These first flags take every word up to the next flag, so none must come last.
 	var args []string
+	env := launchEnv(persona)
+	if launch.ModSocket != "" {
+		mod, err := modFiles(launch.Folder)
+		if err != nil {
+			return agent.Command{}, err
+		}
+		files = append(files, mod...)
+		args = append(args, modFlag, filepath.Join(launch.Folder, modFolder))
+		env[modSocketVariable] = launch.ModSocket
+	}
 	if len(persona.Channels) > 0 {
-		args = append([]string{"--channels"}, persona.Channels...)
+		args = append(append(args, "--channels"), persona.Channels...)
 	}
 	if len(launch.Servers.Servers) > 0 {
 		servers, err := json.Marshal(launch.Servers)
@@ -105,10 +115,27 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	return agent.Command{
 		Args:       append(args, persona.Args...),
 		ResumeArgs: []string{"--resume"},
-		Env:        launchEnv(persona),
+		Env:        env,
 		Files:      files,
-		Fixed:      settingsRevision + ", auto memory " + string(persona.AutoMemory),
+		Fixed:      fixedSettings(persona),
 	}, nil
+}
+
+// fixedSettings leaves out whether a launch has the mod, because a session that works by keys need not restart to get it.
+func fixedSettings(persona config.Persona) string {
+	fixed := settingsRevision + ", auto memory " + string(persona.AutoMemory)
+	if persona.Delivery == config.KeysDelivery {
+		fixed += ", keys only"
+	}
+	return fixed
+}
+
+// settingsName differs by the way, so that a runner that starts while the way changes never pairs one way's flags with the other's hooks.
+func settingsName(launch agent.Launch) string {
+	if launch.ModSocket != "" {
+		return "settings-mod.json"
+	}
+	return "settings.json"
 }
 
 // launchSettings returns the content of the file that --settings names.
@@ -120,6 +147,11 @@ func launchSettings(launch agent.Launch) settings {
 		Renderer:          renderer(persona.Workspace, launch.Env),
 		SkipBypassWarning: persona.PermissionMode == config.BypassPermissions,
 		Env:               launchEnv(persona),
+	}
+	if launch.ModSocket != "" {
+		for _, name := range hooksOfMod {
+			delete(own.Hooks, name)
+		}
 	}
 	for name := range persona.Env {
 		delete(own.Env, name) // the persona's own choice stands

@@ -68,6 +68,14 @@ func AtStop(read func(agent.Turn) agent.TurnText, turn agent.Turn, lastText stri
 	}
 }
 
+// WithLastText adds the stop hook's last block of text, unless written already ends with it.
+func WithLastText(written message.Written, lastText string) message.Written {
+	if endsWith(written, strings.TrimSpace(lastText)) {
+		return written
+	}
+	return written.Then(message.Final(lastText))
+}
+
 // AtFailure returns what the model wrote in a turn that has just failed.
 // It waits only briefly for the transcript, because the agent does not wait for this hook and already looks idle.
 func AtFailure(read func(agent.Turn) agent.TurnText, turn agent.Turn) message.Written {

@@ -53,3 +53,16 @@ func (f *findings) checkAgent(ctx context.Context, h home.Home, p config.Persona
 	}
 	f.checkLogin(ctx, p, program, path, env, live)
 }
+
+// checkDelivery says which way the messages take. Only a watchdog knows that.
+func (f *findings) checkDelivery(p config.Persona, live control.Persona) {
+	switch {
+	case live.Delivery == agent.ByMod:
+		f.pass("delivery", "through the mod")
+	case live.Delivery == agent.ByKeys && p.Can.Mod && p.Delivery == config.AutoDelivery:
+		f.warn("delivery", "by keys, which is slower and waits for a draft, because "+live.WhyKeys,
+			fmt.Sprintf("Remove the cause, if there is one, and run `pantheon restart %s`. Or set delivery = \"keys\".", p.Name))
+	case live.Delivery == agent.ByKeys:
+		f.pass("delivery", "by keys, because "+live.WhyKeys)
+	}
+}

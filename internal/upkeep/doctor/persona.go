@@ -57,6 +57,7 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 	if program.Traits().RefusesRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
 		f.fail("bypass", "it runs as root, to whom its agent refuses bypassPermissions", "Run Pantheon as an ordinary user, or choose another permission_mode.")
 	}
+	f.checkDelivery(p, live)
 	f.pass("variables", strings.Join(slices.Sorted(maps.Keys(env)), " "))
 	for _, bot := range p.Bots {
 		f.checkBot(ctx, bot, live)

@@ -15,43 +15,65 @@ import (
 
 // paste puts a message, a prompt of Pantheon's own or a slash command into the agent's input box.
 func (l *loop) paste(ctx context.Context, queued persona.QueuedMessage) error {
-	if queued.Command != "" {
-		return l.pasteSlashCommand(ctx, queued)
+	text, err := l.prepare(ctx, queued, agent.ByKeys)
+	if err == nil {
+		l.typeIn(ctx, "paste", func(ctx context.Context) error { return l.terminal().Paste(ctx, text) })
 	}
+	return err
+}
+
+// prepare returns the text to deliver. It first records that for the hook, which lets no other prompt pass as a message.
+func (l *loop) prepare(ctx context.Context, queued persona.QueuedMessage, way agent.Way) (string, error) {
+	prepared := home.PendingPaste{ID: queued.ID}
+	var err error
+	if queued.Command != "" {
+		prepared.Pasted, err = l.slashCommand(ctx, queued)
+	} else {
+		prepared, err = l.preparePrompt(ctx, queued, way)
+	}
+	if err != nil {
+		return "", err
+	}
+	if err := l.folder.PendingPaste().Write(prepared); err != nil {
+		return "", err
+	}
+	l.pendingPaste = prepared
+	return prepared.Pasted, nil
+}
+
+func (l *loop) preparePrompt(ctx context.Context, queued persona.QueuedMessage, way agent.Way) (home.PendingPaste, error) {
 	m, err := l.messageOf(ctx, queued)
 	if err != nil {
-		return err
+		return home.PendingPaste{}, err
 	}
 	file := l.folder.InboxFile(m.ID)
 	if l.desired.persona.Tools.NoBuiltIns {
 		file = "" // the persona has no tool to read a file with
 	}
-	envelope := message.Envelope(m, l.now().In(l.zone()), file)
-	prepared := home.PendingPaste{
-		ID:       m.ID,
-		Open:     true,
-		Pasted:   l.runningAgent().Escape(envelope),
-		Original: m.Text,
-		Trusted:  m.From.Role == message.Owner || !queued.Stored(),
+	prepared := home.PendingPaste{ID: m.ID, Open: true, Original: m.Text, Trusted: m.From.Role == message.Owner || !queued.Stored()}
+	if now := l.now().In(l.zone()); way == agent.ByMod {
+		prepared.Pasted = message.ExactEnvelope(m, now, file)
+	} else {
+		prepared.Pasted = l.runningAgent().Escape(message.Envelope(m, now, file))
 	}
 	if len(m.Text) > message.MaxPasted && file != "" {
 		prepared.Original = "" // the envelope names the file
 		if err := home.WriteFile(file, []byte(m.Text)); err != nil {
-			return fmt.Errorf("write the inbox: %w", err)
+			return prepared, fmt.Errorf("write the inbox: %w", err)
 		}
 	}
-	return l.pastePending(ctx, prepared)
+	return prepared, nil
 }
 
-// pasteSlashCommand starts a new conversation for a thread that has none to resume.
-func (l *loop) pasteSlashCommand(ctx context.Context, queued persona.QueuedMessage) error {
+// slashCommand returns a command's text. For a thread that has no conversation to resume, it starts a new one.
+func (l *loop) slashCommand(ctx context.Context, queued persona.QueuedMessage) (string, error) {
 	command := queued.Command
 	kind := l.runningAgent()
 	var argument string
 	if command == agent.Resume {
 		var err error
 		if argument, err = l.db.ConversationOf(ctx, l.name, queued.Thread); err != nil {
-			return err
+			return "", err
 		}
 		if argument == "" {
 			command = agent.Clear
@@ -61,17 +83,7 @@ func (l *loop) pasteSlashCommand(ctx context.Context, queued persona.QueuedMessa
 		argument = l.State.ServerToReconnect()
 	}
 	l.log.Info("giving the agent a command", "command", command)
-	return l.pastePending(ctx, home.PendingPaste{ID: queued.ID, Pasted: kind.Type(command, argument)})
-}
-
-// pastePending writes the file first, because the hook lets only a prompt that matches it pass as a message.
-func (l *loop) pastePending(ctx context.Context, prepared home.PendingPaste) error {
-	if err := l.folder.PendingPaste().Write(prepared); err != nil {
-		return err
-	}
-	l.pendingPaste = prepared
-	l.typeIn(ctx, "paste", func(ctx context.Context) error { return l.terminal().Paste(ctx, prepared.Pasted) })
-	return nil
+	return kind.Type(command, argument), nil
 }
 
 // closePendingPaste has the hook refuse the latest paste once its delivery is over.
@@ -91,6 +103,10 @@ func (l *loop) messageOf(ctx context.Context, queued persona.QueuedMessage) (mes
 	m, err := l.db.Message(ctx, queued.ID)
 	if err != nil {
 		return m, err
+	}
+	if queued.WithHarness != "" {
+		l.log.Info("applying the harness", "with", m.ID)
+		m.Instructions = l.initPrompt()
 	}
 	m.Recalled, err = l.recall(ctx, m)
 	return m, err

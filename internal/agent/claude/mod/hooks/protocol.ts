@@ -1,0 +1,44 @@
+// What the mod and the watchdog say to each other. The Go side is in mod_report.go and in package agent.
+
+import type { ClassicHookInputs, ClassicResult, SessionUsage, TurnCompleteReason, TurnStepResult } from 'claude-code'
+
+/** Something that the watchdog wants done. Ids grow within a launch. */
+export type Request =
+  | { id: number; kind: 'prompt'; text: string }
+  | { id: number; kind: 'command'; command: string; args?: string }
+  | { id: number; kind: 'abort' }
+
+/** One response of the model. */
+export type Response = {
+  /** The text that has streamed so far, by the index of its block. */
+  blocks: Record<number, string>
+  /** The rest is set once the response is complete. */
+  answer?: string
+  callsTool?: boolean
+  stopReason?: TurnStepResult['stopReason']
+}
+
+/** The input of a hook, or an event for which Claude Code has no hook. */
+export type Event =
+  | ClassicHookInputs['UserPromptSubmit' | 'Stop' | 'StopFailure']
+  | { hook_event_name: 'PromptBlocked' | 'TurnEnded'; prompt_id?: string }
+  | { hook_event_name: 'RequestEnded' }
+
+/** What the mod adds to an event. */
+export type Details = {
+  /** The turn's responses. They are absent if no turn runs, or if the mod was loaded in the middle of it. */
+  responses?: Response[]
+  /** What the user's own hooks have answered. */
+  hookResult?: ClassicResult
+  ending?: TurnCompleteReason
+  usage?: SessionUsage
+  request?: number
+  /** Why Claude Code has not carried the request out. */
+  refusal?: string
+}
+
+/** What `pantheon hook` prints for a prompt. */
+export type Verdict = {
+  reason?: string
+  hookSpecificOutput?: { additionalContext?: string }
+}

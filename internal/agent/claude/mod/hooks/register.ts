@@ -1,0 +1,188 @@
+// Pantheon's mod. It passes Claude Code's events to the watchdog, carries out the watchdog's requests, and decides nothing.
+//
+// Claude Code follows `$` through the source before it loads a mod, so every function that uses `$` is in this file.
+
+import type { EngineInterface, Register } from 'claude-code'
+import type { Details, Event, Request, Response, Verdict } from './protocol'
+
+/** The longest that a frozen watchdog may hold up an event. */
+const reportLimitMs = 3_000
+/** The watchdog ends an idle poll after five minutes. */
+const pollLimitMs = 6 * 60_000
+const reconnectPauseMs = 500
+
+/** The main conversation's running turn. Hooks know a turn by its promptId, and the mod's API by its turnId. */
+type Turn = { turnId: string; promptId?: string; responses: Response[] }
+
+/** Where the watchdog is, and who is calling it. */
+type Connection = { socketPath: string; headers: Record<string, string>; pantheon: string }
+
+let turn: Turn | undefined
+let latestPromptId: string | undefined
+let connection: Promise<Connection> | undefined
+
+// An event may reach the spool twice, through the watchdog and through the program. Its source and number show that.
+const source = crypto.randomUUID()
+let eventCount = 0
+let latestReport: Promise<unknown> = Promise.resolve()
+
+export const register: Register = on => {
+  on('session.start', ($, e, next) => {
+    $.clock.after(0, () => serveRequests($))
+    return next(e)
+  })
+
+  on('classic.UserPromptSubmit', async ($, e, next) => {
+    latestPromptId = e.prompt_id
+    const verdict = await report($, e)
+    if (verdict.reason) {
+      return { block: verdict.reason }
+    }
+    const hookResult = await next(e)
+    if (hookResult.block !== undefined || hookResult.preventContinuation) {
+      await report($, { hook_event_name: 'PromptBlocked', prompt_id: e.prompt_id }, { hookResult, responses: turn?.responses })
+    }
+    const context = verdict.hookSpecificOutput?.additionalContext
+    if (!context) {
+      return hookResult
+    }
+    return { ...hookResult, additionalContext: [...(hookResult.additionalContext ?? []), context] }
+  })
+
+  on('turn.start', (_, e, next) => {
+    if (!e.agentId) {
+      turn = { turnId: e.turnId, promptId: latestPromptId, responses: [] }
+    }
+    return next(e)
+  })
+
+  on('turn.step', async function* (_, e, next) {
+    if (e.turnId !== turn?.turnId) {
+      return yield* next(e)
+    }
+    const response: Response = { blocks: {} }
+    turn.responses.push(response)
+    const stream = next(e)
+    for await (const chunk of stream) {
+      if (chunk.kind === 'text') {
+        response.blocks[chunk.index] = (response.blocks[chunk.index] ?? '') + chunk.text
+      }
+      yield chunk
+    }
+    const result = await stream.result
+    response.answer = result.answer
+    response.callsTool = result.toolUses.length > 0
+    response.stopReason = result.stopReason
+    return result
+  })
+
+  // The user's own hooks go first, because they can make the turn go on.
+  on('classic.Stop', async ($, e, next) => {
+    const hookResult = await next(e)
+    if (turn) {
+      turn.promptId = e.prompt_id // a prompt that waited in Claude Code's queue has had no hook of its own
+    }
+    await report($, e, { hookResult, responses: turn?.responses })
+    return hookResult
+  })
+
+  on('classic.StopFailure', async ($, e, next) => {
+    await report($, e, { responses: turn?.responses })
+    return next(e)
+  })
+
+  on('turn.complete', async ($, e, next) => {
+    const ended = turn
+    if (e.turnId === ended?.turnId) {
+      const details = { ending: e.reason, responses: ended.responses, usage: await $.session.usage() }
+      await report($, { hook_event_name: 'TurnEnded', prompt_id: ended.promptId }, details)
+    }
+    if (e.turnId === turn?.turnId) {
+      turn = undefined
+    }
+    return next(e)
+  })
+}
+
+/** Polls the watchdog for as long as the mod is loaded. An open poll tells the watchdog that the mod works. */
+async function serveRequests($: EngineInterface): Promise<void> {
+  let taken = 0
+  for (;;) {
+    try {
+      const request = JSON.parse(await call($, `next?after=${taken}`, pollLimitMs)) as Request | null
+      if (request) {
+        taken = request.id
+        void serve($, request) // a prompt may wait long, and an abort must get past it
+      }
+    } catch {
+      await $.clock.sleep(reconnectPauseMs)
+    }
+  }
+}
+
+async function serve($: EngineInterface, request: Request): Promise<void> {
+  const refusal = await carryOut($, request).catch(String)
+  await report($, { hook_event_name: 'RequestEnded' }, { request: request.id, refusal })
+}
+
+/** Returns why Claude Code has refused, if it has. */
+async function carryOut($: EngineInterface, request: Request): Promise<string | undefined> {
+  switch (request.kind) {
+    case 'prompt':
+      return (await $.prompt.submit({ text: request.text, asUser: true })).drop
+    case 'command':
+      await $.command.run({ command: request.command, args: request.args })
+      return undefined
+    case 'abort':
+      if (!turn) {
+        return 'no turn has started'
+      }
+      await $.turn.abort({ turnId: turn.turnId })
+      return undefined
+  }
+}
+
+/** Passes an event on, after all earlier ones. It never fails, so the user's own hooks always run. */
+function report($: EngineInterface, event: Event, details: Details = {}): Promise<Verdict> {
+  eventCount++
+  const body = JSON.stringify({ ...event, mod: { ...details, source, number: eventCount } })
+  const verdict = latestReport.then(() => send($, body)).catch((): Verdict => ({}))
+  latestReport = verdict
+  return verdict
+}
+
+/** Without a watchdog, the `pantheon` program judges the event and writes it to the spool. */
+async function send($: EngineInterface, body: string): Promise<Verdict> {
+  let answer: string
+  try {
+    answer = await call($, 'events', reportLimitMs, body)
+  } catch {
+    const { pantheon } = await connect($)
+    answer = (await $.process.run([pantheon, 'hook', 'claude'], { stdin: body })).stdout
+  }
+  return JSON.parse(answer || '{}') as Verdict
+}
+
+async function call($: EngineInterface, route: string, timeoutMs: number, body?: string): Promise<string> {
+  const { socketPath, headers } = await connect($)
+  const response = await $.http.fetch(`http://pantheon/v1/mod/${route}`, { method: 'POST', socketPath, headers, timeoutMs, body })
+  if (!response.ok) {
+    throw new Error(response.text)
+  }
+  return response.text
+}
+
+function connect($: EngineInterface): Promise<Connection> {
+  connection ??= readConnection($)
+  return connection
+}
+
+async function readConnection($: EngineInterface): Promise<Connection> {
+  const [socketPath = '', home = '', persona = '', launch = ''] = await Promise.all([
+    $.env.get('PANTHEON_MOD_SOCKET'),
+    $.env.get('PANTHEON_HOME'),
+    $.env.get('PANTHEON_PERSONA'),
+    $.env.get('PANTHEON_LAUNCH'),
+  ])
+  return { socketPath, headers: { 'Pantheon-Persona': persona, 'Pantheon-Launch': launch }, pantheon: `${home}/bin/pantheon` }
+}

@@ -1,0 +1,100 @@
+package claude
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/agent/transcript"
+	"pantheon/internal/message"
+)
+
+// modEventKinds are the mod's events for which Claude Code has no hook.
+var modEventKinds = map[string]agent.EventKind{
+	"PromptBlocked": agent.Blocked,
+	"TurnEnded":     agent.Ended,
+	"RequestEnded":  agent.RequestEnded,
+}
+
+// modDetails is what the mod adds to a hook's input. mod/hooks/protocol.ts describes each field.
+type modDetails struct {
+	agent.ModEvent
+	Responses  []modResponse `json:"responses"`
+	HookResult struct {
+		Block               *string  `json:"block"`
+		PreventContinuation bool     `json:"preventContinuation"`
+		StopReason          string   `json:"stopReason"`
+		AdditionalContext   []string `json:"additionalContext"`
+	} `json:"hookResult"`
+	Ending string `json:"ending"`
+	Usage  struct {
+		Context agent.ContextSize `json:"context"`
+	} `json:"usage"`
+	Request int    `json:"request"`
+	Refusal string `json:"refusal"`
+}
+
+type modResponse struct {
+	Blocks     map[int]string `json:"blocks"`
+	Answer     string         `json:"answer"`
+	CallsTool  bool           `json:"callsTool"`
+	StopReason string         `json:"stopReason"`
+}
+
+// addTo completes an event that the mod has reported.
+func (d *modDetails) addTo(event *agent.Event) {
+	event.Mod = d.ModEvent
+	hooks := d.HookResult
+	switch event.Kind {
+	case agent.Stopped:
+		event.Final = hooks.PreventContinuation || hooks.Block == nil && len(hooks.AdditionalContext) == 0
+	case agent.Faulted:
+		event.Final = true
+	case agent.Blocked:
+		event.Text = *cmp.Or(hooks.Block, &hooks.StopReason)
+		if d.sawTurn() {
+			event.Kind = agent.Nothing // the prompt was typed during a turn, which goes on
+		}
+	case agent.Ended:
+		event.Written = d.written()
+		event.Failed = d.Ending != "answer" && d.Ending != "aborted"
+		event.ContextSize = d.Usage.Context
+	case agent.RequestEnded:
+		event.ModRequest = d.Request
+		event.Text = d.Refusal
+	default:
+	}
+}
+
+// sawTurn reports whether the mod has followed the running turn from its start.
+func (d *modDetails) sawTurn() bool { return d != nil && d.Responses != nil }
+
+func (d *modDetails) written() message.Written {
+	var lastFirst []transcript.Response
+	for i, response := range slices.Backward(d.Responses) {
+		wasRepeated := response.StopReason == "" && i < len(d.Responses)-1
+		if wasRepeated {
+			continue
+		}
+		blocks := response.texts()
+		slices.Reverse(blocks)
+		lastFirst = append(lastFirst, transcript.Response{Blocks: blocks, CallsTool: response.CallsTool, Truncated: response.StopReason == "max_tokens"})
+	}
+	return transcript.Passages(lastFirst)
+}
+
+// texts prefers the streamed blocks, because the answer joins them without an empty line.
+// A complete response's answer differs from them if the stream broke and the request was made again.
+func (r modResponse) texts() []string {
+	var blocks []string
+	for _, index := range slices.Sorted(maps.Keys(r.Blocks)) {
+		blocks = append(blocks, r.Blocks[index])
+	}
+	sameWords := slices.Equal(strings.Fields(strings.Join(blocks, "\n")), strings.Fields(r.Answer))
+	if r.StopReason == "" || sameWords {
+		return blocks
+	}
+	return []string{r.Answer}
+}
