@@ -128,8 +128,7 @@ func TestNoAgentIsActedForAndEachComesBack(t *testing.T) {
 		assert.Equal(t, before.Conversation, after.Conversation)
 		assert.Positive(t, after.Usage.Tokens)
 
-		w.keys("pm", "-l", "half a 생각")
-		w.awaitHold("pm", persona.HoldDraft)
+		w.leaveDraft("pm", "half a 생각")
 		waiting := w.send("pm", "SAY past the draft")
 		w.await("the draft has been put aside, or is warned of", func() bool {
 			return w.message(waiting).State == "answered" || warningOf(w.status("pm"), "draft") != ""

@@ -149,7 +149,7 @@ func TestDownAndRestart(t *testing.T) {
 	w.ok("restart", "pm", "--fresh")
 	assert.Contains(t, w.message(running).Reason, "restarted")
 	assert.NotContains(t, w.awaitTurn(w.send("pm", "hello")).Text(), "from before")
-	assert.Regexp(t, `(?s)queued.*pasted.*started.*answered.*Reply:\nkept`, w.ok("messages", queued))
+	assert.Regexp(t, `(?s)queued.*submitted.*started.*answered.*Reply:\nkept`, w.ok("messages", queued))
 	assert.NotContains(t, w.ok("logs", "pm"), "persona=ops")
 	assert.Contains(t, w.ok("logs", "pm"), queued)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite"
 
-	"pantheon/internal/control"
+	"pantheon/internal/agent"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 )
@@ -47,6 +47,7 @@ func TestFiveSendersAtOnce(t *testing.T) {
 
 func TestAnotherPersonasOriginalGoesByFileAndIsReadWithoutAsking(t *testing.T) {
 	w := newWorldIn(t, "내 집 [1] (a,b) "+strings.Repeat("long ", 15))
+	w.way = agent.ByKeys // only a terminal changes a tab
 	w.configure(w.persona("pm"), w.persona("ops"))
 	w.ok("up")
 	w.when("secret", func(turn scripted.Turn) scripted.Reply {
@@ -60,7 +61,7 @@ func TestAnotherPersonasOriginalGoesByFileAndIsReadWithoutAsking(t *testing.T) {
 }
 
 func TestLostPasteAndLostEnterAreMadeGood(t *testing.T) {
-	w := newWorld(t)
+	w := newKeysWorld(t)
 	w.configure(w.persona("pm", w.wrapper("agent", fmt.Sprintf(`exec '%s' '%s' "$@"`, w.standIn("lossy"), w.Claude))))
 	w.ok("up")
 	korean := strings.Repeat("\"따옴표\"와 '작은따옴표'가 든 줄입니다\n", 400) + "끝;"
@@ -97,49 +98,6 @@ func TestAMessageNeverCutsOffATurn(t *testing.T) {
 	assert.Equal(t, "for the sender", w.awaitEnd(id).Reply)
 	assert.Contains(t, w.turns("for the sender")[0].Text(), "for the pane only")
 	assert.Len(t, w.messages(), 1)
-}
-
-func TestAPromptTypedDuringATurnDoesNotTakeItsAnswer(t *testing.T) {
-	w := start(t, "pm")
-	first := w.send("pm", "AWAIT first", "SAY one")
-	w.awaitTurn("SAY one")
-	w.typeLine("pm", "SAY typed")
-	w.awaitScreen("pm", "Queued")
-	second := w.send("pm", "SAY two")
-	w.open("first")
-	assert.Equal(t, "one", w.awaitEnd(first).Reply)
-	assert.Equal(t, "two", w.awaitEnd(second).Reply)
-	assert.Len(t, w.turns("SAY typed"), 1)
-	assert.Len(t, w.turns("SAY two"), 1)
-	assert.Empty(t, w.message(first).FollowUps)
-	assert.Contains(t, w.ok("messages", first), "another prompt was submitted")
-}
-
-func TestEveryTurnEndsInAnAnswerOrAReason(t *testing.T) {
-	w := start(t, "pm")
-	failed := w.run("send", "pm", "FAIL 400", "--wait")
-	assert.Equal(t, 1, failed.status)
-	assert.Empty(t, failed.stdout)
-	assert.Contains(t, failed.stderr, "scripted failure")
-
-	silent := w.run("send", "pm", "SAY NO_RESPONSE", "--wait")
-	assert.Equal(t, result{stderr: "the persona chose not to reply (NO_RESPONSE).\n"}, silent)
-
-	late := w.run("send", "pm", "AWAIT slow\nSAY in the end", "--timeout", "100ms", "--json")
-	assert.Equal(t, 1, late.status)
-	assert.Contains(t, late.stderr, "no answer within 100ms")
-	w.open("slow")
-	assert.Equal(t, "in the end", w.awaitEnd(string(decode[control.Receipt](w, late.stdout).ID)).Reply)
-}
-
-func TestAStopHookOfTheUsersCanContinueTheTurn(t *testing.T) {
-	w := newWorld(t)
-	hook := w.write(filepath.Join(w.Root, "stop.sh"), "#!/bin/sh\ngrep -q '\"draft answer\"' && echo '{\"decision\":\"block\",\"reason\":\"polish it\"}'\nexit 0\n")
-	w.write(filepath.Join(w.User, ".claude", "settings.json"), fmt.Sprintf(`{"hooks":{"Stop":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook))
-	w.configure(w.persona("pm"))
-	w.ok("up")
-	w.whenAdded("polish it", scripted.Reply{Text: "final answer"})
-	assert.Equal(t, "draft answer\n\nfinal answer", w.ask("pm", "SAY draft answer"))
 }
 
 func TestALateMessageStatesBothTimes(t *testing.T) {

@@ -20,7 +20,10 @@ import (
 )
 
 func TestInterleavedThreadsSeeOnlyTheirOwnHistoryInOneProcess(t *testing.T) {
-	w := newWorld(t)
+	inBothWays(t, interleavedThreads)
+}
+
+func interleavedThreads(t *testing.T, w *world) {
 	slack, _ := w.slack("pm")
 	slack.storeTokens()
 	server := w.mcp(fakemcp.Options{})
@@ -55,7 +58,10 @@ func TestInterleavedThreadsSeeOnlyTheirOwnHistoryInOneProcess(t *testing.T) {
 	pid := w.status("pm").PID
 	round(1)
 	round(2)
-	assert.Equal(t, []int{pid, 1, 4}, []int{w.status("pm").PID, server.Connections(), len(w.turns(w.initPrompt("pm")))})
+	assert.Equal(t, pid, w.status("pm").PID)
+	assert.Equal(t, 1, server.Connections())
+	assert.Len(t, w.turns(w.initPrompt("pm")), 4, "each conversation is given the harness once")
+	assert.Len(t, w.turns("[pantheon init-"), 1, "a thread gets the harness with its first message")
 
 	w.ok("send", "pm", "SAY the last one before", "--thread", "blue", "--wait")
 	w.kill(pid)

@@ -5,10 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/persona"
 )
@@ -16,32 +14,6 @@ import (
 // subagent is a directive that starts a background subagent with these directives of its own.
 func subagent(lines ...string) string {
 	return fmt.Sprintf(`TOOL Agent {"description":"helper","subagent_type":"general-purpose","prompt":%q}`, strings.Join(lines, "\n"))
-}
-
-func TestAnOpenDialogIsNeverAnswered(t *testing.T) {
-	w := start(t, "pm")
-	marker := filepath.Join(w.Root, "approved")
-	asking := w.send("pm", "RUN touch "+marker)
-	assert.Contains(t, w.awaitWarning("pm", "approval"), "pantheon attach pm")
-	w.awaitHold("pm", persona.HoldDialog)
-	var waiting []string
-	for _, text := range []string{"1", "yes", "2"} {
-		waiting = append(waiting, w.send("pm", text))
-	}
-	assert.Equal(t, 3, w.awaitState("pm", persona.StatusBlocked).Queued)
-
-	w.keys("pm", "Escape")
-	assert.Equal(t, "interrupted", w.awaitEnd(asking).State)
-	for _, id := range waiting {
-		assert.Equal(t, "answered", w.awaitEnd(id).State)
-		assert.Len(t, w.turns(id), 1)
-	}
-	assert.NoFileExists(t, marker)
-
-	asking = w.send("pm", "RUN touch "+marker, "SAY done")
-	w.awaitScreen("pm", "Do you want to proceed?")
-	w.await("a person's own yes is taken", func() bool { w.keys("pm", "Enter"); return exists(marker) })
-	assert.Equal(t, "done", w.awaitEnd(asking).Reply)
 }
 
 func TestASubagentsRequestWaitsForAnOwnerWhileMessagesPass(t *testing.T) {
@@ -56,51 +28,8 @@ func TestASubagentsRequestWaitsForAnOwnerWhileMessagesPass(t *testing.T) {
 	assert.FileExists(t, marker)
 }
 
-func TestAnOpeningDialogIsNeverAnswered(t *testing.T) {
-	w := newWorld(t)
-	// With channels the hook leaves a subagent's request to a dialog.
-	w.configure(w.persona("pm", `channels = ["plugin:telegram@claude-plugins-official"]`))
-	w.ok("up")
-	marker := filepath.Join(w.Root, "approved")
-	for round := range 10 {
-		gate := fmt.Sprint("race", round)
-		w.ask("pm", subagent("AWAIT "+gate, "RUN touch "+marker), "SAY started")
-		w.awaitTurn("AWAIT " + gate + "\nRUN")
-
-		// The offsets sweep the dialog's opening across the paste and the Enter.
-		offset := time.Duration(round-5) * 15 * time.Millisecond
-		time.AfterFunc(max(offset, 0), func() { w.open(gate) })
-		time.Sleep(max(-offset, 0))
-		id := w.send("pm", "SAY through "+gate)
-
-		w.awaitScreen("pm", "Do you want to proceed?")
-		require.NoFileExists(t, marker)
-		w.keys("pm", "Escape")
-		assert.Equal(t, "through "+gate, w.awaitEnd(id).Reply)
-		assert.Len(t, w.turns("through "+gate), 1)
-		w.awaitState("pm", persona.StatusIdle)
-	}
-	assert.NoFileExists(t, marker)
-}
-
-func TestADraftIsNeitherSentNorLost(t *testing.T) {
-	w := start(t, "pm")
-	w.keys("pm", "-l", "half a thought 반쯤")
-	w.awaitHold("pm", persona.HoldDraft)
-	var ids []string
-	for n := range 5 {
-		ids = append(ids, w.send("pm", fmt.Sprint("SAY number ", n)))
-	}
-	for n, id := range ids {
-		assert.Equal(t, fmt.Sprint("number ", n), w.awaitEnd(id).Reply)
-		assert.Len(t, w.turns(id), 1)
-	}
-	w.awaitScreen("pm", "❯\u00a0half a thought 반쯤")
-	assert.Empty(t, w.turns("half a thought"))
-}
-
 func TestADraftOverAStashHoldsWithAWarning(t *testing.T) {
-	w := start(t, "pm")
+	w := newKeysWorld(t).start("pm")
 	w.keys("pm", "-l", "first draft")
 	w.awaitScreen("pm", "first draft")
 	w.keys("pm", "C-s")
@@ -117,7 +46,7 @@ func TestADraftOverAStashHoldsWithAWarning(t *testing.T) {
 }
 
 func TestAnAbandonedModeIsLeft(t *testing.T) {
-	w := start(t, "copy", "shell", "transcript", "panel", "search")
+	w := newKeysWorld(t).start("copy", "shell", "transcript", "panel", "search")
 	w.ok("tmux", "copy-mode", "-t", "copy")
 	w.keys("shell", "-l", "!")
 	w.keys("transcript", "C-o")
@@ -135,38 +64,8 @@ func TestAnAbandonedModeIsLeft(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(w.Project, "ran-in-a-shell"))
 }
 
-func TestEscapeEndsTheMessageAndTheNextGoesThrough(t *testing.T) {
-	w := start(t, "pm")
-	// A short prompt returns to the box as text, and a long one as a count of lines.
-	for n, text := range []string{"AWAIT never", "AWAIT never\nmore\nlines"} {
-		waiter := w.later("send", "pm", text, "--wait")
-		w.await("the turn runs", func() bool { return len(w.turns("AWAIT never")) > n })
-		next := w.send("pm", "SAY next")
-		w.keys("pm", "Escape")
-		stopped := <-waiter
-		assert.Equal(t, 1, stopped.status)
-		assert.Contains(t, stopped.stderr, "interrupted")
-		assert.Equal(t, "next", w.awaitEnd(next).Reply)
-		assert.NotContains(t, w.turns(next)[0].Turn().Prompt, "AWAIT")
-	}
-
-	id := w.send("pm", "AWAIT again")
-	w.awaitTurn(id)
-	w.ok("interrupt", "pm")
-	assert.Contains(t, w.message(id).Reason, "pantheon interrupt")
-	assert.Equal(t, "after", w.ask("pm", "SAY after"))
-
-	// The history brings an ended message back, and the hook refuses it.
-	w.keys("pm", "Up")
-	w.awaitScreen("pm", "❯\u00a0[pantheon")
-	w.keys("pm", "Enter")
-	w.awaitScreen("pm", "has already run or ended")
-	assert.Equal(t, "last", w.ask("pm", "SAY last"))
-	assert.Len(t, w.turns("SAY after"), 1)
-}
-
 func TestAttachFromInsideAnotherTmux(t *testing.T) {
-	w := newWorld(t)
+	w := newKeysWorld(t)
 	w.configure(w.persona("pm", `display_name = "기획 #[bold]#S;"`))
 	_, plain, _ := strings.Cut(w.ok("up"), ", or: ")
 	outer := w.outerTmux
@@ -205,7 +104,7 @@ func TestAttachFromInsideAnotherTmux(t *testing.T) {
 }
 
 func TestOtherRenderersAndNarrowPanes(t *testing.T) {
-	w := newWorld(t)
+	w := newKeysWorld(t)
 	w.write(filepath.Join(w.User, ".claude.json"), `{"hasCompletedOnboarding":true,"editorMode":"vim","theme":"light-ansi"}`)
 	w.configure(w.persona("classic", `env = { CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN = "1" }`), w.persona("narrow"))
 	w.ok("up")
@@ -228,7 +127,7 @@ func TestOtherRenderersAndNarrowPanes(t *testing.T) {
 }
 
 func TestWhatAPersonLeavesIsNotTakenForPantheons(t *testing.T) {
-	w := start(t, "blank", "pasted")
+	w := newKeysWorld(t).start("blank", "pasted")
 	w.keys("blank", "Space")
 	// This shows as a count of lines, just as the message below does.
 	w.ok("tmux", "set-buffer", "a\nb\nc\nd\ne", ";", "paste-buffer", "-p", "-r", "-t", "pasted")

@@ -197,11 +197,14 @@ var (
 // its write-ahead log, as no watchdog has closed it.
 func (w *world) filesAfterPowerCut() map[string]string {
 	// Each start makes these again, and several of them hold the recording machine's paths.
-	madeAgain := []string{"launch.json", "settings.json", "mcp.json", "briefing.md", "tmux.conf", "pantheon.db-shm"}
+	madeAgain := []string{"launch.json", "settings.json", "settings-mod.json", "mod", "mcp.json", "briefing.md", "tmux.conf", "pantheon.db-shm"}
 	files := map[string]string{}
 	err := fs.WalkDir(os.DirFS(string(w.Home)), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
+		}
+		if entry.IsDir() && slices.Contains(madeAgain, entry.Name()) {
+			return fs.SkipDir
 		}
 		extension := filepath.Ext(path)
 		if !entry.Type().IsRegular() || extension == ".log" || extension == ".lock" || slices.Contains(madeAgain, entry.Name()) {

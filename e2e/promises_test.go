@@ -210,7 +210,7 @@ func recordPromise(w *world, dir string, shapes map[string][]string) {
 	save("home/secrets.env", "NOTES_KEY=hunter2\n")
 	files, _ := filepath.Glob(filepath.Join(string(w.Home), "personas", "*", "*"))
 	for _, path := range append(files, w.Home.Database()) {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains([]string{"launch.json", "settings.json", "mcp.json", "briefing.md", "runner.lock"}, info.Name()) {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains([]string{"launch.json", "settings.json", "settings-mod.json", "mcp.json", "briefing.md", "runner.lock"}, info.Name()) {
 			save("home"+strings.TrimPrefix(path, string(w.Home)), w.read(path))
 		}
 	}

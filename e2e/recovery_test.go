@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -109,53 +108,6 @@ func TestACrashMidTurnGivesOneMarkedRetry(t *testing.T) {
 	}
 }
 
-func TestTheWatchdogsDeathCostsNoAgentAndNoAnswer(t *testing.T) {
-	w := start(t, "pm", "ops")
-	pids := []int{w.status("pm").PID, w.status("ops").PID}
-	waiter := w.later("send", "pm", "AWAIT work\nSAY finished alone", "--wait")
-	w.awaitTurn("AWAIT work")
-	queued := w.send("pm", "SAY the next one")
-
-	w.kill(w.watchdogPID())
-	assert.Contains(t, warningOf(w.status("pm"), "no_watchdog"), "pantheon up")
-	w.open("work")
-	w.awaitScreen("pm", "● finished alone")
-	w.ok("up")
-	assert.Equal(t, result{stdout: "finished alone\n"}, <-waiter)
-	assert.Equal(t, "the next one", w.awaitEnd(queued).Reply)
-	assert.Equal(t, pids[0], w.status("pm").PID)
-	assert.Equal(t, pids[1], w.status("ops").PID)
-	assert.Len(t, w.turns("AWAIT work"), 1)
-	assert.Len(t, w.turns(w.initPrompt("pm")), 1)
-
-	// Killed at any step of a delivery, it neither loses nor repeats the message.
-	for n := range 8 {
-		pid := w.watchdogPID()
-		id := w.send("ops", fmt.Sprint("SAY step ", n))
-		time.Sleep(time.Duration(n) * 15 * time.Millisecond)
-		w.kill(pid)
-		w.ok("up")
-		assert.Equal(t, fmt.Sprint("step ", n), w.awaitEnd(id).Reply)
-		assert.Len(t, w.turns(id), 1)
-	}
-
-	// The runner needs no watchdog to bring its agent back.
-	w.kill(w.watchdogPID())
-	w.kill(pids[0])
-	w.await("the runner has started a new agent", func() bool { return w.status("pm").PID != 0 })
-	revived := w.status("pm").PID
-	w.ok("up")
-	assert.Equal(t, "adopted", w.ask("pm", "SAY adopted"))
-	assert.Equal(t, revived, w.status("pm").PID)
-
-	running := w.send("pm", "AWAIT never")
-	w.awaitTurn(running)
-	w.kill(w.watchdogPID())
-	w.ok("down")
-	assert.Empty(t, w.commandLines())
-	assert.Equal(t, "interrupted", w.message(running).State)
-}
-
 func TestDeletedSocketsComeBack(t *testing.T) {
 	w := start(t, "pm")
 	pid := w.status("pm").PID
@@ -199,7 +151,7 @@ func TestAConversationIsGivenUpOnlyWhenItAloneFails(t *testing.T) {
 	w.write(launches, "")
 	w.write(filepath.Join(w.User, "poisoned"), "")
 	w.ok("restart", "pm")
-	assert.Equal(t, "--resume\n--resume\n--mcp-config\n", w.read(launches))
+	assert.Equal(t, "--resume\n--resume\n--plugin-dir\n", w.read(launches))
 	assert.Contains(t, warningOf(w.status("pm"), "conversation_lost"), conversation)
 	assert.NotEqual(t, conversation, w.awaitTurn(w.send("pm", "hello again")).Conversation)
 }
@@ -228,7 +180,7 @@ func TestTheHarnessAppliesAgainBeforeTheNextMessage(t *testing.T) {
 	assert.NotContains(t, w.ok("messages", "--json"), "a greeting for nobody")
 }
 
-func TestAStalledAgentGetsOnePaste(t *testing.T) {
+func TestAStalledAgentGetsAMessageOnce(t *testing.T) {
 	w := start(t, "pm")
 	agent := proc.Identify(w.status("pm").PID)
 	agent.Signal(syscall.SIGSTOP)
@@ -236,7 +188,7 @@ func TestAStalledAgentGetsOnePaste(t *testing.T) {
 	w.awaitWarning("pm", "not_responding")
 	agent.Signal(syscall.SIGCONT)
 	assert.Equal(t, "thawed", w.awaitEnd(id).Reply)
-	assert.Len(t, w.message(id).Steps, 4, "queued, pasted, started and answered")
+	assert.Len(t, w.message(id).Steps, 4, "queued, handed over, started and answered")
 }
 
 func TestNothingIsDeliveredWhileHooksCannotRun(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 )
@@ -27,13 +28,16 @@ func (w *world) usersSettings(settings string) string {
 
 func (w *world) leaveDraft(name, text string) {
 	w.keys(name, "-l", text)
-	w.awaitHold(name, persona.HoldDraft)
+	w.awaitScreen(name, text)
+	if w.status(name).Delivery == agent.ByKeys {
+		w.awaitHold(name, persona.HoldDraft)
+	}
 }
 
 func TestReboundKeysNeverSendADraft(t *testing.T) {
 	for _, when := range []string{"at the launch", "edited later", "created later"} {
 		t.Run(when, func(t *testing.T) {
-			w := newWorld(t)
+			w := newKeysWorld(t)
 			switch when {
 			case "at the launch":
 				w.bindKeys(swappedKeys)
@@ -60,7 +64,7 @@ func TestReboundKeysNeverSendADraft(t *testing.T) {
 }
 
 func TestEveryActionFollowsTheUsersKeys(t *testing.T) {
-	w := newWorld(t)
+	w := newKeysWorld(t)
 	w.bindKeys(swappedKeys + `, "ctrl+q": "chat:stash", "escape": null, "ctrl+e": "chat:externalEditor", "ctrl+u": null`)
 	w.configure(w.persona("pm"))
 	w.ok("up")
@@ -78,7 +82,7 @@ func TestEveryActionFollowsTheUsersKeys(t *testing.T) {
 }
 
 func TestBindingsThatCannotBeReadHoldMessages(t *testing.T) {
-	w := start(t, "pm")
+	w := newKeysWorld(t).start("pm")
 	file := w.bindKeys(`"enter": `)
 	id := w.send("pm", "SAY mended")
 	assert.Contains(t, w.awaitWarning("pm", "key_bindings"), file+" cannot be read")
@@ -90,7 +94,7 @@ func TestBindingsThatCannotBeReadHoldMessages(t *testing.T) {
 
 // Claude Code ignores the whole file, so the chord that it gives to stashing still sends.
 func TestBindingsThatClaudeCodeIgnoresNeverSendADraft(t *testing.T) {
-	w := newWorld(t)
+	w := newKeysWorld(t)
 	file := w.write(filepath.Join(w.User, ".claude", "keybindings.json"),
 		`{"bindings": [{"context": "Chat", "bindings": {"ctrl+s": null, "ctrl+x ctrl+s": "chat:stash"}}, {"bindings": {"ctrl+t": null}}]}`)
 	w.configure(w.persona("pm"))
@@ -149,7 +153,7 @@ func TestSwitchingHooksOffHoldsMessagesAndNamesTheSetting(t *testing.T) {
 }
 
 func TestHooksThatStopForAnUnknownCauseCostOneMessage(t *testing.T) {
-	w := newWorld(t)
+	w := newKeysWorld(t)
 	// Claude Code runs each hook through this prefix, which swallows it while a file exists.
 	broken := filepath.Join(w.User, "broken")
 	prefix := w.write(filepath.Join(w.Root, "prefix"), "#!/bin/bash\n[ -e ~/broken ] || eval \"$1\"\n")
@@ -175,7 +179,7 @@ func TestSettingsThatChangeTheScreenChangeNothingElse(t *testing.T) {
 		"no transcript": `{"viewMode": "focus", "language": "korean", "editorMode": "vim", "env": {"CLAUDE_CODE_SKIP_PROMPT_HISTORY": "1"}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newKeysWorld(t)
 			w.usersSettings(settings)
 			w.configure(w.persona("pm"))
 			w.ok("up")
@@ -203,7 +207,7 @@ func TestASubagentsViewIsNotWrittenTo(t *testing.T) {
 }
 
 func TestWhatAPersonDoesInTmuxIsWorkedRoundOrNamed(t *testing.T) {
-	w := start(t, "pm")
+	w := newKeysWorld(t).start("pm")
 	own := w.ok("tmux", "display-message", "-p", "-t", "pm", "#{pane_id}")
 	typed := filepath.Join(w.Root, "typed")
 	other := w.ok("tmux", "split-window", "-P", "-F", "#{pane_id}", "-t", own, "cat > "+typed)

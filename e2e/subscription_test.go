@@ -134,7 +134,7 @@ func TestWorkThatClaudeCodeTakesUpItselfIsNotSentAgain(t *testing.T) {
 	w.subscribe("max", "{}")
 	// A session that an earlier release has launched lacks the setting, as this one does.
 	w.configure(w.persona("pm", subscribed,
-		w.wrapper("continues", `sed -i.old 's/"autoContinueAtUsageLimit": false/"autoContinueAtUsageLimit": true/' "$PANTHEON_HOME/personas/pm/settings.json"`)))
+		w.wrapper("continues", `sed -i.old 's/"autoContinueAtUsageLimit": false/"autoContinueAtUsageLimit": true/' "$PANTHEON_HOME/personas/pm/settings-mod.json"`)))
 	w.ok("up")
 	limit := w.limitWork(5 * time.Second)
 	id := w.send("pm", "the work")

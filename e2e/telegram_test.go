@@ -84,10 +84,10 @@ func TestAPersonaOnChannelsKeepsThePluginAndOneWithABotDoesNot(t *testing.T) {
 	state := w.Home.Persona("stays").Path("telegram")
 	assert.Contains(t, strings.Join(args, " "), "--channels plugin:telegram@claude-plugins-official --")
 	assert.Contains(t, env, "TELEGRAM_STATE_DIR="+state)
-	assert.NotContains(t, w.read(w.Home.Persona("stays").Path("settings.json")), off)
+	assert.NotContains(t, w.read(w.Home.Persona("stays").Path("settings-mod.json")), off)
 	args, _ = launch("held")
 	assert.NotContains(t, args, "--channels")
-	assert.Contains(t, w.read(w.Home.Persona("held").Path("settings.json")), off)
+	assert.Contains(t, w.read(w.Home.Persona("held").Path("settings-mod.json")), off)
 	assert.Contains(t, w.ok("status"), "until the plugin has its token")
 
 	// The plugin's own set-up writes its token while the session runs.

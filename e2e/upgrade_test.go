@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/message"
 	"pantheon/internal/offline/scripted"
@@ -85,6 +86,7 @@ func upgradeUnderRunningSessions(t *testing.T, from release) {
 	assert.Equal(t, "beside the task", w.ask("ops", "SAY beside the task"))
 	for _, name := range []string{"pm", "cto", "ops"} {
 		require.Equal(t, before[name].PID, w.status(name).PID, "%s was restarted in the middle of its work", name)
+		assert.Equal(t, agent.ByKeys, w.status(name).Delivery, "the release launched %s without the mod", name)
 	}
 	assert.Equal(t, jobsBefore, w.jobNames())
 
@@ -139,6 +141,7 @@ func upgradeUnderRunningSessions(t *testing.T, from release) {
 		after := w.awaitState(name, persona.StatusIdle)
 		assert.Contains(t, []int{0, 1}, after.Restarts-before[name].Restarts, "restarts of %s", name)
 		assert.Equal(t, before[name].Conversation, after.Conversation, name)
+		assert.Equal(t, after.Restarts > before[name].Restarts, after.Delivery == agent.ByMod, "%s gets the mod when it next starts", name)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/launch"
 	"pantheon/internal/offline/scripted"
@@ -34,6 +35,8 @@ var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
 type world struct {
 	*testhome.TestHome
 	t *testing.T
+	// way is the one that personas of Claude Code are configured for.
+	way agent.Way
 
 	mu     sync.Mutex // guards gates and script
 	gates  map[string]chan struct{}
@@ -53,7 +56,7 @@ func newWorldIn(t *testing.T, prefix string) *world {
 	require.NoError(t, err)
 	root, err = filepath.EvalSymlinks(root)
 	require.NoError(t, err)
-	w := &world{t: t, gates: map[string]chan struct{}{}, script: scripted.Obey}
+	w := &world{t: t, way: agent.ByMod, gates: map[string]chan struct{}{}, script: scripted.Obey}
 	w.TestHome, err = testhome.New(root, pantheonBinary, agentBinaries["claude"], w.answer)
 	require.NoError(t, err)
 	w.Remembers = true
@@ -67,10 +70,23 @@ func newWorldIn(t *testing.T, prefix string) *world {
 	return w
 }
 
-// start configures the personas, each with a harness, and brings them up.
-func start(t *testing.T, names ...string) *world {
+// newKeysWorld is for a test of what only the keys do.
+func newKeysWorld(t *testing.T) *world {
 	t.Helper()
 	w := newWorld(t)
+	w.way = agent.ByKeys
+	return w
+}
+
+// start brings up personas with the default settings, in a new world.
+func start(t *testing.T, names ...string) *world {
+	t.Helper()
+	return newWorld(t).start(names...)
+}
+
+// start configures the personas, each with a harness, and brings them up.
+func (w *world) start(names ...string) *world {
+	w.t.Helper()
 	var tables string
 	for _, name := range names {
 		tables += w.persona(name)
@@ -83,6 +99,9 @@ func start(t *testing.T, names ...string) *world {
 // persona writes a harness and returns the persona's table, with more keys if given.
 func (w *world) persona(name string, keys ...string) string {
 	w.write(filepath.Join(w.Project, name+".md"), "You are "+name+".\n")
+	if w.way == agent.ByKeys {
+		keys = append([]string{`delivery = "keys"`}, keys...)
+	}
 	return fmt.Sprintf("[personas.%s]\nharness = \"%[1]s.md\"\n%s\n", name, strings.Join(keys, "\n"))
 }
 
