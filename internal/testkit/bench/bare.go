@@ -9,16 +9,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"pantheon/internal/launch"
 	"pantheon/internal/proc"
 )
 
-const (
-	bareConversation    = "11111111-1111-4111-8111-111111111111"
-	spawnedConversation = "22222222-2222-4222-8222-222222222222"
-)
+const bareConversation = "11111111-1111-4111-8111-111111111111"
 
 // bare is a Claude Code without Pantheon or hooks, in a tmux of its own.
 type bare struct{ *home }
@@ -45,10 +41,16 @@ func (c bare) claude(args ...string) []string {
 	return append([]string{c.Claude, "--permission-mode", "acceptEdits"}, args...)
 }
 
-func (c bare) exec(input string, argv ...string) (string, error) {
+func (c bare) command(argv ...string) *exec.Cmd {
 	command := exec.CommandContext(c.ctx, argv[0], argv[1:]...)
 	command.Env = slices.Concat(c.Env, launch.EnvList(c.AgentEnv()), []string{"LANG=C.UTF-8", "CLAUDE_CODE_DISABLE_AGENT_VIEW=1"})
-	if command.Dir = c.Project; input != "" {
+	command.Dir = c.Project
+	return command
+}
+
+func (c bare) exec(input string, argv ...string) (string, error) {
+	command := c.command(argv...)
+	if input != "" {
 		command.Stdin = strings.NewReader(input)
 	}
 	out, err := command.CombinedOutput()
@@ -64,18 +66,6 @@ func (c bare) tmux(input string, args ...string) (string, error) {
 
 func (c bare) paste(text string) error {
 	_, err := c.tmux(text, "load-buffer", "-", ";", "paste-buffer", "-p", "-d", ";", "send-keys", "Enter")
-	return err
-}
-
-func (c bare) typeAndPause(text string) error {
-	_, err := c.tmux("", "send-keys", "-l", text)
-	time.Sleep(500 * time.Millisecond)
-	_, enterErr := c.tmux("", "send-keys", "Enter")
-	return errors.Join(err, enterErr)
-}
-
-func (c bare) spawn(flag, text string) error {
-	_, err := c.exec("", c.claude("-p", flag, spawnedConversation, text)...)
 	return err
 }
 

@@ -22,20 +22,20 @@ func (b *bench) delivery() ([]ratio, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.spawn("--session-id", "hello"); err != nil {
+	byKeys, err := b.runningKeysHome(1)
+	if err != nil {
 		return nil, err
 	}
 	send := &way{name: "pantheon send", home: h, send: h.send}
+	keys := &way{name: "pantheon send, by keys", home: byKeys, send: byKeys.send}
 	paste := &way{name: "blind paste, no hooks", home: h, send: c.paste}
-	keys := &way{name: "keys, 500 ms, Enter", home: h, send: c.typeAndPause}
-	spawn := &way{name: "claude -p --resume", home: h, send: func(text string) error { return c.spawn("--resume", text) }}
-	if err := measure(b.rounds, send, paste, keys, spawn); err != nil {
+	if err := measure(b.rounds, send, paste, keys); err != nil {
 		return nil, err
 	}
-	return []ratio{send.atMost(1.6, paste), spawn.atLeast(6, send), keys.atLeast(6, send)}, nil
+	return []ratio{send.atMost(1.5, paste)}, h.checkUsesMod()
 }
 
-// recovery is timed to the message's request, so it includes the init prompt's whole turn.
+// recovery is timed to the request of a message that is sent just after the kill.
 func (b *bench) recovery() ([]ratio, error) {
 	const startUp = time.Second // for the other side's to finish
 	h, c, err := b.pair()
@@ -65,5 +65,5 @@ func (b *bench) recovery() ([]ratio, error) {
 	if err := measure(max(b.rounds/3, 1), kill, resume); err != nil {
 		return nil, err
 	}
-	return []ratio{kill.atMost(1.5, resume)}, nil
+	return []ratio{kill.atMost(1.3, resume)}, h.checkUsesMod()
 }

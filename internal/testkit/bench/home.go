@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/offline/testhome"
 )
@@ -18,6 +19,8 @@ type home struct {
 	*testhome.TestHome
 	ctx  context.Context
 	seen int // requests
+	// personaKeys go into each persona's table.
+	personaKeys string
 }
 
 // newHome makes one that lasts to the end of the part.
@@ -30,6 +33,7 @@ func (b *bench) newHome() (*home, error) {
 	if err != nil {
 		return nil, err
 	}
+	box.Remembers = true
 	b.closers = append(b.closers, box.Close)
 	return &home{TestHome: box, ctx: b.ctx}, os.WriteFile(filepath.Join(box.Project, "harness.md"), []byte("Answer briefly.\n"), 0o600)
 }
@@ -43,11 +47,30 @@ func (b *bench) runningHome(personas int) (*home, error) {
 	return h, h.up(personas, "")
 }
 
+// runningKeysHome is like runningHome, but no persona has the mod.
+func (b *bench) runningKeysHome(personas int) (*home, error) {
+	h, err := b.newHome()
+	if err != nil {
+		return nil, err
+	}
+	h.personaKeys = "delivery = 'keys'\n"
+	return h, h.up(personas, "")
+}
+
+// checkUsesMod keeps a figure for the keys from passing as one for the mod.
+func (h *home) checkUsesMod() error {
+	status, err := h.Status(h.ctx, "p1")
+	if err == nil && status.Delivery != agent.ByMod {
+		return errors.New("the persona went by keys, because " + status.WhyKeys)
+	}
+	return err
+}
+
 // up adds more to the configuration, where it goes on from the last persona's table.
 func (h *home) up(personas int, more string) error {
 	var tables string
 	for i := range personas {
-		tables += fmt.Sprintf("[personas.p%d]\nharness = 'harness.md'\n", i+1)
+		tables += fmt.Sprintf("[personas.p%d]\nharness = 'harness.md'\n%s", i+1, h.personaKeys)
 	}
 	if err := h.Configure(tables + more); err != nil {
 		return err

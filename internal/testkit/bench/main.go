@@ -20,7 +20,7 @@ type part struct {
 }
 
 var parts = []part{
-	{"delivery", (*bench).delivery}, {"slack", (*bench).slack}, {"recall", (*bench).recall},
+	{"delivery", (*bench).delivery}, {"telegram", (*bench).telegram}, {"slack", (*bench).slack}, {"recall", (*bench).recall},
 	{"recovery", (*bench).recovery}, {"idle", (*bench).idle}, {"scale", (*bench).scale},
 }
 
@@ -34,7 +34,6 @@ type bench struct {
 type ratio struct {
 	name     string
 	measured float64
-	atLeast  bool
 	target   float64
 }
 
@@ -85,14 +84,11 @@ func (b *bench) close() (err error) {
 	return err
 }
 
-func (r ratio) judge() (err error) {
-	bound, verdict, met := "at most", "met", r.measured <= r.target
-	if r.atLeast {
-		bound, met = "at least", r.measured >= r.target
+func (r ratio) judge() error {
+	if r.measured > r.target {
+		fmt.Printf("%s: %.3g (at most %g: MISSED)\n", r.name, r.measured, r.target)
+		return fmt.Errorf("%s misses its target", r.name)
 	}
-	if !met {
-		verdict, err = "MISSED", fmt.Errorf("%s misses its target", r.name)
-	}
-	fmt.Printf("%s: %.3g (%s %g: %s)\n", r.name, r.measured, bound, r.target, verdict)
-	return err
+	fmt.Printf("%s: %.3g (at most %g: met)\n", r.name, r.measured, r.target)
+	return nil
 }

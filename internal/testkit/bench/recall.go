@@ -34,6 +34,7 @@ func (b *bench) recall() ([]ratio, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.Remembers = false // only p2 is given memory
 	words := newProse()
 	if err := errors.Join(h.storeEpisodes("p2", words), h.up(2, "memory = true\n")); err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"pantheon/internal/testkit/fakechat"
 )
@@ -35,12 +34,7 @@ func (b *bench) slack() ([]ratio, error) {
 	wait := &way{name: "send --wait", whole: true, send: func(text string) error { return h.run("send", "p1", text, "--wait") }}
 	chat := &way{name: "Slack in to Slack out", whole: true, send: func(text string) error {
 		fake.Say(fakechat.Saying{User: owner, Channel: fake.Direct(owner, bot), Text: text})
-		select {
-		case <-posted:
-			return nil
-		case <-time.After(time.Minute):
-			return errors.New("no answer was posted")
-		}
+		return awaitPost(posted)
 	}}
 	if err := measure(b.rounds, wait, chat); err != nil {
 		return nil, err

@@ -28,12 +28,6 @@ func (w *way) atMost(target float64, base *way) ratio {
 	return ratio{name: w.name + " / " + base.name, measured: w.median() / base.median(), target: target}
 }
 
-func (w *way) atLeast(target float64, base *way) ratio {
-	r := w.atMost(target, base)
-	r.atLeast = true
-	return r
-}
-
 // measure has the ways take turns, so that load on the machine meets them all alike.
 // It drops the first round, which warms them up.
 func measure(rounds int, ways ...*way) error {
