@@ -77,6 +77,7 @@ func (w *world) countJobs(runsIn string) int {
 }
 
 func TestAHarnessWithSixJobsEndsWithSix(t *testing.T) {
+	t.Parallel()
 	for mode, inSession := range map[string]int{"renew": 6, "adopt": 0} {
 		t.Run(mode, func(t *testing.T) {
 			w := newWorld(t)

@@ -103,6 +103,7 @@ func recorded(t *testing.T) []string {
 }
 
 func TestEachRecordedHomeOpensWhole(t *testing.T) {
+	t.Parallel()
 	for _, version := range recorded(t) {
 		t.Run(filepath.Base(version), func(t *testing.T) {
 			w := promisedWorld(t)

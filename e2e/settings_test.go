@@ -35,6 +35,7 @@ func (w *world) leaveDraft(name, text string) {
 }
 
 func TestReboundKeysNeverSendADraft(t *testing.T) {
+	t.Parallel()
 	for _, when := range []string{"at the launch", "edited later", "created later"} {
 		t.Run(when, func(t *testing.T) {
 			w := newKeysWorld(t)
@@ -173,6 +174,7 @@ func TestHooksThatStopForAnUnknownCauseCostOneMessage(t *testing.T) {
 }
 
 func TestSettingsThatChangeTheScreenChangeNothingElse(t *testing.T) {
+	t.Parallel()
 	for name, settings := range map[string]string{
 		"status line":   `{"statusLine": {"type": "command", "command": "printf '◯ main\\n● esc to interrupt\\n────'"}}`,
 		"screen reader": "\ufeff" + `{"axScreenReader": true, "tui": "default", "env": {"NO_COLOR": "1", "CLAUDE_AX_SCREEN_READER": "1"}}`,

@@ -111,6 +111,7 @@ func TestAMessageThatMeetsALimitRunsOnceAfterTheReset(t *testing.T) {
 }
 
 func TestTheLimitsMenuIsLeftOnEachPlan(t *testing.T) {
+	t.Parallel()
 	for _, plan := range []string{"pro", "team"} {
 		t.Run(plan, func(t *testing.T) {
 			w := newWorld(t)
@@ -150,6 +151,7 @@ func TestWorkThatClaudeCodeTakesUpItselfIsNotSentAgain(t *testing.T) {
 }
 
 func TestAPassingFaultDuringACompactionKeepsTheConversation(t *testing.T) {
+	t.Parallel()
 	for name, settings := range map[string]string{"automatic": "{}", "by order": `{"env":{"DISABLE_AUTO_COMPACT":"1"}}`} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -188,6 +190,7 @@ func TestAPassingFaultDuringACompactionKeepsTheConversation(t *testing.T) {
 }
 
 func TestAContextThatMayNotBeCompactedIsKeptAndTheOwnerIsTold(t *testing.T) {
+	t.Parallel()
 	for cause, settings := range map[string]string{
 		"DISABLE_COMPACT": `{"env": {"DISABLE_COMPACT": "1"}}`,
 		"not now":         `{"hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": "echo not now >&2; exit 2"}]}]}}`,
