@@ -12,11 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/testkit/fakechat"
 )
 
-// doctor returns each failure and its fix, by persona and check.
+// doctor returns each failure and its fix, by persona, check and way.
 func (w *world) doctor(args ...string) (failures map[string]string, all string) {
 	w.t.Helper()
 	r := w.run(append([]string{"doctor", "--json"}, args...)...)
@@ -24,7 +25,7 @@ func (w *world) doctor(args ...string) (failures map[string]string, all string) 
 	for _, check := range decode[[]control.Check](w, r.stdout) {
 		if !check.OK {
 			assert.NotEmpty(w.t, check.Fix, check.Text)
-			failures[strings.TrimSpace(check.Persona+" "+check.Check)] = check.Text + " FIX " + check.Fix
+			failures[strings.TrimSpace(check.Persona+" "+check.Check+" "+string(check.Way))] = check.Text + " FIX " + check.Fix
 		}
 	}
 	assert.Equal(w.t, min(len(failures), 1), r.status, r.stderr)
@@ -87,12 +88,47 @@ func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	assert.Contains(t, failures["config"], "pm and cto have the same chat token")
 }
 
+// stripsMod is the script of a wrapper with which only keys work: it drops the flag that loads the mod.
+const stripsMod = `args=()
+while [ $# -gt 0 ]; do
+	if [ "$1" = --plugin-dir ]; then shift 2; else args+=("$1"); shift; fi
+done
+set -- "${args[@]}"`
+
+// passedSteps returns the names of the self-test's steps that have passed without a warning, by way.
+func (w *world) passedSteps(all string) map[agent.Way][]string {
+	w.t.Helper()
+	steps := map[agent.Way][]string{}
+	for _, check := range decode[[]control.Check](w, all) {
+		if check.OK && !check.Warning {
+			steps[check.Way] = append(steps[check.Way], check.Check)
+		}
+	}
+	return steps
+}
+
+// selfTestWarnings returns the self-test's checks that are warnings.
+func (w *world) selfTestWarnings(all string) []control.Check {
+	w.t.Helper()
+	return slices.DeleteFunc(decode[[]control.Check](w, all), func(check control.Check) bool { return !check.Warning })
+}
+
+var (
+	claudeWaySteps    = strings.Fields("start delivery dialog draft fault background jobs reconnect resume compact clear")
+	claudeCommonSteps = []string{"tools", "policy"}
+)
+
 func TestTheSelfTestPassesEachPinnedAgent(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, w *world, kind string) {
 		w.configure(w.personaOf(kind, "pm"))
 		failures, all := w.doctor("--selftest")
 		assert.Empty(t, failures)
-		assert.Len(t, decode[[]control.Check](w, all), map[string]int{"claude": 13, "codex": 9, "gemini": 9}[kind])
+		assert.Empty(t, w.selfTestWarnings(all))
+		want := map[agent.Way][]string{agent.ByKeys: strings.Fields("start delivery dialog draft fault resume compact clear"), "": {"tools"}}
+		if kind == "claude" {
+			want = map[agent.Way][]string{agent.ByMod: claudeWaySteps, agent.ByKeys: claudeWaySteps, "": claudeCommonSteps}
+		}
+		assert.Equal(t, want, w.passedSteps(all))
 		assert.Regexp(t, `pm agent: \S+ is [\d.]+.*\nok +pm login`, w.run("doctor").stdout)
 	})
 }
@@ -101,7 +137,8 @@ func TestTheSelfTestFailsAnAgentThatHasChanged(t *testing.T) {
 	w := newWorld(t)
 	changed := w.write(filepath.Join(w.Root, "changed"), "#!/bin/sh\necho \"error: unknown option '--settings'\"; exit 1\n")
 	failures, _ := w.doctor("--selftest", "--claude", changed)
-	assert.Contains(t, failures["start"], "unknown option")
+	assert.Contains(t, failures["start mod"], "unknown option")
+	assert.Contains(t, failures["start keys"], "unknown option")
 	left, err := filepath.Glob(filepath.Join(w.Root, "tmp", "pantheon-selftest-*"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
@@ -109,8 +146,35 @@ func TestTheSelfTestFailsAnAgentThatHasChanged(t *testing.T) {
 
 func TestTheSelfTestGoesOnAfterAFailedStep(t *testing.T) {
 	w := newWorld(t)
-	w.wrapper("no-scheduler", "export CLAUDE_CODE_DISABLE_CRON=1")
+	// The mod is refused at once, so that this test costs only one way's steps.
+	w.wrapper("no-scheduler", `export CLAUDE_CODE_DISABLE_CRON=1
+case "$*" in *--plugin-dir*) echo "error: unknown option '--plugin-dir'"; exit 1;; esac`)
 	failures, all := w.doctor("--selftest", "--claude", filepath.Join(w.Root, "no-scheduler"))
-	assert.Equal(t, []string{"jobs"}, slices.Collect(maps.Keys(failures)))
-	assert.Len(t, decode[[]control.Check](w, all), 13)
+	assert.ElementsMatch(t, []string{"start mod", "jobs keys"}, slices.Collect(maps.Keys(failures)))
+	allButJobs := slices.DeleteFunc(slices.Clone(claudeWaySteps), func(step string) bool { return step == "jobs" })
+	assert.Equal(t, map[agent.Way][]string{agent.ByKeys: allButJobs, "": claudeCommonSteps}, w.passedSteps(all))
+}
+
+func TestTheSelfTestWarnsIfOnlyKeysWork(t *testing.T) {
+	w := newWorld(t)
+	w.wrapper("no-mod", stripsMod)
+	failures, all := w.doctor("--selftest", "--claude", filepath.Join(w.Root, "no-mod"))
+	assert.Empty(t, failures)
+	assert.Equal(t, map[agent.Way][]string{agent.ByKeys: claudeWaySteps, "": claudeCommonSteps}, w.passedSteps(all))
+	warnings := w.selfTestWarnings(all)
+	require.Len(t, warnings, 1)
+	assert.Equal(t, agent.ByMod, warnings[0].Way)
+	assert.Regexp(t, `(?s)served by keys, because the mod did not load.*without the mod`, warnings[0].Text)
+}
+
+func TestTheSelfTestWarnsIfOnlyTheModWorks(t *testing.T) {
+	w := newWorld(t)
+	w.wrapper("no-keys", `case "$*" in *--plugin-dir*) ;; *) echo out of order; exit 1;; esac`)
+	failures, all := w.doctor("--selftest", "--claude", filepath.Join(w.Root, "no-keys"))
+	assert.Empty(t, failures)
+	assert.Equal(t, map[agent.Way][]string{agent.ByMod: claudeWaySteps, "": claudeCommonSteps}, w.passedSteps(all))
+	warnings := w.selfTestWarnings(all)
+	require.Len(t, warnings, 1)
+	assert.Equal(t, agent.ByKeys, warnings[0].Way)
+	assert.Regexp(t, `(?s)out of order.*holds such an update back`, warnings[0].Text)
 }

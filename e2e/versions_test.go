@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/internal/agent"
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/agent/claude"
 	"pantheon/internal/offline/fakemcp"
@@ -51,6 +52,15 @@ func TestAFirstRunEndsWithAnAnswer(t *testing.T) {
 			assert.Equal(t, version, w.status("pm").AgentVersion)
 			assert.Equal(t, "login", w.status("pm").Billing)
 			assert.Empty(t, w.status("pm").Warnings)
+
+			if !(claude.Agent{}).Traits().TooOldForMod(version) {
+				assert.Equal(t, agent.ByMod, w.status("pm").Delivery)
+				w.write(w.Home.Config(), strings.Replace(w.read(w.Home.Config()), "[personas.pm]\n", "[personas.pm]\ndelivery = 'keys'\n", 1))
+			}
+			w.await("pm is idle, and served by keys", func() bool {
+				status := w.status("pm")
+				return status.Delivery == agent.ByKeys && status.State == persona.StatusIdle
+			})
 
 			// The notice of a stashed draft is worded differently in each version, and a second stash would lose the first.
 			w.keys("pm", "-l", "first draft")
@@ -184,6 +194,33 @@ func TestAnUpdateIsHeldBackUntilOnePasses(t *testing.T) {
 	assert.Empty(t, after.Warnings)
 	w.await("the old copy is removed", func() bool { return len(copies()) == 1 && strings.HasSuffix(copies()[0], after.AgentVersion) })
 	assert.Len(t, telegram.posts("9.9.9"), 1)
+}
+
+func TestAnUpdateOnWhichOnlyKeysWorkIsLaunchedWithoutTheMod(t *testing.T) {
+	w := newWorld(t)
+	installed := filepath.Join(w.Root, "claude")
+	require.NoError(t, os.Symlink(w.Claude, installed))
+	update := w.write(filepath.Join(w.Root, "update"),
+		"#!/bin/bash\n[ \"$1\" = --version ] && echo 9.9.9 && exit\n"+stripsMod+"\nexec '"+w.Claude+"' \"$@\"\n")
+	w.Claude = installed
+	w.configure(w.persona("pm"))
+	w.ok("up")
+	w.remembered("pm", "before the update")
+	require.Equal(t, agent.ByMod, w.status("pm").Delivery)
+
+	require.NoError(t, os.Rename(update, installed))
+	w.await("the next launch goes without the mod", func() bool {
+		spec, err := w.Home.Persona("pm").Spec().Read()
+		return err == nil && spec.Way == agent.ByKeys
+	})
+	assert.Equal(t, agent.ByMod, w.status("pm").Delivery, "a persona moves only at its next start")
+	w.ok("restart", "pm")
+	assert.Equal(t, "by keys", w.ask("pm", "SAY by keys"))
+	after := w.status("pm")
+	assert.Equal(t, "9.9.9", after.AgentVersion)
+	assert.Equal(t, agent.ByKeys, after.Delivery)
+	assert.Regexp(t, `9.9.9 fails the self-test at "start" with the mod.*the mod did not load`, after.WhyKeys)
+	assert.Empty(t, after.Warnings)
 }
 
 func TestEachAgentNamesItsPinnedVersion(t *testing.T) {

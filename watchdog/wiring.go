@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"pantheon/internal/agent"
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/api"
 	chats "pantheon/internal/chat/all"
@@ -90,7 +89,8 @@ func (d *daemon) tellOnce(ctx context.Context, subject, id, news string) error {
 	return d.Store.AlertOnce(ctx, time.Now(), subject, id, news)
 }
 
-func (d *daemon) selfTest(ctx context.Context, kind agent.Agent, program string) (control.Check, error) {
-	d.log.Info("trying a new version with the self-test", "program", program)
-	return selftest.FirstFailure(ctx, d.Home.Binary(), kind, program)
+func (d *daemon) selfTest(ctx context.Context, trial versions.Trial) (control.Check, error) {
+	d.log.Info("trying a new version with the self-test", "program", trial.Program, "way", trial.Way)
+	subject := selftest.Subject{Pantheon: d.Home.Binary(), Agent: trial.Agent, Program: trial.Program}
+	return selftest.FirstFailure(ctx, subject, trial.Way, trial.WithCommonSteps)
 }

@@ -77,6 +77,9 @@ func printChecks(out io.Writer, checks []control.Check) {
 	indent := func(text string) string { return strings.ReplaceAll(stripControl(text), "\n", "\n      ") }
 	for _, check := range checks {
 		name := strings.TrimSpace(check.Persona + check.Agent + " " + check.Check)
+		if check.Way != "" {
+			name += fmt.Sprintf(" (%s)", check.Way)
+		}
 		switch {
 		case check.Warning:
 			fmt.Fprintf(out, "warn  %s: %s\n      Fix: %s\n", name, indent(check.Text), indent(check.Fix))

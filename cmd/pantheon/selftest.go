@@ -44,12 +44,12 @@ func (a *app) selftest(ctx context.Context, targets []selftestTarget, report fun
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Trying %s in a throw-away home, with a scripted model. This takes about a minute.\n", program)
+		fmt.Fprintf(os.Stderr, "Trying %s in a throw-away home, with a scripted model. This takes a minute or two.\n", program)
 		reportForAgent := func(check control.Check) {
 			check.Agent = s.agent
 			report(check)
 		}
-		if err := selftest.Run(ctx, self, kind, program, reportForAgent); err != nil {
+		if err := selftest.Run(ctx, selftest.Subject{Pantheon: self, Agent: kind, Program: program}, reportForAgent); err != nil {
 			return err
 		}
 	}

@@ -188,6 +188,8 @@ type Check struct {
 	OK      bool   `json:"ok"`
 	Text    string `json:"text"`
 	Fix     string `json:"fix"`
+	// Way is the way of delivery that a step of the self-test has checked. It is empty if the step holds for every way.
+	Way agent.Way `json:"way,omitempty"`
 	// Warning is true if the check is OK, and its Fix is advice.
 	Warning bool `json:"warning,omitempty"`
 	// Cause tells apart the failures of one check, where they need different remedies.

@@ -8,6 +8,7 @@ import (
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
 	"pantheon/internal/message"
+	"pantheon/internal/persona"
 )
 
 const envelope = "envelope:"
@@ -34,6 +35,14 @@ type simulated struct {
 	conversation, resumes string
 	asksByHook            bool // each dialog is also a request that an owner can decide
 	serverDown            bool // a reconnection would fail
+
+	mod simulatedMod
+	// pasted is what the latest paste says in its envelope, of which the box shows only the id.
+	pasted persona.QueuedMessage
+	// onRun is told of each prompt of Pantheon's that reaches the model, whether or not a hook reports it.
+	onRun func(persona.QueuedMessage)
+	// recent has the prompts since the last one that found the agent idle, and that one.
+	recent []string
 }
 
 func (a *simulated) fresh(prefix string) string {
@@ -76,41 +85,77 @@ func (a *simulated) submitBox() {
 	if prompt := a.box; prompt != "" {
 		a.box, a.stash = a.stash, ""
 		a.prompt(prompt)
+		a.mod.refuses = a.mod.refuses && isCommand(prompt)
 	}
 }
 
+func isCommand(prompt string) bool {
+	return strings.HasPrefix(prompt, envelope+"mend-") || strings.HasPrefix(prompt, envelope+"switch-") || strings.HasPrefix(prompt, envelope+"order-")
+}
+
+// runCommand fires no prompt hook.
+func (a *simulated) runCommand(command string) {
+	switch {
+	case strings.HasPrefix(command, envelope+"mend-") && !a.serverDown:
+		a.server = agent.Server{}
+	case strings.HasPrefix(command, envelope+"switch-") && a.turn == "":
+		a.open(a.resumes)
+	}
+}
+
+// open resumes a conversation, or starts a new one if none is named.
+func (a *simulated) open(resumes string) {
+	a.conversation = cmp.Or(resumes, a.fresh("conversation"))
+	a.recent = nil
+	a.hook(agent.Event{Kind: agent.Opened, Conversation: a.conversation, Cleared: resumes == "", Resumed: resumes != "", WithMod: a.mod.launched})
+}
+
+// prompt submits text that does not come from the mod.
 func (a *simulated) prompt(prompt string) {
-	if strings.HasPrefix(prompt, envelope+"mend-") {
-		if !a.serverDown {
-			a.server = agent.Server{}
-		}
-		return
+	var carried persona.QueuedMessage
+	if strings.Contains(prompt, envelope+string(a.pasted.ID)) {
+		carried = a.pasted
 	}
-	if strings.HasPrefix(prompt, envelope+"switch-") {
-		if a.turn == "" {
-			a.conversation = cmp.Or(a.resumes, a.fresh("conversation"))
-			a.hook(agent.Event{Kind: agent.Opened, Conversation: a.conversation, Cleared: a.resumes == ""})
-		}
+	a.submit(prompt, carried)
+}
+
+// submit runs a prompt or a command, whichever way it came. carried is Pantheon's message in it, if it has one.
+func (a *simulated) submit(prompt string, carried persona.QueuedMessage) {
+	if isCommand(prompt) {
+		a.runCommand(prompt)
 		return
-	}
-	if strings.HasPrefix(prompt, envelope+"order-") {
-		return // a command fires no prompt hook
 	}
 	event := agent.Event{Kind: agent.Prompted}
 	if a.prepared != "" && strings.Contains(prompt, envelope+string(a.prepared)) {
 		event.Message = a.prepared
-	} else if strings.HasPrefix(prompt, envelope) {
-		a.hook(agent.Event{Kind: agent.Refused})
+	} else if strings.HasPrefix(prompt, envelope) && !a.mod.dead {
+		a.turnHook(agent.Event{Kind: agent.Refused})
+		return
+	}
+	if a.mod.userBlocks && a.mod.works() && a.turn == "" {
+		a.block(event)
 		return
 	}
 	a.submitted = append(a.submitted, prompt)
 	if a.turn == "" {
-		a.turn, a.opener = a.fresh("turn"), prompt
+		a.beginTurn(prompt)
+		a.recent = nil
 	} else {
 		a.queued = append(a.queued, prompt)
 	}
+	a.recent = append(a.recent, prompt)
 	event.Turn = a.turn
-	a.hook(event)
+	a.turnHook(event)
+	if carried.ID != "" {
+		a.onRun(carried)
+	}
+}
+
+func (a *simulated) beginTurn(opener string) {
+	a.turn = a.fresh("turn")
+	a.opener = opener
+	a.mod.sawTurn = true
+	a.mod.openedTurn = false
 }
 
 func (a *simulated) useTool() {
@@ -127,11 +172,20 @@ func (a *simulated) stop(kind agent.EventKind) {
 		a.fault = ""
 		return
 	}
-	a.hook(agent.Event{Kind: kind, Turn: a.turn, Text: "answer to " + a.opener, Fault: a.fault})
-	a.turn, a.fault = "", ""
-	if len(a.queued) > 0 {
-		a.turn, a.opener, a.queued = a.fresh("turn"), a.queued[0], a.queued[1:]
+	if kind == agent.Faulted {
+		a.reportEnd(agent.Event{Failed: true}) // the agent does not wait for a fault's hook
 	}
+	a.turnHook(agent.Event{Kind: kind, Turn: a.turn, Text: "answer to " + a.opener, Fault: a.fault, Final: a.mod.launched})
+	if kind == agent.Stopped {
+		a.reportEnd(agent.Event{})
+	}
+	a.turn = ""
+	a.fault = ""
+	if len(a.queued) > 0 {
+		a.beginTurn(a.queued[0])
+		a.queued = a.queued[1:]
+	}
+	a.startWaiting()
 }
 
 func (a *simulated) escape() {
@@ -140,11 +194,19 @@ func (a *simulated) escape() {
 		a.dialog = false
 		a.hook(agent.Event{Kind: agent.SubagentEnded, Subagent: "helper"})
 	case a.turn != "":
-		if a.box == "" {
+		if a.box == "" && !a.mod.openedTurn {
 			a.box = a.opener
 		}
-		a.turn, a.queued = "", nil
+		a.mod.refuses = true
+		a.cutTurnOff()
 	}
+	a.startWaiting()
+}
+
+func (a *simulated) cutTurnOff() {
+	a.reportEnd(agent.Event{})
+	a.turn = ""
+	a.queued = nil
 }
 
 func (a *simulated) beginCall() {

@@ -29,6 +29,8 @@ type Init struct {
 	WithMessage bool `json:"with_message,omitempty"`
 	// Passings counts the messages that have gone ahead of the init prompt.
 	Passings int `json:"passings,omitempty"`
+	// Owed is true if a suspected conversation has ended the start before the init prompt had its turn.
+	Owed bool `json:"owed,omitempty"`
 	// Declined is true if the init prompt was stopped once, so it waits until a message needs it. A second stop is a failure.
 	Declined bool      `json:"declined,omitempty"`
 	Failure  string    `json:"failure,omitempty"`
@@ -49,7 +51,7 @@ func (s *State) initDue() bool {
 	if s.harnessForMessage() != "" {
 		return false
 	}
-	return s.harnessUnread() || s.Process == Starting && !s.suspected(s.Thread)
+	return s.harnessUnread() || (s.Process == Starting || s.Init.Owed) && !s.suspected(s.Thread)
 }
 
 // harnessForMessage returns the version of the harness that the next message is to bring along, if any.
@@ -88,6 +90,7 @@ func (s *State) initEnded(msg QueuedMessage, outcome message.Outcome) {
 		s.harnessApplied(msg.Harness)
 	case outcome.State == message.Interrupted && !s.Init.Declined && s.Init.Failures == 0:
 		s.Init.Declined = true
+		s.Init.Owed = false
 		s.Process = Running
 	case s.suspected(s.Thread):
 		s.Init = Init{Count: s.Init.Count} // the conversation is at fault, so another one need not wait

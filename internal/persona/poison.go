@@ -93,6 +93,7 @@ func (s *State) countRefusal(turn Turn) {
 	s.forgetRefusal(s.Thread)
 	s.Refusals = append(s.Refusals, refusal)
 	if s.suspected(s.Thread) {
+		s.Init.Owed = s.Init.Owed || s.Process == Starting
 		s.Process = Running // the init prompt cannot end the start here, and other threads may work
 	}
 }

@@ -68,6 +68,8 @@ func (l *loop) whyNoMod() string {
 		return `its configuration says delivery = "keys"`
 	case traits.TooOldForMod(d.program.Version):
 		return fmt.Sprintf("the mod needs %s %s or later, and this is %s", traits.Title, traits.ModSince, d.program.Version)
+	case d.program.WhyKeys != "":
+		return d.program.WhyKeys
 	}
 	return l.State.WhyModFailed(d.program.Version)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"pantheon/internal/config"
 	"pantheon/internal/launch"
 	"pantheon/internal/upkeep/versions"
 	"pantheon/internal/warning"
@@ -27,6 +28,8 @@ func (s *Supervisor) ReviewVersions(ctx context.Context) error {
 func (l *loop) chooseVersion(ctx context.Context, installed string) {
 	d := &l.desired
 	d.programUse = versions.Use{
+		Persona:    l.name,
+		KeysOnly:   d.persona.Delivery == config.KeysDelivery,
 		Agent:      d.agent,
 		Command:    d.persona.Command,
 		SearchPath: d.persona.Env["PATH"],

@@ -1,220 +1,126 @@
 // Package selftest runs an installed agent in a throw-away home against the
-// scripted model, and checks each behaviour that Pantheon relies on.
+// scripted model, and checks each behaviour that Pantheon relies on, for each way of delivery.
 package selftest
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
-	"time"
+	"slices"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
-	"pantheon/internal/offline/fakemcp"
-	"pantheon/internal/offline/scripted"
-	"pantheon/internal/offline/testhome"
-	"pantheon/internal/proc"
 )
 
-const (
-	stepTimeout = 90 * time.Second
-	personaName = "probe"
-)
-
-// tester runs the steps against one persona, which has one MCP server.
-type tester struct {
-	*testhome.TestHome
-	agent  agent.Agent
-	server *fakemcp.Server
+// Subject is what is tested: the program of an agent, driven by a program of Pantheon's.
+type Subject struct {
+	Pantheon string
+	Agent    agent.Agent
+	Program  string
 }
 
-// Run makes every check that it can, and reports each as it ends.
-func Run(ctx context.Context, pantheon string, kind agent.Agent, program string, report func(control.Check)) error {
-	return run(ctx, pantheon, kind, program, func(check control.Check) bool {
-		report(check)
-		return true
-	})
+// Run makes every check that it can, for each way that the program has. It reports a passed check as that ends.
+// It reports the failures last, because a failure of one way is only a warning if the other way works.
+func Run(ctx context.Context, subject Subject, report func(control.Check)) error {
+	version, err := subject.version(ctx)
+	if err != nil {
+		return err
+	}
+	traits := subject.Agent.Traits()
+	if traits.TooOld(version) {
+		report(tooOld(traits, version))
+		return nil
+	}
+	ways := []agent.Way{agent.ByKeys}
+	if traits.Mod && !traits.TooOldForMod(version) {
+		ways = []agent.Way{agent.ByMod, agent.ByKeys}
+	}
+	failures, err := subject.checkWays(ctx, ways, report)
+	isUsable := err == nil && slices.ContainsFunc(ways, failures.spare)
+	for _, failure := range failures {
+		if isUsable {
+			failure = asWarning(failure)
+		}
+		report(failure)
+	}
+	return err
 }
 
-// FirstFailure stops at the first check that fails, and returns it. If none does, the result is OK.
-func FirstFailure(ctx context.Context, pantheon string, kind agent.Agent, program string) (control.Check, error) {
+// FirstFailure checks one way, and then the common steps if withCommonSteps is true.
+// It stops at the first check that fails, and returns it. If none does, the result is OK.
+func FirstFailure(ctx context.Context, subject Subject, way agent.Way, withCommonSteps bool) (control.Check, error) {
 	result := control.Check{OK: true}
-	err := run(ctx, pantheon, kind, program, func(check control.Check) bool {
-		result = check
-		return check.OK
+	version, err := subject.version(ctx)
+	if err != nil {
+		return result, err
+	}
+	if traits := subject.Agent.Traits(); traits.TooOld(version) {
+		return tooOld(traits, version), nil
+	}
+	err = subject.withTester(way, func(t tester) error {
+		steps := t.waySteps()
+		if withCommonSteps {
+			steps = append(steps, t.commonSteps()...)
+		}
+		t.runSteps(ctx, steps, func(check control.Check) bool {
+			result = check
+			return check.OK
+		})
+		return context.Cause(ctx)
 	})
 	return result, err
 }
 
-// run makes the checks until report returns false.
-func run(ctx context.Context, pantheon string, kind agent.Agent, program string, report func(control.Check) bool) (err error) {
-	root, err := os.MkdirTemp("", "pantheon-selftest-")
-	if err != nil {
-		return err
-	}
-	t := tester{agent: kind}
-	traits := kind.Traits()
-	t.TestHome, err = testhome.New(root, pantheon, program, scripted.Obey)
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(root))
-	}
-	defer func() { err = errors.Join(err, t.Close()) }()
-	t.server, err = fakemcp.Start(fakemcp.Options{Tools: []string{"ping", "erase"}})
-	if err != nil {
-		return err
-	}
-	defer t.server.Close()
-	keys, err := t.AgentKeys(personaName, traits.Name, program)
-	keys += "tools.deny = ['erase', 'cancel_job']\n"
-	if traits.Servers {
-		keys += "tools.mcp_config = 'mcp.json'\ntools.require = ['toy']\ntools.allow = ['mcp__toy', 'Bash(sleep:*)']\n"
-	}
-	err = errors.Join(err,
-		os.WriteFile(filepath.Join(t.Project, "harness.md"), []byte("You are a probe.\n"), 0o600),
-		os.WriteFile(filepath.Join(t.Project, "other.md"), []byte("This is not to be attached.\n"), 0o600),
-		os.WriteFile(filepath.Join(t.Project, "mcp.json"), fmt.Appendf(nil, `{"mcpServers":{"toy":{"type":"http","url":%q}}}`, t.server.URL), 0o600),
-		t.Configure("[personas."+personaName+"]\nharness = 'harness.md'\npermission_mode = 'default'\n"+keys),
-	)
-	if err != nil {
-		return err
-	}
-	if version := t.version(ctx, program); traits.TooOld(version) {
-		report(control.Check{Check: "version", Text: traits.WhyTooOld(version), Fix: traits.Upgrade})
-		return nil
-	}
-	t.runSteps(ctx, report)
-	return context.Cause(ctx)
+// failureList holds the checks that have failed. The check of a common step names no way.
+type failureList []control.Check
+
+// spare reports whether none of the failures counts against a way.
+func (l failureList) spare(way agent.Way) bool {
+	return !slices.ContainsFunc(l, func(failure control.Check) bool { return failure.Way == way || failure.Way == "" })
 }
 
-// version returns the program's version. It returns "" if the program does not run; the first step then reports why.
-func (t tester) version(ctx context.Context, program string) string {
-	const maxBytes = 80
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, program, "--version")
-	command.Dir = t.Project
-	command.Env = t.Env
-	output, _ := proc.Output(ctx, command, maxBytes)
-	return agent.Version(output)
-}
-
-// runSteps starts a new session after each failure, which leaves the old one in an unknown state.
-func (t tester) runSteps(ctx context.Context, report func(control.Check) bool) {
-	traits := t.agent.Traits()
-	for _, step := range t.steps() {
-		if !step.applies {
-			continue
+// checkWays reports the checks that pass, and returns those that fail.
+// The common steps follow the first way that works, or else the last, so that they are not blamed for a broken way.
+func (s Subject) checkWays(ctx context.Context, ways []agent.Way, reportPassed func(control.Check)) (failureList, error) {
+	var failures failureList
+	record := func(check control.Check) bool {
+		if check.OK {
+			reportPassed(check)
+		} else {
+			failures = append(failures, check)
 		}
-		failure := withinLimit(ctx, step.check)
-		if ctx.Err() != nil {
-			return
-		}
-		check := control.Check{Check: step.name, OK: failure == nil, Text: step.claim}
-		if failure != nil {
-			check.Text = fmt.Sprintf("expected that %s, but: %v", step.claim, failure)
-			check.Fix = fmt.Sprintf("Update Pantheon, or use a version of %s that passes. %s", traits.Title, traits.Downgrade)
-		}
-		if !report(check) {
-			return
-		}
-		if failure == nil {
-			continue
-		}
-		if errors.Is(failure, errNoStart) {
-			return
-		}
-		if err := withinLimit(ctx, t.startAgain); err != nil {
-			report(control.Check{Check: "restart", Text: fmt.Sprintf("the remaining steps could not run: %v", err), Fix: check.Fix})
-			return
+		return true
+	}
+	commonStepsAreDue := true
+	for i, way := range ways {
+		err := s.withTester(way, func(t tester) error {
+			canGoOn := t.runSteps(ctx, t.waySteps(), record)
+			if canGoOn && commonStepsAreDue && (failures.spare(way) || i == len(ways)-1) {
+				finished := t.runSteps(ctx, t.commonSteps(), record)
+				commonStepsAreDue = !finished
+			}
+			return context.Cause(ctx)
+		})
+		if err != nil {
+			return failures, err
 		}
 	}
+	return failures, nil
 }
 
-func withinLimit(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
-	return work(ctx)
+func tooOld(traits agent.Traits, version string) control.Check {
+	return control.Check{Check: "version", Text: traits.WhyTooOld(version), Fix: traits.Upgrade}
 }
 
-// startAgain starts from a new home, so that no message or conversation of a failed step is left.
-func (t tester) startAgain(ctx context.Context) error {
-	t.server.SetDown(false)
-	if err := t.do(ctx, "down"); err != nil {
-		return err
+// asWarning rewords the failure of one way for a program on which the other way works.
+func asWarning(failure control.Check) control.Check {
+	consequence := `Keys work, so this version is usable. The watchdog launches such an update without the mod. ` +
+		`If a persona has the mod with this version and misbehaves, give it delivery = "keys".`
+	if failure.Way == agent.ByKeys {
+		consequence = `The mod works, so this version is usable, but keys may not be able to stand in for the mod. ` +
+			`The watchdog holds such an update back while a persona has delivery = "keys".`
 	}
-	folder := t.Home.Persona(personaName)
-	files, _ := filepath.Glob(t.Home.Database() + "*") // the pattern is well formed
-	for _, path := range append(files, folder.Spool(), string(folder.Conversation()), string(folder.PendingPaste())) {
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-	}
-	return t.up(ctx)
-}
-
-func (t tester) ask(ctx context.Context, text, want string) error {
-	reply, err := t.Run(ctx, "send", personaName, text, "--wait")
-	if err == nil && !strings.Contains(reply, want) {
-		err = fmt.Errorf("the answer was %.200q", reply)
-	}
-	return err
-}
-
-func (t tester) do(ctx context.Context, args ...string) error {
-	_, err := t.Run(ctx, args...)
-	return err
-}
-
-func (t tester) await(ctx context.Context, what string, condition func() bool) error {
-	for !condition() {
-		select {
-		case <-ctx.Done():
-			return errors.New("it never came to pass that " + what)
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
-	return nil
-}
-
-func (t tester) awaitOutput(ctx context.Context, text string, args ...string) error {
-	return t.await(ctx, fmt.Sprintf("`pantheon %s` shows %q", args[0], text), func() bool {
-		output, _ := t.Run(ctx, args...) // the next try may work
-		return strings.Contains(output, text)
-	})
-}
-
-// countPrompts counts the turns whose prompt contains text.
-func (t tester) countPrompts(text string) (count int) {
-	for _, request := range t.Model.Requests() {
-		if turn := request.Turn(); len(turn.Results) == 0 && strings.Contains(turn.Prompt, text) {
-			count++
-		}
-	}
-	return count
-}
-
-func (t tester) lastRequest() scripted.Request {
-	requests := t.Model.Requests()
-	return requests[len(requests)-1]
-}
-
-// runInOrder calls the parts in order, and stops at the first that fails.
-func runInOrder(parts ...func() error) error {
-	for _, part := range parts {
-		if err := part(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func expect(condition bool, otherwise string) error {
-	if condition {
-		return nil
-	}
-	return errors.New(otherwise)
+	failure.OK = true
+	failure.Warning = true
+	failure.Text = fmt.Sprintf("%s\n%s", failure.Text, consequence)
+	return failure
 }

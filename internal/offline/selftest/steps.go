@@ -14,36 +14,56 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/offline/scripted"
+	"pantheon/internal/persona"
 	"pantheon/internal/proc"
 )
 
 // initPrompt is the start of the header of Pantheon's init prompts.
 const initPrompt = "[pantheon init-"
 
+// draftText is what a person has typed and not sent.
+const draftText = "half a thought"
+
 type step struct {
-	applies     bool
 	name, claim string
 	check       func(context.Context) error
+	applies     bool
+	// isCommon is true if the step's result holds for every way.
+	isCommon bool
 }
 
-func (t tester) steps() []step {
+// waySteps depend on how a prompt or a command gets in, or on the events at a turn's start and end, which the mod reports if it is there.
+func (t tester) waySteps() []step {
 	traits := t.agent.Traits()
 	compact := t.agent.Type(agent.Compact, "")
 	clearCommand := t.agent.Type(agent.Clear, "")
+	own := func(applies bool, name, claim string, check func(context.Context) error) step {
+		return step{name: name, claim: claim, check: check, applies: applies}
+	}
 	return []step{
-		{true, "start", "it starts in a trusted workspace, and takes the init prompt", t.start},
-		{true, "delivery", "a message arrives exactly, runs and attaches nothing, and its whole answer comes back", t.delivery},
-		{true, "tools", "Pantheon's own tools need no approval, and a denied one is refused", t.tools},
-		{traits.Servers, "policy", "an allowed MCP call needs no approval, and a denied one never reaches its server", t.policy},
-		{true, "dialog", "a request for permission holds delivery, is not approved, and ends on an interrupt", t.dialog},
-		{true, "draft", "a draft in the box is seen", t.draft},
-		{true, "fault", "a model's error ends the message with its reason", t.fault},
-		{traits.Tasks, "background", "a background task's result goes to the message that started it", t.background},
-		{traits.SessionJobs, "jobs", "a job that the session makes is learned from the hooks", t.jobs},
-		{traits.Servers, "reconnect", "a server that is lost is noticed, and connected again in the same process", t.reconnect},
-		{true, "resume", "after a kill it resumes the same conversation", t.resume},
-		{true, "compact", "the harness is applied again after " + compact, t.reapplies(compact)},
-		{true, "clear", "the harness is applied again after " + clearCommand, t.reapplies(clearCommand)},
+		own(true, "start", "it starts in a trusted workspace, and takes the init prompt", t.start),
+		own(true, "delivery", "a message arrives exactly, runs and attaches nothing, and its whole answer comes back", t.delivery),
+		own(true, "dialog", "a request for permission holds delivery, is not approved, and ends on an interrupt", t.dialog),
+		own(t.way == agent.ByKeys, "draft", "a draft in the box is seen", t.seesDraft),
+		own(t.way == agent.ByMod, "draft", "a message is answered past a draft, which is neither sent nor lost", t.passesDraft),
+		own(true, "fault", "a model's error ends the message with its reason", t.fault),
+		own(traits.Tasks, "background", "a background task's result goes to the message that started it", t.background),
+		own(traits.SessionJobs, "jobs", "a job that the session makes is learned from the hooks", t.jobs),
+		own(traits.Servers, "reconnect", "a server that is lost is noticed, and connected again in the same process", t.reconnect),
+		own(true, "resume", "after a kill it resumes the same conversation", t.resume),
+		own(true, "compact", "the harness is applied again after "+compact, t.reapplies(compact)),
+		own(true, "clear", "the harness is applied again after "+clearCommand, t.reapplies(clearCommand)),
+	}
+}
+
+// commonSteps rest on the hooks of tool calls, which are the same for every way. They need a persona that has started.
+func (t tester) commonSteps() []step {
+	common := func(applies bool, name, claim string, check func(context.Context) error) step {
+		return step{name: name, claim: claim, check: check, applies: applies, isCommon: true}
+	}
+	return []step{
+		common(true, "tools", "Pantheon's own tools need no approval, and a denied one is refused", t.tools),
+		common(t.agent.Traits().Servers, "policy", "an allowed MCP call needs no approval, and a denied one never reaches its server", t.policy),
 	}
 }
 
@@ -112,7 +132,7 @@ func (t tester) policy(ctx context.Context) error {
 		func() error { return t.ask(ctx, "TOOL mcp__toy__ping {}", "ran ping") },
 		func() error { return t.ask(ctx, "TOOL mcp__toy__erase {}", "deny list") },
 		func() error {
-			return expect(slices.Equal(t.server.Calls(), []string{"ping"}), "the server got the denied call")
+			return expect(!slices.Contains(t.server.Calls(), "erase"), "the server got the denied call")
 		},
 	)
 }
@@ -131,12 +151,54 @@ func (t tester) dialog(ctx context.Context) error {
 	)
 }
 
-func (t tester) draft(ctx context.Context) error {
+// typeDraft types text into the input box, and waits until the agent has read it.
+func (t tester) typeDraft(ctx context.Context, text string) error {
+	before := t.screen(ctx)
+	if err := t.press(ctx, "-l", text); err != nil {
+		return err
+	}
+	if t.way == agent.ByKeys {
+		return t.awaitOutput(ctx, `"draft"`, "status", "--json")
+	}
+	// With the mod a draft holds nothing, so only the pane shows it.
+	return t.await(ctx, fmt.Sprintf("the pane shows %q", text), func() bool {
+		screen := t.screen(ctx)
+		return screen != before && strings.Contains(screen, text)
+	})
+}
+
+func (t tester) seesDraft(ctx context.Context) error {
 	return runInOrder(
-		func() error { return t.do(ctx, "tmux", "send-keys", "-t", personaName, "-l", "half a thought") },
-		func() error { return t.awaitOutput(ctx, `"draft"`, "status", "--json") },
-		func() error { return t.do(ctx, "tmux", "send-keys", "-t", personaName, "C-u") },
+		func() error { return t.typeDraft(ctx, draftText) },
+		func() error { return t.press(ctx, "C-u") },
 	)
+}
+
+func (t tester) passesDraft(ctx context.Context) error {
+	return runInOrder(
+		func() error { return t.typeDraft(ctx, draftText) },
+		func() error { return t.do(ctx, "send", personaName, "SAY past the draft") },
+		func() error { return t.awaitPromptUnheld(ctx, "past the draft") },
+		func() error { return t.ask(ctx, "SAY once more", "once more") },
+		func() error { return expect(t.countPrompts(draftText) == 0, "the draft was sent") },
+		func() error { return t.awaitOutput(ctx, draftText, "peek", personaName) },
+		func() error { return t.press(ctx, "C-u") },
+		func() error {
+			return t.await(ctx, "the draft is erased", func() bool { return !strings.Contains(t.screen(ctx), draftText) })
+		},
+	)
+}
+
+// awaitPromptUnheld waits until the model has a prompt, and fails if a draft holds it first.
+// That exposes an agent that refuses the mod's prompts: keys then deliver them, while the status still names the mod.
+func (t tester) awaitPromptUnheld(ctx context.Context, text string) error {
+	isHeld := false
+	err := t.await(ctx, "the model gets the message", func() bool {
+		status, _ := t.Status(ctx, personaName) // the next try may work
+		isHeld = slices.Contains(status.Holds, persona.HoldDraft)
+		return isHeld || t.countPrompts(text) > 0
+	})
+	return cmp.Or(err, expect(!isHeld, "the draft holds the message, which the mod has left to the keys"))
 }
 
 func (t tester) fault(ctx context.Context) error {
@@ -172,7 +234,7 @@ func (t tester) reconnect(ctx context.Context) error {
 		func() error { return t.awaitOutput(ctx, `"failed"`, "tools", "--json") },
 		func() error {
 			return t.await(ctx, "the agent takes /mcp reconnect", func() bool {
-				screen, _ := t.Run(ctx, "peek", personaName) // the next try may work
+				screen := t.screen(ctx)
 				// The agent prints the first text when it reconnects all servers, and the second when it reconnects one.
 				return strings.Contains(screen, "Reconnected 0") || strings.Contains(screen, "reconnect to toy")
 			})
@@ -208,16 +270,18 @@ func (t tester) resume(ctx context.Context) error {
 
 func (t tester) reapplies(command string) func(context.Context) error {
 	return func(ctx context.Context) error {
+		// The init prompt of a resumed session may still be to come, and must not count as the command's.
+		if err := t.awaitOutput(ctx, `"state": "idle"`, "status", "--json"); err != nil {
+			return err
+		}
 		before := t.countPrompts(initPrompt)
 		return runInOrder(
-			func() error { return t.awaitOutput(ctx, `"state": "idle"`, "status", "--json") },
-			func() error { return t.do(ctx, "tmux", "send-keys", "-t", personaName, "-l", command) },
-			func() error { return t.awaitOutput(ctx, `"draft"`, "status", "--json") },
+			func() error { return t.typeDraft(ctx, command) },
 			func() error {
 				time.Sleep(t.agent.Traits().Settle)
 				return nil
 			},
-			func() error { return t.do(ctx, "tmux", "send-keys", "-t", personaName, "Enter") },
+			func() error { return t.press(ctx, "Enter") },
 			func() error {
 				return t.await(ctx, "the init prompt comes", func() bool { return t.countPrompts(initPrompt) > before })
 			},

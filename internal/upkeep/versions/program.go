@@ -26,6 +26,8 @@ type record struct {
 	Copy      string `json:"copy,omitempty"`
 	CopyStamp string `json:"copy_stamp,omitempty"`
 	Failed    failed `json:"failed,omitzero"`
+	// ModFailed is set if the good build has passed only by keys.
+	ModFailed failed `json:"mod_failed,omitzero"`
 }
 
 // failed is the last self-test that a build did not pass.
@@ -36,6 +38,13 @@ type failed struct {
 	At    time.Time `json:"at"`
 	// Pantheon is the stamp of the program that ran the test. A newer one may work with that build.
 	Pantheon string `json:"pantheon"`
+	// KeysOnlyPersona is set if the build has failed by keys, and the mod was not tried because this persona rules it out.
+	KeysOnlyPersona string `json:"keys_only_persona,omitempty"`
+}
+
+// stands reports whether another test of a build would only repeat this failure.
+func (f failed) stands(build Build, pantheon string) bool {
+	return f.Build == build && f.Pantheon == pantheon && time.Since(f.At) < retestAfter
 }
 
 // program is one configured command. Its methods need mu, which is held while the program is run or copied.
@@ -83,7 +92,7 @@ func (p *program) inspect(ctx context.Context, use Use, limit time.Duration) err
 	p.Path = use.Installed
 	p.Installed = found
 	if found.Version != "" && found.Version == p.Good.Version {
-		return p.accept(ctx, use)
+		return p.accept(ctx, use, p.ModFailed)
 	}
 	if kept := p.keptPath(); kept != "" && isScript(kept) && versionOf(ctx, kept, use.Env, limit) != p.Good.Version {
 		p.Copy = "" // the script only leads to the program, which has been replaced
@@ -92,7 +101,8 @@ func (p *program) inspect(ctx context.Context, use Use, limit time.Duration) err
 }
 
 // accept makes the installed build the good one, and keeps it if it runs from another place.
-func (p *program) accept(ctx context.Context, use Use) error {
+// modFailed is zero unless the mod is known to fail with the build's version.
+func (p *program) accept(ctx context.Context, use Use, modFailed failed) error {
 	var keepErr error
 	kept := ""
 	if use.Agent.Traits().Keepable {
@@ -109,6 +119,7 @@ func (p *program) accept(ctx context.Context, use Use) error {
 	}
 	p.Good = p.Installed
 	p.Failed = failed{}
+	p.ModFailed = modFailed
 	p.Copy = kept
 	p.CopyStamp = fileStamp(filepath.Join(p.dir, kept))
 	return errors.Join(keepErr, p.save())
@@ -135,6 +146,9 @@ func (p *program) choice(use Use) Choice {
 	if p.Failed.Build == p.Installed && p.Failed.Check != "" {
 		choice.Failure = p.failure()
 	}
+	if p.ModFailed.Check != "" && p.ModFailed.Build.Version == choice.Version {
+		choice.WhyKeys = fmt.Sprintf("%s %s fails the self-test at %s", use.Agent.Traits().Title, choice.Version, p.ModFailed.Check)
+	}
 	return choice
 }
 
@@ -144,5 +158,8 @@ func (p *program) failure() warning.Warning {
 		consequence = fmt.Sprintf("It is held back: the personas go on with %s, also after a restart, until a newer version passes.", p.Good.Version)
 	}
 	problem := fmt.Sprintf("%s is now %s, which fails the self-test at %s.", p.Path, cmp.Or(p.Installed.Version, "a version that does not run"), p.Failed.Check)
+	if persona := p.Failed.KeysOnlyPersona; persona != "" {
+		problem += fmt.Sprintf(` Keys must work, because %s has delivery = "keys".`, persona)
+	}
 	return warning.New(warning.AgentVersion, problem, consequence+" "+p.Failed.Fix+" `pantheon doctor --selftest` has the details.")
 }

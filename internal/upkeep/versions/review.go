@@ -7,10 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"pantheon/internal/control"
 	"pantheon/internal/home"
 )
 
@@ -47,10 +45,10 @@ func (k *Keeper) review(ctx context.Context, p *program, uses []Use) error {
 	}
 	pantheon := home.StampOf(k.Home.Binary())
 	build, due, err := p.testDue(ctx, uses, pantheon)
-	if err == nil && due {
-		// The test takes a minute, during which the personas go on asking what to launch.
-		check, testErr := k.SelfTest(ctx, use.Agent, use.Installed)
-		err = p.judge(ctx, use, failed{Build: build, Pantheon: pantheon}, check, testErr)
+	if err == nil && due != noTest {
+		// The test takes a minute or two, during which the personas go on asking what to launch.
+		found, testErr := k.test(ctx, due, build, uses)
+		err = p.judge(ctx, use, failed{Build: build, Pantheon: pantheon}, found, testErr)
 	}
 	if err != nil {
 		return err
@@ -65,8 +63,8 @@ func (k *Keeper) review(ctx context.Context, p *program, uses []Use) error {
 	return k.Tell(ctx, "held back "+use.Installed, "version "+version, failure)
 }
 
-// testDue returns the installed build, and whether it is to be tested now.
-func (p *program) testDue(ctx context.Context, uses []Use, pantheon string) (Build, bool, error) {
+// testDue returns the installed build, and the test that it is to get now.
+func (p *program) testDue(ctx context.Context, uses []Use, pantheon string) (Build, testKind, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	use := uses[0]
@@ -74,7 +72,7 @@ func (p *program) testDue(ctx context.Context, uses []Use, pantheon string) (Bui
 	versionUnknown := p.Installed.Version == "" && p.reviewed != p.Installed
 	if versionUnknown || mayLeadElsewhere && time.Since(p.inspectedAt) >= reinspectAfter {
 		if err := p.inspect(ctx, use, longWait); err != nil {
-			return Build{}, false, err
+			return Build{}, noTest, err
 		}
 	}
 	// A file that has just changed may still be half written.
@@ -85,12 +83,22 @@ func (p *program) testDue(ctx context.Context, uses []Use, pantheon string) (Bui
 		return use.Running.Version != "" && use.Running.Version != p.Installed.Version && use.Running.Stamp != p.Installed.Stamp
 	}
 	isUpdate := p.Installed != p.Good && (p.hasGood() || slices.ContainsFunc(uses, runsAnother))
-	hasFailed := p.Failed.Build == p.Installed && p.Failed.Pantheon == pantheon && time.Since(p.Failed.At) < retestAfter
-	return p.Installed, steady && isUpdate && !hasFailed && time.Now().After(p.retryAt), nil
+	keysNoLongerNeeded := p.Failed.KeysOnlyPersona != "" && keysOnlyPersona(uses) == ""
+	hasFailed := p.Failed.stands(p.Installed, pantheon) && !keysNoLongerNeeded
+	lacksMod := p.Installed == p.Good && p.ModFailed.Check != "" && wantsMod(p.Installed, uses)
+	switch {
+	case !steady || time.Now().Before(p.retryAt):
+		return p.Installed, noTest, nil
+	case isUpdate && !hasFailed:
+		return p.Installed, updateTest, nil
+	case lacksMod && !p.ModFailed.stands(p.Installed, pantheon):
+		return p.Installed, modRetest, nil
+	}
+	return p.Installed, noTest, nil
 }
 
 // judge records the result of a self-test. tested names the build and the Pantheon that it was run with.
-func (p *program) judge(ctx context.Context, use Use, tested failed, check control.Check, testErr error) error {
+func (p *program) judge(ctx context.Context, use Use, tested failed, found verdict, testErr error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
@@ -98,18 +106,17 @@ func (p *program) judge(ctx context.Context, use Use, tested failed, check contr
 		return ctx.Err()
 	case p.Installed != tested.Build || home.StampOf(use.Installed) != tested.Build.Stamp:
 		return nil // it was replaced during the test, and the new build gets a test of its own
-	case check.OK && testErr != nil:
+	case testErr != nil:
 		p.retryAt = time.Now().Add(retryAfter)
 		return fmt.Errorf("run the self-test on %s: %w", use.Installed, testErr)
-	case check.OK:
-		return p.accept(ctx, use)
+	case !found.usable:
+		p.Failed = found.failure(tested)
+		return p.save()
+	case p.Installed == p.Good: // only the mod was tried again
+		p.ModFailed = found.failure(tested)
+		return p.save()
 	}
-	cause, _, _ := strings.Cut(check.Text, "\n")
-	tested.Check = fmt.Sprintf("%q (%.300s)", check.Check, cause)
-	tested.Fix = check.Fix
-	tested.At = time.Now()
-	p.Failed = tested
-	return p.save()
+	return p.accept(ctx, use, found.failure(tested))
 }
 
 func (p *program) removeCopies(running []string) error {

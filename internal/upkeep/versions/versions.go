@@ -24,8 +24,8 @@ const briefWait, longWait = 5 * time.Second, time.Minute
 // Keeper knows the versions of each program that a persona uses. It is safe for concurrent use.
 type Keeper struct {
 	Home home.Home
-	// SelfTest returns the first check that a program fails, or a check that is OK.
-	SelfTest func(ctx context.Context, kind agent.Agent, program string) (control.Check, error)
+	// SelfTest returns the first check that fails in a trial, or a check that is OK.
+	SelfTest func(ctx context.Context, trial Trial) (control.Check, error)
 	// Tell gives the owner a piece of news, unless they have had the one with that id on that subject.
 	Tell func(ctx context.Context, subject, id, news string) error
 
@@ -35,7 +35,10 @@ type Keeper struct {
 
 // Use is one persona's use of a program.
 type Use struct {
-	Agent agent.Agent
+	Persona string
+	// KeysOnly is true if the persona's configuration rules out the mod.
+	KeysOnly bool
+	Agent    agent.Agent
 	// Command and SearchPath are as configured. They name the program whether or not it is installed now.
 	Command, SearchPath string
 	// Installed is where the command was found. It is empty while the program is missing.
@@ -63,6 +66,8 @@ type Choice struct {
 	Proven bool
 	// Failure says why the installed version must not be used, if the self-test has found that.
 	Failure warning.Warning
+	// WhyKeys says why Version must be launched without the mod, if the self-test has found that.
+	WhyKeys string
 }
 
 // AgeWarning warns if the version that would be launched is older than Pantheon supports.
@@ -90,7 +95,7 @@ func (k *Keeper) Choose(ctx context.Context, use Use) (Choice, error) {
 	sameVersion := use.Running.Version != "" && use.Running.Version == p.Installed.Version
 	runsInstalled := use.Installed != "" && (sameVersion || use.Running.Stamp == p.Installed.Stamp)
 	if err == nil && !p.hasGood() && use.Answered && runsInstalled {
-		err = p.accept(ctx, use)
+		err = p.accept(ctx, use, failed{})
 	}
 	return p.choice(use), err
 }

@@ -11,20 +11,21 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/agent"
 	"pantheon/internal/agent/claude"
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/upkeep/versions"
 )
 
-// fixture has a script for an agent, which fails the self-test if it contains the word "broken".
+// fixture has a script for an agent, which fails the self-test by each way if it contains the word "broken".
+// With "no-mod" or "no-keys" it fails by that way, and with "no-tools" at a common step.
 type fixture struct {
 	t      *testing.T
 	home   home.Home
 	keeper *versions.Keeper
 	use    versions.Use
-	tests  int
+	others []versions.Use    // of the same program
+	trials []string          // the way of each, with "+" if it had the common steps
 	news   map[string]string // by id
 }
 
@@ -32,7 +33,7 @@ type fixture struct {
 func newFixture(t *testing.T, script string) *fixture {
 	t.Helper()
 	f := &fixture{t: t, home: home.Home(t.TempDir()), news: map[string]string{}}
-	f.use = versions.Use{Agent: claude.Agent{}, Command: "claude", Installed: filepath.Join(t.TempDir(), "내 claude")}
+	f.use = versions.Use{Persona: "pm", Agent: claude.Agent{}, Command: "claude", Installed: filepath.Join(t.TempDir(), "내 claude")}
 	f.restartWatchdog()
 	f.install(script)
 	f.use.Running = versions.Build{Version: f.choose().Version}
@@ -44,17 +45,32 @@ func newFixture(t *testing.T, script string) *fixture {
 
 func (f *fixture) restartWatchdog() {
 	f.keeper = &versions.Keeper{
-		Home: f.home,
-		SelfTest: func(_ context.Context, _ agent.Agent, program string) (control.Check, error) {
-			f.tests++
-			script, err := os.ReadFile(program)
-			return control.Check{Check: "start", OK: !strings.Contains(string(script), "broken")}, err
-		},
+		Home:     f.home,
+		SelfTest: f.selfTest,
 		Tell: func(_ context.Context, _, id, news string) error {
 			f.news[id] = news
 			return nil
 		},
 	}
+}
+
+func (f *fixture) selfTest(_ context.Context, trial versions.Trial) (control.Check, error) {
+	name := string(trial.Way)
+	if trial.WithCommonSteps {
+		name += "+"
+	}
+	f.trials = append(f.trials, name)
+	script, err := os.ReadFile(trial.Program)
+	has := func(word string) bool { return strings.Contains(string(script), word) }
+	switch {
+	case has("broken"):
+		return control.Check{Check: "start", Way: trial.Way}, err
+	case has("no-" + string(trial.Way)):
+		return control.Check{Check: "draft", Way: trial.Way, Text: "the cause\nthe pane"}, err
+	case has("no-tools") && trial.WithCommonSteps:
+		return control.Check{Check: "tools"}, err
+	}
+	return control.Check{OK: true}, err
 }
 
 // install overwrites the program in place, as an editor would.
@@ -72,7 +88,7 @@ func (f *fixture) choose() versions.Choice {
 func (f *fixture) settle() string {
 	f.choose()
 	for range 3 {
-		require.NoError(f.t, f.keeper.Review(f.t.Context(), []versions.Use{f.use}))
+		require.NoError(f.t, f.keeper.Review(f.t.Context(), append([]versions.Use{f.use}, f.others...)))
 	}
 	choice := f.choose()
 	script, err := os.ReadFile(home.Spec{Program: choice.Program, Kept: choice.Kept}.Executable())
@@ -86,7 +102,7 @@ func TestEachBrokenVersionIsTestedOnceAndHeldBack(t *testing.T) {
 	assert.Contains(t, f.settle(), "3.0.0")
 	f.restartWatchdog()
 	assert.Contains(t, f.settle(), "3.0.0")
-	assert.Equal(t, 1, f.tests)
+	assert.Equal(t, []string{"mod+", "keys+"}, f.trials)
 
 	f.install("exit 1 # broken and half written")
 	assert.Contains(t, f.settle(), "3.0.0")
@@ -104,7 +120,7 @@ func TestAnEditedWrapperAppliesAtOnce(t *testing.T) {
 	f.install("export EDITED=1; echo 3.0.0")
 	assert.Equal(t, home.StampOf(f.use.Installed), f.choose().Kept.Stamp)
 	assert.Contains(t, f.settle(), "EDITED")
-	assert.Zero(t, f.tests)
+	assert.Empty(t, f.trials)
 }
 
 func TestAWrapperWhoseProgramWasReplacedCannotHoldItBack(t *testing.T) {

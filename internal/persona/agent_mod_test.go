@@ -1,0 +1,136 @@
+package persona_test
+
+import (
+	"slices"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+// modRequest is a submission, or an abort if it has no message.
+type modRequest struct {
+	id      int
+	message persona.QueuedMessage
+}
+
+// simulatedMod is the mod in one process of the simulated agent. What it submits never touches the input box.
+type simulatedMod struct {
+	launched bool // the process was launched with the mod, so it has no prompt, stop or fault hook of its own
+	dead     bool // the mod has not loaded, or has died
+	lingers  bool // the dead mod's last poll is still open, and swallows one request
+
+	source  string
+	events  []agent.Event // all that this source has reported
+	taken   int           // the id of the last request
+	waiting []modRequest  // submitted, and waiting in the agent for a turn or a dialog to end
+
+	refuses    bool // Esc has stopped a turn, and nothing has been typed since
+	userBlocks bool // a hook of the user's refuses the next prompt
+	sawTurn    bool // the mod was loaded when the running turn began
+	openedTurn bool // the running turn's prompt came from the mod
+}
+
+func (m *simulatedMod) works() bool { return m.launched && !m.dead }
+
+func (m *simulatedMod) listens() bool { return m.works() || m.lingers }
+
+func requestsHave(requests []modRequest, id message.ID) bool {
+	return slices.ContainsFunc(requests, func(request modRequest) bool { return request.message.ID == id })
+}
+
+// turnHook fires a prompt, stop or fault hook.
+func (a *simulated) turnHook(event agent.Event) {
+	if a.mod.launched {
+		a.modEvent(event)
+		return
+	}
+	a.hook(event)
+}
+
+func (a *simulated) modEvent(event agent.Event) {
+	if a.mod.works() {
+		event.Mod = agent.ModEvent{Source: a.mod.source, Number: len(a.mod.events) + 1}
+		a.mod.events = append(a.mod.events, event)
+		a.hook(event)
+	}
+}
+
+func (a *simulated) reportEnd(event agent.Event) {
+	if a.mod.sawTurn {
+		event.Kind = agent.Ended
+		event.Turn = a.turn
+		a.modEvent(event)
+	}
+}
+
+// block reports a prompt that a hook of the user's then refuses.
+func (a *simulated) block(prompted agent.Event) {
+	a.mod.userBlocks = false
+	prompted.Turn = a.fresh("turn")
+	a.modEvent(prompted)
+	a.modEvent(agent.Event{Kind: agent.Blocked, Turn: prompted.Turn, Text: "not today"})
+}
+
+// repeatEvent spools one of the mod's events again, counting back from the last. It reports whether there was one.
+func (a *simulated) repeatEvent(back int) bool {
+	at := len(a.mod.events) - 1 - back
+	if at < 0 {
+		return false
+	}
+	a.hook(a.mod.events[at])
+	return true
+}
+
+// reloadMod makes the mod forget everything. What it has submitted still waits in the agent.
+func (a *simulated) reloadMod() {
+	if a.mod.works() {
+		a.mod.source = a.fresh("source")
+		a.mod.events = nil
+		a.mod.taken = 0
+		a.mod.sawTurn = false
+	}
+}
+
+func (a *simulated) killMod(lingers bool) {
+	if a.mod.works() {
+		a.mod.dead = true
+		a.mod.lingers = lingers
+	}
+}
+
+// take carries out a request that a poll has returned.
+func (a *simulated) take(request modRequest) {
+	a.mod.taken = request.id
+	switch {
+	case a.mod.dead:
+		a.mod.lingers = false
+	case request.message.ID != "":
+		a.mod.waiting = append(a.mod.waiting, request)
+	case a.turn == "" || !a.mod.sawTurn:
+		a.endRequest(request, "no turn has started")
+	default:
+		a.cutTurnOff()
+		a.endRequest(request, "")
+	}
+	a.startWaiting()
+}
+
+// startWaiting runs what the mod has submitted, once no turn or dialog is in the way.
+func (a *simulated) startWaiting() {
+	for len(a.mod.waiting) > 0 && a.turn == "" && !a.dialog {
+		request := a.mod.waiting[0]
+		a.mod.waiting = a.mod.waiting[1:]
+		if a.mod.refuses {
+			a.endRequest(request, "the user has interrupted")
+			continue
+		}
+		a.submit(envelope+string(request.message.ID), request.message)
+		a.mod.openedTurn = true
+		a.endRequest(request, "")
+	}
+}
+
+func (a *simulated) endRequest(request modRequest, refusal string) {
+	a.modEvent(agent.Event{Kind: agent.RequestEnded, ModRequest: request.id, Text: refusal})
+}
