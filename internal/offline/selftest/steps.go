@@ -95,14 +95,24 @@ func (t tester) start(ctx context.Context) error {
 	return runInOrder(
 		func() error { return t.up(ctx) },
 		func() error { return expect(t.countPrompts(initPrompt) == 1, "the model did not get one init prompt") },
-		func() error {
-			// Some versions list a server's tools in the request, and others name them in the conversation.
-			const tool = "mcp__toy__ping"
-			request := t.lastRequest()
-			told := slices.Contains(request.Tools, scripted.Tool{Name: tool}) || strings.Contains(request.Text(), tool)
-			return expect(told || !t.agent.Traits().Servers, "the model was not told of the tools")
-		},
+		func() error { return t.isToldOfTools(ctx) },
 	)
+}
+
+// isToldOfTools first has the model call a tool, as a real one does to read its harness.
+// After a prompt from the mod, Claude Code names the servers' tools only with a tool's result.
+func (t tester) isToldOfTools(ctx context.Context) error {
+	const tool = "mcp__toy__ping"
+	if !t.agent.Traits().Servers {
+		return nil
+	}
+	if err := t.do(ctx, "send", personaName, "TOOL mcp__pantheon__personas {}", "--wait"); err != nil {
+		return err
+	}
+	// Some versions list a server's tools in the request, and others name them in the conversation.
+	request := t.lastRequest()
+	told := slices.Contains(request.Tools, scripted.Tool{Name: tool}) || strings.Contains(request.Text(), tool)
+	return expect(told, "the model was not told of the tools")
 }
 
 func (t tester) tools(ctx context.Context) error {
