@@ -35,6 +35,7 @@ func pinnedVersion(t *testing.T, kind string) string {
 }
 
 func TestAFirstRunEndsWithAnAnswer(t *testing.T) {
+	t.Parallel()
 	script, err := filepath.Abs("../scripts/start")
 	require.NoError(t, err)
 	for _, version := range []string{claude.Agent{}.Traits().OldestVersion, earlierClaude, pinnedVersion(t, "claude")} {
@@ -108,6 +109,7 @@ func TestAnUpdateThatHangsDoesNotHoldUpMessages(t *testing.T) {
 }
 
 func TestAFirstRunWithAnotherAgentEndsWithAnAnswer(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"codex", "gemini"} {
 		t.Run(kind, func(t *testing.T) {
 			w := newWorld(t)

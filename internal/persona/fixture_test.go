@@ -146,7 +146,6 @@ func (r *fixture) drain() {
 				fired.Known = binding
 			}
 		}
-		r.trace(fired) //TRACE
 		r.apply(fired)
 	}
 	r.apply(current)
@@ -192,7 +191,6 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 	open := r.state.OpenModRequests()
 	r.link.offered = slices.DeleteFunc(r.link.offered, func(request modRequest) bool { return !slices.Contains(open, request.id) })
 	for _, effect := range effects {
-		r.trace(effect) //TRACE
 		switch effect := effect.(type) {
 		case persona.Paste:
 			r.paste(effect.Message)
