@@ -188,6 +188,9 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 	for _, refusal := range r.state.Refusals {
 		r.poisoned[refusal.Thread] = r.poisoned[refusal.Thread] || refusal.Poisoned
 	}
+	if r.state.Init.Declined && r.state.Launch == r.agent.launch {
+		r.hadInit = true // a hook of the user's may have refused it before the model had it
+	}
 	open := r.state.OpenModRequests()
 	r.link.offered = slices.DeleteFunc(r.link.offered, func(request modRequest) bool { return !slices.Contains(open, request.id) })
 	for _, effect := range effects {

@@ -157,8 +157,11 @@ func (s *State) mustLeaveMod() bool {
 // leaveMod replaces the process with one that has the hooks that keys need.
 func (s *State) leaveMod(why string) {
 	s.ModFailure = ModFailure{Why: why, AgentVersion: s.settings.AgentVersion}
-	if s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered {
-		s.Delivery.Message.Retry = true // without a receipt there is no telling whether it has run
-	}
 	s.emit(Replace{why + ", so the persona goes on by keys"})
+}
+
+// mayHaveRunUnreported reports whether the open delivery's prompt has gone in, and only the mod could give its receipt.
+// A mod can die unnoticed, so such a prompt may have reached the model.
+func (s *State) mayHaveRunUnreported() bool {
+	return s.Mod.Launched && (s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered)
 }

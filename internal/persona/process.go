@@ -57,7 +57,7 @@ func (s *State) processEnded() {
 		}
 	}
 	if s.Delivery.Phase != NoDelivery {
-		s.retryOrSetAside(s.Delivery.Message, false, reason)
+		s.retryOrSetAside(s.Delivery.Message, s.mayHaveRunUnreported(), reason)
 	}
 	s.reportLostTasks(reason)
 }
