@@ -22,16 +22,17 @@ type Bot interface {
 	Probe(ctx context.Context) error
 	// Listen holds one connection until it ends. A message is acknowledged only after Receive has returned nil.
 	Listen(ctx context.Context, listener Listener) error
-	// Missed calls receive for each message that was written after since and might not come through
-	// Listen. It also reads the given threads, however long ago they began.
-	Missed(ctx context.Context, since time.Time, threads []place.Place, receive func(Inbound) error) error
-	// History returns what was said in a thread after since, oldest first, or errors.ErrUnsupported.
+	// Missed calls receive for each message that was written, edited or deleted in the gap and might not come through Listen.
+	Missed(ctx context.Context, gap Gap, receive func(Inbound) error) error
+	// History returns what anybody, bots included, has said in a thread after since, oldest first, or errors.ErrUnsupported.
 	History(ctx context.Context, thread place.Place, since time.Time) ([]Inbound, error)
 
 	// Read converts a message to plain text. Where a name cannot be looked up, it leaves the id.
 	Read(ctx context.Context, inbound Inbound) PlainText
 	// Locate returns the name, link and visibility of the place where a message was written.
 	Locate(ctx context.Context, inbound Inbound) Location
+	// Describe completes a file that came without its name and address. It returns any other file as it is.
+	Describe(ctx context.Context, file File) (File, error)
 	// Fetch downloads a file from a message that this bot has received.
 	Fetch(ctx context.Context, file File, into io.Writer) error
 
@@ -46,7 +47,37 @@ type Listener interface {
 	// Connected is called once. otherConnections is true if another program is connected as the same bot.
 	Connected(otherConnections bool)
 	Receive(Inbound) error
+	// GroupChanged is called only by a service that has a privacy mode, or that renumbers its groups.
+	GroupChanged(Group) error
 }
+
+// Gap is a time in which a bot may have missed something.
+type Gap struct {
+	Since time.Time
+	// Threads are read however long ago they began.
+	Threads []place.Place
+	// Open are the messages that have no answer in the chat yet. They are checked for an edit or a deletion, however old they are.
+	Open []Inbound
+}
+
+// Group is news of a group that a bot is in, or was in.
+type Group struct {
+	Place place.Place
+	// FormerChannel is the group's earlier id, if it has just got a new one.
+	FormerChannel string
+	// Membership is empty if the news does not tell it.
+	Membership Membership
+}
+
+// Membership is what a bot is in a group.
+type Membership string
+
+// The memberships. An administrator hears every message, even in privacy mode.
+const (
+	Member        Membership = "member"
+	Administrator Membership = "administrator"
+	Left          Membership = "left"
+)
 
 // Identity is who a bot is.
 type Identity struct {
@@ -55,6 +86,10 @@ type Identity struct {
 	Handle, Name string
 	// Fault is set if a mistake in its set-up leaves it only partly working.
 	Fault SetupFault
+	// Privacy is set if the bot hears only commands and replies in a group.
+	Privacy SetupFault
+	// PairingLink, with a code appended, opens a direct message that sends the code. It is empty if the service has no such link.
+	PairingLink string
 }
 
 // SetupFault is a mistake in a bot's set-up. Problem continues a sentence that begins "The bot", and Remedy is a
@@ -62,53 +97,6 @@ type Identity struct {
 type SetupFault struct{ Problem, Remedy string }
 
 func (f SetupFault) String() string { return f.Problem + ". " + strings.TrimSuffix(f.Remedy, ".") }
-
-// Inbound is a message in a chat. It is stored as JSON, so fields are only added.
-type Inbound struct {
-	// Key is the same for every copy of the message, whichever bot gets it.
-	Key string `json:"key"`
-	// Place is where an answer belongs.
-	Place place.Place `json:"place"`
-	ID    string      `json:"id,omitempty"`
-	// OwnID is true if ID means nothing to another bot.
-	OwnID   bool      `json:"own_id,omitempty"`
-	At      time.Time `json:"at"`
-	User    string    `json:"user"`
-	FromBot bool      `json:"from_bot,omitempty"`
-	Direct  bool      `json:"direct,omitempty"`
-	// Follows is true if the earlier messages in Place are its context.
-	Follows bool `json:"follows,omitempty"`
-	// Starter is the user who began the thread, if the service tells.
-	Starter string `json:"starter,omitempty"`
-	// Quoted is the message that it replies to, where Place does not show that.
-	Quoted *Inbound `json:"quoted,omitempty"`
-	// Button is set for a button press, to the button's value. ID is then that of the post with the button.
-	Button string `json:"button,omitempty"`
-	// Album is shared by messages that a person sent as one.
-	Album    string   `json:"album,omitempty"`
-	Mentions []string `json:"mentions,omitempty"`
-	Files    []File   `json:"files,omitempty"`
-	// Text is in the service's own form. It and the two names, which a service may leave out, are for Read and Locate.
-	Text        string `json:"text,omitempty"`
-	UserName    string `json:"user_name,omitempty"`
-	ChannelName string `json:"channel_name,omitempty"`
-}
-
-// File is an attachment. Size is what the service claims, and is not checked.
-type File struct {
-	Ref   string `json:"ref"`
-	Name  string `json:"name"`
-	Type  string `json:"type,omitempty"`
-	Size  int64  `json:"size,omitempty"`
-	Voice bool   `json:"voice,omitempty"`
-}
-
-// PlainText is a message without the service's own markup.
-type PlainText struct {
-	Speaker, Text string
-	// Rest is Text without the mention that it begins with, if it does.
-	Rest string
-}
 
 // Location is a place as people know it. Its name and link may be empty.
 type Location struct {

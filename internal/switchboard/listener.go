@@ -112,8 +112,10 @@ func (l *listener) fetchMissed() error {
 	if err != nil {
 		return err
 	}
-	if err := l.bot.Missed(l.ctx, syncedUntil, threads, l.Receive); err != nil {
+	if err := l.bot.Missed(l.ctx, chat.Gap{Since: syncedUntil, Threads: threads}, l.Receive); err != nil {
 		return err
 	}
 	return db.AdvanceSync(l.ctx, l.service, l.persona, began.Add(-syncMargin))
 }
+
+func (l *listener) GroupChanged(chat.Group) error { return nil }

@@ -164,3 +164,5 @@ func TestASlackUploadOfUnknownFateIsNotRepeated(t *testing.T) {
 	assert.Equal(t, store.Posted, saying.State)
 	assert.Len(t, f.Posts(), 1)
 }
+
+func (secondListener) GroupChanged(chat.Group) error { return nil }

@@ -21,7 +21,8 @@ const (
 
 // Missed reads every conversation that the bot is in, since a mention can be in any. It skips those that it may
 // not read, and names up to three of them in its error.
-func (b *Bot) Missed(ctx context.Context, since time.Time, threads []place.Place, receive func(chat.Inbound) error) error {
+func (b *Bot) Missed(ctx context.Context, gap chat.Gap, receive func(chat.Inbound) error) error {
+	since, threads := gap.Since, gap.Threads
 	var refusals []string
 	skipRefused := func(what string, err error) error {
 		if err != nil && chat.ErrorOf(err).Kind == chat.Refused {

@@ -149,3 +149,6 @@ func (b *Bot) Fetch(ctx context.Context, file chat.File, into io.Writer) error {
 	}
 	return b.classify(err)
 }
+
+// Describe returns the file as it is.
+func (b *Bot) Describe(_ context.Context, file chat.File) (chat.File, error) { return file, nil }

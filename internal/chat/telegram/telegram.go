@@ -79,7 +79,7 @@ func (b *Bot) Probe(ctx context.Context) error {
 }
 
 // Missed has nothing to do: Telegram keeps an update until it is confirmed, for a day.
-func (b *Bot) Missed(context.Context, time.Time, []place.Place, func(chat.Inbound) error) error {
+func (b *Bot) Missed(context.Context, chat.Gap, func(chat.Inbound) error) error {
 	return nil
 }
 
@@ -149,3 +149,6 @@ func (b *Bot) classify(err error) error {
 	}
 	return failure
 }
+
+// Describe returns the file as it is.
+func (b *Bot) Describe(_ context.Context, file chat.File) (chat.File, error) { return file, nil }

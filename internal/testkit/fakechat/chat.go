@@ -26,8 +26,8 @@ type Chat interface {
 	Say(Saying) string
 	// Thread returns the Saying.Thread that replies under message id.
 	Thread(channel, id string) string
-	// Edit replaces a saying's Text. Its Mentions stay.
-	Edit(channel, id, text string)
+	// Edit replaces a saying's Text. Its Mentions stay, and those that are given are added.
+	Edit(channel, id, text string, mentions ...Bot)
 	// Click presses a button that post has, or once had, as a stale phone can.
 	Click(user string, post Post, label string)
 	// Posts returns what bots have sent through the API, as it now reads, oldest first.
@@ -80,6 +80,13 @@ type Saying struct {
 	Text     string // as a person types it
 	Mentions []Bot  // put in front of Text
 	Files    []File
+	// MentionedUser is a person who is mentioned in front of everything else.
+	MentionedUser string
+	// Forward is a message that is passed on, of which only User, Text and Files count. On Slack, Text is the sender's
+	// comment on it. Telegram has no such comment, so there Text must be empty.
+	Forward *Saying
+	// Fields is a JSON object whose fields are added to the message, in the service's own form.
+	Fields string
 }
 
 // Post is a message that a bot sent through the API.

@@ -98,7 +98,7 @@ func (s *Slack) Say(saying Saying) string {
 func (s *Slack) Thread(_, id string) string { return id }
 
 // Edit replaces a saying's Text, in which <@id> may also name a bot. Its Mentions stay.
-func (s *Slack) Edit(channel, id, text string) {
+func (s *Slack) Edit(channel, id, text string, _ ...Bot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := must(s.channelLocked(channel), channel)

@@ -148,7 +148,7 @@ func (t *Telegram) AddTopic(channel string) string {
 }
 
 // Edit replaces a saying's Text. Its Mentions stay.
-func (t *Telegram) Edit(channel, id, text string) {
+func (t *Telegram) Edit(channel, id, text string, _ ...Bot) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	chat := must(t.chats[channel], channel)
