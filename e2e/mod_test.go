@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,8 +25,13 @@ func (w *world) replaceMod(name string, edit func(source string) string) {
 	source := w.read(path)
 	edited := edit(source)
 	require.NotEqual(w.t, source, edited)
-	w.write(path, edited)
-	w.awaitScreen(name, "reloaded")
+	const atStart = "$.clock.after(0, () => serveRequests($))"
+	loaded := filepath.Join(w.Root, "loaded")
+	w.write(path, strings.Replace(edited, atStart, fmt.Sprintf("%s; void $.process.run(['touch', %q])", atStart, loaded), 1))
+	w.await("the agent has loaded the new code", func() bool {
+		_, err := os.Stat(loaded)
+		return err == nil
+	})
 }
 
 func doNothing(string) string { return "export const register = () => {}\n" }
@@ -39,6 +45,7 @@ func TestTheModNeedsNoKeyAndNoRoom(t *testing.T) {
 	w.await("the person is attached", func() bool { return w.ok("tmux", "list-clients") != "" })
 	own := w.ok("tmux", "display-message", "-p", "-t", "pm", "#{pane_id}")
 	w.leaveDraft("pm", "half a thought")
+	logsAtStart := w.ok("logs")
 
 	for _, obstacle := range [][]string{
 		{"split-window", "-d", "-t", own, "cat", ";", "resize-pane", "-t", own, "-y", "5"},
@@ -54,7 +61,7 @@ func TestTheModNeedsNoKeyAndNoRoom(t *testing.T) {
 		assert.Equal(t, "[{queued} {submitted} {started} {answered}]", w.steps(m.ID))
 	}
 	assert.Equal(t, "5", w.ok("tmux", "display-message", "-p", "-t", own, "#{pane_height}"))
-	assert.NotContains(t, w.ok("logs"), "pressing keys")
+	assert.NotContains(t, strings.TrimPrefix(w.ok("logs"), logsAtStart), "pressing keys")
 	w.ok("tmux", "resize-pane", "-t", own, "-y", "25")
 	w.awaitScreen("pm", "❯\u00a0half a thought")
 	assert.Empty(t, w.turns("half a thought"))

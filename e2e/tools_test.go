@@ -18,6 +18,7 @@ import (
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/offline/fakemcp"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 )
 
@@ -73,7 +74,13 @@ func (w *world) awaitServer(name, server string, state agent.ServerState) {
 
 // offered lists the MCP tools in a persona's first request, be they loaded or deferred.
 func (w *world) offered(prompt string) []string {
-	request := w.awaitTurn(prompt)
+	w.awaitTurn(prompt)
+	var request scripted.Request
+	for _, later := range w.Model.Requests() {
+		if strings.Contains(later.Turn().Prompt, prompt) {
+			request = later
+		}
+	}
 	names := regexp.MustCompile(`(?m)^mcp__\S+$`).FindAllString(request.Text(), -1)
 	for _, tool := range request.Tools {
 		if strings.HasPrefix(tool.Name, "mcp__") {
@@ -84,8 +91,22 @@ func (w *world) offered(prompt string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func TestTheFirstRequestHasTheToolsOfSlowServersFromEachSource(t *testing.T) {
+// readHarnesses has the model read its harness when it is told to, as a real one does.
+// After a prompt from the mod, Claude Code names the servers' tools only with a tool's result.
+func (w *world) readHarnesses(names ...string) {
+	for _, name := range names {
+		w.when(w.initPrompt(name), func(turn scripted.Turn) scripted.Reply {
+			if len(turn.Results) > 0 {
+				return scripted.Reply{Text: "ok"}
+			}
+			return scripted.Reply{Tool: "Read", Input: fmt.Appendf(nil, `{"file_path":%q}`, filepath.Join(w.Project, name+".md"))}
+		})
+	}
+}
+
+func TestTheFirstTurnHasTheToolsOfSlowServersFromEachSource(t *testing.T) {
 	w := newWorld(t)
+	w.readHarnesses("pm")
 	w.usersServers(remote("quick", w.mcp(fakemcp.Options{Delay: 600 * time.Millisecond})))
 	w.write(filepath.Join(w.Project, ".mcp.json"), mcpFile(remote("slow", w.mcp(fakemcp.Options{Delay: 3 * time.Second}))))
 	w.write(filepath.Join(w.Project, "own.json"), "\ufeff"+mcpFile(remote("my.slowest", w.mcp(fakemcp.Options{Delay: 10 * time.Second})))+"\r\n")
@@ -106,6 +127,7 @@ func TestTheFirstRequestHasTheToolsOfSlowServersFromEachSource(t *testing.T) {
 
 func TestNoTurnStartsWithoutARequiredServer(t *testing.T) {
 	w := newWorld(t)
+	w.readHarnesses("pm")
 	needed, optional := w.mcp(fakemcp.Options{Down: true}), w.mcp(fakemcp.Options{Down: true})
 	w.write(filepath.Join(w.Project, "own.json"), mcpFile(remote("needed", needed), remote("optional", optional)))
 	w.configure(w.persona("pm", `tools = { mcp_config = "own.json", require = ["needed"], allow = ["ping"] }`))
@@ -189,6 +211,7 @@ func TestASignInLastsAsLongAsTheProcessAndItsLapseIsNamed(t *testing.T) {
 
 func TestEachPolicyShowsInTheToolsOfferedAndInARefusedCall(t *testing.T) {
 	w := newWorld(t)
+	w.readHarnesses("shared", "hybrid")
 	notion, slack := w.mcp(fakemcp.Options{Tools: []string{"search", "create", "erase"}}), w.mcp(fakemcp.Options{Tools: []string{"post_message"}})
 	w.usersServers(remote("notion", notion), remote("slack", slack))
 	w.write(filepath.Join(w.Project, "own.json"), mcpFile(remote("mine", w.mcp(fakemcp.Options{Tools: []string{"create"}}))))

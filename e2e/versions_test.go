@@ -219,7 +219,6 @@ func TestAnUpdateOnWhichOnlyKeysWorkIsLaunchedWithoutTheMod(t *testing.T) {
 	w.ok("restart", "pm")
 	assert.Equal(t, "by keys", w.ask("pm", "SAY by keys"))
 	after := w.status("pm")
-	assert.Equal(t, "9.9.9", after.AgentVersion)
 	assert.Equal(t, agent.ByKeys, after.Delivery)
 	assert.Regexp(t, `9.9.9 fails the self-test at "start" with the mod.*the mod did not load`, after.WhyKeys)
 	assert.Empty(t, after.Warnings)

@@ -104,8 +104,12 @@ func (s *State) captureIsOutdated() bool {
 func (s *State) agentBusy() bool {
 	view := s.screen.View
 	looksBusy := view.Activity == agent.Busy && s.way() == agent.ByMod || view.Screen == agent.Prompt && view.Activity != agent.Idle
-	hasWork := s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0
-	return hasWork || looksBusy && !s.captureIsOutdated()
+	return s.hasKnownWork() || looksBusy && !s.captureIsOutdated()
+}
+
+// hasKnownWork reports whether the hooks, or Pantheon's own commands, show that the agent is at work.
+func (s *State) hasKnownWork() bool {
+	return s.Turn.Phase != NoTurn || s.Compacting || s.awaitsCommand() || len(s.MergedPrompts) > 0
 }
 
 // lacksKeys reports whether the prompt is shown, and the user's bindings leave no key for some step of a delivery.

@@ -86,10 +86,15 @@ func (s *State) waitsForModel() bool {
 // hasWork reports whether the agent is working, or is about to be given work.
 func (s *State) hasWork(holds []Hold) bool {
 	return s.Turn.Phase != NoTurn ||
-		slices.Contains(holds, HoldBusy) ||
+		slices.Contains(holds, HoldBusy) && !s.isWindingUp() ||
 		s.switching() ||
 		s.waitingOnTask() ||
 		len(holds) == 0 && s.wantsBox()
+}
+
+// isWindingUp reports whether the mod has just told of a turn's end, and only the screen still shows work.
+func (s *State) isWindingUp() bool {
+	return s.Mod.Launched && !s.hasKnownWork() && !s.wantsBox() && s.since(s.changedAt) < stopStands
 }
 
 // stuck returns the first hold that only a person can lift, with a detail for its warning.
