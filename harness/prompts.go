@@ -17,6 +17,8 @@ type Persona struct {
 	Description string
 	Harness     string
 	Definition  string
+	// DisplayName is what people call the persona, if that is not its name.
+	DisplayName string
 }
 
 // InitPrompt is the default prompt that makes a session read its Markdown.
@@ -42,7 +44,11 @@ func Briefing(name string, all []Persona) string {
 		if p.Name == name {
 			continue
 		}
-		line := fmt.Sprintf("\n- %s: %s", p.Name, strings.Join(strings.Fields(p.Description), " "))
+		names := p.Name
+		if p.DisplayName != "" && p.DisplayName != p.Name {
+			names += " (" + p.DisplayName + ")"
+		}
+		line := fmt.Sprintf("\n- %s: %s", names, strings.Join(strings.Fields(p.Description), " "))
 		others.WriteString(strings.TrimSuffix(line, ": ")) // no colon without a description
 	}
 	if others.Len() == 0 {

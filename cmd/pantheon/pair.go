@@ -46,6 +46,9 @@ func (a *app) pairCommand() *cobra.Command {
 		} else {
 			fmt.Println(code.Code)
 			fmt.Fprintf(os.Stderr, "Send that to one of your bots by direct message before %s. Whoever does becomes an owner.\n", code.Expires.Local().Format("15:04"))
+			for _, link := range code.Links {
+				fmt.Fprintf(os.Stderr, "Or open %s and tap Start.\n", link)
+			}
 		}
 		if err == nil && *wait {
 			err = a.awaitPairing(ctx, requestedAt, code.Expires)

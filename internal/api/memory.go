@@ -14,6 +14,7 @@ import (
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 	"pantheon/internal/supervisor"
+	"pantheon/internal/switchboard"
 )
 
 // foundEpisodes is how many episodes a search returns.
@@ -120,10 +121,17 @@ func (s *Server) thread(ctx context.Context, caller string, request control.Thre
 	current := turn.Served.Origin.Place()
 	thread := current
 	if request.Place != "" || current.Service == "" {
-		if thread, err = place.Parse(request.Place); err != nil {
+		if thread, err = place.ParseThread(request.Place); err != nil {
 			return control.Text{}, control.UsageError(err)
 		}
 	}
-	text, err := s.Switchboard.ReadThread(ctx, name, thread, turn.Access.ForThread(thread, current))
+	reading := switchboard.Reading{Persona: name, Thread: thread, Access: turn.Access.ForThread(thread, current)}
+	if role := turn.Served.From.Role; role == message.Owner || role == message.Guest {
+		reading.PersonsWords = turn.Served.Text
+	}
+	if caller == "" {
+		reading.PersonsWords = request.Place
+	}
+	text, err := s.Switchboard.ReadThread(ctx, reading)
 	return control.Text{Text: text}, err
 }

@@ -14,6 +14,7 @@ import (
 )
 
 func (s *Server) send(ctx context.Context, caller string, send control.Send) (control.Receipt, error) {
+	send.To = s.Supervisor.Config().NameOf(send.To)
 	if _, err := s.Supervisor.Persona(send.To); err != nil {
 		return control.Receipt{}, err
 	}

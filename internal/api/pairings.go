@@ -16,7 +16,7 @@ func (s *Server) newPairingCode(r *http.Request) (control.PairingCode, error) {
 			errors.New("no bot could hear the code: run `pantheon slack setup NAME` or `pantheon telegram setup NAME`"))
 	}
 	code, expires, err := s.Switchboard.NewCode(r.Context())
-	return control.PairingCode{Code: code, Expires: expires}, err
+	return control.PairingCode{Code: code, Expires: expires, Links: s.Switchboard.PairingLinks(code)}, err
 }
 
 func hasListeningBot(p config.Persona) bool {

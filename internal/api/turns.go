@@ -27,6 +27,7 @@ func (s *Server) delegate(ctx context.Context, caller string, request control.De
 	if err != nil {
 		return control.Receipt{}, err
 	}
+	request.To = s.Supervisor.Config().NameOf(request.To)
 	if _, err := s.Supervisor.Persona(request.To); err != nil {
 		return control.Receipt{}, err
 	}
@@ -43,7 +44,7 @@ func checkDelegation(caller string, request control.Delegation) error {
 		return errors.New("a persona cannot delegate to itself")
 	}
 	if strings.TrimSpace(request.Context) == "" {
-		return fmt.Errorf("give the context too: the decisions so far, and why. %s sees nothing else of this conversation", request.To)
+		return fmt.Errorf("give the context too: the decisions so far, and why. %s sees the person's words, but nothing else of this conversation", request.To)
 	}
 	return cmp.Or(message.CheckText(request.Task), message.CheckText(request.Task+request.Context))
 }

@@ -41,6 +41,8 @@ type Inbound struct {
 	OpensChat bool `json:"opens_chat,omitempty"`
 	// MayContinue is true if the sender's next message may be part of the same act, as after a piece of a long paste.
 	MayContinue bool `json:"may_continue,omitempty"`
+	// CutOff is true if the text fills the service's limit, so that the next piece goes on in the same line.
+	CutOff bool `json:"cut_off,omitempty"`
 	// Button is set for a button press, to the button's value. ID is then that of the post with the button.
 	Button string `json:"button,omitempty"`
 	// Album is shared by messages that a person sent as one.
@@ -78,6 +80,8 @@ type File struct {
 	Voice bool   `json:"voice,omitempty"`
 	// ID is the service's id for the file, which is the same for every bot.
 	ID string `json:"id,omitempty"`
+	// Receiver is the persona whose bot got the file, since Ref may work for that bot alone. A bot does not set it.
+	Receiver string `json:"receiver,omitempty"`
 }
 
 // PlainText is a message without the service's own markup.

@@ -6,7 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"pantheon/internal/cron"
 	"pantheon/internal/message/place"
@@ -125,6 +128,23 @@ func (c *Config) Persona(name string) (Persona, error) {
 		return Persona{}, fmt.Errorf("there is no persona %q: the personas are %s", name, strings.Join(c.Names(), ", "))
 	}
 	return c.Personas[i], nil
+}
+
+// NameOf returns the name of the persona that a word names, by its name or else by its display name, in any case.
+// It returns any other word as it is.
+func (c *Config) NameOf(word string) string {
+	plain := norm.NFC.String(strings.TrimPrefix(strings.TrimSpace(word), "@"))
+	for _, p := range c.Personas {
+		if strings.EqualFold(p.Name, plain) {
+			return p.Name
+		}
+	}
+	for _, p := range c.Personas {
+		if strings.EqualFold(norm.NFC.String(p.DisplayName), plain) {
+			return p.Name
+		}
+	}
+	return word
 }
 
 // WorkItems returns the first few work item ids that a text mentions, in upper case.

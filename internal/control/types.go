@@ -161,6 +161,8 @@ type Posted struct {
 type PairingCode struct {
 	Code    string    `json:"code"`
 	Expires time.Time `json:"expires"`
+	// Links each send the code to one bot.
+	Links []string `json:"links,omitempty"`
 }
 
 // Pairing is an owner who became one by sending a pairing code.

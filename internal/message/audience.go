@@ -36,6 +36,8 @@ func (a Audience) IsOwed(outcome Outcome) bool {
 func (a Audience) ChatText(outcome Outcome) string {
 	answered := outcome.State == Answered && !outcome.Blank
 	switch {
+	case outcome.Withdrawn:
+		return ""
 	case a.Origin.Route == ToChat && (answered || !a.Overheard):
 		return outcome.Spoken()
 	case a.Origin.Route == ToReport && answered:

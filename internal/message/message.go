@@ -124,6 +124,7 @@ type Message struct {
 	AnswerTo  ID     // set when this message carries another one's answer
 	Note      string // shown in the header, in place of where the message came from
 	Text      string
+	Quoted    string // what the sender points at, which may be anybody's words
 	Context   string // what others said in the chat before this message
 	Recalled  string // memories that are added as the message is delivered, and never stored
 	// Instructions is the init prompt, if the message is the first of its conversation. It is never stored either.

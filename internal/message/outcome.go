@@ -22,6 +22,8 @@ type Outcome struct {
 	EndedWithSilence bool `json:"ended_with_silence,omitempty"`
 	// Blank is true if the model wrote nothing at all. That is not silence, so the sender is told.
 	Blank bool `json:"blank,omitempty"`
+	// Withdrawn is true if a person has taken the message back, so that a chat needs no notice of its end.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
 // Answer is the outcome of a turn whose only text is text.

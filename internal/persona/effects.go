@@ -69,6 +69,9 @@ type Requeued struct {
 	Why     string
 }
 
+// Reworded records a waiting message's new wording.
+type Reworded RewordAsked
+
 // Finished records a message's end, which goes to its origin.
 type Finished struct {
 	ID      message.ID
@@ -142,3 +145,4 @@ func (Remind) effect()        {}
 func (Fired) effect()         {}
 func (ScheduleJobs) effect()  {}
 func (TurnEnded) effect()     {}
+func (Reworded) effect()      {}

@@ -134,6 +134,24 @@ type Replied struct {
 	Posted bool
 }
 
+// RewordAsked says that the sender of a message has edited it.
+type RewordAsked struct {
+	ID           message.ID
+	Text, Quoted string
+}
+
+// CancelAsked says that a person has taken a message back.
+type CancelAsked struct {
+	ID     message.ID
+	Reason string
+}
+
+// ChatsChecked says whether news of an edit or a deletion may be on its way.
+type ChatsChecked struct{ AreBehind bool }
+
+func (RewordAsked) event()    {}
+func (CancelAsked) event()    {}
+func (ChatsChecked) event()   {}
 func (Replied) event()        {}
 func (Decided) event()        {}
 func (RuleRemoved) event()    {}

@@ -36,6 +36,8 @@ type QueuedMessage struct {
 	HandOver bool `json:"hand_over,omitempty"`
 	// IsTest is set on the prompt that tests whether the session works.
 	IsTest bool `json:"is_test,omitempty"`
+	// FromChat is true if its answer goes to a chat, where its sender may edit or delete it.
+	FromChat bool `json:"from_chat,omitempty"`
 	// Unprompted is true if no person began the chain that it belongs to.
 	Unprompted bool `json:"unprompted,omitempty"`
 }

@@ -36,11 +36,12 @@ type State struct {
 	MemoryRestartAt time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
 	ModFailure      ModFailure   `json:"mod_failure,omitzero"`
 
-	settings Configured
-	editedAt time.Time // when the Markdown last changed
-	queue    queue
-	now      time.Time
-	effects  []Effect
+	settings       Configured
+	editedAt       time.Time // when the Markdown last changed
+	queue          queue
+	chatsAreBehind bool
+	now            time.Time
+	effects        []Effect
 }
 
 // Session is the part of the state that ends with the process.
@@ -110,6 +111,12 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	switch event := event.(type) {
 	case MessageQueued:
 		s.onMessageQueued(event)
+	case RewordAsked:
+		s.onRewordAsked(event)
+	case CancelAsked:
+		s.onCancelAsked(event)
+	case ChatsChecked:
+		s.chatsAreBehind = event.AreBehind
 	case Configured:
 		s.onConfigured(event)
 	case RunnerChanged:

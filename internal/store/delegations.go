@@ -31,7 +31,7 @@ func (s *Store) Delegate(ctx context.Context, now time.Time, delegation Delegati
 			t.addChatMessage(delegation.ChatMessage, delegation.Direct)
 		}
 		if delegation.Owns != "" || delegation.Direct {
-			// The thread is marked as read, so that the delegate gets only the context that was written for it.
+			// The thread is marked as read, because the delegation carries what was said there.
 			t.exec("REPLACE INTO looks (place, persona, at, heard) SELECT ?, ?, ?, coalesce(max(seq), 1) FROM heard", delegation.Origin.Address, delegation.To, now.UnixMicro())
 		}
 		if delegation.Owns != "" {
@@ -44,20 +44,24 @@ func (s *Store) Delegate(ctx context.Context, now time.Time, delegation Delegati
 }
 
 func (t *tx) addChatMessage(m ChatMessage, direct bool) {
-	t.exec("INSERT INTO questions (message, chat_id, asker, overheard, queued_at, settled, direct) VALUES (?1, ?2, ?3, ?4, ?5, ?4, ?6)",
-		m.ID, m.ChatID, m.Asker, m.Overheard, t.now, direct)
+	t.exec("INSERT INTO questions (message, chat_id, asker, overheard, queued_at, settled, direct, batch) VALUES (?1, ?2, ?3, ?4, ?5, ?4, ?6, ?7)",
+		m.ID, m.ChatID, m.Asker, m.Overheard, t.now, direct, m.batch)
 }
 
 // ChatOrigin says who sent a message in a chat, and whether it was a direct message.
 type ChatOrigin struct {
 	ChatID, Asker string
 	Direct        bool
+	// Key is that of the chat message, if the message was made from one that is still stored.
+	Key string
 }
 
 // ChatOrigin returns the chat origin of a message. It is zero for a message that did not come from a chat.
 func (s *Store) ChatOrigin(ctx context.Context, id message.ID) (ChatOrigin, error) {
-	found, err := collect(ctx, s.db, func(origin *ChatOrigin) []any { return []any{&origin.ChatID, &origin.Asker, &origin.Direct} },
-		"SELECT chat_id, asker, direct FROM questions WHERE message = ?", id)
+	found, err := collect(ctx, s.db, func(origin *ChatOrigin) []any {
+		return []any{&origin.ChatID, &origin.Asker, &origin.Direct, &origin.Key}
+	},
+		"SELECT chat_id, asker, direct, coalesce((SELECT key FROM heard WHERE seq = questions.batch), '') FROM questions WHERE message = ?", id)
 	return cmp.Or(found...), err
 }
 

@@ -18,28 +18,46 @@ type Inbound struct {
 	By       string
 	Seq      int64
 	StoredAt time.Time
+	// Revision counts the message's edits. Batch is 0 until the message has been ingested once, and then the Seq of
+	// the first of the messages that were ingested as one.
+	Revision, Batch int64
 }
 
-const selectInbound = "SELECT body, persona, seq, stored_at FROM heard "
+const selectInbound = "SELECT body, persona, seq, stored_at, revision, batch FROM heard "
 
 func inboundFields(inbound *Inbound) []any {
-	return []any{document[chat.Inbound]{&inbound.Inbound}, &inbound.By, &inbound.Seq, millis{&inbound.StoredAt}}
+	return []any{document[chat.Inbound]{&inbound.Inbound}, &inbound.By, &inbound.Seq, millis{&inbound.StoredAt}, &inbound.Revision, &inbound.Batch}
 }
 
-// Receive stores a chat message as pending until Ingest handles it, and reports whether it is new.
-func (s *Store) Receive(ctx context.Context, now time.Time, inbound Inbound) (added bool, err error) {
-	err = s.transact(ctx, now, func(t *tx) { added = t.receive(inbound, true) })
-	return added, err
+// Receive stores a chat message as pending until Ingest handles it, or applies news to a stored one. It reports whether
+// anything has changed.
+func (s *Store) Receive(ctx context.Context, now time.Time, inbound Inbound) (changed bool, err error) {
+	err = s.transact(ctx, now, func(t *tx) {
+		stored, isKnown := t.original(inbound)
+		// The key of an older message may have been pruned, so its edit could repeat what was done long ago.
+		isOldEdit := inbound.Change == chat.Edited && now.Sub(inbound.At) > recent
+		switch {
+		case isKnown:
+			changed = t.revise(stored, inbound.Inbound)
+		case inbound.Change == chat.Deleted || isOldEdit:
+			t.receive(Inbound{By: inbound.By, Inbound: chat.Inbound{Key: inbound.Key, At: inbound.At}}, false)
+		default:
+			inbound.Change = ""
+			changed = t.receive(inbound, true)
+			t.noteMembership(inbound)
+		}
+	})
+	return changed, err
 }
 
-// Ignore keeps only a message's key, so that it starts nothing even if its sender is let in later.
+// Ignore keeps only a message's key and place, so that it is counted, and starts nothing even if its sender is let in later.
 func (s *Store) Ignore(ctx context.Context, now time.Time, inbound Inbound) (added bool, err error) {
 	err = s.transact(ctx, now, func(t *tx) { added = t.ignore(inbound) })
 	return added, err
 }
 
 func (t *tx) ignore(inbound Inbound) bool {
-	return t.receive(Inbound{By: inbound.By, Inbound: chat.Inbound{Key: inbound.Key, At: inbound.At}}, false)
+	return t.receive(Inbound{By: inbound.By, Inbound: chat.Inbound{Key: inbound.Key, Place: inbound.Place, At: inbound.At}}, false)
 }
 
 func (t *tx) receive(inbound Inbound, pending bool) bool {
@@ -56,12 +74,34 @@ func (s *Store) PendingInbound(ctx context.Context) ([]Inbound, error) {
 	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq")
 }
 
-// Between returns the last limit messages in a place that lie between two sequence numbers, oldest first.
-func (s *Store) Between(ctx context.Context, in place.Place, after, before int64, limit int) ([]Inbound, error) {
-	messages, err := collect(ctx, s.db, inboundFields, selectInbound+"WHERE place = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
-		in.String(), after, before, limit)
+// Between selects the last Limit messages in a place that lie between two sequence numbers.
+type Between struct {
+	Place         place.Place
+	After, Before int64
+	Limit         int
+	// By, if set, keeps only what that persona's bot has received or said.
+	By string
+}
+
+// Unloaded counts the messages that Heard does not return: those before its limit, and those of which only the key is kept.
+type Unloaded struct{ Earlier, Outsiders int }
+
+// Heard returns the selected messages, oldest first, without those that were deleted.
+func (s *Store) Heard(ctx context.Context, between Between) ([]chat.Inbound, Unloaded, error) {
+	const selected = ` FROM heard WHERE place = ?1 AND seq > ?2 AND seq < ?3 AND ?4 IN ('', persona)
+		AND body ->> 'change' IS NULL AND body ->> 'button' IS NULL `
+	args := []any{between.Place.String(), between.After, between.Before, between.By}
+	counts, err := collect(ctx, s.db, func(u *Unloaded) []any { return []any{&u.Earlier, &u.Outsiders} },
+		"SELECT count(*) FILTER (WHERE body ->> 'user' != ''), count(*) FILTER (WHERE body ->> 'user' = '')"+selected, args...)
+	if err != nil {
+		return nil, Unloaded{}, err
+	}
+	messages, err := collect(ctx, s.db, func(inbound *chat.Inbound) []any { return []any{document[chat.Inbound]{inbound}} },
+		"SELECT body"+selected+"AND body ->> 'user' != '' ORDER BY seq DESC LIMIT ?5", append(args, between.Limit)...)
 	slices.Reverse(messages)
-	return messages, err
+	unloaded := counts[0]
+	unloaded.Earlier -= len(messages)
+	return messages, unloaded, err
 }
 
 // LastWrittenTo returns the persona, other than except, to which a user last sent a direct message, or "" if there is none.
@@ -76,11 +116,12 @@ type ChatMessage struct {
 	message.Message
 	ChatID, Asker string
 	Overheard     bool
+	batch         int64
 	// Refusal, if set, makes the message fail at once with this reason.
 	Refusal string
 }
 
-// Ingestion is all that follows from one message in a chat, or from an album.
+// Ingestion is all that follows from one message in a chat, or from a batch of them that a person sent as one.
 type Ingestion struct {
 	Inbound  []Inbound
 	Messages []ChatMessage
@@ -92,12 +133,16 @@ type Ingestion struct {
 
 // Ingest stores an ingestion in one transaction.
 func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) error {
-	last := ingestion.Inbound[len(ingestion.Inbound)-1]
+	first, last := ingestion.Inbound[0], ingestion.Inbound[len(ingestion.Inbound)-1]
+	batch := cmp.Or(first.Batch, first.Seq)
 	return s.transact(ctx, now, func(t *tx) {
 		t.touch(last.By)
 		for _, inbound := range ingestion.Inbound {
-			t.exec("UPDATE heard SET pending = 0 WHERE seq = ?", inbound.Seq)
+			t.exec("UPDATE heard SET pending = revision != ?, batch = ? WHERE seq = ?", inbound.Revision, batch, inbound.Seq)
 		}
+		// A batch stays pending as a whole if any of it was edited during its ingestion.
+		t.exec(`UPDATE heard SET pending = 1 WHERE batch = ?1 AND batch != 0
+			AND EXISTS (SELECT 1 FROM heard WHERE batch = ?1 AND batch != 0 AND pending)`, batch)
 		if ingestion.Owner != "" {
 			t.exec("REPLACE INTO threads (place, owner, at) VALUES (?, ?, ?)", last.Place.String(), ingestion.Owner, last.At.UnixMicro())
 		}
@@ -105,6 +150,7 @@ func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) 
 			if !t.add(m.Message) {
 				continue
 			}
+			m.batch = batch
 			t.addChatMessage(m, last.Direct)
 			if t.queueOverLimit(m.To) {
 				m.Refusal = ErrQueueFull.Error()
@@ -113,7 +159,8 @@ func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) 
 				t.finish(m.ID, message.Outcome{State: message.Failed, Reason: m.Refusal})
 				continue
 			}
-			t.exec("REPLACE INTO looks (place, persona, at, heard) VALUES (?, ?, ?, ?)", last.Place.String(), m.To, last.At.UnixMicro(), last.Seq)
+			t.exec(`INSERT INTO looks (place, persona, at, heard) VALUES (?, ?, ?, ?)
+				ON CONFLICT DO UPDATE SET at = max(at, excluded.at), heard = max(heard, excluded.heard)`, last.Place.String(), m.To, last.At.UnixMicro(), last.Seq)
 		}
 		t.addMentions(ingestion.Mentions)
 		for _, notice := range ingestion.Notices {

@@ -31,11 +31,11 @@ func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 // QueuedMessages returns a persona's queued messages after a sequence number.
 func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([]persona.QueuedMessage, error) {
 	fields := func(t *persona.QueuedMessage) []any {
-		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Thread, &t.Unprompted}
+		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Thread, &t.FromChat, &t.Unprompted}
 	}
-	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes, conversation_key,
+	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes, conversation_key, origin_route = ?,
 		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?))
-		FROM messages m WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.Owner, message.Guest, name, after)
+		FROM messages m WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.ToChat, message.Owner, message.Guest, name, after)
 }
 
 // Commit stores a checkpoint together with the records of the effects that led to it.
@@ -73,6 +73,9 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", queued.Retry, queued.Crashes, queued.ID)
 		t.touch(name)
 		t.step(queued.ID, "queued again: "+effect.Why)
+	case persona.Reworded:
+		t.exec("UPDATE messages SET text = ?, quoted = ? WHERE id = ?", effect.Text, effect.Quoted, effect.ID)
+		t.step(effect.ID, "edited")
 	case persona.Finished:
 		t.finish(effect.ID, effect.Outcome)
 	case persona.FollowedUp:

@@ -132,7 +132,7 @@ func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	keep := aMonth
 	keep.Bots = map[place.Service][]string{place.Slack: {"pm"}}
 	require.NoError(t, db.Prune(ctx, today, keep))
-	said, err := db.Between(ctx, in, 0, 99, 99)
+	said, _, err := db.Heard(ctx, store.Between{Place: in, Before: 99, Limit: 99})
 	require.NoError(t, err)
 	require.Len(t, said, 1)
 	assert.Equal(t, "pending", said[0].Text)

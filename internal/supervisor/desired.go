@@ -230,7 +230,7 @@ func (l *loop) writeSpec() error {
 	h, d, p := l.supervisor.Home, &l.desired, l.desired.persona
 	var everyone []harness.Persona
 	for _, other := range d.config.Personas {
-		everyone = append(everyone, harness.Persona{Name: other.Name, Description: other.Description})
+		everyone = append(everyone, harness.Persona{Name: other.Name, DisplayName: other.DisplayName, Description: other.Description})
 	}
 	modSocket := ""
 	if l.nextWay() == agent.ByMod {

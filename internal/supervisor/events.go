@@ -57,6 +57,9 @@ func (l *loop) sync(ctx context.Context) error {
 	if err := l.queueNewMessages(ctx); err != nil {
 		return err
 	}
+	if err := l.checkChats(ctx); err != nil {
+		return err
+	}
 	return l.drainSpool(ctx)
 }
 

@@ -35,7 +35,11 @@ func (l *loop) recall(ctx context.Context, m message.Message) (string, error) {
 // recallWorkItems names the other threads about each work item in a message.
 func (l *loop) recallWorkItems(ctx context.Context, m message.Message, access memory.Access) ([]string, error) {
 	var lines []string
-	for _, item := range l.desired.config.WorkItems(m.Text) {
+	text := m.Text + "\n" + m.Quoted
+	if m.Delegated {
+		text += "\n" + m.Context // the thread names its work item, even if the task does not
+	}
+	for _, item := range l.desired.config.WorkItems(text) {
 		trail, err := l.db.Trail(ctx, item)
 		if err != nil {
 			return nil, err

@@ -32,7 +32,9 @@ type Options struct {
 	Agent func(kind string) (agent.Agent, error)
 	// OnConfig is called with each configuration that comes into force.
 	OnConfig func(*config.Config)
-	Now      func() time.Time
+	// ChatsAreBehind reports whether news of an edit or a deletion may be on its way to a persona's queue.
+	ChatsAreBehind func(ctx context.Context, persona string) bool
+	Now            func() time.Time
 }
 
 // Supervisor is safe for concurrent use.

@@ -41,16 +41,24 @@ func (p people) role(user string) message.Role {
 // receive stores an inbound message; every message comes in through it. It calls no chat service, because the
 // service is waiting for the acknowledgement.
 func (s *Switchboard) receive(ctx context.Context, conn *botConn, raw chat.Inbound) error {
-	if raw.FromBot || raw.User == "" {
+	inbound := store.Inbound{Inbound: raw.ReceivedBy(conn.persona), By: conn.persona}
+	switch {
+	case raw.Change == chat.Deleted:
+		return s.keep(ctx, inbound) // it can only take something away, whoever has done it
+	case raw.Anonymous:
+		return conn.explainAnonymity(ctx, inbound)
+	case raw.FromBot || raw.User == "":
 		return nil
 	}
-	inbound := store.Inbound{Inbound: raw, By: conn.persona}
 	if paired, err := s.pair(ctx, conn, inbound); paired || err != nil {
 		return err
 	}
 	known, err := s.people(ctx, conn.service)
 	if err != nil {
 		return err
+	}
+	if raw.OpensChat {
+		return conn.greet(ctx, inbound, known)
 	}
 	if known.role(raw.User) == "" {
 		added, err := s.Store.Ignore(ctx, time.Now(), inbound)
@@ -59,11 +67,12 @@ func (s *Switchboard) receive(ctx context.Context, conn *botConn, raw chat.Inbou
 		}
 		return err
 	}
-	if inbound.Quoted != nil && !inbound.Quoted.FromBot && known.role(inbound.Quoted.User) == "" {
-		inbound.Quoted = nil
-	}
-	added, err := s.Store.Receive(ctx, time.Now(), inbound)
-	if added {
+	return s.keep(ctx, inbound)
+}
+
+func (s *Switchboard) keep(ctx context.Context, inbound store.Inbound) error {
+	changed, err := s.Store.Receive(ctx, time.Now(), inbound)
+	if changed {
 		s.wake.notify()
 	}
 	return err

@@ -34,13 +34,31 @@ type attachment struct {
 
 type attachments []attachment
 
-func (in *ingestion) fetchFiles(ctx context.Context, personas []string) (all attachments) {
-	for i, file := range in.Files {
-		a := attachment{File: file, path: filepath.Join("files", fmt.Sprintf("%.12s-%d", digest(in.Key), i+1), fileName(file.Name))}
-		a.failure = in.fetchFile(ctx, &a, personas)
+// fileFolders is the start of the names of the folders, within an inbox, that hold the files of the chat message with this key.
+func fileFolders(key string) string {
+	return filepath.Join("files", fmt.Sprintf("%.12s-", digest(key)))
+}
+
+func (in *ingestion) fetchFiles(ctx context.Context, files []chat.File, personas []string) (all attachments) {
+	for _, file := range files {
+		var a attachment
+		a.File, a.failure = in.botOf(file).Describe(ctx, file)
+		in.fetched++
+		a.path = filepath.Join(fmt.Sprint(fileFolders(in.Key), in.fetched), fileName(a.Name))
+		if a.failure == nil {
+			a.failure = in.fetchFile(ctx, &a, personas)
+		}
 		all = append(all, a)
 	}
 	return all
+}
+
+// botOf returns the bot that can fetch a file.
+func (in *ingestion) botOf(file chat.File) chat.Bot {
+	if conn := in.sb.connOf(file.Receiver, in.service); conn != nil {
+		return conn.bot
+	}
+	return in.bot
 }
 
 // fetchFile downloads an attachment into the first persona's inbox, links it into the others, and transcribes it
@@ -85,7 +103,7 @@ func (in *ingestion) download(ctx context.Context, file chat.File, path string) 
 			return err
 		}
 		into := &checkedWriter{file: saved, claimed: file.Type}
-		err = errors.Join(in.bot.Fetch(ctx, file, into), saved.Sync(), saved.Close())
+		err = errors.Join(in.botOf(file).Fetch(ctx, file, into), saved.Sync(), saved.Close())
 		if err == nil {
 			return nil
 		}

@@ -20,6 +20,8 @@ const (
 	failuresBeforeWarning = 2
 	// sleepGap is how far the wall clock may jump before the machine is taken to have slept.
 	sleepGap = 10 * time.Second
+	// abandonedLife is longer than a service keeps any connection, so it no longer counts one that died in a sleep.
+	abandonedLife = 6 * time.Hour
 	// syncMargin is how far each catch-up overlaps the last, in case this clock differs from the service's.
 	syncMargin = 5 * time.Minute
 	// Besides recent threads, a catch-up reads up to activeThreads older ones that were in use within activeFor.
@@ -30,18 +32,23 @@ const (
 // errRenew ends a connection that is to be made again at once.
 var errRenew = errors.New("the connection is being renewed")
 
+var errSlept = fmt.Errorf("the machine has slept, so %w", errRenew)
+
 // botConn is one bot, with a goroutine each for its connection, its posts and its reactions.
 type botConn struct {
 	account
-	sb                 *Switchboard
-	settings           config.Bot
-	bot                chat.Bot
-	log                *slog.Logger
-	posts, reactions   wakeup
-	identified         chan struct{}
-	disconnect, stop   func()
-	retired            bool // the persona was removed; only Run's goroutine uses this
-	metOtherConnection bool // the last connection met another; only keepConnected's goroutine uses this
+	sb               *Switchboard
+	settings         config.Bot
+	bot              chat.Bot
+	log              *slog.Logger
+	posts, reactions wakeup
+	identified       chan struct{}
+	disconnect, stop func()
+	retired          bool // the persona was removed; only Run's goroutine uses this
+
+	// Only keepConnected's goroutine uses these.
+	metOtherConnection bool      // the last connection met another
+	abandonedAt        time.Time // when a connection last died in a sleep, without the service being told
 
 	mu        sync.Mutex // guards the rest
 	identity  chat.Identity
@@ -150,6 +157,9 @@ func (conn *botConn) keepConnected(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		if errors.Is(err, errSlept) {
+			conn.abandonedAt = conn.sb.Now()
+		}
 		wasSteady := time.Since(began) >= timing.Steady && conn.wasConnected()
 		if wasSteady || errors.Is(err, errRenew) {
 			failures = 0
@@ -180,6 +190,13 @@ func (conn *botConn) reportDisconnect(failure *chat.Error, failures int) {
 	default:
 		conn.log.Info("the connection ended", "why", failure)
 	}
+}
+
+// whoAmI returns the zero Identity until the bot has been identified.
+func (conn *botConn) whoAmI() chat.Identity {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	return conn.identity
 }
 
 func (conn *botConn) wasConnected() bool {

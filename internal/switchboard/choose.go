@@ -3,10 +3,12 @@ package switchboard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
+	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard/route"
 )
@@ -14,7 +16,12 @@ import (
 // choose decides who answers the message. It asks the router if the rules leave that open.
 func (in *ingestion) choose(ctx context.Context, plain chat.PlainText) (route.Choice, error) {
 	choice, reachable, err := in.applyRules(ctx, plain)
-	if choice.Rule == route.Router && len(reachable) > 0 {
+	if choice.Rule == route.Router && in.isRevision() {
+		// An edit does not ask the router again, so the message stays with the persona that it has.
+		for _, m := range in.earlier {
+			choice.To = []string{m.To}
+		}
+	} else if choice.Rule == route.Router && len(reachable) > 0 {
 		choice.To = []string{in.askRouter(ctx, in.config.Chats[in.service].DefaultPersona, reachable, choice.Text)}
 	}
 	return choice, err
@@ -25,34 +32,38 @@ func (in *ingestion) choose(ctx context.Context, plain chat.PlainText) (route.Ch
 func (in *ingestion) applyRules(ctx context.Context, plain chat.PlainText) (route.Choice, []config.Persona, error) {
 	settings := in.config.Chats[in.service]
 	owner, err := in.sb.Store.ThreadOwner(ctx, in.Place)
+	former, formerErr := in.sb.Store.FormerPlace(ctx, in.Place.WithoutThread())
 	in.owned = owner != ""
 	m := route.Message{
 		Text:        plain.Text,
 		Mentions:    in.Mentions,
+		Addressee:   in.Addressee,
 		ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
-		Routed:      slices.Contains(settings.RoutedChannels, in.Place.Channel),
+		Routed:      slices.Contains(settings.RoutedChannels, in.Place.Channel) || slices.Contains(settings.RoutedChannels, former.Channel),
 	}
 	if in.Direct {
 		m.DirectTo = in.By
 	} else if in.Quoted != nil {
 		// A reply to a persona's post addresses it, whoever owned the thread.
 		m.ThreadOwner = cmp.Or(in.personaOf(in.Quoted.User), m.ThreadOwner)
+		m.RepliesToOther = in.Quoted.User != "" && in.Quoted.User != in.User && !in.Quoted.FromBot
 	}
-	personas, reachable := in.candidates()
+	personas, reachable := in.candidates(former)
 	choice := route.Choose(m, personas)
 	if choice.Rule == route.Mention && in.canDropMention(plain) {
 		choice.Text = plain.Rest
 	}
-	return choice, reachable, err
+	return choice, reachable, errors.Join(err, formerErr)
 }
 
 // candidates returns every persona as the routing rules see it, and those whose bots listen on this service.
-func (in *ingestion) candidates() (personas []route.Persona, reachable []config.Persona) {
+// former is the place that the group was before it got a new id, by which the configuration may still know it.
+func (in *ingestion) candidates(former place.Place) (personas []route.Persona, reachable []config.Persona) {
 	for _, p := range in.config.Personas {
 		known := route.Persona{
 			Name:        p.Name,
 			DisplayName: p.DisplayName,
-			Overhears:   slices.Contains(p.AutoChannels, in.Place.WithoutThread()),
+			Overhears:   slices.Contains(p.AutoChannels, in.Place.WithoutThread()) || slices.Contains(p.AutoChannels, former),
 		}
 		i := slices.IndexFunc(in.bots, func(bot store.Bot) bool { return bot.Persona == p.Name })
 		// A persona on its agent's own plugin gets its messages from there.
@@ -68,7 +79,7 @@ func (in *ingestion) candidates() (personas []route.Persona, reachable []config.
 // canDropMention reports whether the message mentions only one user, and has some content without that mention.
 func (in *ingestion) canDropMention(plain chat.PlainText) bool {
 	mentionsOne := len(slices.Compact(slices.Clone(in.Mentions))) == 1
-	return mentionsOne && (plain.Rest != "" || len(in.Files) > 0)
+	return mentionsOne && (plain.Rest != "" || len(in.Files) > 0 || len(in.Forwarded) > 0)
 }
 
 // askRouter returns the router's choice. It falls back on the preferred persona, or else on the first.

@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"pantheon/internal/chat"
-	"pantheon/internal/memory"
 	"pantheon/internal/message"
-	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 )
 
@@ -23,117 +20,116 @@ const (
 	contextLineBytes = 3000
 )
 
-// context returns what owners, guests and personas wrote before the message and after the persona's read cursor.
-func (in *ingestion) context(ctx context.Context, persona string) (string, error) {
-	var earlier []chat.Inbound
-	if in.Follows {
-		cursor, err := in.sb.Store.ReadCursor(ctx, in.Place, persona)
-		if err != nil {
-			return "", err
-		}
-		earlier, err = in.messagesSince(ctx, cursor)
-		if err != nil {
-			return "", err
-		}
-		// The persona knows its own answers, so they are left out. On its first read they stay, because it does not know
-		// which of its posts began the thread.
-		earlier = slices.DeleteFunc(earlier, func(m chat.Inbound) bool { return cursor.Seq != 0 && in.personaOf(m.User) == persona })
-	}
-	if in.Quoted != nil {
-		isQuoted := func(m chat.Inbound) bool { return m.User == in.Quoted.User && m.Text == in.Quoted.Text }
-		earlier = append(slices.DeleteFunc(earlier, isQuoted), *in.Quoted)
-	}
-
-	return in.formatContext(ctx, earlier), nil
+// stretch is what was said in a place between a read cursor and a message.
+type stretch struct {
+	// opening is the post that the thread hangs from, if it is within the stretch. Anybody may have written it.
+	opening *chat.Inbound
+	// replies are the other messages, oldest first. They may be anybody's too.
+	replies []chat.Inbound
+	// unloaded counts the messages that are not among the replies.
+	unloaded store.Unloaded
+	// isPartial is true if the service's history could not be read.
+	isPartial bool
 }
 
-// formatContext renders the newest messages that fit in the bounds, oldest first. A quoted message must come last.
-func (in *ingestion) formatContext(ctx context.Context, earlier []chat.Inbound) string {
+// stretchFor returns what was said before the message and after a persona's read cursor.
+func (in *ingestion) stretchFor(ctx context.Context, persona string) (stretch, error) {
+	if !in.Follows {
+		return stretch{}, nil
+	}
+	var cursor store.ReadCursor
+	var err error
+	// The earlier wording has moved the cursor past the thread's opening, which the new wording needs again.
+	if _, isReworded := in.earlierFor(persona); !isReworded {
+		cursor, err = in.sb.Store.ReadCursor(ctx, in.Place, persona)
+	}
+	if err != nil {
+		return stretch{}, err
+	}
+	said, err := in.stretchSince(ctx, cursor)
+	said.replies = slices.DeleteFunc(said.replies, func(m chat.Inbound) bool {
+		isOwnAnswer := cursor.Seq != 0 && in.personaOf(m.User) == persona // on its first read it may not know its own posts
+		isQuoted := in.Quoted != nil && m.User == in.Quoted.User && m.Text == in.Quoted.Text && m.Text != ""
+		return isOwnAnswer || isQuoted
+	})
+	return said, err
+}
+
+// stretchSince prefers the service's history to the store, because that goes back to before any bot was there.
+func (in *ingestion) stretchSince(ctx context.Context, cursor store.ReadCursor) (stretch, error) {
+	history, err := in.bot.History(ctx, in.Place, cursor.At)
+	said := stretch{replies: slices.DeleteFunc(history, func(m chat.Inbound) bool { return !m.At.After(cursor.At) || !m.At.Before(in.At) })}
+	if err != nil {
+		said.isPartial = !errors.Is(err, errors.ErrUnsupported)
+		if said.isPartial {
+			in.sb.Log.Warn("cannot read a thread, so its context is only what was heard", "place", in.Place, "error", err)
+		}
+		said.replies, said.unloaded, err = in.heardSince(ctx, cursor)
+	}
+	if len(said.replies) > 0 && in.Place.Thread != "" && said.replies[0].ID == in.Place.Thread {
+		said.opening = new(said.replies[0])
+		said.replies = said.replies[1:]
+	}
+	return said, err
+}
+
+func (in *ingestion) heardSince(ctx context.Context, cursor store.ReadCursor) ([]chat.Inbound, store.Unloaded, error) {
+	between := store.Between{Place: in.Place, After: cursor.Seq, Before: in.Seq, Limit: contextLines}
+	if in.service.IsUser(in.Place.Channel) {
+		between.By = in.By // a person's direct messages have the same address with every bot
+	}
+	return in.sb.Store.Heard(ctx, between)
+}
+
+// formatContext renders the newest replies of owners, guests and personas that fit in the bounds, and counts the rest.
+func (in *ingestion) formatContext(ctx context.Context, said stretch) string {
 	var lines []string
+	leftOut := said.unloaded
 	size := 0
-	for i, inbound := range slices.Backward(earlier) {
-		line := in.contextLine(ctx, inbound)
-		if line == "" {
+	for _, inbound := range slices.Backward(said.replies) {
+		if in.standingOf(inbound).isOutsider() {
+			leftOut.Outsiders++
 			continue
 		}
-		if in.Quoted != nil && i == len(earlier)-1 {
-			line = "In reply to " + line
+		if len(lines) < contextLines && size <= contextBytes {
+			line := in.contextLine(ctx, inbound)
+			size += len(line)
+			if size <= contextBytes {
+				lines = append(lines, line)
+				continue
+			}
 		}
-		size += len(line)
-		if len(lines) == contextLines || size > contextBytes {
-			lines = append(lines, "(Earlier messages are left out.)")
-			break
-		}
-		lines = append(lines, line)
+		leftOut.Earlier++
+	}
+	if leftOut.Outsiders > 0 {
+		lines = append(lines, fmt.Sprintf("(Messages of other people and of bots that are left out: %d.)", leftOut.Outsiders))
+	}
+	if leftOut.Earlier > 0 {
+		lines = append(lines, fmt.Sprintf("(Earlier messages that are left out: %d.)", leftOut.Earlier))
+	}
+	if said.isPartial {
+		lines = append(lines, "(The thread could not be read, so its first post and other messages may be missing.)")
 	}
 	slices.Reverse(lines)
 	return strings.Join(lines, "\n")
 }
 
-// messagesSince returns the messages between a read cursor and this message. It prefers the service's history to the
-// store, because that goes back to before any bot was there.
-func (in *ingestion) messagesSince(ctx context.Context, cursor store.ReadCursor) ([]chat.Inbound, error) {
-	earlier, err := in.bot.History(ctx, in.Place, cursor.At)
-	if err == nil {
-		return slices.DeleteFunc(earlier, func(m chat.Inbound) bool { return !m.At.After(cursor.At) || !m.At.Before(in.At) }), nil
-	}
-	if !errors.Is(err, errors.ErrUnsupported) {
-		in.sb.Log.Warn("cannot read a thread, so its context is only what was heard", "place", in.Place, "error", err)
-	}
-	stored, err := in.sb.Store.Between(ctx, in.Place, cursor.Seq, in.Seq, contextLines+1)
-	earlier = nil
-	for _, inbound := range stored {
-		// A person's direct messages have the same address with every bot, so only this bot's are kept.
-		if inbound.By == in.By || !in.service.IsUser(in.Place.Channel) {
-			earlier = append(earlier, inbound.Inbound)
-		}
-	}
-	return earlier, err
-}
-
-// contextLine renders one message, or returns "" for a stranger's. Its later lines are indented, so that none can
-// pass for another speaker's.
+// contextLine renders a message with what it forwards. It names the files, which are not fetched.
 func (in *ingestion) contextLine(ctx context.Context, inbound chat.Inbound) string {
-	name := in.personaOf(inbound.User)
-	role := message.Persona
-	if name == "" {
-		role = in.people.role(inbound.User)
-		if role == "" || inbound.FromBot {
-			return ""
+	const maxForwarded = 3
+	line := in.speech(ctx, inbound, contextLineBytes) + fileNames(inbound.Files)
+	for i, forwarded := range inbound.Forwarded {
+		if i == maxForwarded {
+			return line + indent(fmt.Sprintf("\n(Further forwards that are left out: %d.)", len(inbound.Forwarded)-i))
 		}
+		line += indent("\nForwarded from " + in.speech(ctx, forwarded, contextLineBytes/maxForwarded) + fileNames(forwarded.Files))
 	}
-	plain := in.bot.Read(ctx, inbound)
-	text := plain.Text
-	if len(text) > contextLineBytes {
-		text = strings.ToValidUTF8(text[:contextLineBytes], "") + " …"
-	}
-	for _, file := range inbound.Files {
-		text += fmt.Sprintf(" (attached %s)", message.SafeName(file.Name))
-	}
-	lines := strings.FieldsFunc(strings.TrimSpace(text), func(r rune) bool { return strings.ContainsRune("\n\r\u0085\u2028\u2029", r) })
-	return fmt.Sprintf("%s (%s): %s", cmp.Or(name, message.SafeName(plain.Speaker), inbound.User), role, strings.Join(lines, "\n    "))
+	return line
 }
 
-// ReadThread returns what owners, guests and personas have said in a thread, as far as a persona's bot can see.
-func (s *Switchboard) ReadThread(ctx context.Context, persona string, thread place.Place, access memory.Access) (string, error) {
-	conn := s.connOf(persona, thread.Service)
-	if conn == nil {
-		return "", fmt.Errorf("%s has no %s bot", persona, thread.Service.Title())
+func fileNames(files []chat.File) (text string) {
+	for _, file := range files {
+		text += fmt.Sprintf(" (attached %s)", cmp.Or(message.SafeName(file.Name), "a file"))
 	}
-	inbound := chat.Inbound{Place: thread, At: time.Now(), Follows: true}
-	in := ingestion{
-		Inbound: store.Inbound{Inbound: inbound, By: persona, Seq: 1 << 62},
-		sb:      s,
-		config:  s.config.Load(),
-		service: thread.Service,
-		bot:     conn.bot,
-	}
-	if !access.Allows(scopeOf(inbound, conn.bot.Locate(ctx, inbound))) {
-		return "", fmt.Errorf("%s is private, and can be read only from there", thread)
-	}
-	if err := in.load(ctx); err != nil {
-		return "", err
-	}
-	text, err := in.context(ctx, "")
-	return cmp.Or(text, "Nothing has been said there that can be read."), err
+	return text
 }

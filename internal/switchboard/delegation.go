@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
@@ -21,6 +25,9 @@ func (s *Switchboard) Delegate(ctx context.Context, from, to, task, background s
 		Text:      task + "\n\nDecisions so far, and why:\n" + background,
 	}
 	return s.Exchange.HandOff(ctx, m, asker, func(m, served message.Message) (store.Delegation, error) {
+		if err := s.addRequest(ctx, &m, served); err != nil {
+			return store.Delegation{}, err
+		}
 		delegation := store.Delegation{ChatMessage: store.ChatMessage{Message: m}}
 		switch served.Origin.Route {
 		case message.ToChat:
@@ -45,6 +52,17 @@ func (s *Switchboard) delegateThread(ctx context.Context, delegation store.Deleg
 		return delegation, fmt.Errorf("%s has no %s bot to answer with: ask it, and give the answer yourself", delegation.To, thread.Service.Title())
 	}
 	origin, err := s.Store.ChatOrigin(ctx, served.ID)
+	if err != nil {
+		return delegation, err
+	}
+	// Direct messages without threads hold all that the person has ever told the delegating persona, which stays private.
+	if conn := s.connOf(delegation.From.Name, thread.Service); conn != nil && (!origin.Direct || thread.Thread != "") {
+		lookup, cancel := context.WithTimeout(ctx, lookupLimit)
+		defer cancel()
+		if delegation.Context, err = conn.readThread(lookup, thread, ""); err != nil {
+			return delegation, err
+		}
+	}
 	delegation.Origin = served.Origin
 	delegation.Asker = origin.Asker
 	delegation.Direct = origin.Direct
@@ -66,5 +84,41 @@ func (s *Switchboard) delegateThread(ctx context.Context, delegation store.Deleg
 			Text:    message.Notice(fmt.Sprintf("%s hands this to %s%s: %.500s", delegation.From.Name, delegation.To, where, task)),
 		},
 	}}
-	return delegation, err
+	return delegation, nil
+}
+
+// addRequest gives a delegation the request of the person who asked, with what they pointed at and the files of both.
+func (s *Switchboard) addRequest(ctx context.Context, m *message.Message, served message.Message) (err error) {
+	request := served
+	for request.Delegated {
+		if request, err = s.Store.Message(ctx, request.Parent); err != nil {
+			return err
+		}
+	}
+	if request.From.Role != message.Owner && request.From.Role != message.Guest {
+		return nil
+	}
+	asker := fmt.Sprintf("%s (%s)", request.From.Name, request.From.Role)
+	quoted := strings.TrimSpace(fmt.Sprintf("%s asked %s: %s\n%s", asker, request.To, indent(shorten(request.Text, quoteBytes)), request.Quoted))
+	from, to := s.Home.Persona(request.To).Inbox(), s.Home.Persona(m.To).Inbox()
+	m.Note = "delegated: your reply goes to the person who asked, " + asker
+	m.Quoted = strings.ReplaceAll(quoted, from, to)
+	origin, err := s.Store.ChatOrigin(ctx, request.ID)
+	if err != nil || origin.Key == "" {
+		return err
+	}
+	return linkFiles(from, to, origin.Key)
+}
+
+// linkFiles puts the files of a chat message from one inbox into another.
+func linkFiles(from, to, key string) error {
+	paths, _ := fs.Glob(os.DirFS(from), fileFolders(key)+"*/*") // the pattern is well formed
+	for _, path := range paths {
+		linked := filepath.Join(to, path)
+		err := errors.Join(os.MkdirAll(filepath.Dir(linked), 0o700), os.Link(filepath.Join(from, path), linked))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/command"
 )
 
 // inFlight is a message that a goroutine is ingesting, or that is next in line for that.
@@ -42,11 +43,8 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 		}
 		work := inFlight{first, time.Now()}
 		ahead = append(ahead, work)
-		batch := []store.Inbound{first}
-		if first.Album != "" {
-			batch = slices.DeleteFunc(slices.Clone(pending), func(m store.Inbound) bool { return m.Album != first.Album || !sameChannel(m, first) })
-		}
-		if s.settling(first.Place.Service) || s.albumMayGrow(batch) {
+		batch := s.batchOf(first, pending)
+		if s.settling(first.Place.Service) || s.mayGrow(batch) {
 			continue
 		}
 		s.startIngest(ctx, work, batch)
@@ -54,10 +52,42 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 	return err
 }
 
-// albumMayGrow reports whether a batch is an album whose last message came so recently that more may follow.
-func (s *Switchboard) albumMayGrow(batch []store.Inbound) bool {
+// batchOf returns first, and the pending messages that its sender has sent in the same act.
+func (s *Switchboard) batchOf(first store.Inbound, pending []store.Inbound) []store.Inbound {
+	if first.Batch != 0 {
+		return slices.DeleteFunc(slices.Clone(pending), func(m store.Inbound) bool { return m.Batch != first.Batch })
+	}
+	batch := []store.Inbound{first}
+	if first.Album == "" && !first.MayContinue {
+		return batch
+	}
+	at := slices.IndexFunc(pending, func(m store.Inbound) bool { return m.Seq == first.Seq })
+	for _, next := range pending[at+1:] {
+		if next.Batch != 0 || !sameChannel(next, first) || next.User != first.User || next.Place != first.Place {
+			continue
+		}
+		if !s.continues(batch[len(batch)-1], next) {
+			break
+		}
+		batch = append(batch, next)
+	}
+	return batch
+}
+
+// continues reports whether a sender's next message in a place belongs with their last one.
+func (s *Switchboard) continues(last, next store.Inbound) bool {
+	const maxGap = 3 * time.Second // a service may give times to the second
+	if last.Album != "" && last.Album == next.Album {
+		return true
+	}
+	_, isCommand := command.Parse(next.Text, s.config.Load().Names())
+	return last.MayContinue && next.At.Sub(last.At) <= maxGap && next.Button == "" && !isCommand
+}
+
+// mayGrow reports whether more of a new batch may follow its last message.
+func (s *Switchboard) mayGrow(batch []store.Inbound) bool {
 	last := batch[len(batch)-1]
-	return last.Album != "" && time.Since(last.StoredAt) < s.Timing.Album
+	return last.Batch == 0 && (last.Album != "" || last.MayContinue) && time.Since(last.StoredAt) < s.Timing.Album
 }
 
 // startIngest ingests a batch in a goroutine, and keeps it in s.inFlight until that ends.

@@ -150,7 +150,7 @@ func (f *fixture) configure(s settings) {
 func (f *fixture) run() {
 	f.stop()
 	f.board = switchboard.New(switchboard.Options{
-		Store: f.db, Exchange: exchange.New(f.db), Home: f.home, Log: slog.New(slog.NewTextHandler(f, nil)),
+		Store: f.db, Exchange: exchange.New(f.db), Queues: f, Home: f.home, Log: slog.New(slog.NewTextHandler(f, nil)),
 		WhyWaiting: f.WhyWaiting, Execute: f.Execute, AskRouter: f.Choose, Timing: f.timing,
 		Now: func() time.Time { return time.Now().Add(time.Duration(f.slept.Load())) },
 		Open: func(settings config.Bot) chat.Bot {
@@ -184,6 +184,23 @@ func (f *fixture) Write(line []byte) (int, error) {
 }
 
 func (f *fixture) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
+
+func (f *fixture) Reword(ctx context.Context, name string, reword persona.RewordAsked) (bool, error) {
+	return f.applyIfQueued(ctx, name, reword.ID, persona.Reworded(reword))
+}
+
+func (f *fixture) Cancel(ctx context.Context, name string, cancel persona.CancelAsked) (bool, error) {
+	outcome := message.Outcome{State: message.Cancelled, Reason: cancel.Reason, Withdrawn: true}
+	return f.applyIfQueued(ctx, name, cancel.ID, persona.Finished{ID: cancel.ID, Outcome: outcome})
+}
+
+func (f *fixture) applyIfQueued(ctx context.Context, name string, id message.ID, effect persona.Effect) (bool, error) {
+	m, err := f.db.Message(ctx, id)
+	if err != nil || m.State != message.Queued {
+		return false, err
+	}
+	return true, f.db.Commit(ctx, time.Now(), name, &store.Checkpoint{}, []persona.Effect{effect}, nil)
+}
 
 func (f *fixture) Execute(_ context.Context, command command.Command) string {
 	return fmt.Sprintf("obeyed %s for %s %s", command.Verb, command.Persona(), command.Reply.Value())

@@ -1,11 +1,8 @@
 package switchboard
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"pantheon/internal/chat"
@@ -14,7 +11,6 @@ import (
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard/command"
-	"pantheon/internal/switchboard/route"
 )
 
 // lookupLimit bounds the search for names and context, without which a message is still delivered.
@@ -29,24 +25,21 @@ type ingestion struct {
 	bot     chat.Bot // the bot that received the message
 	people  people
 	bots    []store.Bot
-	owned   bool // a persona owns the place; after a delegation, even a place without threads has an owner
+	owned   bool              // a persona owns the place; after a delegation, even a place without threads has an owner
+	earlier []message.Message // what earlier wordings of the message have led to
+	fetched int               // counts the files, to number their folders
 	result  store.Ingestion
 	command *command.Command // to be carried out once the result is stored
 }
 
-// ingest routes one message, or the messages of one album as one, and stores the result in a single commit.
+// ingest routes one message, or a batch of them as one, and stores the result in a single commit.
 func (s *Switchboard) ingest(ctx context.Context, batch []store.Inbound) error {
 	in := ingestion{
-		Inbound: batch[0],
+		Inbound: joined(batch),
 		sb:      s,
 		config:  s.config.Load(),
 		service: batch[0].Place.Service,
 		result:  store.Ingestion{Inbound: batch},
-	}
-	for _, more := range batch[1:] {
-		in.Text = strings.TrimSpace(in.Text + "\n" + more.Text)
-		in.Files = slices.Concat(in.Files, more.Files)
-		in.Mentions = slices.Concat(in.Mentions, more.Mentions)
 	}
 	err := in.load(ctx)
 	if err != nil {
@@ -76,6 +69,18 @@ func (s *Switchboard) ingest(ctx context.Context, batch []store.Inbound) error {
 	return nil
 }
 
+// joined returns a batch as one message, with the key and the id of its first.
+func joined(batch []store.Inbound) store.Inbound {
+	whole := batch[0]
+	for _, next := range batch[1:] {
+		whole.Inbound = whole.Join(next.Inbound)
+		if next.Change != chat.Deleted {
+			whole.Change = ""
+		}
+	}
+	return whole
+}
+
 // load reads the service's owners, guests and bots.
 func (in *ingestion) load(ctx context.Context) (err error) {
 	in.people, err = in.sb.people(ctx, in.service)
@@ -87,7 +92,15 @@ func (in *ingestion) load(ctx context.Context) (err error) {
 }
 
 // prepare fills in.result with what the message leads to: a command, or a queued message for each chosen persona.
-func (in *ingestion) prepare(ctx context.Context) error {
+func (in *ingestion) prepare(ctx context.Context) (err error) {
+	if in.isRevision() {
+		if in.earlier, err = in.sb.Store.MessagesOfBatch(ctx, in.Batch); err != nil {
+			return err
+		}
+	}
+	if in.Change == chat.Deleted {
+		return in.cancelEarlier(ctx, "its sender deleted it")
+	}
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 	plain := in.bot.Read(lookup, in.Inbound.Inbound)
 	cancel()
@@ -97,6 +110,12 @@ func (in *ingestion) prepare(ctx context.Context) error {
 	choice, err := in.choose(ctx, plain)
 	if err != nil {
 		return err
+	}
+	if in.isRevision() {
+		if err := in.cancelEarlier(ctx, "its sender edited it, and it is no longer for this persona", choice.To...); err != nil {
+			return err
+		}
+		choice.To = in.recipientsOfRevision(choice)
 	}
 	if len(choice.To) == 0 && len(in.config.WorkItems(plain.Text)) == 0 {
 		return nil
@@ -114,72 +133,6 @@ func (in *ingestion) prepare(ctx context.Context) error {
 		return nil
 	}
 	return in.prepareMessages(ctx, choice, plain.Speaker, location, scope)
-}
-
-// prepareMessages fetches the attachments, and adds a message to in.result for each chosen persona.
-func (in *ingestion) prepareMessages(ctx context.Context, choice route.Choice, speaker string, location chat.Location, scope message.Scope) error {
-	slow := time.AfterFunc(in.sb.Timing.Patience, func() { in.explainFiles(ctx, choice.Rule) })
-	files := in.fetchFiles(ctx, choice.To)
-	slow.Stop()
-	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
-	defer cancel()
-	for _, name := range choice.To {
-		queued := store.ChatMessage{
-			ChatID:    in.ID,
-			Asker:     in.User,
-			Overheard: choice.Rule == route.Overheard,
-			Message: message.Message{
-				ID:        message.NewID(),
-				SourceKey: name + "@" + in.Key,
-				To:        name,
-				SentAt:    in.At,
-				Note:      in.note(location),
-				Scope:     scope,
-				From:      message.Sender{Role: in.people.role(in.User), Name: cmp.Or(message.SafeName(speaker), in.User)},
-				Origin:    message.Origin{Route: message.ToChat, Address: in.Place.String()},
-				Text:      strings.TrimSpace(choice.Text + "\n" + files.describe(in.sb.Home.Persona(name))),
-			},
-		}
-		queued.Cause = message.Cause{Serves: queued.ID, Chain: queued.ID}
-		earlier, err := in.context(lookup, name)
-		if err != nil {
-			return err
-		}
-		queued.Context = earlier
-		in.address(&queued)
-		queued.Thread = queued.Origin.Address
-		failures := files.failures()
-		switch {
-		case choice.Text == "" && len(failures) == len(files):
-			queued.Refusal = cmp.Or(strings.Join(failures, "; "), "it has no text or file that can be passed on")
-		case len(failures) > 0 && !queued.Overheard && name == choice.To[0]:
-			in.notify(in.By, "Passed on in part: "+strings.Join(failures, "; ")+".")
-		}
-		in.result.Messages = append(in.result.Messages, queued)
-	}
-	return nil
-}
-
-// address decides where and how a message is answered, and who owns the thread.
-func (in *ingestion) address(queued *store.ChatMessage) {
-	other := queued.To != in.By
-	if other && in.OwnID {
-		queued.ChatID = ""
-	}
-	if conn := in.sb.connOf(queued.To, in.service); other && !queued.Overheard && conn != nil && conn.warns("token") {
-		in.notify(in.By, queued.To+"'s bot cannot connect, so its answer may have to wait until an owner has mended its tokens.")
-	}
-	switch {
-	case other && in.Direct:
-		// No bot can post in another's direct messages.
-		queued.ChatID = ""
-		queued.Origin.Address = place.Place{Service: in.service, Channel: in.User}.String()
-		in.notify(in.By, queued.To+" will answer in its own direct messages.")
-	case queued.Overheard:
-		queued.Note += " | said to nobody by name: answer " + message.Silence + " if it needs nothing from you"
-	case in.Place.Thread != "" || in.owned:
-		in.result.Owner = queued.To
-	}
 }
 
 func (in *ingestion) persona(name string) config.Persona {
@@ -200,30 +153,10 @@ func (in *ingestion) notice(persona, text string) store.OutboundPost {
 	}
 }
 
-// explainFiles tells the sender that the message is waiting for its attachments.
-func (in *ingestion) explainFiles(ctx context.Context, rule route.Rule) {
-	if len(in.Files) == 0 || rule == route.Overheard {
-		return
-	}
-	notice := in.notice(in.By, "This is waiting because its attachment is still being fetched or transcribed.")
-	// A fixed id keeps the notice from being posted again after a restart.
-	notice.ID = digest(in.Key)
-	_ = in.sb.Store.EnqueuePost(ctx, time.Now(), notice) // the message goes on even without the notice
-}
-
-// note tells the persona where the message was written, for the header of its envelope.
-func (in *ingestion) note(location chat.Location) string {
-	if in.Direct {
-		location.Name = "direct message"
-	}
-	parts := []string{strings.TrimSpace(in.service.Title() + " " + message.SafeName(location.Name)), in.Place.String(), location.Link}
-	return strings.TrimSuffix(strings.Join(parts, ", "), ", ")
-}
-
 // personaOf returns the persona whose bot is that user, if any is.
 func (in *ingestion) personaOf(user string) string {
 	for _, bot := range in.bots {
-		if _, has := in.persona(bot.Persona).Bot(in.service); has && bot.User == user {
+		if _, has := in.persona(bot.Persona).Bot(in.service); has && bot.User == user && user != "" {
 			return bot.Persona
 		}
 	}

@@ -37,6 +37,11 @@ func (in *ingestion) prepareCommand(ctx context.Context, plain chat.PlainText) (
 	}
 	parsed.By = cmp.Or(message.SafeName(plain.Speaker), in.User)
 	switch {
+	case in.isRevision():
+		if !in.EditedAt.IsZero() {
+			in.notify(in.By, "An edit gives no command. Send it as a new message.")
+		}
+		return true, in.cancelEarlier(ctx, "its sender edited it into a command")
 	case in.people.role(in.User) != message.Owner:
 		in.notify(in.By, "Only an owner can do that.")
 	case in.sb.Now().Sub(in.At) > staleAfter:

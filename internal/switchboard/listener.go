@@ -40,7 +40,7 @@ func (l *listener) watchClock() {
 		now := l.sb.Now().Round(0)
 		if now.Sub(last) > l.sb.Timing.Tick+sleepGap {
 			l.log.Info("the machine has slept")
-			l.end(errRenew)
+			l.end(errSlept)
 		}
 		last = now
 	}
@@ -52,6 +52,9 @@ func (l *listener) Connected(otherConnections bool) {
 	l.setConnected(true)
 	l.clearWarning(warning.Unreachable)
 	l.clearWarning(warning.BadToken)
+	if l.sb.Now().Sub(l.abandonedAt) < abandonedLife {
+		otherConnections = false // the other one may be this bot's own, from before the sleep
+	}
 	// A service may still count this bot's own last connection, so only a second sighting is believed.
 	if otherConnections && l.metOtherConnection {
 		l.warn(warning.Conflict, "shares its connection with another program, which gets some of its messages, so that those are answered late",
@@ -76,6 +79,14 @@ func (l *listener) Receive(inbound chat.Inbound) error {
 		l.sb.storeFailed(err)
 	}
 	return err
+}
+
+func (l *listener) GroupChanged(group chat.Group) error {
+	if group.FormerChannel != "" {
+		l.log.Info("a group has a new id, and settings that name its old one still apply", "old", group.FormerChannel, "new", group.Place.Channel)
+	}
+	defer l.sb.wake.notify()
+	return l.sb.Store.PutGroup(l.ctx, l.persona, group)
 }
 
 // catchUp fetches the messages that the bot missed. It retries until that works, the service refuses, or the
@@ -112,10 +123,12 @@ func (l *listener) fetchMissed() error {
 	if err != nil {
 		return err
 	}
-	if err := l.bot.Missed(l.ctx, chat.Gap{Since: syncedUntil, Threads: threads}, l.Receive); err != nil {
+	open, err := db.OpenInbound(l.ctx, l.service, l.persona)
+	if err != nil {
+		return err
+	}
+	if err := l.bot.Missed(l.ctx, chat.Gap{Since: syncedUntil, Threads: threads, Open: open}, l.Receive); err != nil {
 		return err
 	}
 	return db.AdvanceSync(l.ctx, l.service, l.persona, began.Add(-syncMargin))
 }
-
-func (l *listener) GroupChanged(chat.Group) error { return nil }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,4 +67,15 @@ func (s *Switchboard) pair(ctx context.Context, conn *botConn, inbound store.Inb
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
+}
+
+// PairingLinks returns, for each listening bot that has one, a link that sends the code with one tap.
+func (s *Switchboard) PairingLinks(code string) (links []string) {
+	for _, conn := range s.allConns() {
+		if start := conn.whoAmI().PairingLink; start != "" && !conn.settings.SendOnly {
+			links = append(links, start+code)
+		}
+	}
+	slices.Sort(links)
+	return links
 }

@@ -74,6 +74,13 @@ func (conn *botConn) postPart(ctx context.Context, post store.OutboundPost) erro
 			return conn.sb.dropPost(ctx, post)
 		}
 	}
+	isOrphan, err := conn.isUnderDeletedQuestion(ctx, post)
+	if err != nil {
+		return err
+	}
+	if isOrphan {
+		return conn.divert(ctx, post)
+	}
 	if post.Replaces != "" {
 		original, _ := db.OutboundPost(ctx, post.Replaces)
 		if original.ChatID == "" {
@@ -120,9 +127,7 @@ func (conn *botConn) finishPost(ctx context.Context, post store.OutboundPost, po
 	if post.Kind.IsPersonas() {
 		conn.clearWarning(warning.PostRefused)
 	}
-	conn.mu.Lock()
-	result := store.PostResult{Thread: posted.Thread, User: conn.identity.User}
-	conn.mu.Unlock()
+	result := store.PostResult{Thread: posted.Thread, User: conn.whoAmI().User}
 	mentions, err := conn.afterPost(context.WithoutCancel(ctx), post, posted)
 	if err != nil {
 		return err

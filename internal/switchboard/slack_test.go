@@ -47,7 +47,8 @@ func TestSlackIsAcknowledgedOnlyOnceAMessageIsStored(t *testing.T) {
 	var stored, acked atomic.Bool
 	f.Intercept(func(call fakechat.Call) fakechat.Fault {
 		if call.Method == "ack" && call.Args.Get("channel") == direct && !acked.Load() {
-			said, err := f.db.Between(t.Context(), place.Place{Service: place.Slack, Channel: direct, Thread: call.Args.Get("ts")}, 0, 1<<30, 1)
+			thread := place.Place{Service: place.Slack, Channel: direct, Thread: call.Args.Get("ts")}
+			said, _, err := f.db.Heard(t.Context(), store.Between{Place: thread, Before: 1 << 30, Limit: 1})
 			stored.Store(err == nil && len(said) == 1)
 			acked.Store(true)
 		}

@@ -72,3 +72,23 @@ func (s *Switchboard) warnOfOwners(ctx context.Context) error {
 	}
 	return nil
 }
+
+// warnOfPrivacy warns of each bot that is in a group, and hears there only part of what is said to it.
+func (s *Switchboard) warnOfPrivacy(ctx context.Context) error {
+	for _, conn := range s.allConns() {
+		privacy := conn.whoAmI().Privacy
+		isAffected := privacy.Problem != "" && !conn.settings.SendOnly
+		if isAffected {
+			var err error
+			if isAffected, err = s.Store.IsPlainMember(ctx, conn.service, conn.persona); err != nil {
+				return err
+			}
+		}
+		if isAffected {
+			conn.warn(warning.Privacy, privacy.Problem, privacy.Remedy)
+		} else {
+			conn.clearWarning(warning.Privacy)
+		}
+	}
+	return nil
+}

@@ -32,7 +32,7 @@ type Timing struct {
 	Renew                  time.Duration // a connection is then renewed, since one can fall silent and still seem alive
 	Settle                 time.Duration // new messages wait this long at most for the missed ones
 	HeadStart              time.Duration // how long a slow message holds up its whole channel
-	Album                  time.Duration // how long to wait for the rest of an album
+	Album                  time.Duration // how long to wait for the rest of an album, a long paste or a burst of forwards
 	Patience               time.Duration // before an asker is told why a message waits
 }
 
@@ -53,6 +53,7 @@ var RealTiming = Timing{
 type Options struct {
 	Store    *store.Store
 	Exchange *exchange.Exchange
+	Queues   Queues
 	Home     home.Home
 	Log      *slog.Logger
 	// WhyWaiting finishes the sentence "This is waiting because". long is true if that is known to take a while.
@@ -116,7 +117,7 @@ func (s *Switchboard) Run(ctx context.Context) {
 	defer s.running.Wait()
 	for ctx.Err() == nil {
 		s.syncBots(ctx)
-		err := errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx))
+		err := errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
 		s.storeFailed(err)
 		s.wake.await(ctx, s.Timing.Tick)
 	}

@@ -81,6 +81,7 @@ const (
 	CannotPost  BotTrouble = "posting"
 	PostRefused BotTrouble = "refused"
 	NoOwner     BotTrouble = "no_owner"
+	Privacy     BotTrouble = "privacy"
 )
 
 // On returns the trouble's code for a service, such as slack_token.

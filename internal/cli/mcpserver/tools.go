@@ -15,13 +15,17 @@ import (
 func (t Tools) personas(ctx context.Context, _ struct{}) (text string, err error) {
 	status, err := t.Client.Status(ctx)
 	for _, p := range status.Personas {
-		text += strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", p.Name, p.State, p.Description), ": ") + "\n"
+		line := fmt.Sprintf("%s (%s)", p.Name, p.State)
+		if p.DisplayName != p.Name && p.DisplayName != "" {
+			line += ", also called " + p.DisplayName
+		}
+		text += strings.TrimSuffix(line+": "+p.Description, ": ") + "\n"
 	}
 	return text, err
 }
 
 type sendInput struct {
-	Persona string `json:"persona"`
+	Persona string `json:"persona" jsonschema:"its name or its display name"`
 	Text    string `json:"text" jsonschema:"all that it needs to know, as it sees nothing else of your conversation"`
 }
 
@@ -52,9 +56,9 @@ func (t Tools) ask(ctx context.Context, in sendInput) (string, error) {
 }
 
 func (t Tools) delegate(ctx context.Context, in struct {
-	Persona string `json:"persona"`
+	Persona string `json:"persona" jsonschema:"its name or its display name"`
 	Task    string `json:"task" jsonschema:"what is to be done; the person sees this"`
-	Context string `json:"context" jsonschema:"the decisions so far, and why; it sees nothing else of your conversation"`
+	Context string `json:"context" jsonschema:"the decisions so far, and why; it gets the person's words and the thread, but nothing else of your conversation"`
 }) (string, error) {
 	receipt, err := t.Client.Delegate(ctx, control.Delegation{To: in.Persona, Task: in.Task, Context: in.Context})
 	return receipt.Note, err
@@ -94,7 +98,7 @@ func (t Tools) reply(ctx context.Context, in struct {
 }
 
 func (t Tools) readThread(ctx context.Context, in struct {
-	Place string `json:"place,omitempty" jsonschema:"such as slack:C0123/1700000000.000100; the default is the present thread"`
+	Place string `json:"place,omitempty" jsonschema:"such as slack:C0123/1700000000.000100, or the link of a Slack message; the default is the present thread"`
 }) (string, error) {
 	thread, err := t.Client.Thread(ctx, control.ThreadRequest{Place: in.Place})
 	return thread.Text, err

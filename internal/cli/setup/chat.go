@@ -82,6 +82,9 @@ func (c Chat) Run(ctx context.Context, dialogue *Dialogue) error {
 		return err
 	}
 	dialogue.say("%s is @%s on %s. Its tokens are in %s.", p.Name, identity.Name, c.Service.Title(), c.Home.Secrets())
+	if identity.Privacy.Problem != "" {
+		dialogue.say("If you want it in a group: the bot %s.", identity.Privacy)
+	}
 	for _, path := range []string{p.Harness, p.Definition} {
 		if _, err := os.Stat(path); path != "" && err != nil {
 			return fmt.Errorf("%s cannot answer yet, as %s is missing: create it, or correct `harness` and `definition` in %s", p.Name, path, c.Home.Config())

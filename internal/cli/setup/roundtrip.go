@@ -110,6 +110,9 @@ func (c Chat) pair(ctx context.Context, bot chat.Identity, dialogue *Dialogue) e
 	}
 	dialogue.say("To become the owner, send this code to @%s by direct message within ten minutes. %s", bot.Name, silenceHints[c.Service])
 	fmt.Fprintln(c.Out, code.Code)
+	if bot.PairingLink != "" {
+		dialogue.say("Or open %s and tap Start.", bot.PairingLink+code.Code)
+	}
 	if !c.Wait {
 		return nil
 	}

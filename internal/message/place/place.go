@@ -2,6 +2,7 @@
 package place
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -52,6 +53,23 @@ func Parse(text string) (Place, error) {
 			`with any thread or topic after a slash`, text)
 	}
 	return Place{Service(service), channel, thread}, nil
+}
+
+// slackLink matches the link of a Slack message. That of a reply also names its thread.
+var slackLink = regexp.MustCompile(`^<?https?://[^/]+/archives/([A-Z0-9_]+)/p(\d+)(\d{6})(?:\S*?thread_ts=(\d+\.\d+))?`)
+
+// ParseThread is like Parse, but also takes the link of any message in a Slack thread.
+func ParseThread(text string) (Place, error) {
+	parts := slackLink.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return Parse(text)
+	}
+	return Place{Service: Slack, Channel: parts[1], Thread: cmp.Or(parts[4], parts[2]+"."+parts[3])}, nil
+}
+
+// NamesMessage reports whether a text has the link or the address of the Slack message with this id.
+func NamesMessage(text, id string) bool {
+	return syntaxes[Slack].thread.MatchString(id) && (strings.Contains(text, "/p"+strings.Replace(id, ".", "", 1)) || strings.Contains(text, id))
 }
 
 // CheckReportTo refuses a report_to that names no place. Empty is the default place.

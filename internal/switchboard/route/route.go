@@ -33,11 +33,15 @@ type Persona struct {
 
 // Message holds the facts about a message that decide who answers it.
 type Message struct {
-	Text        string
-	Mentions    []string // handles
-	DirectTo    string
-	ThreadOwner string
-	Routed      bool // the channel is one of routed_channels
+	Text     string
+	Mentions []string // handles
+	// Addressee is the handle with which the text begins, if it does.
+	Addressee string
+	// RepliesToOther is true for a reply to another person's message.
+	RepliesToOther bool
+	DirectTo       string
+	ThreadOwner    string
+	Routed         bool // the channel is one of routed_channels
 }
 
 // Choice is who answers a message. If Rule is Router, To is empty and the caller must ask the router.
@@ -46,12 +50,14 @@ type Choice struct {
 	To   []string
 	// Text is the message without its prefix.
 	Text string
+	// MayBeForOthers is true if the persona was not named, and another person was.
+	MayBeForOthers bool
 }
 
 // Choose applies the first rule that matches.
 func Choose(m Message, personas []Persona) Choice {
 	if name, rest := prefixed(m.Text, personas); name != "" {
-		return Choice{Prefix, []string{name}, rest}
+		return Choice{Rule: Prefix, To: []string{name}, Text: rest}
 	}
 	// withBot returns the personas that fit and that have a bot on this service.
 	withBot := func(fits func(Persona) bool) (names []string) {
@@ -67,18 +73,22 @@ func Choose(m Message, personas []Persona) Choice {
 		isNewMention := func(p Persona) bool { return p.Handle == handle && !slices.Contains(mentioned, p.Name) }
 		mentioned = append(mentioned, withBot(isNewMention)...)
 	}
+	// A line that is aimed at another person is no request, although it may be overheard.
+	isForOthers := m.Addressee != "" || m.RepliesToOther
+	namesOthers := len(m.Mentions) > 0
 	for _, choice := range []Choice{
-		{Mention, mentioned, m.Text},
-		{Direct, withBot(func(p Persona) bool { return p.Name == m.DirectTo }), m.Text},
-		{Thread, withBot(func(p Persona) bool { return p.Name == m.ThreadOwner }), m.Text},
-		{Overheard, withBot(func(p Persona) bool { return p.Overhears }), m.Text},
+		{Rule: Mention, To: mentioned},
+		{Rule: Direct, To: withBot(func(p Persona) bool { return p.Name == m.DirectTo })},
+		{Rule: Thread, To: withBot(func(p Persona) bool { return p.Name == m.ThreadOwner && !isForOthers }), MayBeForOthers: namesOthers},
+		{Rule: Overheard, To: withBot(func(p Persona) bool { return p.Overhears })},
 	} {
 		if len(choice.To) > 0 {
+			choice.Text = m.Text
 			return choice
 		}
 	}
-	if m.Routed {
-		return Choice{Rule: Router, Text: m.Text}
+	if m.Routed && !isForOthers {
+		return Choice{Rule: Router, Text: m.Text, MayBeForOthers: namesOthers}
 	}
 	return Choice{Rule: Nobody}
 }

@@ -19,17 +19,21 @@ func TestTheFirstMatchingRuleChooses(t *testing.T) {
 		message Message
 		want    Choice
 	}{
-		"prefix":              {with("!PM: plan\n  this"), Choice{Prefix, []string{"pm"}, "plan\n  this"}},
-		"display name":        {with(" ！" + norm.NFD.String("기획자") + " 안녕"), Choice{Prefix, []string{"pm"}, "안녕"}},
-		"longest name":        {with("!pm helper hi"), Choice{Prefix, []string{"cto"}, "hi"}},
-		"prefix alone":        {with("!pm"), Choice{Prefix, []string{"pm"}, "!pm"}},
-		"prefix with no bot":  {with("!ops hi"), Choice{Prefix, []string{"ops"}, "hi"}},
-		"part of a word":      {with("!pmx hi"), Choice{Mention, []string{"cto"}, "!pmx hi"}},
-		"each mention once":   {Message{Mentions: []string{"U2", "U9", "U1", "U2"}, DirectTo: "pm"}, Choice{Mention, []string{"cto", "pm"}, ""}},
-		"direct":              {Message{Mentions: []string{"U9"}, DirectTo: "pm", ThreadOwner: "cto"}, Choice{Direct, []string{"pm"}, ""}},
-		"thread":              {Message{ThreadOwner: "cto", Routed: true}, Choice{Thread, []string{"cto"}, ""}},
-		"owner without a bot": {Message{ThreadOwner: "ops", Routed: true}, Choice{Rule: Router}},
-		"nobody":              {Message{Text: "hi !pm"}, Choice{Rule: Nobody}},
+		"prefix":               {with("!PM: plan\n  this"), Choice{Rule: Prefix, To: []string{"pm"}, Text: "plan\n  this"}},
+		"display name":         {with(" ！" + norm.NFD.String("기획자") + " 안녕"), Choice{Rule: Prefix, To: []string{"pm"}, Text: "안녕"}},
+		"longest name":         {with("!pm helper hi"), Choice{Rule: Prefix, To: []string{"cto"}, Text: "hi"}},
+		"prefix alone":         {with("!pm"), Choice{Rule: Prefix, To: []string{"pm"}, Text: "!pm"}},
+		"prefix with no bot":   {with("!ops hi"), Choice{Rule: Prefix, To: []string{"ops"}, Text: "hi"}},
+		"part of a word":       {with("!pmx hi"), Choice{Rule: Mention, To: []string{"cto"}, Text: "!pmx hi"}},
+		"each mention once":    {Message{Mentions: []string{"U2", "U9", "U1", "U2"}, DirectTo: "pm"}, Choice{Rule: Mention, To: []string{"cto", "pm"}}},
+		"direct":               {Message{Mentions: []string{"U9"}, DirectTo: "pm", ThreadOwner: "cto"}, Choice{Rule: Direct, To: []string{"pm"}}},
+		"thread":               {Message{ThreadOwner: "cto", Routed: true}, Choice{Rule: Thread, To: []string{"cto"}}},
+		"owner without a bot":  {Message{ThreadOwner: "ops", Routed: true}, Choice{Rule: Router}},
+		"for a colleague":      {Message{Mentions: []string{"U9"}, Addressee: "U9", ThreadOwner: "cto", Routed: true}, Choice{Rule: Nobody}},
+		"reply to a colleague": {Message{RepliesToOther: true, ThreadOwner: "cto"}, Choice{Rule: Nobody}},
+		"about a colleague":    {Message{Mentions: []string{"U9"}, ThreadOwner: "cto"}, Choice{Rule: Thread, To: []string{"cto"}, MayBeForOthers: true}},
+		"for both":             {Message{Mentions: []string{"U9", "U1"}, Addressee: "U9"}, Choice{Rule: Mention, To: []string{"pm"}}},
+		"nobody":               {Message{Text: "hi !pm"}, Choice{Rule: Nobody}},
 	} {
 		assert.Equal(t, test.want, Choose(test.message, personas), name)
 	}
@@ -37,6 +41,6 @@ func TestTheFirstMatchingRuleChooses(t *testing.T) {
 	for i := range personas {
 		personas[i].Overhears = true
 	}
-	assert.Equal(t, Choice{Overheard, []string{"pm", "cto"}, ""}, Choose(Message{Routed: true}, personas))
+	assert.Equal(t, Choice{Rule: Overheard, To: []string{"pm", "cto"}}, Choose(Message{Routed: true}, personas))
 	assert.Equal(t, Thread, Choose(Message{ThreadOwner: "pm"}, personas).Rule)
 }
