@@ -19,6 +19,7 @@ type Slack struct {
 	server
 	serial       int
 	lastMicros   int64
+	lag          time.Duration
 	bots         []*slackBot
 	users        map[string]*slackUser // by id, bots included
 	userTokens   map[string]*slackUser
@@ -49,12 +50,17 @@ type slackChannel struct {
 
 	bots     []*slackBot
 	messages []*slackMessage // oldest first, replies included
+	deleted  []*slackMessage
 }
 
 func (c *slackChannel) has(bot *slackBot) bool { return slices.Contains(c.bots, bot) }
 
 func (c *slackChannel) message(ts string) *slackMessage {
 	return find(c.messages, func(m *slackMessage) bool { return m.TS == ts })
+}
+
+func (c *slackChannel) deletedMessage(ts string) *slackMessage {
+	return find(c.deleted, func(m *slackMessage) bool { return m.TS == ts })
 }
 
 // scope names the scope that allows an access, such as "history", to this kind of channel.
@@ -172,13 +178,21 @@ func (s *Slack) DropScope(bot Bot, scope string) {
 	b.scopes = slices.DeleteFunc(b.scopes, func(held string) bool { return held == scope })
 }
 
+// Backdate stamps what happens from now on as that long ago. No stamp is ever earlier than the one before it, so a
+// workspace's past is made first.
+func (s *Slack) Backdate(ago time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lag = ago
+}
+
 func (s *Slack) idLocked(prefix string) string {
 	s.serial++
 	return fmt.Sprintf("%s%08d", prefix, s.serial)
 }
 
 func (s *Slack) timestampLocked() string {
-	s.lastMicros = max(s.lastMicros+1, time.Now().UnixMicro())
+	s.lastMicros = max(s.lastMicros+1, time.Now().Add(-s.lag).UnixMicro())
 	return fmt.Sprintf("%d.%06d", s.lastMicros/1e6, s.lastMicros%1e6)
 }
 

@@ -20,6 +20,7 @@ var slackMethods = map[string]struct {
 	connectionsOpen:                {"", (*Slack).connectionsOpen},
 	"auth.test":                    {"", (*Slack).authTest},
 	"bots.info":                    {"users:read", (*Slack).botsInfo},
+	"chat.delete":                  {"chat:write", (*Slack).deletePost},
 	"chat.postMessage":             {"chat:write", (*Slack).postMessage},
 	"chat.update":                  {"chat:write", (*Slack).update},
 	"conversations.history":        {"", (*Slack).history},
@@ -28,6 +29,7 @@ var slackMethods = map[string]struct {
 	"conversations.replies":        {"", (*Slack).replies},
 	"files.completeUploadExternal": {"files:write", (*Slack).completeUpload},
 	"files.getUploadURLExternal":   {"files:write", (*Slack).beginUpload},
+	"files.info":                   {"files:read", (*Slack).filesInfo},
 	"reactions.add":                {"reactions:write", (*Slack).react},
 	"reactions.remove":             {"reactions:write", (*Slack).react},
 	"users.conversations":          {"", (*Slack).usersConversations},
@@ -60,6 +62,7 @@ type slackReply struct {
 	HasMore   bool            `json:"has_more,omitempty"`
 	UploadURL string          `json:"upload_url,omitempty"`
 	FileID    string          `json:"file_id,omitempty"`
+	File      slackFile       `json:"file,omitzero"`
 	Files     []slackFile     `json:"files,omitempty"`
 	Notes     slackNotes      `json:"response_metadata,omitzero"`
 
@@ -246,7 +249,7 @@ func (s *Slack) react(r slackRequest) slackReply {
 		return refusal
 	}
 	message := channel.message(r.Args.Get("timestamp"))
-	if message == nil {
+	if message == nil || message.Subtype == tombstone {
 		return slackReply{Error: "message_not_found"}
 	}
 	reaction := slackReaction{name: r.Args.Get("name"), user: r.bot.User}

@@ -1,43 +1,62 @@
 package fakechat
 
 import (
+	"cmp"
 	"encoding/json"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 )
 
-const channelJoin = "channel_join"
+const (
+	channelJoin = "channel_join"
+	tombstone   = "tombstone"
+)
 
 // slackMessage is a message in history and, with the last group of fields, an event.
 type slackMessage struct {
-	Type        string          `json:"type"`
-	Subtype     string          `json:"subtype,omitempty"`
-	User        string          `json:"user,omitempty"`
-	BotID       string          `json:"bot_id,omitempty"`
-	AppID       string          `json:"app_id,omitempty"`
-	Text        string          `json:"text"`
-	TS          string          `json:"ts"`
-	ThreadTS    string          `json:"thread_ts,omitempty"`
-	ParentUser  string          `json:"parent_user_id,omitempty"`
-	ReplyCount  int             `json:"reply_count,omitempty"`
-	LatestReply string          `json:"latest_reply,omitempty"`
-	Files       []slackFile     `json:"files,omitempty"`
-	Blocks      json.RawMessage `json:"blocks,omitempty"`
-	Metadata    *slackMetadata  `json:"metadata,omitempty"`
-	Edited      slackEdit       `json:"edited,omitzero"`
+	Type        string            `json:"type"`
+	Subtype     string            `json:"subtype,omitempty"`
+	User        string            `json:"user,omitempty"`
+	BotID       string            `json:"bot_id,omitempty"`
+	AppID       string            `json:"app_id,omitempty"`
+	Username    string            `json:"username,omitempty"`
+	Text        string            `json:"text"`
+	TS          string            `json:"ts"`
+	ThreadTS    string            `json:"thread_ts,omitempty"`
+	ParentUser  string            `json:"parent_user_id,omitempty"`
+	ReplyCount  int               `json:"reply_count,omitempty"`
+	LatestReply string            `json:"latest_reply,omitempty"`
+	Files       []slackFile       `json:"files,omitempty"`
+	Blocks      json.RawMessage   `json:"blocks,omitempty"`
+	Attachments []json.RawMessage `json:"attachments,omitempty"`
+	Metadata    *slackMetadata    `json:"metadata,omitempty"`
+	Edited      slackEdit         `json:"edited,omitzero"`
 
 	Channel     string        `json:"channel,omitempty"`
 	ChannelType string        `json:"channel_type,omitempty"`
 	EventTS     string        `json:"event_ts,omitempty"`
 	Hidden      bool          `json:"hidden,omitempty"`
+	DeletedTS   string        `json:"deleted_ts,omitempty"`
 	Message     *slackMessage `json:"message,omitempty"`
 	Previous    *slackMessage `json:"previous_message,omitempty"`
 
-	buttons   []*slackButton // all that it has had, newest first
-	mentions  []Bot
+	buttons   []*slackButton             // all that it has had, newest first
+	mentions  []string                   // the users who are named in front of its text
+	extra     map[string]json.RawMessage // fields that are sent as they were given
 	reactions []slackReaction
 	events    []slackEvent
+}
+
+// MarshalJSON adds the extra fields, which replace any of the same name.
+func (m slackMessage) MarshalJSON() ([]byte, error) {
+	type plain slackMessage
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(encode(plain(m)), &fields); err != nil {
+		return nil, err
+	}
+	maps.Copy(fields, m.extra)
+	return json.Marshal(fields)
 }
 
 type slackEdit struct {
@@ -69,54 +88,16 @@ func (m *slackMessage) root() string {
 	return m.TS
 }
 
-// Say returns the new message's ts. Text that starts with a slash is taken for
-// a slash command: nothing is posted, and the ts is empty.
-func (s *Slack) Say(saying Saying) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	channel := must(s.channelLocked(saying.Channel), saying.Channel)
-	message := &slackMessage{
-		User:     must(s.users[saying.User], saying.User).ID,
-		Text:     s.typedLocked(saying.Mentions, saying.Text),
-		mentions: saying.Mentions,
-	}
-	if strings.HasPrefix(message.Text, "/") {
-		return ""
-	}
-	if saying.Thread != "" {
-		message.ThreadTS = must(channel.message(saying.Thread), saying.Thread).root()
-	}
-	for _, file := range saying.Files {
-		message.Subtype = "file_share"
-		message.Files = append(message.Files, s.storeLocked(file).describe(s.origin))
-	}
-	s.publishLocked(channel, message)
-	return message.TS
-}
-
-// Thread returns id: a thread goes by the ts of its parent.
-func (s *Slack) Thread(_, id string) string { return id }
-
-// Edit replaces a saying's Text, in which <@id> may also name a bot. Its Mentions stay.
-func (s *Slack) Edit(channel, id, text string, _ ...Bot) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c := must(s.channelLocked(channel), channel)
-	message := must(c.message(id), id)
-	previous := *message
-	for _, bot := range s.bots {
-		text = strings.ReplaceAll(text, "<@"+bot.User+">", "@"+bot.Handle)
-	}
-	message.Text = s.typedLocked(message.mentions, text)
-	s.editedLocked(c, previous, message)
-}
-
 // editedLocked stamps an edit and raises its events.
 func (s *Slack) editedLocked(c *slackChannel, previous slackMessage, message *slackMessage) {
 	message.Edited = slackEdit{User: message.User, TS: s.timestampLocked()}
-	current := *message
-	s.raiseLocked(c, current, slackMessage{
-		Type: "message", Subtype: "message_changed", TS: current.Edited.TS, Hidden: true, Message: &current, Previous: &previous,
+	s.changedLocked(c, previous, *message, *message)
+}
+
+// changedLocked raises message_changed, and an app_mention for each bot that mention names.
+func (s *Slack) changedLocked(c *slackChannel, previous, current, mention slackMessage) {
+	s.raiseLocked(c, mention, slackMessage{
+		Type: "message", Subtype: "message_changed", TS: s.timestampLocked(), Hidden: true, Message: &current, Previous: &previous,
 	})
 }
 
@@ -163,30 +144,10 @@ func (s *Slack) SendUnknown(bot Bot) {
 	s.deliverLocked(s.eventLocked(s.botLocked(bot), slackMessage{Type: "not_yet_invented", EventTS: s.timestampLocked()}), 0)
 }
 
+// mustMessageLocked returns a message, even one that has been deleted.
 func (s *Slack) mustMessageLocked(channel, id string) *slackMessage {
-	return must(must(s.channelLocked(channel), channel).message(id), id)
-}
-
-var (
-	slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	typedToken   = regexp.MustCompile(`https?://[^\s<>]*[^\s<>.,;:!?)]|\B@[\pL\pN_-]+|[&<>]`)
-)
-
-// typedLocked turns what a person types into the text of a message.
-func (s *Slack) typedLocked(mentions []Bot, text string) string {
-	text = typedToken.ReplaceAllStringFunc(text, func(token string) string {
-		if strings.HasPrefix(token, "http") {
-			return "<" + slackEscaper.Replace(token) + ">"
-		}
-		if bot := find(s.bots, func(b *slackBot) bool { return "@"+b.Handle == token }); bot != nil {
-			return "<@" + bot.User + ">"
-		}
-		return slackEscaper.Replace(token)
-	})
-	for _, bot := range slices.Backward(mentions) {
-		text = strings.TrimSuffix("<@"+bot.User+"> "+text, " ")
-	}
-	return text
+	c := must(s.channelLocked(channel), channel)
+	return must(cmp.Or(c.message(id), c.deletedMessage(id)), id)
 }
 
 // publishLocked stamps message, adds it to history and raises its events.

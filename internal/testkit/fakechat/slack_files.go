@@ -12,13 +12,14 @@ import (
 
 type slackFile struct {
 	ID       string `json:"id"`
-	Name     string `json:"name"`
-	Title    string `json:"title"`
-	Type     string `json:"mimetype"`
+	Name     string `json:"name,omitempty"`
+	Title    string `json:"title,omitempty"`
+	Type     string `json:"mimetype,omitempty"`
 	Subtype  string `json:"subtype,omitempty"`
-	Size     int64  `json:"size"`
-	URL      string `json:"url_private"`
-	Download string `json:"url_private_download"`
+	Size     int64  `json:"size,omitempty"`
+	URL      string `json:"url_private,omitempty"`
+	Download string `json:"url_private_download,omitempty"`
+	Access   string `json:"file_access,omitempty"`
 }
 
 type slackStoredFile struct {
@@ -44,6 +45,14 @@ func (s *Slack) storeLocked(file File) *slackStoredFile {
 	stored := &slackStoredFile{File: file, id: s.idLocked("F")}
 	s.files[stored.id] = stored
 	return stored
+}
+
+func (s *Slack) filesInfo(r slackRequest) slackReply {
+	file := s.files[r.Args.Get("file")]
+	if file == nil {
+		return slackReply{Error: "file_not_found"}
+	}
+	return slackReply{File: file.describe(s.origin)}
 }
 
 func (s *Slack) beginUpload(r slackRequest) slackReply {

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// slackTextAdvised counts characters in Slack's advice, but bytes where a text is refused or split.
 	slackTextAdvised = 4000
 	slackTextCut     = 40000
 	// Slack does not document this threshold. Counted in bytes, Hangul reaches it sooner.
@@ -51,12 +52,36 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 			reply.Notes.Warnings = []string{reply.Warning}
 		}
 	}
-	s.publishLocked(channel, &message)
-	post.ID = message.TS
-	s.posts = append(s.posts, post)
-	// History now owns message, so the reply takes a copy.
-	reply.Channel, reply.TS, reply.Message = encode(channel.ID), message.TS, new(message)
+	pieces := splitText(message.Text)
+	if message.Blocks != nil && len(pieces) > 1 {
+		s.violateLocked(r.Call, "text beside blocks is over 4,000 bytes, and may be split off")
+		pieces = []string{message.Text}
+	}
+	for _, text := range pieces {
+		piece := message
+		piece.Text = text
+		s.publishLocked(channel, &piece)
+		if len(pieces) > 1 {
+			post.Text, post.Raw = slackVisible(text), text
+		}
+		post.ID = piece.TS
+		s.posts = append(s.posts, post)
+		// History now owns piece, so the reply takes a copy.
+		reply.Channel, reply.TS, reply.Message = encode(channel.ID), piece.TS, new(piece)
+	}
 	return reply
+}
+
+// splitText cuts a long text into the messages that Slack makes of it, after a space or a line where it can.
+func splitText(text string) []string {
+	var pieces []string
+	for len(text) > slackTextAdvised {
+		head := strings.ToValidUTF8(text[:slackTextAdvised], "")
+		end := cmp.Or(strings.LastIndexAny(head, " \n")+1, len(head), slackTextAdvised)
+		pieces = append(pieces, text[:end])
+		text = text[end:]
+	}
+	return append(pieces, text)
 }
 
 // update keeps the blocks unless it is given some, or an empty list.
@@ -71,7 +96,7 @@ func (s *Slack) update(r slackRequest) slackReply {
 		return slackReply{Error: "message_not_found"}
 	case message.User != r.bot.User:
 		return s.rejectLocked(r.Call, "cant_update_message", "")
-	case utf8.RuneCountInString(text) > slackTextAdvised:
+	case len(text) > slackTextAdvised:
 		return s.rejectLocked(r.Call, "msg_too_long", "")
 	}
 	if r.Args.Get("blocks") == "" && r.Args.Get("markdown_text") == "" {
@@ -101,6 +126,9 @@ func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string
 	thread, blocks, markdown := r.Args.Get("thread_ts"), r.Args.Get("blocks"), r.Args.Get("markdown_text")
 	if blocks == "[]" {
 		blocks = ""
+	}
+	if channel.deletedMessage(thread) != nil {
+		thread = "" // Slack posts a reply to a deleted parent at the top level, and reports no error
 	}
 	if parent := channel.message(thread); thread != "" && (parent == nil || parent.isReply()) {
 		return reject("invalid_thread_ts", thread+" is not a parent")

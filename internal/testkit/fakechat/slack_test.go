@@ -162,3 +162,46 @@ func TestSlackFiles(t *testing.T) {
 	require.NoError(t, w.api.GetFileContext(t.Context(), page.Messages[1].Files[0].URLPrivateDownload, &got))
 	require.Equal(t, "hello", got.String())
 }
+
+func TestSlackDeletions(t *testing.T) {
+	w := startWorkspace(t)
+	thread := func(ts string) ([]slack.Message, error) {
+		messages, _, _, err := w.api.GetConversationRepliesContext(t.Context(), &slack.GetConversationRepliesParameters{ChannelID: w.channel, Timestamp: ts})
+		return messages, err
+	}
+	parent := w.Say(fakechat.Saying{User: w.user, Channel: w.channel, Text: "question"})
+	_, reply, err := w.api.PostMessageContext(t.Context(), w.channel, slack.MsgOptionText("answer", false), slack.MsgOptionTS(parent))
+	require.NoError(t, err)
+	w.Delete(w.channel, parent)
+	messages, err := thread(parent)
+	require.NoError(t, err)
+	require.Equal(t, "tombstone", messages[0].SubType)
+
+	_, _, err = w.api.DeleteMessageContext(t.Context(), w.channel, reply)
+	require.NoError(t, err)
+	require.Empty(t, w.Posts())
+	_, err = thread(parent)
+	require.EqualError(t, err, "thread_not_found")
+
+	_, _, stray, err := w.api.PostMessageWithResponseContext(t.Context(), w.channel, slack.MsgOptionText("late", false), slack.MsgOptionTS(parent))
+	require.NoError(t, err)
+	require.Empty(t, stray.ThreadTimestamp)
+	require.Empty(t, w.Posts()[0].Thread)
+}
+
+func TestSlackCountsTextInBytes(t *testing.T) {
+	w := startWorkspace(t)
+	long := slack.MsgOptionText(strings.Repeat("승인 ", 700), false)
+	_, ts, err := w.api.PostMessageContext(t.Context(), w.channel, long)
+	require.NoError(t, err)
+	require.Len(t, w.Posts(), 2)
+	_, _, _, err = w.api.UpdateMessageContext(t.Context(), w.channel, ts, long)
+	require.EqualError(t, err, "msg_too_long")
+}
+
+func TestSlackHistoryKeepsOddFields(t *testing.T) {
+	w := startWorkspace(t)
+	w.SayAsApp("monitor", fakechat.Saying{Channel: w.channel, Fields: `{"attachments": [{"color": 16711680, "text": "disk full"}]}`})
+	_, err := w.api.GetConversationHistoryContext(t.Context(), &slack.GetConversationHistoryParameters{ChannelID: w.channel})
+	require.ErrorContains(t, err, "color")
+}
