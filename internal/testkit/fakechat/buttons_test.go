@@ -78,7 +78,7 @@ func TestTelegramButtons(t *testing.T) {
 	require.Empty(t, b.Posts()[0].Buttons)
 
 	b.Click(b.user, b.Posts()[0], "Yes")
-	query := receive(t, b.poll(t, 0)).Result[0].CallbackQuery
+	query := receive(t, b.poll(t, 0)).Result[1].CallbackQuery // the first update says that the bot has joined
 	require.Equal(t, "yes", query.Data)
 	require.Equal(t, sent.ID, query.Message.Message.ID)
 	answer := &bot.AnswerCallbackQueryParams{CallbackQueryID: query.ID}
@@ -91,7 +91,7 @@ func TestTelegramButtons(t *testing.T) {
 	_, err = get(t, b.URL()+"/bot"+b.bot.Token+`/getUpdates?allowed_updates=["message"]`)
 	require.NoError(t, err)
 	b.Click(b.user, b.Posts()[0], "Yes")
-	require.Equal(t, 1, b.Unconfirmed(b.bot))
+	require.Equal(t, 2, b.Unconfirmed(b.bot))
 
 	require.ErrorContains(t, edit("a < b"), "can't parse entities")
 	_, err = send(strings.Repeat("가", 22))

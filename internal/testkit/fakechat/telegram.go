@@ -1,7 +1,6 @@
 package fakechat
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
@@ -24,7 +23,7 @@ type Telegram struct {
 	bots    map[string]*telegramBot  // by token
 	users   map[string]*telegramUser // by id, bots included
 	chats   map[string]*telegramChat // by channel
-	files   map[string]*File         // by file id
+	files   map[string]*File         // by the id that every bot shares
 }
 
 type telegramUser struct {
@@ -38,6 +37,7 @@ type telegramUser struct {
 type telegramBot struct {
 	Bot
 	revoked, webhook bool
+	privacy          bool
 	lastMessage      int // counts through all its private chats and basic groups
 	lastUpdate       int64
 	updates          []telegramUpdate // not yet confirmed
@@ -57,6 +57,7 @@ type telegramChat struct {
 
 	channel    string
 	bots       []*telegramBot
+	admins     []*telegramBot
 	records    []*record
 	migratedTo int64
 }
@@ -110,35 +111,6 @@ func (t *Telegram) AddUser(name string) string {
 	return id
 }
 
-// AddChannel returns the id of a new forum supergroup.
-func (t *Telegram) AddChannel(name string, bots ...Bot) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	chat := t.addGroupLocked(supergroup, name, t.botsLocked(bots))
-	chat.IsForum = true
-	return chat.channel
-}
-
-// AddBasicGroup returns the id of a new group in which each bot has its own id
-// for a message. The controls and Posts use those of the first bot.
-func (t *Telegram) AddBasicGroup(name string, bots ...Bot) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.addGroupLocked(basicGroup, name, t.botsLocked(bots)).channel
-}
-
-// Migrate turns a basic group into a supergroup, and returns its new id.
-func (t *Telegram) Migrate(channel string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	old := must(t.chats[channel], channel)
-	chat := t.addGroupLocked(supergroup, old.Title, old.bots)
-	old.migratedTo = chat.ID
-	t.publishLocked(old, telegramMessage{From: groupOwner, MigrateTo: chat.ID}, nil)
-	t.publishLocked(chat, telegramMessage{From: groupOwner, MigrateFrom: old.ID}, nil)
-	return chat.channel
-}
-
 // Direct returns a channel that names bot as well as user, because the chat id
 // is the user's id for every bot.
 func (t *Telegram) Direct(user string, bot Bot) string {
@@ -174,16 +146,6 @@ func (t *Telegram) addUserLocked(name string) (string, *telegramUser) {
 	id := strconv.FormatInt(user.ID, 10)
 	t.users[id] = user
 	return id, user
-}
-
-func (t *Telegram) addGroupLocked(kind, title string, bots []*telegramBot) *telegramChat {
-	chat := &telegramChat{ID: -t.idLocked(), Type: kind, Title: title, bots: bots}
-	if kind == supergroup {
-		chat.ID -= 1_000_000_000_000
-	}
-	chat.channel = fmt.Sprint(chat.ID)
-	t.chats[chat.channel] = chat
-	return chat
 }
 
 func (t *Telegram) botLocked(bot Bot) *telegramBot { return must(t.bots[bot.Token], bot.Name) }

@@ -101,6 +101,6 @@ func (t *Telegram) serveAPI(w http.ResponseWriter, r *http.Request) {
 
 func (t *Telegram) getMe(r telegramRequest) telegramReply {
 	me := *t.users[r.bot.User]
-	me.ReadsAll = true
+	me.ReadsAll = !r.bot.privacy
 	return telegramReply{Result: encode(me)}
 }

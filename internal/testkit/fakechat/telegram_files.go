@@ -34,6 +34,23 @@ func (t *Telegram) storeLocked(file File) telegramFile {
 	return telegramFile{ID: id, UniqueID: "unique_" + id, Size: file.claimedSize(), Name: file.Name, Type: file.Type}
 }
 
+// heldBy returns the file with the id that works for bot, and for no other.
+func (f telegramFile) heldBy(bot *telegramBot) telegramFile {
+	if f.ID != "" {
+		f.ID += "-" + bot.User
+	}
+	return f
+}
+
+// fileLocked returns the file that bot knows by id, or nil.
+func (t *Telegram) fileLocked(bot *telegramBot, id string) *File {
+	shared, holder, _ := strings.Cut(id, "-")
+	if bot == nil || holder != bot.User {
+		return nil
+	}
+	return t.files[shared]
+}
+
 // attachLocked returns a copy of base for each file, or base alone.
 func (t *Telegram) attachLocked(base telegramMessage, files []File) []telegramMessage {
 	if len(files) == 0 {
@@ -70,10 +87,11 @@ func (f *File) downloadable() bool { return f != nil && !f.Forbidden && f.claime
 
 func (t *Telegram) getFile(r telegramRequest) telegramReply {
 	id := r.Args.Get("file_id")
-	file := t.files[id]
+	file := t.fileLocked(r.bot, id)
+	shared, _, _ := strings.Cut(id, "-")
 	switch {
 	case file.downloadable():
-		return telegramReply{Result: encode(telegramFile{ID: id, UniqueID: "unique_" + id, Size: file.claimedSize(), Path: "files/" + id})}
+		return telegramReply{Result: encode(telegramFile{ID: id, UniqueID: "unique_" + shared, Size: file.claimedSize(), Path: "files/" + id})}
 	case file == nil || file.Forbidden:
 		return telegramError(http.StatusBadRequest, "wrong file_id or the file is temporarily unavailable")
 	}
@@ -84,7 +102,7 @@ func (t *Telegram) serveDownload(w http.ResponseWriter, r *http.Request) {
 	bot, name := t.owner(r)
 	call := Call{Bot: name, Method: "download", Args: url.Values{"file": {r.PathValue("file")}}}
 	t.serve(w, call, telegramFault, func() response {
-		file := t.files[r.PathValue("file")]
+		file := t.fileLocked(bot, r.PathValue("file"))
 		switch {
 		case bot == nil || bot.revoked:
 			return telegramError(http.StatusUnauthorized, "")

@@ -2,6 +2,8 @@ package fakechat
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +22,8 @@ type telegramMessage struct {
 	Thread          int              `json:"message_thread_id,omitempty"`
 	InTopic         bool             `json:"is_topic_message,omitempty"`
 	From            *telegramUser    `json:"from"`
+	SenderChat      *telegramChat    `json:"sender_chat,omitempty"`
+	Origin          *forwardOrigin   `json:"forward_origin,omitempty"`
 	Chat            *telegramChat    `json:"chat"`
 	Date            int64            `json:"date"`
 	EditDate        int64            `json:"edit_date,omitempty"`
@@ -36,6 +40,25 @@ type telegramMessage struct {
 	TopicCreated    telegramTopic    `json:"forum_topic_created,omitzero"`
 	MigrateTo       int64            `json:"migrate_to_chat_id,omitempty"`
 	MigrateFrom     int64            `json:"migrate_from_chat_id,omitempty"`
+
+	fields map[string]json.RawMessage // from Saying.Fields
+}
+
+// MarshalJSON adds the saying's own fields, which take the place of any with the same name.
+func (m telegramMessage) MarshalJSON() ([]byte, error) {
+	type withoutMethods telegramMessage
+	var all map[string]json.RawMessage
+	if err := json.Unmarshal(encode(withoutMethods(m)), &all); err != nil {
+		return nil, err
+	}
+	maps.Copy(all, m.fields)
+	return json.Marshal(all)
+}
+
+type forwardOrigin struct {
+	Type string        `json:"type"`
+	Date int64         `json:"date"`
+	User *telegramUser `json:"sender_user"`
 }
 
 type telegramTopic struct {
@@ -43,9 +66,10 @@ type telegramTopic struct {
 }
 
 type entity struct {
-	Type   string `json:"type"`
-	Offset int    `json:"offset"`
-	Length int    `json:"length"`
+	Type   string        `json:"type"`
+	Offset int           `json:"offset"`
+	Length int           `json:"length"`
+	User   *telegramUser `json:"user,omitempty"`
 }
 
 // record is a message in a chat. Its ID is the one that the controls use.
@@ -55,6 +79,7 @@ type record struct {
 	parent    *record
 	buttons   []*telegramButton // all that it has had, newest first
 	mentions  []Bot
+	mentioned *telegramUser
 	marks     string
 	typing    bool
 	reactions map[*telegramBot]string
@@ -64,7 +89,17 @@ type record struct {
 func (r *record) view(bot *telegramBot) *telegramMessage {
 	message := r.telegramMessage
 	message.ID = r.ids[bot]
+	message.Document = r.Document.heldBy(bot)
+	message.Voice = r.Voice.heldBy(bot)
+	message.Photo = nil
+	for _, size := range r.Photo {
+		message.Photo = append(message.Photo, size.heldBy(bot))
+	}
 	if r.parent == nil {
+		return &message
+	}
+	// In a basic group a bot has no copy of another bot's message, so a reply to that points at nothing.
+	if r.Chat.Type == basicGroup && r.parent.From.IsBot && !r.parent.isFrom(bot) {
 		return &message
 	}
 	message.ReplyTo = r.parent.view(bot)
@@ -74,6 +109,8 @@ func (r *record) view(bot *telegramBot) *telegramMessage {
 	}
 	return &message
 }
+
+func (r *record) isFrom(bot *telegramBot) bool { return strconv.FormatInt(r.From.ID, 10) == bot.User }
 
 func (c *telegramChat) record(id string) *record {
 	return find(c.records, func(r *record) bool { return strconv.Itoa(r.ID) == id })
@@ -88,13 +125,13 @@ var typedEntity = regexp.MustCompile(`\B@\w+|^/\w+(@\w+)?|https?://\S+`)
 
 func utf16Length(text string) int { return len(utf16.Encode([]rune(text))) }
 
-// setText sets the text, or the caption if the message has a file.
-func (m *telegramMessage) setText(mentions []Bot, text string) {
-	for _, bot := range slices.Backward(mentions) {
-		text = "@" + bot.Handle + " " + text
-	}
+// setText sets the text, or the caption if the message has a file. If a person is mentioned, the text begins with their name.
+func (m *telegramMessage) setText(mentioned *telegramUser, text string) {
 	text = strings.TrimSpace(text)
 	var entities []entity
+	if mentioned != nil {
+		entities = append(entities, entity{Type: "text_mention", Length: utf16Length(mentioned.Name), User: mentioned})
+	}
 	for _, at := range typedEntity.FindAllStringIndex(text, -1) {
 		kind := "url"
 		switch text[at[0]] {
@@ -103,35 +140,13 @@ func (m *telegramMessage) setText(mentions []Bot, text string) {
 		case '/':
 			kind = "bot_command"
 		}
-		entities = append(entities, entity{kind, utf16Length(text[:at[0]]), utf16Length(text[at[0]:at[1]])})
+		entities = append(entities, entity{Type: kind, Offset: utf16Length(text[:at[0]]), Length: utf16Length(text[at[0]:at[1]])})
 	}
 	if m.Photo != nil || m.Document.ID != "" || m.Voice.ID != "" {
 		m.Caption, m.CaptionEntities = text, entities
 	} else {
 		m.Text, m.Entities = text, entities
 	}
-}
-
-// Say sends a message for each file, the first with the text, and returns the first one's id.
-func (t *Telegram) Say(saying Saying) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	chat := must(t.chats[saying.Channel], saying.Channel)
-	base := telegramMessage{From: must(t.users[saying.User], saying.User)}
-	// Within a topic, a message that replies to nothing replies to the topic's creation.
-	var parent *record
-	if saying.Thread != "" {
-		parent = must(chat.record(strings.TrimPrefix(saying.Thread, replyMarker)), saying.Thread)
-		base.InTopic, base.Thread = parent.InTopic, parent.Thread
-	}
-	messages := t.attachLocked(base, saying.Files)
-	messages[0].setText(saying.Mentions, saying.Text)
-	first := t.publishLocked(chat, messages[0], parent)
-	first.mentions = saying.Mentions
-	for _, message := range messages[1:] {
-		t.publishLocked(chat, message, parent)
-	}
-	return strconv.Itoa(first.ID)
 }
 
 // Thread returns the Saying.Thread that makes a reply to message id.
@@ -145,17 +160,6 @@ func (t *Telegram) AddTopic(channel string) string {
 	id := len(chat.records) + 1
 	t.publishLocked(chat, telegramMessage{From: groupOwner, Thread: id, InTopic: true, TopicCreated: telegramTopic{"Topic"}}, nil)
 	return strconv.Itoa(id)
-}
-
-// Edit replaces a saying's Text. Its Mentions stay.
-func (t *Telegram) Edit(channel, id, text string, _ ...Bot) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	chat := must(t.chats[channel], channel)
-	edited := must(chat.record(id), id)
-	edited.setText(edited.mentions, text)
-	edited.EditDate = time.Now().Unix()
-	t.announceLocked(chat, edited)
 }
 
 // Signs returns "typing" if a bot has sent the chat that action since the

@@ -142,8 +142,8 @@ func TestTelegramOnlyATopicIsAThread(t *testing.T) {
 	id := b.Say(fakechat.Saying{User: b.bot.User, Channel: channel, Text: "unseen"})
 	id = b.Say(fakechat.Saying{User: b.user, Channel: channel, Thread: b.Thread(channel, id), Text: "a reply"})
 	updates := receive(t, b.poll(t, 0)).Result
-	require.Len(t, updates, 3)
-	inTopic, reply := updates[1].Message, updates[2].Message
+	require.Len(t, updates, 4)
+	inTopic, reply := updates[2].Message, updates[3].Message
 	require.True(t, inTopic.IsTopicMessage)
 	require.False(t, reply.IsTopicMessage)
 

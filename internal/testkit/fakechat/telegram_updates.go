@@ -19,6 +19,7 @@ type telegramUpdate struct {
 	Message *telegramMessage `json:"message,omitempty"`
 	Edited  *telegramMessage `json:"edited_message,omitempty"`
 	Click   *callbackQuery   `json:"callback_query,omitempty"`
+	Member  *memberChange    `json:"my_chat_member,omitempty"`
 }
 
 // Connected reports whether a poll of bot is waiting.
@@ -50,11 +51,15 @@ func (t *Telegram) SetWebhook(bot Bot, active bool) {
 	t.changed.Broadcast()
 }
 
+// announceLocked tells the bots of a message or its edit. No bot hears another, but all hear an anonymous administrator.
 func (t *Telegram) announceLocked(chat *telegramChat, message *record) {
-	if message.From.IsBot {
+	if message.From.IsBot && message.SenderChat == nil {
 		return
 	}
 	for _, bot := range chat.bots {
+		if !chat.lets(bot, message) {
+			continue
+		}
 		kind, update := "message", telegramUpdate{Message: message.view(bot)}
 		if message.EditDate != 0 {
 			kind, update = "edited_message", telegramUpdate{Edited: update.Message}
