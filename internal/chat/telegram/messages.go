@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,49 +17,98 @@ import (
 	"pantheon/internal/message/place"
 )
 
-var leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)
+// shortestPiece is the fewest UTF-16 units that a piece of a cut text has, unless it is the last. A client cuts at
+// 4,096, or at a line break or a space as far back as half of that, and then trims the piece.
+const shortestPiece = 2000
 
-// inboundOf converts a message. It reports false for one that nobody wrote, such as a join or a new topic.
-func (b *Bot) inboundOf(m *models.Message) (chat.Inbound, bool) {
-	if m.From == nil {
+var (
+	leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)
+	startCommand   = regexp.MustCompile(`^/start(?: +\S+)?$`)
+	handleForm     = regexp.MustCompile(`^\w+$`)
+)
+
+// inboundOf converts a message with what it points at. It reports false for one that nobody wrote, such as a join or
+// a new topic.
+func (b *Bot) inboundOf(m *message) (chat.Inbound, bool) {
+	if m.isService() || m.sender() == 0 {
 		return chat.Inbound{}, false
 	}
-	inbound := chat.Inbound{
-		Place:       place.Place{Service: place.Telegram, Channel: strconv.FormatInt(m.Chat.ID, 10)},
-		ID:          strconv.Itoa(m.ID),
-		At:          time.Unix(int64(m.Date), 0),
-		User:        strconv.FormatInt(m.From.ID, 10),
-		FromBot:     m.From.IsBot || m.SenderChat != nil,
-		UserName:    nameOf(m.From),
-		ChannelName: m.Chat.Title,
-		Album:       m.MediaGroupID,
-		Files:       filesOf(m),
-		Direct:      m.Chat.Type == models.ChatTypePrivate,
-		OwnID:       m.Chat.Type != models.ChatTypeSupergroup,
+	inbound := b.convert(m)
+	inbound.Quoted = b.quotedBy(m)
+	inbound.Excerpt = excerptOf(m)
+	return inbound, true
+}
+
+// convert converts a message without what it replies to. The result always has content, if only the unreadable kind.
+func (b *Bot) convert(m *message) chat.Inbound {
+	inbound := headerOf(m)
+	c := contentOf(m)
+	if len(c.paragraphs) == 0 && len(c.files) == 0 {
+		c.unreadable = cmp.Or(c.unreadable, "a message of an unknown kind")
 	}
-	inbound.Follows = !inbound.Direct
-	if m.IsTopicMessage {
-		inbound.Place.Thread = strconv.Itoa(m.MessageThreadID)
-	}
-	inbound.Text, inbound.Mentions = wordsOf(m)
-	inbound.Key = b.keyOf(m, inbound)
+	inbound.Key = b.keyOf(m, c)
+	inbound.Unreadable = c.unreadable
 	if m.ForwardOrigin != nil {
 		// The sender passes these words on, and addresses nobody with them.
-		inbound.Text = strings.TrimSpace("Forwarded, in somebody else's words:\n" + inbound.Text)
-		inbound.Mentions = nil
+		inbound.Forwarded = []chat.Inbound{m.ForwardOrigin.authorOf(c)}
+		return inbound
 	}
-	if m.ReplyToMessage != nil {
-		// Each message in a topic seems to reply to the topic's creation, which nobody said.
-		if quoted, ok := b.inboundOf(m.ReplyToMessage); ok {
-			inbound.Quoted = &quoted
-		}
+	inbound.Text = c.markdown()
+	inbound.Files = c.files
+	inbound.Mentions = c.mentions
+	inbound.Addressee = c.addressee
+	return inbound
+}
+
+// headerOf returns who sent a message, where and when.
+func headerOf(m *message) chat.Inbound {
+	inbound := chat.Inbound{
+		Place:       placeOf(m.Chat.ID),
+		ID:          strconv.Itoa(m.ID),
+		At:          time.Unix(m.Date, 0),
+		FromBot:     m.From.IsBot || m.SenderChat.ID != 0,
+		Anonymous:   m.SenderChat.ID == m.Chat.ID && m.Chat.isGroup(),
+		UserName:    cmp.Or(m.SenderChat.name(), nameOf(m.From)),
+		ChannelName: m.Chat.Title,
+		Album:       m.Album,
+		Direct:      m.Chat.Type == models.ChatTypePrivate,
+		Follows:     m.Chat.Type != models.ChatTypePrivate,
+		OwnID:       m.Chat.Type != models.ChatTypeSupergroup,
 	}
-	return inbound, inbound.Text != "" || len(inbound.Files) > 0
+	if m.sender() != 0 {
+		inbound.User = strconv.FormatInt(m.sender(), 10)
+	}
+	if m.InTopic {
+		inbound.Place.Thread = strconv.Itoa(m.Thread)
+	}
+	if m.EditDate != 0 {
+		inbound.EditedAt = time.Unix(m.EditDate, 0)
+	}
+	return inbound
+}
+
+func placeOf(chatID int64) place.Place {
+	return place.Place{Service: place.Telegram, Channel: strconv.FormatInt(chatID, 10)}
+}
+
+// sender returns the id of the user who sent m, or else that of the chat in whose name it was sent, or 0.
+func (m *message) sender() int64 { return cmp.Or(m.From.ID, m.SenderChat.ID) }
+
+// opensChat reports whether m is what a client sends when a person presses Start.
+func (m *message) opensChat() bool {
+	return m.Chat.Type == models.ChatTypePrivate && m.ForwardOrigin == nil && startCommand.MatchString(m.Text)
+}
+
+// mayContinue reports whether more may belong to m, given the message that came next in the same poll. A comment on a
+// forward comes first, as a message of its own.
+func (m *message) mayContinue(next *message) bool {
+	isComment := next.ForwardOrigin != nil && next.sender() == m.sender() && next.Chat.ID == m.Chat.ID
+	return isComment || m.ForwardOrigin != nil || len(utf16.Encode([]rune(m.Text))) >= shortestPiece
 }
 
 // keyOf returns the key that every copy of a message shares. In a basic group each bot numbers the messages for
 // itself, so there the key is made from the sender, the time and the content.
-func (b *Bot) keyOf(m *models.Message, inbound chat.Inbound) string {
+func (b *Bot) keyOf(m *message, c *content) string {
 	switch m.Chat.Type {
 	case models.ChatTypeSupergroup:
 		return fmt.Sprintf("telegram:%d:%d", m.Chat.ID, m.ID)
@@ -68,69 +116,32 @@ func (b *Bot) keyOf(m *models.Message, inbound chat.Inbound) string {
 		bot, _, _ := strings.Cut(b.settings.Token, ":")
 		return fmt.Sprintf("telegram:%d:%s:%d", m.Chat.ID, bot, m.ID)
 	default:
-		content := inbound.Text
-		for _, file := range inbound.Files {
-			content += fmt.Sprint(file.Name, file.Size)
-		}
-		return fmt.Sprintf("telegram:%d:%d:%d:%.8x", m.Chat.ID, m.From.ID, m.Date, sha256.Sum256([]byte(content)))
+		return fmt.Sprintf("telegram:%d:%d:%d:%.8x", m.Chat.ID, m.sender(), m.Date, fingerprint(m, c))
 	}
 }
 
-func nameOf(user *models.User) string {
-	return cmp.Or(strings.TrimSpace(user.FirstName+" "+user.LastName), user.Username)
-}
-
-// wordsOf returns a message's text and the handles that it mentions. A link's hidden address is written after its
-// label.
-func wordsOf(m *models.Message) (text string, mentions []string) {
+// fingerprint tells apart what one person sends within a second. Keys are stored, so what it takes from typed words
+// and from files must not change with the way that they are formatted for a model.
+func fingerprint(m *message, c *content) []byte {
+	hash := sha256.New()
 	switch {
-	case m.Sticker != nil:
-		return strings.TrimSpace("(a sticker) " + m.Sticker.Emoji), nil
-	case m.Location != nil:
-		return fmt.Sprintf("(a location) %g, %g", m.Location.Latitude, m.Location.Longitude), nil
-	case m.Contact != nil:
-		return fmt.Sprintf("(a contact) %s %s, %s", m.Contact.FirstName, m.Contact.LastName, m.Contact.PhoneNumber), nil
-	case m.Poll != nil:
-		return "(a poll) " + m.Poll.Question, nil
-	case m.Dice != nil:
-		return fmt.Sprintf("(a throw) %s %d", m.Dice.Emoji, m.Dice.Value), nil
+	case m.Text != "":
+		fmt.Fprint(hash, withEntities(m.Text, m.Entities).onlyLinks().markdown())
+	case m.Caption != "":
+		fmt.Fprint(hash, withEntities(m.Caption, m.CaptionEntities).onlyLinks().markdown())
+	default:
+		fmt.Fprint(hash, c.markdown(), c.unreadable)
 	}
-	units := utf16.Encode([]rune(m.Text + m.Caption))
-	written := 0
-	for _, entity := range slices.Concat(m.Entities, m.CaptionEntities) {
-		end := entity.Offset + entity.Length
-		if entity.Offset < 0 || entity.Length < 0 || end > len(units) {
-			continue
-		}
-		_, handle, addressed := strings.Cut(string(utf16.Decode(units[entity.Offset:end])), "@")
-		switch {
-		case addressed && (entity.Type == models.MessageEntityTypeMention || entity.Type == models.MessageEntityTypeBotCommand):
-			mentions = append(mentions, strings.ToLower(handle))
-		case entity.Type == models.MessageEntityTypeTextLink && end >= written:
-			text += string(utf16.Decode(units[written:end])) + " (" + entity.URL + ")"
-			written = end
+	for _, file := range c.files {
+		fmt.Fprint(hash, file.Name, file.Size)
+	}
+	if from := m.ForwardOrigin; from != nil {
+		fmt.Fprintln(hash, from.Date, from.User.ID, from.HiddenName, from.Group.ID, from.Channel.ID, from.PostID)
+		for _, file := range c.files {
+			fmt.Fprintln(hash, file.ID)
 		}
 	}
-	return text + string(utf16.Decode(units[written:])), mentions
-}
-
-func filesOf(m *models.Message) []chat.File {
-	switch {
-	case len(m.Photo) > 0:
-		largest := slices.MaxFunc(m.Photo, func(a, b models.PhotoSize) int { return a.Width*a.Height - b.Width*b.Height })
-		return []chat.File{{Ref: largest.FileID, Name: "photo-" + largest.FileUniqueID + ".jpg", Type: "image/jpeg", Size: int64(largest.FileSize)}}
-	case m.Document != nil:
-		return []chat.File{{Ref: m.Document.FileID, Name: m.Document.FileName, Type: m.Document.MimeType, Size: m.Document.FileSize}}
-	case m.Voice != nil:
-		return []chat.File{{Ref: m.Voice.FileID, Name: "voice.ogg", Type: "audio/ogg", Size: m.Voice.FileSize, Voice: true}}
-	case m.VideoNote != nil:
-		return []chat.File{{Ref: m.VideoNote.FileID, Name: "note.mp4", Type: "video/mp4", Size: int64(m.VideoNote.FileSize), Voice: true}}
-	case m.Audio != nil:
-		return []chat.File{{Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"), Type: m.Audio.MimeType, Size: m.Audio.FileSize}}
-	case m.Video != nil:
-		return []chat.File{{Ref: m.Video.FileID, Name: cmp.Or(m.Video.FileName, "video.mp4"), Type: m.Video.MimeType, Size: m.Video.FileSize}}
-	}
-	return nil
+	return hash.Sum(nil)
 }
 
 // Read returns a message's plain text. It makes no call, as an update carries the names.

@@ -28,6 +28,9 @@ const (
 func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	parts := render(post.Text)
 	if post.Edits != "" {
+		if len(parts) == 0 {
+			return chat.Posted{}, &chat.Error{Kind: chat.Refused, Text: "Telegram does not let a post be edited to have no text"}
+		}
 		return chat.Posted{}, b.edit(ctx, post, parts[len(parts)-1])
 	}
 	mark := ""

@@ -63,7 +63,16 @@ func (b *Bot) Identify(ctx context.Context) (chat.Identity, error) {
 	if err != nil {
 		return chat.Identity{}, b.classify(err)
 	}
-	return chat.Identity{User: strconv.FormatInt(self.ID, 10), Handle: strings.ToLower(self.Username), Name: self.Username}, nil
+	identity := chat.Identity{
+		User:        strconv.FormatInt(self.ID, 10),
+		Handle:      strings.ToLower(self.Username),
+		Name:        self.Username,
+		PairingLink: "https://t.me/" + self.Username + "?start=",
+	}
+	if !self.CanReadAllGroupMessages {
+		identity.Privacy = privacyMode
+	}
+	return identity, nil
 }
 
 var errWebhook = &chat.Error{Kind: chat.Conflict, Text: "a webhook is set for it, and gets its messages. " +
