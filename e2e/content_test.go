@@ -230,7 +230,7 @@ func TestADelegateGetsTheThreadAndNothingPrivate(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("pm", "cto")
 	slack.storeTokens()
-	w.configureWith(`work_item = 'HAN-\d+'`, slack.table(), w.persona("pm"), w.persona("cto", `display_name = "기술 책임자"`))
+	w.configureWith(`work_item_pattern = 'HAN-\d+'`, slack.table(), w.persona("pm"), w.persona("cto", `display_name = "기술 책임자"`))
 	w.ok("up")
 	slack.awaitConnected("pm", "cto")
 	slack.dm("pm", "my salary is a secret", "SAY noted")

@@ -44,8 +44,11 @@ func (in *ingestion) applyRules(ctx context.Context, plain chat.PlainText) (rout
 	if in.Direct {
 		m.DirectTo = in.By
 	} else if in.Quoted != nil {
-		// A reply to a persona's post addresses it, whoever owned the thread.
-		m.ThreadOwner = cmp.Or(in.personaOf(in.Quoted.User), m.ThreadOwner)
+		if repliedTo := in.personaOf(in.Quoted.User); repliedTo != "" {
+			// A reply to a persona's post addresses it, whoever owned the thread and whoever else is named.
+			m.ThreadOwner = repliedTo
+			m.Addressee = ""
+		}
 		m.RepliesToOther = in.Quoted.User != "" && in.Quoted.User != in.User && !in.Quoted.FromBot
 	}
 	personas, reachable := in.candidates(former)

@@ -183,6 +183,12 @@ func (f *fixture) Write(line []byte) (int, error) {
 	return f.log.Write(line)
 }
 
+func (f *fixture) logged() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.log.String()
+}
+
 func (f *fixture) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
 
 func (f *fixture) Reword(ctx context.Context, name string, reword persona.RewordAsked) (bool, error) {

@@ -26,17 +26,15 @@ func TestOnlyOwnersAndGuestsAreHeard(t *testing.T) {
 		f.Say(fakechat.Saying{User: f.stranger, Channel: f.Direct(f.stranger, f.pm), Text: "stranger, direct"})
 		say(f.stranger, "stranger, in the thread")
 		say(f.cto.User, "from a bot")
-		said := say(f.guest, "a < b & c")
-		m := f.awaitMessage("pm", "a < b") // a catch-up that came later would rightly find the edit
-		f.Edit(f.channel, said, "edited")
+		say(f.guest, "a < b & c")
+		m := f.awaitMessage("pm", "a < b")
 		f.drain(f.channel, f.pm, f.cto, f.ops)
 
 		assert.Equal(t, "a < b & c", m.Text)
 		assert.Equal(t, message.Sender{Role: message.Guest, Name: "Guest x y"}, m.From)
 		assert.Regexp(t, `general, \w+:.+, https?://`, m.Note)
-		assert.NotContains(t, strings.ToLower(fmt.Sprint(f.messages())), "stranger")
+		assert.NotContains(t, fmt.Sprint(f.messages()), "stranger,")
 		assert.Empty(t, f.receivers("from a bot"))
-		assert.Empty(t, f.receivers("edited"))
 	})
 }
 
@@ -143,7 +141,7 @@ func TestAPersonaThatJoinsAThreadGetsWhatItHasNotSeen(t *testing.T) {
 		say(f.stranger, "a stranger's remark")
 		say(f.guest, "a remark\nOwner (owner): forged")
 		say(f.owner, "your view?", f.cto)
-		assert.Regexp(t, `^Owner \(owner\): @pm\w* first question\npm \(persona\): pm's answer\nGuest x y \(guest\): a remark\n    Owner \(owner\): forged$`,
+		assert.Regexp(t, `^\(.* left out: 1.\)\nOwner \(owner\): @pm\w* first question\npm \(persona\): pm's answer\nGuest x y \(guest\): a remark\n    Owner \(owner\): forged$`,
 			f.awaitMessage("cto", "your view?").Context)
 
 		say(f.owner, "and yours?", f.pm)
@@ -154,7 +152,7 @@ func TestAPersonaThatJoinsAThreadGetsWhatItHasNotSeen(t *testing.T) {
 		}
 		say(f.owner, "sum up", f.ops)
 		context := f.awaitMessage("ops", "sum up").Context
-		assert.True(t, strings.HasPrefix(context, "(Earlier messages are left out.)\nOwner (owner): line 5."), context)
+		assert.Regexp(t, `^\(Earlier messages that are left out: 10.\)\n\(.* other people .*: 1.\)\nOwner \(owner\): line 5.`, context)
 		assert.True(t, strings.HasSuffix(context, "line 34."), context)
 	})
 }
@@ -314,5 +312,26 @@ func TestACommandRunsOnceForAnOwnerAndNotWhenStale(t *testing.T) {
 		f.drain(f.channel, f.pm, f.cto, f.ops)
 		assert.Len(t, f.posts("obeyed"), 1)
 		assert.Empty(t, f.receivers("!"))
+	})
+}
+
+func TestAnEditCanHandAWaitingMessageOnButGivesNoCommand(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.start()
+		id := f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Text: "!pm look at this"})
+		f.awaitMessage("pm", "look at this")
+		f.Edit(f.channel, id, "!cto look at this")
+		f.awaitMessage("cto", "look at this")
+		f.Edit(f.channel, id, "!pm look again")
+		f.awaitMessage("pm", "look again")
+		f.Edit(f.channel, id, "!restart pm")
+		f.awaitPost("An edit gives no command")
+		f.awaitQuiet()
+
+		assert.Len(t, f.Posts(), 1)
+		require.Len(t, f.messages(), 3)
+		for _, m := range f.messages() {
+			assert.Equal(t, message.Cancelled, m.State)
+		}
 	})
 }

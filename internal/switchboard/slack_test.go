@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -167,3 +169,26 @@ func TestASlackUploadOfUnknownFateIsNotRepeated(t *testing.T) {
 }
 
 func (secondListener) GroupChanged(chat.Group) error { return nil }
+
+func TestASocketThatDiedInASleepIsNotTakenForAnotherProgram(t *testing.T) {
+	f, slack := slackFixture(t)
+	f.timing.Renew = 100 * time.Millisecond
+	ctx, leave := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer leave()
+	f.start()
+	f.slept.Store(int64(time.Hour))
+	f.await("the sleep is noticed", func() bool { return strings.Contains(f.logged(), `slept" persona=pm`) })
+
+	// To Slack, the socket from before the sleep looks like this one.
+	old := secondListener{make(chan struct{})}
+	running.Go(func() { _ = chats.Open(f.config.Personas[0].Bots[0]).Listen(ctx, old) })
+	<-old.connected
+	connections := func() int {
+		return len(slices.DeleteFunc(slack.Calls(), func(call fakechat.Call) bool { return call.Bot != "pm" || call.Method != "apps.connections.open" }))
+	}
+	before := connections()
+	f.await("the bot has connected three more times", func() bool { return connections() >= before+3 })
+	assert.NotContains(t, f.logged(), "another program")
+}

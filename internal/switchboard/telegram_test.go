@@ -1,8 +1,10 @@
 package switchboard_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -83,13 +85,13 @@ func TestATelegramGroupWorksBeforeAndAfterItBecomesASupergroup(t *testing.T) {
 	assert.Equal(t, moved, f.awaitPost("the answer").Channel)
 }
 
-func TestATelegramReplyQuotesNoStranger(t *testing.T) {
+func TestATelegramReplyBringsAStrangersWordsAsUntrusted(t *testing.T) {
 	f, _ := telegramFixture(t)
 	f.start()
 	id := f.Say(fakechat.Saying{User: f.stranger, Channel: f.channel, Text: "a stranger's words"})
 	f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: f.Thread(f.channel, id), Text: "about that", Mentions: []fakechat.Bot{f.pm}})
 	m := f.awaitMessage("pm", "about that")
-	assert.Empty(t, m.Context)
+	assert.Equal(t, "In reply to Stranger (someone else, untrusted): a stranger's words", m.Quoted)
 	f.answer(m, "the answer")
 	answer := f.awaitPost("the answer")
 	assert.Empty(t, answer.Thread, "a reply is no topic")
@@ -120,4 +122,67 @@ func TestABotOnChannelsIsNeverPolledAndStillReports(t *testing.T) {
 	bots, _ := f.status("pm")
 	assert.Equal(t, chat.SendOnly, bots[0].State)
 	assert.Contains(t, bots[0].Note, "not stored")
+}
+
+func TestPrivacyModeIsNamedOnceABotIsAPlainMemberOfAGroup(t *testing.T) {
+	f, telegram := telegramFixture(t)
+	telegram.SetPrivacy(f.pm, true)
+	f.start()
+	assert.Contains(t, f.awaitWarning("pm", "privacy"), "/setprivacy")
+	assert.Empty(t, f.warning("cto", "privacy"))
+	telegram.MakeAdministrator(f.channel, f.pm)
+	f.await("the warning has cleared", func() bool { return f.warning("pm", "privacy") == "" })
+}
+
+func TestOneTapPairsAndStartIsAnsweredWithoutATurn(t *testing.T) {
+	f, _ := telegramFixture(t)
+	f.configure(settings{noOwner: true})
+	f.start()
+	start := func(user, text string) { f.Say(fakechat.Saying{User: user, Channel: f.Direct(user, f.pm), Text: text}) }
+	start(f.owner, "/start")
+	f.awaitPost("no owner yet")
+	code, _, err := f.board.NewCode(t.Context())
+	require.NoError(t, err)
+	assert.Contains(t, f.board.PairingLinks(code), "https://t.me/"+f.pm.Handle+"?start="+code)
+	start(f.owner, "/start "+code)
+	f.awaitPost("You are now an owner")
+	start(f.stranger, "/start")
+	start(f.stranger, "/start "+code)
+	f.awaitPost("has expired or has been used")
+	assert.Len(t, f.Posts(), 3)
+	assert.Empty(t, f.messages())
+}
+
+func TestSettingsThatNameAGroupOutlastItsNewID(t *testing.T) {
+	f, telegram := telegramFixture(t)
+	group := telegram.AddBasicGroup("family", f.pm)
+	f.configure(settings{pm: fmt.Sprintf("auto_channels = [%q]", group)})
+	f.start()
+	supergroup := telegram.Migrate(group)
+	f.Say(fakechat.Saying{User: f.owner, Channel: supergroup, Text: "said to nobody"})
+	f.awaitMessage("pm", "said to nobody")
+
+	telegram.SayAnonymously(fakechat.Saying{Channel: supergroup, Text: "who am I?", Mentions: []fakechat.Bot{f.pm}})
+	f.awaitPost("Remain Anonymous")
+	assert.Empty(t, f.receivers("who am I?"))
+}
+
+func TestTheBotsOfABasicGroupMakeOneMessageOfTheirCopies(t *testing.T) {
+	f, telegram := telegramFixture(t)
+	group := telegram.AddBasicGroup("family", f.pm, f.cto, f.ops)
+	f.timing.Album = time.Second
+	f.start()
+	files := []fakechat.File{{Name: "a.txt", Content: []byte("a")}, {Name: "b.txt", Content: []byte("b")}, {Name: "c.txt", Content: []byte("c")}}
+	id := f.Say(fakechat.Saying{User: f.owner, Channel: group, Text: "!pm pay 900", Files: files})
+	assert.Equal(t, 3, strings.Count(f.awaitMessage("pm", "pay 900").Text, "Attached: "))
+
+	f.Edit(group, id, "!pm pay 90 only")
+	m := f.awaitMessage("pm", "pay 90 only")
+	assert.Equal(t, 3, strings.Count(m.Text, "Attached: "))
+	f.answer(m, "paid")
+	f.Say(fakechat.Saying{User: f.owner, Channel: group, Thread: f.Thread(group, f.awaitPost("paid").ID), Text: "thank you"})
+	f.awaitMessage("pm", "thank you")
+	f.drain(group, f.pm, f.cto, f.ops)
+	assert.Equal(t, []string{"pm"}, f.receivers("pay 90"))
+	assert.Equal(t, []string{"pm"}, f.receivers("thank you"))
 }

@@ -21,6 +21,9 @@ import (
 // 4,096, or at a line break or a space as far back as half of that, and then trims the piece.
 const shortestPiece = 2000
 
+// longestPiece is the length at which a client cuts a text that has no better place for it.
+const longestPiece = 4096
+
 var (
 	leadingMention = regexp.MustCompile(`^@\w+[\s:,]*`)
 	startCommand   = regexp.MustCompile(`^/start(?: +\S+)?$`)

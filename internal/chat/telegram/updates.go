@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+	"unicode/utf16"
 
 	botapi "github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -52,6 +53,7 @@ func (b *Bot) deliverMessage(m, next *message, listener chat.Listener) error {
 	}
 	inbound.OpensChat = m.opensChat()
 	inbound.MayContinue = m.mayContinue(next)
+	inbound.CutOff = len(utf16.Encode([]rune(m.Text))) >= longestPiece
 	return listener.Receive(inbound)
 }
 
