@@ -2,164 +2,78 @@ package slack
 
 import (
 	"context"
-	"fmt"
+	"net/url"
 	"slices"
-	"strings"
 	"time"
-
-	slackapi "github.com/slack-go/slack"
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message/place"
 )
 
-const (
-	pageSize = 200
-	// lookBack is how old a thread may be for a new reply in it to be found through its channel.
-	lookBack = 7 * 24 * time.Hour
-)
-
-// Missed reads every conversation that the bot is in, since a mention can be in any. It skips those that it may
-// not read, and names up to three of them in its error.
-func (b *Bot) Missed(ctx context.Context, gap chat.Gap, receive func(chat.Inbound) error) error {
-	since, threads := gap.Since, gap.Threads
-	var refusals []string
-	skipRefused := func(what string, err error) error {
-		if err != nil && chat.ErrorOf(err).Kind == chat.Refused {
-			refusals = append(refusals, fmt.Sprintf("%s: %v", what, err))
-			return nil
-		}
-		return err
-	}
-	// Each kind of conversation needs its own scope, so each is listed by itself.
-	for _, kind := range []string{"im", "mpim", "public_channel", "private_channel"} {
-		channels, err := pages(ctx, b, func(cursor string) ([]slackapi.Channel, string, error) {
-			return b.api.GetConversationsForUserContext(ctx, &slackapi.GetConversationsForUserParameters{
-				Types: []string{kind}, ExcludeArchived: true, Limit: pageSize, Cursor: cursor,
-			})
-		})
-		if err := skipRefused(kind, err); err != nil {
-			return err
-		}
-		for _, channel := range channels {
-			missed, err := b.missedIn(ctx, channel.ID, since, threads)
-			if err := skipRefused(channel.ID, err); err != nil {
-				return err
-			}
-			for _, m := range missed {
-				if err := receive(inboundOf(channel.ID, channel.IsIM, m.Msg)); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	if len(refusals) > 0 {
-		return &chat.Error{Kind: chat.Refused, Text: strings.Join(refusals[:min(len(refusals), 3)], "; ")}
-	}
-	return nil
-}
-
-// missedIn returns the messages after since in one channel and its threads, oldest first.
-func (b *Bot) missedIn(ctx context.Context, channel string, since time.Time, known []place.Place) ([]slackapi.Message, error) {
-	from := since.Add(-lookBack)
-	messages, err := b.messages(ctx, place.Place{Channel: channel}, from)
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range messages {
-		// Messages from before the bot joined were not meant for it.
-		isJoin := m.SubType == "channel_join" || m.SubType == "group_join"
-		joined := timeOf(m.Timestamp)
-		if isJoin && m.User == b.self.Load().UserID && joined.After(since) {
-			since = joined
-		}
-	}
-	var threads []string
-	for _, m := range messages {
-		if timeOf(m.LatestReply).After(since) {
-			threads = append(threads, m.Timestamp)
-		}
-	}
-	for _, thread := range known {
-		if thread.Channel == channel && !timeOf(thread.Thread).After(from) {
-			threads = append(threads, thread.Thread)
-		}
-	}
-	for _, thread := range threads {
-		replies, err := b.messages(ctx, place.Place{Channel: channel, Thread: thread}, since)
-		if err != nil {
-			return nil, err
-		}
-		messages = append(messages, replies...)
-	}
-	return speechAfter(messages, since), nil
-}
-
-// History reads the thread from Slack.
+// History reads the thread from Slack. A place that is gone, or that the bot is not in, has no messages.
 func (b *Bot) History(ctx context.Context, thread place.Place, since time.Time) ([]chat.Inbound, error) {
-	replies, err := b.messages(ctx, thread, since)
-	var messages []chat.Inbound
-	for _, m := range speechAfter(replies, since) {
-		messages = append(messages, inboundOf(thread.Channel, false, m.Msg))
+	messages, err := b.messages(ctx, thread, since)
+	if isOutOfReach(err) {
+		return nil, nil
 	}
-	return messages, err
-}
-
-// speechAfter returns the written messages after since, oldest first. It drops a thread's first message where
-// Slack has repeated it.
-func speechAfter(messages []slackapi.Message, since time.Time) []slackapi.Message {
-	messages = slices.DeleteFunc(messages, func(m slackapi.Message) bool { return !isSpeech(m.Msg) || !timeOf(m.Timestamp).After(since) })
-	slices.SortFunc(messages, func(a, b slackapi.Message) int { return timeOf(a.Timestamp).Compare(timeOf(b.Timestamp)) })
-	return slices.CompactFunc(messages, func(a, b slackapi.Message) bool { return a.Timestamp == b.Timestamp })
-}
-
-// messages returns the messages of a channel or a thread. A place that is gone, or that the bot is not in, has none.
-func (b *Bot) messages(ctx context.Context, in place.Place, since time.Time) ([]slackapi.Message, error) {
-	return pages(ctx, b, func(cursor string) (page []slackapi.Message, next string, err error) {
-		if in.Thread != "" {
-			page, _, next, err = b.api.GetConversationRepliesContext(ctx, &slackapi.GetConversationRepliesParameters{
-				ChannelID: in.Channel, Timestamp: in.Thread, Oldest: tsOf(since), Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
-			})
-		} else {
-			var history *slackapi.GetConversationHistoryResponse
-			history, err = b.api.GetConversationHistoryContext(ctx, &slackapi.GetConversationHistoryParameters{
-				ChannelID: in.Channel, Oldest: tsOf(since), Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
-			})
-			if err == nil {
-				page = history.Messages
-				next = history.ResponseMetaData.NextCursor
-			}
+	var said []chat.Inbound
+	for _, m := range speechInOrder(messages) {
+		if m.at().After(since) {
+			said = append(said, m.inbound(thread.Channel, false))
 		}
-		if slices.Contains([]string{"channel_not_found", "not_in_channel", "thread_not_found"}, codeOf(err)) {
-			err = nil
-		}
-		return page, next, err
-	})
-}
-
-// pages fetches every page of a list. After a rate limit it waits and repeats the same page, as starting again
-// would only meet the limit again.
-func pages[T any](ctx context.Context, b *Bot, fetch func(cursor string) ([]T, string, error)) ([]T, error) {
-	var all []T
-	cursor := ""
-	for {
-		page, next, err := fetch(cursor)
-		if err != nil {
-			failure := chat.ErrorOf(b.classify(err))
-			if failure.Wait == 0 {
-				return nil, failure
-			}
-			select {
-			case <-ctx.Done():
-				return nil, failure
-			case <-time.After(failure.Wait):
-				continue
-			}
-		}
-		all = append(all, page...)
-		if next == "" {
-			return all, nil
-		}
-		cursor = next
 	}
+	return said, b.classify(err)
+}
+
+// speechInOrder returns what people and bots wrote, oldest first. It drops a thread's first message where Slack has
+// repeated it.
+func speechInOrder(messages []message) []message {
+	messages = slices.DeleteFunc(messages, func(m message) bool { return !m.isSpeech() })
+	slices.SortStableFunc(messages, func(a, b message) int { return a.at().Compare(b.at()) })
+	return slices.CompactFunc(messages, func(a, b message) bool { return a.ts() == b.ts() })
+}
+
+// messages returns what a channel's top level or a thread holds after since. A thread's first message comes however
+// old it is.
+func (b *Bot) messages(ctx context.Context, in place.Place, since time.Time) ([]message, error) {
+	method, args := listing(in)
+	args.Set("oldest", tsOf(since))
+	args.Set("include_all_metadata", "true")
+	values, err := b.pages(ctx, method, args, "messages")
+	return messagesOf(values), err
+}
+
+// between returns one page of the messages from one ts to another, both included.
+func (b *Bot) between(ctx context.Context, in place.Place, oldest, latest string) ([]message, error) {
+	method, args := listing(in)
+	args.Set("oldest", oldest)
+	args.Set("latest", latest)
+	args.Set("inclusive", "true")
+	args.Set("limit", pageSize)
+	reply, err := b.callPatiently(ctx, method, args)
+	return messagesOf(reply.list("messages")), err
+}
+
+// listing returns the method that lists a place's messages, and the arguments that name the place.
+func listing(in place.Place) (string, url.Values) {
+	if in.Thread == "" {
+		return "conversations.history", url.Values{"channel": {in.Channel}}
+	}
+	return "conversations.replies", url.Values{"channel": {in.Channel}, "ts": {in.Thread}}
+}
+
+func messagesOf(values []value) []message {
+	messages := make([]message, len(values))
+	for i, v := range values {
+		messages[i] = message{v}
+	}
+	return messages
+}
+
+// isThreadGone reports whether Slack has looked in the channel and found that the thread does not exist.
+func isThreadGone(err error) bool { return codeOf(err) == "thread_not_found" }
+
+// isOutOfReach reports whether a place is gone, or is one that the bot is not in.
+func isOutOfReach(err error) bool {
+	return isThreadGone(err) || codeOf(err) == "channel_not_found" || codeOf(err) == "not_in_channel"
 }

@@ -2,42 +2,14 @@ package slack
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"time"
 
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
 	"pantheon/internal/chat"
 )
-
-// event is the part of an Events API payload that matters. The library's own types differ for each kind of event.
-type event struct {
-	slackapi.Msg
-	ChannelType string          `json:"channel_type"`
-	Blocks      json.RawMessage `json:"blocks"` // left undecoded, so that a new kind of block cannot lose a message
-}
-
-// click is the part of an interactive payload that matters.
-type click struct {
-	User, Channel struct{ ID string }
-	Container     struct {
-		Message string `json:"message_ts"`
-		Thread  string `json:"thread_ts"`
-	}
-	Actions []struct{ Value string }
-}
-
-// inbound converts a click. Each click gets a random key, as Slack sends none twice.
-func (c click) inbound() chat.Inbound {
-	inbound := inboundOf(c.Channel.ID, false, slackapi.Msg{User: c.User.ID, Timestamp: c.Container.Message, ThreadTimestamp: c.Container.Thread})
-	inbound.Key = "slack:click:" + rand.Text()
-	inbound.At = time.Now()
-	inbound.Button = c.Actions[0].Value
-	return inbound
-}
 
 // Listen holds one socket. It returns where the library would reconnect by itself, since each gap needs a catch-up.
 func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
@@ -94,20 +66,10 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 	}
 }
 
-// deliver passes a payload to the listener if it is a click or a new message.
+// deliver passes a payload to the listener, unless it is of no concern.
 func deliver(payload json.RawMessage, listener chat.Listener) error {
-	var outer struct {
-		Event event
-		click
+	if inbound, matters := decodePayload(payload); matters {
+		return listener.Receive(inbound)
 	}
-	_ = json.Unmarshal(payload, &outer) // a field of an unexpected type does not stop the others from being decoded
-	if len(outer.Actions) > 0 {
-		return listener.Receive(outer.inbound())
-	}
-	e := outer.Event
-	isMessage := e.Type == "message" || e.Type == "app_mention"
-	if !isMessage || e.Edited != nil || !isSpeech(e.Msg) {
-		return nil
-	}
-	return listener.Receive(inboundOf(e.Channel, e.ChannelType == "im", e.Msg))
+	return nil
 }

@@ -3,8 +3,6 @@ package slack
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,12 +32,10 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 		post.Place.Channel = direct.ID
 	}
 	parts := render(post.Text)
-	last := len(parts) - 1
 	if post.Edits != "" {
-		_, _, _, err := b.api.UpdateMessageContext(ctx, post.Place.Channel, post.Edits,
-			slackapi.MsgOptionText(parts[last].text, false), slackapi.MsgOptionBlocks(parts[last].blocks...))
-		return chat.Posted{}, b.classify(err)
+		return chat.Posted{}, b.edit(ctx, post, parts)
 	}
+	last := len(parts) - 1
 	if post.Part == last && len(post.Buttons) > 0 {
 		parts[last].blocks = append(parts[last].blocks, buttonsBlock(post.Buttons))
 	}
@@ -47,8 +43,9 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 		return chat.Posted{}, b.upload(ctx, post)
 	}
 	mark := fmt.Sprintf("%s/%d", post.ID, post.Part)
-	ts, err := b.findEarlierTry(ctx, post, func(m slackapi.Message) bool {
-		return m.Metadata.EventType == postEvent && m.Metadata.EventPayload["id"] == mark
+	ts, err := b.findEarlierTry(ctx, post, func(m message) bool {
+		metadata := m.get("metadata")
+		return metadata.str("event_type") == postEvent && metadata.get("event_payload").str("id") == mark
 	})
 	if err == nil && ts == "" {
 		ts, err = b.send(ctx, post.Place, parts[post.Part], mark)
@@ -69,93 +66,78 @@ func buttonsBlock(buttons []approval.Button) slackapi.Block {
 	return slackapi.NewActionBlock("", elements...)
 }
 
-// findEarlierTry returns the ts of the message that an earlier try has posted, or "" if there is none.
-func (b *Bot) findEarlierTry(ctx context.Context, post chat.Post, matches func(slackapi.Message) bool) (string, error) {
-	if !post.Unsure {
-		return "", nil
+// edit makes a post show the last of some parts, and no buttons.
+func (b *Bot) edit(ctx context.Context, post chat.Post, parts []part) error {
+	if len(parts) == 0 {
+		parts = render(ellipsis) // Slack refuses a blank message, which would keep its buttons
 	}
-	messages, err := b.messages(ctx, post.Place, post.Made.Add(-clockMargin))
-	if i := slices.IndexFunc(messages, matches); i >= 0 {
-		return messages[i].Timestamp, nil
-	}
-	if err != nil && chat.ErrorOf(err).Kind == chat.Refused {
-		return "", nil // where the bot may not read, posting twice is better than never
-	}
-	return "", err
-}
-
-// send posts a part, and returns its ts. If Slack refuses the blocks, it posts the plain text alone.
-func (b *Bot) send(ctx context.Context, to place.Place, content part, mark string) (string, error) {
-	options := []slackapi.MsgOption{
-		slackapi.MsgOptionText(content.text, false), slackapi.MsgOptionDisableMarkdown(),
-		slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
-		slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: postEvent, EventPayload: map[string]any{"id": mark}}),
-	}
-	if to.Thread != "" {
-		options = append(options, slackapi.MsgOptionTS(to.Thread))
-	}
-	_, ts, err := b.api.PostMessageContext(ctx, to.Channel, append(slices.Clip(options), slackapi.MsgOptionBlocks(content.blocks...))...)
-	if code := codeOf(err); strings.Contains(code, "block") || strings.Contains(code, "table") || code == "invalid_attachments" {
-		_, ts, err = b.api.PostMessageContext(ctx, to.Channel, options...)
-	}
-	return ts, b.classify(err)
-}
-
-// upload sends a post's file. It recognises an earlier try by name and size, as a file takes no metadata.
-func (b *Bot) upload(ctx context.Context, post chat.Post) error {
-	if post.File == "" {
-		return nil // the text had nothing to show
-	}
-	info, err := os.Stat(post.File)
-	if err != nil {
-		return &chat.Error{Kind: chat.Refused, Text: err.Error()}
-	}
-	name := filepath.Base(post.File)
-	ts, err := b.findEarlierTry(ctx, post, func(m slackapi.Message) bool {
-		return m.User == b.self.Load().UserID && !timeOf(m.Timestamp).Before(post.Made) &&
-			slices.ContainsFunc(m.Files, func(file slackapi.File) bool { return file.Name == name && int64(file.Size) == info.Size() })
-	})
-	if err != nil || ts != "" {
-		return err
-	}
-	_, err = b.transfer.UploadFileContext(ctx, slackapi.UploadFileParameters{
-		File:            post.File,
-		Filename:        name,
-		Title:           name,
-		FileSize:        int(info.Size()),
-		Channel:         post.Place.Channel,
-		ThreadTimestamp: post.Place.Thread,
-	})
+	last := parts[len(parts)-1]
+	_, _, _, err := b.api.UpdateMessageContext(ctx, post.Place.Channel, post.Edits,
+		slackapi.MsgOptionText(last.summary(), false), slackapi.MsgOptionBlocks(last.blocks...))
 	return b.classify(err)
 }
 
-var reactions = map[chat.Reaction]string{
-	chat.Queued:  "hourglass_flowing_sand",
-	chat.Working: "eyes",
-	chat.Done:    "white_check_mark",
-	chat.Quiet:   "white_check_mark",
-	chat.Failed:  "x",
+// findEarlierTry returns the ts of the message that an earlier try has posted, or "" if there is none.
+func (b *Bot) findEarlierTry(ctx context.Context, post chat.Post, matches func(message) bool) (string, error) {
+	if !post.Unsure {
+		return "", nil
+	}
+	since := post.Made.Add(-clockMargin)
+	messages, err := b.messages(ctx, post.Place, since)
+	threadGone := isThreadGone(err)
+	if threadGone {
+		messages, err = b.messages(ctx, post.Place.WithoutThread(), since)
+	}
+	// Where the bot may not read, posting twice is better than never.
+	if err != nil && b.kindOf(err) != chat.Refused {
+		return "", b.classify(err)
+	}
+	at := slices.IndexFunc(messages, matches)
+	switch {
+	case at < 0:
+		return "", nil
+	case threadGone:
+		return "", b.withdraw(ctx, post.Place.Channel, messages[at].ts())
+	}
+	return messages[at].ts(), nil
 }
 
-// SetReaction adds the new reaction and removes the earlier ones, including one that a crash may have left unrecorded.
-func (b *Bot) SetReaction(ctx context.Context, at place.Place, id string, from, to chat.Reaction) (time.Duration, error) {
-	if id == "" {
-		return 0, nil
+// send posts a part, and returns its ts. If Slack refuses the blocks, it posts the whole plain text alone, which
+// Slack may split but does not cut.
+func (b *Bot) send(ctx context.Context, to place.Place, content part, mark string) (string, error) {
+	options := slackapi.MsgOptionCompose(
+		slackapi.MsgOptionDisableMarkdown(), slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
+		slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: postEvent, EventPayload: map[string]any{"id": mark}}),
+	)
+	if to.Thread != "" {
+		options = slackapi.MsgOptionCompose(options, slackapi.MsgOptionTS(to.Thread))
 	}
-	item := slackapi.NewRefToMessage(at.Channel, id)
-	if err := b.api.AddReactionContext(ctx, reactions[to], item); err != nil && codeOf(err) != "already_reacted" {
-		return 0, b.classify(err)
+	_, ts, landed, err := b.api.PostMessageWithResponseContext(ctx, to.Channel, options,
+		slackapi.MsgOptionText(content.summary(), false), slackapi.MsgOptionBlocks(content.blocks...))
+	if code := codeOf(err); strings.Contains(code, "block") || strings.Contains(code, "table") || code == "invalid_attachments" {
+		_, ts, landed, err = b.api.PostMessageWithResponseContext(ctx, to.Channel, options, slackapi.MsgOptionText(content.text, false))
 	}
-	if to == chat.Queued && from == chat.NoReaction {
-		return 0, nil // the first reaction has no earlier one
+	if err != nil {
+		return "", b.classify(err)
 	}
-	for _, old := range []chat.Reaction{chat.Queued, chat.Working} {
-		if old == to {
-			continue
-		}
-		if err := b.api.RemoveReactionContext(ctx, reactions[old], item); err != nil && codeOf(err) != "no_reaction" {
-			return 0, b.classify(err)
-		}
+	if to.Thread != "" && landed.Timestamp != "" && landed.ThreadTimestamp == "" {
+		return "", b.withdraw(ctx, to.Channel, ts)
 	}
-	return 0, nil
+	return ts, nil
+}
+
+// withdraw deletes a reply that Slack has put at a channel's top level, as it does when the parent has been deleted.
+// It always returns an error. While the reply may still be deleted, that is MaybeSent, so that the next try finds it.
+func (b *Bot) withdraw(ctx context.Context, channel, ts string) error {
+	_, _, err := b.api.DeleteMessageContext(ctx, channel, ts)
+	if err == nil || b.kindOf(err) == chat.Refused {
+		return questionDeleted()
+	}
+	failure := chat.ErrorOf(b.classify(err))
+	failure.Kind = chat.MaybeSent
+	return failure
+}
+
+func questionDeleted() error {
+	return &chat.Error{Kind: chat.Refused, Text: "the question was deleted, so there is no thread to answer in"}
 }

@@ -32,6 +32,24 @@ type part struct {
 	text   string
 }
 
+const ellipsis = "…"
+
+// summary returns the text to send beside the blocks, where only a notification shows it. Slack counts its limit in
+// bytes: beyond it chat.update fails, and chat.postMessage may split the message.
+func (p part) summary() string {
+	const maxBytes = 3000
+	if len(p.text) <= maxBytes {
+		return p.text
+	}
+	head := strings.ToValidUTF8(p.text[:maxBytes], "")
+	if space := strings.LastIndexAny(head, " \n"); space > 0 {
+		head = head[:space]
+	} else if entity := strings.LastIndex(head, "&"); entity > strings.LastIndex(head, ";") {
+		head = head[:entity]
+	}
+	return head + ellipsis
+}
+
 // render turns markdown into posts: none if it is blank, and none that is blank.
 func render(markdown string) []part {
 	var parts []part

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,20 +32,27 @@ type Bot struct {
 	settings      config.Bot
 	api, transfer *slackapi.Client
 	self          atomic.Pointer[slackapi.AuthTestResponse]
+	client        *http.Client // for the calls that bypass the library
 	names         names
+	created       time.Time
+	// unsureReactions holds the messages, as slackapi.ItemRef, on which a change of reaction has failed.
+	unsureReactions sync.Map
 }
 
 // New returns a bot that has made no call yet.
 func New(settings config.Bot) *Bot {
-	client := func(limit time.Duration) *slackapi.Client {
+	library := func(client *http.Client) *slackapi.Client {
 		return slackapi.New(settings.Token, slackapi.OptionAppLevelToken(settings.AppToken),
-			slackapi.OptionAPIURL(settings.APIURL+"/"), slackapi.OptionHTTPClient(chat.NewClient(limit)))
+			slackapi.OptionAPIURL(settings.APIURL+"/"), slackapi.OptionHTTPClient(client))
 	}
+	client := chat.NewClient(chat.CallLimit)
 	b := &Bot{
 		PingLimit: pingLimit,
 		settings:  settings,
-		api:       client(chat.CallLimit),
-		transfer:  client(chat.TransferLimit),
+		client:    client,
+		api:       library(client),
+		transfer:  library(chat.NewClient(chat.TransferLimit)),
+		created:   time.Now(),
 	}
 	b.self.Store(&slackapi.AuthTestResponse{})
 	return b
