@@ -95,7 +95,7 @@ func TestARingStopsAtTheLimitWhicheverWayItGoes(t *testing.T) {
 	slack.storeTokens()
 	next := map[string]string{"a": "b", "b": "c", "c": "a"}
 	w.configure("[defaults.tools]\nallow = ['Bash(tmux:*)', 'Bash(sleep:*)']\n", slack.table(), w.persona("a"), w.persona("b"), w.persona("c"))
-	way := regexp.MustCompile(`(?m)^(?:\\@\w )?ring (\w+) to (\w)$`)
+	way := regexp.MustCompile(`(?m)^(?:\\?@\w )?ring (\w+) to (\w)$`)
 	w.when("ring ", func(turn scripted.Turn) scripted.Reply {
 		match := way.FindStringSubmatch(turn.Prompt)
 		if match == nil || len(turn.Results) > 0 {
