@@ -124,7 +124,7 @@ func TestNoAgentIsActedForAndEachComesBack(t *testing.T) {
 			assert.Contains(t, retry.Turn().Prompt, "retry: ")
 			assert.Contains(t, retry.Text(), "SAY only the last words")
 		}
-		after := w.status("pm")
+		after := w.awaitState("pm", persona.StatusIdle) // the init prompt comes after the message
 		assert.Equal(t, before.Conversation, after.Conversation)
 		assert.Positive(t, after.Usage.Tokens)
 
