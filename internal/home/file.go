@@ -39,6 +39,19 @@ func (f File[T]) Write(value T) error {
 	return WriteFile(string(f), data)
 }
 
+// WriteUnsynced is like Write, but does not wait for the disk. A power cut may leave the file damaged.
+func (f File[T]) WriteUnsynced(value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	temporary := string(f) + ".new"
+	if err := os.WriteFile(temporary, data, 0o600); err != nil {
+		return errors.Join(err, remove(temporary))
+	}
+	return os.Rename(temporary, string(f))
+}
+
 // Remove deletes the file, if there is one.
 func (f File[T]) Remove() error { return remove(string(f)) }
 

@@ -23,6 +23,7 @@ func (l *loop) paste(ctx context.Context, queued persona.QueuedMessage) error {
 }
 
 // prepare returns the text to deliver. It first records that for the hook, which lets no other prompt pass as a message.
+// The record need not outlast a power cut, because the agent does not either.
 func (l *loop) prepare(ctx context.Context, queued persona.QueuedMessage, way agent.Way) (string, error) {
 	prepared := home.PendingPaste{ID: queued.ID}
 	var err error
@@ -34,7 +35,7 @@ func (l *loop) prepare(ctx context.Context, queued persona.QueuedMessage, way ag
 	if err != nil {
 		return "", err
 	}
-	if err := l.folder.PendingPaste().Write(prepared); err != nil {
+	if err := l.folder.PendingPaste().WriteUnsynced(prepared); err != nil {
 		return "", err
 	}
 	l.pendingPaste = prepared
@@ -93,7 +94,7 @@ func (l *loop) closePendingPaste() error {
 	}
 	l.pendingPaste.Open = false
 	l.pendingPaste.Original = ""
-	return l.folder.PendingPaste().Write(l.pendingPaste)
+	return l.folder.PendingPaste().WriteUnsynced(l.pendingPaste)
 }
 
 func (l *loop) messageOf(ctx context.Context, queued persona.QueuedMessage) (message.Message, error) {

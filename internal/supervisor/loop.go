@@ -167,8 +167,11 @@ func (l *loop) load(ctx context.Context) error {
 	l.hasNewMessages.Store(true)
 	l.desired = desired{}
 	l.approvals = approval.State{}
-	l.pendingPaste, _ = l.folder.PendingPaste().Read() // without it, a paste in the box is taken for a draft
-	l.crons, _ = l.folder.Crons().Read()               // it is written again if it differs
+	if l.pendingPaste, err = l.folder.PendingPaste().Read(); err != nil {
+		// Without the record, a paste in the box is taken for a draft. With a damaged one, the prompt's hook would fail.
+		_ = l.folder.PendingPaste().Remove() // the next delivery replaces it, or reports why it cannot
+	}
+	l.crons, _ = l.folder.Crons().Read() // it is written again if it differs
 	if err := l.folder.Create(); err != nil {
 		return err
 	}

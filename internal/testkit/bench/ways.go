@@ -50,7 +50,7 @@ func measure(rounds int, ways ...*way) error {
 }
 
 func (w *way) once() (time.Duration, error) {
-	const settle = 700 * time.Millisecond // the last turn's hooks and drawing are over by then
+	const settle = 1200 * time.Millisecond // the last turn's hooks, drawing and captures are over by then
 	if w.prepare != nil {
 		if err := w.prepare(); err != nil {
 			return 0, err

@@ -10,6 +10,8 @@ const reportLimitMs = 3_000
 /** The watchdog ends an idle poll after five minutes. */
 const pollLimitMs = 6 * 60_000
 const reconnectPauseMs = 500
+/** A prompt reaches the model sooner if the next poll does not compete with it. */
+const headStartMs = 100
 
 /** The main conversation's running turn. Hooks know a turn by its promptId, and the mod's API by its turnId. */
 type Turn = { turnId: string; promptId?: string; responses: Response[] }
@@ -113,6 +115,7 @@ async function serveRequests($: EngineInterface): Promise<void> {
       if (request) {
         taken = request.id
         void serve($, request) // a prompt may wait long, and an abort must get past it
+        await $.clock.sleep(headStartMs)
       }
     } catch {
       await $.clock.sleep(reconnectPauseMs)
@@ -122,6 +125,9 @@ async function serveRequests($: EngineInterface): Promise<void> {
 
 async function serve($: EngineInterface, request: Request): Promise<void> {
   const refusal = await carryOut($, request).catch(String)
+  if (request.kind === 'prompt' && refusal === undefined) {
+    return // the prompt's own hook has been its receipt
+  }
   await report($, { hook_event_name: 'RequestEnded' }, { request: request.id, refusal })
 }
 
