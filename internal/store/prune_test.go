@@ -116,7 +116,7 @@ func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	ctx := t.Context()
 	in := place.Place{Service: place.Slack, Channel: "C1", Thread: "1.1"}
 	hear := func(key string, at time.Time) bool {
-		added, err := db.Receive(ctx, at, store.Inbound{By: "pm", Inbound: chat.Inbound{Key: key, Place: in, At: at, Text: key}})
+		added, err := db.Receive(ctx, at, store.Inbound{By: "pm", Inbound: chat.Inbound{Key: key, Place: in, At: at, User: "U1", Text: key}})
 		require.NoError(t, err)
 		return added
 	}

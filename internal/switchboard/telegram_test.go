@@ -172,7 +172,7 @@ func TestTheBotsOfABasicGroupMakeOneMessageOfTheirCopies(t *testing.T) {
 	group := telegram.AddBasicGroup("family", f.pm, f.cto, f.ops)
 	f.timing.Album = time.Second
 	f.start()
-	files := []fakechat.File{{Name: "a.txt", Content: []byte("a")}, {Name: "b.txt", Content: []byte("b")}, {Name: "c.txt", Content: []byte("c")}}
+	files := slices.Repeat([]fakechat.File{{Name: "a.jpg", Type: "image/jpeg", Content: []byte("a")}}, 3)
 	id := f.Say(fakechat.Saying{User: f.owner, Channel: group, Text: "!pm pay 900", Files: files})
 	assert.Equal(t, 3, strings.Count(f.awaitMessage("pm", "pay 900").Text, "Attached: "))
 
