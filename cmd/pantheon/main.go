@@ -62,6 +62,7 @@ func run() int {
 		app.peekCommand(),
 		app.tmuxCommand(),
 		app.sendCommand(),
+		app.cancelCommand(),
 		app.messagesCommand(),
 		app.jobsCommand(),
 		app.heartbeatCommand(),

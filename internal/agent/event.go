@@ -142,6 +142,11 @@ type Event struct {
 	Mod         ModEvent    `json:"mod,omitzero"`
 	ModRequest  int         `json:"mod_request,omitempty"`
 	ContextSize ContextSize `json:"context_size,omitzero"`
+	// Yielded is set at the end of a turn that the mod was asked to yield, and HasOutput if the model had answered a request in it.
+	Yielded   bool `json:"yielded,omitempty"`
+	HasOutput bool `json:"has_output,omitempty"`
+	// Answer is set at the end of a side question's request.
+	Answer string `json:"answer,omitempty"`
 }
 
 // Describe sets Sends and Types for a tool call. command is the shell command that the call runs, if any.

@@ -27,6 +27,7 @@ type ModRequest struct {
 	Text    string         `json:"text,omitempty"`
 	Command string         `json:"command,omitempty"`
 	Args    string         `json:"args,omitempty"`
+	Turn    string         `json:"turn,omitempty"`
 }
 
 // ModRequestKind says what the mod is to do.
@@ -37,6 +38,8 @@ const (
 	SubmitPrompt ModRequestKind = "prompt"
 	RunCommand   ModRequestKind = "command"
 	AbortTurn    ModRequestKind = "abort"
+	YieldTurn    ModRequestKind = "yield"
+	AskFork      ModRequestKind = "fork"
 )
 
 // ModEvent identifies an event of the mod's. Source changes whenever the mod is loaded, and Number counts from there.

@@ -127,7 +127,11 @@ func (s *Server) thread(ctx context.Context, caller string, request control.Thre
 	}
 	reading := switchboard.Reading{Persona: name, Thread: thread, Access: turn.Access.ForThread(thread, current)}
 	if role := turn.Served.From.Role; role == message.Owner || role == message.Guest {
-		reading.PersonsWords = turn.Served.Text
+		whole, err := s.Store.WithJoined(ctx, turn.Served)
+		if err != nil {
+			return control.Text{}, err
+		}
+		reading.PersonsWords = whole.Text
 	}
 	if caller == "" {
 		reading.PersonsWords = request.Place

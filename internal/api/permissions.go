@@ -20,6 +20,7 @@ const (
 	StopEverything         Action = "stop everything"
 	SendMessage            Action = "send a message"
 	SendAsOther            Action = "send under another name"
+	CancelMessage          Action = "cancel a message"
 	AnswerInTurn           Action = "reply or delegate"
 	PostToChat             Action = "post to a chat"
 	ListJobs               Action = "list jobs"
@@ -74,6 +75,7 @@ var permissions = map[Action]struct {
 	AddJobThatReadsOrPosts: {never, "a persona cannot use --prompt-file or --report-to, which would read and post without approval"},
 	AwaitJob:               {never, "a persona cannot wait for its own job, which runs after this turn"},
 	ReadJobReplies:         {never, "a persona cannot read the replies of jobs, which may be another's or from a private place"},
+	CancelMessage:          {never, "a persona cannot cancel a message: that is for its sender or an owner"},
 	EraseMemory:            {never, "a persona cannot erase memory: that is for an owner"},
 	ExportMemory:           {never, "a persona cannot export memory: it has `pantheon memory search`"},
 	DecideRequest:          {never, "a persona cannot approve, deny or answer: that is for an owner"},

@@ -31,6 +31,7 @@ func (s *Server) Handler() http.Handler {
 	route(mux, "POST /v1/messages", SendMessage, withBody(s.send))
 	route(mux, "GET /v1/messages/{id}/end", SendMessage, s.await)
 	route(mux, "POST /v1/messages/{id}/taken", SendMessage, s.ack)
+	route(mux, "POST /v1/cancellations", CancelMessage, withBody(s.cancel))
 	route(mux, "POST /v1/delegations", AnswerInTurn, withBody(s.delegate))
 	route(mux, "POST /v1/replies", AnswerInTurn, withBody(s.reply))
 	route(mux, "POST /v1/posts", PostToChat, withBody(s.post))

@@ -70,6 +70,8 @@ type Persona struct {
 	PerThread, Memory bool
 	AutoMemory        AutoMemory
 	Delivery          Delivery
+	Joins             bool // what one person says in a row gets one turn
+	Progress          bool // a long turn shows its progress in the chat
 	Bots              []Bot
 	AutoChannels      []place.Place
 	Channels          []string // Claude Code's own channel plugins

@@ -58,6 +58,8 @@ type section struct {
 	Memory          *bool         `toml:"memory"`
 	AutoMemory      *string       `toml:"auto_memory"`
 	Delivery        *string       `toml:"delivery"`
+	WhileBusy       *string       `toml:"while_busy"`
+	Progress        *bool         `toml:"progress"`
 	AutoChannels    *[]id         `toml:"auto_channels"`
 	Channels        *[]string     `toml:"channels"`
 	Tools           toolsSection  `toml:"tools"`

@@ -133,6 +133,8 @@ func (p *parser) persona(name, workspace string) Persona {
 	p.conversation(&persona, own, defaults)
 	persona.AutoMemory = p.autoMemory(name, inherit(own.AutoMemory, defaults.AutoMemory))
 	persona.Delivery = p.delivery(name, inherit(own.Delivery, defaults.Delivery))
+	persona.Joins = p.joins(name, inherit(own.WhileBusy, defaults.WhileBusy))
+	persona.Progress = *cmp.Or(own.Progress, defaults.Progress, new(true))
 	persona.AutoChannels = p.autoChannels(name, inherit(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, inherit(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
@@ -205,6 +207,14 @@ func (p *parser) autoMemory(name, written string) AutoMemory {
 		p.failAt(name, []string{"auto_memory"}, fmt.Sprintf(`auto_memory %q is unknown: use "shared", "own" or "off"`, written))
 	}
 	return mode
+}
+
+// joins reads while_busy.
+func (p *parser) joins(name, written string) bool {
+	if written != "" && written != "steer" && written != "queue" {
+		p.failAt(name, []string{"while_busy"}, fmt.Sprintf(`while_busy %q is unknown: use "steer" or "queue"`, written))
+	}
+	return written != "queue"
 }
 
 func (p *parser) delivery(name, written string) Delivery {

@@ -36,7 +36,7 @@ func (a Audience) IsOwed(outcome Outcome) bool {
 func (a Audience) ChatText(outcome Outcome) string {
 	answered := outcome.State == Answered && !outcome.Blank
 	switch {
-	case outcome.Withdrawn:
+	case outcome.NoNotice:
 		return ""
 	case a.Origin.Route == ToChat && (answered || !a.Overheard):
 		return outcome.Spoken()

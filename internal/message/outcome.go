@@ -22,8 +22,8 @@ type Outcome struct {
 	EndedWithSilence bool `json:"ended_with_silence,omitempty"`
 	// Blank is true if the model wrote nothing at all. That is not silence, so the sender is told.
 	Blank bool `json:"blank,omitempty"`
-	// Withdrawn is true if a person has taken the message back, so that a chat needs no notice of its end.
-	Withdrawn bool `json:"withdrawn,omitempty"`
+	// NoNotice is true if a chat need not hear of the message's end: its sender has taken it back, or is told under another one.
+	NoNotice bool `json:"no_notice,omitempty"`
 }
 
 // Answer is the outcome of a turn whose only text is text.

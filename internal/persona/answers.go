@@ -105,10 +105,10 @@ func (s *State) continueLastTurn() {
 		return
 	}
 	msg := s.queue.messages[i]
-	if s.Delivery.Message.ID == msg.ID {
+	if s.Delivery.Message.includes(msg.ID) {
 		s.dropDelivery()
 	}
 	s.queue.remove(msg.ID)
 	s.Turn.Message = msg
-	s.emit(Started{msg.ID})
+	s.emit(Started{ID: msg.ID})
 }

@@ -215,7 +215,10 @@ func (s *State) startDelivery() {
 	if !s.wantsBox() || s.notePhase == noteWritten {
 		return
 	}
+	_, hasYielded := s.yieldedMessage()
 	switch {
+	case hasYielded && (!s.harnessUnread() || s.harnessForMessage() != ""):
+		s.deliverMessage()
 	case s.testDue() && s.SlashCommand == "":
 		s.handOver(QueuedMessage{ID: s.ownID("test"), IsTest: true})
 	case s.notePhase == noteWanted:
@@ -245,7 +248,7 @@ func (s *State) deliverMessage() {
 	default:
 		s.Switch = Switch{}
 		msg.WithHarness = s.harnessForMessage()
-		s.handOver(msg)
+		s.handOver(s.withJoined(msg))
 	}
 }
 

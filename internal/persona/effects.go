@@ -23,6 +23,24 @@ type Submit struct {
 // Abort has the mod stop the running turn.
 type Abort struct{ Request int }
 
+// Yield has the mod end a turn as soon as that loses nothing: before the model's first output, or in place of its next request.
+type Yield struct {
+	Request int
+	Turn    string
+}
+
+// AskAside has the mod put a question to a copy of the conversation.
+type AskAside struct {
+	Request int
+	Text    string
+}
+
+// AnsweredAside is the answer to a side question, or the reason for none.
+type AnsweredAside struct {
+	Request         int
+	Answer, Refusal string
+}
+
 // Press sends the keys of an action.
 type Press struct{ Action agent.Action }
 
@@ -54,8 +72,14 @@ type Settled struct {
 	Decision approval.Decision
 }
 
-// Started records that the agent has taken a message.
-type Started struct{ ID message.ID }
+// Started records that the agent has taken a message, and the message whose turn it has joined, if any.
+type Started struct{ ID, JoinedTo message.ID }
+
+// Moved records that a waiting message belongs to another thread's conversation.
+type Moved struct {
+	ID     message.ID
+	Thread string
+}
 
 // Noted adds a step to a message's history.
 type Noted struct {
@@ -146,3 +170,7 @@ func (Fired) effect()         {}
 func (ScheduleJobs) effect()  {}
 func (TurnEnded) effect()     {}
 func (Reworded) effect()      {}
+func (Moved) effect()         {}
+func (Yield) effect()         {}
+func (AskAside) effect()      {}
+func (AnsweredAside) effect() {}

@@ -30,6 +30,8 @@ type Configured struct {
 	OwnApprovals             bool
 	ApprovalLimit, HangLimit time.Duration
 	PerThread, Memory        bool
+	// Joins is true if what one speaker says in a row gets one turn.
+	Joins bool
 	// Settle is how long a paste must show before its Enter. NoStash is true if no draft can be put aside.
 	Settle  time.Duration
 	NoStash bool
@@ -144,30 +146,36 @@ type RewordAsked struct {
 type CancelAsked struct {
 	ID     message.ID
 	Reason string
+	// Tell is true if the sender is to be told, because somebody else has done it.
+	Tell bool
 }
+
+// SideQuestionAsked is an owner's question that is to be answered beside the conversation.
+type SideQuestionAsked struct{ Text string }
 
 // ChatsChecked says whether news of an edit or a deletion may be on its way.
 type ChatsChecked struct{ AreBehind bool }
 
-func (RewordAsked) event()    {}
-func (CancelAsked) event()    {}
-func (ChatsChecked) event()   {}
-func (Replied) event()        {}
-func (Decided) event()        {}
-func (RuleRemoved) event()    {}
-func (OtherRecovered) event() {}
-func (CompactAsked) event()   {}
-func (HandOverAsked) event()  {}
-func (CheckAsked) event()     {}
-func (JobRemoved) event()     {}
-func (RetryAsked) event()     {}
-func (MessageQueued) event()  {}
-func (Configured) event()     {}
-func (RunnerChanged) event()  {}
-func (HookFired) event()      {}
-func (Captured) event()       {}
-func (TranscriptRead) event() {}
-func (Synced) event()         {}
-func (ModRejected) event()    {}
-func (Halting) event()        {}
-func (InterruptAsked) event() {}
+func (RewordAsked) event()       {}
+func (CancelAsked) event()       {}
+func (ChatsChecked) event()      {}
+func (Replied) event()           {}
+func (Decided) event()           {}
+func (RuleRemoved) event()       {}
+func (OtherRecovered) event()    {}
+func (CompactAsked) event()      {}
+func (HandOverAsked) event()     {}
+func (CheckAsked) event()        {}
+func (JobRemoved) event()        {}
+func (RetryAsked) event()        {}
+func (MessageQueued) event()     {}
+func (Configured) event()        {}
+func (RunnerChanged) event()     {}
+func (HookFired) event()         {}
+func (Captured) event()          {}
+func (TranscriptRead) event()    {}
+func (Synced) event()            {}
+func (ModRejected) event()       {}
+func (Halting) event()           {}
+func (InterruptAsked) event()    {}
+func (SideQuestionAsked) event() {}

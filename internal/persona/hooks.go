@@ -156,7 +156,12 @@ func (s *State) confirmDelivery() QueuedMessage {
 	if !msg.Stored() {
 		return msg
 	}
-	s.emit(Started{msg.ID})
+	s.emit(Started{ID: msg.ID})
+	for _, joined := range msg.Joined {
+		s.queue.remove(joined.ID)
+		s.emit(Started{ID: joined.ID, JoinedTo: msg.ID})
+	}
+	s.Yielded = Yielded{}
 	s.countTurn(msg)
 	if s.initDue() {
 		s.Init.Passings++
@@ -230,6 +235,8 @@ func (s *State) onEnded(event agent.Event) {
 		s.Turn.EndsInError = true
 		return
 	}
+	s.Turn.HasYielded = event.Yielded && s.Turn.YieldRequest != 0
+	s.Turn.HasOutput = event.HasOutput
 	s.closeTurn(stoppedAtPane)
 }
 

@@ -56,7 +56,7 @@ func (s *State) fired(event agent.Event) (QueuedMessage, Batch) {
 	}
 	id := message.ID(agent.Digest(fmt.Sprint(s.Launch, event.Turn, event.At))[:12])
 	s.emit(Fired{id, job})
-	s.emit(Started{id})
+	s.emit(Started{ID: id})
 	msg := QueuedMessage{ID: id, Role: message.Job, Cause: message.Cause{Serves: id, Chain: id}, Unprompted: true}
 	s.countTurn(msg)
 	return msg, Batch{FiredAt: event.At, ReportTo: job.ReportTo}

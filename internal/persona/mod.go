@@ -47,7 +47,10 @@ func (s *State) OpenModRequests() (ids []int) {
 	if s.Turn.Phase == TurnRunning && s.Turn.AbortRequest != 0 {
 		ids = append(ids, s.Turn.AbortRequest)
 	}
-	return ids
+	if s.Turn.Phase == TurnRunning && s.Turn.YieldRequest != 0 {
+		ids = append(ids, s.Turn.YieldRequest)
+	}
+	return append(ids, s.sideQuestions...)
 }
 
 // way is the way of the open delivery, or else of the next one.
@@ -82,6 +85,7 @@ func (s *State) onSynced(event Synced) {
 	if event.ModListening {
 		s.liveness.modSilentSince = time.Time{}
 	}
+	s.askToYield()
 	if event.Ready && s.MaySkipCapture() && len(s.holds()) == 0 {
 		s.checkJobs()
 		s.deliver()
@@ -103,7 +107,7 @@ func (s *State) isRepeat(event agent.ModEvent) bool {
 // onRequestEnded leaves a refused delivery to the keys, and ends that of a command. A prompt's delivery ends with its receipt.
 func (s *State) onRequestEnded(event agent.Event) {
 	delivery := s.Delivery
-	if delivery.Phase != Submitted || delivery.Request != event.ModRequest {
+	if s.endSideQuestion(event) || delivery.Phase != Submitted || delivery.Request != event.ModRequest {
 		return
 	}
 	msg := delivery.Message

@@ -37,7 +37,12 @@ type QueuedMessage struct {
 	// IsTest is set on the prompt that tests whether the session works.
 	IsTest bool `json:"is_test,omitempty"`
 	// FromChat is true if its answer goes to a chat, where its sender may edit or delete it.
-	FromChat bool `json:"from_chat,omitempty"`
+	FromChat bool            `json:"from_chat,omitempty"`
+	Speaker  message.Speaker `json:"speaker,omitzero"`
+	// Joined are the speaker's later messages that share this one's delivery and turn. It is empty in the queue.
+	Joined []QueuedMessage `json:"with,omitempty"`
+	// Seen is true if the conversation has the message's words already. It is false in the queue.
+	Seen bool `json:"seen,omitempty"`
 	// Unprompted is true if no person began the chain that it belongs to.
 	Unprompted bool `json:"unprompted,omitempty"`
 }

@@ -11,7 +11,7 @@ import (
 // waiting returns a queued message, unless the agent may have taken it already.
 func (s *State) waiting(id message.ID) (QueuedMessage, bool) {
 	at := slices.IndexFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.ID == id })
-	hasGoneIn := s.Delivery.Message.ID == id && (s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered)
+	hasGoneIn := s.hasSeen(id) || s.Delivery.Message.includes(id) && (s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered)
 	if at < 0 || hasGoneIn {
 		return QueuedMessage{}, false
 	}
@@ -27,7 +27,7 @@ func (s *State) IsWaiting(id message.ID) bool {
 // takeBack drops a waiting message's delivery, if that has begun. It reports whether the message is waiting.
 func (s *State) takeBack(id message.ID) (QueuedMessage, bool) {
 	msg, isWaiting := s.waiting(id)
-	if isWaiting && s.Delivery.Message.ID == id {
+	if isWaiting && s.Delivery.Message.includes(id) {
 		s.dropDelivery()
 	}
 	return msg, isWaiting
@@ -41,7 +41,7 @@ func (s *State) onRewordAsked(event RewordAsked) {
 
 func (s *State) onCancelAsked(event CancelAsked) {
 	if msg, isWaiting := s.takeBack(event.ID); isWaiting {
-		s.finish(msg, message.Outcome{State: message.Cancelled, Reason: event.Reason, Withdrawn: true})
+		s.finish(msg, message.Outcome{State: message.Cancelled, Reason: event.Reason, NoNotice: !event.Tell})
 	}
 }
 

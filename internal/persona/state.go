@@ -65,6 +65,7 @@ type Session struct {
 	Calls         []Call         `json:"calls,omitempty"`
 	Requests      []Request      `json:"requests,omitempty"`
 	HookDoubt     HookDoubt      `json:"hook_doubt,omitzero"`
+	Yielded       Yielded        `json:"yielded,omitzero"`
 	Mod           Mod            `json:"mod,omitzero"`
 	// ContextSize is as the mod last reported it.
 	ContextSize agent.ContextSize `json:"context_size,omitzero"`
@@ -86,6 +87,7 @@ type Session struct {
 	changedAt          time.Time // when the last hook fired that makes an earlier capture stale
 	pressedAt          time.Time
 	repairDue          bool
+	sideQuestions      []int // the ids of the mod's open requests for them
 	reconnects         reconnectState
 	consentedDialog    string // the start-up dialog's content when a key was last pressed in it
 }
@@ -115,6 +117,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.onRewordAsked(event)
 	case CancelAsked:
 		s.onCancelAsked(event)
+	case SideQuestionAsked:
+		s.onSideQuestionAsked(event)
 	case ChatsChecked:
 		s.chatsAreBehind = event.AreBehind
 	case Configured:
@@ -173,7 +177,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 
 // onMessageQueued queues the message, and asks for an early reconnection if a required server has failed.
 func (s *State) onMessageQueued(event MessageQueued) {
-	s.queue.add(event.Message)
+	s.queue.add(s.continueThread(event.Message))
 	failed := func(server Server) bool { return server.State == agent.Failed }
 	if slices.ContainsFunc(s.unconnectedRequiredServers(), failed) {
 		s.reconnects.asked = true
@@ -259,6 +263,9 @@ func (s *State) finish(msg QueuedMessage, outcome message.Outcome) {
 	s.queue.remove(msg.ID)
 	s.dropUnfinished(msg.ID)
 	s.emit(Finished{msg.ID, outcome})
+	for _, joined := range msg.Joined {
+		s.finish(joined, outcomeOfJoined(msg.ID, outcome))
+	}
 	if msg.Cause.Serves != msg.ID {
 		s.followUp(msg.Cause, outcome)
 	}
@@ -274,10 +281,15 @@ func (s *State) followUp(cause message.Cause, outcome message.Outcome) {
 
 // requeue puts a stored message back in the queue. Pantheon's own prompts stay due, so they need no requeuing.
 func (s *State) requeue(msg QueuedMessage, why string) {
-	if msg.Stored() {
-		s.queue.remove(msg.ID)
-		s.queue.add(msg)
-		s.emit(Requeued{msg, why})
+	if !msg.Stored() {
+		return
+	}
+	for _, part := range msg.all() {
+		part.Retry = part.Retry || msg.Retry
+		part.Seen = false
+		s.queue.remove(part.ID)
+		s.queue.add(part)
+		s.emit(Requeued{part, why})
 	}
 }
 

@@ -74,6 +74,9 @@ func (s *State) next() (QueuedMessage, bool) {
 	if len(messages) == 0 {
 		return QueuedMessage{}, false
 	}
+	if msg, hasYielded := s.yieldedMessage(); hasYielded {
+		return msg, true
+	}
 	at := slices.IndexFunc(messages, func(t QueuedMessage) bool { return t.ID == s.chosen })
 	if s.Background() && s.settings.PerThread {
 		at = slices.IndexFunc(messages, func(t QueuedMessage) bool { return t.Thread == s.Thread })

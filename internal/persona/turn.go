@@ -64,6 +64,11 @@ type Turn struct {
 	Escapes   int             `json:"escapes,omitempty"`
 	// AbortRequest is the id of the request with which the mod was asked to stop the turn.
 	AbortRequest int `json:"abort_request,omitempty"`
+	// YieldRequest is the id of the request with which the mod was asked to end the turn for its speaker's new words.
+	YieldRequest int `json:"yield_request,omitempty"`
+	// HasYielded is true if the turn has ended for that, and HasOutput if the model had answered a request by then.
+	HasYielded bool `json:"has_yielded,omitempty"`
+	HasOutput  bool `json:"has_output,omitempty"`
 	// ByMod is true if the mod submitted the prompt, which then never returns to the input box.
 	ByMod bool  `json:"by_mod,omitempty"`
 	Batch Batch `json:"batch,omitzero"`
@@ -116,6 +121,8 @@ func (s *State) finishOrRetry(turn Turn) {
 		s.emit(Remind{Task{ID: turn.Task, Cause: turn.Cause}})
 	case turn.Message.ID == "":
 		s.followUp(turn.Cause, turn.Outcome)
+	case turn.HasYielded && turn.Phase == TurnRunning && !turn.Interrupt:
+		s.requeueYielded(turn)
 	case retry && !turn.Message.HandOver:
 		s.keepUnfinished(turn)
 		for _, msg := range messages {

@@ -11,12 +11,14 @@ import (
 
 // OpenChatMessage is a message from a chat that does not have its final reaction yet.
 type OpenChatMessage struct {
-	Message    message.ID
-	Persona    string
-	Place      place.Place
-	ChatID     string
-	QueuedAt   time.Time
-	Shown, Due chat.Reaction
+	Message message.ID
+	Persona string
+	Place   place.Place
+	ChatID  string
+	Asker   string
+	// WaitingSince is when the message was last queued.
+	WaitingSince time.Time
+	Shown, Due   chat.Reaction
 	// Noticed is true once the sender has been told why the message is waiting.
 	Noticed bool
 }
@@ -29,9 +31,9 @@ func (s *Store) OpenChatMessages(ctx context.Context) ([]OpenChatMessage, error)
 		answer OutboundState // of the first post of its answer, if there is one
 	}
 	fields := func(r *row) []any {
-		return []any{&r.Message, &r.Persona, textual{&r.Place}, &r.ChatID, millis{&r.QueuedAt}, &r.Shown, &r.Noticed, &r.state, &r.answer}
+		return []any{&r.Message, &r.Persona, textual{&r.Place}, &r.ChatID, &r.Asker, millis{&r.WaitingSince}, &r.Shown, &r.Noticed, &r.state, &r.answer}
 	}
-	rows, err := collect(ctx, s.db, fields, `SELECT m.id, m.persona, m.origin_address, q.chat_id, q.queued_at, q.sign, q.noticed, m.state,
+	rows, err := collect(ctx, s.db, fields, `SELECT m.id, m.persona, m.origin_address, q.chat_id, q.asker, max(q.queued_at, m.requeued_at), q.sign, q.noticed, m.state,
 			coalesce((SELECT state FROM sayings WHERE message = m.id AND kind = ? ORDER BY seq LIMIT 1), '')
 		FROM questions q JOIN messages m ON m.id = q.message WHERE NOT q.settled ORDER BY q.queued_at`, Reply)
 	var open []OpenChatMessage
@@ -64,10 +66,13 @@ func (s *Store) MarkReaction(ctx context.Context, id message.ID, reaction chat.R
 	})
 }
 
-// Explain tells a sender, once, why their message is waiting.
-func (s *Store) Explain(ctx context.Context, now time.Time, notice OutboundPost) error {
+// Explain records that the sender of some messages knows why those are waiting, and queues the notices that say so.
+func (s *Store) Explain(ctx context.Context, now time.Time, waiting []message.ID, notices ...OutboundPost) error {
 	return s.transact(ctx, now, func(t *tx) {
-		if t.exec("UPDATE questions SET noticed = 1 WHERE message = ? AND NOT noticed", notice.Message) {
+		for _, id := range waiting {
+			t.exec("UPDATE questions SET noticed = 1 WHERE message = ?", id)
+		}
+		for _, notice := range notices {
 			t.enqueuePost(notice)
 		}
 	})

@@ -52,17 +52,21 @@ func (t *tx) addChatMessage(m ChatMessage, direct bool) {
 type ChatOrigin struct {
 	ChatID, Asker string
 	Direct        bool
-	// Key is that of the chat message, if the message was made from one that is still stored.
-	Key string
 }
 
 // ChatOrigin returns the chat origin of a message. It is zero for a message that did not come from a chat.
 func (s *Store) ChatOrigin(ctx context.Context, id message.ID) (ChatOrigin, error) {
 	found, err := collect(ctx, s.db, func(origin *ChatOrigin) []any {
-		return []any{&origin.ChatID, &origin.Asker, &origin.Direct, &origin.Key}
+		return []any{&origin.ChatID, &origin.Asker, &origin.Direct}
 	},
-		"SELECT chat_id, asker, direct, coalesce((SELECT key FROM heard WHERE seq = questions.batch), '') FROM questions WHERE message = ?", id)
+		"SELECT chat_id, asker, direct FROM questions WHERE message = ?", id)
 	return cmp.Or(found...), err
+}
+
+// ChatKeys returns the keys of the chat messages that a message, and those that have joined its turn, were made from.
+func (s *Store) ChatKeys(ctx context.Context, id message.ID) ([]string, error) {
+	return collect(ctx, s.db, oneText, `SELECT h.key FROM questions q JOIN heard h ON h.seq = q.batch
+		WHERE q.message IN (SELECT ?1 UNION SELECT id FROM messages WHERE joined_to = ?1 AND joined_to != '')`, id)
 }
 
 // ChainLength counts the messages that personas have sent in a chain, leaving out their answers.

@@ -49,7 +49,9 @@ func (t *tx) remember(name string, turn persona.Remembered) {
 		if m.Origin.Route == message.ToChat {
 			episode.Place = m.Origin.Address
 		}
-		episode.Prompt = m.Text
+		whole, err := withJoined(t.ctx, t.sql, m)
+		t.err = cmp.Or(t.err, err)
+		episode.Prompt = whole.Text
 	}
 	t.addEpisode(turn.Conversation, episode)
 }

@@ -30,12 +30,25 @@ func (s *Store) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 
 // QueuedMessages returns a persona's queued messages after a sequence number.
 func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([]persona.QueuedMessage, error) {
-	fields := func(t *persona.QueuedMessage) []any {
-		return []any{&t.ID, &t.Seq, &t.Role, &t.Cause.Serves, &t.Cause.Chain, &t.Cause.Hops, &t.Retry, &t.Crashes, &t.Thread, &t.FromChat, &t.Unprompted}
+	type row struct {
+		persona.QueuedMessage
+		facts message.ChatFacts
 	}
-	return collect(ctx, s.db, fields, `SELECT id, seq, sender_role, serves, chain, hops, retry, crashes, conversation_key, origin_route = ?,
+	fields := func(r *row) []any {
+		return append(chatFactFields(&r.facts), &r.ID, &r.Seq, &r.Cause.Serves, &r.Cause.Chain, &r.Cause.Hops, &r.Retry, &r.Crashes, &r.Thread, &r.Unprompted)
+	}
+	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, seq, serves, chain, hops, retry, crashes, conversation_key,
 		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?))
-		FROM messages m WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.ToChat, message.Owner, message.Guest, name, after)
+		FROM messages m LEFT JOIN questions q ON q.message = m.id
+		WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.Owner, message.Guest, name, after)
+	var queued []persona.QueuedMessage
+	for _, r := range rows {
+		r.Role = r.facts.Role
+		r.FromChat = r.facts.Origin.Route == message.ToChat
+		r.Speaker = r.facts.Speaker()
+		queued = append(queued, r.QueuedMessage)
+	}
+	return queued, err
 }
 
 // Commit stores a checkpoint together with the records of the effects that led to it.
@@ -63,19 +76,22 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Submit:
 		t.attempt(effect.Message, launch, "submitted")
 	case persona.Started:
-		t.exec("UPDATE messages SET state = 'started', started_at = iif(started_at = 0, ?, started_at) WHERE id = ?", t.now, effect.ID)
+		t.exec("UPDATE messages SET state = 'started', started_at = iif(started_at = 0, ?, started_at), joined_to = ? WHERE id = ?", t.now, effect.JoinedTo, effect.ID)
 		t.touch(name)
 		t.step(effect.ID, "started")
 	case persona.Noted:
 		t.step(effect.ID, effect.Text)
 	case persona.Requeued:
 		queued := effect.Message
-		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ? WHERE id = ?", queued.Retry, queued.Crashes, queued.ID)
+		t.exec("UPDATE messages SET state = 'queued', retry = ?, crashes = ?, requeued_at = ?, joined_to = '' WHERE id = ?",
+			queued.Retry, queued.Crashes, t.now, queued.ID)
 		t.touch(name)
 		t.step(queued.ID, "queued again: "+effect.Why)
 	case persona.Reworded:
 		t.exec("UPDATE messages SET text = ?, quoted = ? WHERE id = ?", effect.Text, effect.Quoted, effect.ID)
 		t.step(effect.ID, "edited")
+	case persona.Moved:
+		t.exec("UPDATE messages SET conversation_key = ? WHERE id = ?", effect.Thread, effect.ID)
 	case persona.Finished:
 		t.finish(effect.ID, effect.Outcome)
 	case persona.FollowedUp:
@@ -103,7 +119,8 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		turn := effect.Turn
 		t.exec("INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			name, turn.ID, turn.Message.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
-	case persona.Press, persona.Abort, persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
+	case persona.Press, persona.Abort, persona.Yield, persona.AskAside, persona.AnsweredAside,
+		persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
 		// The supervisor carries these out, and they leave no record.
 	}
 }
@@ -113,6 +130,9 @@ func (t *tx) attempt(queued persona.QueuedMessage, launch, step string) {
 	if queued.Stored() {
 		t.exec("INSERT INTO attempts (message, launch, at) VALUES (?, ?, ?)", queued.ID, launch, t.now)
 		t.step(queued.ID, step)
+	}
+	for _, joined := range queued.Joined {
+		t.attempt(joined, launch, step+" with message "+string(queued.ID))
 	}
 }
 

@@ -101,7 +101,7 @@ func (l *loop) messageOf(ctx context.Context, queued persona.QueuedMessage) (mes
 	if !queued.Stored() {
 		return message.Message{ID: queued.ID, From: message.Pantheon, Text: l.ownPrompt(queued), SentAt: l.now()}, nil
 	}
-	m, err := l.db.Message(ctx, queued.ID)
+	m, err := l.loadJoined(ctx, queued)
 	if err != nil {
 		return m, err
 	}
@@ -111,6 +111,29 @@ func (l *loop) messageOf(ctx context.Context, queued persona.QueuedMessage) (mes
 	}
 	m.Recalled, err = l.recall(ctx, m)
 	return m, err
+}
+
+// loadJoined returns one message with the words of all that share the delivery, without those that the model has seen.
+func (l *loop) loadJoined(ctx context.Context, queued persona.QueuedMessage) (message.Message, error) {
+	first, err := l.db.Message(ctx, queued.ID)
+	if err != nil {
+		return first, err
+	}
+	var later []message.Message
+	for _, joined := range queued.Joined {
+		m, err := l.db.Message(ctx, joined.ID)
+		if err != nil {
+			return first, err
+		}
+		if !joined.Seen || !queued.Seen {
+			later = append(later, m)
+			first.Retry = first.Retry || m.Retry
+		}
+	}
+	if queued.Seen {
+		return message.Addition(first, later), nil
+	}
+	return message.InARow(append([]message.Message{first}, later...)), nil
 }
 
 // ownPrompt returns the text of a prompt that Pantheon itself sends.

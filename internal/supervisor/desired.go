@@ -75,6 +75,7 @@ func (l *loop) configured() persona.Configured {
 		HangLimit:     p.Limits.Hang,
 		PerThread:     p.PerThread,
 		Memory:        p.Memory,
+		Joins:         p.Joins,
 		Settle:        traits.Settle,
 		NoStash:       !traits.Stashes,
 		AgentVersion:  d.program.Version,

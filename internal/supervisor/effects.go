@@ -18,6 +18,12 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 		return l.submit(ctx, effect)
 	case persona.Abort:
 		l.mod.offer(l.State.Launch, agent.ModRequest{ID: effect.Request, Kind: agent.AbortTurn})
+	case persona.Yield:
+		l.mod.offer(l.State.Launch, agent.ModRequest{ID: effect.Request, Kind: agent.YieldTurn, Turn: effect.Turn})
+	case persona.AskAside:
+		l.askAside(effect)
+	case persona.AnsweredAside:
+		l.passOnSideAnswer(effect)
 	case persona.Press:
 		l.press(ctx, effect.Action)
 	case persona.LeaveCopyMode:
@@ -44,7 +50,7 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	case persona.Called:
 		l.logCall(effect)
 	case persona.Bound, persona.ScheduleJobs, persona.Fired, persona.FollowedUp, persona.Forgot,
-		persona.Notice, persona.Noted, persona.Remembered, persona.Remind, persona.Reworded, persona.TurnEnded:
+		persona.Moved, persona.Notice, persona.Noted, persona.Remembered, persona.Remind, persona.Reworded, persona.TurnEnded:
 		// The store has recorded these, and there is nothing more to do.
 	default:
 		return fmt.Errorf("nothing handles the effect %T", effect)

@@ -62,6 +62,7 @@ type loop struct {
 	startedAt   time.Time // when a runner was last started
 	memory      memorySample
 	servers     serverWatch
+	sideAskers  sideAskers
 
 	syncedAt   time.Time
 	typedAt    time.Time

@@ -98,7 +98,7 @@ func TestAReloadedModIsNotGivenAConfirmedRequest(t *testing.T) {
 	})
 }
 
-func TestAWithdrawnRequestIsNotHandedOut(t *testing.T) {
+func TestANoNoticeRequestIsNotHandedOut(t *testing.T) {
 	inBubble(t, func(t *testing.T, link *watchedLink) {
 		link.offer("launch", agent.ModRequest{ID: 1})
 		link.offer("launch", agent.ModRequest{ID: 2})

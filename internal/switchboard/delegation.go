@@ -98,16 +98,19 @@ func (s *Switchboard) addRequest(ctx context.Context, m *message.Message, served
 	if request.From.Role != message.Owner && request.From.Role != message.Guest {
 		return nil
 	}
+	if request, err = s.Store.WithJoined(ctx, request); err != nil {
+		return err
+	}
 	asker := fmt.Sprintf("%s (%s)", request.From.Name, request.From.Role)
 	quoted := strings.TrimSpace(fmt.Sprintf("%s asked %s: %s\n%s", asker, request.To, indent(shorten(request.Text, quoteBytes)), request.Quoted))
 	from, to := s.Home.Persona(request.To).Inbox(), s.Home.Persona(m.To).Inbox()
 	m.Note = "delegated: your reply goes to the person who asked, " + asker
 	m.Quoted = strings.ReplaceAll(quoted, from, to)
-	origin, err := s.Store.ChatOrigin(ctx, request.ID)
-	if err != nil || origin.Key == "" {
-		return err
+	keys, err := s.Store.ChatKeys(ctx, request.ID)
+	for _, key := range keys {
+		err = errors.Join(err, linkFiles(from, to, key))
 	}
-	return linkFiles(from, to, origin.Key)
+	return err
 }
 
 // linkFiles puts the files of a chat message from one inbox into another.

@@ -196,7 +196,7 @@ func (f *fixture) Reword(ctx context.Context, name string, reword persona.Reword
 }
 
 func (f *fixture) Cancel(ctx context.Context, name string, cancel persona.CancelAsked) (bool, error) {
-	outcome := message.Outcome{State: message.Cancelled, Reason: cancel.Reason, Withdrawn: true}
+	outcome := message.Outcome{State: message.Cancelled, Reason: cancel.Reason, NoNotice: true}
 	return f.applyIfQueued(ctx, name, cancel.ID, persona.Finished{ID: cancel.ID, Outcome: outcome})
 }
 

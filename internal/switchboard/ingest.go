@@ -107,6 +107,9 @@ func (in *ingestion) prepare(ctx context.Context) (err error) {
 	if isCommand, err := in.prepareCommand(ctx, plain); isCommand || err != nil {
 		return err
 	}
+	if isAnswer, err := in.prepareAnswer(ctx, plain); isAnswer || err != nil {
+		return err
+	}
 	choice, err := in.choose(ctx, plain)
 	if err != nil {
 		return err

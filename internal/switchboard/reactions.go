@@ -2,12 +2,10 @@ package switchboard
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
-	"pantheon/internal/store"
 )
 
 // keepReacting makes each message's reaction match its state until ctx ends. A reaction that is out of date before
@@ -63,30 +61,4 @@ func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]tim
 		return 0, conn.sb.Store.MarkReaction(ctx, m.Message, m.Due)
 	}
 	return wait, err
-}
-
-// explainDelays tells the sender of each queued message, once, why it is waiting. It does so at once if the wait
-// is known to be long, and otherwise after Timing.Patience.
-func (s *Switchboard) explainDelays(ctx context.Context) error {
-	open, err := s.Store.OpenChatMessages(ctx)
-	for _, m := range open {
-		if m.Due != chat.Queued || m.Noticed {
-			continue
-		}
-		why, long := s.WhyWaiting(m.Persona)
-		if !long && time.Since(m.QueuedAt) < s.Timing.Patience {
-			continue
-		}
-		text := fmt.Sprintf("This is waiting because %s. It will be answered here.", why)
-		notice := store.OutboundPost{
-			Kind:    store.Delay,
-			Persona: m.Persona,
-			Message: m.Message,
-			Post:    chat.Post{Place: m.Place, ReplyTo: m.ChatID, Text: message.Notice(text)},
-		}
-		if err := s.Store.Explain(ctx, time.Now(), notice); err != nil {
-			return err
-		}
-	}
-	return err
 }

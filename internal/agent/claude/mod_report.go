@@ -34,6 +34,8 @@ type modDetails struct {
 	} `json:"usage"`
 	Request int    `json:"request"`
 	Refusal string `json:"refusal"`
+	Answer  string `json:"answer"`
+	Yielded bool   `json:"yielded"`
 }
 
 type modResponse struct {
@@ -61,9 +63,12 @@ func (d *modDetails) addTo(event *agent.Event) {
 		event.Written = d.written()
 		event.Failed = d.Ending != "answer" && d.Ending != "aborted"
 		event.ContextSize = d.Usage.Context
+		event.Yielded = d.Yielded && d.Ending == "aborted"
+		event.HasOutput = slices.ContainsFunc(d.Responses, func(response modResponse) bool { return response.StopReason != "" })
 	case agent.RequestEnded:
 		event.ModRequest = d.Request
 		event.Text = d.Refusal
+		event.Answer = d.Answer
 	default:
 	}
 }

@@ -20,7 +20,7 @@ func (w *workspace) post(post chat.Post) error {
 	return err
 }
 
-func (w *workspace) requireWithdrawn(err error) {
+func (w *workspace) requireNoNotice(err error) {
 	w.t.Helper()
 	require.ErrorContains(w.t, err, "the question was deleted")
 	assert.Equal(w.t, chat.Refused, chat.ErrorOf(err).Kind)
@@ -32,7 +32,7 @@ func TestAnAnswerToADeletedQuestionDoesNotStayAtTheTopLevel(t *testing.T) {
 	question := w.say("", "question")
 	w.Delete(w.channel, question)
 	answer := chat.Post{ID: "a", Place: w.thread(question), Text: "answer", Made: time.Now()}
-	w.requireWithdrawn(w.post(answer))
+	w.requireNoNotice(w.post(answer))
 
 	for method, fault := range map[string]fakechat.Fault{"chat.postMessage": {After: true, Drop: true}, "chat.delete": {Error: "ratelimited"}} {
 		w.failOnce(method, fault)
@@ -40,7 +40,7 @@ func TestAnAnswerToADeletedQuestionDoesNotStayAtTheTopLevel(t *testing.T) {
 		require.Len(t, w.Posts(), 1)
 		retry := answer
 		retry.Unsure = true
-		w.requireWithdrawn(w.post(retry))
+		w.requireNoNotice(w.post(retry))
 	}
 }
 
@@ -55,7 +55,7 @@ func TestAFileForADeletedQuestionIsNotShared(t *testing.T) {
 		}
 		return fakechat.Fault{}
 	})
-	w.requireWithdrawn(w.post(chat.Post{ID: "a", Place: w.thread(question), File: path}))
+	w.requireNoNotice(w.post(chat.Post{ID: "a", Place: w.thread(question), File: path}))
 
 	w.Intercept(nil)
 	other := w.say("", "another question")

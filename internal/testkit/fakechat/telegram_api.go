@@ -20,6 +20,7 @@ var telegramMethods = map[string]func(*Telegram, telegramRequest) telegramReply{
 	"sendDocument":        inChat((*Telegram).sendDocument),
 	"sendMessage":         inChat((*Telegram).sendMessage),
 	"setMessageReaction":  inChat((*Telegram).setMessageReaction),
+	"setMyCommands":       (*Telegram).setMyCommands,
 }
 
 type telegramRequest struct {

@@ -7,6 +7,10 @@ export type Request =
   | { id: number; kind: 'prompt'; text: string }
   | { id: number; kind: 'command'; command: string; args?: string }
   | { id: number; kind: 'abort' }
+  /** Ends the turn of a prompt as soon as that loses nothing. */
+  | { id: number; kind: 'yield'; turn: string }
+  /** Asks a copy of the conversation. */
+  | { id: number; kind: 'fork'; text: string }
 
 /** One response of the model. */
 export type Response = {
@@ -31,10 +35,14 @@ export type Details = {
   /** What the user's own hooks have answered. */
   hookResult?: ClassicResult
   ending?: TurnCompleteReason
+  /** True if the mod has ended the turn for a 'yield'. */
+  yielded?: boolean
   usage?: SessionUsage
   request?: number
   /** Why Claude Code has not carried the request out. */
   refusal?: string
+  /** What a fork has answered. */
+  answer?: string
 }
 
 /** What `pantheon hook` prints for a prompt. */

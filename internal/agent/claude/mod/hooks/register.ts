@@ -14,13 +14,15 @@ const reconnectPauseMs = 500
 const headStartMs = 100
 
 /** The main conversation's running turn. Hooks know a turn by its promptId, and the mod's API by its turnId. */
-type Turn = { turnId: string; promptId?: string; responses: Response[] }
+type Turn = { turnId: string; promptId?: string; responses: Response[]; hasOutput?: boolean; yielded?: boolean }
 
 /** Where the watchdog is, and who is calling it. */
 type Connection = { socketPath: string; headers: Record<string, string>; pantheon: string }
 
 let turn: Turn | undefined
 let latestPromptId: string | undefined
+/** The prompt whose turn is to end in place of its next request. */
+let yieldingPromptId: string | undefined
 let connection: Promise<Connection> | undefined
 
 // An event may reach the spool twice, through the watchdog and through the program. Its source and number show that.
@@ -58,14 +60,20 @@ export const register: Register = on => {
     return next(e)
   })
 
-  on('turn.step', async function* (_, e, next) {
+  on('turn.step', async function* ($, e, next) {
     if (e.turnId !== turn?.turnId) {
       return yield* next(e)
     }
+    const running = turn
+    if (yieldingPromptId !== undefined && yieldingPromptId === running.promptId) {
+      await yieldTurn($, running)
+      return yield* next(e)
+    }
     const response: Response = { blocks: {} }
-    turn.responses.push(response)
+    running.responses.push(response)
     const stream = next(e)
     for await (const chunk of stream) {
+      running.hasOutput ||= chunk.kind === 'text' || chunk.kind === 'tool'
       if (chunk.kind === 'text') {
         response.blocks[chunk.index] = (response.blocks[chunk.index] ?? '') + chunk.text
       }
@@ -96,7 +104,7 @@ export const register: Register = on => {
   on('turn.complete', async ($, e, next) => {
     const ended = turn
     if (e.turnId === ended?.turnId) {
-      const details = { ending: e.reason, responses: ended.responses, usage: await $.session.usage() }
+      const details = { ending: e.reason, yielded: ended.yielded, responses: ended.responses, usage: await $.session.usage() }
       await report($, { hook_event_name: 'TurnEnded', prompt_id: ended.promptId }, details)
     }
     if (e.turnId === turn?.turnId) {
@@ -123,29 +131,46 @@ async function serveRequests($: EngineInterface): Promise<void> {
   }
 }
 
+/** How a request has ended. It is empty if the request was carried out, and has no answer. */
+type Outcome = Pick<Details, 'refusal' | 'answer'>
+
 async function serve($: EngineInterface, request: Request): Promise<void> {
-  const refusal = await carryOut($, request).catch(String)
-  if (request.kind === 'prompt' && refusal === undefined) {
+  const outcome = await carryOut($, request).catch((error): Outcome => ({ refusal: String(error) }))
+  if (request.kind === 'prompt' && outcome.refusal === undefined) {
     return // the prompt's own hook has been its receipt
   }
-  await report($, { hook_event_name: 'RequestEnded' }, { request: request.id, refusal })
+  await report($, { hook_event_name: 'RequestEnded' }, { request: request.id, ...outcome })
 }
 
-/** Returns why Claude Code has refused, if it has. */
-async function carryOut($: EngineInterface, request: Request): Promise<string | undefined> {
+async function carryOut($: EngineInterface, request: Request): Promise<Outcome> {
   switch (request.kind) {
     case 'prompt':
-      return (await $.prompt.submit({ text: request.text, asUser: true })).drop
+      return { refusal: (await $.prompt.submit({ text: request.text, asUser: true })).drop }
     case 'command':
       await $.command.run({ command: request.command, args: request.args })
-      return undefined
+      return {}
     case 'abort':
       if (!turn) {
-        return 'no turn has started'
+        return { refusal: 'no turn has started' }
       }
       await $.turn.abort({ turnId: turn.turnId })
-      return undefined
+      return {}
+    case 'yield':
+      yieldingPromptId = request.turn
+      if (turn?.promptId === request.turn && turn.responses.length > 0 && !turn.hasOutput) {
+        await yieldTurn($, turn)
+      }
+      return {}
+    case 'fork': {
+      const result = await $.model.fork({ prompt: request.text })
+      return result.isAnswered ? { answer: result.text } : { refusal: result.reason }
+    }
   }
+}
+
+function yieldTurn($: EngineInterface, running: Turn): Promise<void> {
+  running.yielded = true
+  return $.turn.abort({ turnId: running.turnId })
 }
 
 /** Passes an event on, after all earlier ones. It never fails, so the user's own hooks always run. */

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"pantheon/internal/control"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+	"pantheon/internal/store"
+)
+
+func (s *Server) cancel(ctx context.Context, _ string, request control.Cancel) (control.Cancelled, error) {
+	if (request.Persona == "") == (len(request.IDs) == 0) {
+		return control.Cancelled{}, control.UsageError(errors.New("give the ids of messages, or a persona"))
+	}
+	request.By = ownerName()
+	return s.Cancel(ctx, request)
+}
+
+// Cancel ends the waiting messages that a request selects. Each sender in a chat, other than the one who cancels, is told once.
+func (s *Server) Cancel(ctx context.Context, request control.Cancel) (control.Cancelled, error) {
+	result := control.Cancelled{IDs: []message.ID{}}
+	selected, err := s.selectWaiting(ctx, request)
+	if err != nil {
+		return result, err
+	}
+	var told []message.Speaker
+	for _, m := range selected {
+		isTold := m.Asker == request.User && m.Asker != "" || slices.ContainsFunc(told, m.Speaker().Is)
+		cancel := persona.CancelAsked{ID: m.ID, Reason: request.By + " cancelled it while it waited", Tell: !isTold}
+		wasWaiting, err := s.Supervisor.Cancel(ctx, m.Persona, cancel)
+		if err != nil {
+			return result, err
+		}
+		if !wasWaiting {
+			result.TooLate = append(result.TooLate, m.ID)
+			continue
+		}
+		result.IDs = append(result.IDs, m.ID)
+		if !isTold {
+			told = append(told, m.Speaker())
+		}
+	}
+	for _, id := range request.IDs {
+		if !slices.Contains(result.IDs, id) && !slices.Contains(result.TooLate, id) {
+			result.TooLate = append(result.TooLate, id)
+		}
+	}
+	return result, nil
+}
+
+// selectWaiting returns the selected messages, newest first, so that none starts because an older one has been cancelled.
+func (s *Server) selectWaiting(ctx context.Context, request control.Cancel) ([]store.Waiting, error) {
+	if request.Persona != "" {
+		if _, err := s.Supervisor.Persona(request.Persona); err != nil {
+			return nil, err
+		}
+	}
+	for _, id := range request.IDs {
+		if _, err := s.Store.Message(ctx, id); errors.Is(err, store.ErrNotFound) {
+			return nil, control.UsageError(fmt.Errorf("there is no message %q, so nothing was cancelled", id))
+		}
+	}
+	waiting, err := s.Store.AllWaiting(ctx)
+	slices.Reverse(waiting)
+	return slices.DeleteFunc(waiting, func(m store.Waiting) bool {
+		return len(request.IDs) > 0 && !slices.Contains(request.IDs, m.ID) ||
+			request.Persona != "" && m.Persona != request.Persona ||
+			request.OnlyOwn && m.Asker != request.User
+	}), err
+}
