@@ -8,10 +8,11 @@ import (
 	"pantheon/internal/persona"
 )
 
-// modRequest is a submission, or an abort if it has no message.
+// modRequest is a submission, a yield, or else an abort.
 type modRequest struct {
 	id      int
 	message persona.QueuedMessage
+	yields  string // a turn
 }
 
 // simulatedMod is the mod in one process of the simulated agent. What it submits never touches the input box.
@@ -24,6 +25,9 @@ type simulatedMod struct {
 	events  []agent.Event // all that this source has reported
 	taken   int           // the id of the last request
 	waiting []modRequest  // submitted, and waiting in the agent for a turn or a dialog to end
+
+	yielding  string // the turn that is to end in place of its next request
+	hasOutput bool   // the running turn has called a tool
 
 	refuses    bool // Esc has stopped a turn, and nothing has been typed since
 	userBlocks bool // a hook of the user's refuses the next prompt
@@ -89,6 +93,7 @@ func (a *simulated) reloadMod() {
 		a.mod.events = nil
 		a.mod.taken = 0
 		a.mod.sawTurn = false
+		a.mod.yielding = ""
 	}
 }
 
@@ -107,6 +112,12 @@ func (a *simulated) take(request modRequest) {
 		a.mod.lingers = false
 	case request.message.ID != "":
 		a.mod.waiting = append(a.mod.waiting, request)
+	case request.yields != "":
+		a.mod.yielding = request.yields
+		if !a.mod.hasOutput {
+			a.yieldIfAsked()
+		}
+		a.endRequest(request, "")
 	case a.turn == "" || !a.mod.sawTurn:
 		a.endRequest(request, "no turn has started")
 	default:
@@ -114,6 +125,15 @@ func (a *simulated) take(request modRequest) {
 		a.endRequest(request, "")
 	}
 	a.startWaiting()
+}
+
+func (a *simulated) yieldIfAsked() {
+	if a.turn != "" && a.mod.yielding == a.turn && a.mod.works() && a.mod.sawTurn {
+		a.reportEnd(agent.Event{Yielded: true, HasOutput: a.mod.hasOutput})
+		a.turn = ""
+		a.queued = nil
+		a.startWaiting()
+	}
 }
 
 // startWaiting runs what the mod has submitted, once no turn or dialog is in the way.

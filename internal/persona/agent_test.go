@@ -156,6 +156,7 @@ func (a *simulated) beginTurn(opener string) {
 	a.opener = opener
 	a.mod.sawTurn = true
 	a.mod.openedTurn = false
+	a.mod.hasOutput = false
 }
 
 func (a *simulated) useTool() {
@@ -164,6 +165,8 @@ func (a *simulated) useTool() {
 		a.hook(agent.Event{Kind: agent.CallBegan, Turn: a.turn, Call: call})
 		a.hook(agent.Event{Kind: agent.CallEnded, Turn: a.turn, Call: call})
 		a.queued = nil
+		a.mod.hasOutput = true
+		a.yieldIfAsked()
 	}
 }
 

@@ -21,6 +21,8 @@ type stored struct {
 	state  message.State
 	starts int // that a hook has reported
 	runs   int // that have reached the model
+	// edits counts the edits that were accepted, and preparedEdits those that the latest prompt has.
+	edits, preparedEdits int
 }
 
 // link is what the watchdog holds for the mod. It ends with the watchdog and with the launch.
@@ -45,6 +47,7 @@ type fixture struct {
 	effects  []persona.Effect
 
 	thread   string                     // of the next message
+	user     string                     // who writes the next message in a chat, if anybody does
 	bindings map[string]persona.Binding // by thread
 	threadIn map[string]string          // the thread of the messages that a conversation has had
 	poisoned map[string]bool            // the threads that have failed a test prompt
@@ -93,6 +96,9 @@ func (r *fixture) send(role message.Role) *stored {
 	m := &stored{state: message.Queued, queued: persona.QueuedMessage{
 		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Thread: r.thread, Cause: message.Cause{Serves: id},
 	}}
+	if r.user != "" && role == message.Owner {
+		m.queued.Speaker = message.Speaker{User: r.user, Place: r.thread}
+	}
 	r.messages = append(r.messages, m)
 	r.apply(persona.MessageQueued{Message: m.queued})
 	return m
@@ -203,6 +209,10 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 		case persona.Abort:
 			r.checkAbort()
 			r.link.offered = append(r.link.offered, modRequest{id: effect.Request})
+		case persona.Yield:
+			r.link.offered = append(r.link.offered, modRequest{id: effect.Request, yields: effect.Turn})
+		case persona.Reworded:
+			r.find(effect.ID).edits++
 		case persona.Replace:
 			r.checkReplacement()
 			r.halt(effect.Why)
@@ -211,7 +221,7 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 		case persona.LeaveCopyMode:
 			r.agent.copyMode = false
 		case persona.Started:
-			r.started(r.find(effect.ID))
+			r.started(r.find(effect.ID), effect.JoinedTo)
 		case persona.Requeued:
 			m := r.find(effect.Message.ID)
 			require.False(r.t, m.state.Ended(), "an ended message is queued again")
@@ -252,6 +262,10 @@ func (r *fixture) paste(queued persona.QueuedMessage) {
 // prepare tells the hook which prompt to let through, as the watchdog does for either way.
 func (r *fixture) prepare(queued persona.QueuedMessage) {
 	r.agent.resumes = r.bindings[queued.Thread].Conversation
+	for _, part := range partsOf(queued) {
+		m := r.find(part.ID)
+		m.preparedEdits = m.edits
+	}
 	r.agent.prepared = queued.ID
 	r.pasted = queued.ID
 }
@@ -338,4 +352,12 @@ func (r *fixture) press(action agent.Action) {
 	default:
 		require.FailNow(r.t, "an unexpected key", action)
 	}
+}
+
+// partsOf returns the stored messages that one prompt carries.
+func partsOf(queued persona.QueuedMessage) []persona.QueuedMessage {
+	if !queued.Stored() {
+		return nil
+	}
+	return append([]persona.QueuedMessage{queued}, queued.Joined...)
 }

@@ -27,11 +27,15 @@ const (
 	passedInit         milestone = "a message runs ahead of the init prompt"
 	broughtHarness     milestone = "a message brings the harness along"
 	ranAgain           milestone = "a message runs again"
+	joined             milestone = "a message joins another"
+	addedToTurn        milestone = "a message is added to a running turn"
+	edited             milestone = "a message runs with its edit"
+	cancelled          milestone = "a waiting message is cancelled"
 )
 
 var milestones = []milestone{
 	submitted, pastedAfterRefusal, aborted, modLeft, keysAfterModDeath, modRegained,
-	eventRepeated, offeredAgain, passedInit, broughtHarness, ranAgain,
+	eventRepeated, offeredAgain, passedInit, broughtHarness, ranAgain, joined, addedToTurn, edited, cancelled,
 }
 
 func (r *fixture) reach(m milestone) { r.reached[m] = true }
@@ -42,8 +46,13 @@ func (r *fixture) reachIf(m milestone, applies bool) {
 	}
 }
 
-func (r *fixture) started(m *stored) {
+func (r *fixture) started(m *stored, joinedTo message.ID) {
 	require.Equal(r.t, message.Queued, m.state)
+	if joinedTo != "" {
+		speaker := r.find(joinedTo).queued.Speaker
+		require.True(r.t, r.settings.Joins && speaker.User != "" && speaker == m.queued.Speaker, "a message joins another person's or place's")
+		r.reach(joined)
+	}
 	m.starts++
 	if m.starts > 1 {
 		require.True(r.t, m.queued.Retry, "a message starts again without being marked")
@@ -57,6 +66,9 @@ func (r *fixture) started(m *stored) {
 func (r *fixture) checkOrder(queued persona.QueuedMessage) {
 	for _, other := range r.messages {
 		overtook := other.starts > 0 && other.queued.Role == queued.Role && other.queued.Seq > queued.Seq
+		if r.settings.Joins && other.queued.Speaker != queued.Speaker {
+			continue // a speaker's later words pass those of others
+		}
 		excused := r.settings.PerThread && r.poisoned[queued.Thread] && other.queued.Thread != queued.Thread
 		require.False(r.t, overtook && !excused, "one sender's messages are out of order")
 	}
@@ -64,7 +76,9 @@ func (r *fixture) checkOrder(queued persona.QueuedMessage) {
 
 func (r *fixture) checkOutcome(id message.ID, outcome message.Outcome) {
 	require.True(r.t, outcome.State.Ended())
-	if outcome.State == message.Answered {
+	if outcome.State == message.Answered && outcome.NoNotice {
+		require.Positive(r.t, r.find(id).runs, "a message is answered that the model never had")
+	} else if outcome.State == message.Answered {
 		require.Contains(r.t, outcome.Reply, envelope+string(id), "the answer is another origin's")
 	} else {
 		require.NotEmpty(r.t, outcome.Reason)
@@ -135,14 +149,29 @@ func (r *fixture) ran(queued persona.QueuedMessage) {
 	if !queued.Stored() {
 		return
 	}
-	m := r.find(queued.ID)
-	m.runs++
-	require.True(r.t, m.runs == 1 || queued.Retry, "the model gets %s again without the mark of a retry", queued.ID)
+	for _, part := range partsOf(queued) {
+		r.partRan(part, queued.Seen && part.Seen)
+	}
 	require.True(r.t, r.read[conversation], "%s reaches a conversation that has never had the harness", queued.ID)
 	r.checkThread(queued.Thread)
-	r.reachIf(ranAgain, m.runs > 1)
 	r.reachIf(passedInit, !r.hadInit)
 	r.reachIf(broughtHarness, queued.WithHarness != "")
+}
+
+// partRan checks one message of a prompt. isLeftOut is true if the prompt relies on the conversation to have its words.
+func (r *fixture) partRan(part persona.QueuedMessage, isLeftOut bool) {
+	m := r.find(part.ID)
+	require.NotEqual(r.t, message.Cancelled, m.state, "the model gets %s, which was cancelled", part.ID)
+	require.Equal(r.t, m.edits, m.preparedEdits, "the model gets %s without its edit", part.ID)
+	if isLeftOut {
+		require.Positive(r.t, m.runs, "%s is left out, although the model has never had it", part.ID)
+		r.reach(addedToTurn)
+		return
+	}
+	m.runs++
+	require.True(r.t, m.runs == 1 || part.Retry, "the model gets %s again without the mark of a retry", part.ID)
+	r.reachIf(ranAgain, m.runs > 1)
+	r.reachIf(edited, m.edits > 0)
 }
 
 // compact costs the conversation its harness, unless that came so lately that the summary keeps it.

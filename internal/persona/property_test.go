@@ -20,6 +20,7 @@ import (
 // drawSettings switches each of the optional features on or off.
 func (r *fixture) drawSettings(t *rapid.T) {
 	r.settings.PerThread = rapid.Bool().Draw(t, "threads")
+	r.settings.Joins = rapid.Bool().Draw(t, "joins")
 	// Only a persona that requires no server is given a message without a look at its pane.
 	if rapid.Bool().Draw(t, "no required server") {
 		r.settings.Require = nil
@@ -120,6 +121,21 @@ func (r *fixture) rejectMod() {
 	}
 }
 
+// takeBack is a sender who edits or cancels one of the latest messages, whatever its state.
+func (r *fixture) takeBack(t *rapid.T) {
+	if len(r.messages) == 0 {
+		return
+	}
+	m := r.messages[len(r.messages)-1-rapid.IntRange(0, min(2, len(r.messages)-1)).Draw(t, "back")]
+	r.drain()
+	if rapid.Bool().Draw(t, "cancels") {
+		r.apply(persona.CancelAsked{ID: m.queued.ID, Reason: "its sender deleted it"})
+		r.reachIf(cancelled, m.state == message.Cancelled)
+		return
+	}
+	r.apply(persona.RewordAsked{ID: m.queued.ID, Text: "other words"})
+}
+
 // steps are the moves from which a run is drawn. A move that is listed twice is twice as likely.
 func (r *fixture) steps() map[string]func(*rapid.T) {
 	a := &r.agent
@@ -129,8 +145,11 @@ func (r *fixture) steps() map[string]func(*rapid.T) {
 		"look": calm, "look again": calm, "look once more": calm,
 		"send": func(t *rapid.T) {
 			r.thread = rapid.SampledFrom([]string{"", "first", "second"}).Draw(t, "thread")
+			r.user = rapid.SampledFrom([]string{"one", "another", ""}).Draw(t, "user")
 			r.send(rapid.SampledFrom([]message.Role{message.Owner, message.Persona}).Draw(t, "role"))
 		},
+		"send more": func(*rapid.T) { r.send(message.Owner) },
+		"take back": r.takeBack,
 		"race": func(t *rapid.T) {
 			// The interlock keeps a new call from its dialog, but not an earlier one, nor a turn from starting.
 			r.round(pick(t, r.randomEvents()), pick(t, []func(){nothing, a.openDialog, a.beginCall, func() { a.prompt(a.fresh("cron")) }}))

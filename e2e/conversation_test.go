@@ -1,0 +1,233 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/control"
+	"pantheon/internal/offline/scripted"
+	"pantheon/internal/testkit/fakechat"
+)
+
+func onBothChats(t *testing.T, test func(*testing.T, *world, *room)) {
+	t.Parallel()
+	t.Run("slack", func(t *testing.T) {
+		w := newWorld(t)
+		r, _ := w.slack("pm")
+		test(t, w, r)
+	})
+	t.Run("telegram", func(t *testing.T) {
+		w := newWorld(t)
+		r, _ := w.telegram("pm")
+		test(t, w, r)
+	})
+}
+
+// upWith starts the persona pm with more keys in its table.
+func (r *room) upWith(keys ...string) {
+	r.storeTokens()
+	r.w.configure(r.table(), r.w.persona("pm", keys...))
+	r.w.ok("up")
+	r.awaitConnected("pm")
+}
+
+// longCall is a tool call that lasts until endLongCall, and the key that allows it.
+const (
+	longCall       = "RUN bash call.sh"
+	allowsLongCall = `tools.allow = ["Bash(bash call.sh)"]`
+)
+
+func (w *world) beginLongCall(send func()) {
+	w.write(filepath.Join(w.Project, "call.sh"), "echo on > began; until [ -e ended ]; do sleep 0.1; done; echo the-call-has-ended\n")
+	send()
+	w.await("the call runs", func() bool { return w.read(filepath.Join(w.Project, "began")) != "" })
+}
+
+func (w *world) endLongCall() { w.write(filepath.Join(w.Project, "ended"), "") }
+
+func (w *world) awaitQueued(count int) {
+	w.t.Helper()
+	w.await(fmt.Sprint(count, " messages wait"), func() bool { return w.status("pm").Queued == count })
+}
+
+// awaitStates waits until every message has ended, and returns their states, oldest first.
+func (w *world) awaitStates() (states []string) {
+	w.t.Helper()
+	w.await("every message has ended", func() bool {
+		states = nil
+		for _, m := range decode[[]struct{ State string }](w, w.json("messages")) {
+			states = append(states, m.State)
+		}
+		all := strings.Join(states, " ")
+		return !strings.Contains(all, "queued") && !strings.Contains(all, "started")
+	})
+	return states
+}
+
+func TestACorrectionReachesTheTurnAtItsNextRequest(t *testing.T) {
+	onBothChats(t, func(t *testing.T, w *world, r *room) {
+		r.upWith(allowsLongCall, `conversation = "per-thread"`)
+		w.beginLongCall(func() { r.dm("pm", "open it on main", longCall, "SAY opened on main") })
+		r.Say(fakechat.Saying{User: r.guest, Channel: r.Direct(r.guest, r.bots["pm"]), Text: "meanwhile\nSAY for the guest"})
+		w.awaitQueued(1)
+		r.dm("pm", "wait, the dev branch", "SAY opened on dev")
+		w.awaitQueued(2)
+		before := len(w.Model.Requests())
+		w.endLongCall()
+		r.awaitPost("for the guest")
+
+		next := w.Model.Requests()[before]
+		var userWords string
+		for _, entry := range next.Messages {
+			if entry.Role == "user" {
+				userWords += entry.Content.String()
+			}
+		}
+		assert.Regexp(t, "(?s)open it on main.*the-call-has-ended.*wait, the dev branch", userWords)
+		assert.Equal(t, 1, strings.Count(userWords, "open it on main"))
+		assert.NotContains(t, userWords, "meanwhile")
+		assert.Equal(t, []string{"answered", "answered", "answered"}, w.awaitStates())
+		assert.Len(t, r.posts("opened on dev"), 1)
+		assert.Empty(t, r.posts("opened on main"))
+		assert.Empty(t, r.posts("No answer"))
+	})
+}
+
+func TestFragmentsGetOneAnswerFromARequestThatHadThemAll(t *testing.T) {
+	onBothChats(t, func(t *testing.T, w *world, r *room) {
+		r.upWith()
+		for i := range 3 {
+			r.dm("pm", fmt.Sprint("fragment ", i), "AWAIT never")
+			w.awaitTurn(fmt.Sprint("fragment ", i))
+		}
+		r.dm("pm", "fragment 3", "SAY one answer")
+		r.awaitPost("one answer")
+		assert.Regexp(t, "(?s)fragment 0.*fragment 1.*fragment 2.*fragment 3", w.awaitTurn("fragment 3").Text())
+		assert.Equal(t, []string{"answered", "answered", "answered", "answered"}, w.awaitStates())
+		assert.Len(t, r.posts("one answer"), 1)
+		assert.Empty(t, r.posts("No answer"))
+		assert.Contains(t, w.ok("memory", "search", "pm", "fragment"), "fragment 0")
+	})
+}
+
+func TestACommentAndTheForwardThatFollowsItGetOneAnswer(t *testing.T) {
+	w := newWorld(t)
+	telegram, _ := w.telegram("pm")
+	telegram.upWith()
+	w.when("the moon is cheese", say("It is not."))
+	telegram.dm("pm", "Is this true?", "AWAIT never")
+	w.awaitTurn("Is this true?")
+	direct := telegram.Direct(telegram.owner, telegram.bots["pm"])
+	telegram.Say(fakechat.Saying{User: telegram.owner, Channel: direct, Forward: &fakechat.Saying{User: telegram.stranger, Text: "the moon is cheese"}})
+	telegram.awaitPost("It is not.")
+	assert.Contains(t, w.awaitTurn("the moon is cheese").Text(), "Is this true?")
+	assert.Equal(t, []string{"answered", "answered"}, w.awaitStates())
+}
+
+func TestWaitingMessagesJoinWithEveryAgentUnlessTheyAreToQueue(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		kind, key string
+		turns     int
+	}{
+		"keys": {"claude", `delivery = "keys"`, 1}, "codex": {"codex", "", 1}, "gemini": {"gemini", "", 1}, "queue": {"claude", `while_busy = "queue"`, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			telegram, _ := w.telegram("pm")
+			telegram.storeTokens()
+			w.configure(telegram.table(), w.personaOf(test.kind, "pm")+"\n"+test.key+"\n")
+			w.ok("up")
+			telegram.dm("pm", "AWAIT busy")
+			w.awaitTurn("AWAIT busy")
+			for i := range 3 {
+				telegram.dm("pm", fmt.Sprint("fragment ", i))
+			}
+			w.awaitQueued(3)
+			w.open("busy")
+			assert.Equal(t, []string{"answered", "answered", "answered", "answered"}, w.awaitStates())
+			assert.Len(t, w.turns("fragment"), test.turns)
+			assert.Regexp(t, "(?s)fragment 0.*fragment 1.*fragment 2", w.awaitTurn("fragment 2").Text())
+		})
+	}
+}
+
+func TestAKillDuringAJoinLosesNoMessage(t *testing.T) {
+	t.Parallel()
+	for _, victim := range []string{"agent", "watchdog"} {
+		for _, step := range []string{"before the turn yields", "after the turn has yielded"} {
+			t.Run(victim+" "+step, func(t *testing.T) {
+				w := newWorld(t)
+				slack, _ := w.slack("pm")
+				slack.upWith(allowsLongCall)
+				w.when("the correction", say("the one answer"))
+				w.beginLongCall(func() { slack.dm("pm", "the request", longCall) })
+				slack.dm("pm", "the correction", "AWAIT joined")
+				w.awaitQueued(1)
+				if step == "after the turn has yielded" {
+					w.endLongCall()
+					w.awaitTurn("the correction")
+				}
+				if victim == "agent" {
+					w.kill(w.status("pm").PID)
+				} else {
+					w.kill(w.watchdogPID())
+				}
+				w.endLongCall()
+				w.open("joined")
+				w.run("up")
+
+				slack.awaitPost("the one answer")
+				assert.Equal(t, []string{"answered", "answered"}, w.awaitStates())
+				assert.Len(t, slack.posts("the one answer"), 1)
+				assert.Empty(t, slack.posts("No answer"))
+			})
+		}
+	}
+}
+
+func TestABackgroundSubagentOutlastsAnAdditionToItsTurn(t *testing.T) {
+	w := newWorld(t)
+	telegram, _ := w.telegram("pm")
+	telegram.upWith(allowsLongCall)
+	w.when("<task-notification>", func(turn scripted.Turn) scripted.Reply {
+		return scripted.Reply{Text: fmt.Sprint("the helper has found it: ", strings.Contains(turn.Prompt, "found in the attic"))}
+	})
+	const helper = `TOOL Agent {"description":"search","prompt":"look\nAWAIT helper\nSAY found in the attic","run_in_background":true}`
+	w.beginLongCall(func() { telegram.dm("pm", helper, longCall) })
+	telegram.dm("pm", "SAY noted")
+	w.awaitQueued(1)
+	w.endLongCall()
+	telegram.awaitPost("noted")
+	w.open("helper")
+	assert.Contains(t, telegram.awaitPost("the helper has found it").Text, "true")
+}
+
+func TestCancelEndsWaitingMessagesAndTellsEachSenderOnce(t *testing.T) {
+	w := newWorld(t)
+	telegram, _ := w.telegram("pm")
+	telegram.upWith()
+	running := w.send("pm", "AWAIT busy")
+	w.awaitTurn("AWAIT busy")
+	unwanted := w.send("pm", "never run")
+	w.ok("cancel", unwanted)
+	assert.Equal(t, "cancelled", w.message(unwanted).State)
+	assert.Contains(t, w.run("cancel", running).stderr, "had started or ended already")
+	assert.Contains(t, w.run("cancel", "nonsense").stderr, `there is no message "nonsense"`)
+
+	for range 5 {
+		telegram.dm("pm", "never run")
+	}
+	w.awaitQueued(5)
+	require.Len(t, decode[control.Cancelled](w, w.json("cancel --all pm")).IDs, 5)
+	w.open("busy")
+	telegram.dm("pm", "SAY afterwards")
+	telegram.awaitPost("afterwards")
+	assert.Len(t, telegram.posts("cancelled it while it waited"), 1)
+	assert.Empty(t, w.turns("never run"))
+}
