@@ -50,7 +50,7 @@ func wire(ctx context.Context, stop context.CancelFunc, options Options, log *sl
 		Pane:           supervisor.TmuxPanes(options.tmux(), h),
 		Agent:          agents.Named,
 		OnConfig:       func(next *config.Config) { d.Switchboard.Configure(next) },
-		ChatsAreBehind: func(ctx context.Context, persona string) bool { return d.Switchboard.IsBehind(ctx, persona) },
+		ChatsAreBehind: func(ctx context.Context, persona string) bool { return d.Switchboard.MayHaveRevisions(ctx, persona) },
 		Now:            time.Now,
 	})
 	d.Switchboard = switchboard.New(switchboard.Options{

@@ -7,7 +7,7 @@ import "slices"
 func (m Inbound) Revise(news Inbound) (Inbound, bool) {
 	switch {
 	case m.User == "" || m.Change == Deleted:
-		return m, false // only the key of a stranger's message is kept
+		return m, false // a stranger's message, of which only the key is kept, and a deleted one cannot change
 	case news.Change == Deleted:
 		m = m.withContentOf(Inbound{})
 		m.Quoted = nil

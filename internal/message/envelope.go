@@ -21,9 +21,10 @@ const (
 
 var (
 	leadingHeader = regexp.MustCompile(`^\s*(?:<pasted_content[^>]*>\s*)?\[pantheon ([a-z0-9-]+) \|`)
-	frameLike     = regexp.MustCompile(`(?m)^([ \x{a0}]*)\[(pantheon|quoted|context|recalled|instructions|end) `)
-	colourCode    = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
+	// frameLike allows for characters that show nothing in front of the bracket.
+	frameLike  = regexp.MustCompile(`(?m)^([\p{Zs}\p{Cf}\p{M}\x{115f}\x{1160}\x{2800}\x{3164}\x{ffa0}]*)\[(pantheon|quoted|context|recalled|instructions|end) `)
+	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
 )
 
 // Envelope returns what is pasted for m: a header line, the body without

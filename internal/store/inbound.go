@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ type Inbound struct {
 	By       string
 	Seq      int64
 	StoredAt time.Time
-	// Revision counts the message's edits. Batch is 0 until the message has been ingested once, and then the Seq of
+	// Revision counts the changes to the message. Batch is 0 until the message has been ingested once, and then the Seq of
 	// the first of the messages that were ingested as one.
 	Revision, Batch int64
 }
@@ -111,6 +112,14 @@ func (s *Store) LastWrittenTo(ctx context.Context, service place.Service, user, 
 	return cmp.Or(personas...), err
 }
 
+// LastAddressed returns the persona to which a user's last message in a place went, if that was sent after since.
+func (s *Store) LastAddressed(ctx context.Context, in place.Place, user string, since time.Time) (string, error) {
+	personas, err := collect(ctx, s.db, oneText, `SELECT m.persona FROM heard h JOIN questions q ON q.batch = h.batch AND q.batch != 0
+		JOIN messages m ON m.id = q.message WHERE h.place = ? AND h.at >= ? AND q.asker = ? AND NOT q.overheard ORDER BY h.seq DESC LIMIT 1`,
+		in.String(), since.UnixMicro(), user)
+	return cmp.Or(personas...), err
+}
+
 // ChatMessage is a message to a persona that came from a chat.
 type ChatMessage struct {
 	message.Message
@@ -131,6 +140,9 @@ type Ingestion struct {
 	Owner string
 }
 
+// ErrRevised says that a chat message has changed during its ingestion. It is still pending.
+var ErrRevised = errors.New("the message has changed")
+
 // Ingest stores an ingestion in one transaction.
 func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) error {
 	first, last := ingestion.Inbound[0], ingestion.Inbound[len(ingestion.Inbound)-1]
@@ -138,11 +150,11 @@ func (s *Store) Ingest(ctx context.Context, now time.Time, ingestion Ingestion) 
 	return s.transact(ctx, now, func(t *tx) {
 		t.touch(last.By)
 		for _, inbound := range ingestion.Inbound {
-			t.exec("UPDATE heard SET pending = revision != ?, batch = ? WHERE seq = ?", inbound.Revision, batch, inbound.Seq)
+			if !t.exec("UPDATE heard SET pending = 0, batch = ? WHERE seq = ? AND revision = ?", batch, inbound.Seq, inbound.Revision) {
+				t.err = cmp.Or(t.err, ErrRevised)
+				return
+			}
 		}
-		// A batch stays pending as a whole if any of it was edited during its ingestion.
-		t.exec(`UPDATE heard SET pending = 1 WHERE batch = ?1 AND batch != 0
-			AND EXISTS (SELECT 1 FROM heard WHERE batch = ?1 AND batch != 0 AND pending)`, batch)
 		if ingestion.Owner != "" {
 			t.exec("REPLACE INTO threads (place, owner, at) VALUES (?, ?, ?)", last.Place.String(), ingestion.Owner, last.At.UnixMicro())
 		}

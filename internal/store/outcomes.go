@@ -46,6 +46,10 @@ func (t *tx) finish(id message.ID, outcome message.Outcome) {
 	outcome = to.Outcome(outcome)
 	t.exec("UPDATE messages SET state = ?, reply = ?, whole = ?, said = ?, reason = ?, ended_at = ? WHERE id = ?",
 		outcome.State, outcome.Reply, outcome.Whole, outcome.Said, outcome.Reason, t.now, id)
+	if outcome.State == message.Cancelled {
+		// The persona has not had the message's context, so the next message in that place must bring it.
+		t.exec("DELETE FROM looks WHERE place = ? AND persona = ?", to.Origin.Address, to.persona)
+	}
 	t.touch(to.persona)
 	t.step(id, describeOutcome(outcome))
 	if to.IsOwed(outcome) {

@@ -48,9 +48,19 @@ func (s *Store) HasPendingRevision(ctx context.Context, since time.Time) (bool, 
 	return len(found) > 0, err
 }
 
-// MessagesOfBatch returns the messages to personas that were made from a batch of chat messages, oldest first.
-func (s *Store) MessagesOfBatch(ctx context.Context, batch int64) ([]message.Message, error) {
-	return collect(ctx, s.db, messageFields, selectMessages+"WHERE id IN (SELECT message FROM questions WHERE batch = ? AND batch != 0) ORDER BY seq", batch)
+// Derived is a message to a persona that was made from a batch of chat messages.
+type Derived struct {
+	ID                    message.ID
+	To                    string
+	State                 message.State
+	HasStarted, Overheard bool
+}
+
+// DerivedFrom returns the messages that were made from a batch, oldest first.
+func (s *Store) DerivedFrom(ctx context.Context, batch int64) ([]Derived, error) {
+	return collect(ctx, s.db, func(d *Derived) []any { return []any{&d.ID, &d.To, &d.State, &d.HasStarted, &d.Overheard} },
+		`SELECT m.id, m.persona, m.state, m.started_at != 0, q.overheard FROM questions q JOIN messages m ON m.id = q.message
+		WHERE q.batch = ? AND q.batch != 0 ORDER BY m.seq`, batch)
 }
 
 // OpenInbound returns the chat messages that a persona's bot has received on a service, and that are not answered in the chat yet.

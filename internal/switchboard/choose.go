@@ -41,6 +41,10 @@ func (in *ingestion) applyRules(ctx context.Context, plain chat.PlainText) (rout
 		ThreadOwner: cmp.Or(owner, in.personaOf(in.Starter)),
 		Routed:      slices.Contains(settings.RoutedChannels, in.Place.Channel) || slices.Contains(settings.RoutedChannels, former.Channel),
 	}
+	if in.Text == "" && len(in.Forwarded) > 0 && m.ThreadOwner == "" && err == nil {
+		// A comment on a forward comes just before it, as a message of its own, and says whom both are for.
+		m.ThreadOwner, err = in.sb.Store.LastAddressed(ctx, in.Place, in.User, in.At.Add(-maxGapInAct))
+	}
 	if in.Direct {
 		m.DirectTo = in.By
 	} else if in.Quoted != nil {

@@ -32,7 +32,7 @@ func (in *ingestion) gather(ctx context.Context, choice route.Choice) (content, 
 	defer cancel()
 	var opening *chat.Inbound
 	for _, name := range choice.To {
-		said, err := in.stretchFor(lookup, name)
+		said, err := in.unreadFor(lookup, name)
 		if err != nil {
 			return gathered, err
 		}
@@ -52,7 +52,7 @@ func (in *ingestion) prepareMessages(ctx context.Context, choice route.Choice, s
 	if err != nil {
 		return err
 	}
-	refusal := in.judge(gathered, choice.Rule)
+	refusal := in.reportFailures(gathered, choice.Rule)
 	for _, name := range choice.To {
 		folder := in.sb.Home.Persona(name)
 		queued := store.ChatMessage{
@@ -91,8 +91,8 @@ func (in *ingestion) prepareMessages(ctx context.Context, choice route.Choice, s
 	return nil
 }
 
-// judge returns why the message cannot be passed on at all, if it cannot. It tells the sender of any part that is missing.
-func (in *ingestion) judge(gathered content, rule route.Rule) (refusal string) {
+// reportFailures tells the sender of any part that is missing. If nothing is left to pass on, it returns why.
+func (in *ingestion) reportFailures(gathered content, rule route.Rule) (refusal string) {
 	failures := slices.Concat(gathered.files.failures(), gathered.quotes.failures())
 	if in.Unreadable != "" {
 		failures = append(failures, "Pantheon cannot read "+in.Unreadable+", so send that as text or as a file")
@@ -122,11 +122,11 @@ func (in *ingestion) body(words, files string) string {
 	return strings.TrimSpace(words + "\n" + files)
 }
 
-// sourceKey differs from the keys of the cancelled messages that earlier wordings have led to.
+// sourceKey differs from the keys of the messages that earlier wordings have led to.
 func (in *ingestion) sourceKey(persona string) string {
 	key := persona + "@" + in.Key
-	if len(in.earlier) > 0 {
-		key += fmt.Sprint("#", len(in.earlier))
+	if in.isRevision() {
+		key += fmt.Sprint("#", in.Revision)
 	}
 	return key
 }

@@ -20,9 +20,9 @@ const (
 	contextLineBytes = 3000
 )
 
-// stretch is what was said in a place between a read cursor and a message.
-type stretch struct {
-	// opening is the post that the thread hangs from, if it is within the stretch. Anybody may have written it.
+// unread is what was said in a place between a read cursor and a message.
+type unread struct {
+	// opening is the post that the thread hangs from, if it is among the unread messages. Anybody may have written it.
 	opening *chat.Inbound
 	// replies are the other messages, oldest first. They may be anybody's too.
 	replies []chat.Inbound
@@ -32,10 +32,10 @@ type stretch struct {
 	isPartial bool
 }
 
-// stretchFor returns what was said before the message and after a persona's read cursor.
-func (in *ingestion) stretchFor(ctx context.Context, persona string) (stretch, error) {
+// unreadFor returns what was said before the message and after a persona's read cursor.
+func (in *ingestion) unreadFor(ctx context.Context, persona string) (unread, error) {
 	if !in.Follows {
-		return stretch{}, nil
+		return unread{}, nil
 	}
 	var cursor store.ReadCursor
 	var err error
@@ -44,9 +44,9 @@ func (in *ingestion) stretchFor(ctx context.Context, persona string) (stretch, e
 		cursor, err = in.sb.Store.ReadCursor(ctx, in.Place, persona)
 	}
 	if err != nil {
-		return stretch{}, err
+		return unread{}, err
 	}
-	said, err := in.stretchSince(ctx, cursor)
+	said, err := in.unreadSince(ctx, cursor)
 	said.replies = slices.DeleteFunc(said.replies, func(m chat.Inbound) bool {
 		isOwnAnswer := cursor.Seq != 0 && in.personaOf(m.User) == persona // on its first read it may not know its own posts
 		isQuoted := in.Quoted != nil && m.User == in.Quoted.User && m.Text == in.Quoted.Text && m.Text != ""
@@ -55,10 +55,10 @@ func (in *ingestion) stretchFor(ctx context.Context, persona string) (stretch, e
 	return said, err
 }
 
-// stretchSince prefers the service's history to the store, because that goes back to before any bot was there.
-func (in *ingestion) stretchSince(ctx context.Context, cursor store.ReadCursor) (stretch, error) {
+// unreadSince prefers the service's history to the store, because that goes back to before any bot was there.
+func (in *ingestion) unreadSince(ctx context.Context, cursor store.ReadCursor) (unread, error) {
 	history, err := in.bot.History(ctx, in.Place, cursor.At)
-	said := stretch{replies: slices.DeleteFunc(history, func(m chat.Inbound) bool { return !m.At.After(cursor.At) || !m.At.Before(in.At) })}
+	said := unread{replies: slices.DeleteFunc(history, func(m chat.Inbound) bool { return !m.At.After(cursor.At) || !m.At.Before(in.At) })}
 	if err != nil {
 		said.isPartial = !errors.Is(err, errors.ErrUnsupported)
 		if said.isPartial {
@@ -82,7 +82,7 @@ func (in *ingestion) heardSince(ctx context.Context, cursor store.ReadCursor) ([
 }
 
 // formatContext renders the newest replies of owners, guests and personas that fit in the bounds, and counts the rest.
-func (in *ingestion) formatContext(ctx context.Context, said stretch) string {
+func (in *ingestion) formatContext(ctx context.Context, said unread) string {
 	var lines []string
 	leftOut := said.unloaded
 	size := 0

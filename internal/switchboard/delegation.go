@@ -99,10 +99,10 @@ func (s *Switchboard) addRequest(ctx context.Context, m *message.Message, served
 		return nil
 	}
 	asker := fmt.Sprintf("%s (%s)", request.From.Name, request.From.Role)
-	quoted := strings.TrimSpace(fmt.Sprintf("%s asked %s: %s\n%s", asker, request.To, indent(shorten(request.Text, quoteBytes)), request.Quoted))
 	from, to := s.Home.Persona(request.To).Inbox(), s.Home.Persona(m.To).Inbox()
 	m.Note = "delegated: your reply goes to the person who asked, " + asker
-	m.Quoted = strings.ReplaceAll(quoted, from, to)
+	m.Text += fmt.Sprintf("\n\n%s asked %s: %s", asker, request.To, indent(shorten(strings.ReplaceAll(request.Text, from, to), quoteBytes)))
+	m.Quoted = strings.ReplaceAll(request.Quoted, from, to)
 	origin, err := s.Store.ChatOrigin(ctx, request.ID)
 	if err != nil || origin.Key == "" {
 		return err

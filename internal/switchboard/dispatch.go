@@ -10,6 +10,9 @@ import (
 	"pantheon/internal/switchboard/command"
 )
 
+// maxGapInAct is how far apart the messages may be that a client makes of one act. A service may give times to the second.
+const maxGapInAct = 3 * time.Second
+
 // inFlight is a message that a goroutine is ingesting, or that is next in line for that.
 type inFlight struct {
 	store.Inbound
@@ -76,12 +79,11 @@ func (s *Switchboard) batchOf(first store.Inbound, pending []store.Inbound) []st
 
 // continues reports whether a sender's next message in a place belongs with their last one.
 func (s *Switchboard) continues(last, next store.Inbound) bool {
-	const maxGap = 3 * time.Second // a service may give times to the second
 	if last.Album != "" && last.Album == next.Album {
 		return true
 	}
 	_, isCommand := command.Parse(next.Text, s.config.Load().Names())
-	return last.MayContinue && next.At.Sub(last.At) <= maxGap && next.Button == "" && !isCommand
+	return last.MayContinue && next.At.Sub(last.At) <= maxGapInAct && next.Button == "" && !isCommand
 }
 
 // mayGrow reports whether more of a new batch may follow its last message.

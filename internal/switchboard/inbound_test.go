@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/message"
+	"pantheon/internal/persona"
 	"pantheon/internal/testkit/fakechat"
 )
 
@@ -333,5 +334,18 @@ func TestAnEditCanHandAWaitingMessageOnButGivesNoCommand(t *testing.T) {
 		for _, m := range f.messages() {
 			assert.Equal(t, message.Cancelled, m.State)
 		}
+	})
+}
+
+func TestAMentionThatIsEditedIntoAnOverheardLineIsARequest(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.configure(settings{pm: fmt.Sprintf("auto_channels = [%q]", f.channel)})
+		f.start()
+		id := f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Text: "thinking aloud"})
+		overheard := f.awaitMessage("pm", "thinking aloud")
+		f.apply(overheard, persona.Started{ID: overheard.ID})
+		f.answer(overheard, message.Silence)
+		f.Edit(f.channel, id, "what do you say?", f.pm)
+		assert.NotContains(t, f.awaitMessage("pm", "what do you say?").Note, "nobody")
 	})
 }

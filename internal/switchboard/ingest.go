@@ -2,6 +2,7 @@ package switchboard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -25,9 +26,9 @@ type ingestion struct {
 	bot     chat.Bot // the bot that received the message
 	people  people
 	bots    []store.Bot
-	owned   bool              // a persona owns the place; after a delegation, even a place without threads has an owner
-	earlier []message.Message // what earlier wordings of the message have led to
-	fetched int               // counts the files, to number their folders
+	owned   bool            // a persona owns the place; after a delegation, even a place without threads has an owner
+	earlier []store.Derived // what earlier wordings of the message have led to
+	fetched int             // counts the files, to number their folders
 	result  store.Ingestion
 	command *command.Command // to be carried out once the result is stored
 }
@@ -60,7 +61,11 @@ func (s *Switchboard) ingest(ctx context.Context, batch []store.Inbound) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Store.Ingest(ctx, time.Now(), in.result); err != nil {
+	err = s.Store.Ingest(ctx, time.Now(), in.result)
+	if errors.Is(err, store.ErrRevised) {
+		return nil // the new wording is ingested next
+	}
+	if err != nil {
 		return err
 	}
 	if in.command != nil {
@@ -74,6 +79,7 @@ func joined(batch []store.Inbound) store.Inbound {
 	whole := batch[0]
 	for _, next := range batch[1:] {
 		whole.Inbound = whole.Join(next.Inbound)
+		whole.Revision += next.Revision
 		if next.Change != chat.Deleted {
 			whole.Change = ""
 		}
@@ -94,12 +100,12 @@ func (in *ingestion) load(ctx context.Context) (err error) {
 // prepare fills in.result with what the message leads to: a command, or a queued message for each chosen persona.
 func (in *ingestion) prepare(ctx context.Context) (err error) {
 	if in.isRevision() {
-		if in.earlier, err = in.sb.Store.MessagesOfBatch(ctx, in.Batch); err != nil {
+		if in.earlier, err = in.sb.Store.DerivedFrom(ctx, in.Batch); err != nil {
 			return err
 		}
 	}
 	if in.Change == chat.Deleted {
-		return in.cancelEarlier(ctx, "its sender deleted it")
+		return in.cancelEarlier(ctx, "its sender deleted it", nil)
 	}
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 	plain := in.bot.Read(lookup, in.Inbound.Inbound)
@@ -112,10 +118,9 @@ func (in *ingestion) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if in.isRevision() {
-		if err := in.cancelEarlier(ctx, "its sender edited it, and it is no longer for this persona", choice.To...); err != nil {
+		if choice.To, err = in.applyRevision(ctx, choice); err != nil {
 			return err
 		}
-		choice.To = in.recipientsOfRevision(choice)
 	}
 	if len(choice.To) == 0 && len(in.config.WorkItems(plain.Text)) == 0 {
 		return nil

@@ -41,7 +41,7 @@ func (in *ingestion) prepareCommand(ctx context.Context, plain chat.PlainText) (
 		if !in.EditedAt.IsZero() {
 			in.notify(in.By, "An edit gives no command. Send it as a new message.")
 		}
-		return true, in.cancelEarlier(ctx, "its sender edited it into a command")
+		return true, in.cancelEarlier(ctx, "its sender edited it into a command", nil)
 	case in.people.role(in.User) != message.Owner:
 		in.notify(in.By, "Only an owner can do that.")
 	case in.sb.Now().Sub(in.At) > staleAfter:

@@ -25,12 +25,15 @@ type quote struct {
 }
 
 // quotesOf returns a message, and what that forwards.
-func quotesOf(relation string, inbound chat.Inbound) []quote {
-	return append([]quote{{inbound, relation}}, forwardsOf("That message forwards", inbound)...)
+func (in *ingestion) quotesOf(relation string, inbound chat.Inbound) []quote {
+	return append([]quote{{inbound, relation}}, in.forwardsOf("That message forwards", inbound)...)
 }
 
-func forwardsOf(relation string, inbound chat.Inbound) (quotes []quote) {
+func (in *ingestion) forwardsOf(relation string, inbound chat.Inbound) (quotes []quote) {
 	for _, forwarded := range inbound.Forwarded {
+		if in.standingOf(inbound).isOutsider() {
+			forwarded.User = "" // an outsider's word on who wrote something is not believed
+		}
 		quotes = append(quotes, quote{forwarded, relation})
 	}
 	return quotes
@@ -40,16 +43,16 @@ const openingRelation = "The thread began with"
 
 // quotes returns all that the message points at. opening is the post that its thread hangs from, if a persona needs that.
 func (in *ingestion) quotes(opening *chat.Inbound) []quote {
-	quotes := forwardsOf("Forwarded from", in.Inbound.Inbound)
+	quotes := in.forwardsOf("Forwarded from", in.Inbound.Inbound)
 	if in.Quoted != nil && in.Excerpt != "" {
 		excerpt := chat.Inbound{User: in.Quoted.User, UserName: in.Quoted.UserName, FromBot: in.Quoted.FromBot, Text: in.Excerpt}
 		quotes = append(quotes, quote{excerpt, "Selected from the words of"})
 	}
 	if in.Quoted != nil && (in.Quoted.HasContent() || in.Excerpt == "") {
-		quotes = append(quotes, quotesOf("In reply to", *in.Quoted)...)
+		quotes = append(quotes, in.quotesOf("In reply to", *in.Quoted)...)
 	}
 	if opening != nil {
-		quotes = append(quotes, quotesOf(openingRelation, *opening)...)
+		quotes = append(quotes, in.quotesOf(openingRelation, *opening)...)
 	}
 	return quotes
 }

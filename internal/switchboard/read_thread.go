@@ -51,7 +51,7 @@ func (conn *botConn) readThread(ctx context.Context, thread place.Place, persons
 	if err := in.load(ctx); err != nil {
 		return "", err
 	}
-	said, err := in.stretchSince(ctx, store.ReadCursor{})
+	said, err := in.unreadSince(ctx, store.ReadCursor{})
 	var lines []string
 	for _, q := range in.takePointedAt(&said, personsWords) {
 		lines = append(lines, in.quoteLine(ctx, q, quoteBytes)+fileNames(q.Files))
@@ -61,7 +61,7 @@ func (conn *botConn) readThread(ctx context.Context, thread place.Place, persons
 
 // takePointedAt takes out of a thread the opening and the outsiders' messages that may be shown.
 // An owner or a guest points at the opening by replying to it, and at any message by giving its link.
-func (in *ingestion) takePointedAt(said *stretch, personsWords string) (quotes []quote) {
+func (in *ingestion) takePointedAt(said *unread, personsWords string) (quotes []quote) {
 	isLinked := func(m chat.Inbound) bool { return place.NamesMessage(personsWords, m.ID) }
 	isByPerson := func(m chat.Inbound) bool {
 		role := message.Role(in.standingOf(m))
@@ -69,7 +69,7 @@ func (in *ingestion) takePointedAt(said *stretch, personsWords string) (quotes [
 	}
 	if opening := said.opening; opening != nil {
 		if !in.standingOf(*opening).isOutsider() || isLinked(*opening) || slices.ContainsFunc(said.replies, isByPerson) {
-			quotes = quotesOf(openingRelation, *opening)
+			quotes = in.quotesOf(openingRelation, *opening)
 		} else {
 			said.unloaded.Outsiders++
 		}
@@ -77,7 +77,7 @@ func (in *ingestion) takePointedAt(said *stretch, personsWords string) (quotes [
 	var rest []chat.Inbound
 	for _, reply := range said.replies {
 		if isLinked(reply) {
-			quotes = append(quotes, quotesOf("The link leads to", reply)...)
+			quotes = append(quotes, in.quotesOf("The link leads to", reply)...)
 		} else {
 			rest = append(rest, reply)
 		}

@@ -24,8 +24,8 @@ type Queues interface {
 	Cancel(ctx context.Context, persona string, cancel persona.CancelAsked) (bool, error)
 }
 
-// IsBehind reports whether news of an edit or a deletion may be on its way to a persona's queue.
-func (s *Switchboard) IsBehind(ctx context.Context, name string) bool {
+// MayHaveRevisions reports whether news of an edit or a deletion may be on its way to a persona's queue.
+func (s *Switchboard) MayHaveRevisions(ctx context.Context, name string) bool {
 	current := s.config.Load()
 	if current == nil {
 		return true
@@ -43,19 +43,22 @@ func (s *Switchboard) IsBehind(ctx context.Context, name string) bool {
 
 func (in *ingestion) isRevision() bool { return in.Batch != 0 }
 
-// earlierFor returns the message that a persona got from an earlier wording, unless that was cancelled.
-func (in *ingestion) earlierFor(name string) (message.Message, bool) {
-	at := slices.IndexFunc(in.earlier, func(m message.Message) bool { return m.To == name && m.State != message.Cancelled })
+// counts reports whether a message from an earlier wording has had its turn, or may still get it.
+func counts(m store.Derived) bool { return m.State == message.Queued || m.HasStarted }
+
+// earlierFor returns the message that counts for a persona, if an earlier wording has led to one.
+func (in *ingestion) earlierFor(name string) (store.Derived, bool) {
+	at := slices.IndexFunc(in.earlier, func(m store.Derived) bool { return m.To == name && counts(m) })
 	if at < 0 {
-		return message.Message{}, false
+		return store.Derived{}, false
 	}
 	return in.earlier[at], true
 }
 
-// cancelEarlier cancels the waiting messages of every persona but those that the message is still for.
-func (in *ingestion) cancelEarlier(ctx context.Context, reason string, stillFor ...string) error {
+// cancelEarlier cancels the waiting messages from earlier wordings. If stays is not nil, it names those that are kept.
+func (in *ingestion) cancelEarlier(ctx context.Context, reason string, stays func(store.Derived) bool) error {
 	for i, m := range in.earlier {
-		if m.State != message.Queued || slices.Contains(stillFor, m.To) {
+		if m.State != message.Queued || stays != nil && stays(m) {
 			continue
 		}
 		cancelled, err := in.sb.Queues.Cancel(ctx, m.To, persona.CancelAsked{ID: m.ID, Reason: reason})
@@ -69,12 +72,20 @@ func (in *ingestion) cancelEarlier(ctx context.Context, reason string, stillFor 
 	return nil
 }
 
-// recipientsOfRevision keeps, of the chosen personas, those whose message still waits and those that the revision newly addresses.
-func (in *ingestion) recipientsOfRevision(choice route.Choice) (names []string) {
+// applyRevision cancels the waiting messages that the new wording is not for. Of the chosen personas, it returns those
+// whose message still waits, and those that the revision newly addresses.
+func (in *ingestion) applyRevision(ctx context.Context, choice route.Choice) (names []string, err error) {
 	isNamed := choice.Rule == route.Prefix || choice.Rule == route.Mention
+	// A persona that has only overheard a line has not been asked, so naming it makes a new request.
+	isSuperseded := func(m store.Derived) bool { return m.Overheard && isNamed }
+	stays := func(m store.Derived) bool { return slices.Contains(choice.To, m.To) && !isSuperseded(m) }
+	if err := in.cancelEarlier(ctx, "its sender edited it, and has changed whom it is for", stays); err != nil {
+		return nil, err
+	}
+	// An edit that takes a waiting message from one persona, or that mends a refused one, must not leave it with nobody.
+	isLeftWithNobody := len(in.earlier) > 0 && !slices.ContainsFunc(in.earlier, counts)
+	in.earlier = slices.DeleteFunc(in.earlier, isSuperseded)
 	isRepliedTo := in.Quoted != nil && in.personaOf(in.Quoted.User) != ""
-	// An edit that takes a waiting message from one persona must not leave it with none.
-	isHandedOn := len(in.earlier) > 0 && !slices.ContainsFunc(in.earlier, func(m message.Message) bool { return m.State != message.Cancelled })
 	isBySender := !in.EditedAt.IsZero() // the service itself changes a message, to add the preview of a link
 	for _, name := range choice.To {
 		earlier, has := in.earlierFor(name)
@@ -83,15 +94,15 @@ func (in *ingestion) recipientsOfRevision(choice route.Choice) (names []string) 
 			names = append(names, name)
 		case has && earlier.State == message.Started:
 			in.tellOfLateEdit(name)
-		case !has && (isBySender && (isNamed || isHandedOn) || isRepliedTo):
+		case !has && (isBySender && (isNamed || isLeftWithNobody) || isRepliedTo):
 			names = append(names, name)
 		}
 	}
-	return names
+	return names, nil
 }
 
 // reword gives a waiting message the wording of its revision.
-func (in *ingestion) reword(ctx context.Context, earlier message.Message, revised store.ChatMessage) error {
+func (in *ingestion) reword(ctx context.Context, earlier store.Derived, revised store.ChatMessage) error {
 	if revised.Refusal != "" {
 		in.notify(in.By, "Your edit has cancelled the message: "+revised.Refusal+".")
 		_, err := in.sb.Queues.Cancel(ctx, earlier.To, persona.CancelAsked{ID: earlier.ID, Reason: revised.Refusal})

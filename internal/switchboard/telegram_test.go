@@ -186,3 +186,13 @@ func TestTheBotsOfABasicGroupMakeOneMessageOfTheirCopies(t *testing.T) {
 	assert.Equal(t, []string{"pm"}, f.receivers("pay 90"))
 	assert.Equal(t, []string{"pm"}, f.receivers("thank you"))
 }
+
+func TestAForwardInAGroupGoesWhereItsCommentWent(t *testing.T) {
+	f, _ := telegramFixture(t)
+	f.start()
+	f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Text: "is this true?", Mentions: []fakechat.Bot{f.cto}})
+	f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Forward: &fakechat.Saying{User: f.stranger, Text: "the moon is cheese"}})
+	f.await("cto has the forward", func() bool {
+		return slices.ContainsFunc(f.messages(), func(m message.Message) bool { return m.To == "cto" && strings.Contains(m.Quoted, "the moon is cheese") })
+	})
+}
