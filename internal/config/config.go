@@ -70,8 +70,9 @@ type Persona struct {
 	PerThread, Memory bool
 	AutoMemory        AutoMemory
 	Delivery          Delivery
-	Joins             bool // what one person says in a row gets one turn
-	Progress          bool // a long turn shows its progress in the chat
+	Joins             bool          // what one person says in a row gets one turn
+	Progress          bool          // a long turn shows its progress in the chat
+	Commands          []MenuCommand // its own entries in its bot's command menu
 	Bots              []Bot
 	AutoChannels      []place.Place
 	Channels          []string // Claude Code's own channel plugins

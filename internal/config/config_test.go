@@ -61,7 +61,7 @@ env.B = "~/b"
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
 			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul", Tools: config.Tools{Policy: "shared"},
-			Memory: true, AutoMemory: config.SharedAutoMemory, Delivery: config.AutoDelivery, Limits: config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
+			Memory: true, AutoMemory: config.SharedAutoMemory, Delivery: config.AutoDelivery, Joins: true, Progress: true, Limits: config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
 			Secrets: config.Variables{"KEY": "k"},
 		}, c.Personas[1], name)
 	}

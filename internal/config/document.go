@@ -34,36 +34,37 @@ type document struct {
 // section holds a persona's keys. Nil means not written, so that a persona can
 // set a default back to nothing.
 type section struct {
-	Harness         *string       `toml:"harness"`
-	Definition      *string       `toml:"definition"`
-	DisplayName     *string       `toml:"display_name"`
-	Description     *string       `toml:"description"`
-	InitPrompt      *string       `toml:"init_prompt"`
-	Workspace       *string       `toml:"workspace"`
-	Dirs            *[]string     `toml:"dirs"`
-	Agent           *string       `toml:"agent"`
-	Command         *string       `toml:"command"`
-	Args            *[]string     `toml:"args"`
-	Model           *string       `toml:"model"`
-	PermissionMode  *string       `toml:"permission_mode"`
-	Env             Variables     `toml:"env"`
-	Secrets         *[]string     `toml:"secrets"`
-	ReportTo        *string       `toml:"report_to"`
-	SessionJobs     *string       `toml:"session_jobs"`
-	ApprovalTimeout *string       `toml:"approval_timeout"`
-	HangTimeout     *string       `toml:"hang_timeout"`
-	MemoryLimit     *string       `toml:"memory_limit"`
-	DailyTurns      *int          `toml:"daily_turns"`
-	Conversation    *string       `toml:"conversation"`
-	Memory          *bool         `toml:"memory"`
-	AutoMemory      *string       `toml:"auto_memory"`
-	Delivery        *string       `toml:"delivery"`
-	WhileBusy       *string       `toml:"while_busy"`
-	Progress        *bool         `toml:"progress"`
-	AutoChannels    *[]id         `toml:"auto_channels"`
-	Channels        *[]string     `toml:"channels"`
-	Tools           toolsSection  `toml:"tools"`
-	Jobs            *[]jobSection `toml:"jobs"`
+	Harness         *string           `toml:"harness"`
+	Definition      *string           `toml:"definition"`
+	DisplayName     *string           `toml:"display_name"`
+	Description     *string           `toml:"description"`
+	InitPrompt      *string           `toml:"init_prompt"`
+	Workspace       *string           `toml:"workspace"`
+	Dirs            *[]string         `toml:"dirs"`
+	Agent           *string           `toml:"agent"`
+	Command         *string           `toml:"command"`
+	Args            *[]string         `toml:"args"`
+	Model           *string           `toml:"model"`
+	PermissionMode  *string           `toml:"permission_mode"`
+	Env             Variables         `toml:"env"`
+	Secrets         *[]string         `toml:"secrets"`
+	ReportTo        *string           `toml:"report_to"`
+	SessionJobs     *string           `toml:"session_jobs"`
+	ApprovalTimeout *string           `toml:"approval_timeout"`
+	HangTimeout     *string           `toml:"hang_timeout"`
+	MemoryLimit     *string           `toml:"memory_limit"`
+	DailyTurns      *int              `toml:"daily_turns"`
+	Conversation    *string           `toml:"conversation"`
+	Memory          *bool             `toml:"memory"`
+	AutoMemory      *string           `toml:"auto_memory"`
+	Delivery        *string           `toml:"delivery"`
+	WhileBusy       *string           `toml:"while_busy"`
+	Progress        *bool             `toml:"progress"`
+	Commands        map[string]string `toml:"commands"`
+	AutoChannels    *[]id             `toml:"auto_channels"`
+	Channels        *[]string         `toml:"channels"`
+	Tools           toolsSection      `toml:"tools"`
+	Jobs            *[]jobSection     `toml:"jobs"`
 }
 
 // keyPosition says where a key is written, and what kind of value it has.

@@ -135,6 +135,7 @@ func (p *parser) persona(name, workspace string) Persona {
 	persona.Delivery = p.delivery(name, inherit(own.Delivery, defaults.Delivery))
 	persona.Joins = p.joins(name, inherit(own.WhileBusy, defaults.WhileBusy))
 	persona.Progress = *cmp.Or(own.Progress, defaults.Progress, new(true))
+	persona.Commands = p.menuCommands(name, own, defaults)
 	persona.AutoChannels = p.autoChannels(name, inherit(own.AutoChannels, defaults.AutoChannels))
 	p.channels(&persona, inherit(own.Channels, defaults.Channels))
 	persona.Tools = p.tools(persona, own.Tools, defaults.Tools)
