@@ -2,6 +2,7 @@
 package warning
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type Warning struct {
 	Problem string `json:"problem,omitempty"`
 	// Remedy is the rest of Text. It may be empty.
 	Remedy string `json:"remedy,omitempty"`
+	// ChatText takes the place of Text in a chat. It is empty if Text will do there.
+	ChatText string `json:"-"`
 	// Servers names the MCP servers that the warning is about.
 	Servers []string `json:"servers,omitempty"`
 }
@@ -26,6 +29,15 @@ type Warning struct {
 func New(code Code, problem, remedy string) Warning {
 	return Warning{Code: code, Text: strings.TrimSpace(problem + " " + remedy), Problem: problem, Remedy: remedy}
 }
+
+// WithChatRemedy returns the warning with another remedy for a reader who is in a chat, and has no shell.
+func (w Warning) WithChatRemedy(remedy string) Warning {
+	w.ChatText = w.Problem + " " + remedy
+	return w
+}
+
+// InChat returns the warning's text for a chat.
+func (w Warning) InChat() string { return cmp.Or(w.ChatText, w.Text) }
 
 // Absent says that there is no trouble with that code.
 func Absent(code Code) Warning { return Warning{Code: code} }
@@ -37,6 +49,7 @@ func Join(code Code, parts []Warning) Warning {
 	}
 	joined := parts[0]
 	for _, part := range parts[1:] {
+		joined.ChatText = joined.InChat() + "\n" + part.InChat()
 		joined.Text += "\n" + part.Text
 		joined.Remedy += "\n" + part.Text
 		joined.Servers = slices.Concat(joined.Servers, part.Servers)

@@ -39,7 +39,7 @@ func (gap *absence) describe(runs []store.Run, zone *time.Location) string {
 	const layout = "Mon Jan 2 15:04"
 	notice := fmt.Sprintf("Nothing ran from %s to %s.", gap.aliveAt.In(zone).Format(layout), gap.backAt.In(zone).Format(layout))
 	if len(jobs) > 0 {
-		notice += fmt.Sprintf(" These jobs came due, and were run late or skipped: %s.", strings.Join(jobs, ", "))
+		notice += fmt.Sprintf(" These jobs came due, and were run late or skipped: %s. `!jobs` shows their next runs.", strings.Join(jobs, ", "))
 	}
 	return notice
 }

@@ -109,7 +109,7 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 }
 
 func (t *incident) alert(zone *time.Location) string {
-	text := fmt.Sprintf("Since %s: %s", t.Since.In(zone).Format("Mon 15:04"), t.Text)
+	text := fmt.Sprintf("Since %s: %s", t.Since.In(zone).Format("Mon 15:04"), t.InChat())
 	if len(t.personas) > 1 {
 		text += "\n\nThis concerns " + strings.Join(t.personas, ", ") + "."
 	}
