@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"pantheon/internal/control"
+	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
 	"pantheon/internal/warning"
 )
@@ -119,26 +121,61 @@ func (noteRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
 
 // interrupt returns when the running turn has ended.
 func (l *loop) interrupt(ctx context.Context, caller string) (control.Done, error) {
-	turn, err := ask(ctx, l, interruptRequest{byPersona: caller != ""})
-	if err != nil {
+	request := interruptRequest{byPersona: caller != "", reason: "it was stopped with `pantheon interrupt`"}
+	if caller != "" {
+		request.reason = caller + " stopped it"
+	}
+	turn, err := l.endTurn(ctx, request, "pantheon restart "+l.name)
+	if err != nil || turn.running {
 		return control.Done{}, err
 	}
-	var done control.Done
-	if !turn.running {
-		done.Note = l.name + " has no running turn"
-	}
-	if turn.id == "" || l.awaitReport(ctx, interruptLimit, func(r *report) bool { return r.turn != turn.id }) {
-		return done, nil
-	}
-	return control.Done{}, cmp.Or(ctx.Err(),
-		fmt.Errorf("%s's turn did not stop: end it with `pantheon restart %[1]s`, or `!restart %[1]s` in a chat", l.name))
+	return control.Done{Note: l.name + " has no running turn"}, nil
 }
 
-type interruptRequest struct{ byPersona bool }
+// InterruptFromChat stops a persona's turn for the person named by, and returns when the turn has ended.
+func (s *Supervisor) InterruptFromChat(ctx context.Context, name, by string) (control.Stopped, error) {
+	s.Refresh()
+	l, err := s.configuredLoop(name)
+	if err != nil {
+		return control.Stopped{}, err
+	}
+	began := s.Now()
+	turn, err := l.endTurn(ctx, interruptRequest{reason: by + " stopped it"}, "!restart "+name)
+	if err != nil || !turn.running {
+		return control.Stopped{}, err
+	}
+	toldIn, err := ask(ctx, l, outcomePlaceRequest{of: turn.serves, since: began})
+	return control.Stopped{WasRunning: true, ToldIn: toldIn}, err
+}
+
+// endTurn waits for the end of the turn that it interrupts. restart is the command to suggest if that does not come.
+func (l *loop) endTurn(ctx context.Context, request interruptRequest, restart string) (interruptedTurn, error) {
+	turn, err := ask(ctx, l, request)
+	if err != nil || turn.id == "" || l.awaitReport(ctx, interruptLimit, func(r *report) bool { return r.turn != turn.id }) {
+		return turn, err
+	}
+	return turn, cmp.Or(ctx.Err(), fmt.Errorf("%s's turn did not stop: end it with `%s`", l.name, restart))
+}
+
+// outcomePlaceRequest goes through the loop, because a report may show a turn's end before that is committed.
+type outcomePlaceRequest struct {
+	of    message.ID
+	since time.Time
+}
+
+func (r outcomePlaceRequest) perform(ctx context.Context, l *loop) (place.Place, error) {
+	return l.db.PlaceOfOutcome(ctx, r.of, r.since)
+}
+
+type interruptRequest struct {
+	byPersona bool
+	reason    string
+}
 
 type interruptedTurn struct {
 	running bool
 	id      string
+	serves  message.ID // the message whose sender hears how the turn ends
 }
 
 func (r interruptRequest) perform(ctx context.Context, l *loop) (interruptedTurn, error) {
@@ -149,8 +186,8 @@ func (r interruptRequest) perform(ctx context.Context, l *loop) (interruptedTurn
 	if r.byPersona && slices.Contains(l.State.Report().Holds, persona.HoldDialog) {
 		return interruptedTurn{}, control.UsageError(fmt.Errorf("%s shows a dialog, and a persona cannot answer one: ask its owner", l.name))
 	}
-	turn := interruptedTurn{running: true, id: l.State.Turn.ID}
-	return turn, l.apply(ctx, persona.InterruptAsked{})
+	turn := interruptedTurn{running: true, id: l.State.Turn.ID, serves: cmp.Or(l.State.Turn.Message.ID, l.State.Turn.Cause.Serves)}
+	return turn, l.apply(ctx, persona.InterruptAsked{Reason: r.reason})
 }
 
 // heartbeat has the session's jobs checked, and waits for the result unless that cannot come soon.

@@ -34,7 +34,7 @@ var errRenew = errors.New("the connection is being renewed")
 
 var errSlept = fmt.Errorf("the machine has slept, so %w", errRenew)
 
-// botConn is one bot, with a goroutine each for its connection, its posts and its reactions.
+// botConn is one bot, with a goroutine each for its connection, its posts, its reactions and its menu.
 type botConn struct {
 	account
 	sb               *Switchboard
@@ -57,7 +57,7 @@ type botConn struct {
 	warnings  warning.List
 }
 
-// startConn starts a bot's goroutines. Posting and reacting wait until the bot has been identified.
+// startConn starts a bot's goroutines. All but the connection wait until the bot has been identified.
 func (s *Switchboard) startConn(ctx context.Context, key account, settings config.Bot) *botConn {
 	conn := &botConn{
 		account:    key,
@@ -74,7 +74,7 @@ func (s *Switchboard) startConn(ctx context.Context, key account, settings confi
 	listening, stopListening := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { conn.keepConnected(listening) })
-	for _, work := range []func(context.Context){conn.keepPosting, conn.keepReacting} {
+	for _, work := range []func(context.Context){conn.keepPosting, conn.keepReacting, conn.keepMenu} {
 		running.Go(func() {
 			select {
 			case <-conn.identified:

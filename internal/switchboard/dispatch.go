@@ -80,8 +80,10 @@ func (s *Switchboard) continues(last, next store.Inbound) bool {
 	if last.Album != "" && last.Album == next.Album {
 		return true
 	}
-	_, isCommand := command.Parse(next.Text, s.config.Load().Names())
-	return last.MayContinue && next.At.Sub(last.At) <= maxGap && next.Button == "" && !isCommand
+	personas := s.config.Load().Names()
+	_, isCommand := command.Parse(next.Text, personas)
+	_, _, isFromMenu := command.ParseSlash(next.Text, personas)
+	return last.MayContinue && next.At.Sub(last.At) <= maxGap && next.Button == "" && !isCommand && !isFromMenu
 }
 
 // mayGrow reports whether more of a new batch may follow its last message.

@@ -21,9 +21,9 @@ func (conn *botConn) greet(ctx context.Context, inbound store.Inbound, known peo
 	case known.role(inbound.User) != "":
 		text = fmt.Sprintf("Write here to talk to %s.", conn.persona)
 	case codeText.MatchString(inbound.Text):
-		text = "That pairing code has expired or has been used. Run `pantheon pair` for another."
+		text = "That pairing code has expired or has been used. Run `pantheon pair` on your computer for another."
 	case len(known.owners) == 0:
-		text = "This bot has no owner yet. If it is yours, run `pantheon pair`, and open the link that it prints."
+		text = "This bot has no owner yet. If it is yours, run `pantheon pair` on your computer, and open the link that it prints."
 	}
 	return conn.answerAndIgnore(ctx, inbound, text)
 }

@@ -302,7 +302,7 @@ func TestACommandRunsOnceForAnOwnerAndNotWhenStale(t *testing.T) {
 		f.start()
 		f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Text: "!restart", Mentions: []fakechat.Bot{f.cto}})
 		f.Say(fakechat.Saying{User: f.guest, Channel: f.channel, Text: "!restart pm"})
-		f.awaitPost("obeyed restart for cto")
+		assert.Equal(t, "cto", f.awaitPost("obeyed restart for cto").Bot)
 		f.awaitPost("Only an owner")
 		f.stop()
 		f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Text: "!fresh"})

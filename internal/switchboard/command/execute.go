@@ -3,44 +3,41 @@ package command
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"pantheon/internal/approval"
 	"pantheon/internal/control"
-	"pantheon/internal/persona"
 )
 
 // help is the answer to !help.
-const help = `Owners can write these. NAME may be left out where a persona is being addressed.
+const help = "Owners can write these. NAME may be left out where a persona is being addressed.\n\n" +
+	"- `!stop NAME`: end its turn\n" +
+	"- `!cancel`: take back your waiting messages, which guests can do too\n" +
+	"- `!cancel all NAME`, `!cancel ID`: cancel anybody's\n" +
+	"- `!btw QUESTION`: get an answer on the side, while it works\n" +
+	"- `!status`, `!jobs`: each persona's state and warnings; the jobs\n" +
+	"- `!peek NAME`: what its screen shows\n" +
+	"- `!keys NAME Down Enter`: answer the dialog that was just shown\n" +
+	"- `!restart NAME`: restart it with its conversation\n" +
+	"- `!fresh NAME`: restart it with a new conversation\n" +
+	"- `!compact NAME`: summarise its conversation\n" +
+	"- `!approve ID`, `!deny ID WHY`, `!answer ID WORDS`: decide a request without its buttons"
 
-- ` + "`!status`, `!jobs`" + `: each persona's state and warnings; the jobs
-- ` + "`!peek NAME`" + `: what its pane shows
-- ` + "`!keys NAME Down Enter`" + `: answer the dialog that was just shown
-- ` + "`!stop NAME`" + `: stop its turn
-- ` + "`!restart NAME`, `!fresh NAME`" + `: a new process; and a new conversation
-- ` + "`!compact NAME`" + `: summarise its conversation
-- ` + "`!approve ID`, `!deny ID WHY`, `!answer ID WORDS`" + `: decide a request without its buttons`
-
-const (
-	// readyLimit is how long a command waits for a persona to finish starting.
-	readyLimit = 2 * time.Minute
-	// keyLag is how long a pressed key takes to show in the pane.
-	keyLag = time.Second
-)
-
-// Reports is what the commands read.
+// Reports is what the commands ask about all personas at once.
 type Reports interface {
 	Status(ctx context.Context) (control.Status, error)
 	Jobs(ctx context.Context, caller string) ([]control.Job, error)
+	Cancel(ctx context.Context, request control.Cancel) (control.Cancelled, error)
 }
 
 // Personas is what the commands act on.
 type Personas interface {
 	Command(ctx context.Context, caller, name string, verb control.Verb) (control.Done, error)
 	Decide(ctx context.Context, by string, reply approval.Reply) (control.Done, error)
+	InterruptFromChat(ctx context.Context, name, by string) (control.Stopped, error)
+	AskAside(ctx context.Context, name, thread, question string) (string, error)
 	// Peek returns a pane's text, and a stamp that changes with the dialog on it.
 	Peek(ctx context.Context, name string) (text, stamp string, err error)
 	// PressKeys refuses if the stamp is no longer the pane's.
@@ -49,12 +46,13 @@ type Personas interface {
 
 // Commands carries out commands. It is safe for concurrent use.
 type Commands struct {
-	Reports  Reports
-	Personas Personas
-	shown    sync.Map // the stamp of the last peek, by peekKey
+	Reports   Reports
+	Personas  Personas
+	shown     sync.Map // the stamp of the last peek, by peekKey
+	confirmed sync.Map // has each confirmation that was used
 }
 
-// Execute carries out a command, and returns the answer to post, in Markdown.
+// Execute carries out a command, and returns the answer to post, in Markdown. It is empty if there is nothing to add.
 func (c *Commands) Execute(ctx context.Context, command Command, zone *time.Location) string {
 	text, err := c.carryOut(ctx, command, zone)
 	if err != nil {
@@ -65,6 +63,9 @@ func (c *Commands) Execute(ctx context.Context, command Command, zone *time.Loca
 
 // carryOut has one case for each verb.
 func (c *Commands) carryOut(ctx context.Context, command Command, zone *time.Location) (string, error) {
+	if err := c.useConfirmation(command); err != nil {
+		return "", err
+	}
 	switch command.Verb {
 	case Help:
 		return help, nil
@@ -92,18 +93,23 @@ func (c *Commands) carryOut(ctx context.Context, command Command, zone *time.Loc
 		}
 		return c.peek(ctx, command)
 	case Stop:
-		return c.controlPersona(ctx, command, control.Interrupt)
+		return c.stop(ctx, command)
+	case Cancel:
+		return c.cancel(ctx, command)
+	case Aside:
+		return c.askAside(ctx, command)
 	case Restart:
-		return c.controlPersona(ctx, command, control.Restart)
+		return c.restart(ctx, command, control.Restart, "after a restart")
 	case Fresh:
-		return c.controlPersona(ctx, command, control.RestartFresh)
+		return c.restart(ctx, command, control.RestartFresh, "with a new conversation")
 	case Compact:
-		return c.controlPersona(ctx, command, control.Compact)
-	default:
-		// Parse returns no other verb. The supervisor gets an empty one, and decides what to say.
-		var none control.Verb
-		return c.controlPersona(ctx, command, none)
+		note, err := c.controlPersona(ctx, command, control.Compact)
+		return note + ".", err
+	case Menu:
+		// Offer has answered the menu of any persona that is known.
+		return "", command.checkOnlyPersona()
 	}
+	return "", fmt.Errorf("there is no command %q: `!help` lists them", command.Verb)
 }
 
 // checkNoWords is for a verb that takes only a persona's name, so that any other word must be a wrong name.
@@ -115,10 +121,13 @@ func (c Command) checkNoWords() error {
 }
 
 func (c Command) checkHasPersona() error {
-	if c.Persona() == "" {
-		return fmt.Errorf("say which persona, as in `!%s NAME`", c.Verb)
+	switch {
+	case c.Persona() != "":
+		return nil
+	case c.Verb == Menu:
+		return fmt.Errorf("say which persona, as in `/%s NAME`", c.Verb)
 	}
-	return nil
+	return fmt.Errorf("say which persona, as in `!%s NAME`", c.Verb)
 }
 
 // checkOnlyPersona is for a verb that needs a persona and takes nothing else.
@@ -129,34 +138,11 @@ func (c Command) checkOnlyPersona() error {
 	return c.checkHasPersona()
 }
 
-// controlPersona sends a verb to a persona. It answers with the note that comes back, if there is one. Otherwise,
-// and always after !fresh, it waits until the persona has started and gives its status.
+// controlPersona sends a verb to a persona, and returns the note that comes back.
 func (c *Commands) controlPersona(ctx context.Context, command Command, verb control.Verb) (string, error) {
 	if err := command.checkOnlyPersona(); err != nil {
 		return "", err
 	}
-	name := command.Persona()
-	done, err := c.Personas.Command(ctx, "", name, verb)
-	noteIsEnough := done.Note != "" && command.Verb != Fresh
-	if err != nil || noteIsEnough {
-		return done.Note + ".", err
-	}
-	c.awaitStarted(ctx, name)
-	text, err := c.status(ctx, name)
-	return strings.TrimSpace(done.Note + "\n" + text), err
-}
-
-func (c *Commands) awaitStarted(ctx context.Context, name string) {
-	began := time.Now()
-	for c.state(ctx, name) == persona.StatusStarting && time.Since(began) < readyLimit && ctx.Err() == nil {
-		time.Sleep(keyLag / 4)
-	}
-}
-
-func (c *Commands) state(ctx context.Context, name string) persona.Status {
-	status, _ := c.Reports.Status(ctx) // the report that follows has any error
-	if i := slices.IndexFunc(status.Personas, func(p control.Persona) bool { return p.Name == name }); i >= 0 {
-		return status.Personas[i].State
-	}
-	return ""
+	done, err := c.Personas.Command(ctx, "", command.Persona(), verb)
+	return done.Note, err
 }

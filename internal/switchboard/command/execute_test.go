@@ -20,7 +20,28 @@ import (
 var personas = []string{"pm", "cto"}
 
 // recorder stands for the watchdog, and notes what it is asked to do.
-type recorder struct{ calls []string }
+type recorder struct {
+	calls   []string
+	cancels []control.Cancel
+	// cancelled and stopped are what it answers.
+	cancelled control.Cancelled
+	stopped   control.Stopped
+}
+
+func (r *recorder) Cancel(_ context.Context, request control.Cancel) (control.Cancelled, error) {
+	r.cancels = append(r.cancels, request)
+	return r.cancelled, nil
+}
+
+func (r *recorder) InterruptFromChat(_ context.Context, name, _ string) (control.Stopped, error) {
+	r.calls = append(r.calls, "interrupt "+name)
+	return r.stopped, nil
+}
+
+func (r *recorder) AskAside(_ context.Context, name, _, question string) (string, error) {
+	r.calls = append(r.calls, "ask "+name+": "+question)
+	return "halfway", nil
+}
 
 func (r *recorder) Status(context.Context) (control.Status, error) {
 	return control.Status{Personas: []control.Persona{{Name: "pm", State: persona.StatusIdle}, {Name: "cto", State: persona.StatusBusy}}}, nil

@@ -10,6 +10,9 @@ import (
 	"pantheon/internal/approval"
 )
 
+// keyLag is how long a pressed key takes to show in the pane.
+const keyLag = time.Second
+
 // peekKey is an owner and the persona whose pane that owner has seen.
 type peekKey struct{ owner, persona string }
 

@@ -17,8 +17,8 @@ func (c *Commands) status(ctx context.Context, only string) (string, error) {
 		}
 		lines = append(lines, fmt.Sprintf("**%s** is %s, with %d queued. %s.", p.Name, p.State, p.Queued, p.Usage))
 		for _, warning := range p.Warnings {
-			if !slices.Contains(warnings, warning.Text) {
-				warnings = append(warnings, warning.Text)
+			if !slices.Contains(warnings, warning.InChat()) {
+				warnings = append(warnings, warning.InChat())
 			}
 		}
 	}

@@ -1,0 +1,27 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// askAside answers a question from the conversation of the command's place, which does not learn of it.
+func (c *Commands) askAside(ctx context.Context, command Command) (string, error) {
+	if command.Question == "" {
+		return "", errors.New("write the question after it, as in `!btw how far are you?`")
+	}
+	name := command.Persona()
+	if name == "" {
+		return "", errors.New("say which persona, as in `!btw NAME QUESTION`")
+	}
+	answer, err := c.Personas.AskAside(ctx, name, command.Source.Place.String(), command.Question)
+	if err != nil {
+		return "", err
+	}
+	if strings.TrimSpace(answer) == "" {
+		return "", fmt.Errorf("%s wrote no answer. Ask again, or send an ordinary message", name)
+	}
+	return fmt.Sprintf("A side answer from %s, who will not remember it:\n\n%s", name, answer), nil
+}
