@@ -99,6 +99,7 @@ func TestAPersonaOnChannelsKeepsThePluginAndOneWithABotDoesNot(t *testing.T) {
 	assert.Equal(t, chat.SendOnly, w.status("stays").Chats[0].State)
 	assert.Equal(t, pid, w.status("stays").PID)
 	assert.False(t, slices.ContainsFunc(telegram.Calls(), func(call fakechat.Call) bool { return call.Bot == "stays" && call.Method == "getUpdates" }))
+	assert.Empty(t, telegram.menuOf("stays"), "the menu is the plugin's")
 
 	w.configure(append(tables, w.persona("twin", channels, fmt.Sprintf("env = { TELEGRAM_STATE_DIR = %q }", state+"/")))...)
 	refused := w.run("up")

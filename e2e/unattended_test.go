@@ -186,12 +186,7 @@ func TestAnOwnerMendsAFrozenPersonaFromAChat(t *testing.T) {
 	w.run("up")
 	w.awaitState("pm", persona.StatusIdle)
 	assert.Contains(t, slack.awaitPost("broken's agent").Text, "out of order")
-	owner := func(text, answer string) fakechat.Post {
-		seen := len(slack.posts(answer))
-		slack.command(slack.owner, "pm", text)
-		w.await(text+" is answered with "+answer, func() bool { return len(slack.posts(answer)) > seen })
-		return slack.posts(answer)[seen]
-	}
+	owner := func(text, answer string) fakechat.Post { return slack.answered(slack.owner, text, answer) }
 
 	slack.dm("pm", "AWAIT never")
 	w.awaitTurn("AWAIT never")
@@ -209,12 +204,14 @@ func TestAnOwnerMendsAFrozenPersonaFromAChat(t *testing.T) {
 	owner("!hello\nSAY for the persona", "for the persona")
 	slack.dm("pm", "AWAIT again")
 	w.awaitTurn("AWAIT again")
-	owner("!stop", "it was stopped with")
+	owner("!stop", "Owner stopped it")
 
 	w.awaitState("pm", persona.StatusIdle)
 	owner("!keys Enter", "shows no dialog")
 	w.typeLine("pm", "/model")
 	w.awaitWarning("pm", "dialog")
+	owner("!status pm", "See it with !peek pm")
+	assert.Contains(t, w.ok("status"), "pantheon attach pm")
 	owner("!keys Esc", "not the dialog that you last saw")
 	owner("!peek", "pm shows:")
 	w.keys("pm", "Down")
@@ -228,7 +225,7 @@ func TestAnOwnerMendsAFrozenPersonaFromAChat(t *testing.T) {
 	reads := len(w.turns(w.initPrompt("pm")))
 	owner("!compact", "compacts")
 	w.await("the harness is read again", func() bool { return len(w.turns(w.initPrompt("pm"))) > reads })
-	owner("!fresh", "pm is idle")
+	owner("!fresh", "pm is idle, with a new conversation. Done.")
 	assert.NotContains(t, w.awaitTurn("left this note. Keep it in mind, and do not act on it now:\nthe venue is booked").Text(), "for the persona")
 }
 

@@ -1,0 +1,190 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/persona"
+	"pantheon/internal/testkit/fakechat"
+)
+
+// inEitherChat runs a test on Slack and on Telegram, with pm connected.
+func inEitherChat(t *testing.T, test func(*testing.T, *world, *room)) {
+	t.Parallel()
+	for name, open := range map[string]func(*world) *room{
+		"slack":    func(w *world) *room { r, _ := w.slack("pm"); return r },
+		"telegram": func(w *world) *room { r, _ := w.telegram("pm"); return r },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			r := open(w)
+			r.storeTokens()
+			w.configure(r.table(), w.persona("pm"))
+			w.ok("up")
+			r.awaitConnected("pm")
+			test(t, w, r)
+		})
+	}
+}
+
+// answered writes to pm, and returns the next post that contains answer.
+func (r *room) answered(user, text, answer string) fakechat.Post {
+	r.w.t.Helper()
+	seen := len(r.posts(answer))
+	r.command(user, "pm", text)
+	r.w.await(text+" is answered with "+answer, func() bool { return len(r.posts(answer)) > seen })
+	return r.posts(answer)[seen]
+}
+
+// awaitQueued waits until so many messages wait for pm.
+func (r *room) awaitQueued(count int) {
+	r.w.t.Helper()
+	r.w.await("the messages are queued", func() bool {
+		return len(slices.DeleteFunc(r.w.messages(), func(m record) bool { return m.State != "queued" })) == count
+	})
+}
+
+func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
+	inEitherChat(t, func(t *testing.T, w *world, r *room) {
+		running := w.send("pm", "AWAIT work", "SAY worked")
+		w.awaitTurn("AWAIT work")
+		byID := w.send("pm", "unwanted, from a shell")
+		r.command(r.guest, "pm", "unwanted, the first")
+		r.command(r.guest, "pm", "unwanted, the second")
+		r.command(r.owner, "pm", "unwanted, an owner's")
+		r.awaitQueued(4)
+
+		r.answered(r.guest, "!cancel all", "Only an owner")
+		r.answered(r.guest, "!cancel "+byID, "Only an owner")
+		r.answered(r.guest, "!cancel", "Cancelled 2 waiting messages of yours.")
+		assert.Contains(t, r.answered(r.guest, "!cancel", "No message of yours was waiting").Text, "!stop")
+		assert.Contains(t, r.answered(r.owner, "!cancel "+byID+" "+running, "Cancelled "+byID).Text, running+" had started")
+		r.command(r.guest, "pm", "unwanted, the third")
+		r.awaitQueued(2)
+		r.answered(r.owner, "!cancel all pm", "Cancelled 2 waiting messages for pm.")
+		assert.Equal(t, r.Direct(r.guest, r.bots["pm"]), r.awaitPost("Owner cancelled it").Channel)
+
+		w.open("work")
+		r.answered(r.owner, "at last\nSAY still here", "still here")
+		assert.Equal(t, "worked", w.awaitEnd(running).Reply)
+		assert.Empty(t, w.turns("unwanted"))
+		assert.Len(t, r.posts("No answer"), 1)
+	})
+}
+
+func TestASideQuestionIsAnsweredDuringATurnAndLeavesNoTrace(t *testing.T) {
+	inEitherChat(t, func(t *testing.T, w *world, r *room) {
+		const question = "how far are you?\nSAY about halfway"
+		r.answered(r.owner, "the venue is the old mill\nSAY noted", "noted")
+		r.dm("pm", "AWAIT work", "SAY worked")
+		w.awaitTurn("AWAIT work")
+
+		r.answered(r.guest, "!btw "+question, "Only an owner")
+		answer := r.answered(r.owner, "!btw "+question, "about halfway")
+		assert.Contains(t, answer.Text, "A side answer from pm")
+		assert.Contains(t, w.awaitTurn(question).Text(), "the old mill")
+		assert.Empty(t, r.posts("worked"))
+
+		w.open("work")
+		r.awaitPost("worked")
+		r.answered(r.owner, "and next\nSAY went on", "went on")
+		next := w.awaitTurn("SAY went on").Text()
+		assert.NotContains(t, next, "how far are you")
+		assert.NotContains(t, next, "about halfway")
+	})
+}
+
+func TestStopMakesOnePostInEachPlace(t *testing.T) {
+	inEitherChat(t, func(t *testing.T, w *world, r *room) {
+		stop := func(gate, answer string) {
+			w.awaitTurn("AWAIT " + gate)
+			r.answered(r.owner, "!stop", answer)
+			w.awaitState("pm", persona.StatusIdle)
+		}
+		r.answered(r.owner, "!stop", "pm has no running turn")
+		r.dm("pm", "AWAIT own")
+		stop("own", "Owner stopped it")
+		r.command(r.guest, "pm", "hello\nAWAIT guest")
+		stop("guest", "Stopped pm's turn")
+		w.send("pm", "AWAIT shell")
+		stop("shell", "Stopped pm's turn")
+		r.answered(r.owner, "!stauts", "Did you mean !status?")
+		r.answered(r.owner, "!important\nSAY read it", "read it")
+		assert.Empty(t, w.turns("stauts"))
+
+		notices := map[string]int{}
+		for _, post := range r.posts("Pantheon:") {
+			if len(post.Buttons) == 0 { // a slow turn may have shown its progress
+				notices[post.Channel]++
+			}
+		}
+		assert.Equal(t, map[string]int{r.Direct(r.owner, r.bots["pm"]): 5, r.Direct(r.guest, r.bots["pm"]): 1}, notices)
+	})
+}
+
+// menuOf returns the names in the last command menu that a bot has sent.
+func (r *room) menuOf(bot string) string {
+	var names []string
+	for _, call := range r.Calls() {
+		if call.Bot != bot || call.Method != "setMyCommands" {
+			continue
+		}
+		names = nil
+		for _, entry := range decode[[]struct{ Command string }](r.w, call.Args.Get("commands")) {
+			names = append(names, entry.Command)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+func TestTelegramsMenuHasThePersonasCommandsAndPantheons(t *testing.T) {
+	w := newWorld(t)
+	telegram, _ := w.telegram("pm")
+	telegram.storeTokens()
+	var tries atomic.Int32
+	telegram.Intercept(func(call fakechat.Call) fakechat.Fault {
+		if call.Method == "setMyCommands" && tries.Add(1) == 1 {
+			return fakechat.Fault{Status: http.StatusBadGateway}
+		}
+		return fakechat.Fault{}
+	})
+	w.configure(telegram.table(), w.persona("pm", `commands = { week = "Plan the week" }`))
+	w.ok("up")
+	w.await("the menu is sent again", func() bool { return tries.Load() == 2 })
+	assert.Equal(t, "week stop cancel pantheon", telegram.menuOf("pm"))
+	telegram.answered(telegram.owner, "/status\nSAY the persona's own", "the persona's own")
+	telegram.answered(telegram.owner, "/cancel", "No message of yours")
+
+	inGroup := func(text string) {
+		telegram.Say(fakechat.Saying{User: telegram.owner, Channel: telegram.channel, Text: text})
+	}
+	running := w.send("pm", "AWAIT never")
+	w.awaitTurn("AWAIT never")
+	inGroup("/stop@other_bot")
+	inGroup("/stop@" + telegram.bots["pm"].Handle)
+	assert.Equal(t, telegram.channel, telegram.awaitPost("Stopped pm's turn").Channel)
+	assert.Equal(t, "interrupted", w.awaitEnd(running).State)
+
+	before := w.status("pm")
+	menu := telegram.answered(telegram.owner, "/pantheon", "Commands for pm")
+	telegram.Click(telegram.owner, menu, "Jobs")
+	telegram.awaitPost("There is no job")
+	telegram.Click(telegram.owner, menu, "New conversation")
+	question := telegram.awaitPost("Give pm a new conversation?")
+	require.Equal(t, before.PID, w.status("pm").PID)
+	telegram.Click(telegram.owner, question, "Yes, new conversation")
+	assert.Regexp(t, `Done\.$`, telegram.awaitPost("with a new conversation").Text)
+	assert.NotEqual(t, before.Conversation, w.status("pm").Conversation)
+
+	w.configure(telegram.table(), w.persona("pm", `commands = { stop = "Stop the timer" }`))
+	w.await("the menu follows the edit", func() bool { return telegram.menuOf("pm") == "stop cancel pantheon" })
+	telegram.command(telegram.owner, "pm", "/stop")
+	w.awaitTurn("/stop")
+	assert.Len(t, slices.DeleteFunc(telegram.Posts(), func(post fakechat.Post) bool { return post.Channel != telegram.channel }), 1)
+}
