@@ -92,7 +92,7 @@ func TestOnlyANearMissGetsASuggestion(t *testing.T) {
 	for text, meant := range map[string]string{
 		"!stauts":          "`!status`",
 		"!restrat pm":      "`!restart pm`",
-		"!Stpo":            "`!stop`",
+		"!Sotp":            "`!stop`",
 		"!cancle all cto":  "`!cancel all cto`",
 		"!job":             "`!jobs`",
 		"!aprove r1":       "`!approve …`",
