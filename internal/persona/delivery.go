@@ -288,6 +288,7 @@ func (s *State) pasteAgain() {
 		return
 	}
 	if s.Delivery.Pastes < maxPastes {
+		s.Delivery.Message.Retry = s.Delivery.Message.Retry || s.mayHaveRunUnreported()
 		s.paste(s.Delivery)
 		return
 	}

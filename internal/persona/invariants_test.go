@@ -150,6 +150,7 @@ func (r *fixture) ran(queued persona.QueuedMessage) {
 		return
 	}
 	for _, part := range partsOf(queued) {
+		part.Retry = part.Retry || queued.Retry // the prompt has one mark for all
 		r.partRan(part, queued.Seen && part.Seen)
 	}
 	require.True(r.t, r.read[conversation], "%s reaches a conversation that has never had the harness", queued.ID)

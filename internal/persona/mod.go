@@ -164,8 +164,8 @@ func (s *State) leaveMod(why string) {
 	s.emit(Replace{why + ", so the persona goes on by keys"})
 }
 
-// mayHaveRunUnreported reports whether the open delivery's prompt has gone in, and only the mod could give its receipt.
-// A mod can die unnoticed, so such a prompt may have reached the model.
+// mayHaveRunUnreported reports whether the open delivery's prompt has been handed over, and only the mod could give its receipt.
+// A mod can die unnoticed, and a person can press Enter on a paste, so such a prompt may have reached the model.
 func (s *State) mayHaveRunUnreported() bool {
-	return s.Mod.Launched && (s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered)
+	return s.Mod.Launched && (s.Delivery.Phase == Submitted || s.Delivery.isTyped())
 }

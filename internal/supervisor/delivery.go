@@ -119,6 +119,7 @@ func (l *loop) loadJoined(ctx context.Context, queued persona.QueuedMessage) (me
 	if err != nil {
 		return first, err
 	}
+	first.Retry = first.Retry || queued.Retry
 	var later []message.Message
 	for _, joined := range queued.Joined {
 		m, err := l.db.Message(ctx, joined.ID)
