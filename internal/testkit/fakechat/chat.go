@@ -30,8 +30,10 @@ type Chat interface {
 	Edit(channel, id, text string, mentions ...Bot)
 	// Click presses a button that post has, or once had, as a stale phone can.
 	Click(user string, post Post, label string)
-	// Posts returns what bots have sent through the API, as it now reads, oldest first.
+	// Posts returns what bots have sent through the API, as it now reads, oldest first. It leaves out progress messages.
 	Posts() []Post
+	// Progress returns the progress messages that are in the chats now.
+	Progress() []Post
 	// Signs returns what shows a person that a bot has seen message id.
 	Signs(channel, id string) []string
 	// Connected reports whether a socket is open or a poll is waiting.
@@ -102,7 +104,10 @@ type Post struct {
 	Code    []string
 	Buttons []string // the labels now on it
 	File    *File
-	Pings   bool // it would notify a channel or a user
+	Pings   bool   // it would notify a channel or a user
+	Photo   bool   // Telegram only: File was sent as a photo
+	Silent  bool   // Telegram only: it came without a sound
+	Event   string // Slack only: the type of its metadata
 }
 
 // Call is one request of a client. Besides the API's own methods there are

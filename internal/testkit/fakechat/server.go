@@ -71,11 +71,11 @@ func (s *server) Calls() []Call {
 	return slices.Clone(s.calls)
 }
 
-// Posts returns what bots have sent through the API, as it now reads, oldest first.
+// Posts returns what bots have sent through the API, as it now reads, oldest first. It leaves out progress messages.
 func (s *server) Posts() []Post {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.posts)
+	return slices.DeleteFunc(slices.Clone(s.posts), Post.isProgress)
 }
 
 // Violations lists what clients did that the real service punishes or advises against.

@@ -77,7 +77,8 @@ func (r *slackReading) actions(b block) error {
 func (s *Slack) Click(user string, post Post, label string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	message := s.mustMessageLocked(post.Channel, post.ID)
+	channel := must(s.channelLocked(post.Channel), post.Channel)
+	message := must(cmp.Or(channel.message(post.ID), channel.deletedMessage(post.ID)), post.ID)
 	bot := s.botOfUserLocked(message.User)
 	button := must(find(message.buttons, func(b *slackButton) bool { return b.Label.Text == label }), label)
 	click := slackClick{

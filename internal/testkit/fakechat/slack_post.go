@@ -52,6 +52,9 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 			reply.Notes.Warnings = []string{reply.Warning}
 		}
 	}
+	if message.Metadata != nil {
+		post.Event = message.Metadata.Type
+	}
 	pieces := splitText(message.Text)
 	if message.Blocks != nil && len(pieces) > 1 {
 		s.violateLocked(r.Call, "text beside blocks is over 4,000 bytes, and may be split off")

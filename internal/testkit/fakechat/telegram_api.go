@@ -11,6 +11,7 @@ import (
 // telegramMethods run under the lock.
 var telegramMethods = map[string]func(*Telegram, telegramRequest) telegramReply{
 	"answerCallbackQuery": (*Telegram).answerCallbackQuery,
+	"deleteMessage":       inChat((*Telegram).deleteMessage),
 	"editMessageText":     inChat((*Telegram).editMessageText),
 	"getFile":             (*Telegram).getFile,
 	"getMe":               (*Telegram).getMe,
@@ -19,6 +20,7 @@ var telegramMethods = map[string]func(*Telegram, telegramRequest) telegramReply{
 	"sendChatAction":      inChat((*Telegram).sendChatAction),
 	"sendDocument":        inChat((*Telegram).sendDocument),
 	"sendMessage":         inChat((*Telegram).sendMessage),
+	"sendPhoto":           inChat((*Telegram).sendPhoto),
 	"setMessageReaction":  inChat((*Telegram).setMessageReaction),
 	"setMyCommands":       (*Telegram).setMyCommands,
 }

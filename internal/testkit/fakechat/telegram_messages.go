@@ -82,6 +82,7 @@ type record struct {
 	mentioned *telegramUser
 	marks     string
 	typing    bool
+	deleted   bool
 	reactions map[*telegramBot]string
 }
 
@@ -116,9 +117,9 @@ func (c *telegramChat) record(id string) *record {
 	return find(c.records, func(r *record) bool { return strconv.Itoa(r.ID) == id })
 }
 
-// recordFor looks a message up by the id that bot knows.
+// recordFor looks a message up by the id that bot knows. It finds none that has been deleted.
 func (c *telegramChat) recordFor(bot *telegramBot, id string) *record {
-	return find(c.records, func(r *record) bool { return strconv.Itoa(r.ids[bot]) == id })
+	return find(c.records, func(r *record) bool { return !r.deleted && strconv.Itoa(r.ids[bot]) == id })
 }
 
 var typedEntity = regexp.MustCompile(`\B@\w+|^/\w+(@\w+)?|https?://\S+`)

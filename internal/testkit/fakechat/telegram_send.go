@@ -127,7 +127,11 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 	if parent != nil {
 		post.ReplyTo = strconv.Itoa(parent.ID)
 	}
-	if file != nil {
+	post.Silent = isTrue(r.Args.Get("disable_notification"))
+	post.Photo = r.Method == "sendPhoto"
+	if post.Photo {
+		message.Photo = []telegramFile{t.storeLocked(File{Content: file.Content})}
+	} else if file != nil {
 		message.Document = t.storeLocked(*file)
 	}
 	message.setText(nil, post.Text)
