@@ -21,7 +21,7 @@ import (
 const statusTimeout = 10 * time.Second
 
 func (a *app) statusCommand() *cobra.Command {
-	command := &cobra.Command{Use: "status", Short: "Show each persona's state, queue and warnings", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "status", Short: "Show each persona's state, work, queue and warnings", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		status, err := a.status(command.Context())
@@ -49,11 +49,14 @@ func printStatus(status control.Status, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tCONTEXT\tTURNS\tTOKENS\tBILLING\tVERSION\tDELIVERY\tCHATS\tHELD BY")
-	var warnings []string
+	var works, warnings []string
 	for _, p := range status.Personas {
 		pid := "-"
 		if p.PID != 0 {
 			pid = strconv.Itoa(p.PID)
+		}
+		if work := p.Work.String(); work != "" {
+			works = append(works, fmt.Sprintf("%s: %s.", p.Name, stripControl(work)))
 		}
 		held := strings.Trim(fmt.Sprint(p.Holds), "[]")
 		var bots []string
@@ -76,6 +79,9 @@ func printStatus(status control.Status, asJSON bool) error {
 	}
 	if err := table.Flush(); err != nil {
 		return err
+	}
+	if len(works) > 0 {
+		fmt.Println("\n" + strings.Join(works, "\n"))
 	}
 	for _, line := range warnings {
 		fmt.Println("\n" + stripControl(line))

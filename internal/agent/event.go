@@ -111,6 +111,8 @@ type Event struct {
 	// Tool is set if the call is to an MCP server, and Failed if a call or a turn has ended in an error.
 	Tool   policy.Tool `json:"tool,omitzero"`
 	Failed bool        `json:"failed,omitempty"`
+	// Step describes a call that begins.
+	Step Step `json:"step,omitzero"`
 	// Sends marks a call that may ask something of Pantheon on behalf of its turn.
 	Sends bool `json:"sends,omitempty"`
 	// Types marks a call that may send keys to a pane.

@@ -51,6 +51,8 @@ type Persona struct {
 	// Delivery is the way in of the running agent, or else of the next one. WhyKeys says why that is not the mod.
 	Delivery agent.Way `json:"delivery"`
 	WhyKeys  string    `json:"why_keys,omitempty"`
+	// Work is zero while it has no turn and no background task.
+	Work Work `json:"work,omitzero"`
 	// AnsweredAt is when its model last answered.
 	AnsweredAt time.Time      `json:"answered_at,omitzero"`
 	Holds      []persona.Hold `json:"holds"`

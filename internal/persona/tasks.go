@@ -25,6 +25,9 @@ type Call struct {
 	Digest   string    `json:"digest,omitempty"`
 	Sends    bool      `json:"sends,omitempty"`
 	At       time.Time `json:"at"`
+	// Action and detail are the call's step. The detail may hold a secret, so it is never stored.
+	Action string `json:"action,omitempty"`
+	detail string
 }
 
 // Task is a subagent or a command in the background.
@@ -51,7 +54,15 @@ func (s *State) trackCall(event agent.Event) {
 	})
 	switch event.Kind {
 	case agent.CallBegan, agent.Asking:
-		call := Call{ID: event.Call, Subagent: event.Subagent, Digest: event.Digest, Sends: event.Sends, At: s.now}
+		call := Call{
+			ID:       event.Call,
+			Subagent: event.Subagent,
+			Digest:   event.Digest,
+			Sends:    event.Sends,
+			At:       s.now,
+			Action:   event.Step.Action,
+			detail:   event.Step.Detail,
+		}
 		if len(s.Calls) > maxCalls {
 			s.Calls = s.Calls[len(s.Calls)-maxCalls:]
 		}

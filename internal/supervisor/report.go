@@ -9,6 +9,7 @@ import (
 	"pantheon/internal/agent"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
+	"pantheon/internal/home"
 	"pantheon/internal/job"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
@@ -30,6 +31,9 @@ type report struct {
 	transcript  string
 	contextSize agent.ContextSize
 	servers     []persona.Server
+
+	activity persona.Activity
+	spec     home.Spec // it has the secrets to mask in what is shown of the activity
 
 	turn         string
 	tasks        []persona.Task
@@ -77,6 +81,8 @@ func (l *loop) publish() {
 		transcript:   l.State.Transcript,
 		contextSize:  l.State.ContextSize,
 		servers:      l.State.Servers(),
+		activity:     l.State.Activity(l.published.Load().activity),
+		spec:         l.desired.spec,
 		turn:         l.State.Turn.ID,
 		tasks:        slices.Clone(l.State.Tasks),
 		requests:     l.State.OpenRequests(),
@@ -122,6 +128,7 @@ func (s *Supervisor) Status(p config.Persona, queued int) control.Persona {
 	status.DisplayName = p.DisplayName
 	status.Description = p.Description
 	status.Queued = queued
+	status.Work = s.workOf(published.activity)
 	// The copies are never nil, so that they are lists in JSON.
 	status.Holds = append([]persona.Hold{}, status.Holds...)
 	status.Warnings = append(warning.List{}, status.Warnings...)

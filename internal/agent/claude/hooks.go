@@ -90,6 +90,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 		}
 	case agent.CallBegan:
 		event.Describe(p.Command())
+		event.Step = agent.StepOf(p.Tool, event.Tool, p.Input)
 		event.Digest = agent.Digest(p.Tool + string(p.Input))
 	case agent.Asking:
 		if p.Hook == "PermissionRequest" {

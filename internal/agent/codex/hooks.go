@@ -65,6 +65,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 	case agent.CallBegan:
 		event.Digest = p.digest()
 		event.Describe(p.Command())
+		event.Step = agent.StepOf(p.Tool, event.Tool, p.Input)
 	case agent.Asking:
 		// No dialog opens while the hook waits, so a request that is too long for a chat is left to the pane at once.
 		if request := p.Request(); !request.Partial {

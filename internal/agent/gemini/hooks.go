@@ -63,6 +63,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 		event.Call = agent.Digest(p.Tool + string(p.Input))
 		if kind == agent.CallBegan {
 			event.Describe(shell.Command)
+			event.Step = agent.StepOf(p.Tool, event.Tool, p.Input)
 		}
 	case agent.Stopped:
 		readEnding(&event, p)

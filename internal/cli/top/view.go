@@ -25,7 +25,7 @@ var stateColours = map[persona.Status]ansi.BasicColor{
 }
 
 func (m *model) View() tea.View {
-	lines := slices.Concat(m.table(), m.warnings())
+	lines := slices.Concat(m.table(), m.work(), m.warnings())
 	lines = append(lines, ansi.Style{}.Faint().Styled("── "+m.selected+" "+strings.Repeat("─", m.width)))
 	foot := []string{m.footer()}
 	if m.notice != "" {
@@ -101,6 +101,15 @@ func (m *model) nextJob(name string) string {
 		layout = "Jan 2 "
 	}
 	return job.Next.Local().Format(layout) + job.Name
+}
+
+// work says what the selected persona is working on, if anything.
+func (m *model) work() []string {
+	i := m.selectedIndex()
+	if i < 0 || m.status.Personas[i].Work.On == "" {
+		return nil
+	}
+	return []string{oneLine(m.status.Personas[i].Work.String())}
 }
 
 func (m *model) warnings() (lines []string) {
