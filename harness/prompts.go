@@ -11,6 +11,9 @@ import (
 //go:embed briefing.md
 var briefing string
 
+//go:embed pictures.md
+var onPictures string
+
 // Persona is what the Markdown says of a persona. Either path may be empty.
 type Persona struct {
 	Name        string
@@ -54,7 +57,7 @@ func Briefing(name string, all []Persona) string {
 	if others.Len() == 0 {
 		others.WriteString(" none.")
 	}
-	return fmt.Sprintf(briefing, name, others.String())
+	return fmt.Sprintf(briefing, name, others.String()) + "\n" + onPictures
 }
 
 // NotePrompt asks a conversation for its hand-over note.

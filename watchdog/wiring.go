@@ -57,6 +57,7 @@ func wire(ctx context.Context, stop context.CancelFunc, options Options, log *sl
 		Store:      db,
 		Exchange:   d.Exchange,
 		Queues:     d.Supervisor,
+		Turns:      d.Supervisor,
 		Home:       h,
 		Log:        log,
 		WhyWaiting: d.whyWaiting,

@@ -38,6 +38,10 @@ type Bot interface {
 
 	// Post sends one part of a post.
 	Post(ctx context.Context, post Post) (Posted, error)
+	// ShowProgress posts a progress message, or edits it if it has been posted. It returns the message with its Place and ChatID.
+	ShowProgress(ctx context.Context, progress Progress) (Progress, error)
+	// RemoveProgress removes a progress message, if it is there and can be found.
+	RemoveProgress(ctx context.Context, progress Progress) error
 	// SetReaction replaces a message's reaction. If the reaction lapses, it returns how soon to set it again.
 	SetReaction(ctx context.Context, at place.Place, id string, from, to Reaction) (time.Duration, error)
 }
@@ -106,6 +110,7 @@ type Location struct {
 }
 
 // Post is Markdown text, a file, or text followed by a file. The bot splits it into parts, the same way each time.
+// If the file is a picture, a short text may become its caption.
 type Post struct {
 	ID      string
 	Place   place.Place

@@ -104,18 +104,22 @@ func removeFileCopy(post store.OutboundPost) {
 	}
 }
 
-// Flush returns when each bot that is connected has nothing left to post or show, or when ctx ends.
+// Flush prepares for a shutdown: it ends the progress messages for good, and returns when each bot that is connected
+// has nothing left to post, show or remove, or when ctx ends.
 func (s *Switchboard) Flush(ctx context.Context) {
+	s.progress.close()
 	live := func(persona string, at place.Place) bool {
 		conn := s.connOf(persona, at.Service)
 		return conn != nil && conn.wasConnected()
 	}
 	postDue := func(post store.OutboundPost) bool { return live(post.Persona, post.Place) }
 	reactionDue := func(m store.OpenChatMessage) bool { return m.Due != m.Shown && live(m.Persona, m.Place) }
+	removalDue := func(post store.ProgressPost) bool { return live(post.Persona, post.Place) }
 	for ctx.Err() == nil {
 		pending, _ := s.Store.PendingPosts(ctx) // what cannot be read cannot be waited for
 		open, _ := s.Store.OpenChatMessages(ctx)
-		if !slices.ContainsFunc(pending, postDue) && !slices.ContainsFunc(open, reactionDue) {
+		shown, _ := s.Store.ProgressPosts(ctx)
+		if !slices.ContainsFunc(pending, postDue) && !slices.ContainsFunc(open, reactionDue) && !slices.ContainsFunc(shown, removalDue) {
 			return
 		}
 		pause(ctx, resultInterval)

@@ -41,6 +41,7 @@ const patience = time.Minute
 var quick = switchboard.Timing{
 	Tick: 50 * time.Millisecond, MinBackoff: 20 * time.Millisecond, MaxBackoff: 200 * time.Millisecond, Steady: 500 * time.Millisecond,
 	Renew: time.Hour, Settle: patience, HeadStart: patience, Album: 10 * time.Millisecond, Patience: time.Hour,
+	ProgressAfter: time.Hour, ProgressEvery: 50 * time.Millisecond,
 }
 
 func TestMain(m *testing.M) {
@@ -63,6 +64,7 @@ type fixture struct {
 	timing  switchboard.Timing
 	stop    func()
 	slept   atomic.Int64 // added to the wall clock
+	turns   playedTurns
 
 	pm, cto, ops           fakechat.Bot
 	owner, guest, stranger string
@@ -150,7 +152,7 @@ func (f *fixture) configure(s settings) {
 func (f *fixture) run() {
 	f.stop()
 	f.board = switchboard.New(switchboard.Options{
-		Store: f.db, Exchange: exchange.New(f.db), Queues: f, Home: f.home, Log: slog.New(slog.NewTextHandler(f, nil)),
+		Store: f.db, Exchange: exchange.New(f.db), Queues: f, Turns: &f.turns, Home: f.home, Log: slog.New(slog.NewTextHandler(f, nil)),
 		WhyWaiting: f.WhyWaiting, Execute: f.Execute, AskRouter: f.Choose, Timing: f.timing,
 		Now: func() time.Time { return time.Now().Add(time.Duration(f.slept.Load())) },
 		Open: func(settings config.Bot) chat.Bot {

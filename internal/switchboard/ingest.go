@@ -30,6 +30,8 @@ type ingestion struct {
 	fetched int               // counts the files, to number their folders
 	result  store.Ingestion
 	command *command.Command // to be carried out once the result is stored
+	// afterCommit, if set, is other work to be done then.
+	afterCommit func(context.Context)
 }
 
 // ingest routes one message, or a batch of them as one, and stores the result in a single commit.
@@ -65,6 +67,9 @@ func (s *Switchboard) ingest(ctx context.Context, batch []store.Inbound) error {
 	}
 	if in.command != nil {
 		s.running.Go(func() { in.execute(ctx) })
+	}
+	if in.afterCommit != nil {
+		s.running.Go(func() { in.afterCommit(ctx) })
 	}
 	return nil
 }
@@ -104,6 +109,9 @@ func (in *ingestion) prepare(ctx context.Context) (err error) {
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 	plain := in.bot.Read(lookup, in.Inbound.Inbound)
 	cancel()
+	if isStop, err := in.prepareStop(ctx, plain); isStop || err != nil {
+		return err
+	}
 	if isCommand, err := in.prepareCommand(ctx, plain); isCommand || err != nil {
 		return err
 	}

@@ -88,17 +88,17 @@ func (conn *botConn) postPart(ctx context.Context, post store.OutboundPost) erro
 		}
 		post.Edits = original.ChatID
 	}
+	if post, err = conn.sb.detachPictures(ctx, post); err != nil {
+		return err
+	}
 	tried := post
 	tried.Unsure = true
 	if err := db.Progress(ctx, time.Now(), tried, place.Place{}); err != nil {
 		return err
 	}
 
-	// The call outlives ctx by finishLimit.
-	call, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	call, cancel := outliving(ctx)
 	defer cancel()
-	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(finishLimit, cancel) })
-	defer stopWatching()
 	posted, err := conn.bot.Post(call, post.Post)
 	defer conn.reactions.notify()
 	if err != nil {
@@ -118,6 +118,16 @@ func (conn *botConn) postPart(ctx context.Context, post store.OutboundPost) erro
 		return db.Progress(ctx, time.Now(), post, posted.Thread)
 	}
 	return conn.finishPost(ctx, post, posted)
+}
+
+// outliving returns a context that ends finishLimit after ctx does.
+func outliving(ctx context.Context) (context.Context, context.CancelFunc) {
+	call, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(finishLimit, cancel) })
+	return call, func() {
+		stopWatching()
+		cancel()
+	}
 }
 
 // finishPost records that the last part of a post has been sent.

@@ -34,6 +34,8 @@ type Timing struct {
 	HeadStart              time.Duration // how long a slow message holds up its whole channel
 	Album                  time.Duration // how long to wait for the rest of an album, a long paste or a burst of forwards
 	Patience               time.Duration // before an asker is told why a message waits
+	ProgressAfter          time.Duration // before work gets a progress message
+	ProgressEvery          time.Duration // between two edits of a progress message, at least
 }
 
 // RealTiming is for real chats.
@@ -47,6 +49,9 @@ var RealTiming = Timing{
 	HeadStart:  10 * time.Second,
 	Album:      1500 * time.Millisecond,
 	Patience:   time.Minute,
+
+	ProgressAfter: 8 * time.Second,
+	ProgressEvery: 3 * time.Second,
 }
 
 // Options are the switchboard's dependencies.
@@ -54,6 +59,7 @@ type Options struct {
 	Store    *store.Store
 	Exchange *exchange.Exchange
 	Queues   Queues
+	Turns    Turns
 	Home     home.Home
 	Log      *slog.Logger
 	// WhyWaiting finishes the sentence "This is waiting because". long is true if that is known to take a while.
@@ -71,10 +77,11 @@ type Options struct {
 // Switchboard is safe for concurrent use.
 type Switchboard struct {
 	Options
-	config  atomic.Pointer[config.Config]
-	wake    wakeup
-	running sync.WaitGroup
-	awaited sync.Map // the ids of outbound posts whose sender is waiting for the result
+	config   atomic.Pointer[config.Config]
+	wake     wakeup
+	running  sync.WaitGroup
+	awaited  sync.Map // the ids of outbound posts whose sender is waiting for the result
+	progress *progressBoard
 
 	mu       sync.Mutex // guards the rest
 	conns    map[account]*botConn
@@ -91,6 +98,7 @@ type account struct {
 // New returns a switchboard, which needs Configure before Run.
 func New(options Options) *Switchboard {
 	s := &Switchboard{Options: options, wake: newWakeup(), conns: map[account]*botConn{}}
+	s.progress = &progressBoard{sb: s, wake: newWakeup()}
 	options.Store.Subscribe(s.storeChanged)
 	return s
 }
@@ -110,11 +118,13 @@ func (s *Switchboard) storeChanged(change store.Change) {
 		}
 	}
 	s.wake.notify() // a new post may need a place, and a queued message a delay notice
+	s.progress.wake.notify()
 }
 
 // Run connects the bots and dispatches their messages until ctx ends.
 func (s *Switchboard) Run(ctx context.Context) {
 	defer s.running.Wait()
+	s.running.Go(func() { s.progress.run(ctx) })
 	for ctx.Err() == nil {
 		s.syncBots(ctx)
 		err := errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))

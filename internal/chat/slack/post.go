@@ -24,12 +24,9 @@ const (
 // Post sends one part, with a mark in its metadata. If an earlier try may have sent the part, it first looks for
 // that mark.
 func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
-	if post.Place.Service.IsUser(post.Place.Channel) {
-		direct, _, _, err := b.api.OpenConversationContext(ctx, &slackapi.OpenConversationParameters{Users: []string{post.Place.Channel}})
-		if err != nil {
-			return chat.Posted{}, b.classify(err)
-		}
-		post.Place.Channel = direct.ID
+	var err error
+	if post.Place, err = b.channelOf(ctx, post.Place); err != nil {
+		return chat.Posted{}, err
 	}
 	parts := render(post.Text)
 	if post.Edits != "" {
@@ -44,11 +41,10 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	}
 	mark := fmt.Sprintf("%s/%d", post.ID, post.Part)
 	ts, err := b.findEarlierTry(ctx, post, func(m message) bool {
-		metadata := m.get("metadata")
-		return metadata.str("event_type") == postEvent && metadata.get("event_payload").str("id") == mark
+		return m.get("metadata").str("event_type") == postEvent && m.markID() == mark
 	})
 	if err == nil && ts == "" {
-		ts, err = b.send(ctx, post.Place, parts[post.Part], mark)
+		ts, err = b.send(ctx, post.Place, parts[post.Part], markOf(postEvent, mark))
 	}
 	posted := chat.Posted{ID: ts, More: post.Part+1 < len(parts) || post.File != ""}
 	if post.Place.Thread == "" {
@@ -56,6 +52,26 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	}
 	return posted, err
 }
+
+// channelOf returns a place with its channel's id. That differs only for a place that names a user.
+func (b *Bot) channelOf(ctx context.Context, at place.Place) (place.Place, error) {
+	if !at.Service.IsUser(at.Channel) {
+		return at, nil
+	}
+	direct, _, _, err := b.api.OpenConversationContext(ctx, &slackapi.OpenConversationParameters{Users: []string{at.Channel}})
+	if err != nil {
+		return at, b.classify(err)
+	}
+	at.Channel = direct.ID
+	return at, nil
+}
+
+// markOf returns the metadata by which a later try recognises a message.
+func markOf(event, id string) slackapi.SlackMetadata {
+	return slackapi.SlackMetadata{EventType: event, EventPayload: map[string]any{"id": id}}
+}
+
+func (m message) markID() string { return m.get("metadata").get("event_payload").str("id") }
 
 func buttonsBlock(buttons []approval.Button) slackapi.Block {
 	var elements []slackapi.BlockElement
@@ -104,10 +120,10 @@ func (b *Bot) findEarlierTry(ctx context.Context, post chat.Post, matches func(m
 
 // send posts a part, and returns its ts. If Slack refuses the blocks, it posts the whole plain text alone, which
 // Slack may split but does not cut.
-func (b *Bot) send(ctx context.Context, to place.Place, content part, mark string) (string, error) {
+func (b *Bot) send(ctx context.Context, to place.Place, content part, mark slackapi.SlackMetadata) (string, error) {
 	options := slackapi.MsgOptionCompose(
 		slackapi.MsgOptionDisableMarkdown(), slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
-		slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: postEvent, EventPayload: map[string]any{"id": mark}}),
+		slackapi.MsgOptionMetadata(mark),
 	)
 	if to.Thread != "" {
 		options = slackapi.MsgOptionCompose(options, slackapi.MsgOptionTS(to.Thread))

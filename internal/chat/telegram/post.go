@@ -38,11 +38,18 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 		mark = repeatMark + "\n"
 	}
 	var reply *models.ReplyParameters
-	if id, _ := strconv.Atoi(post.ReplyTo); id != 0 && post.Part == 0 {
-		reply = &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
+	if post.Part == 0 {
+		reply = replyTo(post.ReplyTo)
 	}
-	if post.Part >= len(parts) {
+	isFileNext := post.Part >= len(parts)
+	hasPhoto := post.File != "" && isPhoto(post.File)
+	switch {
+	case isFileNext && hasPhoto:
+		return b.sendPhoto(ctx, post, part{html: mark, plain: mark}, reply)
+	case isFileNext:
 		return chat.Posted{}, b.upload(ctx, post, strings.TrimSpace(mark))
+	case hasPhoto && fitsCaption(parts):
+		return b.sendPhoto(ctx, post, part{html: mark + parts[0].html, plain: mark + parts[0].plain}, reply)
 	}
 	posted := chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}
 	err := b.reach(post.Place, func(group string, topic int) error {
@@ -70,6 +77,15 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 		return err
 	})
 	return posted, err
+}
+
+// replyTo returns nil if there is no message to reply to.
+func replyTo(messageID string) *models.ReplyParameters {
+	id, _ := strconv.Atoi(messageID)
+	if id == 0 {
+		return nil
+	}
+	return &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
 }
 
 // keyboard gives each button a row, so that a phone shows its whole label.
