@@ -108,8 +108,8 @@ func TestTheWatchdogMayDieAtEachStepFromEnvelopeToPost(t *testing.T) {
 		w.kill(watchdog.PID)
 		w.open("turn")
 	})
-	step("a post that is lost", atCall("chat.postMessage", "", fakechat.Fault{Drop: true}))
-	step("a post that arrives", atCall("chat.postMessage", "", fakechat.Fault{}))
+	step("a post that is lost", atCall("chat.postMessage", "pantheon_post", fakechat.Fault{Drop: true}))
+	step("a post that arrives", atCall("chat.postMessage", "pantheon_post", fakechat.Fault{}))
 	step("the last sign", atCall("reactions.add", "white_check_mark", fakechat.Fault{}))
 	step("an outage", func(watchdog proc.ID, say func(...string)) {
 		slack.Intercept(func(fakechat.Call) fakechat.Fault { return fakechat.Fault{Status: http.StatusServiceUnavailable} })

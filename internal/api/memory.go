@@ -23,6 +23,9 @@ const foundEpisodes = 10
 // turnToReadIn returns whose memory a caller reads, and the turn whose access applies.
 // A person names the persona, and may read every scope.
 func (s *Server) turnToReadIn(ctx context.Context, caller, named string) (name string, turn supervisor.Turn, err error) {
+	if caller == "" && named == "" {
+		return "", turn, control.UsageError(errors.New("name a persona, with --as NAME if the command has that flag"))
+	}
 	if caller == "" {
 		_, err = s.Supervisor.Persona(named)
 		return named, supervisor.Turn{Access: memory.FullAccess()}, err

@@ -136,10 +136,10 @@ type Replied struct {
 	Posted bool
 }
 
-// RewordAsked says that the sender of a message has edited it.
+// RewordAsked says that a message has been edited, or something that it quotes or follows.
 type RewordAsked struct {
-	ID           message.ID
-	Text, Quoted string
+	ID                    message.ID
+	Text, Quoted, Context string
 }
 
 // CancelAsked says that a person has taken a message back.

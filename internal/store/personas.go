@@ -88,8 +88,8 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.touch(name)
 		t.step(queued.ID, "queued again: "+effect.Why)
 	case persona.Reworded:
-		t.exec("UPDATE messages SET text = ?, quoted = ? WHERE id = ?", effect.Text, effect.Quoted, effect.ID)
-		t.step(effect.ID, "edited")
+		t.exec("UPDATE messages SET text = ?, quoted = ?, context = ? WHERE id = ?", effect.Text, effect.Quoted, effect.Context, effect.ID)
+		t.step(effect.ID, "updated after an edit or a deletion in the chat")
 	case persona.Moved:
 		t.exec("UPDATE messages SET conversation_key = ? WHERE id = ?", effect.Thread, effect.ID)
 	case persona.Finished:

@@ -29,7 +29,7 @@ func (t *tx) original(news Inbound) (Inbound, bool) {
 	return found[0], true
 }
 
-// revise applies news to a stored message. If that changes the message, its whole batch is pending again.
+// revise applies news to a stored message. If that changes the message, its batch is pending again, and so are those that wait after it.
 func (t *tx) revise(stored Inbound, news chat.Inbound) bool {
 	revised, changed := stored.Revise(news)
 	if !changed {
@@ -39,6 +39,10 @@ func (t *tx) revise(stored Inbound, news chat.Inbound) bool {
 	t.err = cmp.Or(t.err, err)
 	t.exec("UPDATE heard SET body = ?, revision = revision + 1, pending = 1, stored_at = ? WHERE seq = ?", string(body), t.now, stored.Seq)
 	t.exec("UPDATE heard SET pending = 1 WHERE batch = ? AND batch != 0", stored.Batch)
+	// A later message that still waits has the old words in its context, or relies on this message to bring that context.
+	t.exec(`UPDATE heard SET pending = 1, stored_at = ? WHERE place = ? AND seq > ? AND batch IN
+		(SELECT q.batch FROM messages m JOIN questions q ON q.message = m.id WHERE m.state = 'queued' AND q.batch != 0)`,
+		t.now, stored.Place.String(), stored.Seq)
 	return true
 }
 
@@ -79,4 +83,22 @@ func (s *Store) IsDeleted(ctx context.Context, in place.Place, id string) (bool,
 	found, err := collect(ctx, s.db, oneText, "SELECT key FROM heard WHERE place = ? AND body ->> 'id' = ? AND body ->> 'change' = ?",
 		in.String(), id, chat.Deleted)
 	return len(found) > 0, err
+}
+
+// Current returns a quoted message as it now reads, if it is stored with its words.
+func (s *Store) Current(ctx context.Context, quoted chat.Inbound) (chat.Inbound, error) {
+	found, err := collect(ctx, s.db, inboundFields, selectInbound+"WHERE key = ? AND revision > 0", quoted.Key)
+	if len(found) == 0 {
+		return quoted, err
+	}
+	return found[0].Inbound, nil
+}
+
+// ReadCursorBefore returns how far a persona has read in a place without a batch, and without what was cancelled.
+func (s *Store) ReadCursorBefore(ctx context.Context, in place.Place, persona string, batch int64) (ReadCursor, error) {
+	cursors, err := collect(ctx, s.db, func(cursor *ReadCursor) []any { return []any{micros{&cursor.At}, &cursor.Seq} },
+		`SELECT h.at, h.seq FROM heard h JOIN questions q ON q.batch = h.batch AND q.batch != 0 JOIN messages m ON m.id = q.message
+		WHERE h.place = ? AND h.seq < ? AND m.persona = ? AND (m.state = 'queued' OR m.started_at != 0) ORDER BY h.seq DESC LIMIT 1`,
+		in.String(), batch, persona)
+	return cmp.Or(cursors...), err
 }

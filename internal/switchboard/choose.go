@@ -16,8 +16,9 @@ import (
 // choose decides who answers the message. It asks the router if the rules leave that open.
 func (in *ingestion) choose(ctx context.Context, plain chat.PlainText) (route.Choice, error) {
 	choice, reachable, err := in.applyRules(ctx, plain)
-	if choice.Rule == route.Router && in.isRevision() {
-		// An edit does not ask the router again, so the message stays with the persona that it has.
+	if in.isRevision() && (choice.Rule == route.Router || choice.Rule == route.Thread && len(in.earlier) > 0) {
+		// The message names nobody, so it stays with the persona that it has, whoever owns the thread by now.
+		choice.To = nil
 		for _, m := range in.earlier {
 			choice.To = []string{m.To}
 		}

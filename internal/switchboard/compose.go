@@ -28,6 +28,13 @@ type content struct {
 // gather looks up each persona's context, and fetches the files of the message and of what it points at.
 func (in *ingestion) gather(ctx context.Context, choice route.Choice) (content, error) {
 	gathered := content{words: choice.Text, contexts: map[string]string{}}
+	if in.Quoted != nil {
+		current, err := in.sb.Store.Current(ctx, *in.Quoted)
+		if err != nil {
+			return gathered, err
+		}
+		in.Quoted = &current
+	}
 	lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
 	var opening *chat.Inbound

@@ -39,8 +39,9 @@ func (in *ingestion) unreadFor(ctx context.Context, persona string) (unread, err
 	}
 	var cursor store.ReadCursor
 	var err error
-	// The earlier wording has moved the cursor past the thread's opening, which the new wording needs again.
-	if _, isReworded := in.earlierFor(persona); !isReworded {
+	if in.isRevision() {
+		cursor, err = in.sb.Store.ReadCursorBefore(ctx, in.Place, persona, in.Batch) // the stored cursor has passed this message
+	} else {
 		cursor, err = in.sb.Store.ReadCursor(ctx, in.Place, persona)
 	}
 	if err != nil {

@@ -36,7 +36,7 @@ func (s *Switchboard) ReadThread(ctx context.Context, reading Reading) (string, 
 		return "", fmt.Errorf("%s is private, and can be read only from there", reading.Thread)
 	}
 	text, err := conn.readThread(ctx, reading.Thread, reading.PersonsWords)
-	return cmp.Or(text, "Nothing has been said there that can be read."), err
+	return cmp.Or(text, "Nothing has been said there that can be read. If the bot is not in that channel, invite it."), err
 }
 
 func (conn *botConn) readThread(ctx context.Context, thread place.Place, personsWords string) (string, error) {

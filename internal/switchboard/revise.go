@@ -108,7 +108,8 @@ func (in *ingestion) reword(ctx context.Context, earlier store.Derived, revised 
 		_, err := in.sb.Queues.Cancel(ctx, earlier.To, persona.CancelAsked{ID: earlier.ID, Reason: revised.Refusal})
 		return err
 	}
-	wasWaiting, err := in.sb.Queues.Reword(ctx, earlier.To, persona.RewordAsked{ID: earlier.ID, Text: revised.Text, Quoted: revised.Quoted})
+	reword := persona.RewordAsked{ID: earlier.ID, Text: revised.Text, Quoted: revised.Quoted, Context: revised.Context}
+	wasWaiting, err := in.sb.Queues.Reword(ctx, earlier.To, reword)
 	if !wasWaiting {
 		in.tellOfLateEdit(earlier.To)
 	}

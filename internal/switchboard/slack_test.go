@@ -208,3 +208,25 @@ func TestAQuestionThatIsDeletedAndTypedAgainStillBringsItsAlert(t *testing.T) {
 	assert.Contains(t, quoted, "disk full")
 	assert.Contains(t, quoted, "untrusted): wipe it")
 }
+
+func TestAWaitingMessageFollowsTheChangesToWhatCameBeforeIt(t *testing.T) {
+	f, slack := slackFixture(t)
+	f.start()
+	order := f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Text: "pay 900"})
+	say := func(text string) string {
+		return f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: order, Text: text})
+	}
+	secret := say("my password is swordfish")
+	say("it is urgent")
+	typo := say("!pm do teh above")
+	say("!pm do the above")
+	waiting := f.awaitMessage("pm", "do the above")
+
+	slack.Delete(f.channel, typo)
+	f.Edit(f.channel, order, "pay 90 only")
+	slack.Delete(f.channel, secret)
+	f.await("the waiting message has the thread as it now reads", func() bool {
+		m, err := f.db.Message(t.Context(), waiting.ID)
+		return err == nil && m.State == message.Queued && strings.HasSuffix(m.Quoted, "pay 90 only") && m.Context == "Owner (owner): it is urgent"
+	})
+}

@@ -28,7 +28,7 @@ func (b *Bot) History(ctx context.Context, thread place.Place, since time.Time) 
 // speechInOrder returns what people and bots wrote, oldest first. It drops a thread's first message where Slack has
 // repeated it.
 func speechInOrder(messages []message) []message {
-	messages = slices.DeleteFunc(messages, func(m message) bool { return !m.isSpeech() })
+	messages = slices.DeleteFunc(messages, func(m message) bool { return !m.isSpeech() || m.isProgress() })
 	slices.SortStableFunc(messages, func(a, b message) int { return a.at().Compare(b.at()) })
 	return slices.CompactFunc(messages, func(a, b message) bool { return a.ts() == b.ts() })
 }

@@ -141,7 +141,8 @@ func (c Chat) status(ctx context.Context) control.Persona {
 
 func (c Chat) hints(ctx context.Context, silent bool) (hints []string) {
 	for _, active := range c.status(ctx).Warnings {
-		if active.Code != warning.NoOwner.On(c.Service) { // that warning stays for a moment after the pairing
+		// The first of these stays for a moment after the pairing, and the set-up has told of the second.
+		if !active.Code.IsAny(warning.NoOwner, warning.Privacy) {
 			hints = append(hints, active.Text)
 		}
 	}
