@@ -49,7 +49,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 }
 
 func printRequest(request control.Request) {
-	fmt.Printf("%s  %s asks to use %s, since %s\n", request.ID, request.Persona, stripControl(request.Tool), request.Since.Local().Format("15:04"))
+	fmt.Printf("%s  %s %s, since %s\n", request.ID, request.Persona, stripControl(request.Summary()), request.Since.Local().Format("15:04"))
 	for _, question := range request.Questions {
 		var labels []string
 		for _, option := range question.Options {
@@ -57,11 +57,30 @@ func printRequest(request control.Request) {
 		}
 		fmt.Printf("%s (%s)\n", stripControl(question.Text), stripControl(strings.Join(labels, ", ")))
 	}
-	if len(request.Questions) == 0 {
-		fmt.Println(approval.Fence(request.Input))
+	if !request.IsQuestion() {
+		printDisplay(request.Request)
 	}
 	if request.Rule != "" {
-		fmt.Println("--always allows", stripControl(request.Rule))
+		fmt.Println("--always allows", approval.Visible(request.Rule))
+	}
+	if request.WiderRule != "" {
+		fmt.Println("--always-wider allows", approval.Visible(request.WiderRule))
 	}
 	fmt.Println()
+}
+
+func printDisplay(request approval.Request) {
+	display := request.Shown()
+	if request.Display != nil {
+		fmt.Println(strings.TrimSpace("To " + display.Action + " " + approval.Visible(display.Target)))
+	}
+	if display.Claim != "" {
+		fmt.Printf("In its words: %q\n", display.Claim)
+	}
+	for _, block := range display.Blocks {
+		if block.Caption != "" {
+			fmt.Println(block.Caption)
+		}
+		fmt.Println(approval.Fence(block.Text))
+	}
 }

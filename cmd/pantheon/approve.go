@@ -16,9 +16,11 @@ func (a *app) approveCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 	}
 	always := command.Flags().Bool("always", false, "and its rule from now on, for this persona")
+	wider := command.Flags().Bool("always-wider", false, "and the prefix or the whole tool that the agent suggests, from now on")
+	command.MarkFlagsMutuallyExclusive("always", "always-wider")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		reply := approval.Reply{Request: args[0], Verdict: approval.Allow, Answers: args[1:]}
-		if *always {
+		reply := approval.Reply{Request: args[0], Verdict: approval.Allow, Answers: args[1:], Wider: *wider}
+		if *always || *wider {
 			reply.Verdict = approval.Always
 		}
 		return a.decide(command, reply)

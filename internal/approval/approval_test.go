@@ -25,6 +25,7 @@ func TestAReplyThatDoesNotFitDecidesNothing(t *testing.T) {
 	}{
 		"only at the pane": {approval.Request{Partial: true}, approval.Reply{Verdict: approval.Allow}},
 		"only this once":   {approval.Request{}, approval.Reply{Verdict: approval.Always}},
+		"no wider rule":    {shellCommand, approval.Reply{Verdict: approval.Always, Wider: true}},
 		"is no question":   {shellCommand, approval.Reply{Answers: []string{"yes"}}},
 		"approve it or":    {shellCommand, approval.Reply{Verdict: approval.TimedOut}},
 		"needs an answer":  {twoQuestions, approval.Reply{Verdict: approval.Allow, Question: 1, Option: 3}},
@@ -51,9 +52,10 @@ func TestQuestionsStayOpenUntilEachHasItsFirstAnswer(t *testing.T) {
 
 func TestEveryButtonCarriesAReplyThatFits(t *testing.T) {
 	for want, request := range map[string]approval.Request{
-		"Allow Deny Always for pm": shellCommand,
-		"월요일 화요일 Large":            twoQuestions,
-		"Deny":                     {ID: "r3", Tool: "Write", Partial: true, Rule: "Write"},
+		"Allow Deny Always for pm":           shellCommand,
+		"월요일 화요일 Large":                      twoQuestions,
+		"Allow Deny Always with this prefix": {ID: "r4", Tool: "Bash", WiderRule: approval.PrefixRule("git commit")},
+		"Deny":                               {ID: "r3", Tool: "Write", Partial: true, Rule: "Write"},
 	} {
 		var labels []string
 		for _, card := range request.Prompts("pm") {
@@ -61,6 +63,7 @@ func TestEveryButtonCarriesAReplyThatFits(t *testing.T) {
 				labels = append(labels, button.Label)
 				reply, ok := approval.ParseValue(button.Value)
 				require.True(t, ok)
+				assert.LessOrEqual(t, len(button.Value), 64, "Telegram's limit")
 				assert.Equal(t, request.ID, reply.Request)
 				_, err := request.Apply(approval.Decision{}, reply, "owner")
 				require.NoError(t, err, button.Label)
@@ -75,4 +78,37 @@ func TestAnInputCannotLeaveItsFenceOrHideText(t *testing.T) {
 	assert.True(t, strings.HasPrefix(fenced, "````\n"), fenced)
 	assert.NotContains(t, fenced, "\u202e")
 	assert.Contains(t, strings.ToLower(fenced), "202e")
+}
+
+func TestWordsAnswerTheQuestionThatTheyName(t *testing.T) {
+	reply := approval.Reply{Question: 2, Answers: []string{"the small one"}, Source: "key"}
+	decision, err := twoQuestions.Apply(approval.Decision{}, reply, "owner")
+	require.NoError(t, err)
+	assert.Equal(t, approval.Decision{By: "owner", Answers: []string{"", "the small one"}, Sources: []string{"", "key"}}, decision)
+
+	_, err = twoQuestions.Apply(decision, reply, "owner")
+	require.ErrorContains(t, err, "has its answer already")
+}
+
+func TestEachAlwaysButtonSavesItsOwnRule(t *testing.T) {
+	request := shellCommand
+	request.WiderRule = approval.PrefixRule("make")
+	for value, want := range map[string]string{"r1:allow:0:0": "", "r1:always:0:0": "Bash(make test)", "r1:always:0:0:wider": "Bash:prefix(make)"} {
+		reply, ok := approval.ParseValue(value)
+		require.True(t, ok)
+		decision, err := request.Apply(approval.Decision{}, reply, "owner")
+		require.NoError(t, err)
+		assert.Equal(t, want, request.RuleSavedBy(decision))
+	}
+}
+
+func TestRedactionReachesAllThatIsShown(t *testing.T) {
+	request := approval.Request{
+		Tool: "Bash", Input: "hunter2", Rule: "Bash(hunter2)", WiderRule: approval.PrefixRule("hunter2"),
+		Display: &approval.Display{Target: "hunter2", Claim: "hunter2", Blocks: []approval.Block{{Text: "hunter2"}}},
+	}
+	request.Redact(strings.NewReplacer("hunter2", "KEY").Replace)
+	assert.Equal(t, approval.Request{
+		Tool: "Bash", Input: "KEY", Display: &approval.Display{Target: "KEY", Claim: "KEY", Blocks: []approval.Block{{Text: "KEY"}}},
+	}, request)
 }

@@ -3,7 +3,6 @@ package approval
 import (
 	"fmt"
 	"strings"
-	"unicode"
 )
 
 // maxShown is short enough that a post with buttons is never split into parts.
@@ -23,7 +22,7 @@ type Button struct {
 
 // Prompts returns the posts that put a request to a person. A long input comes whole, in a post of its own.
 func (r Request) Prompts(persona string) []Prompt {
-	if len(r.Questions) > 0 {
+	if r.IsQuestion() {
 		return r.questionPrompts(persona)
 	}
 	return r.permissionPrompts(persona)
@@ -43,11 +42,11 @@ func (r Request) questionPrompts(persona string) []Prompt {
 			prompt.Text += "\n- " + truncate(strings.TrimSuffix(option.Label+": "+option.Description, ": "), maxShown/8)
 			prompt.Buttons = append(prompt.Buttons, r.button(option.Label, Reply{Question: q + 1, Option: o + 1}))
 		}
-		other := "something else"
 		if question.Several {
-			other = "several, or something else"
+			prompt.Text += "\n\nPress a button for one, or reply in words for several."
+		} else {
+			prompt.Text += "\n\nPress a button, or reply in your own words."
 		}
-		prompt.Text += fmt.Sprintf("\n\nFor %s, write `!answer %s` and your words.", other, r.ID)
 		prompts = append(prompts, prompt)
 	}
 	return prompts
@@ -55,8 +54,8 @@ func (r Request) questionPrompts(persona string) []Prompt {
 
 // permissionPrompts returns the posts that ask for permission to use a tool or to carry out a plan.
 func (r Request) permissionPrompts(persona string) []Prompt {
-	heading := fmt.Sprintf("**%s asks to use %s.**", persona, inlineCode(r.Tool))
-	body := Fence(r.Input)
+	heading := r.Shown().heading(persona)
+	body := r.Shown().body()
 	if r.IsPlan {
 		heading = fmt.Sprintf("**%s asks to carry out its plan.**", persona)
 		body = r.Input
@@ -66,72 +65,56 @@ func (r Request) permissionPrompts(persona string) []Prompt {
 		Buttons: []Button{r.button("Allow", Reply{Verdict: Allow}), r.button("Deny", Reply{Verdict: Deny})},
 	}
 	var prompts []Prompt
-	if len(body) > maxShown || r.IsPlan && body != "" {
+	if len(last.Text) > maxShown || r.IsPlan && body != "" {
 		prompts = append(prompts, Prompt{Text: last.Text})
-		last.Text = heading + " See above."
+		last.Text = fmt.Sprintf("**%s %s.** See above.", persona, prose(r.Summary()))
 	}
 	if r.Partial {
 		last.Text += " It is too long to be shown whole, so it can be allowed only at the pane."
 		last.Buttons = last.Buttons[1:] // only Deny is left
-	} else if r.Rule != "" {
+		return append(prompts, last)
+	}
+	if r.Rule != "" {
 		last.Text += fmt.Sprintf("\n\n\"Always\" allows %s from now on.", inlineCode(r.Rule))
 		last.Buttons = append(last.Buttons, r.button("Always for "+persona, Reply{Verdict: Always}))
 	}
-	last.Text += fmt.Sprintf("\n\nTo give a reason, write `!deny %s` and why.", r.ID)
+	if r.WiderRule != "" {
+		label, scope := describeWiderRule(r.WiderRule)
+		last.Text += fmt.Sprintf("\n\n\"%s\" allows %s from now on.", label, scope)
+		last.Buttons = append(last.Buttons, r.button(label, Reply{Verdict: Always, Wider: true}))
+	}
 	return append(prompts, last)
 }
 
+// describeWiderRule returns the label of a wider rule's button, and in full what the rule allows.
+func describeWiderRule(rule string) (label, scope string) {
+	if prefix := prefixOf(rule); len(prefix) > 0 {
+		return "Always with this prefix", "any single command that begins with " + inlineCode(strings.Join(prefix, " "))
+	}
+	return "Always for this tool", "any use of " + inlineCode(rule)
+}
+
 // Outcome returns the line that replaces the buttons once the request is decided.
-func (d Decision) Outcome() string {
+func (r Request) Outcome(d Decision) string {
 	switch d.Verdict {
 	case Allow:
 		if len(d.Answers) > 0 {
-			return fmt.Sprintf("Answered by %s: %s", d.By, truncate(strings.Join(d.Answers, "; "), maxShown/8))
+			return fmt.Sprintf("Answered by %s: %s", d.By, prose(truncate(strings.Join(d.Answers, "; "), maxShown/8)))
 		}
 		return "Allowed by " + d.By + "."
 	case Always:
-		return "Allowed by " + d.By + ", from now on."
+		return "Allowed by " + d.By + ", from now on: " + inlineCode(r.RuleSavedBy(d))
 	case Deny:
+		if r.IsQuestion() {
+			return "Declined by " + d.By + "."
+		}
 		return "Denied by " + d.By + "."
 	case TimedOut:
+		if r.IsQuestion() {
+			return "Closed, as " + d.Reason + "."
+		}
 		return "Denied, as " + d.Reason + "."
 	default:
 		return "No longer open: " + d.Reason + "."
 	}
-}
-
-// Fence puts text in a Markdown code block, and writes any invisible character as an escape.
-func Fence(text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + "\n" + visible(text) + "\n" + fence
-}
-
-func inlineCode(text string) string {
-	mark := "`"
-	for strings.Contains(text, mark) {
-		mark += "`"
-	}
-	return mark + " " + visible(text) + " " + mark
-}
-
-func visible(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf) {
-			fmt.Fprintf(&shown, `\u%04x`, r)
-		} else {
-			shown.WriteRune(r)
-		}
-	}
-	return shown.String()
-}
-
-func truncate(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
 }

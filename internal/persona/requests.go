@@ -81,12 +81,15 @@ func (s *State) settle(i int, decision approval.Decision) {
 	if request.Decision.Verdict != approval.Open {
 		return
 	}
+	if decision.Sources == nil {
+		decision.Sources = request.Decision.Sources // a message stays an answer, however the request ends
+	}
 	request.Decision = decision
 	if decision.Verdict == approval.Open {
 		return
 	}
-	if decision.Verdict == approval.Always && !slices.Contains(s.Always, request.Rule) {
-		s.Always = append(s.Always, request.Rule)
+	if rule := request.RuleSavedBy(decision); rule != "" && !slices.Contains(s.Always, rule) {
+		s.Always = append(s.Always, rule)
 	}
 	if decision.Verdict == approval.Deny || decision.Verdict == approval.TimedOut {
 		s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.ID == request.Call }) // no hook will end it

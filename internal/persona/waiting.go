@@ -43,6 +43,8 @@ func (s *State) usualReason(report Report, name string) string {
 		return name + " needs an MCP server that is not connected: " + strings.Join(missing, ", ")
 	case held(HoldTask):
 		return name + " is waiting for a background task in another thread"
+	case slices.ContainsFunc(s.OpenRequests(), Request.IsQuestion):
+		return name + " has asked a question, and waits for an owner's answer"
 	case len(s.OpenRequests()) > 0:
 		return name + " waits for an owner's approval"
 	case held(HoldPoisoned):

@@ -119,9 +119,14 @@ func (s *State) heartbeatWarning(name string) warning.Warning {
 func (s *State) approvalWarning(name string) warning.Warning {
 	var open []warning.Warning
 	for _, request := range s.OpenRequests() {
-		open = append(open, warning.New(warning.Approval, fmt.Sprintf("%s asks to use %s.", name, request.Tool),
-			fmt.Sprintf("See `pantheon approvals`, and run `pantheon approve %s` or `pantheon deny %[1]s`; "+
-				"or answer in the chat, or in `pantheon attach %s` if that shows a dialog.", request.ID, name)))
+		inChat := "Press one of its buttons in the chat"
+		inShell := fmt.Sprintf("`pantheon approve %s` or `pantheon deny %[1]s`", request.ID)
+		if request.IsQuestion() {
+			inChat = "Reply to it in the chat"
+			inShell = fmt.Sprintf("`pantheon approve %s ANSWER`", request.ID)
+		}
+		open = append(open, warning.New(warning.Approval, name+" "+request.Summary()+".",
+			fmt.Sprintf("%s. In a shell, see `pantheon approvals` and run %s, or use `pantheon attach %s` if that shows a dialog.", inChat, inShell, name)))
 	}
 	return warning.Join(warning.Approval, open)
 }

@@ -73,8 +73,9 @@ func (r decideRequest) perform(ctx context.Context, l *loop) (control.Done, erro
 		return control.Done{}, control.UsageError(err)
 	}
 	var done control.Done
-	if decision.Verdict == approval.Open {
-		done.Note = "Noted. Another of its questions is still open."
+	// The switchboard takes any note on an answer in words as a refusal, and itself says what is still open.
+	if decision.Verdict == approval.Open && r.reply.Source == "" {
+		done.Note = approval.StillOpen
 	}
 	l.captureSoon()
 	return done, l.apply(ctx, persona.Decided{Request: r.reply.Request, Decision: decision})

@@ -38,6 +38,7 @@ func (p Call) Request() *approval.Request {
 	var whole bytes.Buffer
 	_ = json.Indent(&whole, p.Input, "", "  ") // it was read as JSON
 	request := &approval.Request{Tool: p.Tool, Input: whole.String()}
+	request.Unconfined = p.Tool == approval.ShellTool && input.Unconfined
 	switch address, _ := url.Parse(input.URL); {
 	case p.Tool == "ExitPlanMode":
 		request.IsPlan = true
@@ -46,25 +47,30 @@ func (p Call) Request() *approval.Request {
 		for _, q := range input.Questions {
 			request.Questions = append(request.Questions, approval.Question{Text: q.Question, Options: q.Options, Several: q.Several})
 		}
-	case p.Tool == "Bash" && !input.Unconfined:
+	case p.Tool == approval.ShellTool && !input.Unconfined:
 		request.Input = input.Command
 		request.Rule = "Bash(" + input.Command + ")"
-	case strings.HasPrefix(p.Tool, "mcp__"):
+	case strings.HasPrefix(p.Tool, "mcp__"), p.Tool == "WebSearch":
 		request.Rule = p.Tool
 	case p.Tool == "WebFetch" && address != nil && address.Host != "":
 		request.Rule = "WebFetch(domain:" + address.Host + ")"
 	case input.File != "":
 		request.Rule = fmt.Sprintf("%s(%s)", p.Tool, input.File)
 	}
-	if len(request.Rule) > maxRule || strings.ContainsAny(request.Rule, "\r\n") {
+	if !canBeShown(request.Rule) {
 		request.Rule = ""
 	}
 	if len(request.Input) > maxInput {
 		request.Input = strings.ToValidUTF8(request.Input[:maxInput], "") + " …"
 		request.Partial = true
+		return request
 	}
+	request.Display = p.display()
 	return request
 }
+
+// canBeShown reports whether a rule fits in full beside its button.
+func canBeShown(rule string) bool { return len(rule) <= maxRule && !strings.ContainsAny(rule, "\r\n") }
 
 // AnswerRequest returns what the hook prints for a decision. For a question or a plan it
 // hands the tool's input back, because Claude Code does not take those as answered otherwise.
@@ -87,7 +93,7 @@ func AnswerRequest(data []byte, decision approval.Decision) []byte {
 	switch decision.Verdict {
 	case approval.Allow, approval.Always:
 		result.Behavior = "allow"
-		if request.IsPlan || len(request.Questions) > 0 {
+		if request.IsPlan || request.IsQuestion() {
 			input := map[string]json.RawMessage{}
 			answers := map[string]string{}
 			_ = json.Unmarshal(p.Input, &input) // as above

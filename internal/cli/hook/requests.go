@@ -25,7 +25,7 @@ func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) b
 	state, _ := folder.Approvals().Read() // if this fails, a person is asked
 	request := event.Request
 	allowedByPolicy := traits.AllowsLate && event.Tool.Server != "" && judgeCall(folder, new(*event)).Allow
-	allowedByRule := request.Rule != "" && slices.Contains(state.Always, request.Rule)
+	allowedByRule := slices.ContainsFunc(state.Always, request.IsAllowedBy)
 	if allowedByPolicy || allowedByRule {
 		event.Request = nil
 		event.Kind = agent.Granted
@@ -36,16 +36,7 @@ func judgeRequest(traits agent.Traits, folder home.Folder, event *agent.Event) b
 		return false
 	}
 	spec, _ := folder.Spec().Read() // every launch has a spec
-	request.Input = spec.Redact(request.Input)
-	if spec.Redact(request.Rule) != request.Rule {
-		request.Rule = ""
-	}
-	for q, question := range request.Questions {
-		request.Questions[q].Text = spec.Redact(question.Text)
-		for o, option := range question.Options {
-			question.Options[o] = approval.Option{Label: spec.Redact(option.Label), Description: spec.Redact(option.Description)}
-		}
-	}
+	request.Redact(spec.Redact)
 	request.ID = string(message.NewID())[:idLength]
 	event.Hook = agent.Process(proc.Identify(os.Getpid()))
 	return false
