@@ -1,8 +1,8 @@
 package e2e
 
 import (
+	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +34,17 @@ func (w *world) awaitRequest() control.Request {
 		return len(open) > 0
 	})
 	return open[0]
+}
+
+// question is one of the questions in an input of AskUserQuestion.
+func question(text, a, b string) string {
+	return `{"question":"` + text + `","header":"H","multiSelect":false,"options":[{"label":"` + a + `","description":"x"},{"label":"` + b + `","description":"y"}]}`
+}
+
+// runDescribed is a directive that runs a command, which may have several lines.
+func runDescribed(command, description string) string {
+	input, _ := json.Marshal(map[string]string{"command": command, "description": description}) // strings always encode
+	return "TOOL Bash " + string(input)
 }
 
 func TestOnlyAnOwnersFirstAnswerDecidesARequest(t *testing.T) {
@@ -98,14 +109,11 @@ func TestQuestionsAndPlansAreRelayedAndSilenceIsADenial(t *testing.T) {
 	w.configure(slack.table(), w.persona("pm", `permission_mode = "plan"`))
 	w.ok("up")
 	slack.awaitConnected("pm")
-	question := func(text, a, b string) string {
-		return `{"question":"` + text + `","header":"H","multiSelect":false,"options":[{"label":"` + a + `","description":"x"},{"label":"` + b + `","description":"y"}]}`
-	}
 	slack.dm("pm", `TOOL AskUserQuestion {"questions":[`+question("Which colour?", "Red", "Blue")+","+question("Which size?", "S", "L")+`]}`)
 	slack.Click(slack.owner, slack.awaitButtons("Which colour?"), "Blue")
 	slack.awaitPost("still open")
-	command := regexp.MustCompile(`!answer \w+`).FindString(slack.awaitButtons("Which size?").Text)
-	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.Direct(slack.owner, slack.bots["pm"]), Text: command + " extra large"})
+	slack.awaitButtons("Which size?")
+	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.Direct(slack.owner, slack.bots["pm"]), Text: "!answer " + w.awaitRequest().ID + " extra large"})
 	assert.Contains(t, slack.awaitPost(`"Which colour?"="Blue"`).Text, `"Which size?"="extra large"`)
 
 	slack.dm("pm", "TOOL ExitPlanMode {}")
@@ -148,4 +156,109 @@ func TestPrivateJobsStayApartAndOnlyAnOwnerSeesTheirRequests(t *testing.T) {
 			return !slices.ContainsFunc(slack.Posts(), func(post fakechat.Post) bool { return len(post.Buttons) > 0 })
 		})
 	}
+}
+
+func TestWordsAnswerAQuestionAndNeverAllowATool(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm")
+	telegram, _ := w.telegram("pm")
+	slack.storeTokens()
+	telegram.storeTokens()
+	w.configure(slack.table(), telegram.table(), w.persona("pm", asksFirst))
+	w.ok("up")
+
+	for _, r := range []*room{slack, telegram} {
+		r.awaitConnected("pm")
+		write := func(text string) {
+			r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots["pm"]), Text: text})
+		}
+		before := len(w.messages())
+		r.dm("pm", `TOOL AskUserQuestion {"questions":[`+question("Which branch?", "main", "dev")+","+question("When?", "Now", "Later")+`]}`)
+		assert.NotContains(t, r.awaitButtons("When?").Text, w.awaitRequest().ID)
+		assert.Contains(t, w.awaitWarning("pm", "approval"), "pm has a question")
+		write("the release branch")
+		write("내일 아침")
+		assert.Contains(t, r.awaitPost(`"Which branch?"="the release branch"`).Text, `"When?"="내일 아침"`)
+		assert.Empty(t, r.awaitPost("Answered by Owner: the release branch").Buttons)
+		assert.Len(t, w.messages(), before+1, "an answer is no message of its own")
+
+		name := "by-" + string(r.service)
+		r.dm("pm", "RUN touch "+name)
+		request := r.awaitButtons("touch " + name)
+		write("yes")
+		r.awaitPost("press one of its buttons")
+		write("ok")
+		write("and then\nSAY heard " + name)
+		w.await("the real words wait", func() bool { return len(w.messages()) == before+3 })
+		assert.NoFileExists(t, filepath.Join(w.Project, name))
+		r.Click(r.owner, request, "Allow")
+		w.await("the model has the real words", func() bool {
+			requests := w.Model.Requests()
+			return strings.Contains(requests[len(requests)-1].Text(), "heard "+name)
+		})
+		w.awaitState("pm", "idle")
+		assert.FileExists(t, filepath.Join(w.Project, name))
+		assert.Len(t, r.posts("press one of its buttons"), 1)
+	}
+}
+
+func TestASuggestedPrefixAllowsOnlySimpleCommandsFromThenOn(t *testing.T) {
+	w := newWorld(t)
+	telegram, _ := w.telegram("pm")
+	telegram.storeTokens()
+	w.configure(telegram.table(), w.persona("pm", asksFirst))
+	git := func(args ...string) string { return w.exec(append([]string{"git", "-C", w.Project}, args...)...) }
+	git("init")
+	git("config", "user.name", "pm")
+	git("config", "user.email", "pm@example.com")
+	w.ok("up")
+	telegram.awaitConnected("pm")
+
+	telegram.dm("pm", runDescribed(`git commit -m "First" --allow-empty`, "Commit *all* <work>"), "SAY committed")
+	request := telegram.awaitButtons(`git commit -m "First" --allow-empty`)
+	assert.Contains(t, request.Text, "In its words: Commit *all* <work>")
+	assert.Contains(t, request.Text, "any single command that begins with git commit")
+	require.Equal(t, []string{"Allow", "Deny", "Always for pm", "Always with this prefix"}, request.Buttons)
+	telegram.Click(telegram.owner, request, "Always with this prefix")
+	telegram.awaitPost("committed")
+
+	w.ask("pm", `RUN git commit -m "Second; && more" --allow-empty`)
+	w.ask("pm", runDescribed("git commit --allow-empty -m \"$(cat <<'EOF'\nfix(api): Third\n\nIt's `literal`, $HOME too.\nEOF\n)\"", "Commit"))
+	assert.Equal(t, "fix(api): Third\nSecond; && more\nFirst\n", git("log", "--format=%s"))
+
+	for _, command := range []string{`git commit -m "Fourth" && touch chained`, `git commit -m "$(touch substituted)"`} {
+		id := w.send("pm", "RUN "+command)
+		open := w.awaitRequest()
+		assert.Equal(t, command, open.Input)
+		assert.Empty(t, open.WiderRule)
+		w.ok("deny", open.ID)
+		w.awaitEnd(id)
+	}
+	assert.Equal(t, "pm may always use Bash:prefix(git commit)", w.ok("approvals"))
+}
+
+func TestAnEditIsShownAsADiffAndASearchCanBeAllowedForGood(t *testing.T) {
+	w := newWorld(t)
+	slack, _ := w.slack("pm")
+	slack.storeTokens()
+	w.configure(slack.table(), w.persona("pm", asksFirst))
+	path := w.write(filepath.Join(w.Project, "plan.txt"), "ship\non Friday\n")
+	w.ok("up")
+	slack.awaitConnected("pm")
+
+	slack.dm("pm", `TOOL Read {"file_path":"`+path+`"}`,
+		`TOOL Edit {"file_path":"`+path+`","old_string":"ship\non Friday","new_string":"ship\non Monday"}`,
+		`TOOL WebSearch {"query":"public holidays"}`)
+	edit := slack.awaitButtons("pm asks to edit")
+	assert.Contains(t, edit.Text, " ship\n-on Friday\n+on Monday")
+	assert.NotContains(t, edit.Text, "replace_all")
+	slack.Click(slack.owner, edit, "Allow")
+
+	search := slack.awaitButtons("pm asks to search the web")
+	assert.Equal(t, "ship\non Monday\n", w.read(path))
+	assert.Contains(t, search.Text, "public holidays")
+	assert.Equal(t, []string{"Allow", "Deny", "Always for pm"}, search.Buttons)
+	slack.Click(slack.owner, search, "Always for pm")
+	slack.awaitPost("from now on: WebSearch")
+	assert.Equal(t, "pm may always use WebSearch", w.ok("approvals"))
 }
