@@ -38,6 +38,8 @@ func (a Audience) ChatText(outcome Outcome) string {
 	switch {
 	case outcome.NoNotice:
 		return ""
+	case a.Origin.Route == ToChat && !a.Overheard && (outcome.State == Failed || outcome.Blank):
+		return outcome.Spoken() + " You can send it again."
 	case a.Origin.Route == ToChat && (answered || !a.Overheard):
 		return outcome.Spoken()
 	case a.Origin.Route == ToReport && answered:

@@ -36,7 +36,7 @@ func (s *State) usualReason(report Report, name string) string {
 	}
 	switch {
 	case report.Status == StatusStopped:
-		return name + " is stopped, until `pantheon up` is run"
+		return name + " is stopped, until an owner sends `!restart " + name + "`"
 	case report.Status == StatusBackoff:
 		return name + "'s agent keeps ending, and is being started again"
 	case len(missing) > 0:
@@ -52,7 +52,7 @@ func (s *State) usualReason(report Report, name string) string {
 	case held(HoldDialog):
 		return name + " has a question open at its terminal, which an owner must answer"
 	case report.Status == StatusBlocked:
-		return name + " needs an owner's help (`pantheon status` says with what)"
+		return name + " needs an owner's help (`!status` says with what)"
 	case report.Status == StatusStarting:
 		return name + " is starting"
 	case held(HoldMod):

@@ -61,10 +61,13 @@ func (s *State) Warnings(report Report, around Surroundings) []warning.Warning {
 // exitWarnings keeps the warning through the next tries, until one of them starts.
 func (s *State) exitWarnings(around Surroundings) []warning.Warning {
 	if exit := around.Exit; exit != nil && s.Process == Backoff {
-		remedy := fmt.Sprintf("Mend the cause; it tries again at %s, or at once with `pantheon up %s` "+
-			"(`pantheon restart %[2]s --fresh` if the conversation is at fault). Its last output:\n%s",
-			exit.RetryAt.Format(time.TimeOnly), around.Name, cmp.Or(exit.Output, "(none)"))
-		return []warning.Warning{warning.New(warning.AgentExits, fmt.Sprintf("%s's agent %s.", around.Name, exit.How), remedy)}
+		remedy := func(retry, fresh string) string {
+			return fmt.Sprintf("Mend the cause; it tries again at %s, or at once with `%s` (`%s` if the conversation is at fault). Its last output:\n%s",
+				exit.RetryAt.Format(time.TimeOnly), retry, fresh, cmp.Or(exit.Output, "(none)"))
+		}
+		name := around.Name
+		exits := warning.New(warning.AgentExits, fmt.Sprintf("%s's agent %s.", name, exit.How), remedy("pantheon up "+name, "pantheon restart "+name+" --fresh"))
+		return []warning.Warning{exits.WithChatRemedy(remedy("!restart "+name, "!fresh "+name))}
 	}
 	if !s.OpenedAt.IsZero() || around.Stopped {
 		return []warning.Warning{warning.Absent(warning.AgentExits)}
@@ -86,7 +89,9 @@ func (s *State) poisonWarning(name string) warning.Warning {
 			fmt.Sprintf("Every request in %s is refused, so its messages wait.", conversation),
 			fmt.Sprintf("The agent said: %[2]s\nIf that is about the account or the model, mend it and run `pantheon up %[1]s`. "+
 				"Otherwise start a new conversation, which will not remember earlier turns: `!fresh %[1]s` in a chat, or `pantheon restart %[1]s --fresh`.",
-				name, refusal.Error)))
+				name, refusal.Error)).
+			WithChatRemedy(fmt.Sprintf("The agent said: %[2]s\nIf that is about the account or the model, mend it and send `!restart %[1]s`. "+
+				"Otherwise start a new conversation, which will not remember earlier turns, with `!fresh %[1]s`.", name, refusal.Error)))
 	}
 	return warning.Join(warning.Poisoned, poisoned)
 }
@@ -97,7 +102,8 @@ func (s *State) lostConversationWarning(around Surroundings) warning.Warning {
 	}
 	return warning.New(warning.ConversationLost,
 		fmt.Sprintf("%s's conversation %s failed to resume twice, so it has a new one and does not remember earlier turns.", around.Name, around.LostConversation),
-		fmt.Sprintf("Tell it what it needs to know; `pantheon restart %s` clears this warning.", around.Name))
+		fmt.Sprintf("Tell it what it needs to know; `pantheon restart %s` clears this warning.", around.Name)).
+		WithChatRemedy(fmt.Sprintf("Tell it what it needs to know; `!restart %s` clears this warning.", around.Name))
 }
 
 func (s *State) restartWarning(name string) warning.Warning {
@@ -105,7 +111,8 @@ func (s *State) restartWarning(name string) warning.Warning {
 		return warning.Absent(warning.RestartPending)
 	}
 	return warning.New(warning.RestartPending, name+"'s settings have changed.",
-		fmt.Sprintf("It restarts once it has no turn, draft or background task, or at once with `pantheon restart %s`.", name))
+		fmt.Sprintf("It restarts once it has no turn, draft or background task, or at once with `pantheon restart %s`.", name)).
+		WithChatRemedy(fmt.Sprintf("It restarts once it has no turn, draft or background task, or at once with `!restart %s`.", name))
 }
 
 func (s *State) heartbeatWarning(name string) warning.Warning {
@@ -126,7 +133,8 @@ func (s *State) approvalWarning(name string) warning.Warning {
 			inShell = fmt.Sprintf("`pantheon approve %s ANSWER`", request.ID)
 		}
 		open = append(open, warning.New(warning.Approval, name+" "+request.Summary()+".",
-			fmt.Sprintf("%s. In a shell, see `pantheon approvals` and run %s, or use `pantheon attach %s` if that shows a dialog.", inChat, inShell, name)))
+			fmt.Sprintf("%s. In a shell, see `pantheon approvals` and run %s, or use `pantheon attach %s` if that shows a dialog.", inChat, inShell, name)).
+			WithChatRemedy(inChat+"."))
 	}
 	return warning.Join(warning.Approval, open)
 }
@@ -135,9 +143,11 @@ func (s *State) loginWarning(around Surroundings) warning.Warning {
 	if around.Stopped || s.Limit.Fault != agent.LoggedOut {
 		return warning.Absent(warning.Login)
 	}
-	return warning.New(warning.Login, around.Name+" is not logged in, so its messages wait.",
-		fmt.Sprintf("%s, or mend its key; it tries again by itself, or at once with `pantheon up %s`. The agent said: %s",
-			around.HowToLogIn, around.Name, s.Limit.agentsWords()))
+	remedy := func(retry string) string {
+		return fmt.Sprintf("%s, or mend its key; it tries again by itself, or at once with `%s %s`. The agent said: %s",
+			around.HowToLogIn, retry, around.Name, s.Limit.agentsWords())
+	}
+	return warning.New(warning.Login, around.Name+" is not logged in, so its messages wait.", remedy("pantheon up")).WithChatRemedy(remedy("!restart"))
 }
 
 func (s *State) limitWarning(around Surroundings) warning.Warning {
@@ -146,7 +156,9 @@ func (s *State) limitWarning(around Surroundings) warning.Warning {
 	}
 	return warning.New(warning.Limited, s.Limit.describe(around)+".",
 		"Its messages wait, and work resumes by itself, or at once with `pantheon up` or `!restart`; Pantheon chooses no paid usage. "+
-			"The agent said: "+s.Limit.agentsWords())
+			"The agent said: "+s.Limit.agentsWords()).
+		WithChatRemedy(fmt.Sprintf("Its messages wait, and work resumes by itself, or at once with `!restart %s`; Pantheon chooses no paid usage. "+
+			"The agent said: %s", around.Name, s.Limit.agentsWords()))
 }
 
 // agentsWords drops the prefix with which earlier versions stored the error.
@@ -223,14 +235,16 @@ func (server Server) warning(name string) warning.Warning {
 			fmt.Sprintf("Run `pantheon tools login %s %s`.", name, shellescape.Quote(server.Name)))
 	case server.State == agent.Failed && server.Cause == NotInSession:
 		trouble = warning.New(warning.MCPFailed, subject+" is not in its session.",
-			fmt.Sprintf("Correct `require` (`pantheon tools` has the names), or configure the server and run `pantheon restart %s`.", name))
+			fmt.Sprintf("Correct `require` (`pantheon tools` has the names), or configure the server and run `pantheon restart %s`.", name)).
+			WithChatRemedy(fmt.Sprintf("At the computer, correct `require` or configure the server. Then send `!restart %s`.", name))
 	default:
 		problem := subject + " is not connected."
 		if server.Cause != "" {
 			problem = fmt.Sprintf("%s is not connected (%s).", subject, server.Cause)
 		}
 		trouble = warning.New(warning.MCPFailed, problem, fmt.Sprintf("Start or mend the server; it is tried again by itself, "+
-			"or at once with `pantheon up %s`. If that does not help, run `pantheon restart %[1]s`.", name))
+			"or at once with `pantheon up %s`. If that does not help, run `pantheon restart %[1]s`.", name)).
+			WithChatRemedy(fmt.Sprintf("Start or mend the server; it is tried again by itself. If that does not help, send `!restart %s`.", name))
 	}
 	trouble.Servers = []string{server.Name}
 	return trouble

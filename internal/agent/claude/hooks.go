@@ -94,7 +94,7 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 		event.Digest = agent.Digest(p.Tool + string(p.Input))
 	case agent.Asking:
 		if p.Hook == "PermissionRequest" {
-			event.Request = p.Request()
+			event.Request = p.RequestWithSuggestions(data)
 			event.Digest = agent.Digest(p.Tool + string(p.Input))
 		}
 	case agent.CallEnded:

@@ -17,7 +17,7 @@ func (c *Commands) status(ctx context.Context, only string) (string, error) {
 		}
 		lines = append(lines, fmt.Sprintf("**%s** is %s, with %d queued. %s.", p.Name, p.State, p.Queued, p.Usage))
 		if work := p.Work.String(); work != "" {
-			lines = append(lines, work)
+			lines = append(lines, work+".")
 		}
 		for _, warning := range p.Warnings {
 			if !slices.Contains(warnings, warning.InChat()) {
