@@ -23,6 +23,7 @@ func (s *Switchboard) explainDelays(ctx context.Context) error {
 		if m.Due != chat.Queued {
 			continue
 		}
+		s.awaitsClock = true
 		who := waiter{m.Persona, m.Place.WithoutThread().String(), m.Asker}
 		if waiting[who] == nil {
 			waiters = append(waiters, who)

@@ -41,6 +41,7 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 	s.mu.Unlock()
 	pending, err := s.Store.PendingInbound(ctx)
 	for _, first := range pending {
+		s.awaitsClock = true
 		if slices.ContainsFunc(ahead, func(f inFlight) bool { return f.holdsUp(first, s.Timing.HeadStart) }) {
 			continue
 		}

@@ -287,8 +287,8 @@ func (f *fixture) drain(channel string, bots ...fakechat.Bot) {
 	}
 }
 
-func (f *fixture) apply(m message.Message, effect persona.Effect) {
-	require.NoError(f.t, f.db.Commit(f.t.Context(), time.Now(), m.To, &store.Checkpoint{}, []persona.Effect{effect}, nil))
+func (f *fixture) apply(m message.Message, effects ...persona.Effect) {
+	require.NoError(f.t, f.db.Commit(f.t.Context(), time.Now(), m.To, &store.Checkpoint{}, effects, nil))
 }
 
 func (f *fixture) answer(m message.Message, text string) {

@@ -77,11 +77,13 @@ type Options struct {
 // Switchboard is safe for concurrent use.
 type Switchboard struct {
 	Options
-	config   atomic.Pointer[config.Config]
-	wake     wakeup
-	running  sync.WaitGroup
-	awaited  sync.Map // the ids of outbound posts whose sender is waiting for the result
-	progress *progressBoard
+	config  atomic.Pointer[config.Config]
+	wake    wakeup
+	running sync.WaitGroup
+	awaited sync.Map // the ids of outbound posts whose sender is waiting for the result
+	// awaitsClock is true if a message waits, so that time alone may give Run work. Only Run's goroutine uses it.
+	awaitsClock bool
+	progress    *progressBoard
 
 	mu       sync.Mutex // guards the rest
 	conns    map[account]*botConn
@@ -121,15 +123,23 @@ func (s *Switchboard) storeChanged(change store.Change) {
 	s.progress.wake.notify()
 }
 
+// quietTicks is how long Run sleeps while no message waits. Whatever gives it work also wakes it.
+const quietTicks = 30
+
 // Run connects the bots and dispatches their messages until ctx ends.
 func (s *Switchboard) Run(ctx context.Context) {
 	defer s.running.Wait()
 	s.running.Go(func() { s.progress.run(ctx) })
 	for ctx.Err() == nil {
 		s.syncBots(ctx)
+		s.awaitsClock = false
 		err := errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
 		s.storeFailed(err)
-		s.wake.await(ctx, s.Timing.Tick)
+		wait := quietTicks * s.Timing.Tick
+		if s.awaitsClock || err != nil {
+			wait = s.Timing.Tick
+		}
+		s.wake.await(ctx, wait)
 	}
 }
 
