@@ -76,11 +76,12 @@ func (r *fixture) checkOrder(queued persona.QueuedMessage) {
 
 func (r *fixture) checkOutcome(id message.ID, outcome message.Outcome) {
 	require.True(r.t, outcome.State.Ended())
-	if outcome.State == message.Answered && outcome.NoNotice {
+	switch {
+	case outcome.State == message.Answered && outcome.NoNotice:
 		require.Positive(r.t, r.find(id).runs, "a message is answered that the model never had")
-	} else if outcome.State == message.Answered {
+	case outcome.State == message.Answered:
 		require.Contains(r.t, outcome.Reply, envelope+string(id), "the answer is another origin's")
-	} else {
+	default:
 		require.NotEmpty(r.t, outcome.Reason)
 	}
 }

@@ -218,7 +218,7 @@ func TestAWaitingMessageFollowsTheChangesToWhatCameBeforeIt(t *testing.T) {
 	}
 	secret := say("my password is swordfish")
 	say("it is urgent")
-	typo := say("!pm do teh above")
+	typo := say("!pm do the abve")
 	say("!pm do the above")
 	waiting := f.awaitMessage("pm", "do the above")
 
