@@ -16,21 +16,10 @@ import (
 
 // inEitherChat runs a test on Slack and on Telegram, with pm connected.
 func inEitherChat(t *testing.T, test func(*testing.T, *world, *room)) {
-	t.Parallel()
-	for name, open := range map[string]func(*world) *room{
-		"slack":    func(w *world) *room { r, _ := w.slack("pm"); return r },
-		"telegram": func(w *world) *room { r, _ := w.telegram("pm"); return r },
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			r := open(w)
-			r.storeTokens()
-			w.configure(r.table(), w.persona("pm"))
-			w.ok("up")
-			r.awaitConnected("pm")
-			test(t, w, r)
-		})
-	}
+	onBothChats(t, func(t *testing.T, w *world, r *room) {
+		r.upWith()
+		test(t, w, r)
+	})
 }
 
 // answered writes to pm, and returns the next post that contains answer.
@@ -42,14 +31,6 @@ func (r *room) answered(user, text, answer string) fakechat.Post {
 	return r.posts(answer)[seen]
 }
 
-// awaitQueued waits until so many messages wait for pm.
-func (r *room) awaitQueued(count int) {
-	r.w.t.Helper()
-	r.w.await("the messages are queued", func() bool {
-		return len(slices.DeleteFunc(r.w.messages(), func(m record) bool { return m.State != "queued" })) == count
-	})
-}
-
 func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
 	inEitherChat(t, func(t *testing.T, w *world, r *room) {
 		running := w.send("pm", "AWAIT work", "SAY worked")
@@ -58,7 +39,7 @@ func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
 		r.command(r.guest, "pm", "unwanted, the first")
 		r.command(r.guest, "pm", "unwanted, the second")
 		r.command(r.owner, "pm", "unwanted, an owner's")
-		r.awaitQueued(4)
+		w.awaitQueued(4)
 
 		r.answered(r.guest, "!cancel all", "Only an owner")
 		r.answered(r.guest, "!cancel "+byID, "Only an owner")
@@ -66,7 +47,7 @@ func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
 		assert.Contains(t, r.answered(r.guest, "!cancel", "No message of yours was waiting").Text, "!stop")
 		assert.Contains(t, r.answered(r.owner, "!cancel "+byID+" "+running, "Cancelled "+byID).Text, running+" had started")
 		r.command(r.guest, "pm", "unwanted, the third")
-		r.awaitQueued(2)
+		w.awaitQueued(2)
 		r.answered(r.owner, "!cancel all pm", "Cancelled 2 waiting messages for pm.")
 		assert.Equal(t, r.Direct(r.guest, r.bots["pm"]), r.awaitPost("Owner cancelled it").Channel)
 

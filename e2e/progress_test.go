@@ -21,26 +21,13 @@ const deployKey = "dk-0123456789abcdef"
 
 // withPMOnEachChat runs a test once on each service, with an idle persona that has a secret.
 func withPMOnEachChat(t *testing.T, test func(*testing.T, *world, *room)) {
-	t.Parallel()
-	for _, service := range place.Services {
-		t.Run(string(service), func(t *testing.T) {
-			w := newWorld(t)
-			var r *room
-			if service == place.Slack {
-				r, _ = w.slack("pm")
-			} else {
-				r, _ = w.telegram("pm")
-			}
-			w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+"DEPLOY_KEY="+deployKey+"\n")
-			w.write(filepath.Join(w.Project, "await.sh"), `until test -e "$1"; do sleep 0.2; done`)
-			r.storeTokens()
-			w.configure(r.table(), w.persona("pm", `secrets = ["DEPLOY_KEY"]`, `tools.allow = ["Bash(sh await.sh:*)"]`))
-			w.ok("up")
-			w.awaitState("pm", persona.StatusIdle)
-			r.awaitConnected("pm")
-			test(t, w, r)
-		})
-	}
+	onBothChats(t, func(t *testing.T, w *world, r *room) {
+		w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+"DEPLOY_KEY="+deployKey+"\n")
+		w.write(filepath.Join(w.Project, "await.sh"), `until test -e "$1"; do sleep 0.2; done`)
+		r.upWith(`secrets = ["DEPLOY_KEY"]`, `tools.allow = ["Bash(sh await.sh:*)"]`)
+		w.awaitState("pm", persona.StatusIdle)
+		test(t, w, r)
+	})
 }
 
 // waitFor is a directive to run a command that lasts until the workspace has a file.

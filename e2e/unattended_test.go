@@ -132,7 +132,8 @@ func TestAFullContextIsCompactedOrElseReplaced(t *testing.T) {
 	w := start(t, "pm")
 	w.ask("pm", "SAY BALLAST")
 	before := w.status("pm")
-	assert.Equal(t, []int{2, 2010}, []int{before.Usage.Turns, before.Usage.Tokens})
+	assert.Equal(t, 2, before.Usage.Turns)
+	assert.InDelta(t, 2010, before.Usage.Tokens, 10, "the transcript may not have an answer's final count yet")
 	assert.InDelta(t, 1000, before.Usage.ContextTokens, 5, "the agent's own figure leaves the last answer out")
 	w.mu.Lock()
 	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {

@@ -75,7 +75,11 @@ func (r Request) permissionPrompts(persona string) []Prompt {
 		return append(prompts, last)
 	}
 	if r.Rule != "" {
-		last.Text += fmt.Sprintf("\n\n\"Always\" allows %s from now on.", inlineCode(r.Rule))
+		scope := inlineCode(r.Rule)
+		if r.Rule == r.Tool {
+			scope = "any use of " + scope
+		}
+		last.Text += fmt.Sprintf("\n\n\"Always\" allows %s from now on.", scope)
 		last.Buttons = append(last.Buttons, r.button("Always for "+persona, Reply{Verdict: Always}))
 	}
 	if r.WiderRule != "" {

@@ -111,4 +111,11 @@ func (s *State) continueLastTurn() {
 	s.queue.remove(msg.ID)
 	s.Turn.Message = msg
 	s.emit(Started{ID: msg.ID})
+	for _, joined := range s.LastTurn.Message.Joined {
+		if again, isWaiting := s.takeBack(joined.ID); isWaiting {
+			s.queue.remove(again.ID)
+			s.Turn.Message.Joined = append(s.Turn.Message.Joined, again)
+			s.emit(Started{ID: again.ID, JoinedTo: msg.ID})
+		}
+	}
 }

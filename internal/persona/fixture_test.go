@@ -56,6 +56,7 @@ type fixture struct {
 	wantsMod  bool // the configuration allows the mod
 	modBroken bool // the mod does not load in the next launch
 	link      link
+	yields    int
 
 	read       map[string]bool // the conversations that have been given the harness
 	compacted  map[string]bool // those of them that have lost it again
@@ -210,6 +211,8 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 			r.checkAbort()
 			r.link.offered = append(r.link.offered, modRequest{id: effect.Request})
 		case persona.Yield:
+			r.yields++
+			require.LessOrEqual(r.t, r.yields, len(r.messages), "a turn yields although nothing can join it")
 			r.link.offered = append(r.link.offered, modRequest{id: effect.Request, yields: effect.Turn})
 		case persona.Reworded:
 			r.find(effect.ID).edits++

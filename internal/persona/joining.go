@@ -30,12 +30,17 @@ func (m QueuedMessage) includes(id message.ID) bool {
 	return slices.ContainsFunc(m.all(), func(part QueuedMessage) bool { return part.ID == id })
 }
 
+// canJoin reports whether a waiting message may share first's turn. A message on its last try goes alone, so that no
+// other is set aside with it.
+func (s *State) canJoin(first, other QueuedMessage) bool {
+	hasRoom := len(first.Joined) < maxJoined && first.Crashes < maxCrashes-1
+	return s.settings.Joins && hasRoom && other.Seq > first.Seq && first.Speaker.Is(other.Speaker)
+}
+
 // withJoined returns the message with the others that its speaker has waiting.
-// It joins none to a message that may be what ends the agent, so that no other is set aside with it.
 func (s *State) withJoined(first QueuedMessage) QueuedMessage {
 	for _, other := range s.deliverable() {
-		canJoin := s.settings.Joins && other.Seq > first.Seq && first.Speaker.Is(other.Speaker) && first.Crashes < maxCrashes-1
-		if canJoin && len(first.Joined) < maxJoined {
+		if s.canJoin(first, other) {
 			other.Seen = s.hasSeen(other.ID)
 			first.Joined = append(first.Joined, other)
 		}
@@ -63,10 +68,10 @@ func (s *State) yieldedMessage() (QueuedMessage, bool) {
 func (s *State) askToYield() {
 	turn := &s.Turn
 	isOpen := turn.Phase == TurnRunning && !turn.Interrupt && turn.Replied.State == "" && len(s.MergedPrompts) == 0
-	if !s.settings.Joins || !s.Mod.listening || !isOpen || turn.YieldRequest != 0 || len(turn.Message.Joined) >= maxJoined {
+	if !s.Mod.listening || !isOpen || turn.YieldRequest != 0 {
 		return
 	}
-	if slices.ContainsFunc(s.deliverable(), func(msg QueuedMessage) bool { return turn.Message.Speaker.Is(msg.Speaker) }) {
+	if slices.ContainsFunc(s.deliverable(), func(msg QueuedMessage) bool { return s.canJoin(turn.Message, msg) }) {
 		turn.YieldRequest = s.nextNumber()
 		s.emit(Yield{Request: turn.YieldRequest, Turn: turn.ID})
 	}

@@ -11,7 +11,7 @@ import (
 // waiting returns a queued message, unless the agent may have taken it already.
 func (s *State) waiting(id message.ID) (QueuedMessage, bool) {
 	at := slices.IndexFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.ID == id })
-	hasGoneIn := s.hasSeen(id) || s.Delivery.Message.includes(id) && (s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered)
+	hasGoneIn := s.Delivery.Message.includes(id) && (s.Delivery.Phase == Submitted || s.Delivery.Phase == Entered)
 	if at < 0 || hasGoneIn {
 		return QueuedMessage{}, false
 	}
@@ -29,6 +29,9 @@ func (s *State) takeBack(id message.ID) (QueuedMessage, bool) {
 	msg, isWaiting := s.waiting(id)
 	if isWaiting && s.Delivery.Message.includes(id) {
 		s.dropDelivery()
+	}
+	if isWaiting && s.hasSeen(id) {
+		s.Yielded = Yielded{} // the turn cannot go on as it was, so what is left of it starts again
 	}
 	return msg, isWaiting
 }

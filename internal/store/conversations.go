@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
 )
 
@@ -27,4 +28,12 @@ func (s *Store) ConversationOf(ctx context.Context, name, thread string) (string
 // Unbind forgets a persona's conversations, so that each of its threads starts a new one.
 func (s *Store) Unbind(ctx context.Context, name string) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) { t.exec("DELETE FROM conversations WHERE persona = ?", name) })
+}
+
+// ConversationKey returns the thread whose conversation a persona's last message from a place went to, if there was one.
+func (s *Store) ConversationKey(ctx context.Context, in place.Place, persona string) (string, error) {
+	keys, err := collect(ctx, s.db, oneText, `SELECT m.conversation_key FROM heard h JOIN questions q ON q.batch = h.batch AND q.batch != 0
+		JOIN messages m ON m.id = q.message
+		WHERE h.seq = (SELECT heard FROM looks WHERE place = ?1 AND persona = ?2) AND m.persona = ?2 AND m.origin_address = ?1`, in.String(), persona)
+	return cmp.Or(keys...), err
 }

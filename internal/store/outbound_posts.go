@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"pantheon/internal/approval"
@@ -152,4 +153,11 @@ func (s *Store) EndPost(ctx context.Context, now time.Time, post OutboundPost, r
 			t.add(m)
 		}
 	})
+}
+
+// HasAnsweredSince reports whether a post's bot has posted an answer in the same channel after it.
+func (s *Store) HasAnsweredSince(ctx context.Context, post OutboundPost) (bool, error) {
+	later, err := collect(ctx, s.db, outboundFields, selectOutbound+"WHERE seq > (SELECT seq FROM sayings WHERE id = ?) AND persona = ? AND kind = ? AND state = ?",
+		post.ID, post.Persona, Reply, Posted)
+	return slices.ContainsFunc(later, func(answer OutboundPost) bool { return answer.Place.WithoutThread() == post.Place.WithoutThread() }), err
 }

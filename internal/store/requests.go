@@ -30,7 +30,7 @@ func (t *tx) postRequest(name string, asked persona.Asked) {
 		post.Buttons = prompt.Buttons
 		t.enqueuePost(OutboundPost{Kind: Ask, Persona: name, Message: asked.Serves, Request: asked.Request.ID, Post: post})
 	}
-	what := "for leave to use " + asked.Request.Tool
+	what := "for permission to use " + asked.Request.Tool
 	if asked.Request.IsQuestion() {
 		what = "a question"
 	}

@@ -47,6 +47,11 @@ func (in *ingestion) prepareAnswer(ctx context.Context, plain chat.PlainText) (b
 	words := strings.TrimSpace(cmp.Or(choice.Text, plain.Text))
 	prompt := in.promptMeant(prompts)
 	if !prompt.Request.IsQuestion() {
+		// A background task's request stays open while the persona goes on, and a "yes" may then be for what it has said since.
+		hasSpokenSince, err := in.sb.Store.HasAnsweredSince(ctx, prompt.Post)
+		if err != nil || hasSpokenSince && !in.repliesTo(prompt.Post) {
+			return false, err
+		}
 		return in.replyToPermission(prompt, choice, words), nil
 	}
 	return in.replyToQuestion(ctx, prompt, choice, plain.Speaker, words), nil
@@ -148,13 +153,17 @@ func isSlashCommand(words string) bool {
 // replyToPermission points the sender to the buttons. It reports true for a bare yes, which would mean nothing to the persona later.
 func (in *ingestion) replyToPermission(prompt store.OpenPrompt, choice route.Choice, words string) bool {
 	isAssent := approval.IsBareAssent(words) && in.isOnlyWords(prompt)
+	hintID := prompt.Post.ID
+	if isAssent {
+		hintID = in.Key // a message that goes no further always gets a reply
+	}
 	switch {
 	case !isAssent && choice.Rule > route.Thread:
 		// This is talk in a group, and need not be about the request.
 	case in.people.role(in.User) != message.Owner:
-		in.notifyOnce(prompt.Post.ID+in.User, "Only an owner can allow or deny "+prompt.Persona+"'s request, with its buttons.")
+		in.notifyOnce(hintID+in.User+" hint", "Only an owner can allow or deny "+prompt.Persona+"'s request, with its buttons.")
 	default:
-		in.notifyOnce(prompt.Post.ID, "Words do not decide "+prompt.Persona+"'s request: press one of its buttons. "+
+		in.notifyOnce(hintID+" hint", "Words do not decide "+prompt.Persona+"'s request: press one of its buttons. "+
 			"Anything more than a plain yes reaches "+prompt.Persona+" after that.")
 	}
 	return isAssent

@@ -173,17 +173,22 @@ func TestWordsForAQuestionThatHasJustClosedAreAMessage(t *testing.T) {
 	})
 }
 
-func TestAReplyToARequestForPermissionGetsOneHint(t *testing.T) {
+func TestAReplyToARequestForPermissionGetsAHint(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		pm := f.startAsker()
 		saying := pm.askInThread(approval.Request{ID: "r1", Tool: "Bash", Input: "make"})
-		for _, text := range []string{"Yes!", "네", "yes, but only on staging"} {
+		for _, text := range []string{"Yes!", "네", "be careful", "yes, but only on staging"} {
 			f.Say(saying(f.owner, text))
 		}
 		f.awaitMessage("pm", "only on staging")
 		f.awaitQuiet()
-		assert.Len(t, f.posts("press one of its buttons"), 1)
-		assert.Len(t, f.messages(), 2)
+		assert.Len(t, f.posts("press one of its buttons"), 3, "each bare yes gets one, and all other words one together")
+		assert.Len(t, f.messages(), 3)
 		assert.NotEmpty(t, f.awaitPost("pm asks to").Buttons)
+
+		f.answer(f.messages()[0], "Shall I merge?")
+		f.awaitQuiet()
+		f.Say(saying(f.owner, "okay"))
+		f.awaitMessage("pm", "okay")
 	})
 }

@@ -92,7 +92,12 @@ func (in *ingestion) prepareMessages(ctx context.Context, choice route.Choice, s
 			queued.Note += " | it names another person: answer " + message.Silence + " if it is meant for them and not for you"
 		}
 		in.address(&queued)
-		queued.Thread = queued.Origin.Address
+		// The thread's first message may have continued another thread's conversation.
+		continued, err := in.sb.Store.ConversationKey(ctx, in.Place, name)
+		if err != nil {
+			return err
+		}
+		queued.Thread = cmp.Or(continued, queued.Origin.Address)
 		in.result.Messages = append(in.result.Messages, queued)
 	}
 	return nil

@@ -43,12 +43,12 @@ func (s *Switchboard) MayHaveRevisions(ctx context.Context, name string) bool {
 
 func (in *ingestion) isRevision() bool { return in.Batch != 0 }
 
-// counts reports whether a message from an earlier wording has had its turn, or may still get it.
-func counts(m store.Derived) bool { return m.State == message.Queued || m.HasStarted }
+// hasOrAwaitsTurn reports whether a message from an earlier wording has had its turn, or may still get it.
+func hasOrAwaitsTurn(m store.Derived) bool { return m.State == message.Queued || m.HasStarted }
 
-// earlierFor returns the message that counts for a persona, if an earlier wording has led to one.
+// earlierFor returns the message that a persona has had or is to get from an earlier wording, if there is one.
 func (in *ingestion) earlierFor(name string) (store.Derived, bool) {
-	at := slices.IndexFunc(in.earlier, func(m store.Derived) bool { return m.To == name && counts(m) })
+	at := slices.IndexFunc(in.earlier, func(m store.Derived) bool { return m.To == name && hasOrAwaitsTurn(m) })
 	if at < 0 {
 		return store.Derived{}, false
 	}
@@ -83,7 +83,7 @@ func (in *ingestion) applyRevision(ctx context.Context, choice route.Choice) (na
 		return nil, err
 	}
 	// An edit that takes a waiting message from one persona, or that mends a refused one, must not leave it with nobody.
-	isLeftWithNobody := len(in.earlier) > 0 && !slices.ContainsFunc(in.earlier, counts)
+	isLeftWithNobody := len(in.earlier) > 0 && !slices.ContainsFunc(in.earlier, hasOrAwaitsTurn)
 	in.earlier = slices.DeleteFunc(in.earlier, isSuperseded)
 	isRepliedTo := in.Quoted != nil && in.personaOf(in.Quoted.User) != ""
 	isBySender := !in.EditedAt.IsZero() // the service itself changes a message, to add the preview of a link

@@ -1,4 +1,4 @@
-// Pantheon's mod. It passes Claude Code's events to the watchdog, carries out the watchdog's requests, and decides nothing.
+// Pantheon's mod. It passes Claude Code's events to the watchdog, and carries out the watchdog's requests.
 //
 // Claude Code follows `$` through the source before it loads a mod, so every function that uses `$` is in this file.
 
