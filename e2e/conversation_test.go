@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 
 	"pantheon/internal/control"
 	"pantheon/internal/offline/scripted"
+	"pantheon/internal/proc"
 	"pantheon/internal/testkit/fakechat"
 )
 
@@ -43,7 +45,7 @@ const (
 )
 
 func (w *world) beginLongCall(send func()) {
-	w.write(filepath.Join(w.Project, "call.sh"), "echo on > began; until [ -e ended ]; do sleep 0.1; done; echo the-call-has-ended\n")
+	w.write(filepath.Join(w.Project, "call.sh"), "echo $$ > began; until [ -e ended ]; do sleep 0.1; done; echo the-call-has-ended\n")
 	send()
 	w.await("the call runs", func() bool { return w.read(filepath.Join(w.Project, "began")) != "" })
 }
@@ -230,4 +232,24 @@ func TestCancelEndsWaitingMessagesAndTellsEachSenderOnce(t *testing.T) {
 	telegram.awaitPost("afterwards")
 	assert.Len(t, telegram.posts("cancelled it while it waited"), 1)
 	assert.Empty(t, w.turns("never run"))
+}
+
+func TestStopEndsTheRunningCommandAndWhatWasAboutToJoin(t *testing.T) {
+	w := newWorld(t)
+	telegram, _ := w.telegram("pm")
+	telegram.upWith(allowsLongCall)
+	w.beginLongCall(func() { telegram.dm("pm", longCall) })
+	pid, err := strconv.Atoi(strings.TrimSpace(w.read(filepath.Join(w.Project, "began"))))
+	require.NoError(t, err)
+	call := proc.Identify(pid)
+	telegram.dm("pm", "no, the dev branch")
+	w.awaitQueued(1)
+
+	telegram.command(telegram.owner, "pm", "!stop")
+	telegram.awaitPost("together with what was being added")
+	w.await("the command has ended", func() bool { return !call.Alive() })
+	telegram.dm("pm", "SAY afterwards")
+	telegram.awaitPost("afterwards")
+	assert.Equal(t, []string{"interrupted", "cancelled", "answered"}, w.awaitStates())
+	assert.Empty(t, w.turns("the dev branch"))
 }

@@ -77,9 +77,11 @@ func TestTheModGivesTheModelTheTextItself(t *testing.T) {
 }
 
 func TestOnlyTheFirstMessageAfterEscapeGoesByKeys(t *testing.T) {
-	w := start(t, "pm")
-	stopped := w.send("pm", "WRITE "+strings.Repeat("An answer. ", 20), "RUN sleep 100")
-	w.awaitScreen("pm", "sleep 100")
+	w := newWorld(t)
+	w.configure(w.persona("pm", allowsLongCall))
+	w.ok("up")
+	var stopped string
+	w.beginLongCall(func() { stopped = w.send("pm", "WRITE "+strings.Repeat("An answer. ", 20), longCall) })
 	first, second := w.sendFor("pm", "first"), w.sendFor("pm", "second")
 	w.keys("pm", "Escape")
 	assert.Contains(t, w.awaitEnd(stopped).Said, "An answer.")

@@ -32,7 +32,8 @@ func TestFiveThreadsAndTwoPersonasGetTheirOwnAnswers(t *testing.T) {
 	both := []fakechat.Bot{slack.bots["pm"], slack.bots["cto"]}
 	var threads []string
 	for i := range 5 {
-		threads = append(threads, slack.Say(fakechat.Saying{User: slack.stranger, Channel: slack.channel, Text: "INTRUSION", Mentions: both}))
+		threads = append(threads, slack.Say(fakechat.Saying{User: slack.stranger, Channel: slack.channel, Text: "pointed at", Mentions: both}))
+		slack.Say(fakechat.Saying{User: slack.stranger, Channel: slack.channel, Thread: threads[i], Text: "INTRUSION", Mentions: both})
 		slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Thread: threads[i], Text: fmt.Sprint("question\nSAY answer ", i), Mentions: both})
 	}
 	telegram.dm("pm", "SAY on Telegram")

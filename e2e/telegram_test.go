@@ -22,7 +22,8 @@ func TestTwoTelegramBotsAnswerThoughOneIsBusyAndOneIsKilled(t *testing.T) {
 	w := newWorld(t)
 	telegram, _ := w.telegram("pm", "notes")
 	telegram.storeTokens()
-	w.configure(telegram.table(), w.persona("pm"), w.persona("notes"), jobTable("pm", "morning", "0 0 1 1 *", `prompt = "SAY good morning"`))
+	const queues = `while_busy = "queue"`
+	w.configure(telegram.table(), w.persona("pm", queues), w.persona("notes", queues), jobTable("pm", "morning", "0 0 1 1 *", `prompt = "SAY good morning"`))
 	w.ok("up")
 	telegram.awaitConnected("pm", "notes")
 

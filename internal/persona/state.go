@@ -165,9 +165,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case HandOverAsked:
 		s.notePhase = noteWanted
 	case InterruptAsked:
-		s.Turn.Interrupt = s.Turn.Phase == TurnRunning
-		s.Turn.Escapes = 0
-		s.Turn.Reason = event.Reason
+		s.onInterruptAsked(event)
 	}
 	if s.settings.Removed {
 		s.cancelQueue()

@@ -23,7 +23,8 @@ const (
 	// abortWait is how long the mod is given to stop a turn, before Escape is tried.
 	abortWait = 2 * time.Second
 
-	stoppedAtPane = "it was stopped at the pane (Esc, or No at a dialog), or refused by a hook"
+	stoppedByCommand = "it was stopped with `pantheon interrupt` or `!stop`"
+	stoppedAtPane    = "it was stopped at the pane (Esc, or No at a dialog), or refused by a hook"
 )
 
 // TurnPhase is how far a turn has come.
@@ -93,7 +94,7 @@ func (s *State) closeTurn(reason string) {
 	}
 	if turn.Phase == TurnRunning {
 		if turn.Interrupt {
-			reason = cmp.Or(turn.Reason, "it was stopped with `pantheon interrupt` or `!stop`")
+			reason = cmp.Or(turn.Reason, stoppedByCommand)
 		}
 		turn.Outcome = s.cutShort(turn, message.Interrupted, reason)
 		if turn.Message.ID != "" && !turn.ByMod {
@@ -173,9 +174,34 @@ func (s *State) settleTurn() {
 	}
 }
 
-// interrupt tries the mod first. It repeats Escape, since the first may only close a panel or leave vim's insert mode.
+// onInterruptAsked also cancels the messages that were about to join the turn, since they are part of the same request.
+func (s *State) onInterruptAsked(event InterruptAsked) {
+	s.Turn.Interrupt = s.Turn.Phase == TurnRunning
+	s.Turn.Escapes = 0
+	s.Turn.Reason = event.Reason
+	if !s.Turn.Interrupt || s.Turn.YieldRequest == 0 {
+		return
+	}
+	for _, msg := range slices.Clone(s.queue.messages) {
+		if s.canJoin(s.Turn.Message, msg) {
+			s.Turn.Reason = cmp.Or(event.Reason, stoppedByCommand) + ", together with what was being added to it"
+			s.onCancelAsked(CancelAsked{ID: msg.ID, Reason: "the turn that it was about to join was stopped"})
+		}
+	}
+}
+
+// needsEscape reports whether a tool call runs that Escape can end. The mod's abort would move a command to the background.
+func (s *State) needsEscape() bool {
+	escapesHaveFailed := s.Turn.Escapes >= maxEscapes && s.since(s.pressedAt) >= escapeRepeat
+	return s.inMainCall() && s.hasKey(agent.Interrupt) && !s.screen.InputOff && !escapesHaveFailed
+}
+
+// interrupt prefers the mod. It repeats Escape, since the first may only close a panel or leave vim's insert mode.
 func (s *State) interrupt() {
-	if s.canAbort() {
+	if s.canAbort() && !s.needsEscape() {
+		if s.inMainCall() {
+			s.Turn.Reason = cmp.Or(s.Turn.Reason, stoppedByCommand) + ", but a command that was running may go on in the background"
+		}
 		s.abortTurn()
 		return
 	}

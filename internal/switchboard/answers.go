@@ -164,7 +164,7 @@ func (in *ingestion) replyToPermission(prompt store.OpenPrompt, choice route.Cho
 		in.notifyOnce(hintID+in.User+" hint", "Only an owner can allow or deny "+prompt.Persona+"'s request, with its buttons.")
 	default:
 		in.notifyOnce(hintID+" hint", "Words do not decide "+prompt.Persona+"'s request: press one of its buttons. "+
-			"Anything more than a plain yes reaches "+prompt.Persona+" after that.")
+			"To change course, press Deny: "+prompt.Persona+" reads your words after that.")
 	}
 	return isAssent
 }

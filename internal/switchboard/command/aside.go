@@ -10,7 +10,7 @@ import (
 // askAside answers a question from the conversation of the command's place, which does not learn of it.
 func (c *Commands) askAside(ctx context.Context, command Command) (string, error) {
 	if command.Question == "" {
-		return "", errors.New("write the question after it, as in `!btw how far are you?`")
+		return "", errors.New("write the question after it, as in `!btw what is left`")
 	}
 	name := command.Persona()
 	if name == "" {
