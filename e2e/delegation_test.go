@@ -51,7 +51,8 @@ func TestADelegateAnswersThePersonAndKeepsTheThread(t *testing.T) {
 		assert.Equal(t, "cto", r.awaitPost("follow-up"+on).Bot)
 		request := w.awaitTurn("SAY follow-up" + on).Text()
 		assert.Contains(t, request, "We chose Go")
-		assert.NotRegexp(t, "PRIVATE|ORIGINAL", request)
+		assert.Contains(t, request, "ORIGINAL words")
+		assert.NotContains(t, request, "PRIVATE")
 	}
 
 	assert.Contains(t, w.ask("pm", use("delegate", "persona", "cto", "task", "x", "context", " ")), "give the context too")

@@ -14,11 +14,16 @@ import (
 	"pantheon/internal/proc"
 )
 
+const firstReportLimit = 3 * time.Second
+
 // Approvals lists the open requests and the standing rules of all personas.
 func (s *Supervisor) Approvals() control.Approvals {
 	all := control.Approvals{Requests: []control.Request{}, Rules: []control.Rule{}}
 	for _, name := range s.Config().Names() {
-		published := s.loopOf(name).published.Load()
+		l := s.loopOf(name)
+		// A loop that has just started lists nothing until its first report.
+		l.awaitReport(s.lifetime, firstReportLimit, func(r *report) bool { return !r.at.IsZero() })
+		published := l.published.Load()
 		for _, request := range published.requests {
 			all.Requests = append(all.Requests, control.Request{Persona: name, Request: request.Request, Since: request.At})
 		}

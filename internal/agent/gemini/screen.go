@@ -21,6 +21,8 @@ const (
 
 var (
 	clock = regexp.MustCompile(`(?m)^.*(esc to cancel|\? for shortcuts|Executing Hook).*$`)
+	// hookSpinner is the line that shows while hooks run. A message cannot imitate it, because its lines are indented further.
+	hookSpinner = regexp.MustCompile(`^ [\x{2800}-\x{28ff}] Executing Hook`)
 )
 
 // ReadScreen takes the activity from the title, which also says Ready under a start-up dialog.
@@ -43,6 +45,8 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	switch {
 	case asks:
 		view.Activity = agent.Waiting
+	case slices.ContainsFunc(lines, hookSpinner.MatchString):
+		view.Activity = agent.Busy // the title says Ready until the prompt's hooks have ended
 	case strings.HasPrefix(capture.Title, "◇"):
 		view.Activity = agent.Idle
 	case strings.HasPrefix(capture.Title, "✦") || strings.HasPrefix(capture.Title, "⏲"):

@@ -24,6 +24,7 @@ import (
 const personaTable = `[personas.%s]
 harness = "harness.md"
 permission_mode = "default"
+while_busy = "queue" # each letter is checked by an answer of its own
 hang_timeout = "5s"
 approval_timeout = "2s"
 env.CLAUDE_CODE_MAX_RETRIES = "0"
