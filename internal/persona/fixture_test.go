@@ -162,6 +162,8 @@ func (r *fixture) drain() {
 func (r *fixture) round(afterCapture, beforeKeys func()) {
 	r.drain()
 	r.serveMod()
+	wait := r.state.CaptureAfter(r.now)
+	require.True(r.t, wait >= 0 && wait <= time.Minute, "the next capture is due after %s", wait)
 	launch := r.agent.launch
 	r.looked = r.agent.view(r.pasted)
 	looked := persona.Captured{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}

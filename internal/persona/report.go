@@ -202,7 +202,7 @@ func (s *State) CaptureAfter(now time.Time) time.Duration {
 	case s.Mod.Launched && s.Turn.Phase == NoTurn && s.wantsBox() && recent(s.changedAt, time.Second):
 		return backOff(s.changedAt)
 	case s.captureIsOutdated():
-		return min(s.changedAt.Sub(s.screen.At)+postTime, idleCaptureInterval-postTime)
+		return min(s.changedAt.Sub(s.screen.At), idleCaptureInterval-2*postTime) + postTime // there may have been no capture yet
 	case s.Turn.Phase == TurnStopped:
 		return backOff(s.Turn.StoppedAt)
 	case s.switching(), justOpened, s.Turn.Interrupt, justPressed:
