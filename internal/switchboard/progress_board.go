@@ -106,9 +106,12 @@ func (b *progressBoard) survey(ctx context.Context) (map[progressKey]progress.Wo
 func (b *progressBoard) update(ctx context.Context, works map[progressKey]progress.Work) (wait time.Duration, showsAny bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if ctx.Err() != nil {
+		return 0, false // the goroutines of the progress messages are ending, although the messages stay for the next watchdog
+	}
 	shown := map[progressKey]bool{}
 	for _, post := range b.posts {
-		if work, goesOn := works[post.key]; goesOn && !post.hasEnded() {
+		if work, goesOn := works[post.key]; goesOn && !post.hasEnded() && !shown[post.key] {
 			post.follow(work)
 			shown[post.key] = true
 		} else {
