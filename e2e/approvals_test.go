@@ -198,7 +198,7 @@ func TestWordsAnswerAQuestionAndNeverAllowATool(t *testing.T) {
 		})
 		w.awaitState("pm", "idle")
 		assert.FileExists(t, filepath.Join(w.Project, name))
-		assert.Len(t, r.posts("press one of its buttons"), 1)
+		assert.Len(t, r.posts("press one of its buttons"), 2, "each bare yes gets a hint")
 	}
 }
 

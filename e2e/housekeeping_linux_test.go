@@ -78,7 +78,7 @@ func TestDownLeavesNoProcessOnAFullDisk(t *testing.T) {
 	pm, cto := proc.Identify(w.status("pm").PID), proc.Identify(w.status("cto").PID)
 	watchdog := proc.Identify(w.watchdogPID())
 	w.starve(watchdog.PID)
-	assert.Contains(t, w.run("down", "pm").stderr, "the disk is full")
+	assert.Regexp(t, "the disk is full|file too large", w.run("down", "pm").stderr, "the first write to fail may be to the database or to a file")
 	assert.False(t, pm.Alive())
 	assert.True(t, cto.Alive())
 

@@ -131,6 +131,7 @@ func TestALostLoginIsOneAlertAndStopsThePings(t *testing.T) {
 func TestAFullContextIsCompactedOrElseReplaced(t *testing.T) {
 	w := start(t, "pm")
 	w.ask("pm", "SAY BALLAST")
+	w.await("the transcript has both answers", func() bool { return w.status("pm").Usage.Tokens > 2000 })
 	before := w.status("pm")
 	assert.Equal(t, 2, before.Usage.Turns)
 	assert.InDelta(t, 2010, before.Usage.Tokens, 10, "the transcript may not have an answer's final count yet")

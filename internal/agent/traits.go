@@ -28,6 +28,8 @@ type Traits struct {
 	LastingLogIn string
 	// Settle is how long a paste must have been shown before Enter submits it.
 	Settle time.Duration
+	// IdleLag is how long the agent may look idle in the middle of a turn.
+	IdleLag time.Duration
 	// RefusesRoot is true if the agent will not run as root in the permission mode that never asks.
 	RefusesRoot bool
 	// Tasks is true if the agent reports its background tasks.

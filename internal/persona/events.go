@@ -35,6 +35,8 @@ type Configured struct {
 	// Settle is how long a paste must show before its Enter. NoStash is true if no draft can be put aside.
 	Settle  time.Duration
 	NoStash bool
+	// IdleLag is how long the agent may look idle in the middle of a turn.
+	IdleLag time.Duration
 	// AgentVersion is the version of the program that a launch would start, if it is known.
 	AgentVersion string
 	// Unproven is true if that program is of the running agent's kind, and is not known to work.

@@ -154,6 +154,9 @@ func (s *State) settleTurn() {
 		if s.Turn.EndsInError {
 			limit = idleEndsFailedTurn
 		}
+		if !s.Turn.Interrupt && !s.Turn.ModelEnded && !s.Turn.EndsInError && s.Turn.Hung == "" {
+			limit = max(limit, s.settings.IdleLag)
+		}
 		if s.idleFor(limit) {
 			s.closeTurn(stoppedAtPane)
 		}

@@ -77,6 +77,7 @@ func (l *loop) configured() persona.Configured {
 		Memory:        p.Memory,
 		Joins:         p.Joins,
 		Settle:        traits.Settle,
+		IdleLag:       traits.IdleLag,
 		NoStash:       !traits.Stashes,
 		AgentVersion:  d.program.Version,
 		Unproven:      !d.program.Proven && l.runningAgent() == d.agent, // another kind of agent is no update

@@ -36,6 +36,8 @@ func (Agent) Traits() agent.Traits {
 		Downgrade:     "`npm install -g @google/gemini-cli@VERSION` installs one.",
 		// A timer of 40 ms turns an earlier Enter into a new line, and load stretches it.
 		Settle: 200 * time.Millisecond,
+		// The title says Ready for as long as Gemini is drawing a long prompt.
+		IdleLag: 15 * time.Second,
 		// It reads no file that is outside the workspace, or that git ignores.
 		InlinesHarness: true,
 		Rewrites:       []string{"<", ">"},
