@@ -198,7 +198,7 @@ func TestWordsAnswerAQuestionAndNeverAllowATool(t *testing.T) {
 		})
 		w.awaitState("pm", "idle")
 		assert.FileExists(t, filepath.Join(w.Project, name))
-		assert.Len(t, r.posts("press one of its buttons"), 2, "each bare yes gets a hint")
+		w.await("each bare yes has had a hint, and so have the real words", func() bool { return len(r.posts("press one of its buttons")) == 3 })
 	}
 }
 
