@@ -102,7 +102,12 @@ func (s *State) closeTurn(reason string) {
 		}
 	}
 	s.Turn = Turn{}
-	s.LastTurn = Turn{ID: turn.ID, Message: QueuedMessage{ID: turn.Message.ID, Joined: turn.Message.Joined}, Cause: turn.Cause, Delivered: digestsOf(turn)}
+	s.LastTurn = Turn{
+		ID:        turn.ID,
+		Message:   QueuedMessage{ID: turn.Message.ID, Joined: turn.Message.Joined},
+		Cause:     turn.Cause,
+		Delivered: digestsOf(turn),
+	}
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Subagent == "" && call.ID != "" })
 	s.Compacting = false
 	s.withdrawRequests("its turn has ended", func(request Request) bool { return request.Subagent == "" })

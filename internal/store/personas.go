@@ -35,7 +35,8 @@ func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([
 		facts message.ChatFacts
 	}
 	fields := func(r *row) []any {
-		return append(chatFactFields(&r.facts), &r.ID, &r.Seq, &r.Cause.Serves, &r.Cause.Chain, &r.Cause.Hops, &r.Retry, &r.Crashes, &r.Thread, &r.Unprompted)
+		return append(chatFactFields(&r.facts), &r.ID, &r.Seq, &r.Cause.Serves, &r.Cause.Chain, &r.Cause.Hops,
+			&r.Retry, &r.Crashes, &r.Thread, &r.Unprompted)
 	}
 	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, seq, serves, chain, hops, retry, crashes, conversation_key,
 		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?))

@@ -168,7 +168,8 @@ func (l *loop) load(ctx context.Context) error {
 	l.hasNewMessages.Store(true)
 	l.desired = desired{}
 	l.approvals = approval.State{}
-	if l.pendingPaste, err = l.folder.PendingPaste().Read(); err != nil {
+	l.pendingPaste, err = l.folder.PendingPaste().Read()
+	if err != nil {
 		// Without the record, a paste in the box is taken for a draft. With a damaged one, the prompt's hook would fail.
 		_ = l.folder.PendingPaste().Remove() // the next delivery replaces it, or reports why it cannot
 	}

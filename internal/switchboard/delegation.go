@@ -59,7 +59,8 @@ func (s *Switchboard) delegateThread(ctx context.Context, delegation store.Deleg
 	if conn := s.connOf(delegation.From.Name, thread.Service); conn != nil && (!origin.Direct || thread.Thread != "") {
 		lookup, cancel := context.WithTimeout(ctx, lookupLimit)
 		defer cancel()
-		if delegation.Context, err = conn.readThread(lookup, thread, ""); err != nil {
+		delegation.Context, err = conn.readThread(lookup, thread, "")
+		if err != nil {
 			return delegation, err
 		}
 	}

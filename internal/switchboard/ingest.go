@@ -105,7 +105,8 @@ func (in *ingestion) load(ctx context.Context) (err error) {
 // prepare fills in.result with what the message leads to: a command, or a queued message for each chosen persona.
 func (in *ingestion) prepare(ctx context.Context) (err error) {
 	if in.isRevision() {
-		if in.earlier, err = in.sb.Store.DerivedFrom(ctx, in.Batch); err != nil {
+		in.earlier, err = in.sb.Store.DerivedFrom(ctx, in.Batch)
+		if err != nil {
 			return err
 		}
 	}
@@ -129,7 +130,8 @@ func (in *ingestion) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if in.isRevision() {
-		if choice.To, err = in.applyRevision(ctx, choice); err != nil {
+		choice.To, err = in.applyRevision(ctx, choice)
+		if err != nil {
 			return err
 		}
 	}

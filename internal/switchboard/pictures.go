@@ -54,7 +54,8 @@ func (s *Switchboard) picturePost(answer store.OutboundPost, image markup.Pictur
 		picture.ID = string(message.NewID())
 		picture.Text = image.Caption
 		picture.File = path
-		if picture.File, err = s.keepFile(picture); err != nil {
+		picture.File, err = s.keepFile(picture)
+		if err != nil {
 			s.Log.Warn("cannot copy a picture, so its path is posted instead", "persona", p.Name, "error", err)
 		}
 		return picture, err == nil

@@ -25,7 +25,8 @@ const (
 // that mark.
 func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	var err error
-	if post.Place, err = b.channelOf(ctx, post.Place); err != nil {
+	post.Place, err = b.channelOf(ctx, post.Place)
+	if err != nil {
 		return chat.Posted{}, err
 	}
 	parts := render(post.Text)
