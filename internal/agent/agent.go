@@ -91,6 +91,8 @@ type Command struct {
 type Login struct {
 	Billing string // who pays
 	Stamp   string // changes when somebody logs in
+	// Account is the same for personas that share a subscription's limits. It holds no secret.
+	Account string
 	// Found is true if the login needs no check. Otherwise, if Check is set,
 	// the agent exits with 0 when it is run with those arguments and is logged in.
 	Found bool

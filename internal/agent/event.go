@@ -144,6 +144,8 @@ type Event struct {
 	Mod         ModEvent    `json:"mod,omitzero"`
 	ModRequest  int         `json:"mod_request,omitempty"`
 	ContextSize ContextSize `json:"context_size,omitzero"`
+	// Windows are set at the end of a turn, on a subscription.
+	Windows []Window `json:"windows,omitempty"`
 	// Yielded is set at the end of a turn that the mod was asked to yield, and HasOutput if the model had answered a request in it.
 	Yielded   bool `json:"yielded,omitempty"`
 	HasOutput bool `json:"has_output,omitempty"`

@@ -28,6 +28,7 @@ const (
 	AddJobThatReadsOrPosts Action = "add a job that reads a file or posts"
 	AwaitJob               Action = "wait for a job"
 	ReadJobReplies         Action = "read the replies of jobs"
+	ReadHistory            Action = "read a persona's history"
 	UseMemory              Action = "use memory"
 	EraseMemory            Action = "erase memory"
 	ExportMemory           Action = "export memory"
@@ -75,6 +76,7 @@ var permissions = map[Action]struct {
 	AddJobThatReadsOrPosts: {never, "a persona cannot use --prompt-file or --report-to, which would read and post without approval"},
 	AwaitJob:               {never, "a persona cannot wait for its own job, which runs after this turn"},
 	ReadJobReplies:         {never, "a persona cannot read the replies of jobs, which may be another's or from a private place"},
+	ReadHistory:            {never, "a persona cannot read a history, which holds private conversations: it has `pantheon memory search`"},
 	CancelMessage:          {never, "a persona cannot cancel a message: that is for its sender or an owner"},
 	EraseMemory:            {never, "a persona cannot erase memory: that is for an owner"},
 	ExportMemory:           {never, "a persona cannot export memory: it has `pantheon memory search`"},

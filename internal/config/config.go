@@ -35,8 +35,11 @@ type Config struct {
 	Location  *time.Location
 	Heartbeat cron.Schedule
 	Upkeep    Upkeep
-	WorkItem  *regexp.Regexp // nil without a pattern
-	Chats     map[place.Service]Chat
+	// UsageReserve is the per cent of each of a subscription's windows that jobs leave to people. It is 0 for none.
+	UsageReserve int
+	QuietHours   QuietHours
+	WorkItem     *regexp.Regexp // nil without a pattern
+	Chats        map[place.Service]Chat
 	// Transcribe is the command that prints what an audio file says.
 	Transcribe []string
 	Personas   []Persona // in the file's order

@@ -23,6 +23,8 @@ type document struct {
 	AlertDelay     string             `toml:"alert_delay"`
 	KeepRecords    string             `toml:"keep_records"`
 	KeepFiles      string             `toml:"keep_files"`
+	UsageReserve   int                `toml:"usage_reserve"`
+	QuietHours     string             `toml:"quiet_hours"`
 	WorkItem       string             `toml:"work_item_pattern"`
 	Transcribe     []string           `toml:"transcribe"`
 	Slack          chatSection        `toml:"slack"`

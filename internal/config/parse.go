@@ -40,11 +40,13 @@ func (s Source) Parse(agents []Abilities) (*Config, error) {
 		return nil, p.err
 	}
 	config := &Config{
-		Workspace: Resolve(filepath.Dir(s.Path), p.doc.Workspace),
-		Location:  p.location(),
-		Heartbeat: p.heartbeat(),
-		Upkeep:    p.upkeep(),
-		WorkItem:  p.workItem(),
+		Workspace:    Resolve(filepath.Dir(s.Path), p.doc.Workspace),
+		Location:     p.location(),
+		Heartbeat:    p.heartbeat(),
+		Upkeep:       p.upkeep(),
+		UsageReserve: p.usageReserve(),
+		QuietHours:   p.quietHours(),
+		WorkItem:     p.workItem(),
 	}
 	config.Chats = map[place.Service]Chat{
 		place.Slack:    p.chat(place.Slack, p.doc.Slack),

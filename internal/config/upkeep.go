@@ -77,3 +77,10 @@ func (p *parser) limits(name string, own, defaults section) Limits {
 	}
 	return limits
 }
+
+func (p *parser) usageReserve() int {
+	if p.doc.UsageReserve < 0 || p.doc.UsageReserve > 99 {
+		p.fail(p.positions.line("usage_reserve"), "usage_reserve is a per cent from 1 to 99, such as 20, or 0 for no reserve")
+	}
+	return p.doc.UsageReserve
+}

@@ -2,11 +2,7 @@
 package control
 
 import (
-	"fmt"
-	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
@@ -61,23 +57,6 @@ type Persona struct {
 	Warnings   warning.List   `json:"warnings"`
 }
 
-// Usage is how full a persona's context is, and what it has used today.
-type Usage struct {
-	ContextTokens  int `json:"context_tokens"`
-	ContextPercent int `json:"context_percent"`
-	Turns          int `json:"turns_today"`
-	Tokens         int `json:"tokens_today"`
-}
-
-func (u Usage) String() string {
-	return fmt.Sprintf("Context %d%% full; today %d turns and %s tokens", u.ContextPercent, u.Turns, Count(u.Tokens))
-}
-
-// Count formats a large number in a few characters, such as 1.2k.
-func Count(n int) string {
-	return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")
-}
-
 // Send asks to queue a message.
 type Send struct {
 	To     string `json:"to"`
@@ -110,35 +89,6 @@ func ReceiptOf(m message.Message, forPersona bool) Receipt {
 		receipt.Reply = m.Outcome().WholeAnswer()
 	}
 	return receipt
-}
-
-// Job is a job of any kind.
-type Job struct {
-	Persona    string    `json:"persona"`
-	Name       string    `json:"name"`
-	Schedule   string    `json:"schedule"` // "once" for a job that does not recur
-	RunsIn     string    `json:"runs_in"`
-	Next       time.Time `json:"next"`
-	Source     string    `json:"source"`
-	Timezone   string    `json:"timezone"`
-	Prompt     string    `json:"prompt"`
-	PromptFile string    `json:"prompt_file,omitempty"`
-	ReportTo   string    `json:"report_to,omitempty"`
-	Expires    time.Time `json:"expires,omitzero"`
-}
-
-// NewJob asks for a job, with one of Schedule, At and In, as a person writes them.
-type NewJob struct {
-	Persona    string `json:"persona"`
-	Name       string `json:"name,omitempty"`
-	Schedule   string `json:"schedule,omitempty"`
-	At         string `json:"at,omitempty"`
-	In         string `json:"in,omitempty"`
-	Timezone   string `json:"timezone,omitempty"`
-	Prompt     string `json:"prompt,omitempty"`
-	PromptFile string `json:"prompt_file,omitempty"`
-	Missed     string `json:"missed,omitempty"`
-	ReportTo   string `json:"report_to,omitempty"`
 }
 
 // Post asks a persona's bot to say something.

@@ -37,6 +37,12 @@ type Job struct {
 	ReportTo    string        `json:"report_to,omitempty"`
 	// Private marks a job that was asked for in a private place. ReportTo is then that place.
 	Private bool `json:"private,omitempty"`
+
+	// Fresh is true if each run has a conversation of its own. Model is empty for the persona's model.
+	Fresh bool   `json:"fresh,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Urgent is true if the job runs even while the subscription's reserve holds others back.
+	Urgent bool `json:"urgent,omitempty"`
 }
 
 // CheckName returns an error if name is not a valid name for a job.

@@ -43,6 +43,7 @@ type Configured struct {
 	Unproven   bool
 	MemoryUse  MemoryUse
 	Login      string        // changes when somebody logs in
+	Account    string        // the same for personas that share a subscription
 	Stagger    time.Duration // how much later than the first persona this one retries after a fault
 	Day        string
 	DailyTurns int

@@ -227,6 +227,7 @@ func (s *State) onBlocked(event agent.Event) {
 // onEnded closes a turn that is over. A turn that has failed is left to its fault's hook, which may come later.
 func (s *State) onEnded(event agent.Event) {
 	s.ContextSize = event.ContextSize
+	s.noteWindows(event)
 	if s.Turn.Phase == NoTurn || s.Turn.ID != event.Turn {
 		return
 	}

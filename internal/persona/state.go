@@ -35,6 +35,8 @@ type State struct {
 	AnsweredAt      time.Time    `json:"answered_at,omitzero"` // when the model last answered
 	MemoryRestartAt time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
 	ModFailure      ModFailure   `json:"mod_failure,omitzero"`
+	// Windows is what this persona's own last turn has shown of the subscription.
+	Windows agent.WindowReading `json:"windows,omitzero"`
 
 	settings       Configured
 	editedAt       time.Time // when the Markdown last changed

@@ -71,8 +71,9 @@ type Turn struct {
 	HasYielded bool `json:"has_yielded,omitempty"`
 	HasOutput  bool `json:"has_output,omitempty"`
 	// ByMod is true if the mod submitted the prompt, which then never returns to the input box.
-	ByMod bool  `json:"by_mod,omitempty"`
-	Batch Batch `json:"batch,omitzero"`
+	ByMod bool       `json:"by_mod,omitempty"`
+	Batch Batch      `json:"batch,omitzero"`
+	Tools ToolCounts `json:"tools,omitempty"`
 }
 
 // MergedPrompt is a prompt that was submitted during a turn. The agent merges it

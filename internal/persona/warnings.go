@@ -53,6 +53,7 @@ func (s *State) Warnings(report Report, around Surroundings) []warning.Warning {
 			s.limitWarning(around),
 			s.longCallWarning(around.Name),
 			s.dailyCapWarning(around.Name),
+			s.reserveWarning(around),
 			memoryWarning(around),
 		},
 	)

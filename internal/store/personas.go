@@ -117,9 +117,7 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.Remind:
 		t.add(message.Reminder(name, effect.Task.ID, effect.Task.Cause, time.UnixMilli(t.now)))
 	case persona.TurnEnded:
-		turn := effect.Turn
-		t.exec("INSERT INTO turns (persona, id, message, serves, began_at, ended_at, state) VALUES (?, ?, ?, ?, ?, ?, ?)",
-			name, turn.ID, turn.Message.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, effect.State)
+		t.addTurn(name, effect)
 	case persona.Press, persona.Abort, persona.Yield, persona.AskAside, persona.AnsweredAside,
 		persona.LeaveCopyMode, persona.Replace, persona.Kill, persona.Recovered, persona.Called:
 		// The supervisor carries these out, and they leave no record.

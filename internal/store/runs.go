@@ -86,13 +86,18 @@ func (s *Store) AddRun(ctx context.Context, persona string, job cron.Job, run Ru
 }
 
 func (t *tx) addRun(persona string, job cron.Job, run Run) {
-	added := t.exec("INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason, when_result) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason, run.When)
+	added := t.exec(`INSERT OR IGNORE INTO runs (persona, name, due, kind, message, outcome, reason, when_result, model, urgent)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		persona, job.Name, run.Due.UnixMilli(), run.Kind, run.Message, run.Outcome, run.Reason, run.When, job.Model, job.Urgent)
 	t.change.Ran = withName(t.change.Ran, persona)
 	if added && run.Message != "" {
 		scope := message.OwnerScope
 		if job.Private {
 			scope = message.PrivateScope(job.ReportTo)
+		}
+		thread := ""
+		if job.Fresh {
+			thread = message.RunThread(run.Message)
 		}
 		t.add(message.Message{
 			ID:     run.Message,
@@ -100,6 +105,7 @@ func (t *tx) addRun(persona string, job cron.Job, run Run) {
 			From:   message.Sender{Role: message.Job, Name: job.Name},
 			SentAt: run.Due,
 			Scope:  scope,
+			Thread: thread,
 			Origin: message.Origin{Route: message.ToReport, Address: job.ReportTo},
 			Note:   string(run.Kind) + " run",
 			Cause:  message.Cause{Serves: run.Message, Chain: run.Message},

@@ -83,6 +83,7 @@ func (l *loop) configured() persona.Configured {
 		Unproven:      !d.program.Proven && l.runningAgent() == d.agent, // another kind of agent is no update
 		MemoryUse:     l.memoryUse(),
 		Login:         d.login.Stamp,
+		Account:       d.login.Account,
 		Stagger:       l.stagger(),
 		Day:           d.day,
 		DailyTurns:    p.Limits.DailyTurns,

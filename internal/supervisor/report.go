@@ -31,6 +31,8 @@ type report struct {
 	transcript  string
 	contextSize agent.ContextSize
 	servers     []persona.Server
+	account     string
+	windows     agent.WindowReading
 
 	activity persona.Activity
 	spec     home.Spec // it has the secrets to mask in what is shown of the activity
@@ -80,6 +82,8 @@ func (l *loop) publish() {
 		programUse:   l.programUse(),
 		transcript:   l.State.Transcript,
 		contextSize:  l.State.ContextSize,
+		account:      l.desired.login.Account,
+		windows:      l.State.Windows,
 		servers:      l.State.Servers(),
 		activity:     l.State.Activity(l.published.Load().activity),
 		spec:         l.desired.spec,

@@ -42,6 +42,7 @@ const (
 	LongCall         Code = "long_call"
 	Memory           Code = "memory"
 	DailyCap         Code = "daily_cap"
+	Reserve          Code = "usage_reserve"
 	MCPNeedsAuth     Code = "mcp_needs_auth"
 	MCPFailed        Code = "mcp_failed"
 	HeartbeatFailed  Code = "heartbeat_failed"
@@ -99,7 +100,7 @@ func (c Code) IsAny(troubles ...BotTrouble) bool {
 
 // NeedsAlert is false for a trouble that passes by itself, that reaches the owner another way, or that no alert could reach them about.
 func (c Code) NeedsAlert() bool {
-	return !slices.Contains([]Code{RestartPending, Approval, AgentVersion}, c) && !c.IsAny(PostRefused, NoOwner)
+	return !slices.Contains([]Code{RestartPending, Approval, AgentVersion, Reserve}, c) && !c.IsAny(PostRefused, NoOwner)
 }
 
 // sharedCodes each have one cause, however many personas show them.

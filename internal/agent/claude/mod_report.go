@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/agent/transcript"
@@ -30,12 +31,24 @@ type modDetails struct {
 	} `json:"hookResult"`
 	Ending string `json:"ending"`
 	Usage  struct {
-		Context agent.ContextSize `json:"context"`
+		Context    agent.ContextSize `json:"context"`
+		RateLimits []modRateLimit    `json:"rateLimits"`
 	} `json:"usage"`
 	Request int    `json:"request"`
 	Refusal string `json:"refusal"`
 	Answer  string `json:"answer"`
 	Yielded bool   `json:"yielded"`
+}
+
+type modRateLimit struct {
+	Kind        agent.WindowKind `json:"kind"`
+	PercentUsed float64          `json:"percentUsed"`
+	ResetsAt    string           `json:"resetsAt"`
+}
+
+func (l modRateLimit) window() agent.Window {
+	resetsAt, _ := time.Parse(time.RFC3339, l.ResetsAt) // a time that cannot be read is unknown, and must not cost the event
+	return agent.Window{Kind: l.Kind, Percent: l.PercentUsed, ResetsAt: resetsAt}
 }
 
 type modResponse struct {
@@ -63,6 +76,9 @@ func (d *modDetails) addTo(event *agent.Event) {
 		event.Written = d.written()
 		event.Failed = d.Ending != "answer" && d.Ending != "aborted"
 		event.ContextSize = d.Usage.Context
+		for _, limit := range d.Usage.RateLimits {
+			event.Windows = append(event.Windows, limit.window())
+		}
 		event.Yielded = d.Yielded && d.Ending == "aborted"
 		event.HasOutput = slices.ContainsFunc(d.Responses, func(response modResponse) bool { return response.StopReason != "" })
 	case agent.RequestEnded:

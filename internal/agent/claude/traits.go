@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"fmt"
 	"path/filepath"
 
 	"pantheon/internal/agent"
@@ -52,6 +53,7 @@ func (Agent) Login(env config.Variables) agent.Login {
 		Check:   []string{"auth", "status"},
 		Stamp:   agent.Stamp(filepath.Join(settingsDir(env), ".credentials.json")),
 	}
+	login.Account = agent.Digest(fmt.Sprint(settingsDir(env), " ", env["CLAUDE_CODE_OAUTH_TOKEN"], " ", env["ANTHROPIC_AUTH_TOKEN"], " ", env["ANTHROPIC_API_KEY"]))
 	switch {
 	case env["CLAUDE_CODE_USE_BEDROCK"]+env["CLAUDE_CODE_USE_VERTEX"]+env["CLAUDE_CODE_USE_FOUNDRY"] != "":
 		login.Billing = "cloud"

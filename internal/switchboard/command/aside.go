@@ -9,14 +9,14 @@ import (
 
 // askAside answers a question from the conversation of the command's place, which does not learn of it.
 func (c *Commands) askAside(ctx context.Context, command Command) (string, error) {
-	if command.Question == "" {
+	if command.Text == "" {
 		return "", errors.New("write the question after it, as in `!btw what is left`")
 	}
 	name := command.Persona()
 	if name == "" {
 		return "", errors.New("say which persona, as in `!btw NAME QUESTION`")
 	}
-	answer, err := c.Personas.AskAside(ctx, name, command.Source.Place.String(), command.Question)
+	answer, err := c.Personas.AskAside(ctx, name, command.Source.Place.String(), command.Text)
 	if err != nil {
 		return "", err
 	}

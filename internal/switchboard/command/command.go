@@ -26,6 +26,9 @@ const (
 	Help    Verb = "help"
 	Status  Verb = "status"
 	Jobs    Verb = "jobs"
+	Usage   Verb = "usage"
+	Model   Verb = "model"
+	Login   Verb = "login"
 	Peek    Verb = "peek"
 	Keys    Verb = "keys"
 	Stop    Verb = "stop"
@@ -39,7 +42,7 @@ const (
 )
 
 // typedVerbs are the verbs that Parse accepts after a "!".
-var typedVerbs = []Verb{Help, Status, Jobs, Peek, Keys, Stop, Cancel, Aside, Restart, Fresh, Compact}
+var typedVerbs = []Verb{Help, Status, Jobs, Usage, Model, Login, Peek, Keys, Stop, Cancel, Aside, Restart, Fresh, Compact}
 
 // verdicts are the words that decide an approval request.
 var verdicts = map[Verb]approval.Verdict{"approve": approval.Allow, "deny": approval.Deny, "answer": approval.Open}
@@ -53,7 +56,7 @@ type Command struct {
 	// Named is the persona that follows the verb, and Addressed the one that the message would have gone to.
 	Named, Addressed string
 	Words            []string // what follows the verb and the persona's name
-	Question         string   // those words as they were written, for Aside
+	Text             string   // those words as they were written
 	All              bool     // Cancel is for everybody's messages
 	Reply            approval.Reply
 	// Unconfirmed is true for a button of the menu that takes a second press. AskedAt is set for that second press, to
@@ -99,9 +102,7 @@ func withArguments(verb Verb, text string, personas []string) Command {
 		text = rest
 	}
 	command.Words = strings.Fields(text)
-	if verb == Aside {
-		command.Question = text
-	}
+	command.Text = text
 	return command
 }
 

@@ -28,7 +28,8 @@ const help = "Owners can write these. NAME may be left out where a persona is be
 // Reports is what the commands ask about all personas at once.
 type Reports interface {
 	Status(ctx context.Context) (control.Status, error)
-	Jobs(ctx context.Context, caller string) ([]control.Job, error)
+	JobControl
+	UsageReports
 	Cancel(ctx context.Context, request control.Cancel) (control.Cancelled, error)
 }
 
@@ -48,6 +49,7 @@ type Personas interface {
 type Commands struct {
 	Reports   Reports
 	Personas  Personas
+	SignIns   SignIns
 	shown     sync.Map // the stamp of the last peek, by peekKey
 	confirmed sync.Map // has each confirmation that was used
 }
@@ -78,10 +80,13 @@ func (c *Commands) carryOut(ctx context.Context, command Command, zone *time.Loc
 		}
 		return c.status(ctx, command.Named)
 	case Jobs:
-		if err := command.checkNoWords(); err != nil {
-			return "", err
-		}
-		return c.jobs(ctx, command.Named, zone)
+		return c.jobs(ctx, command, zone)
+	case Usage:
+		return c.usage(ctx, command, zone)
+	case Model:
+		return c.model(ctx, command)
+	case Login:
+		return c.login(ctx, command)
 	case Peek:
 		if err := command.checkOnlyPersona(); err != nil {
 			return "", err

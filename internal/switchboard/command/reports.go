@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 func (c *Commands) status(ctx context.Context, only string) (string, error) {
@@ -26,23 +25,4 @@ func (c *Commands) status(ctx context.Context, only string) (string, error) {
 		}
 	}
 	return strings.Join(append([]string{"\n" + strings.Join(lines, "\n")}, warnings...), "\n\n"), err
-}
-
-func (c *Commands) jobs(ctx context.Context, only string, zone *time.Location) (string, error) {
-	jobs, err := c.Reports.Jobs(ctx, "")
-	var text string
-	for _, job := range jobs {
-		if only != "" && only != job.Persona {
-			continue
-		}
-		next := "not again"
-		if !job.Next.IsZero() {
-			next = "next " + job.Next.In(zone).Format("Mon Jan 2 15:04")
-		}
-		text += fmt.Sprintf("\n- %s `%s` (`%s`): %s", job.Persona, job.Name, job.Schedule, next)
-	}
-	if text == "" {
-		return "There is no job.", err
-	}
-	return "The jobs:\n" + text, err
 }

@@ -1,0 +1,12 @@
+package message
+
+import "strings"
+
+// runThreadPrefix has a space, which neither a place nor the name of a thread at the terminal begins with.
+const runThreadPrefix = " run "
+
+// RunThread returns the thread of a job's run that has a conversation of its own.
+func RunThread(run ID) string { return runThreadPrefix + string(run) }
+
+// IsRunThread reports whether RunThread has made the thread.
+func IsRunThread(thread string) bool { return strings.HasPrefix(thread, runThreadPrefix) }
