@@ -165,7 +165,7 @@ func (w *world) jobNames() []string {
 	w.t.Helper()
 	var names []string
 	for _, job := range w.jobs() {
-		names = append(names, job.Name)
+		names = append(names, job.WithoutPrompt().Name) // the name that it was made with
 	}
 	return names
 }

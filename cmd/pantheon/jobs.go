@@ -24,6 +24,9 @@ func (a *app) jobsCommand() *cobra.Command {
 	jobs.AddCommand(
 		a.listJobsCommand("list [PERSONA]", cobra.MaximumNArgs(1)),
 		a.addJobCommand(),
+		a.pauseJobCommand(),
+		a.resumeJobCommand(),
+		a.editJobCommand(),
 		a.removeJobCommand(),
 		a.runJobCommand(),
 		a.historyCommand(),
@@ -32,7 +35,7 @@ func (a *app) jobsCommand() *cobra.Command {
 }
 
 func (a *app) listJobsCommand(use string, args cobra.PositionalArgs) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: "List the jobs of all kinds, with their next run", Args: args}
+	command := &cobra.Command{Use: use, Short: "List the jobs of all kinds, with their next run and last result", Args: args}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		name := optionalArg(args, 0)
@@ -48,14 +51,24 @@ func (a *app) listJobsCommand(use string, args cobra.PositionalArgs) *cobra.Comm
 			return printJSON(jobs)
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "PERSONA\tNAME\tSCHEDULE\tRUNS IN\tSOURCE\tNEXT\tPROMPT")
+		fmt.Fprintln(table, "PERSONA\tNAME\tSCHEDULE\tRUNS IN\tSOURCE\tNEXT\tLAST\tPROMPT")
 		for _, j := range jobs {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-				j.Persona, j.Name, tableCell(j.Schedule), j.RunsIn, j.Source, timeOrDash(j.Next, dueLayout), cmp.Or(j.PromptFile, tableCell(j.Prompt)))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", j.Persona, j.Name, stripControl(scheduleWithTraits(j)), j.RunsIn, j.Source,
+				nextRunCell(j), cmp.Or(j.Last.Outcome, "-"), cmp.Or(j.PromptFile, tableCell(j.Prompt)))
 		}
 		return table.Flush()
 	}
 	return command
+}
+
+func nextRunCell(job control.Job) string {
+	switch {
+	case !job.Paused:
+		return timeOrDash(job.Next, dueLayout)
+	case job.Next.IsZero():
+		return "paused"
+	}
+	return "paused, then " + job.Next.Format(dueLayout)
 }
 
 // optionalArg returns args[i], or "" if there are too few arguments.
@@ -89,6 +102,10 @@ func (a *app) addJobCommand() *cobra.Command {
 	flags.StringVar(&job.PromptFile, "prompt-file", "", "read the prompt from this file of the workspace at each run")
 	flags.StringVar(&job.Missed, "missed", "", "run or skip a run that was missed (default run)")
 	flags.StringVar(&job.ReportTo, "report-to", "", "where its answer belongs (default: the persona's report_to)")
+	flags.StringVar(&job.Context, "context", "", "shared, or fresh for a clean conversation at each run (default shared)")
+	flags.StringVar(&job.Model, "model", "", "its own model (default: the persona's)")
+	flags.BoolVar(&job.Urgent, "urgent", false, "run even when usage_reserve holds jobs back")
+	flags.BoolVar(&job.Paused, "paused", false, "run only once it has been resumed")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		job.Persona = args[0]
@@ -106,7 +123,7 @@ func (a *app) addJobCommand() *cobra.Command {
 			return printJSON(added)
 		}
 		fmt.Println(added.Name)
-		fmt.Fprintf(os.Stderr, "It runs next on %s.\n", added.Next.Format(dueLayout))
+		fmt.Fprintln(os.Stderr, describeNextRun(added))
 		return nil
 	}
 	return command

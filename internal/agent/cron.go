@@ -10,6 +10,8 @@ import (
 	"pantheon/internal/cron"
 )
 
+const cronNamePrefix = "cron-"
+
 // Cron is a job in the agent's own scheduler.
 type Cron struct {
 	ID        string `json:"id,omitempty"`
@@ -32,9 +34,12 @@ const (
 
 // Registered is a job that exists, in the session or, if Adopted, in the watchdog.
 type Registered struct {
-	Cron    Cron   `json:"cron"`
-	Name    string `json:"name"`
-	Adopted bool   `json:"adopted,omitempty"`
+	Cron    Cron     `json:"cron"`
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases,omitempty"`
+	Adopted bool     `json:"adopted,omitempty"`
+	// Adjusted is true if a command has paused or edited it. Cron is then still as the session gave it.
+	Adjusted bool `json:"adjusted,omitempty"`
 }
 
 // DurableCron is a job that is kept in the workspace.
@@ -64,5 +69,8 @@ func (c Cron) SameTime(other Cron) bool { return c.times() == other.times() }
 // Key is the same for two registrations of one job.
 func (c Cron) Key() string { return Digest(c.times() + " " + c.Prompt) }
 
-// Name returns the name for a job that the model has made.
-func (c Cron) Name() string { return "cron-" + c.Key()[:6] }
+// Name returns the automatic name for a job that the model has made.
+func (c Cron) Name() string { return cronNamePrefix + c.Key()[:6] }
+
+// IsCronName reports whether a name is one that Name returns.
+func IsCronName(name string) bool { return strings.HasPrefix(name, cronNamePrefix) }

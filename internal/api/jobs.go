@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -26,6 +27,11 @@ func (s *Server) Jobs(ctx context.Context, caller string) ([]control.Job, error)
 	if err != nil {
 		return nil, err
 	}
+	if caller != "" {
+		if err := s.Supervisor.JobsListed(ctx, caller); err != nil {
+			return nil, err
+		}
+	}
 	var all []cron.Entry
 	for _, name := range s.Supervisor.LatestConfig().Names() {
 		entries, err := s.Supervisor.Jobs(ctx, name)
@@ -34,57 +40,117 @@ func (s *Server) Jobs(ctx context.Context, caller string) ([]control.Job, error)
 		}
 		all = append(all, entries...)
 	}
-	return job.ReportAll(all, caller, scope), nil
+	return job.ReportAll(ctx, s.Store, all, caller, scope, s.Now())
 }
 
 func (s *Server) listJobs(r *http.Request) ([]control.Job, error) {
 	return s.Jobs(r.Context(), callerOf(r))
 }
 
-func (s *Server) addJob(ctx context.Context, caller string, request control.NewJob) (control.Job, error) {
-	if err := permitOn(caller, ManageJobs, request.Persona); err != nil {
-		return control.Job{}, err
-	}
-	if request.PromptFile != "" || request.ReportTo != "" {
-		if err := Permit(caller, AddJobThatReadsOrPosts); err != nil {
-			return control.Job{}, err
-		}
+// askerOn checks that the caller may manage a persona's jobs, and has the latest configuration applied.
+func (s *Server) askerOn(ctx context.Context, caller, persona string) (job.Asker, error) {
+	if err := permitOn(caller, ManageJobs, persona); err != nil {
+		return job.Asker{}, err
 	}
 	scope, err := s.scopeOf(ctx, caller)
+	s.Supervisor.Refresh()
+	return job.Asker{IsPersona: caller != "", Scope: scope}, err
+}
+
+// permitSettings refuses a persona the settings that only a person may give a job.
+func permitSettings(caller, promptFile, reportTo string, urgent bool) error {
+	if urgent {
+		return Permit(caller, MakeJobUrgent)
+	}
+	if promptFile != "" || reportTo != "" {
+		return Permit(caller, AddJobThatReadsOrPosts)
+	}
+	return nil
+}
+
+func (s *Server) addJob(ctx context.Context, caller string, request control.NewJob) (control.Job, error) {
+	if err := permitSettings(caller, request.PromptFile, request.ReportTo, request.Urgent); err != nil {
+		return control.Job{}, err
+	}
+	by, err := s.askerOn(ctx, caller, request.Persona)
 	if err != nil {
 		return control.Job{}, err
 	}
-	s.Supervisor.Refresh()
-	entry, err := s.Supervisor.AddJob(ctx, request, scope)
-	return job.Report(entry), err
+	entry, err := s.Supervisor.AddJob(ctx, request, by)
+	return job.Report(entry, s.Now()), err
 }
 
-func (s *Server) removeJob(r *http.Request) (control.Done, error) {
-	name := r.PathValue("persona")
-	if err := permitOn(callerOf(r), ManageJobs, name); err != nil {
+// PauseJob pauses a job, and cancels its run that still waits.
+func (s *Server) PauseJob(ctx context.Context, caller, persona, name string, pause control.JobPause) (control.Job, error) {
+	return s.changeJob(ctx, caller, persona, name, job.Pause(pause))
+}
+
+// ResumeJob ends a job's pause.
+func (s *Server) ResumeJob(ctx context.Context, caller, persona, name string) (control.Job, error) {
+	return s.changeJob(ctx, caller, persona, name, job.Resume{})
+}
+
+// EditJob changes a job's settings.
+func (s *Server) EditJob(ctx context.Context, caller, persona, name string, edit control.JobEdit) (control.Job, error) {
+	if err := permitSettings(caller, edit.PromptFile, edit.ReportTo, edit.Urgent != nil && *edit.Urgent); err != nil {
+		return control.Job{}, err
+	}
+	return s.changeJob(ctx, caller, persona, name, job.Edit(edit))
+}
+
+func (s *Server) changeJob(ctx context.Context, caller, persona, name string, change job.Change) (control.Job, error) {
+	by, err := s.askerOn(ctx, caller, persona)
+	if err != nil {
+		return control.Job{}, err
+	}
+	entry, err := s.Supervisor.ChangeJob(ctx, persona, name, change, by)
+	return job.Report(entry, s.Now()), err
+}
+
+// RemoveJob ends a job, and cancels its run that still waits.
+func (s *Server) RemoveJob(ctx context.Context, caller, persona, name string) (control.Done, error) {
+	by, err := s.askerOn(ctx, caller, persona)
+	if err != nil {
 		return control.Done{}, err
 	}
-	s.Supervisor.Refresh()
-	return control.Done{}, s.Supervisor.RemoveJob(r.Context(), name, r.PathValue("name"))
+	return control.Done{}, s.Supervisor.RemoveJob(ctx, persona, name, by)
 }
 
-func (s *Server) runJob(r *http.Request) (control.Receipt, error) {
-	ctx, name := r.Context(), r.PathValue("persona")
-	if err := permitOn(callerOf(r), ManageJobs, name); err != nil {
-		return control.Receipt{}, err
-	}
-	s.Supervisor.Refresh()
-	entries, err := s.Supervisor.Jobs(ctx, name)
+// RunJob queues a run of a job now.
+func (s *Server) RunJob(ctx context.Context, caller, persona, name string) (control.Receipt, error) {
+	by, err := s.askerOn(ctx, caller, persona)
 	if err != nil {
 		return control.Receipt{}, err
 	}
-	entry, err := job.Find(entries, name, r.PathValue("name"))
+	entries, err := s.Supervisor.Jobs(ctx, persona)
 	if err != nil {
+		return control.Receipt{}, err
+	}
+	entry, err := job.Find(entries, persona, name)
+	if err := cmp.Or(err, by.CheckPause(entry.Job, s.Now())); err != nil {
 		return control.Receipt{}, control.UsageError(err)
 	}
-	run, err := s.Scheduler.RunNow(ctx, name, entry.Job)
+	run, err := s.Scheduler.RunNow(ctx, persona, entry.Job)
 	if err == nil && run.Message == "" {
-		err = fmt.Errorf("%s did not run: %s", entry.Name, run.Reason)
+		err = fmt.Errorf("%s did not run: %s", name, run.Reason)
 	}
 	return control.Receipt{ID: run.Message, State: message.Queued}, err
+}
+
+// onJob gives a handler the persona and the job that the path names.
+func onJob[Result any](handle func(ctx context.Context, caller, persona, name string) (Result, error)) func(*http.Request) (Result, error) {
+	return func(r *http.Request) (Result, error) {
+		return handle(r.Context(), callerOf(r), r.PathValue("persona"), r.PathValue("name"))
+	}
+}
+
+// onJobWithBody is onJob for a handler that also takes the request's JSON.
+func onJobWithBody[Body any](
+	handle func(ctx context.Context, caller, persona, name string, body Body) (control.Job, error),
+) func(*http.Request) (control.Job, error) {
+	return func(r *http.Request) (control.Job, error) {
+		return withBody(func(ctx context.Context, caller string, body Body) (control.Job, error) {
+			return handle(ctx, caller, r.PathValue("persona"), r.PathValue("name"), body)
+		})(r)
+	}
 }

@@ -26,6 +26,7 @@ const (
 	ListJobs               Action = "list jobs"
 	ManageJobs             Action = "manage jobs"
 	AddJobThatReadsOrPosts Action = "add a job that reads a file or posts"
+	MakeJobUrgent          Action = "make a job urgent"
 	AwaitJob               Action = "wait for a job"
 	ReadJobReplies         Action = "read the replies of jobs"
 	ReadHistory            Action = "read a persona's history"
@@ -74,6 +75,7 @@ var permissions = map[Action]struct {
 
 	SendAsOther:            {never, "a persona cannot use --from: it always sends as itself, CALLER"},
 	AddJobThatReadsOrPosts: {never, "a persona cannot use --prompt-file or --report-to, which would read and post without approval"},
+	MakeJobUrgent:          {never, "a persona cannot make a job urgent, which would spend the reserve: that is for an owner"},
 	AwaitJob:               {never, "a persona cannot wait for its own job, which runs after this turn"},
 	ReadJobReplies:         {never, "a persona cannot read the replies of jobs, which may be another's or from a private place"},
 	ReadHistory:            {never, "a persona cannot read a history, which holds private conversations: it has `pantheon memory search`"},

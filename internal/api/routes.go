@@ -38,8 +38,11 @@ func (s *Server) Handler() http.Handler {
 
 	route(mux, "GET /v1/jobs", ListJobs, s.listJobs)
 	route(mux, "POST /v1/jobs", ManageJobs, withBody(s.addJob))
-	route(mux, "DELETE /v1/jobs/{persona}/{name}", ManageJobs, s.removeJob)
-	route(mux, "POST /v1/jobs/{persona}/{name}/run", ManageJobs, s.runJob)
+	route(mux, "DELETE /v1/jobs/{persona}/{name}", ManageJobs, onJob(s.RemoveJob))
+	route(mux, "POST /v1/jobs/{persona}/{name}/run", ManageJobs, onJob(s.RunJob))
+	route(mux, "POST /v1/jobs/{persona}/{name}/pause", ManageJobs, onJobWithBody(s.PauseJob))
+	route(mux, "POST /v1/jobs/{persona}/{name}/resume", ManageJobs, onJob(s.ResumeJob))
+	route(mux, "POST /v1/jobs/{persona}/{name}/edit", ManageJobs, onJobWithBody(s.EditJob))
 
 	route(mux, "GET /v1/pairings", ReadStatus, s.pairings)
 	route(mux, "POST /v1/pairings", PairOwner, s.newPairingCode)

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"pantheon/internal/cron"
 	"pantheon/internal/policy"
 )
 
@@ -78,6 +80,21 @@ func (p *parser) checkAbilities(persona Persona, own section) {
 		refuse(persona.Env[name] != "", "env."+name, "Pantheon sets that itself")
 		refuse(persona.Secrets[name] != "", "secrets", "Pantheon sets "+name+" itself")
 	}
+}
+
+// CheckJob returns the settings of a job that the persona's agent cannot honour.
+func (p Persona) CheckJob(job cron.Job) []cron.Mistake {
+	var mistakes []cron.Mistake
+	refuse := func(lacking bool, key, text string) {
+		if lacking {
+			mistakes = append(mistakes, cron.Mistake{Key: key, Err: errors.New(text)})
+		}
+	}
+	cannot := fmt.Sprintf("%s's agent %s cannot honour ", p.Name, p.Can.Name)
+	refuse(job.Fresh && !p.Can.Threads, "context", cannot+`context = "fresh": use "shared"`)
+	refuse(job.Model != "" && !p.Can.Mod, "model", cannot+"a job's own model: leave it out")
+	refuse(job.Model != "" && p.Can.Mod && p.Delivery == KeysDelivery, "model", `a job's own model needs the mod, which delivery = "keys" turns off`)
+	return mistakes
 }
 
 // Router returns the persona whose agent is asked who should answer a message.

@@ -27,7 +27,12 @@ type jobSection struct {
 	Missed      string   `toml:"missed"`
 	When        []string `toml:"when"`
 	WhenTimeout string   `toml:"when_timeout"`
+	WhenOutput  bool     `toml:"when_output"`
 	ReportTo    string   `toml:"report_to"`
+	Paused      bool     `toml:"paused"`
+	Context     string   `toml:"context"`
+	Model       string   `toml:"model"`
+	Urgent      bool     `toml:"urgent"`
 }
 
 func (p *parser) heartbeat() cron.Schedule {
@@ -78,12 +83,17 @@ func (s jobSection) job(persona Persona, check func(key string, err error)) cron
 			Prompt:     s.Prompt,
 			PromptFile: Resolve(persona.Workspace, s.PromptFile),
 			ReportTo:   cmp.Or(s.ReportTo, persona.ReportTo),
+			WhenOutput: s.WhenOutput,
+			Model:      cron.OwnModel(s.Model),
+			Urgent:     s.Urgent,
 		},
 	}
-	for _, mistake := range job.Validate() {
-		check(mistake.Key, mistake.Err)
+	if s.Paused {
+		job.Pause.By = cron.ByPerson
 	}
 	var err error
+	job.Fresh, err = cron.ParseContext(s.Context)
+	check("context", err)
 	job.SkipMissed, err = cron.ParseMissed(s.Missed)
 	check("missed", err)
 	if !slices.Contains([]string{"", "watchdog", "session"}, s.RunsIn) {
@@ -98,6 +108,9 @@ func (s jobSection) job(persona Persona, check func(key string, err error)) cron
 	if s.WhenTimeout != "" {
 		job.WhenTimeout, err = cron.ParseDuration(s.WhenTimeout)
 		check("when_timeout", err)
+	}
+	for _, mistake := range append(job.Validate(), persona.CheckJob(job.Job)...) {
+		check(mistake.Key, mistake.Err)
 	}
 	if job.InSession {
 		s.checkSessionJob(job, persona, check)
@@ -118,6 +131,8 @@ func (s jobSection) checkSessionJob(job cron.Entry, persona Persona, check func(
 		{"timezone", "a zone of its own", job.Timezone != persona.Timezone},
 		{"when", "when", len(s.When) > 0},
 		{"missed", "missed", s.Missed != ""},
+		{"context", "a fresh context", job.Fresh},
+		{"model", "a model of its own", job.Model != ""},
 	}
 	for _, limit := range limits {
 		if limit.broken {

@@ -92,9 +92,24 @@ func (c *Client) RemoveJob(ctx context.Context, persona, name string) error {
 	return err
 }
 
+// PauseJob pauses a job, and returns it as it then is.
+func (c *Client) PauseJob(ctx context.Context, persona, name string, pause JobPause) (Job, error) {
+	return postJSON[Job](ctx, c, jobPath(persona, name)+"/pause", pause)
+}
+
+// ResumeJob ends a job's pause, and returns the job as it then is.
+func (c *Client) ResumeJob(ctx context.Context, persona, name string) (Job, error) {
+	return call[Job](ctx, c, http.MethodPost, jobPath(persona, name)+"/resume", nil)
+}
+
+// EditJob changes a job's settings, and returns it as it then is.
+func (c *Client) EditJob(ctx context.Context, persona, name string, edit JobEdit) (Job, error) {
+	return postJSON[Job](ctx, c, jobPath(persona, name)+"/edit", edit)
+}
+
 // RunJob queues a run of a job now.
 func (c *Client) RunJob(ctx context.Context, persona, name string) (Receipt, error) {
-	return call[Receipt](ctx, c, http.MethodPost, jobPath(persona, name)+"/run", nil)
+	return callWithin[Receipt](ctx, longTimeout, c, http.MethodPost, jobPath(persona, name)+"/run", nil) // it may wait for a when command
 }
 
 func jobPath(persona, name string) string {

@@ -3,7 +3,6 @@ package cron
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +33,8 @@ type Entry struct {
 	InSession    bool
 	Expires      time.Time
 	Due, LastDue time.Time
+	// MayBePrivate marks a job that the session made in a conversation, whose place is not known.
+	MayBePrivate bool
 }
 
 // Mistake is something wrong with a job, under the key that pantheon.toml has for it.
@@ -61,62 +62,11 @@ func (j Job) Validate() []Mistake {
 	if (strings.TrimSpace(j.Prompt) == "") == (j.PromptFile == "") {
 		check("prompt", errors.New("give either a prompt or a prompt file"))
 	}
+	if j.Model != "" && !modelName.MatchString(j.Model) {
+		check("model", fmt.Errorf(`%q cannot name a model: write one such as "haiku"`, j.Model))
+	}
+	if j.WhenOutput && len(j.When) == 0 {
+		check("when_output", errors.New("when_output needs a when command"))
+	}
 	return mistakes
-}
-
-// Changes turn a persona's stored jobs into the wanted ones. They apply in the order of the fields.
-type Changes struct {
-	Remove []string
-	Rename []Renaming
-	Put    []Entry
-}
-
-// Renaming moves a job out of the way of another with its name.
-type Renaming struct{ From, To string }
-
-// Reconcile returns the changes that make wanted the only jobs that a persona has from one source.
-// A job that stays keeps its due time, unless its schedule has changed.
-func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now time.Time) Changes {
-	// A missed run and a one-shot job that is done both end by themselves.
-	stored = slices.DeleteFunc(slices.Clone(stored), func(entry Entry) bool { return entry.Missed || entry.Source == OneShotDone })
-	var changes Changes
-	taken := map[string]bool{}
-	for _, job := range wanted {
-		taken[job.Name] = true
-	}
-	for _, entry := range stored {
-		taken[entry.Name] = true
-		isWanted := slices.ContainsFunc(wanted, func(job Job) bool { return job.Name == entry.Name && !job.Missed })
-		aboutToRun := entry.Once() && !entry.Due.After(now)
-		if entry.Source == source && !isWanted && !aboutToRun {
-			changes.Remove = append(changes.Remove, entry.Name)
-		}
-	}
-	for _, job := range wanted {
-		due, err := job.Next(now)
-		i := slices.IndexFunc(stored, func(entry Entry) bool { return entry.Name == job.Name && !job.Missed })
-		if i >= 0 && stored[i].Source == Added {
-			// An added job exists nowhere else, so it must not be overwritten.
-			name := freeName(job.Name, taken)
-			taken[name] = true
-			changes.Rename = append(changes.Rename, Renaming{From: job.Name, To: name})
-		} else if i >= 0 {
-			due, err = job.Reschedule(stored[i].Job, stored[i].Due, stored[i].LastDue, now)
-		}
-		if err == nil { // only a session can bring a schedule that was never checked
-			changes.Put = append(changes.Put, Entry{Job: job, Persona: persona, Source: source, Due: due})
-		}
-	}
-	return changes
-}
-
-// freeName returns NAME-added, or NAME-added2 and so on.
-func freeName(name string, taken map[string]bool) string {
-	const longestStem = 55 // with the suffix, the name still fits the limit of 64 characters
-	stem := fmt.Sprintf("%.*s-added", longestStem, name)
-	free := stem
-	for n := 2; taken[free]; n++ {
-		free = fmt.Sprint(stem, n)
-	}
-	return free
 }

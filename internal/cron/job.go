@@ -16,12 +16,15 @@ const (
 
 var (
 	jobName      = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]*$`)
+	modelName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:/@\[\]-]*$`)
 	slashCommand = regexp.MustCompile(`^\s*/[\p{L}\p{N}\p{M}_:-]+(\s|$)`)
 )
 
 // Job is a prompt with its time. It is stored, so fields are only added.
 type Job struct {
 	Name string `json:"name"`
+	// Aliases are the automatic names of a job that has been given a readable one.
+	Aliases []string `json:"aliases,omitempty"`
 	// A job has a Schedule, or else runs once, At a time.
 	Schedule string    `json:"schedule,omitempty"`
 	At       time.Time `json:"at,omitzero"`
@@ -33,6 +36,7 @@ type Job struct {
 	PromptFile  string        `json:"prompt_file,omitempty"`
 	When        []string      `json:"when,omitempty"`
 	WhenTimeout time.Duration `json:"when_timeout,omitempty"`
+	WhenOutput  bool          `json:"when_output,omitempty"`
 	SkipMissed  bool          `json:"skip_missed,omitempty"`
 	ReportTo    string        `json:"report_to,omitempty"`
 	// Private marks a job that was asked for in a private place. ReportTo is then that place.
@@ -43,6 +47,11 @@ type Job struct {
 	Model string `json:"model,omitempty"`
 	// Urgent is true if the job runs even while the subscription's reserve holds others back.
 	Urgent bool `json:"urgent,omitempty"`
+
+	Pause Pause `json:"pause,omitzero"`
+	// Given is the job as its source gave it. It is nil until a command changes the job.
+	Given   *Job        `json:"given,omitempty"`
+	Harness HarnessMark `json:"harness,omitzero"`
 }
 
 // CheckName returns an error if name is not a valid name for a job.
@@ -60,6 +69,22 @@ func ParseMissed(value string) (bool, error) {
 		return false, fmt.Errorf(`missed %q is unknown: use "run" or "skip"`, value)
 	}
 	return value == "skip", nil
+}
+
+// ParseContext reads the value of context, and reports whether it is "fresh".
+func ParseContext(value string) (bool, error) {
+	if value != "" && value != "shared" && value != "fresh" {
+		return false, fmt.Errorf(`context %q is unknown: use "shared" or "fresh"`, value)
+	}
+	return value == "fresh", nil
+}
+
+// OwnModel reads the value of model. It returns "" for "default", which stands for the persona's model.
+func OwnModel(value string) string {
+	if value == "default" {
+		return ""
+	}
+	return value
 }
 
 // MessageText words a job's prompt for an envelope, inside which the agent expands no slash command.
@@ -139,7 +164,7 @@ func (s Schedule) latest(due, now time.Time) time.Time {
 // last are the coming and the latest due time under the old definition. Moving a daily job's time
 // neither doubles nor drops that day's run, and an edit forgives no missed run.
 func (j Job) Reschedule(old Job, next, last, now time.Time) (time.Time, error) {
-	if j.Schedule == old.Schedule && j.Timezone == old.Timezone && j.At.Equal(old.At) {
+	if j.SameTimes(old) {
 		return next, nil
 	}
 	s, err := Parse(j.Schedule, j.Timezone)

@@ -80,9 +80,9 @@ func formatField(set uint64) string {
 	if set&star != 0 {
 		return "*"
 	}
-	var values []string
-	for ; set != 0; set &= set - 1 {
-		values = append(values, strconv.Itoa(bits.TrailingZeros64(set)))
+	var numbers []string
+	for _, value := range values(set) {
+		numbers = append(numbers, strconv.Itoa(value))
 	}
-	return strings.Join(values, ",")
+	return strings.Join(numbers, ",")
 }

@@ -220,3 +220,22 @@ func Daily(text string) (string, bool) {
 	at, err := time.Parse("15:04", text)
 	return fmt.Sprintf("%d %d * * *", at.Minute(), at.Hour()), err == nil
 }
+
+// AtTimeOfDay returns a schedule with the same days at another time of day, such as 08:00.
+func AtTimeOfDay(expression, timeOfDay string) (string, error) {
+	daily, isTime := Daily(timeOfDay)
+	if !isTime {
+		return "", fmt.Errorf(`%q is no time of day such as "08:00", and the job recurs: give that, or a whole schedule`, timeOfDay)
+	}
+	s, err := Parse(expression, "UTC")
+	if err != nil || !s.onceADay() {
+		return "", fmt.Errorf("the job runs %s, which is not one time of day: give a whole schedule", InWords(expression))
+	}
+	fields := strings.Fields(expression)
+	if last := len(fields) - 1; strings.HasPrefix(fields[last], "@") {
+		plain, _ := s.Plain()
+		fields = append(fields[:last], strings.Fields(plain)...)
+	}
+	copy(fields[len(fields)-5:], strings.Fields(daily)[:2]) // a zone may come first
+	return strings.Join(fields, " "), nil
+}

@@ -18,6 +18,32 @@ import (
 // maxJobs is how many jobs one persona may have.
 const maxJobs = 200
 
+// Add returns the job that a command asks for, and whether it has to be stored. existing are the persona's jobs.
+func Add(existing []cron.Entry, request control.NewJob, by Asker, p config.Persona, now time.Time) (entry cron.Entry, isChanged bool, err error) {
+	added, err := New(request, p, by.Scope, now)
+	if err != nil {
+		return added, false, err
+	}
+	if request.Paused {
+		added.Pause.By = by.pauser()
+	}
+	named := request.Name != ""
+	entry, isNew, err := admit(existing, added, named)
+	if isNew && !named && by.IsPersona {
+		entry = withReadableName(existing, entry)
+	}
+	isRepeat := !isNew && entry.Source == cron.Added && indexOf(existing, added.Name) >= 0
+	if by.HarnessTurn == "" || !isNew && !isRepeat {
+		return entry, isNew, err
+	}
+	// A harness adds its jobs at each start, so a name that it uses again means the same job.
+	if named && isRepeat && harnessMayReplace(entry, added.Job) {
+		entry, err = addedAgain(entry, added.Job, now)
+	}
+	entry.Harness = cron.HarnessMark{Turn: by.HarnessTurn, New: isNew || entry.Harness.New}
+	return entry, err == nil, err
+}
+
 // New builds the job that a command asks for. A job that is asked for in a private chat reports to that chat.
 func New(request control.NewJob, p config.Persona, scope message.Scope, now time.Time) (cron.Entry, error) {
 	job := cron.Job{
@@ -26,6 +52,8 @@ func New(request control.NewJob, p config.Persona, scope message.Scope, now time
 		Prompt:     request.Prompt,
 		PromptFile: config.Resolve(p.Workspace, request.PromptFile),
 		ReportTo:   cmp.Or(request.ReportTo, p.ReportTo),
+		Model:      cron.OwnModel(request.Model),
+		Urgent:     request.Urgent,
 	}
 	if scope.Place() != "" {
 		job.Private = true
@@ -40,8 +68,12 @@ func New(request control.NewJob, p config.Persona, scope message.Scope, now time
 	if err != nil {
 		return cron.Entry{}, err
 	}
+	job.Fresh, err = cron.ParseContext(request.Context)
+	if err != nil {
+		return cron.Entry{}, err
+	}
 	job.Name = cmp.Or(request.Name, automaticName(job))
-	if mistakes := job.Validate(); len(mistakes) > 0 {
+	if mistakes := append(job.Validate(), p.CheckJob(job)...); len(mistakes) > 0 {
 		return cron.Entry{}, mistakes[0].Err
 	}
 	if err := checkPrompt(job); err != nil {
@@ -82,12 +114,26 @@ func checkPrompt(job cron.Job) error {
 func automaticName(job cron.Job) string {
 	text := fmt.Sprintf("{ %s %v %s false %s %s [] 0s %t %s %t}",
 		job.Schedule, job.At, job.Timezone, job.Prompt, job.PromptFile, job.SkipMissed, job.ReportTo, job.Private)
+	if job.Fresh || job.Model != "" || job.Urgent {
+		text += fmt.Sprintf("{%t %s %t}", job.Fresh, job.Model, job.Urgent)
+	}
 	return "job-" + launch.Digest([]byte(text))[:6]
 }
 
-// Admit decides whether a new job may join a persona's others. named is true if the caller chose its name.
+// withReadableName names a new job after its prompt, and keeps its automatic name as an alias.
+// A private job stays as it is, because its name shows where its prompt does not.
+func withReadableName(existing []cron.Entry, added cron.Entry) cron.Entry {
+	if added.Private {
+		return added
+	}
+	added.Aliases = []string{added.Name}
+	added.Name = cron.FreeName(cron.ReadableName(added.Prompt), func(name string) bool { return indexOf(existing, name) >= 0 })
+	return added
+}
+
+// admit decides whether a new job may join a persona's others. named is true if the caller chose its name.
 // A job without a name of its own that exists already is a repeat, and then the existing one is returned.
-func Admit(existing []cron.Entry, added cron.Entry, named bool) (entry cron.Entry, isNew bool, err error) {
+func admit(existing []cron.Entry, added cron.Entry, named bool) (entry cron.Entry, isNew bool, err error) {
 	found, err := Find(existing, added.Persona, added.Name)
 	exists := err == nil
 	switch {

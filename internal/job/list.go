@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"pantheon/internal/cron"
 	"pantheon/internal/message"
 	"pantheon/internal/persona/heartbeat"
+	"pantheon/internal/store"
 )
 
 // Sources are the places in which one persona's jobs are kept.
@@ -29,12 +31,27 @@ type Sources struct {
 // List returns each of the persona's jobs once.
 func (s Sources) List(now time.Time) []cron.Entry {
 	entries := slices.DeleteFunc(slices.Clone(s.Stored), func(entry cron.Entry) bool { return entry.Persona != s.Persona })
+	// A run that the session has lost is no job of its own.
+	entries = slices.DeleteFunc(entries, func(entry cron.Entry) bool { return entry.Missed })
+	for i, entry := range entries {
+		// Only a job that has left the session is an added one with such a name.
+		entries[i].MayBePrivate = entry.Source == cron.Added && len(entry.Aliases) > 0 && agent.IsCronName(entry.FirstName())
+	}
 	addFromSession := func(job heartbeat.Job, source cron.Source) {
+		mayBePrivate := !job.Declared && job.InitTurn == ""
 		if i := indexOf(entries, job.Name); i >= 0 {
 			entries[i].Source = source // the watchdog runs it in the session's place
+			entries[i].MayBePrivate = mayBePrivate
 			return
 		}
-		entry := cron.Entry{Job: job.Scheduled(s.Settings), Persona: s.Persona, Source: source, InSession: true, Expires: job.ExpiresAt()}
+		entry := cron.Entry{
+			Job:          job.Scheduled(s.Settings),
+			Persona:      s.Persona,
+			Source:       source,
+			InSession:    true,
+			Expires:      job.ExpiresAt(),
+			MayBePrivate: mayBePrivate,
+		}
 		entry.Due, _ = entry.Next(now) // a schedule that only the agent can read has no due time
 		entries = append(entries, entry)
 	}
@@ -60,10 +77,21 @@ func (s Sources) List(now time.Time) []cron.Entry {
 }
 
 func indexOf(entries []cron.Entry, name string) int {
-	return slices.IndexFunc(entries, func(entry cron.Entry) bool { return entry.Name == name })
+	return slices.IndexFunc(entries, func(entry cron.Entry) bool { return entry.AnswersTo(name) })
 }
 
-// Find returns one of a persona's jobs by its name.
+// NamesOutsideSession returns the names that a job which the session makes cannot have.
+func NamesOutsideSession(entries []cron.Entry) []string {
+	var names []string
+	for _, entry := range entries {
+		if entry.Source == cron.FromConfig || entry.Source == cron.Added {
+			names = append(names, entry.Names()...)
+		}
+	}
+	return names
+}
+
+// Find returns one of a persona's jobs by any of its names.
 func Find(entries []cron.Entry, persona, name string) (cron.Entry, error) {
 	i := indexOf(entries, name)
 	if i < 0 {
@@ -73,45 +101,84 @@ func Find(entries []cron.Entry, persona, name string) (cron.Entry, error) {
 }
 
 // Report converts a job to the form that the control socket returns.
-func Report(entry cron.Entry) control.Job {
+func Report(entry cron.Entry, now time.Time) control.Job {
 	report := control.Job{
 		Persona:    entry.Persona,
 		Name:       entry.Name,
+		Aliases:    entry.Aliases,
 		Schedule:   cmp.Or(entry.Schedule, "once"),
 		RunsIn:     "watchdog",
-		Next:       entry.Due,
+		Next:       entry.NextRun(),
 		Source:     string(entry.Source),
 		Timezone:   entry.Timezone,
 		Prompt:     entry.Prompt,
 		PromptFile: entry.PromptFile,
 		ReportTo:   entry.ReportTo,
 		Expires:    entry.Expires,
+		Private:    entry.Private || entry.MayBePrivate,
+		Paused:     entry.Pause.Covers(now),
+		Edited:     entry.Edited(),
+		Context:    "shared",
+		Model:      entry.Model,
+		Urgent:     entry.Urgent,
+		WhenOutput: entry.WhenOutput,
 	}
+	report.InWords = cron.InWords(report.Schedule)
 	if entry.InSession {
 		report.RunsIn = "session"
 	}
+	if entry.Fresh {
+		report.Context = "fresh"
+	}
+	if report.Paused {
+		report.PausedUntil = entry.Pause.Until
+	}
 	if zone, err := cron.Zone(entry.Timezone); err == nil {
-		report.Next = report.Next.In(zone)
+		report.Next = inZone(report.Next, zone)
+		report.PausedUntil = inZone(report.PausedUntil, zone)
 	}
 	return report
 }
 
-// ReportAll lists the jobs of all personas, the next one first, without the prompts that the caller may not read.
+// inZone leaves a zero time as it is, since a zone's oldest offset may not fit into JSON.
+func inZone(t time.Time, zone *time.Location) time.Time {
+	if t.IsZero() {
+		return t
+	}
+	return t.In(zone)
+}
+
+// ReportAll lists the jobs of all personas with their last results, the next one first, without the prompts that the caller may not read.
 // caller is a persona's name, or empty for a person. scope is the privacy scope of the caller's turn.
-func ReportAll(entries []cron.Entry, caller string, scope message.Scope) []control.Job {
+func ReportAll(ctx context.Context, db *store.Store, entries []cron.Entry, caller string, scope message.Scope, now time.Time) ([]control.Job, error) {
 	reports := []control.Job{}
 	for _, entry := range entries {
-		if !mayReadPrompt(entry, caller, scope) {
-			entry.Prompt = ""
-		}
 		// Personas that share a workspace share its durable jobs.
 		listed := slices.ContainsFunc(reports, func(report control.Job) bool { return report.Name == entry.Name })
-		if entry.Source != cron.Durable || !listed {
-			reports = append(reports, Report(entry))
+		if entry.Source == cron.Durable && listed {
+			continue
 		}
+		last, err := db.LastResult(ctx, entry.Persona, entry.Job)
+		if err != nil {
+			return nil, err
+		}
+		report := Report(entry, now)
+		report.Last = control.JobResult{Due: last.Due, Outcome: last.Outcome, Reason: last.Reason, Message: last.Message}
+		if !mayReadPrompt(entry, caller, scope) {
+			report = report.WithoutPrompt()
+		}
+		reports = append(reports, report)
 	}
-	slices.SortStableFunc(reports, func(a, b control.Job) int { return a.Next.Compare(b.Next) })
-	return reports
+	slices.SortStableFunc(reports, byNextRun)
+	return reports, nil
+}
+
+// byNextRun puts the jobs that have no next run last.
+func byNextRun(a, b control.Job) int {
+	if a.Next.IsZero() || b.Next.IsZero() {
+		return b.Next.Compare(a.Next)
+	}
+	return a.Next.Compare(b.Next)
 }
 
 // mayReadPrompt lets a person read every prompt, and a persona only those of its own jobs.

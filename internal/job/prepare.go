@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"pantheon/internal/config"
 	"pantheon/internal/cron"
@@ -23,22 +25,26 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, r
 		run.Reason = reason
 		return run, ctx.Err() // a command that a shutdown has cut off has not failed
 	}
-	waiting, err := s.Store.Waiting(ctx, persona, job.Name)
+	waiting, err := s.Store.WaitingRuns(ctx, persona, job)
 	if err != nil {
 		return run, err
 	}
-	if waiting && !job.Once() {
+	if len(waiting) > 0 && !job.Once() {
 		return end(store.Skipped, "the run before it is still waiting for the persona")
 	}
 	if len(job.When) > 0 {
-		wanted, err := runWhen(ctx, job, shell)
+		var output whenOutput
+		wanted, err := runWhen(ctx, job, shell, &output)
 		if err != nil {
 			run.When = store.WhenFailed
 			return end(message.Failed, "its when command "+err.Error())
 		}
-		if !wanted {
+		if !wanted && run.Kind != store.Manual {
 			run.When = store.WhenSaidNo
 			return end(store.Skipped, "its when command said no")
+		}
+		if job.WhenOutput {
+			run.Quoted = output.quoted()
 		}
 	}
 	prompt, err := promptOf(job)
@@ -65,8 +71,8 @@ func promptOf(job cron.Job) (string, error) {
 }
 
 // runWhen runs a job's `when` command, and reads its status as test(1) gives it: 0 is yes, 1 is no, and
-// any other is a failure. Its output is dropped, as it may hold a secret.
-func runWhen(ctx context.Context, job cron.Job, shell Shell) (bool, error) {
+// any other is a failure. Its output may hold a secret, so it is dropped unless the job asks for it.
+func runWhen(ctx context.Context, job cron.Job, shell Shell, output io.Writer) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.WhenTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, shell.program(job.When[0]), job.When[1:]...)
@@ -74,10 +80,14 @@ func runWhen(ctx context.Context, job cron.Job, shell Shell) (bool, error) {
 	command.Env = shell.Env
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	if job.WhenOutput {
+		command.Stdout = output
+		command.WaitDelay = time.Second // a process that the command leaves behind may hold the pipe open
+	}
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return true, nil
 	case ctx.Err() != nil:
 		return false, fmt.Errorf("did not end within %s", job.WhenTimeout)

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 )
 
 const tickInterval = time.Second
+
+const pausedReason = "the job was paused, here and at each due time of this day until the next entry"
 
 // clockSlack is how far the clock may be set back before the jobs follow it.
 // Within the slack they keep their due times, so that what has run does not run again.
@@ -99,7 +102,12 @@ func (s *Scheduler) advanceInBackground(ctx context.Context, job cron.Entry, she
 	}
 	s.commands.Go(func() {
 		defer s.whenRunning.Delete(key)
-		if err := s.advance(ctx, job, shell, now); err != nil && ctx.Err() == nil {
+		// The job may have been read just before its last command ended. A second command would use up news that is then dropped.
+		isCurrent, err := s.Store.IsCurrent(ctx, job)
+		if isCurrent {
+			err = s.advance(ctx, job, shell, now)
+		}
+		if err != nil && ctx.Err() == nil {
 			s.Log.Error("cannot run a job", "persona", job.Persona, "job", job.Name, "error", err)
 		}
 	})
@@ -133,7 +141,7 @@ func (s *Scheduler) followClock(ctx context.Context, job cron.Entry, now time.Ti
 		Outcome: store.Skipped,
 		Reason:  "the clock was set back, so the schedule starts again from here",
 	}
-	return s.Store.Advance(ctx, now, job, []store.Run{skip}, next)
+	return s.Store.Advance(ctx, now, job, []store.Run{skip}, now, next)
 }
 
 // advance records a due job's missed runs and its latest run, and moves the job to its next due time.
@@ -150,7 +158,7 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, shell Shell, no
 		runs[len(runs)-1].Reason += ", as were all until the next entry"
 	}
 	run := store.Run{Kind: store.Scheduled, Due: round.Due}
-	if round.Late && job.SkipMissed {
+	if job.Pause.Covers(round.Due) || round.Late && job.SkipMissed {
 		run.Outcome = store.Skipped
 		run.Reason = "missed in sleep or downtime"
 	} else {
@@ -162,17 +170,55 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, shell Shell, no
 			return err
 		}
 	}
-	if err := s.Store.Advance(ctx, now, job, append(runs, run), round.Next); err != nil {
+	runs, err = s.withPause(ctx, job, append(runs, run), round.More)
+	if err != nil {
+		return err
+	}
+	if err := s.Store.Advance(ctx, now, job, runs, round.Due, round.Next); err != nil {
 		return err
 	}
 	s.logRun(job.Persona, job.Name, run)
 	return nil
 }
 
-// RunNow runs a job once outside its schedule, without asking its `when` command.
+// withPause gives the runs that a pause covers that reason. One entry stands for a day's paused due times in a row,
+// so that a job which is due each minute does not fill the history. hasGap is true if due times are left out before the last run.
+func (s *Scheduler) withPause(ctx context.Context, job cron.Entry, runs []store.Run, hasGap bool) ([]store.Run, error) {
+	if !job.Pause.Covers(runs[0].Due) {
+		return runs, nil
+	}
+	zone, zoneErr := cron.Zone(job.Timezone)
+	last, err := s.Store.LastEntry(ctx, job.Persona, job.Job)
+	if err := cmp.Or(zoneErr, err); err != nil {
+		return nil, err
+	}
+	day := func(run store.Run) string { return run.Due.In(zone).Format(time.DateOnly) }
+	var entries []store.Run
+	for i, run := range runs {
+		if job.Pause.Covers(run.Due) {
+			run.Reason = pausedReason
+		}
+		if run.Reason == pausedReason && hasGap && i == len(runs)-2 {
+			run.Reason = "the job was paused, and no due time ran until the next entry"
+		}
+		isRecorded := run.Reason == pausedReason && last.Reason == pausedReason && day(run) == day(last)
+		if !isRecorded {
+			entries = append(entries, run)
+		}
+		last = run
+	}
+	return entries, nil
+}
+
+// RunNow runs a job once outside its schedule, even if it is paused. Its `when` command runs only for the sake of its output.
 func (s *Scheduler) RunNow(ctx context.Context, persona string, job cron.Job) (store.Run, error) {
-	job.When = nil
-	run, err := s.prepare(ctx, persona, job, store.Run{Kind: store.Manual, Due: s.Now()}, Shell{})
+	shell, up := s.Shell(persona)
+	if !job.WhenOutput {
+		job.When = nil
+	} else if !up {
+		return store.Run{}, fmt.Errorf("%s needs the output of its when command, which does not run while %s is stopped", job.Name, persona)
+	}
+	run, err := s.prepare(ctx, persona, job, store.Run{Kind: store.Manual, Due: s.Now()}, shell)
 	if err != nil {
 		return run, err
 	}

@@ -1,10 +1,13 @@
 package job_test
 
 import (
+	"cmp"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,6 +107,31 @@ func daily(name string) cron.Job {
 	return cron.Job{Name: name, Schedule: "0 7 * * *", Timezone: "UTC", Prompt: "go"}
 }
 
+// pauseLog is the test's own record of the pauses, against which each new entry in the history is checked.
+type pauseLog struct {
+	until   map[string]time.Time
+	checked map[string]bool
+}
+
+func (p *pauseLog) add(entry cron.Entry, now time.Time) {
+	if entry.Pause.By != "" {
+		p.until[entry.Name] = cmp.Or(entry.Pause.Until, now.AddDate(9, 0, 0))
+	}
+}
+
+func (p *pauseLog) check(m *fixture) {
+	const moreThanATickAdds = 60
+	runs, err := m.db.Runs(m.t.Context(), "pm", "", moreThanATickAdds)
+	require.NoError(m.t, err)
+	for _, run := range runs {
+		key := fmt.Sprint(run.Name, run.Due.Unix())
+		if !p.checked[key] {
+			require.Equal(m.t, run.Due.Before(p.until[run.Name]), strings.HasPrefix(run.Reason, "the job was paused"), run)
+		}
+		p.checked[key] = true
+	}
+}
+
 func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 	times := []string{"0 0 * * *", "30 1 * * *", "45 1 * * *", "15 2 * * *", "30 2 * * *", "0 7 * * *", "30 23 * * *"}
 	for seed, zone := range []string{"Asia/Seoul", "America/New_York", "America/Santiago", "Australia/Lord_Howe"} {
@@ -123,9 +151,11 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 			}
 			m := newFixture(t, start.Add(-time.Second), jobs...)
 			messages := 0
+			pauses := pauseLog{until: map[string]time.Time{}, checked: map[string]bool{}}
+			var reservedUntil time.Time
 			for m.now.Before(start.AddDate(1, 0, 2)) {
 				pause := time.Duration(random.IntN(12*60)) * time.Minute
-				switch random.IntN(20) {
+				switch random.IntN(26) {
 				case 0:
 					m.restart()
 					m.configure(jobs...)
@@ -141,13 +171,27 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 					all, err := m.db.Jobs(t.Context())
 					require.NoError(t, err)
 					pause = max(all[0].Due.Sub(m.now), 0)
+				case 10:
+					until := []string{"", "90m", "3d", "2w"}[random.IntN(4)]
+					pauses.add(m.change(jobs[random.IntN(len(jobs))].Name, job.Pause{Until: until}), m.now)
+				case 11, 12:
+					m.now = m.now.Add(pause) // the scheduler has not seen this time pass
+					pauses.add(m.change(jobs[random.IntN(len(jobs))].Name, job.Resume{}), m.now)
+				case 13:
+					m.change("edited", job.Edit{Schedule: times[random.IntN(len(times))]})
+				case 14:
+					// The reserve leaves every run in the queue for hours or days.
+					reservedUntil = m.now.Add(time.Duration(random.IntN(96)) * time.Hour)
 				}
-				if m.tickAfter(pause); random.IntN(4) > 0 {
+				m.tickAfter(pause)
+				pauses.check(m)
+				if random.IntN(4) > 0 && !m.now.Before(reservedUntil) {
 					messages += len(m.answer())
 				}
 			}
 			messages += len(m.answer())
 
+			var reasons strings.Builder
 			for _, job := range jobs {
 				days := map[string]int{}
 				for _, run := range m.runs(job.Name) {
@@ -155,7 +199,8 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 					if run.Outcome == message.Answered {
 						messages--
 					} else {
-						require.Equal(t, store.Skipped, run.Outcome)
+						require.Contains(t, []message.State{store.Skipped, message.Cancelled}, run.Outcome)
+						reasons.WriteString(run.Reason + "\n")
 						require.NotEmpty(t, run.Reason)
 					}
 				}
@@ -164,6 +209,9 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 				}
 			}
 			assert.Zero(t, messages, "each run has one message")
+			for _, reason := range []string{"the job was paused", "its job was paused", "still waiting", "missed in sleep"} {
+				assert.Contains(t, reasons.String(), reason, "the year must have every kind of due time")
+			}
 		})
 	}
 }

@@ -11,8 +11,10 @@ type Audience struct {
 	Direct, Overheard bool
 	// AwaitsDelegate is true if a person in a chat was told that this persona would answer, and it has not delegated further.
 	AwaitsDelegate bool
-	// LastRunFailed is true for a job whose run before this one was not answered.
+	// LastRunFailed is true for a job whose run before this one was neither answered nor cancelled.
 	LastRunFailed bool
+	// LastRunCancelled is true if that run was cancelled, as by a pause. A failure after that is news.
+	LastRunCancelled bool
 	// OwnerSpokeInScope is true if an owner has written in the message's scope.
 	OwnerSpokeInScope bool
 }
@@ -35,6 +37,7 @@ func (a Audience) IsOwed(outcome Outcome) bool {
 // A channel that the persona only overheard gets no failure, and a job's place gets only the first of its failures in a row.
 func (a Audience) ChatText(outcome Outcome) string {
 	answered := outcome.State == Answered && !outcome.Blank
+	isRepeat := a.LastRunFailed || a.LastRunCancelled && outcome.State == Cancelled
 	switch {
 	case outcome.NoNotice:
 		return ""
@@ -43,11 +46,19 @@ func (a Audience) ChatText(outcome Outcome) string {
 	case a.Origin.Route == ToChat && (answered || !a.Overheard):
 		return outcome.Spoken()
 	case a.Origin.Route == ToReport && answered:
-		return outcome.Spoken()
-	case a.Origin.Route == ToReport && !a.LastRunFailed:
+		return Report(a.From, outcome.Spoken())
+	case a.Origin.Route == ToReport && !isRepeat:
 		return fmt.Sprintf("%s (Job: %s)", outcome.Spoken(), a.From.Name)
 	}
 	return ""
+}
+
+// Report heads an answer with the name of the job that has asked for it. Any other sender's answer stays as it is.
+func Report(from Sender, answer string) string {
+	if from.Role != Job {
+		return answer
+	}
+	return "**Job:** `" + from.Name + "`" + passageBreak + answer
 }
 
 // SeesRequests reports whether a request for permission is posted where the message came from.

@@ -49,3 +49,10 @@ func TestARequestIsPutOnlyWhereAnOwnerCanAnswer(t *testing.T) {
 		assert.Equal(t, c.want, c.audience.SeesRequests(), name)
 	}
 }
+
+func TestAJobsPostSaysWhichJobItIs(t *testing.T) {
+	to := message.Audience{Origin: toReport, From: message.Sender{Role: message.Job, Name: "briefing"}, LastRunCancelled: true}
+	assert.Equal(t, "**Job:** `briefing`\n\nDone.", to.ChatText(message.Answer("Done.")))
+	assert.Contains(t, to.ChatText(message.Outcome{State: message.Failed}), "(Job: briefing)", "a pause hides no failure")
+	assert.Empty(t, to.ChatText(message.Outcome{State: message.Cancelled}))
+}

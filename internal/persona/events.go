@@ -114,6 +114,15 @@ type CheckAsked struct{ Reset bool }
 // JobRemoved says that a learned job is no longer wanted.
 type JobRemoved struct{ Name string }
 
+// JobAdjusted says whether a command's pause or edit applies to one of the session's jobs.
+type JobAdjusted struct {
+	Name     string
+	Adjusted bool
+}
+
+// JobsListed says that the persona has asked the watchdog for its jobs.
+type JobsListed struct{}
+
 // Decided is an owner's decision on a request.
 type Decided struct {
 	Request  string
@@ -170,6 +179,8 @@ func (CompactAsked) event()      {}
 func (HandOverAsked) event()     {}
 func (CheckAsked) event()        {}
 func (JobRemoved) event()        {}
+func (JobAdjusted) event()       {}
+func (JobsListed) event()        {}
 func (RetryAsked) event()        {}
 func (MessageQueued) event()     {}
 func (Configured) event()        {}

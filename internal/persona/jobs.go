@@ -23,6 +23,22 @@ func (s *State) Checking() bool {
 	return s.Jobs.Due || s.Jobs.Resetting || s.initDue() || s.Turn.Message.IsInit()
 }
 
+// IsConfigured reports whether the state has been given the persona's settings since it was loaded.
+func (s *State) IsConfigured() bool { return s.settings.Day != "" }
+
+// HarnessTurn returns the id of the open turn if that is the init prompt's, and "" otherwise.
+func (s *State) HarnessTurn() string {
+	if !s.Turn.Message.IsInit() {
+		return ""
+	}
+	return s.Turn.ID
+}
+
+// HasReadHarness reports whether the present harness has been read to its end.
+func (s *State) HasReadHarness() bool {
+	return s.Process == Running && !s.initDue() && !s.Turn.Message.IsInit()
+}
+
 // syncJobs applies the settings to the ledger, and tells the watchdog if the jobs that it must run have changed.
 func (s *State) syncJobs() {
 	s.Jobs.Configure(s.settings.Jobs, s.now)

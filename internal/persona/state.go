@@ -150,6 +150,11 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case JobRemoved:
 		s.Jobs.Remove(event.Name)
 		s.syncJobs()
+	case JobAdjusted:
+		s.Jobs.SetAdjusted(event.Name, event.Adjusted)
+		s.syncJobs()
+	case JobsListed:
+		s.Jobs.ListedIn = s.Turn.ID
 	case RetryAsked:
 		s.onRetryAsked()
 	case OtherRecovered:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"time"
 
 	"pantheon/internal/cron"
@@ -44,9 +45,35 @@ func (s *Store) SetJobs(ctx context.Context, now time.Time, persona string, sour
 }
 
 func (t *tx) setJobs(persona string, source cron.Source, jobs []cron.Job) {
+	t.applyJobChanges(persona, cron.Reconcile(t.jobsOf(persona), persona, source, jobs, time.UnixMilli(t.now)))
+}
+
+func (t *tx) jobsOf(persona string) []cron.Entry {
 	stored, err := collect(t.ctx, t.sql, jobFields, selectJobs+"WHERE persona = ?", persona)
 	t.err = cmp.Or(t.err, err)
-	changes := cron.Reconcile(stored, persona, source, jobs, time.UnixMilli(t.now))
+	return stored
+}
+
+// ChangeJobs applies the changes that decide returns for a persona's stored jobs. No job is advanced in between.
+func (s *Store) ChangeJobs(ctx context.Context, persona string, decide func(stored []cron.Entry) (cron.Changes, error)) error {
+	return s.transact(ctx, time.Time{}, func(t *tx) {
+		changes, err := decide(t.jobsOf(persona))
+		t.err = cmp.Or(t.err, err)
+		t.applyJobChanges(persona, changes)
+	})
+}
+
+// IsCurrent reports whether a job has been neither advanced nor changed since it was read.
+func (s *Store) IsCurrent(ctx context.Context, job cron.Entry) (bool, error) {
+	return isCurrent(ctx, s.db, job)
+}
+
+func isCurrent(ctx context.Context, from querier, job cron.Entry) (bool, error) {
+	stored, err := collect(ctx, from, jobFields, selectJobs+"WHERE persona = ? AND name = ? AND next_due = ?", job.Persona, keyOf(job), job.Due.UnixMilli())
+	return len(stored) == 1 && reflect.DeepEqual(stored[0].Job, job.Job), err
+}
+
+func (t *tx) applyJobChanges(persona string, changes cron.Changes) {
 	for _, name := range changes.Remove {
 		t.exec("DELETE FROM jobs WHERE persona = ? AND name = ?", persona, name)
 	}

@@ -36,7 +36,8 @@ func (t *tx) addresseeOf(id message.ID) addressee {
 	t.err = cmp.Or(t.err, err)
 	to := cmp.Or(found...)
 	to.AwaitsDelegate = to.Origin.Route == message.ToChat && delegated && !delegatedFurther
-	to.LastRunFailed = lastRun != "" && lastRun != message.Answered
+	to.LastRunCancelled = lastRun == message.Cancelled
+	to.LastRunFailed = lastRun != "" && lastRun != message.Answered && !to.LastRunCancelled
 	return to
 }
 

@@ -3,17 +3,21 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 
-	"pantheon/internal/control"
 	"pantheon/internal/cron"
 	"pantheon/internal/home"
 	"pantheon/internal/job"
 	"pantheon/internal/launch"
-	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/persona/heartbeat"
 )
+
+// maxHarnessBytes is how much of a Markdown file is searched for the times of jobs.
+const maxHarnessBytes = 1 << 20
 
 // Jobs lists a persona's jobs: the watchdog's, the session's and the workspace's.
 func (s *Supervisor) Jobs(ctx context.Context, name string) ([]cron.Entry, error) {
@@ -30,66 +34,10 @@ func (listJobsRequest) perform(ctx context.Context, l *loop) ([]cron.Entry, erro
 	return l.jobs(ctx)
 }
 
-// AddJob makes a job that the watchdog runs. scope is that of the place where the job was asked for.
-func (s *Supervisor) AddJob(ctx context.Context, request control.NewJob, scope message.Scope) (cron.Entry, error) {
-	l, err := s.configuredLoop(request.Persona)
-	if err != nil {
-		return cron.Entry{}, err
-	}
-	return ask(ctx, l, addJobRequest{job: request, scope: scope})
-}
-
-type addJobRequest struct {
-	job   control.NewJob
-	scope message.Scope
-}
-
-func (r addJobRequest) perform(ctx context.Context, l *loop) (cron.Entry, error) {
-	existing, err := l.jobs(ctx)
-	if err != nil {
-		return cron.Entry{}, err
-	}
-	entry, err := job.New(r.job, l.desired.persona, r.scope, l.now())
-	if err != nil {
-		return entry, control.UsageError(err)
-	}
-	entry, isNew, err := job.Admit(existing, entry, r.job.Name != "")
-	if !isNew {
-		return entry, control.UsageError(err)
-	}
-	l.jobsChanged.Store(true)
-	return entry, l.db.PutJob(ctx, entry)
-}
-
-// RemoveJob ends one of a persona's jobs.
-func (s *Supervisor) RemoveJob(ctx context.Context, name, jobName string) error {
-	l, err := s.configuredLoop(name)
-	if err != nil {
-		return err
-	}
-	_, err = ask(ctx, l, removeJobRequest{name: jobName})
+// JobsListed records that a persona has looked at its jobs.
+func (s *Supervisor) JobsListed(ctx context.Context, name string) error {
+	_, err := ask(ctx, s.loopOf(name), applyRequest{persona.JobsListed{}})
 	return err
-}
-
-type removeJobRequest struct{ name string }
-
-func (r removeJobRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
-	existing, err := l.jobs(ctx)
-	if err != nil {
-		return control.Done{}, err
-	}
-	entry, err := job.Find(existing, l.name, r.name)
-	if err == nil {
-		err = job.CheckRemovable(entry, l.supervisor.Home.Config())
-	}
-	if err != nil {
-		return control.Done{}, control.UsageError(err)
-	}
-	l.jobsChanged.Store(true)
-	if err := l.apply(ctx, persona.JobRemoved{Name: r.name}); err != nil {
-		return control.Done{}, err
-	}
-	return control.Done{}, l.db.RemoveJob(ctx, l.name, r.name)
 }
 
 // JobShell returns where a persona's `when` commands run. It reports false while none of its jobs may run.
@@ -127,10 +75,14 @@ func (l *loop) refreshJobs(ctx context.Context, configChanged bool) error {
 		d.jobs.CheckAt = d.config.Heartbeat.Next(checked)
 	}
 	l.warn(job.DurableWarning(d.persona.Workspace, d.agent.DurableCrons(d.persona.Workspace), l.zone()))
+	d.jobs.Harness = l.harnessText()
 	if l.jobsChanged.Swap(false) || configChanged {
-		if err := l.warnOfFailingJobs(ctx); err != nil {
+		if err := l.reviewJobs(ctx); err != nil {
 			return err
 		}
+	}
+	if configChanged {
+		l.jobsChanged.Store(true) // the session's jobs follow the configuration only after this
 	}
 	return l.writeCrons()
 }
@@ -148,12 +100,46 @@ func (l *loop) declareJobs(ctx context.Context) error {
 			scheduled = append(scheduled, entry.Job)
 		}
 	}
-	return l.db.SetJobs(ctx, l.now(), l.name, cron.FromConfig, scheduled)
+	before, err := l.jobs(ctx)
+	if err != nil {
+		return err
+	}
+	if err := l.db.SetJobs(ctx, l.now(), l.name, cron.FromConfig, scheduled); err != nil {
+		return err
+	}
+	for _, entry := range before {
+		isDeclared := slices.ContainsFunc(p.Jobs, func(declared cron.Entry) bool { return declared.Name == entry.Name })
+		if entry.Source != cron.FromConfig || isDeclared || !l.State.IsConfigured() {
+			continue
+		}
+		if err := l.cancelRunsOfRemoved(ctx, entry.Job); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (l *loop) warnOfFailingJobs(ctx context.Context) error {
+// harnessText returns the persona's Markdown. A file that cannot be read has a warning of its own.
+func (l *loop) harnessText() string {
+	var text strings.Builder
+	for _, path := range []string{l.desired.persona.Definition, l.desired.persona.Harness} {
+		if start, err := launch.ReadStart(path, maxHarnessBytes); err == nil {
+			fmt.Fprintf(&text, "%s\n", start)
+		}
+	}
+	return text.String()
+}
+
+// reviewJobs does what follows from a change to the jobs, or from a run.
+func (l *loop) reviewJobs(ctx context.Context) error {
 	entries, err := l.jobs(ctx)
 	if err != nil {
+		return err
+	}
+	l.desired.jobs.OtherNames = job.NamesOutsideSession(entries)
+	if !l.State.IsConfigured() {
+		l.jobsChanged.Store(true) // it can take no other event yet
+	} else if err := errors.Join(l.followMoves(ctx, entries), l.releaseJobs(ctx, entries), l.cancelRunsOfPaused(ctx, entries)); err != nil {
 		return err
 	}
 	failing, err := job.FailureWarning(ctx, l.db, entries)

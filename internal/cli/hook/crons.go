@@ -24,6 +24,9 @@ func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agen
 		if event.CronOp == agent.CronList {
 			return agent.Verdict{Context: adoptedList(crons.Registered, folder.Name())}
 		}
+		if event.CronOp == agent.CronCreate {
+			return agent.Verdict{Context: samePromptHint(crons.Registered, event.Cron)}
+		}
 		return agent.Verdict{}
 	}
 
@@ -41,7 +44,7 @@ func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agen
 			explanation = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
 		case exists:
 			event.Cron.ID = known.Name
-			explanation = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.", known.Name)
+			explanation = fmt.Sprintf("This job is already scheduled: Pantheon runs it, as %s.%s", known.Name, adjustedNote(known))
 		case crons.Adopt && parseErr != nil:
 			event.CronOp = ""
 			return agent.Verdict{Block: parseErr.Error()}
@@ -51,7 +54,16 @@ func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agen
 				"its prompt will come as a message. To end it, run `pantheon jobs rm %s %[1]s`.", event.Cron.Name(), folder.Name())
 		}
 	case agent.CronDelete:
-		if _, adopted := find(func(r agent.Registered) bool { return r.Adopted && r.Name == event.Cron.ID }); adopted {
+		known, adopted := find(func(r agent.Registered) bool {
+			return r.Adopted && (r.Name == event.Cron.ID || slices.Contains(r.Aliases, event.Cron.ID))
+		})
+		if adopted && known.Adjusted {
+			// A harness that deletes its jobs and makes them again would undo the pause or the edit.
+			event.CronOp = ""
+			return agent.Verdict{Block: fmt.Sprintf("This job stays, because it has been paused or edited. If somebody has asked you to end it, "+
+				"run `pantheon jobs rm %s %s`.", folder.Name(), known.Name)}
+		}
+		if adopted {
 			explanation = "Pantheon, which ran this job, has deleted it."
 		}
 	case agent.CronList:
@@ -80,7 +92,7 @@ func adoptedList(registered []agent.Registered, persona string) string {
 	var lines []string
 	for _, r := range registered {
 		if r.Adopted {
-			lines = append(lines, fmt.Sprintf("%s: %s: %.150q", r.Name, r.Cron.Schedule, r.Cron.Prompt))
+			lines = append(lines, fmt.Sprintf("%s: %s: %.150q%s", r.Name, r.Cron.Schedule, r.Cron.Prompt, adjustedNote(r)))
 		}
 	}
 	if len(lines) == 0 {
@@ -88,4 +100,21 @@ func adoptedList(registered []agent.Registered, persona string) string {
 	}
 	return fmt.Sprintf("These jobs are scheduled too. Pantheon runs them, so do not create them again; `pantheon jobs rm %s NAME` ends one.\n%s",
 		persona, strings.Join(lines, "\n"))
+}
+
+func adjustedNote(job agent.Registered) string {
+	if !job.Adjusted {
+		return ""
+	}
+	return " It has since been paused or edited on purpose: `pantheon jobs` shows how."
+}
+
+// samePromptHint points out a job that the new one may have been meant to replace.
+func samePromptHint(registered []agent.Registered, made agent.Cron) string {
+	for _, r := range registered {
+		if made.Recurring && r.Cron.Recurring && !r.Adopted && !r.Cron.SameTime(made) && agent.Digest(r.Cron.Prompt) == agent.Digest(made.Prompt) {
+			return fmt.Sprintf("The job %s has the same prompt, at %q. If the new job replaces it, delete it with CronDelete.", r.Cron.ID, r.Cron.Schedule)
+		}
+	}
+	return ""
 }

@@ -30,7 +30,7 @@ func (t Tools) Serve(ctx context.Context, version string) error {
 	addTool(server, "reply", "Answer the present message now. The final text of this turn is then not sent.", t.reply)
 	addTool(server, "read_thread", "Read a chat thread.", t.readThread)
 	addTool(server, "schedule", "Have a prompt come to you later, once or repeatedly. It never expires. Give one of in, at and schedule.", t.schedule)
-	addTool(server, "cancel_job", "End one of your jobs. Without a name, it lists them.", t.cancelJob)
+	addTool(server, "cancel_job", "End one of your jobs. Without a name, it lists them. `pantheon jobs` also has pause, resume and edit.", t.cancelJob)
 	addTool(server, "recall", "Search your own earlier turns, also those of other conversations.", t.recall)
 	addTool(server, "note", "Read or replace your short note for the present channel. It comes back to you there when a conversation lacks it.", t.note)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {

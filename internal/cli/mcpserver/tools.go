@@ -109,9 +109,12 @@ func (t Tools) schedule(ctx context.Context, in struct {
 	In       string `json:"in,omitempty" jsonschema:"such as 90m or 3w"`
 	At       string `json:"at,omitempty" jsonschema:"such as 2030-03-04 09:00"`
 	Schedule string `json:"schedule,omitempty" jsonschema:"a cron expression, such as 0 7 * * mon-fri"`
-	Name     string `json:"name,omitempty"`
+	Name     string `json:"name,omitempty" jsonschema:"a short name, such as morning-briefing; it heads each of the job's posts"`
 }) (string, error) {
 	job, err := t.Client.AddJob(ctx, control.NewJob{Persona: t.Persona, Name: in.Name, Prompt: in.Prompt, In: in.In, At: in.At, Schedule: in.Schedule})
+	if job.Paused {
+		return fmt.Sprintf("The job %s exists, and is paused.", job.Name), err
+	}
 	return fmt.Sprintf("The job %s runs next at %s.", job.Name, job.Next.Format(time.RFC3339)), err
 }
 
@@ -123,9 +126,14 @@ func (t Tools) cancelJob(ctx context.Context, in struct {
 	}
 	jobs, err := t.Client.Jobs(ctx)
 	for _, job := range jobs {
-		if job.Persona == t.Persona {
-			text += fmt.Sprintf("%s (%s): %.100q\n", job.Name, job.Schedule, cmp.Or(job.Prompt, job.PromptFile))
+		if job.Persona != t.Persona {
+			continue
 		}
+		schedule := job.Schedule
+		if job.Paused {
+			schedule += ", paused"
+		}
+		text += fmt.Sprintf("%s (%s): %.100q\n", job.Name, schedule, cmp.Or(job.Prompt, job.PromptFile))
 	}
 	return cmp.Or(text, "You have no job."), err
 }

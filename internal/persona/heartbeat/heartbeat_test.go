@@ -279,3 +279,83 @@ func TestMakingAJobAgainAndDeletingTheOldOneKeepsIt(t *testing.T) {
 		assert.Empty(t, s.Jobs, "a delete in a later turn is meant")
 	}
 }
+
+func at(schedule string) agent.Cron {
+	return agent.Cron{Schedule: schedule, Prompt: briefing.Prompt, Recurring: true}
+}
+
+func TestAJobThatAHarnessMovesStaysOneJob(t *testing.T) {
+	for _, adopt := range []bool{false, true} {
+		s := newSession()
+		s.settings.Adopt = adopt
+		s.open(briefing, at("0 19 * * *"))
+		for _, morning := range []string{"0 8 * * *", "0 8 * * *", "0 7 * * *"} {
+			s.open(at(morning), at("0 19 * * *"))
+			require.Len(t, s.Jobs, 2)
+			assert.Equal(t, []string{"brief", morning}, []string{s.Jobs[0].Name, s.Jobs[0].Cron.Schedule})
+			assert.Contains(t, s.Jobs[0].Aliases, briefing.Name())
+			assert.Equal(t, 2, len(s.crons)+len(s.delegated()))
+		}
+		s.open(at("0 12 * * *"), briefing, at("0 19 * * *"))
+		assert.Len(t, s.Jobs, 3, "the harness wants all three")
+	}
+}
+
+func TestAHarnessDoesNotMoveAJobThatAPersonAskedFor(t *testing.T) {
+	s := newSession()
+	s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
+	s.open(at("0 8 * * *"))
+	assert.Len(t, s.crons, 2)
+}
+
+func TestAPausedJobStaysOutOfTheSession(t *testing.T) {
+	s := newSession()
+	s.open(briefing)
+	s.SetAdjusted("brief", true)
+	s.pass(0)
+	for _, again := range []func(){
+		func() { s.open(briefing) },
+		func() { s.open(agent.Cron{Schedule: briefing.Schedule, Prompt: "reworded", Recurring: true}) },
+		func() { s.turn(heartbeat.Turn{}, nil, "brief") },
+		func() { s.Remove("") },
+	} {
+		again()
+		assert.Empty(t, s.crons)
+		require.Len(t, s.delegated(), 1)
+		assert.Equal(t, "brief", s.delegated()[0].Name)
+	}
+}
+
+func TestADeclaredJobReturnsToTheSessionAfterItsPause(t *testing.T) {
+	s := newSession()
+	declare := func(pause cron.Pause) {
+		s.settings.Declared = []heartbeat.Job{heartbeat.Declare(cron.Job{Name: "b", Schedule: "@daily", Prompt: "go", Urgent: true, Pause: pause})}
+		s.pass(0)
+	}
+	declare(cron.Pause{By: cron.ByPerson})
+	assert.Empty(t, s.crons)
+	require.Len(t, s.delegated(), 1)
+	assert.True(t, s.delegated()[0].Pause.Covers(s.now))
+	assert.True(t, s.delegated()[0].Urgent)
+	declare(cron.Pause{})
+	assert.Len(t, s.crons, 1)
+
+	for _, c := range []struct {
+		adjusted bool
+		held     int
+	}{{true, 0}, {false, 1}} {
+		s.SetAdjusted("b", c.adjusted)
+		s.pass(0)
+		assert.Len(t, s.crons, c.held)
+	}
+}
+
+func TestAJobOfAnOlderReleaseGetsAFreeReadableName(t *testing.T) {
+	s := newSession()
+	s.Jobs = []heartbeat.Job{{Name: briefing.Name(), Cron: briefing}}
+	s.pass(0)
+	assert.Equal(t, []string{"brief", briefing.Name()}, s.Jobs[0].Scheduled(s.settings).Names())
+	s.settings.OtherNames = []string{"brief"}
+	s.pass(0)
+	assert.Equal(t, []string{"brief-2", briefing.Name()}, s.Jobs[0].Scheduled(s.settings).Names())
+}

@@ -25,6 +25,9 @@ func (l *Ledger) Learn(event agent.Event, turn Turn, settings Settings) {
 		}
 	case event.Kind == agent.Stopped && event.Subagent == "" && event.Crons != nil:
 		l.onListed(*event.Crons, event.Conversation, event.At, settings)
+		if turn.Init {
+			l.followMoves(event.Turn, settings)
+		}
 	case event.CronOp == agent.CronList:
 		l.ListedIn = event.Turn
 	case event.CronOp == agent.CronDelete:
@@ -133,6 +136,7 @@ func (l *Ledger) register(event agent.Event, turn Turn, settings Settings) *Job 
 		job = l.add(event.Cron, event.At, settings)
 	}
 	if turn.Init {
+		job.NewInHarness = job.NewInHarness || job.InitTurn == ""
 		job.InitTurn = event.Turn
 	}
 	return job
@@ -141,11 +145,13 @@ func (l *Ledger) register(event agent.Event, turn Turn, settings Settings) *Job 
 func (l *Ledger) add(reported agent.Cron, now time.Time, settings Settings) *Job {
 	reported.ID = ""
 	reported.Durable = false
-	job := Job{Name: reported.Name(), Cron: reported}
+	// A job that has moved or been reworded still answers to its first automatic name.
+	job := Job{Name: cron.FreeName(reported.Name(), l.isNamed), Cron: reported}
 	if parsed, err := cron.Parse(reported.Schedule, settings.Timezone); err == nil && !reported.Recurring {
 		job.At = parsed.Next(now)
 	}
 	l.Jobs = append(l.Jobs, job)
+	l.nameJobs(settings)
 	return &l.Jobs[len(l.Jobs)-1]
 }
 
@@ -156,8 +162,8 @@ func (j Job) has(id string) bool {
 // onDeleted ends a learned job whose last copy was deleted, unless the heartbeat asked for that. A declared job is made again.
 func (l *Ledger) onDeleted(id string, repair Repair) {
 	l.Unwanted = slices.DeleteFunc(l.Unwanted, func(unwanted string) bool { return unwanted == id })
-	job := l.find(func(j Job) bool { return j.has(id) || j.Adopted && j.Name == id })
-	if job == nil {
+	job := l.find(func(j Job) bool { return j.has(id) || j.Adopted && j.answersTo(id) })
+	if job == nil || job.Adjusted {
 		return
 	}
 	job.Copies = slices.DeleteFunc(job.Copies, func(c Copy) bool { return c.ID == id })

@@ -44,16 +44,25 @@ type Ledger struct {
 
 // Job is a job that should exist. Its Cron has no ID: the Copies have them.
 type Job struct {
-	Name string     `json:"name"`
-	Cron agent.Cron `json:"cron"`
-	At   time.Time  `json:"at,omitzero"` // of a job that runs once
+	Name string `json:"name"`
+	// Aliases are the automatic names of a learned job.
+	Aliases []string   `json:"aliases,omitempty"`
+	Cron    agent.Cron `json:"cron"`
+	At      time.Time  `json:"at,omitzero"` // of a job that runs once
 	// Declared is set for a job in the configuration, and Adopted for one that the watchdog runs for good.
 	Declared bool   `json:"declared,omitempty"`
 	Adopted  bool   `json:"adopted,omitempty"`
 	ReportTo string `json:"report_to,omitempty"`
-	// InitTurn is the last init prompt's turn that registered it.
-	InitTurn string `json:"init_turn,omitempty"`
-	Copies   []Copy `json:"copies,omitempty"`
+	// Urgent and Paused are as the configuration declares them.
+	Urgent bool `json:"urgent,omitempty"`
+	Paused bool `json:"paused,omitempty"`
+	// Adjusted is true while a command's pause or edit applies. The watchdog keeps those, and so runs the job.
+	// Cron stays as the session gave it, so that a harness which registers it again is known to repeat itself.
+	Adjusted bool `json:"adjusted,omitempty"`
+	// InitTurn is the last init prompt's turn that registered it. NewInHarness is true during the first such turn.
+	InitTurn     string `json:"init_turn,omitempty"`
+	NewInHarness bool   `json:"new_in_harness,omitempty"`
+	Copies       []Copy `json:"copies,omitempty"`
 	// Unserved is the first due time for which the session has not fired a recurring job. It is zero if that is not known.
 	Unserved time.Time `json:"unserved,omitzero"`
 }
@@ -75,6 +84,10 @@ type Settings struct {
 	Adopt    bool
 	Timezone string
 	ReportTo string
+	// OtherNames are the names of the persona's jobs that are not in the ledger.
+	OtherNames []string
+	// Harness is the text of the persona's Markdown.
+	Harness string
 	// CheckAt is the first regular check after Ledger.CheckedAt.
 	CheckAt time.Time
 }
@@ -91,6 +104,8 @@ func Declare(job cron.Job) Job {
 		Cron:     agent.Cron{Schedule: plain, Prompt: job.Prompt, Recurring: true},
 		Declared: true,
 		ReportTo: job.ReportTo,
+		Urgent:   job.Urgent,
+		Paused:   job.Pause.By != "",
 	}
 }
 
@@ -127,7 +142,18 @@ func (j Job) ExpiresAt() time.Time {
 
 // Scheduled is the job as the watchdog would run it.
 func (j Job) Scheduled(settings Settings) cron.Job {
-	job := cron.Job{Name: j.Name, At: j.At, Timezone: settings.Timezone, Prompt: j.Cron.Prompt, ReportTo: j.ReportTo}
+	job := cron.Job{
+		Name:     j.Name,
+		Aliases:  j.Aliases,
+		At:       j.At,
+		Timezone: settings.Timezone,
+		Prompt:   j.Cron.Prompt,
+		ReportTo: j.ReportTo,
+		Urgent:   j.Urgent,
+	}
+	if j.Paused {
+		job.Pause.By = cron.ByPerson
+	}
 	if j.Cron.Recurring {
 		job.Schedule = j.Cron.Schedule
 	}
@@ -148,6 +174,10 @@ func (l *Ledger) byKey(key string) *Job {
 	return l.find(func(j Job) bool { return j.Cron.Key() == key })
 }
 
+func (l *Ledger) byName(name string) *Job {
+	return l.find(func(j Job) bool { return j.Name == name })
+}
+
 // drop forgets the jobs that match, and has their copies deleted.
 func (l *Ledger) drop(match func(Job) bool) {
 	l.Jobs = slices.DeleteFunc(l.Jobs, func(j Job) bool {
@@ -155,12 +185,16 @@ func (l *Ledger) drop(match func(Job) bool) {
 			return false
 		}
 		l.discardCopies(&j)
-		if len(l.Gone) > maxGone {
-			l.Gone = l.Gone[len(l.Gone)-maxGone:]
-		}
-		l.Gone = append(l.Gone, j.Cron.Key())
+		l.markGone(j.Cron.Key())
 		return true
 	})
+}
+
+func (l *Ledger) markGone(key string) {
+	if len(l.Gone) > maxGone {
+		l.Gone = l.Gone[len(l.Gone)-maxGone:]
+	}
+	l.Gone = append(l.Gone, key)
 }
 
 // discardCopies forgets a job's copies, and marks those that the session holds for deletion.
@@ -174,9 +208,22 @@ func (l *Ledger) discardCopies(j *Job) {
 	j.Copies = nil
 }
 
-// Remove ends the learned job of that name, or every learned job if the name is empty.
+// Remove ends the learned job of that name. If the name is empty, it ends every learned job that is not paused or edited.
 func (l *Ledger) Remove(name string) {
-	l.drop(func(j Job) bool { return !j.Declared && (name == "" || j.Name == name) })
+	l.drop(func(j Job) bool { return !j.Declared && (name == "" && !j.Adjusted || j.Name == name) })
+}
+
+// SetAdjusted records whether a job is paused or edited. The watchdog takes such a job over.
+// A declared one returns to the session afterwards, and a learned one stays.
+func (l *Ledger) SetAdjusted(name string, adjusted bool) {
+	job := l.byName(name)
+	if job == nil {
+		return
+	}
+	job.Adjusted = adjusted
+	if adjusted {
+		job.Adopted = true
+	}
 }
 
 // Configure brings the ledger in line with the settings and the time.
@@ -188,12 +235,13 @@ func (l *Ledger) Configure(settings Settings, now time.Time) {
 	for _, declared := range settings.Declared {
 		l.applyDeclared(declared, before, settings.Adopt)
 	}
-	if settings.Adopt {
-		for i := range l.Jobs {
+	for i := range l.Jobs {
+		if settings.Adopt || l.Jobs[i].Adopted {
 			l.Jobs[i].Adopted = true
 			l.discardCopies(&l.Jobs[i])
 		}
 	}
+	l.nameJobs(settings)
 	regularCheckDue := !now.Before(settings.CheckAt) && l.CheckedAt.Before(settings.CheckAt)
 	if l.CheckedAt.IsZero() || regularCheckDue {
 		l.Due = true
@@ -209,15 +257,20 @@ func (l *Ledger) applyDeclared(declared Job, before []Job, adopt bool) {
 		if i := slices.IndexFunc(before, sameJob); i >= 0 {
 			declared.Unserved = before[i].Unserved
 		}
+		declared.Adjusted = slices.ContainsFunc(before, func(j Job) bool { return j.Declared && j.Name == declared.Name && j.Adjusted })
 		l.Jobs = append(l.Jobs, declared)
 		l.Due = true
 		job = &l.Jobs[len(l.Jobs)-1]
 	}
+	adopt = adopt || job.Adjusted || declared.Paused // the session cannot record why a due time had no run
 	if job.Adopted && !adopt {
 		l.Due = true
 	}
 	job.Name = declared.Name
+	job.Aliases = nil
 	job.Declared = true
+	job.Urgent = declared.Urgent
+	job.Paused = declared.Paused
 	job.ReportTo = declared.ReportTo
 	job.Adopted = adopt
 }
@@ -247,7 +300,7 @@ func (l *Ledger) Registered(now time.Time) []agent.Registered {
 		if j.Adopted || j.fresh(now) {
 			c, _ := j.current()
 			j.Cron.ID = c.ID
-			all = append(all, agent.Registered{Cron: j.Cron, Name: j.Name, Adopted: j.Adopted})
+			all = append(all, agent.Registered{Cron: j.Cron, Name: j.Name, Aliases: j.Aliases, Adopted: j.Adopted, Adjusted: j.Adjusted})
 		}
 	}
 	return all

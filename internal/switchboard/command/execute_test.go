@@ -21,6 +21,7 @@ var personas = []string{"pm", "cto"}
 
 // recorder stands for the watchdog, and notes what it is asked to do.
 type recorder struct {
+	jobRecorder
 	calls   []string
 	cancels []control.Cancel
 	// cancelled and stopped are what it answers.
@@ -45,10 +46,6 @@ func (r *recorder) AskAside(_ context.Context, name, _, question string) (string
 
 func (r *recorder) Status(context.Context) (control.Status, error) {
 	return control.Status{Personas: []control.Persona{{Name: "pm", State: persona.StatusIdle}, {Name: "cto", State: persona.StatusBusy}}}, nil
-}
-
-func (r *recorder) Jobs(context.Context, string) ([]control.Job, error) {
-	return []control.Job{{Persona: "pm", Name: "standup", Schedule: "@daily"}}, nil
 }
 
 func (r *recorder) Command(_ context.Context, _, name string, verb control.Verb) (control.Done, error) {

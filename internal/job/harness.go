@@ -1,0 +1,61 @@
+package job
+
+import (
+	"slices"
+	"time"
+
+	"pantheon/internal/cron"
+)
+
+// harnessMayReplace reports whether a stored job is the one that a harness has added again under its name.
+// A job that an older release stored has no mark, and is known by its prompt.
+func harnessMayReplace(entry cron.Entry, added cron.Job) bool {
+	given := entry.AsGiven()
+	return !given.Private && !given.Urgent && (entry.Harness.Turn != "" || given.Prompt == added.Prompt)
+}
+
+// addedAgain returns a job with what its harness now says of it. Its names, edits and pause stay.
+func addedAgain(entry cron.Entry, given cron.Job, now time.Time) (cron.Entry, error) {
+	given.Name = entry.Name
+	given.Aliases = entry.Aliases
+	return entry.Become(entry.GivenAgain(given, cron.Added, now), now)
+}
+
+// FollowMoves returns the changes that leave one added job for each that the harness has moved to another time.
+// Call it when a reading of the harness is over. harness is its text, and listedIn the last turn in which the model listed its jobs.
+func FollowMoves(entries []cron.Entry, harness, listedIn string, now time.Time) (cron.Changes, error) {
+	var changes cron.Changes
+	first := slices.IndexFunc(entries, func(entry cron.Entry) bool { return entry.Harness.New })
+	if first < 0 {
+		return changes, nil
+	}
+	turn := entries[first].Harness.Turn
+	reading := cron.Reading{Text: harness, Listed: listedIn == turn}
+	for _, entry := range entries {
+		switch {
+		case entry.Source != cron.Added || entry.Harness.Turn == "":
+			continue
+		case entry.Harness.New:
+			reading.New = append(reading.New, entry.AsGiven())
+			entry.Harness.New = false
+			changes.Put = append(changes.Put, entry)
+		case entry.Harness.Turn == turn:
+			reading.Repeated = append(reading.Repeated, entry.AsGiven())
+		default:
+			reading.Left = append(reading.Left, entry.AsGiven())
+		}
+	}
+	for _, move := range reading.Moves() {
+		old, moved := entries[indexOf(entries, move.Old)], entries[indexOf(entries, move.New)]
+		merged, err := addedAgain(old, moved.Job, now)
+		if err != nil {
+			return cron.Changes{}, err
+		}
+		// The harness will add it again under the new job's automatic name. The old one would now stand for another job.
+		merged.Aliases = []string{moved.FirstName()}
+		merged.Harness = cron.HarnessMark{Turn: turn}
+		changes.Remove = append(changes.Remove, moved.Name)
+		changes.Put[indexOf(changes.Put, moved.Name)] = merged
+	}
+	return changes, nil
+}
