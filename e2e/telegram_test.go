@@ -51,7 +51,7 @@ func TestTwoTelegramBotsAnswerThoughOneIsBusyAndOneIsKilled(t *testing.T) {
 			got = append(got, post.Bot+": "+post.Text)
 		}
 	}
-	assert.Equal(t, []string{"notes: notes 1", "notes: notes 2", "pm: pm 1", "pm: pm 2", "pm: good morning"}, got)
+	assert.Equal(t, []string{"notes: notes 1", "notes: notes 2", "pm: pm 1", "pm: pm 2", "pm: Job: morning\n\ngood morning"}, got)
 
 	// A persona reads an attachment without asking.
 	w.when("a document", func(turn scripted.Turn) scripted.Reply {
