@@ -22,13 +22,14 @@ func (a *app) initCommand() *cobra.Command {
 	noTrust := flags.Bool("no-trust", false, "leave Claude Code's trust questions to a person")
 	mode := flags.String("permission-mode", config.DefaultPermissionMode, "Claude Code's permission mode")
 	dirs := flags.StringArray("dir", nil, "another folder that the personas work in (repeatable)")
+	reserve := flags.Int("usage-reserve", 0, "the per cent of each usage window that jobs leave to people")
 	envFile := flags.String("env", "", "import *_BOT_TOKEN, *_APP_TOKEN and *_AUTO_CHANNELS from another bridge's file")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		workDir, err := os.Getwd()
 		if err != nil {
 			return err
 		}
-		choices := setup.Choices{Workspace: workDir, Trust: !*noTrust, PermissionMode: *mode}
+		choices := setup.Choices{Workspace: workDir, Trust: !*noTrust, PermissionMode: *mode, UsageReserve: *reserve}
 		if len(args) > 0 && args[0] != "" {
 			choices.Workspace = config.Resolve(workDir, args[0])
 		}

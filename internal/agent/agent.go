@@ -73,6 +73,8 @@ type Launch struct {
 	// Pantheon is the program whose `mcp` is the built-in server, and Identity names the variables that this needs.
 	Pantheon string
 	Identity []string
+	// MixesModels is true if a conversation may have last had a model that the persona is not to keep.
+	MixesModels bool
 	// ModSocket is the watchdog's socket. It is set if the launch is to have the mod.
 	ModSocket string
 }
@@ -158,4 +160,5 @@ type Verdict struct {
 	Block   string // the reason to refuse the prompt or call
 	Context string // text to add for the model
 	Allow   bool   // the call needs no approval
+	Model   string // the model for the prompt's turn, which only the mod can give it
 }

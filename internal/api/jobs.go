@@ -130,6 +130,9 @@ func (s *Server) RunJob(ctx context.Context, caller, persona, name string) (cont
 	if err := cmp.Or(err, by.CheckPause(entry.Job, s.Now())); err != nil {
 		return control.Receipt{}, control.UsageError(err)
 	}
+	if err := s.Supervisor.CancelRunThatGivesWay(ctx, persona, entry.Job); err != nil {
+		return control.Receipt{}, err
+	}
 	run, err := s.Scheduler.RunNow(ctx, persona, entry.Job)
 	if err == nil && run.Message == "" {
 		err = fmt.Errorf("%s did not run: %s", name, run.Reason)

@@ -133,6 +133,7 @@ func (p *parser) persona(name, workspace string) Persona {
 		p.failAt(name, []string{"session_jobs"}, fmt.Sprintf(`session_jobs %q is unknown: use "renew" or "adopt"`, mode))
 	}
 	p.conversation(&persona, own, defaults)
+	p.adoptForReserve(&persona, inherit(own.SessionJobs, defaults.SessionJobs))
 	persona.AutoMemory = p.autoMemory(name, inherit(own.AutoMemory, defaults.AutoMemory))
 	persona.Delivery = p.delivery(name, inherit(own.Delivery, defaults.Delivery))
 	persona.Joins = p.joins(name, inherit(own.WhileBusy, defaults.WhileBusy))

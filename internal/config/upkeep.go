@@ -84,3 +84,14 @@ func (p *parser) usageReserve() int {
 	}
 	return p.doc.UsageReserve
 }
+
+// adoptForReserve has the watchdog run the session's jobs, because nothing can make the agent's own scheduler wait.
+func (p *parser) adoptForReserve(persona *Persona, sessionJobs string) {
+	if p.doc.UsageReserve == 0 || !persona.Can.SessionJobs {
+		return
+	}
+	if sessionJobs == "renew" && !persona.PerThread {
+		p.failAt(persona.Name, []string{"session_jobs"}, `a job in the session cannot wait, so usage_reserve needs session_jobs = "adopt"`)
+	}
+	persona.AdoptJobs = true
+}

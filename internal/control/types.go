@@ -44,6 +44,8 @@ type Persona struct {
 	Billing      string         `json:"billing"`
 	// AgentVersion is the version of the running agent, or else of the next one to start. It is empty if it is not known.
 	AgentVersion string `json:"agent_version"`
+	// Model is the configuration's, or the one that an owner has chosen. It is empty for the agent's own default.
+	Model string `json:"model,omitempty"`
 	// Delivery is the way in of the running agent, or else of the next one. WhyKeys says why that is not the mod.
 	Delivery agent.Way `json:"delivery"`
 	WhyKeys  string    `json:"why_keys,omitempty"`
@@ -55,6 +57,13 @@ type Persona struct {
 	Usage      Usage          `json:"usage"`
 	Chats      []chat.Status  `json:"chats"`
 	Warnings   warning.List   `json:"warnings"`
+}
+
+// Model is the model that a persona is to have, and the one in its configuration. Each is empty for the agent's own default.
+type Model struct {
+	Name, Configured string
+	// NeedsRestart is true until the persona has a process with these settings.
+	NeedsRestart bool
 }
 
 // Send asks to queue a message.

@@ -72,6 +72,7 @@ func (e *Exchange) Send(ctx context.Context, request Request) (message.ID, error
 		Origin:    message.Origin{Route: message.ToTerminal},
 		Thread:    request.Thread,
 		Scope:     message.OwnerScope,
+		IsAwaited: request.Wait,
 	}
 	m.Cause = message.Cause{Serves: m.ID, Chain: m.ID}
 	if m.From.Role == message.Persona {

@@ -12,7 +12,7 @@ import (
 )
 
 // joinChain makes m the next message of the asker's chain, and returns the message that the asker serves.
-// m gets that message's scope, and its thread unless m has one.
+// m gets that message's scope, and its thread unless m has one. A run's own conversation is for its persona alone.
 func (e *Exchange) joinChain(ctx context.Context, m *message.Message, asker message.Cause) (message.Message, error) {
 	served, err := e.store.Message(ctx, asker.Serves)
 	if errors.Is(err, store.ErrNotFound) {
@@ -21,7 +21,9 @@ func (e *Exchange) joinChain(ctx context.Context, m *message.Message, asker mess
 	}
 	m.Parent = asker.Serves
 	m.Scope = served.Scope
-	m.Thread = cmp.Or(m.Thread, served.Thread)
+	if m.Thread == "" && !message.IsRunThread(served.Thread) {
+		m.Thread = served.Thread
+	}
 	m.Cause = message.Cause{Serves: m.ID, Chain: cmp.Or(asker.Chain, m.ID), Hops: asker.Hops + 1}
 	if err != nil {
 		return served, err

@@ -83,6 +83,8 @@ type PendingPaste struct {
 	// Original must reach the model exactly; Trusted text may do so inline.
 	Original string `json:"original"`
 	Trusted  bool   `json:"trusted"`
+	// Model is set if the mod is to give the message's turn another model than the persona's.
+	Model string `json:"model,omitempty"`
 }
 
 // Crons is what the hook needs to judge a call to the agent's scheduler. The watchdog writes it.

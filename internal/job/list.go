@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/cron"
 	"pantheon/internal/message"
@@ -188,4 +189,10 @@ func mayReadPrompt(entry cron.Entry, caller string, scope message.Scope) bool {
 		return true
 	}
 	return caller == entry.Persona && (!entry.Private || entry.ReportTo == scope.Place())
+}
+
+// NeedsAdoption reports whether the watchdog is to run the session's jobs. With a job that has a conversation of its
+// own it must, since the session's jobs would fire in that conversation, and would not all come back after it.
+func NeedsAdoption(p config.Persona, entries []cron.Entry) bool {
+	return p.AdoptJobs || slices.ContainsFunc(entries, func(entry cron.Entry) bool { return entry.Fresh })
 }

@@ -38,6 +38,12 @@ func (a Access) Allows(scope message.Scope) bool {
 	return a.everything || scope == message.PublicScope || slices.Contains(a.private, scope)
 }
 
+// AllowsReport reports whether a job's report may be shown to a turn from a place. It may also be shown where it was posted.
+func (a Access) AllowsReport(run message.Message, current place.Place) bool {
+	postedIn := run.Origin.Place().WithoutThread()
+	return a.Allows(run.Scope) || postedIn != place.Place{} && postedIn == current.WithoutThread()
+}
+
 // Scopes lists the allowed scopes, for use in a query. all is true if every scope is allowed.
 func (a Access) Scopes() (scopes []message.Scope, all bool) {
 	return append([]message.Scope{message.PublicScope}, a.private...), a.everything

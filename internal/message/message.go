@@ -134,6 +134,8 @@ type Message struct {
 	Scope  Scope
 	// Delegated is true if another persona has handed its own message over with this one.
 	Delegated bool
+	// IsAwaited is true if the sender waits for the answer. It is stored, and read only with the queue.
+	IsAwaited bool
 	SentAt    time.Time
 
 	// State, Reply, Whole, Said and Reason are as in Outcome.

@@ -2,8 +2,8 @@ package message
 
 import "strings"
 
-// runThreadPrefix has a space, which neither a place nor the name of a thread at the terminal begins with.
-const runThreadPrefix = " run "
+// runThreadPrefix begins no other thread: those begin with a chat service's name, or with "send:".
+const runThreadPrefix = "run:"
 
 // RunThread returns the thread of a job's run that has a conversation of its own.
 func RunThread(run ID) string { return runThreadPrefix + string(run) }

@@ -73,6 +73,7 @@ func (s *State) onCapture(capture Captured) {
 	s.forgetLimit()
 	s.forgetRelays()
 	s.waitingOnTaskSince = s.heldSince(s.waitingOnTask(), s.waitingOnTaskSince)
+	s.stopWaitingForOwnConversation()
 	s.checkJobs()
 	s.act(view)
 }
@@ -134,6 +135,7 @@ func (s *State) wantsBox() bool {
 		return s.reconnectDue()
 	}
 	return len(s.deliverable()) > 0 ||
+		s.mustReturnToMain() ||
 		s.testDue() ||
 		s.initWanted() ||
 		s.repairDue ||
@@ -217,6 +219,8 @@ func (s *State) startDelivery() {
 	}
 	_, hasYielded := s.yieldedMessage()
 	switch {
+	case s.mustReturnToMain():
+		s.switchFor(QueuedMessage{})
 	case hasYielded && (!s.harnessUnread() || s.harnessForMessage() != ""):
 		s.deliverMessage()
 	case s.testDue() && s.SlashCommand == "":
@@ -247,6 +251,7 @@ func (s *State) deliverMessage() {
 		s.switchFor(msg)
 	default:
 		s.Switch = Switch{}
+		s.prepareModel(msg)
 		msg.WithHarness = s.harnessForMessage()
 		s.handOver(s.withJoined(msg))
 	}
@@ -269,12 +274,14 @@ func (s *State) paste(delivery Delivery) {
 	s.emit(Paste{delivery.Message})
 }
 
-// deliveryIsStale reports whether a required server, the thread or the harness was lost while a prompt waited to start.
+// deliveryIsStale reports whether a required server, the thread, the harness or the trust in the conversation
+// was lost while a prompt waited to start.
 func (s *State) deliveryIsStale() bool {
 	msg := s.Delivery.Message
 	wrongThread := msg.Stored() && s.threadOf(msg) != s.Thread
 	needsHarness := s.harnessUnread() && !msg.IsInit() && msg.WithHarness == "" && !msg.HandOver && !msg.IsTest
-	return msg.Command == "" && (s.missingServer() || wrongThread || needsHarness)
+	needsTest := msg.Stored() && s.suspected(s.Thread)
+	return msg.Command == "" && (s.missingServer() || wrongThread || needsHarness || needsTest)
 }
 
 // pasteAgain handles a delivery that no hook has confirmed. It repeats the paste only if the prompt cannot have run.

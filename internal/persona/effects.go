@@ -81,6 +81,12 @@ type Moved struct {
 	Thread string
 }
 
+// GaveWay records that a message waits because little is left of a window. A job's run is late from then on.
+type GaveWay struct {
+	Message QueuedMessage
+	Window  agent.Window
+}
+
 // Noted adds a step to a message's history.
 type Noted struct {
 	ID   message.ID
@@ -170,6 +176,7 @@ func (Fired) effect()         {}
 func (ScheduleJobs) effect()  {}
 func (TurnEnded) effect()     {}
 func (Reworded) effect()      {}
+func (GaveWay) effect()       {}
 func (Moved) effect()         {}
 func (Yield) effect()         {}
 func (AskAside) effect()      {}

@@ -47,8 +47,15 @@ type Configured struct {
 	Stagger    time.Duration // how much later than the first persona this one retries after a fault
 	Day        string
 	DailyTurns int
-	Require    []string // the servers without which no turn starts
-	Outdated   bool     // the agent runs with arguments or an environment that have since changed
+	// UsageReserve is the per cent of each window that jobs leave to people. Windows is the account's newest reading.
+	UsageReserve int
+	Windows      agent.WindowReading
+	// Model is the configuration's model.
+	Model string
+	// NoSwitch is true if the agent cannot change its conversation.
+	NoSwitch bool
+	Require  []string // the servers without which no turn starts
+	Outdated bool     // the agent runs with arguments or an environment that have since changed
 }
 
 // RunnerChanged is the runner's latest launch. It comes after the last HookFired of that launch.
@@ -135,6 +142,9 @@ type RuleRemoved struct{ Rule string }
 // OtherRecovered says that another persona has got over a fault.
 type OtherRecovered struct{ Fault agent.Fault }
 
+// ModelChosen says that an owner wants another model. An empty Name means the configuration's.
+type ModelChosen struct{ Name string }
+
 // CompactAsked says that the conversation should be compacted.
 type CompactAsked struct{}
 
@@ -175,6 +185,7 @@ func (Replied) event()           {}
 func (Decided) event()           {}
 func (RuleRemoved) event()       {}
 func (OtherRecovered) event()    {}
+func (ModelChosen) event()       {}
 func (CompactAsked) event()      {}
 func (HandOverAsked) event()     {}
 func (CheckAsked) event()        {}

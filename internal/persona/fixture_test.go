@@ -100,9 +100,31 @@ func (r *fixture) send(role message.Role) *stored {
 	if r.user != "" && role == message.Owner {
 		m.queued.Speaker = message.Speaker{User: r.user, Place: r.thread}
 	}
+	if role == message.Job {
+		m.queued.Job = "daily"
+		m.queued.GivesWay = true
+	}
 	r.messages = append(r.messages, m)
 	r.apply(persona.MessageQueued{Message: m.queued})
 	return m
+}
+
+func (r *fixture) runJob(isFresh bool) *stored {
+	before := r.thread
+	r.thread = ""
+	if isFresh {
+		r.thread = message.RunThread(message.ID(r.agent.fresh("run")))
+	}
+	run := r.send(message.Job)
+	r.thread = before
+	return run
+}
+
+// setUsage is another persona's reading of the subscription.
+func (r *fixture) setUsage(percent float64) {
+	window := agent.Window{Kind: agent.FiveHours, Percent: percent, ResetsAt: r.now.Add(time.Hour)}
+	r.settings.Windows = agent.WindowReading{Windows: []agent.Window{window}, At: r.now}
+	r.apply(r.settings)
 }
 
 func (r *fixture) crash() {

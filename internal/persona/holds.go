@@ -32,6 +32,7 @@ const (
 	HoldInputOff     Hold = "input_off"       // tmux drops what is typed into the pane
 	HoldPoisoned     Hold = "poisoned"        // the model's API refuses every request of the conversation
 	HoldHarness      Hold = "harness"         // the init prompt is due, and its file is missing
+	HoldReserve      Hold = "usage_reserve"   // only jobs' work waits, and it gives way to people
 	HoldInitFailed   Hold = "init_failed"     // the init prompt failed, and waits for its next try
 )
 

@@ -23,6 +23,17 @@ func (s *State) inferHooks(view agent.View) {
 	}
 }
 
+// onHookFired leaves out the events of other launches, but for a compaction, which the next launch inherits.
+func (s *State) onHookFired(event HookFired) {
+	isCurrent := event.Launch == s.Launch && s.Process.Live()
+	switch {
+	case isCurrent && !s.isRepeat(event.Mod):
+		s.onHook(event.Event, event.Known)
+	case !isCurrent && event.Kind == agent.Compacted && event.Subagent == "" && s.Conversation != "":
+		s.forgetHarness()
+	}
+}
+
 // onHook applies one hook's event. For a conversation that has been opened, known is its binding, if it has one.
 func (s *State) onHook(event agent.Event, known Binding) {
 	if event.Kind == agent.RequestEnded {
@@ -44,6 +55,7 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		s.changedAt = s.now
 		s.screen.idleAt = time.Time{}
 	}
+	wasAway := s.HasLeftMain
 	switch event.Kind {
 	case agent.Opened:
 		s.onOpened(event, known)
@@ -76,6 +88,9 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		s.countRelay(event)
 	}
 	s.Jobs.Learn(event, heartbeat.Turn{Init: s.Turn.Message.IsInit(), Repair: s.Turn.Message.Repair}, s.settings.Jobs)
+	if wasAway && !s.HasLeftMain && s.Thread == "" && event.Resumed {
+		s.returnedToMain()
+	}
 	if event.Final && event.Subagent == "" {
 		s.closeTurn("")
 	}

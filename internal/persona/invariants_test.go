@@ -30,12 +30,14 @@ const (
 	joined             milestone = "a message joins another"
 	addedToTurn        milestone = "a message is added to a running turn"
 	edited             milestone = "a message runs with its edit"
+	ranFresh           milestone = "a job runs in a conversation of its own"
+	ranLate            milestone = "a job runs after it has given way"
 	cancelled          milestone = "a waiting message is cancelled"
 )
 
 var milestones = []milestone{
 	submitted, pastedAfterRefusal, aborted, modLeft, keysAfterModDeath, modRegained,
-	eventRepeated, offeredAgain, passedInit, broughtHarness, ranAgain, joined, addedToTurn, edited, cancelled,
+	eventRepeated, offeredAgain, passedInit, broughtHarness, ranAgain, joined, addedToTurn, edited, cancelled, ranFresh, ranLate,
 }
 
 func (r *fixture) reach(m milestone) { r.reached[m] = true }
@@ -69,7 +71,7 @@ func (r *fixture) checkOrder(queued persona.QueuedMessage) {
 		if r.settings.Joins && other.queued.Speaker != queued.Speaker {
 			continue // a speaker's later words pass those of others
 		}
-		excused := r.settings.PerThread && r.poisoned[queued.Thread] && other.queued.Thread != queued.Thread
+		excused := (r.settings.PerThread || queued.Role == message.Job) && r.poisoned[queued.Thread] && other.queued.Thread != queued.Thread
 		require.False(r.t, overtook && !excused, "one sender's messages are out of order")
 	}
 }
@@ -122,6 +124,11 @@ func (r *fixture) checkHandOver(queued persona.QueuedMessage) {
 		return
 	}
 	require.Equal(r.t, message.Queued, r.find(queued.ID).state)
+	if queued.GivesWay && r.state.Delivery.Pastes <= 1 && !r.agent.mod.refuses {
+		isScarce := func(window agent.Window) bool { return 100-window.Percent < float64(r.settings.UsageReserve) }
+		require.False(r.t, slices.ContainsFunc(r.settings.Windows.Current(r.now), isScarce), "a job uses the reserve")
+		r.reachIf(ranLate, queued.HasGivenWay)
+	}
 	if queued.WithHarness == "" {
 		require.Equal(r.t, r.settings.Harness, r.state.Init.Applied, "a message goes ahead of the harness")
 		require.False(r.t, r.compacted[r.agent.conversation], "a message goes into a conversation that has lost the harness")
@@ -132,7 +139,11 @@ func (r *fixture) checkHandOver(queued persona.QueuedMessage) {
 }
 
 func (r *fixture) checkThread(thread string) {
-	if earlier, used := r.threadIn[r.agent.conversation]; used && r.settings.PerThread {
+	if !r.settings.PerThread && !message.IsRunThread(thread) {
+		thread = ""
+	}
+	r.reachIf(ranFresh, message.IsRunThread(thread))
+	if earlier, used := r.threadIn[r.agent.conversation]; used {
 		require.Equal(r.t, earlier, thread, "a message goes into another thread's conversation")
 	}
 	r.threadIn[r.agent.conversation] = thread

@@ -85,6 +85,7 @@ func (s *State) onSynced(event Synced) {
 	if event.ModListening {
 		s.liveness.modSilentSince = time.Time{}
 	}
+	s.recordGivingWay()
 	s.askToYield()
 	if event.Ready && s.MaySkipCapture() && len(s.holds()) == 0 {
 		s.checkJobs()

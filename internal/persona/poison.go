@@ -43,20 +43,15 @@ func (s *State) forgetRefusal(thread string) {
 	s.Refusals = slices.DeleteFunc(s.Refusals, func(refusal Refusal) bool { return refusal.Thread == thread })
 }
 
-// deliverable returns the queued messages, without those that wait for a poisoned conversation's next test, or for a chat's news.
-func (s *State) deliverable() []QueuedMessage {
-	if len(s.Refusals) == 0 && !s.chatsAreBehind {
-		return s.queue.messages
-	}
-	return slices.DeleteFunc(slices.Clone(s.queue.messages), func(msg QueuedMessage) bool {
-		return s.now.Before(s.refusal(s.threadOf(msg)).TestAt) || msg.FromChat && s.chatsAreBehind
-	})
+// awaitsTest reports whether a message waits for the next test of its poisoned conversation.
+func (s *State) awaitsTest(msg QueuedMessage) bool {
+	return s.now.Before(s.refusal(s.threadOf(msg)).TestAt)
 }
 
 // heldByPoison reports whether a poisoned conversation leaves the persona nothing that it can do.
 func (s *State) heldByPoison() bool {
 	if s.settings.PerThread {
-		return len(s.queue.messages) > 0 && len(s.deliverable()) == 0 && !s.chatsAreBehind
+		return len(s.deliverable()) == 0 && !s.chatsAreBehind && slices.ContainsFunc(s.queue.messages, s.awaitsTest)
 	}
 	return s.refusal(s.Thread).Poisoned && !s.refusal(s.Thread).TestAt.IsZero()
 }

@@ -2,6 +2,7 @@ package persona_test
 
 import (
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ import (
 // drawSettings switches each of the optional features on or off.
 func (r *fixture) drawSettings(t *rapid.T) {
 	r.settings.PerThread = rapid.Bool().Draw(t, "threads")
+	r.settings.UsageReserve = 20
 	r.settings.Joins = rapid.Bool().Draw(t, "joins")
 	// Only a persona that requires no server is given a message without a look at its pane.
 	if rapid.Bool().Draw(t, "no required server") {
@@ -70,7 +72,9 @@ func (r *fixture) personEnters() {
 	}
 	// With the mod dead, nothing can refuse an old envelope that a person sends. That run is the person's own.
 	isOpenPaste := r.state.Delivery.Phase == persona.Pasted && a.prepared == a.pasted.ID
-	if a.mod.dead && !isOpenPaste {
+	// The same holds for one that has run, until the watchdog has heard of that and tells the hook.
+	hasJustRun := r.state.Delivery.Message.Stored() && slices.Contains(a.recent, envelope+string(r.state.Delivery.Message.ID))
+	if a.mod.dead && !isOpenPaste || hasJustRun {
 		a.pasted = persona.QueuedMessage{}
 	}
 	a.submitBox()
@@ -148,6 +152,8 @@ func (r *fixture) steps() map[string]func(*rapid.T) {
 			r.user = rapid.SampledFrom([]string{"one", "another", ""}).Draw(t, "user")
 			r.send(rapid.SampledFrom([]message.Role{message.Owner, message.Persona}).Draw(t, "role"))
 		},
+		"job":       func(t *rapid.T) { r.runJob(rapid.Bool().Draw(t, "fresh")) },
+		"usage":     func(t *rapid.T) { r.setUsage(rapid.SampledFrom([]float64{10, 85}).Draw(t, "used")) },
 		"send more": func(*rapid.T) { r.send(message.Owner) },
 		"take back": r.takeBack,
 		"race": func(t *rapid.T) {
@@ -170,6 +176,7 @@ func (r *fixture) steps() map[string]func(*rapid.T) {
 func (r *fixture) settle() {
 	a := &r.agent
 	a.serverDown = false
+	r.setUsage(0)
 	for range 40 {
 		// A retry would also give the mod another try, so it is asked for only where the persona waits for one.
 		status := r.state.Report().Status
@@ -215,6 +222,9 @@ func TestNoOrderOfEventsBreaksThePromise(t *testing.T) {
 		}
 		require.True(t, r.hadInit, "the process never gets its init prompt: %+v", report)
 		require.Equal(t, persona.StatusIdle, report.Status, "the persona never comes to rest: %+v", report)
+		if !r.settings.PerThread {
+			require.Empty(t, r.state.Thread, "the persona does not return to its main conversation")
+		}
 		runs++
 		for m := range r.reached {
 			reached[m]++

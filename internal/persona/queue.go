@@ -45,6 +45,13 @@ type QueuedMessage struct {
 	Seen bool `json:"seen,omitempty"`
 	// Unprompted is true if no person began the chain that it belongs to.
 	Unprompted bool `json:"unprompted,omitempty"`
+	// Job names the job whose run began its chain, if one did.
+	Job string `json:"job,omitempty"`
+	// GivesWay is true if it waits while only the subscription's reserve is left, and HasGivenWay once it has waited so.
+	GivesWay    bool `json:"gives_way,omitempty"`
+	HasGivenWay bool `json:"has_given_way,omitempty"`
+	// Model is set if its turn is to have another model than the persona's.
+	Model string `json:"model,omitempty"`
 }
 
 // IsInit reports whether the message is the init prompt.
@@ -82,4 +89,16 @@ func (q *queue) pick(among []QueuedMessage) QueuedMessage {
 	}
 	q.overtakes = 0
 	return among[0]
+}
+
+// deliverable returns the queued messages, without those that wait for a poisoned conversation's next test,
+// for a chat's news, or for room in the subscription.
+func (s *State) deliverable() []QueuedMessage {
+	_, isScarce := s.scarceWindow()
+	if len(s.Refusals) == 0 && !s.chatsAreBehind && !isScarce {
+		return s.queue.messages
+	}
+	return slices.DeleteFunc(slices.Clone(s.queue.messages), func(msg QueuedMessage) bool {
+		return s.awaitsTest(msg) || msg.FromChat && s.chatsAreBehind || msg.GivesWay && isScarce
+	})
 }

@@ -42,6 +42,10 @@ func (s *State) Report() Report {
 		report.Stuck, report.Detail = s.stuck(report.Holds)
 	}
 	report.Status = s.status(report)
+	// This hold is not among the others, because it stops none of Pantheon's own prompts.
+	if len(s.givingWay()) > 0 && len(s.deliverable()) == 0 {
+		report.Holds = append(report.Holds, HoldReserve)
+	}
 	return report
 }
 

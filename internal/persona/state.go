@@ -36,7 +36,12 @@ type State struct {
 	MemoryRestartAt time.Time    `json:"trimmed_at,omitzero"`  // the last restart for memory
 	ModFailure      ModFailure   `json:"mod_failure,omitzero"`
 	// Windows is what this persona's own last turn has shown of the subscription.
-	Windows agent.WindowReading `json:"windows,omitzero"`
+	Windows     agent.WindowReading `json:"windows,omitzero"`
+	ChosenModel ChosenModel         `json:"chosen_model,omitzero"`
+	// MixesModels is true once a conversation that may be resumed has had another model than the configuration's.
+	MixesModels bool `json:"mixes_models,omitempty"`
+	// HasLeftMain is true from the command that opens a run's own conversation until another thread's is open.
+	HasLeftMain bool `json:"has_left_main,omitempty"`
 
 	settings       Configured
 	editedAt       time.Time // when the Markdown last changed
@@ -71,6 +76,8 @@ type Session struct {
 	Mod           Mod            `json:"mod,omitzero"`
 	// ContextSize is as the mod last reported it.
 	ContextSize agent.ContextSize `json:"context_size,omitzero"`
+	// MainContextSize is that of the main conversation, while a run's own conversation is open.
+	MainContextSize agent.ContextSize `json:"main_context_size,omitzero"`
 	// Keymaps are the versions of the user's key bindings that the process may have read.
 	Keymaps      []string `json:"keymaps,omitempty"`
 	AgentVersion string   `json:"agent_version,omitempty"`
@@ -128,9 +135,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case RunnerChanged:
 		s.onRunnerChange(event)
 	case HookFired:
-		if event.Launch == s.Launch && s.Process.Live() && !s.isRepeat(event.Mod) {
-			s.onHook(event.Event, event.Known)
-		}
+		s.onHookFired(event)
 	case Captured:
 		if s.Process.Live() && !event.At.Before(s.changedAt) {
 			s.onCapture(event)
@@ -167,6 +172,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.decide(event)
 	case RuleRemoved:
 		s.Always = slices.DeleteFunc(s.Always, func(rule string) bool { return rule == event.Rule })
+	case ModelChosen:
+		s.onModelChosen(event)
 	case CompactAsked:
 		s.SlashCommand = agent.Compact
 	case HandOverAsked:
@@ -197,6 +204,9 @@ func (s *State) onConfigured(settings Configured) {
 	hadSettings := s.settings.Day != ""
 	loggedIn := hadSettings && settings.Login != s.settings.Login
 	s.settings = settings
+	if hadSettings && !settings.Removed && s.ChosenModel.Over != settings.Model {
+		s.ChosenModel = ChosenModel{}
+	}
 	if loggedIn {
 		s.retrySoon()
 	}

@@ -20,8 +20,7 @@ func (s *State) testDue() bool {
 	if !s.suspected(s.Thread) {
 		return false
 	}
-	inThread := func(msg QueuedMessage) bool { return s.threadOf(msg) == s.Thread }
-	return s.refusal(s.Thread).TestAt.IsZero() || slices.ContainsFunc(s.deliverable(), inThread)
+	return s.refusal(s.Thread).TestAt.IsZero() || slices.ContainsFunc(s.deliverable(), s.inOpenThread)
 }
 
 // testNow brings forward the next test of everything that has failed one.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/message"
 )
 
 const (
@@ -27,7 +28,7 @@ type Switch struct {
 }
 
 func (s *State) threadOf(msg QueuedMessage) string {
-	if s.settings.PerThread {
+	if s.settings.PerThread || message.IsRunThread(msg.Thread) && !s.settings.NoSwitch {
 		return msg.Thread
 	}
 	return ""
@@ -45,6 +46,8 @@ func (s *State) bindConversation(event agent.Event, known Binding) {
 		if launch && event.Resumed || !s.Switch.At.IsZero() {
 			s.Init.Applied = known.Harness
 		}
+	case launch && s.HasLeftMain:
+		s.Thread = unknownThread // the run's conversation was still empty, and this one must not replace the main one
 	case launch:
 		s.Thread = ""
 	case !s.Switch.At.IsZero() && event.Cleared:
@@ -54,6 +57,7 @@ func (s *State) bindConversation(event agent.Event, known Binding) {
 		s.Thread = unknownThread
 	}
 	s.Switch = Switch{}
+	s.HasLeftMain = message.IsRunThread(s.Thread) || s.HasLeftMain && s.Thread == unknownThread
 	if s.refusal(s.Thread).Conversation != event.Conversation {
 		s.forgetRefusal(s.Thread)
 	}
@@ -71,33 +75,30 @@ func (s *State) switching() bool {
 // lose a background task's result, so while a task runs only the present thread's messages are chosen.
 func (s *State) next() (QueuedMessage, bool) {
 	messages := s.deliverable()
-	if len(messages) == 0 {
-		return QueuedMessage{}, false
-	}
 	if msg, hasYielded := s.yieldedMessage(); hasYielded {
 		return msg, true
 	}
-	at := slices.IndexFunc(messages, func(t QueuedMessage) bool { return t.ID == s.chosen })
-	if s.Background() && s.settings.PerThread {
-		at = slices.IndexFunc(messages, func(t QueuedMessage) bool { return t.Thread == s.Thread })
-		if at < 0 {
-			return QueuedMessage{}, false
-		}
+	if s.Background() {
+		messages = slices.DeleteFunc(slices.Clone(messages), func(msg QueuedMessage) bool { return !s.inOpenThread(msg) })
 	}
-	if at < 0 {
-		return s.queue.pick(messages), true
+	if len(messages) == 0 {
+		return QueuedMessage{}, false
 	}
-	return messages[at], true
+	if at := slices.IndexFunc(messages, func(msg QueuedMessage) bool { return msg.ID == s.chosen }); at >= 0 {
+		return messages[at], true
+	}
+	return s.queue.pick(messages), true
 }
+
+func (s *State) inOpenThread(msg QueuedMessage) bool { return s.threadOf(msg) == s.Thread }
 
 // waitingOnTask reports whether only a background task keeps the messages of other threads waiting.
 func (s *State) waitingOnTask() bool {
-	if !s.settings.PerThread || !s.Background() || len(s.queue.messages) == 0 {
+	if !s.Background() || len(s.deliverable()) == 0 {
 		return false
 	}
 	otherWorkDue := s.initDue() || s.SlashCommand != "" || s.notePhase != noNoteWanted || s.Delivery.Phase != NoDelivery
-	inThread := func(msg QueuedMessage) bool { return msg.Thread == s.Thread }
-	return !otherWorkDue && !slices.ContainsFunc(s.queue.messages, inThread)
+	return !otherWorkDue && !slices.ContainsFunc(s.deliverable(), s.inOpenThread)
 }
 
 // switchFor gives the command that changes to the conversation of the message's thread.
@@ -109,7 +110,14 @@ func (s *State) switchFor(msg QueuedMessage) {
 	if s.Switch.Tries == maxResumes {
 		s.emit(Bound{Thread: to})
 		s.emit(Noted{msg.ID, "its thread's conversation could not be resumed, so it starts a new one"})
+		if to == "" && !s.settings.PerThread {
+			s.emit(Notice{"'s conversation could not be resumed after a job's own, so it has a new one, and does not remember earlier turns."})
+		}
 	}
+	if s.Thread == "" {
+		s.MainContextSize = s.ContextSize
+	}
+	s.HasLeftMain = s.HasLeftMain || message.IsRunThread(to)
 	s.Switch.At = s.now
 	s.Switch.Tries++
 	s.chosen = msg.ID

@@ -114,6 +114,7 @@ func (s *State) closeTurn(reason string) {
 	s.withdrawRequests("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
 	s.remember(turn)
+	s.judgeChosenModel(turn)
 	s.countRefusal(turn)
 	s.finishOrRetry(turn)
 }

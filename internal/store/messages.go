@@ -64,11 +64,11 @@ func (t *tx) add(m message.Message) bool {
 		_ = t.sql.QueryRowContext(t.ctx, "SELECT conversation_key, scope FROM messages WHERE id = ?", continued).Scan(&m.Thread, &m.Scope)
 	}
 	added := t.exec(`INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route,
-		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, quoted, context, conversation_key, scope, delegated, text)
-		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
+		origin_address, serves, chain, hops, parent, answer_to, sent_at, note, quoted, context, conversation_key, scope, delegated, awaited, text)
+		VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (source_key) DO NOTHING`,
 		m.ID, cmp.Or(m.SourceKey, "id:"+string(m.ID)), m.To, m.From.Role, m.From.Name, m.Origin.Route, m.Origin.Address,
 		m.Cause.Serves, m.Cause.Chain, m.Cause.Hops, m.Parent, m.AnswerTo, m.SentAt.UnixMilli(),
-		m.Note, m.Quoted, m.Context, m.Thread, m.Scope, m.Delegated, m.Text)
+		m.Note, m.Quoted, m.Context, m.Thread, m.Scope, m.Delegated, m.IsAwaited, m.Text)
 	if added {
 		t.change.Queued = withName(t.change.Queued, m.To)
 		t.touch(m.To)

@@ -29,7 +29,11 @@ func (s *Store) SetNote(ctx context.Context, now time.Time, persona, channel, te
 type Recalled struct {
 	Persona, Conversation, Channel string
 	Episodes                       []int64
+	Runs                           []message.ID // that had a conversation of their own
 }
+
+// IsEmpty reports whether there is nothing to record.
+func (r Recalled) IsEmpty() bool { return r.Channel == "" && len(r.Episodes)+len(r.Runs) == 0 }
 
 // MarkRecalled records that a conversation has these memories, so that it is not given them again.
 // It also counts as a use of the channel's note.
@@ -38,6 +42,9 @@ func (s *Store) MarkRecalled(ctx context.Context, now time.Time, recalled Recall
 		const mark = "INSERT OR IGNORE INTO recalled (conversation, what, at) VALUES (?, CAST(? AS TEXT), ?)"
 		for _, id := range recalled.Episodes {
 			t.exec(mark, recalled.Conversation, id, t.now)
+		}
+		for _, id := range recalled.Runs {
+			t.exec(mark, recalled.Conversation, message.RunThread(id), t.now)
 		}
 		if t.exec("UPDATE notes SET used_at = ? WHERE persona = ? AND channel = ? AND used_at > ?",
 			t.now, recalled.Persona, recalled.Channel, now.Add(-memory.NoteLife).UnixMilli()) {

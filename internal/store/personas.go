@@ -33,19 +33,24 @@ func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([
 	type row struct {
 		persona.QueuedMessage
 		facts message.ChatFacts
+		chain message.ChainFacts
 	}
 	fields := func(r *row) []any {
 		return append(chatFactFields(&r.facts), &r.ID, &r.Seq, &r.Cause.Serves, &r.Cause.Chain, &r.Cause.Hops,
-			&r.Retry, &r.Crashes, &r.Thread, &r.Unprompted)
+			&r.Retry, &r.Crashes, &r.Thread, &r.Unprompted,
+			&r.chain.Job, &r.chain.IsUrgent, &r.chain.IsManual, &r.chain.IsAwaited, &r.HasGivenWay, &r.Model)
 	}
-	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, seq, serves, chain, hops, retry, crashes, conversation_key,
-		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?))
-		FROM messages m LEFT JOIN questions q ON q.message = m.id
-		WHERE persona = ? AND state = 'queued' AND seq > ? ORDER BY seq`, message.Owner, message.Guest, name, after)
+	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, m.seq, serves, chain, hops, retry, crashes, conversation_key,
+		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?)),
+		coalesce(r.name, ''), coalesce(r.urgent, 0), coalesce(r.kind = ?, 0), awaited, gave_way, iif(r.message = m.serves, r.model, '')
+		FROM messages m LEFT JOIN questions q ON q.message = m.id LEFT JOIN runs r ON r.message = m.chain AND r.message != ''
+		WHERE m.persona = ? AND state = 'queued' AND m.seq > ? ORDER BY m.seq`, message.Owner, message.Guest, Manual, name, after)
 	var queued []persona.QueuedMessage
 	for _, r := range rows {
 		r.Role = r.facts.Role
 		r.FromChat = r.facts.Origin.Route == message.ToChat
+		r.Job = r.chain.Job
+		r.GivesWay = r.chain.GivesWay()
 		r.Speaker = r.facts.Speaker()
 		queued = append(queued, r.QueuedMessage)
 	}
@@ -80,6 +85,9 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 		t.exec("UPDATE messages SET state = 'started', started_at = iif(started_at = 0, ?, started_at), joined_to = ? WHERE id = ?", t.now, effect.JoinedTo, effect.ID)
 		t.touch(name)
 		t.step(effect.ID, "started")
+	case persona.GaveWay:
+		t.markLate(effect.Message.ID)
+		t.step(effect.Message.ID, "it waits for room in the subscription's "+effect.Window.Kind.Title())
 	case persona.Noted:
 		t.step(effect.ID, effect.Text)
 	case persona.Requeued:

@@ -52,6 +52,7 @@ func (l *loop) preparePrompt(ctx context.Context, queued persona.QueuedMessage, 
 		file = "" // the persona has no tool to read a file with
 	}
 	prepared := home.PendingPaste{ID: m.ID, Open: true, Original: m.Text, Trusted: m.From.Role == message.Owner || !queued.Stored()}
+	prepared.Model = queued.Model
 	if now := l.now().In(l.zone()); way == agent.ByMod {
 		prepared.Pasted = message.ExactEnvelope(m, now, file)
 	} else {

@@ -34,7 +34,11 @@ type desired struct {
 	checkedAt time.Time
 	config    *config.Config
 	persona   config.Persona
-	day       string // today's date in the configured zone
+	// configuredModel is the configuration's. persona.Model is the one in force, which an owner may have chosen in its place.
+	configuredModel string
+	mixesModels     bool
+	usageReserve    int
+	day             string // today's date in the configured zone
 
 	removed  bool // from the configuration
 	down     bool
@@ -87,6 +91,10 @@ func (l *loop) configured() persona.Configured {
 		Stagger:       l.stagger(),
 		Day:           d.day,
 		DailyTurns:    p.Limits.DailyTurns,
+		UsageReserve:  d.usageReserve,
+		Windows:       l.supervisor.windowsOf(d.login.Account),
+		Model:         d.configuredModel,
+		NoSwitch:      !traits.Threads,
 		Require:       p.Tools.Require,
 		Outdated:      l.isOutdated(),
 	}
@@ -132,7 +140,7 @@ func (l *loop) isOutdated() bool {
 func (l *loop) refreshDesired(ctx context.Context) error {
 	d := &l.desired
 	current := l.supervisor.Config()
-	changed := current != d.config
+	changed := current != d.config || l.modelHasChanged()
 	if current == nil || !changed && !l.wayHasChanged() && l.since(d.checkedAt) < refreshInterval {
 		return nil
 	}
@@ -144,7 +152,11 @@ func (l *loop) refreshDesired(ctx context.Context) error {
 	if d.removed {
 		return l.readLastSpec()
 	}
+	d.configuredModel = p.Model
+	p.Model = l.model()
 	d.persona = p
+	d.mixesModels = l.State.MixesModels
+	d.usageReserve = current.UsageReserve
 	if d.agent, err = l.supervisor.Agent(p.Agent); err != nil {
 		return err
 	}
@@ -240,17 +252,18 @@ func (l *loop) writeSpec() error {
 		modSocket = h.ControlSocket()
 	}
 	command, err := d.agent.Command(agent.Launch{
-		Persona:    p,
-		Servers:    launch.WithBuiltIn(h, d.ownServers),
-		Folder:     string(l.folder),
-		Env:        d.env,
-		Inbox:      l.folder.Inbox(),
-		AutoMemory: l.folder.AutoMemory(),
-		Briefing:   harness.Briefing(l.name, everyone),
-		Hook:       `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
-		Pantheon:   h.Binary(),
-		Identity:   []string{home.EnvHome, home.EnvPersona, home.EnvLaunch},
-		ModSocket:  modSocket,
+		Persona:     p,
+		Servers:     launch.WithBuiltIn(h, d.ownServers),
+		Folder:      string(l.folder),
+		Env:         d.env,
+		Inbox:       l.folder.Inbox(),
+		AutoMemory:  l.folder.AutoMemory(),
+		Briefing:    harness.Briefing(l.name, everyone),
+		Hook:        `"$` + home.EnvHome + `/bin/pantheon" hook ` + p.Agent,
+		Pantheon:    h.Binary(),
+		Identity:    []string{home.EnvHome, home.EnvPersona, home.EnvLaunch},
+		ModSocket:   modSocket,
+		MixesModels: d.mixesModels,
 	})
 	if err != nil {
 		return err

@@ -47,6 +47,9 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	case persona.Finished:
 		l.log.Info("message "+string(effect.Outcome.State), "message", effect.ID, "reason", effect.Outcome.Reason)
 		l.jobsChanged.Store(true) // the message may have been a job's run
+	case persona.GaveWay:
+		l.log.Info("message waits for room in the subscription", "message", effect.Message.ID, "window", effect.Window.Kind)
+		return l.tellOfReserve(ctx, effect)
 	case persona.Called:
 		l.logCall(effect)
 	case persona.Bound, persona.ScheduleJobs, persona.Fired, persona.FollowedUp, persona.Forgot,
@@ -70,7 +73,7 @@ func (l *loop) logCall(call persona.Called) {
 // It does not wait for the store, because the agent's hook is waiting.
 func (l *loop) markRecalled(ctx context.Context, started message.ID) {
 	recalled := l.recalled
-	if recalled.Persona == "" || started != l.pendingPaste.ID {
+	if recalled.IsEmpty() || started != l.pendingPaste.ID {
 		return
 	}
 	l.supervisor.running.Go(func() {

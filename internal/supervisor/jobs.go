@@ -137,6 +137,7 @@ func (l *loop) reviewJobs(ctx context.Context) error {
 		return err
 	}
 	l.desired.jobs.OtherNames = job.NamesOutsideSession(entries)
+	l.desired.jobs.Adopt = job.NeedsAdoption(l.desired.persona, entries)
 	if !l.State.IsConfigured() {
 		l.jobsChanged.Store(true) // it can take no other event yet
 	} else if err := errors.Join(l.followMoves(ctx, entries), l.releaseJobs(ctx, entries), l.cancelRunsOfPaused(ctx, entries)); err != nil {

@@ -71,6 +71,7 @@ func (l *loop) publish() {
 			Restarts:     l.runner.Restarts,
 			Billing:      l.desired.login.Billing,
 			AgentVersion: l.agentVersion(),
+			Model:        l.desired.persona.Model,
 			AnsweredAt:   l.State.AnsweredAt,
 			Holds:        state.Holds,
 			Warnings:     slices.Clone(l.warnings),

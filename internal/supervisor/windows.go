@@ -1,6 +1,17 @@
 package supervisor
 
-import "pantheon/internal/agent"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/control"
+	"pantheon/internal/cron"
+	"pantheon/internal/persona"
+	"pantheon/internal/store"
+)
 
 // Windows returns the newest reading of a persona's subscription, from whichever persona on that account has it.
 // It is zero if there is none.
@@ -17,4 +28,28 @@ func (s *Supervisor) windowsOf(account string) agent.WindowReading {
 		}
 	}
 	return newest
+}
+
+// tellOfReserve tells the owner that jobs wait, once for each period of an account's window.
+func (l *loop) tellOfReserve(ctx context.Context, wait persona.GaveWay) error {
+	subject := fmt.Sprintf("reserve %s %s", l.desired.login.Account, wait.Window.Kind)
+	period := wait.Window.ResetsAt.Round(time.Hour).UTC().Format(time.RFC3339) // a reset's time may vary by seconds
+	return l.db.AlertOnce(ctx, l.now(), subject, period, wait.Notice(l.name, l.desired.usageReserve, l.zone()))
+}
+
+// CancelRunThatGivesWay cancels a job's run that waits because of the reserve, so that one which is asked for can go at once.
+func (s *Supervisor) CancelRunThatGivesWay(ctx context.Context, name string, job cron.Job) error {
+	_, err := ask(ctx, s.loopOf(name), cancelGivingWayRequest{job})
+	return err
+}
+
+type cancelGivingWayRequest struct{ job cron.Job }
+
+func (r cancelGivingWayRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+	runs, err := l.db.WaitingRuns(ctx, l.name, r.job)
+	if err != nil {
+		return control.Done{}, err
+	}
+	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return !l.State.IsGivingWay(run.Message) })
+	return control.Done{}, l.cancelRuns(ctx, runs, "the job was run on request in its place")
 }

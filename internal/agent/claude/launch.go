@@ -109,15 +109,21 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 		// Otherwise a resumed conversation keeps its first briefing.
 		"--system-prompt-snapshot", "off",
 	)
-	if persona.Model != "" {
+	fixed := fixedSettings(persona)
+	switch {
+	case persona.Model != "":
 		args = append(args, "--model", persona.Model)
+	case launch.MixesModels:
+		// Without the flag, a conversation that is resumed keeps the model of its last answer.
+		args = append(args, "--model", usersModel(persona.Workspace, launch.Env))
+		fixed += ", named model"
 	}
 	return agent.Command{
 		Args:       append(args, persona.Args...),
 		ResumeArgs: []string{"--resume"},
 		Env:        env,
 		Files:      files,
-		Fixed:      fixedSettings(persona),
+		Fixed:      fixed,
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"path/filepath"
 	"runtime"
 
@@ -12,6 +13,10 @@ type usersSettings struct {
 	DisableAllHooks  *bool  `json:"disableAllHooks"`
 	OnlyManagedHooks bool   `json:"allowManagedHooksOnly"`
 	Renderer         string `json:"tui"`
+	Model            string `json:"model"`
+	Env              struct {
+		Model string `json:"ANTHROPIC_MODEL"`
+	} `json:"env"`
 }
 
 // settingsFiles returns the files that apply in a workspace. A later one outranks an earlier one.
@@ -63,4 +68,16 @@ func renderer(workspace string, env config.Variables) string {
 		}
 	}
 	return chosen
+}
+
+// usersModel returns the model that a new conversation gets without --model.
+func usersModel(workspace string, env config.Variables) string {
+	variable, setting := env["ANTHROPIC_MODEL"], "default"
+	for _, path := range settingsFiles(workspace, env) {
+		var file usersSettings
+		readJSON(path, &file)
+		variable = cmp.Or(file.Env.Model, variable)
+		setting = cmp.Or(file.Model, setting)
+	}
+	return cmp.Or(variable, setting)
 }

@@ -52,7 +52,9 @@ func Answer(kind agent.EventKind, verdict agent.Verdict) []byte {
 		Decision string   `json:"decision,omitempty"`
 		Reason   string   `json:"reason,omitempty"`
 		Specific specific `json:"hookSpecificOutput,omitzero"`
+		Model    string   `json:"model,omitempty"`
 	}
+	answer.Model = verdict.Model
 	switch {
 	case verdict == agent.Verdict{}:
 		return nil

@@ -95,11 +95,14 @@ func judgePrompt(traits agent.Traits, folder home.Folder, event *agent.Event) (a
 	}
 	if paste.Open && strings.Contains(event.Text, message.HeaderStart(paste.ID)) {
 		event.Message = paste.ID
-		if strings.Contains(event.Text, paste.Original) {
-			return agent.Verdict{}, nil
+		var verdict agent.Verdict
+		if event.Mod.Source != "" {
+			verdict.Model = paste.Model
 		}
-		context, err := originalText(traits, folder, paste)
-		return agent.Verdict{Context: context}, err
+		if !strings.Contains(event.Text, paste.Original) {
+			verdict.Context, err = originalText(traits, folder, paste)
+		}
+		return verdict, err
 	}
 	if id, ok := message.LeadingID(event.Text); ok {
 		event.Kind = agent.Refused

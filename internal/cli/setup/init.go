@@ -2,6 +2,7 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,7 @@ type Choices struct {
 	Trust          bool
 	PermissionMode string
 	Dirs           []string
+	UsageReserve   int
 }
 
 // Init writes the home for a workspace. It overwrites nothing, and writes nothing before the last answer.
@@ -37,6 +39,9 @@ func Init(h home.Home, choices Choices, dialogue *Dialogue) error {
 	}
 	if !slices.Contains(config.PermissionModes, choices.PermissionMode) {
 		return control.UsageError(fmt.Errorf("%q is not a permission mode: use one of %s", choices.PermissionMode, strings.Join(config.PermissionModes, ", ")))
+	}
+	if choices.UsageReserve < 0 || choices.UsageReserve > 99 {
+		return control.UsageError(errors.New("--usage-reserve is a per cent from 1 to 99, such as 20"))
 	}
 	for _, dir := range choices.Dirs {
 		if !isFolder(dir) {
@@ -128,6 +133,26 @@ func choosePersonas(workspace string, dialogue *Dialogue) []harness.Persona {
 func (c *Choices) ask(dialogue *Dialogue) {
 	c.Trust = dialogue.confirm("Trust "+c.Workspace+" and the MCP servers in its .mcp.json? Claude Code will run what they configure.", c.Trust)
 	c.PermissionMode = dialogue.choose("Permission mode", config.PermissionModes, c.PermissionMode)
+	c.askForDirs(dialogue)
+	c.askForReserve(dialogue)
+}
+
+// askForReserve comes last, and may go unanswered, so that answers which were piped in before it existed still work.
+func (c *Choices) askForReserve(dialogue *Dialogue) {
+	const usual = 20
+	if dialogue.err != nil {
+		return
+	}
+	percent := cmp.Or(c.UsageReserve, usual)
+	question := fmt.Sprintf("On a subscription, should jobs wait while less than %d%% of a usage window is left, to keep that for people?", percent)
+	if !dialogue.confirm(question, c.UsageReserve > 0) {
+		percent = 0
+	}
+	c.UsageReserve = percent
+	dialogue.err = nil
+}
+
+func (c *Choices) askForDirs(dialogue *Dialogue) {
 	for {
 		dir := dialogue.ask("Another folder that the personas may work in (Enter for no more)", "")
 		if dir == "" {

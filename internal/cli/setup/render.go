@@ -10,8 +10,11 @@ import (
 
 func (c *Choices) render() string {
 	text := "# A running watchdog picks up edits to this file.\n" +
-		entry("workspace", c.Workspace) + entry("trust_workspace", c.Trust) +
-		"\n# Keys here apply to every persona that does not set them itself.\n[defaults]\n" +
+		entry("workspace", c.Workspace) + entry("trust_workspace", c.Trust)
+	if c.UsageReserve > 0 {
+		text += entry("usage_reserve", c.UsageReserve)
+	}
+	text += "\n# Keys here apply to every persona that does not set them itself.\n[defaults]\n" +
 		entry("permission_mode", c.PermissionMode)
 	if len(c.Dirs) > 0 {
 		text += entry("dirs", c.Dirs)
@@ -34,7 +37,7 @@ func table(p harness.Persona, displayName string) string {
 	return text
 }
 
-func entry[T string | bool | []string](key string, value T) string {
+func entry[T string | bool | int | []string](key string, value T) string {
 	line, _ := toml.Marshal(map[string]T{key: value}) // these types always encode
 	return string(line)
 }

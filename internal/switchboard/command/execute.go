@@ -17,7 +17,10 @@ const help = "Owners can write these. NAME may be left out where a persona is be
 	"- `!cancel`: take back your waiting messages, which guests can do too\n" +
 	"- `!cancel all NAME`, `!cancel ID`: cancel anybody's\n" +
 	"- `!btw QUESTION`: get an answer on the side, while it works\n" +
-	"- `!status`, `!jobs`: each persona's state and warnings; the jobs\n" +
+	"- `!status`, `!usage`: each persona's state and warnings; what is left of the subscription\n" +
+	"- `!jobs`, and `!jobs pause JOB`, `resume`, `edit`, `run` or `rm`: list or manage the jobs\n" +
+	"- `!model NAME`, `!model NAME sonnet`: show or change its model\n" +
+	"- `!login SERVER`: sign in to an MCP server, in direct messages\n" +
 	"- `!peek NAME`: what its screen shows\n" +
 	"- `!keys NAME Down Enter`: answer the dialog that was just shown\n" +
 	"- `!restart NAME`: restart it with its conversation\n" +
@@ -39,6 +42,7 @@ type Personas interface {
 	Decide(ctx context.Context, by string, reply approval.Reply) (control.Done, error)
 	InterruptFromChat(ctx context.Context, name, by string) (control.Stopped, error)
 	AskAside(ctx context.Context, name, thread, question string) (string, error)
+	Models
 	// Peek returns a pane's text, and a stamp that changes with the dialog on it.
 	Peek(ctx context.Context, name string) (text, stamp string, err error)
 	// PressKeys refuses if the stamp is no longer the pane's.

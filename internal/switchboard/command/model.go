@@ -3,6 +3,69 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"pantheon/internal/control"
 )
 
-func (c *Commands) model(context.Context, Command) (string, error) { return "", errors.ErrUnsupported }
+// Models is what !model works with.
+type Models interface {
+	Model(ctx context.Context, name string) (control.Model, error)
+	ChooseModel(ctx context.Context, name, model string) (control.Model, error)
+}
+
+// modelName has no dash at its start, because the name becomes an argument of the agent's.
+var modelName = regexp.MustCompile(`^\w[\w.:/@\[\]-]*$`)
+
+// model shows a persona's model, or changes it.
+func (c *Commands) model(ctx context.Context, command Command) (string, error) {
+	name := command.Persona()
+	if name == "" {
+		return "", fmt.Errorf("say which persona, as in `!%s NAME`, or `!%[1]s NAME sonnet` to change its model", Model)
+	}
+	if len(command.Words) == 0 {
+		model, err := c.Personas.Model(ctx, name)
+		return describeModel(name, model) + fmt.Sprintf(" To change it, send for example `!model %s sonnet`.", name), err
+	}
+	wanted, err := parseModel(command.Text)
+	if err != nil {
+		return "", err
+	}
+	model, err := c.Personas.ChooseModel(ctx, name, wanted)
+	return describeModel(name, model), err
+}
+
+// parseModel returns "" for the word "default". A phone may capitalise an alias, and a full id is left as it is.
+func parseModel(text string) (string, error) {
+	const maxBytes = 200
+	wanted := strings.Trim(text, "`")
+	if !modelName.MatchString(wanted) || len(wanted) > maxBytes {
+		return "", errors.New("a model's name is one word, such as `sonnet`, or `default` for the one in the configuration")
+	}
+	if !strings.ContainsAny(wanted, ".:/-") {
+		wanted = strings.ToLower(wanted)
+	}
+	if wanted == "default" {
+		return "", nil
+	}
+	return wanted, nil
+}
+
+func describeModel(name string, model control.Model) string {
+	inWords := func(model string) string {
+		if model == "" {
+			return "its agent's default"
+		}
+		return "`" + model + "`"
+	}
+	text := fmt.Sprintf("%s's model is %s.", name, inWords(model.Name))
+	if model.NeedsRestart {
+		text += " It restarts with its conversation as soon as it is idle, and has that model from then on."
+	}
+	if model.Name != model.Configured {
+		text += fmt.Sprintf(" `!model %s default` goes back to %s.", name, inWords(model.Configured))
+	}
+	return text
+}

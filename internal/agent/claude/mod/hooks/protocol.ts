@@ -48,5 +48,7 @@ export type Details = {
 /** What `pantheon hook` prints for a prompt. */
 export type Verdict = {
   reason?: string
+  /** The model for the prompt's turn, if it is not to have the session's. */
+  model?: string
   hookSpecificOutput?: { additionalContext?: string }
 }

@@ -14,13 +14,15 @@ const reconnectPauseMs = 500
 const headStartMs = 100
 
 /** The main conversation's running turn. Hooks know a turn by its promptId, and the mod's API by its turnId. */
-type Turn = { turnId: string; promptId?: string; responses: Response[]; hasOutput?: boolean; yielded?: boolean }
+type Turn = { turnId: string; promptId?: string; model?: string; responses: Response[]; hasOutput?: boolean; yielded?: boolean }
 
 /** Where the watchdog is, and who is calling it. */
 type Connection = { socketPath: string; headers: Record<string, string>; pantheon: string }
 
 let turn: Turn | undefined
 let latestPromptId: string | undefined
+/** The model for the turn of the latest prompt, until that turn starts. */
+let nextModel: string | undefined
 /** The prompt whose turn is to end in place of its next request. */
 let yieldingPromptId: string | undefined
 let connection: Promise<Connection> | undefined
@@ -39,6 +41,7 @@ export const register: Register = on => {
   on('classic.UserPromptSubmit', async ($, e, next) => {
     latestPromptId = e.prompt_id
     const verdict = await report($, e)
+    nextModel = verdict.model
     if (verdict.reason) {
       return { block: verdict.reason }
     }
@@ -55,7 +58,8 @@ export const register: Register = on => {
 
   on('turn.start', (_, e, next) => {
     if (!e.agentId) {
-      turn = { turnId: e.turnId, promptId: latestPromptId, responses: [] }
+      turn = { turnId: e.turnId, promptId: latestPromptId, model: nextModel, responses: [] }
+      nextModel = undefined
     }
     return next(e)
   })
@@ -71,7 +75,7 @@ export const register: Register = on => {
     }
     const response: Response = { blocks: {} }
     running.responses.push(response)
-    const stream = next(e)
+    const stream = next(running.model ? { ...e, model: running.model } : e)
     for await (const chunk of stream) {
       running.hasOutput ||= chunk.kind === 'text' || chunk.kind === 'tool'
       if (chunk.kind === 'text') {
