@@ -39,7 +39,12 @@ func (d *daemon) alertOwner(ctx context.Context) {
 func (d *daemon) countUsage(ctx context.Context) {
 	for awaitTick(ctx, usageInterval) {
 		d.Supervisor.CountUsage(ctx)
+		if err := d.Supervisor.AlertOnFullWindows(ctx); err != nil {
+			d.log.Warn("cannot tell the owner of the subscription's windows", "error", err)
+		}
 	}
+	// `pantheon usage` works without a watchdog, from what the last one has counted.
+	d.Supervisor.CountUsage(ctx)
 }
 
 func (d *daemon) reviewVersions(ctx context.Context) {

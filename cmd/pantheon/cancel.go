@@ -15,6 +15,7 @@ func (a *app) cancelCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cancel {ID... | --all NAME}",
 		Short: "Cancel messages that are still waiting",
+		Long:  "Cancel messages that are still waiting. The start of an ID is enough, if no other message has it.",
 	}
 	all := command.Flags().String("all", "", "cancel every message that waits for this persona")
 	asJSON := jsonFlag(command)

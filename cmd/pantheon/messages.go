@@ -38,6 +38,7 @@ func (a *app) messagesCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "messages [ID]",
 		Short: "List the messages, or show one with each step that it took",
+		Long:  "List the messages, or show one with each step that it took. The start of an ID is enough, if no other message has it.",
 		Args:  cobra.MaximumNArgs(1),
 	}
 	to := command.Flags().String("to", "", "only those to this persona")
@@ -64,7 +65,7 @@ func (a *app) messagesCommand() *cobra.Command {
 	return command
 }
 
-// loadMessages reads the message whose id is ids[0], with its steps. With no ids, it reads the latest messages.
+// loadMessages reads the message whose id starts with ids[0], with its steps. With no ids, it reads the latest messages.
 func (a *app) loadMessages(ctx context.Context, ids []string, to string, limit int) ([]messageReport, error) {
 	reports := []messageReport{}
 	db, err := store.OpenReadOnly(ctx, a.home.Database())
@@ -79,7 +80,7 @@ func (a *app) loadMessages(ctx context.Context, ids []string, to string, limit i
 	if len(ids) == 0 {
 		found, err = db.Latest(ctx, to, limit)
 	} else {
-		found[0], err = db.Message(ctx, message.ID(ids[0]))
+		found[0], err = messageByPrefix(ctx, db, message.ID(ids[0]))
 		if errors.Is(err, store.ErrNotFound) {
 			return reports, nil
 		}
@@ -106,6 +107,17 @@ func (a *app) loadMessages(ctx context.Context, ids []string, to string, limit i
 		reports = append(reports, report)
 	}
 	return reports, err
+}
+
+func messageByPrefix(ctx context.Context, db *store.Store, prefix message.ID) (message.Message, error) {
+	id, err := db.FullID(ctx, prefix)
+	if errors.Is(err, store.ErrAmbiguous) {
+		return message.Message{}, control.UsageError(err)
+	}
+	if err != nil {
+		return message.Message{}, err
+	}
+	return db.Message(ctx, id)
 }
 
 func printMessages(reports []messageReport) error {

@@ -16,6 +16,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/control"
+	"pantheon/internal/usage"
 )
 
 const statusTimeout = 10 * time.Second
@@ -28,7 +29,10 @@ func (a *app) statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printStatus(status, *asJSON)
+		if *asJSON {
+			return printJSON(status)
+		}
+		return printStatusTable(status, usage.Groups(status.Personas, time.Now().In(a.zone())))
 	}
 	return command
 }
@@ -47,6 +51,10 @@ func printStatus(status control.Status, asJSON bool) error {
 	if asJSON {
 		return printJSON(status)
 	}
+	return printStatusTable(status, nil)
+}
+
+func printStatusTable(status control.Status, subscriptions []usage.Group) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tCONTEXT\tTURNS\tTOKENS\tBILLING\tVERSION\tDELIVERY\tCHATS\tHELD BY")
 	var works, warnings []string
@@ -66,8 +74,8 @@ func printStatus(status control.Status, asJSON bool) error {
 				warnings = append(warnings, fmt.Sprintf("%s on %s: %s", p.Name, bot.Service.Title(), bot.Note))
 			}
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d%%\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
-			p.Usage.ContextPercent, p.Usage.Turns, control.Count(p.Usage.Tokens),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
+			p.Usage.ContextCell(), p.Usage.Turns, control.Count(p.Usage.Tokens),
 			cmp.Or(p.Billing, "-"), cmp.Or(stripControl(p.AgentVersion), "-"), cmp.Or(p.Delivery, "-"),
 			cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
 		for _, warning := range p.Warnings {
@@ -80,6 +88,7 @@ func printStatus(status control.Status, asJSON bool) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
+	printUsageNotes(status.Personas, subscriptions)
 	if len(works) > 0 {
 		fmt.Println("\n" + strings.Join(works, "\n"))
 	}
@@ -90,4 +99,18 @@ func printStatus(status control.Status, asJSON bool) error {
 		fmt.Println("\nThe watchdog is not running. Start it with `pantheon up`.")
 	}
 	return nil
+}
+
+// printUsageNotes prints what the table has no column for.
+func printUsageNotes(personas []control.Persona, subscriptions []usage.Group) {
+	var notes []string
+	for _, group := range subscriptions {
+		notes = append(notes, stripControl(group.String()))
+	}
+	if slices.ContainsFunc(personas, func(p control.Persona) bool { return p.Usage.ContextSource == control.ContextEstimated }) {
+		notes = append(notes, "A context with ~ is an estimate from the transcript.")
+	}
+	if len(notes) > 0 {
+		fmt.Println("\n" + strings.Join(notes, "\n"))
+	}
 }

@@ -32,6 +32,7 @@ func (a *app) topCommand() *cobra.Command {
 			return top.Run(command.Context(), top.Home{
 				Client: a.client(),
 				Status: a.status,
+				Zone:   a.zone(),
 				Pane: func(ctx context.Context, name string) (text string) {
 					if target, found := a.tmux().OwnPane(ctx, name); found {
 						text, _ = a.tmux().Text(ctx, target) // the pane may just have closed

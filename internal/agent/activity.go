@@ -13,6 +13,8 @@ const maxDetail = 2000
 
 // Step is a tool call in plain words.
 type Step struct {
+	// Tool is the name of the tool, with that of its server if it has one.
+	Tool string `json:"tool,omitempty"`
 	// Action, such as "reading a file", holds none of the call's arguments, so anybody may see it.
 	Action string `json:"action"`
 	// Detail is the call's main argument. It may hold a secret.
@@ -31,7 +33,10 @@ func StepOf(tool string, mcp policy.Tool, input json.RawMessage) Step {
 		Skill       string `json:"skill"`
 	}
 	_ = json.Unmarshal(input, &args) // each tool has an input of its own shape
-	step := Step{Action: actionOf(tool, mcp)}
+	step := Step{Tool: tool, Action: actionOf(tool, mcp)}
+	if mcp.Server != "" {
+		step.Tool = mcp.String()
+	}
 	if tool != "apply_patch" { // its command is the whole patch
 		detail := cmp.Or(args.Description, args.Command, args.File, args.Pattern, args.Query, args.URL, args.Skill)
 		step.Detail = strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "")

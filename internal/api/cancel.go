@@ -23,6 +23,11 @@ func (s *Server) cancel(ctx context.Context, _ string, request control.Cancel) (
 // Cancel ends the waiting messages that a request selects. Each sender in a chat, other than the one who cancels, is told once.
 func (s *Server) Cancel(ctx context.Context, request control.Cancel) (control.Cancelled, error) {
 	result := control.Cancelled{IDs: []message.ID{}}
+	ids, err := s.fullIDs(ctx, request.IDs)
+	if err != nil {
+		return result, err
+	}
+	request.IDs = ids
 	selected, err := s.selectWaiting(ctx, request)
 	if err != nil {
 		return result, err
@@ -52,16 +57,26 @@ func (s *Server) Cancel(ctx context.Context, request control.Cancel) (control.Ca
 	return result, nil
 }
 
+func (s *Server) fullIDs(ctx context.Context, prefixes []message.ID) ([]message.ID, error) {
+	var ids []message.ID
+	for _, prefix := range prefixes {
+		id, err := s.fullID(ctx, prefix)
+		if control.IsUsageError(err) {
+			return nil, control.UsageError(fmt.Errorf("%w, so nothing was cancelled", err))
+		}
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
 // selectWaiting returns the selected messages, newest first, so that none starts because an older one has been cancelled.
 func (s *Server) selectWaiting(ctx context.Context, request control.Cancel) ([]store.Waiting, error) {
 	if request.Persona != "" {
 		if _, err := s.Supervisor.Persona(request.Persona); err != nil {
 			return nil, err
-		}
-	}
-	for _, id := range request.IDs {
-		if _, err := s.Store.Message(ctx, id); errors.Is(err, store.ErrNotFound) {
-			return nil, control.UsageError(fmt.Errorf("there is no message %q, so nothing was cancelled", id))
 		}
 	}
 	waiting, err := s.Store.AllWaiting(ctx)

@@ -74,7 +74,11 @@ func (s *Server) explainWait(name string) string {
 
 // await returns when a message has ended.
 func (s *Server) await(r *http.Request) (control.Receipt, error) {
-	caller, id := callerOf(r), message.ID(r.PathValue("id"))
+	caller := callerOf(r)
+	id, err := s.fullID(r.Context(), message.ID(r.PathValue("id")))
+	if err != nil {
+		return control.Receipt{}, err
+	}
 	m, err := s.Exchange.Await(r.Context(), id, caller)
 	if err != nil {
 		return control.Receipt{}, err
@@ -88,5 +92,21 @@ func (s *Server) await(r *http.Request) (control.Receipt, error) {
 
 // ack records that the caller has shown a message's answer, which then need not come as a message.
 func (s *Server) ack(r *http.Request) (control.Done, error) {
-	return control.Done{}, s.Exchange.Ack(r.Context(), message.ID(r.PathValue("id")))
+	id, err := s.fullID(r.Context(), message.ID(r.PathValue("id")))
+	if err != nil {
+		return control.Done{}, err
+	}
+	return control.Done{}, s.Exchange.Ack(r.Context(), id)
+}
+
+// fullID returns the id of the one message whose id starts with prefix.
+func (s *Server) fullID(ctx context.Context, prefix message.ID) (message.ID, error) {
+	id, err := s.Store.FullID(ctx, prefix)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", control.UsageError(fmt.Errorf("there is no message %q", prefix))
+	}
+	if errors.Is(err, store.ErrAmbiguous) {
+		return "", control.UsageError(err)
+	}
+	return id, err
 }

@@ -5,10 +5,12 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"time"
 
 	"pantheon/internal/chat"
 	"pantheon/internal/control"
 	"pantheon/internal/upkeep/doctor"
+	"pantheon/internal/usage"
 )
 
 // Status reports on the watchdog and every persona.
@@ -21,6 +23,19 @@ func (s *Server) Status(ctx context.Context) (control.Status, error) {
 	}
 	return status, err
 }
+
+// UsageReport adds up what was used in a period. It covers all personas if only is empty.
+func (s *Server) UsageReport(ctx context.Context, period usage.Period, only string) (usage.Report, error) {
+	status, err := s.Status(ctx) // this also counts what is new
+	if err != nil {
+		return usage.Report{}, err
+	}
+	uses, err := s.Store.UseBetween(ctx, period.Day(0), period.Now)
+	return usage.NewReport(period, status.Personas, uses, only), err
+}
+
+// LocalNow is the time in the configured zone.
+func (s *Server) LocalNow() time.Time { return s.Now().In(s.Supervisor.Config().Location) }
 
 // QuickStatus is the status without the usage. It reads neither the store nor a transcript. queued is the length of each persona's queue.
 func (s *Server) QuickStatus(queued map[string]int) control.Status {

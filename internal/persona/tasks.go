@@ -41,6 +41,7 @@ func (s *State) trackCall(event agent.Event) {
 	if event.Subagent == "" && event.Call != "" {
 		s.enterTurn(event.Turn)
 	}
+	s.countTool(event)
 	s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool {
 		announced := call.ID == "" && call.Subagent == event.Subagent
 		switch event.Kind {

@@ -1,44 +1,87 @@
 package store
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"pantheon/internal/agent"
 )
 
-// TranscriptCursor says how far a transcript's tokens have been counted, and what its last reply used.
-type TranscriptCursor struct {
-	agent.Bookmark
-	Last agent.Usage
+// Use is some of a persona's turns and tokens, all from one day.
+type Use struct {
+	Persona string
+	// Job is empty unless they belong to a run of that job.
+	Job string
+	// Day is a date such as 2030-01-31.
+	Day    string
+	Turns  int
+	Tokens agent.Tokens
+	// Unfinished is the number of replies whose output is counted only in part.
+	Unfinished int
+	// Unsplit are tokens that an earlier release has counted, of unknown kind and job.
+	Unsplit int
 }
 
-// TranscriptCursor returns the cursor of the transcript at path. It is zero for a new transcript.
-func (s *Store) TranscriptCursor(ctx context.Context, path string) (TranscriptCursor, error) {
-	cursors, err := collect(ctx, s.db, func(c *TranscriptCursor) []any { return []any{&c.Offset, &c.Reply, &c.Last.Tokens, &c.Last.Window} },
-		"SELECT position, reply, tokens, room FROM transcripts WHERE path = ?", path)
-	return cmp.Or(cursors...), err
+// jobOfReply finds the turn of the reply r by its id, among the ended turns and then in the persona's state.
+// If the transcript has given no known id, the turn is the one that ran at that time.
+const jobOfReply = `coalesce(
+	(SELECT job FROM turns WHERE persona = r.persona AND id = r.turn AND id != ''),
+	(SELECT coalesce(m.sender_name, '') FROM personas p
+		LEFT JOIN messages m ON m.id = p.state ->> '$.turn.cause.serves' AND m.sender_role = 'job'
+		WHERE p.name = r.persona AND p.state ->> '$.turn.id' = r.turn),
+	(SELECT iif(ended_at >= r.at, job, '') FROM turns WHERE persona = r.persona AND began_at <= r.at ORDER BY began_at DESC LIMIT 1),
+	'')`
+
+// UseBetween returns what all personas have used from the day of first to the day of last, in first's zone.
+// It asks for one day at a time, so that a long period holds up no other work on the database.
+func (s *Store) UseBetween(ctx context.Context, first, last time.Time) ([]Use, error) {
+	var all []Use
+	for i := 0; ctx.Err() == nil; i++ {
+		noon := time.Date(first.Year(), first.Month(), first.Day()+i, 12, 0, 0, 0, first.Location())
+		if midnightOf(noon).After(last) {
+			return all, nil
+		}
+		uses, err := s.useOn(ctx, noon)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, uses...)
+	}
+	return nil, ctx.Err()
 }
 
-// Count adds the tokens of each reply to the total for its day in zone, and stores the transcript's new cursor.
-func (s *Store) Count(ctx context.Context, persona, path string, cursor TranscriptCursor, replies []agent.Usage, zone *time.Location) error {
-	return s.transact(ctx, time.Time{}, func(t *tx) {
-		days := map[string]int{}
-		for _, reply := range replies {
-			days[reply.At.In(zone).Format(time.DateOnly)] += reply.Tokens
-		}
-		for day, tokens := range days {
-			t.exec("INSERT INTO usage (persona, day, tokens) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens", persona, day, tokens)
-		}
-		t.exec("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", path, cursor.Offset, cursor.Reply, cursor.Last.Tokens, cursor.Last.Window)
-	})
+func (s *Store) useOn(ctx context.Context, noon time.Time) ([]Use, error) {
+	date := noon.Format(time.DateOnly)
+	start := midnightOf(noon).UnixMilli()
+	end := midnightOf(noon.AddDate(0, 0, 1)).UnixMilli()
+	tokenFields := func(u *Use) []any {
+		return []any{&u.Persona, &u.Job, &u.Tokens.Input, &u.Tokens.Output, &u.Tokens.CacheWrite, &u.Tokens.CacheRead, &u.Unfinished}
+	}
+	tokens, tokensErr := collect(ctx, s.db, tokenFields, "SELECT persona, "+jobOfReply+`,
+		sum(input), sum(output), sum(cache_write), sum(cache_read), sum(unfinished)
+		FROM replies r WHERE at >= ? AND at < ? GROUP BY 1, 2`, start, end)
+	turns, turnsErr := collect(ctx, s.db, func(u *Use) []any { return []any{&u.Persona, &u.Job, &u.Turns} },
+		"SELECT persona, job, count(*) FROM turns WHERE began_at >= ? AND began_at < ? GROUP BY 1, 2", start, end)
+	unsplit, unsplitErr := collect(ctx, s.db, func(u *Use) []any { return []any{&u.Persona, &u.Unsplit} },
+		"SELECT persona, tokens FROM usage WHERE day = ?", date)
+	uses := slices.Concat(tokens, turns, unsplit)
+	for i := range uses {
+		uses[i].Day = date
+	}
+	return uses, errors.Join(tokensErr, turnsErr, unsplitErr)
+}
+
+func midnightOf(day time.Time) time.Time {
+	return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, day.Location())
 }
 
 // Today returns a persona's turns and tokens on the day of now.
 func (s *Store) Today(ctx context.Context, persona string, now time.Time) (turns, tokens int, err error) {
-	midnight := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	midnight := midnightOf(now)
 	err = s.db.QueryRowContext(context.WithoutCancel(ctx), `SELECT (SELECT count(*) FROM turns WHERE persona = ?1 AND began_at >= ?2),
+		coalesce((SELECT sum(input + output + cache_write + cache_read) FROM replies WHERE persona = ?1 AND at >= ?2), 0) +
 		coalesce((SELECT tokens FROM usage WHERE persona = ?1 AND day = ?3), 0)`, persona, midnight.UnixMilli(), now.Format(time.DateOnly)).Scan(&turns, &tokens)
 	return turns, tokens, err
 }

@@ -1,8 +1,9 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -11,15 +12,20 @@ import (
 	"pantheon/internal/store"
 )
 
-// transcriptLag is how long after its last sign of life an agent may still be writing its transcript.
-const transcriptLag = 5 * time.Second
+const (
+	// transcriptLag is how long after its last sign of life an agent may still be writing its transcript.
+	transcriptLag = 5 * time.Second
+	// leftTranscriptLag is how long a conversation that has been left is still counted. A subagent may be writing to it.
+	leftTranscriptLag = 5 * time.Minute
+)
 
 // usageCount is the last count of a persona's usage.
 type usageCount struct {
-	mu         sync.Mutex // guards the rest
-	transcript string
-	usage      control.Usage
-	at         time.Time
+	mu    sync.Mutex // guards the rest
+	usage control.Usage
+	at    time.Time
+	// sizes has the length at which each file of a watched conversation was counted, so that only files that grow are opened.
+	sizes map[string]map[string]int64
 }
 
 // isCurrent reports whether the count was made today, and after the idle agent had written everything.
@@ -31,14 +37,20 @@ func (c *usageCount) isCurrent(idleSince, now time.Time) bool {
 // CountUsage counts what is new in every persona's transcripts.
 func (s *Supervisor) CountUsage(ctx context.Context) {
 	for _, l := range s.allLoops() {
-		_, _ = s.Usage(ctx, l.name) // the next count reads from the same cursor
+		_, _ = s.count(ctx, l) // the next count reads from the same cursors
 	}
 }
 
-// Usage counts what is new in a persona's transcripts, and returns today's usage.
-// It runs outside the loop, because a long transcript takes a while.
+// Usage counts what is new in a persona's transcripts, and returns its usage. With an error, the figures are the last known ones.
 func (s *Supervisor) Usage(ctx context.Context, name string) (control.Usage, error) {
 	l := s.loopOf(name)
+	usage, err := s.count(ctx, l)
+	usage.Subscription = control.SubscriptionOf(s.Windows(name), l.published.Load().whyNoWindows(), s.Now())
+	return usage, err
+}
+
+// count runs outside the loop, because a long transcript takes a while.
+func (s *Supervisor) count(ctx context.Context, l *loop) (control.Usage, error) {
 	last := &l.usage
 	last.mu.Lock()
 	defer last.mu.Unlock()
@@ -47,50 +59,82 @@ func (s *Supervisor) Usage(ctx context.Context, name string) (control.Usage, err
 	if last.isCurrent(published.idleSince, now) {
 		return last.usage, nil
 	}
-	var usage control.Usage
-	if last.transcript != published.transcript {
-		// The last replies of a conversation that has just been left are counted too.
-		if _, err := s.countTranscript(ctx, name, published.kind, last.transcript); err != nil {
-			return usage, err
-		}
+	countErr := s.countWatched(ctx, l, published)
+	cursor, cursorErr := s.Store.TranscriptCursor(ctx, published.transcript)
+	last.usage.SetContext(published.contextSize, cursor.Context)
+	turns, tokens, todayErr := s.Store.Today(ctx, l.name, now)
+	if err := errors.Join(countErr, cursorErr, todayErr); err != nil {
+		return last.usage, err
 	}
-	latest, err := s.countTranscript(ctx, name, published.kind, published.transcript)
-	if err != nil {
-		return usage, err
-	}
-	last.transcript = published.transcript
-	// A transcript does not give the window, so the adapter's guess is used only until the mod has told.
-	size := cmp.Or(published.contextSize, agent.ContextSize{Tokens: latest.Last.Tokens, Window: latest.Last.Window})
-	usage.ContextTokens = size.Tokens
-	usage.ContextPercent = 100 * size.Tokens / max(size.Window, 1)
-	if usage.Turns, usage.Tokens, err = s.Store.Today(ctx, name, now); err != nil {
-		return usage, err
-	}
-	last.usage = usage
+	last.usage.Turns = turns
+	last.usage.Tokens = tokens
 	last.at = now
-	return usage, nil
+	return last.usage, nil
 }
 
-// countTranscript counts a conversation's file and those of its subagents. It returns the cursor of the conversation's own file.
-func (s *Supervisor) countTranscript(ctx context.Context, name string, kind agent.Agent, transcript string) (store.TranscriptCursor, error) {
-	var own store.TranscriptCursor
-	if transcript == "" || kind == nil {
-		return own, nil
+// countWatched counts the persona's present conversation, and those that it has left lately.
+func (s *Supervisor) countWatched(ctx context.Context, l *loop, published *report) error {
+	if published.kind == nil {
+		return nil
 	}
-	for i, path := range kind.Transcripts(transcript) {
-		cursor, err := s.Store.TranscriptCursor(ctx, path)
+	conversations, err := s.Store.WatchedTranscripts(ctx, l.name)
+	if err != nil {
+		return err
+	}
+	sizes := map[string]map[string]int64{}
+	for _, watched := range conversations {
+		var hasGrown bool
+		sizes[watched.Path], hasGrown, err = s.countConversation(ctx, l, published.kind, watched.Path)
 		if err != nil {
-			return own, err
+			return err
 		}
-		if replies, next := kind.Usage(path, cursor.Bookmark); len(replies) > 0 {
-			cursor = store.TranscriptCursor{Bookmark: next, Last: replies[len(replies)-1]}
-			if err := s.Store.Count(ctx, name, path, cursor, replies, s.Config().Location); err != nil {
-				return own, err
-			}
+		if watched.Path == published.transcript {
+			continue
 		}
-		if i == 0 {
-			own = cursor
+		if watched.LeftAt.IsZero() || hasGrown {
+			err = s.Store.LeaveTranscript(ctx, s.Now(), l.name, watched.Path)
+		} else if s.Now().Sub(watched.LeftAt) > leftTranscriptLag {
+			err = s.Store.UnwatchTranscript(ctx, l.name, watched)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return own, nil
+	l.usage.sizes = sizes
+	return nil
+}
+
+// countConversation counts a conversation's own file and those of its subagents, and returns their sizes.
+func (s *Supervisor) countConversation(ctx context.Context, l *loop, kind agent.Agent, transcript string) (map[string]int64, bool, error) {
+	sizes := map[string]int64{}
+	hasGrown := false
+	for _, path := range kind.Transcripts(transcript) {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue // the agent writes the file only with the first prompt
+		}
+		sizes[path] = info.Size()
+		if info.Size() == l.usage.sizes[transcript][path] {
+			continue
+		}
+		hasGrown = true
+		if err := s.countFile(ctx, l.name, kind, path); err != nil {
+			return nil, false, err
+		}
+	}
+	return sizes, hasGrown, nil
+}
+
+func (s *Supervisor) countFile(ctx context.Context, name string, kind agent.Agent, path string) error {
+	cursor, err := s.Store.TranscriptCursor(ctx, path)
+	if err != nil {
+		return err
+	}
+	replies, next := kind.Usage(path, cursor.Bookmark)
+	if len(replies) == 0 {
+		return nil
+	}
+	latest := replies[len(replies)-1]
+	cursor = store.TranscriptCursor{Bookmark: next, Context: agent.ContextSize{Tokens: latest.Tokens.Sum(), Window: latest.Window}}
+	return s.Store.Count(ctx, s.Now(), name, path, cursor, replies)
 }

@@ -1,7 +1,7 @@
 package claude
 
 import (
-	"os"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,41 +15,53 @@ var largeWindow = regexp.MustCompile(`\[1m\]|(opus|sonnet)-[5-9]`)
 
 type transcriptEntry struct {
 	At      time.Time `json:"timestamp"`
+	Turn    string    `json:"promptId"`
 	Message struct {
-		ID, Model string
-		Usage     struct {
-			Input   int `json:"input_tokens"`
-			Written int `json:"cache_creation_input_tokens"`
-			Cached  int `json:"cache_read_input_tokens"`
-			Output  int `json:"output_tokens"`
+		ID, Model  string
+		StopReason string `json:"stop_reason"`
+		Content    []struct{ Type string }
+		Usage      struct {
+			Input      int `json:"input_tokens"`
+			Output     int `json:"output_tokens"`
+			CacheWrite int `json:"cache_creation_input_tokens"`
+			CacheRead  int `json:"cache_read_input_tokens"`
 		}
 	}
 }
 
 // Transcripts lists the conversation's own transcript first, and then those of its subagents.
 func (Agent) Transcripts(main string) []string {
-	dir := filepath.Join(strings.TrimSuffix(main, ".jsonl"), "subagents")
-	entries, _ := os.ReadDir(dir) // none without subagents
 	paths := []string{main}
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".jsonl") {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
+	dir := filepath.Join(strings.TrimSuffix(main, ".jsonl"), "subagents")
+	// The only error that matters is that the folder is missing, as it is without subagents.
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		if strings.HasSuffix(path, ".jsonl") {
+			paths = append(paths, path)
 		}
-	}
+		return nil
+	})
 	return paths
 }
 
-// Usage counts a reply once, although each of its blocks has a line with its usage.
+// Usage returns a reply once for each of its blocks. Any of those lines, even the last, may lack the final count of output tokens.
 func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookmark) {
 	return transcript.Spent[transcriptEntry](path, from)
 }
 
-func (e transcriptEntry) Spending() (agent.Usage, string) {
+func (e transcriptEntry) Spending() agent.Usage {
 	m := e.Message
-	tokens := m.Usage.Input + m.Usage.Written + m.Usage.Cached + m.Usage.Output
-	usage := agent.Usage{At: e.At, Tokens: tokens, Window: 200_000}
-	if usage.Tokens > usage.Window || largeWindow.MatchString(m.Model) {
+	usage := agent.Usage{Reply: m.ID, At: e.At, Tokens: agent.Tokens(m.Usage), Unfinished: m.StopReason == "", Window: 200_000}
+	if usage.Tokens.Sum() > usage.Window || largeWindow.MatchString(m.Model) {
 		usage.Window = 1_000_000
 	}
-	return usage, m.ID
+	return usage
+}
+
+// OpensTurn ignores the results of tools. A subagent in the background works for the turn that has prompted it,
+// whichever turn is running when its results are written.
+func (e transcriptEntry) OpensTurn() string {
+	if content := e.Message.Content; len(content) > 0 && content[0].Type == "tool_result" {
+		return ""
+	}
+	return e.Turn
 }

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,19 +32,40 @@ type entry struct {
 	}
 }
 
+// tokens has the cached tokens within the input, and the reasoning within the output.
 type tokens struct {
-	Count int `json:"total_tokens"`
+	Input  int `json:"input_tokens"`
+	Cached int `json:"cached_input_tokens"`
+	Output int `json:"output_tokens"`
+	Total  int `json:"total_tokens"`
 }
 
 // Spending returns a reply's usage. The running total serves as the reply's id, because a count may be written twice.
-func (e entry) Spending() (agent.Usage, string) {
+func (e entry) Spending() agent.Usage {
 	info := e.Payload.Info
-	return agent.Usage{At: e.At, Tokens: info.Last.Count, Window: info.Window}, strconv.Itoa(info.Total.Count)
+	return agent.Usage{
+		Reply:  strconv.Itoa(info.Total.Total),
+		At:     e.At,
+		Tokens: agent.Tokens{Input: info.Last.Input - info.Last.Cached, Output: info.Last.Output, CacheRead: info.Last.Cached},
+		Window: info.Window,
+	}
 }
 
-// Usage reads the counts of tokens.
+func (e entry) OpensTurn() string {
+	if e.Payload.Type != "task_started" {
+		return ""
+	}
+	return e.Payload.Turn
+}
+
+// Usage reads the counts of tokens. It adds the rollout's name to each id, since a running total is unique only there.
 func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookmark) {
-	return transcript.Spent[entry](path, from)
+	replies, next := transcript.Spent[entry](path, from)
+	rollout := agent.Digest(filepath.Base(path))
+	for i := range replies {
+		replies[i].Reply += " " + rollout
+	}
+	return replies, next
 }
 
 // ReadTurn goes back to the start of the latest turn. The rollout does not group its items by response,

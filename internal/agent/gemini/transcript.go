@@ -29,14 +29,19 @@ type entry struct {
 	At       time.Time `json:"timestamp"`
 	Content  json.RawMessage
 	Calls    json.RawMessage `json:"toolCalls"`
-	Tokens   struct{ Total int }
+	Tokens   struct{ Cached, Output, Thoughts, Total int }
 	Set      struct{ Messages json.RawMessage } `json:"$set"`
 }
 
-// Spending returns a reply's usage and id. Gemini writes a reply again with each of its tool calls.
-func (e entry) Spending() (agent.Usage, string) {
-	return agent.Usage{At: e.At, Tokens: e.Tokens.Total, Window: window}, e.ID
+// Spending returns a reply's usage. Gemini writes a reply again with each of its tool calls, and has the cached tokens within the input.
+func (e entry) Spending() agent.Usage {
+	output := e.Tokens.Output + e.Tokens.Thoughts
+	tokens := agent.Tokens{Input: max(e.Tokens.Total-output-e.Tokens.Cached, 0), Output: output, CacheRead: e.Tokens.Cached}
+	return agent.Usage{Reply: e.ID, At: e.At, Tokens: tokens, Window: window}
 }
+
+// OpensTurn finds none, because Gemini's turns have no ids.
+func (entry) OpensTurn() string { return "" }
 
 // Usage reads the replies' counts of tokens.
 func (Agent) Usage(path string, from agent.Bookmark) ([]agent.Usage, agent.Bookmark) {

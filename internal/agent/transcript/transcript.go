@@ -4,6 +4,7 @@ package transcript
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"iter"
@@ -46,9 +47,12 @@ func Backward[Entry any](path string) iter.Seq[Entry] {
 	}
 }
 
-// Reply is an entry that may be a reply of the model's. One reply may have several entries, with the same id.
+// Reply is an entry that may be a reply of the model's, or the start of a turn.
 type Reply interface {
-	Spending() (spent agent.Usage, id string)
+	// Spending has no tokens if the entry is no reply. One reply may have several entries, with the same id.
+	Spending() agent.Usage
+	// OpensTurn returns the id of the turn that begins with the entry, or "".
+	OpensTurn() string
 }
 
 // Spent returns the replies after a bookmark, and the next bookmark.
@@ -58,6 +62,9 @@ func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Usage
 		return nil, from
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() < from.Offset {
+		from.Offset = 0 // the file has been written anew, and the replies that it repeats keep their ids
+	}
 	if _, err := file.Seek(from.Offset, io.SeekStart); err != nil {
 		return nil, from
 	}
@@ -70,9 +77,10 @@ func Spent[Entry Reply](path string, from agent.Bookmark) (replies []agent.Usage
 		from.Offset += int64(len(line))
 		var entry Entry
 		_ = json.Unmarshal(line, &entry) // most lines are no reply
-		if usage, id := entry.Spending(); usage.Tokens > 0 && id != from.Reply {
+		from.Turn = cmp.Or(entry.OpensTurn(), from.Turn)
+		if usage := entry.Spending(); usage.Tokens.Sum() > 0 && usage.Reply != from.Reply {
+			usage.Turn = from.Turn
 			replies = append(replies, usage)
-			from.Reply = id
 		}
 	}
 }

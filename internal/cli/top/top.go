@@ -23,6 +23,7 @@ const (
 
 // Home is what the view shows and acts on.
 type Home struct {
+	Zone   *time.Location
 	Client *control.Client
 	// Status also works without a watchdog.
 	Status func(context.Context) (control.Status, error)

@@ -12,6 +12,7 @@ import (
 
 	"pantheon/internal/control"
 	"pantheon/internal/persona"
+	"pantheon/internal/usage"
 )
 
 const (
@@ -25,7 +26,7 @@ var stateColours = map[persona.Status]ansi.BasicColor{
 }
 
 func (m *model) View() tea.View {
-	lines := slices.Concat(m.table(), m.work(), m.warnings())
+	lines := slices.Concat(m.table(), m.windows(), m.work(), m.warnings())
 	lines = append(lines, ansi.Style{}.Faint().Styled("── "+m.selected+" "+strings.Repeat("─", m.width)))
 	foot := []string{m.footer()}
 	if m.notice != "" {
@@ -80,7 +81,7 @@ func (m *model) table() []string {
 		for _, warning := range p.Warnings {
 			codes = append(codes, string(warning.Code))
 		}
-		lines = append(lines, row(mark, name, state, strconv.Itoa(p.Queued), fmt.Sprint(p.Usage.ContextPercent, "%"), m.nextJob(p.Name), strings.Join(codes, " ")))
+		lines = append(lines, row(mark, name, state, strconv.Itoa(p.Queued), p.Usage.ContextCell(), m.nextJob(p.Name), strings.Join(codes, " ")))
 	}
 	if len(all) > visibleRows {
 		lines = append(lines, fmt.Sprintf("  %d to %d of %d", first+1, first+visibleRows, len(all)))
@@ -100,7 +101,25 @@ func (m *model) nextJob(name string) string {
 	if time.Until(job.Next) > weekdayRange {
 		layout = "Jan 2 "
 	}
-	return job.Next.Local().Format(layout) + job.Name
+	return job.Next.In(m.home.Zone).Format(layout) + job.Name
+}
+
+// windows describes the selected persona's subscription.
+func (m *model) windows() []string {
+	i := m.selectedIndex()
+	if i < 0 {
+		return nil
+	}
+	subscription := m.status.Personas[i].Usage.Subscription
+	text := strings.Join(usage.WindowLines(subscription, time.Now().In(m.home.Zone)), "; ")
+	if text == "" {
+		return nil
+	}
+	if len(subscription.Windows)+len(subscription.Reset) == 0 {
+		text = "Subscription " + text
+	}
+	text = strings.ReplaceAll(text, " window:", ":") // both windows then fit 80 columns
+	return strings.Split(ansi.Wrap(oneLine(text), max(m.width, 1), ""), "\n")
 }
 
 // work says what the selected persona is working on, if anything.

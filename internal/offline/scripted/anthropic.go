@@ -17,8 +17,9 @@ func (anthropic) read(r *http.Request, body []byte) (Request, error) {
 }
 
 func (anthropic) write(w http.ResponseWriter, request Request, reply Reply) {
-	usage := fmt.Sprintf(`{"input_tokens":1000,"output_tokens":1,"cache_creation_input_tokens":%d,`+
-		`"cache_creation":{"ephemeral_5m_input_tokens":%[1]d,"ephemeral_1h_input_tokens":0}}`, reply.CachedTokens)
+	tokens := reply.Tokens()
+	usage := fmt.Sprintf(`{"input_tokens":%d,"output_tokens":1,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d,`+
+		`"cache_creation":{"ephemeral_5m_input_tokens":%[3]d,"ephemeral_1h_input_tokens":0}}`, tokens.Input, tokens.CacheRead, tokens.CacheWrite)
 	writeEvent(w, "message_start", `,"message":{"id":"msg_`+rand.Text()+`","type":"message","role":"assistant","model":`+
 		quote(request.Model)+`,"content":[],"usage":`+usage+`}`)
 	index := 0
@@ -40,7 +41,7 @@ func (anthropic) write(w http.ResponseWriter, request Request, reply Reply) {
 	case reply.Truncated:
 		stop = "max_tokens"
 	}
-	writeEvent(w, "message_delta", `,"delta":{"stop_reason":"`+stop+`"},"usage":{"output_tokens":5}`)
+	writeEvent(w, "message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, tokens.Output))
 	writeEvent(w, "message_stop", "")
 }
 

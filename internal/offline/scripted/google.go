@@ -76,8 +76,12 @@ func (google) write(w http.ResponseWriter, request Request, reply Reply) {
 		}
 		parts = append(parts, `{"functionCall":{"name":`+quote(name)+`,"args":`+string(reply.Input)+`}}`)
 	}
+	tokens := reply.Tokens()
+	input := tokens.Input + tokens.CacheRead
+	usage := fmt.Sprintf(`{"promptTokenCount":%d,"cachedContentTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}`,
+		input, tokens.CacheRead, tokens.Output, input+tokens.Output)
 	response := `{"candidates":[{"content":{"role":"model","parts":[` + strings.Join(parts, ",") + `]},"finishReason":"STOP"}],` +
-		`"usageMetadata":{"promptTokenCount":1000,"candidatesTokenCount":5,"totalTokenCount":1005}}`
+		`"usageMetadata":` + usage + `}`
 	if request.unstreamed {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, response)

@@ -3,6 +3,7 @@
 package scripted
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"pantheon/internal/agent"
 )
 
 // A Script decides the reply to one request. It may block until ctx ends.
@@ -28,6 +31,10 @@ type Reply struct {
 	Input  json.RawMessage
 	Status int // when set, an HTTP error with Text as its message
 	Header http.Header
+	// InputTokens and OutputTokens are what the reply says that it has used. Zero stands for 1000 and 5.
+	InputTokens, OutputTokens int
+	// CacheReadTokens is how many tokens it says that it has read from the prompt cache, besides InputTokens.
+	CacheReadTokens int
 
 	// Only the Messages API has the rest.
 
@@ -35,6 +42,11 @@ type Reply struct {
 	Truncated bool
 	// CachedTokens is how many tokens the reply says that it has written to the prompt cache.
 	CachedTokens int
+}
+
+// Tokens returns what the reply says that it has used.
+func (r Reply) Tokens() agent.Tokens {
+	return agent.Tokens{Input: cmp.Or(r.InputTokens, 1000), Output: cmp.Or(r.OutputTokens, 5), CacheWrite: r.CachedTokens, CacheRead: r.CacheReadTokens}
 }
 
 // texts returns the reply's blocks of text, in order.

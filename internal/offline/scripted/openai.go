@@ -60,7 +60,11 @@ func (openAI) write(w http.ResponseWriter, _ Request, reply Reply) {
 	for _, item := range items {
 		writeEvent(w, "response.output_item.done", `,"item":`+item)
 	}
-	writeEvent(w, "response.completed", `,"response":{`+id+`,"usage":{"input_tokens":1000,"output_tokens":5,"total_tokens":1005}}`)
+	tokens := reply.Tokens()
+	input := tokens.Input + tokens.CacheRead
+	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},"output_tokens":%d,"total_tokens":%d}`,
+		input, tokens.CacheRead, tokens.Output, input+tokens.Output)
+	writeEvent(w, "response.completed", `,"response":{`+id+`,"usage":`+usage+`}`)
 }
 
 func (openAI) failure(reply Reply) string {

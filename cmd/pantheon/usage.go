@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pantheon/internal/store"
+	"pantheon/internal/usage"
+)
+
+func (a *app) usageCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "usage [NAME]",
+		Short: "Show the subscription's windows, and the tokens by persona, job and day",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	days := command.Flags().Int("days", usage.DefaultDays, "how many days to add up, today included")
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		var only string
+		if len(args) > 0 {
+			only = args[0]
+		}
+		period := usage.Period{Now: time.Now().In(a.zone()), Days: *days}
+		if err := errors.Join(period.Check(), a.checkKnownPersona(only)); err != nil {
+			return err
+		}
+		// The status comes first, because it has the watchdog count what is new.
+		status, err := a.status(command.Context())
+		if err != nil {
+			return err
+		}
+		uses, err := a.loadUses(command.Context(), period)
+		if err != nil {
+			return err
+		}
+		if status.Watchdog.PID == 0 {
+			defer fmt.Fprintln(os.Stderr, "\nThe watchdog is not running, so the figures end where it stopped.")
+		}
+		report := usage.NewReport(period, status.Personas, uses, only)
+		if *asJSON {
+			return printJSON(report)
+		}
+		return printText(report.Text(), nil)
+	}
+	return command
+}
+
+func (a *app) loadUses(ctx context.Context, period usage.Period) ([]store.Use, error) {
+	db, err := store.OpenReadOnly(ctx, a.home.Database())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return db.UseBetween(ctx, period.Day(0), period.Now)
+}
+
+// zone is the configured time zone. While the configuration has a mistake, which the status reports, it is the machine's.
+func (a *app) zone() *time.Location {
+	settings, err := a.config()
+	if err != nil {
+		return time.Local
+	}
+	return settings.Location
+}

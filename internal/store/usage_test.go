@@ -1,0 +1,166 @@
+package store_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/cron"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+	"pantheon/internal/store"
+)
+
+func count(t *testing.T, db *store.Store, path string, replies ...agent.Usage) {
+	t.Helper()
+	cursor := store.TranscriptCursor{Bookmark: agent.Bookmark{Offset: 1}}
+	require.NoError(t, db.Count(t.Context(), replies[0].At, "pm", path, cursor, replies))
+}
+
+func useSince(t *testing.T, db *store.Store, midnight time.Time) []store.Use {
+	t.Helper()
+	uses, err := db.UseBetween(t.Context(), midnight, today.Add(2*day))
+	require.NoError(t, err)
+	return uses
+}
+
+func TestAReplyCountsOnceWithItsHighestFigures(t *testing.T) {
+	db, _ := open(t)
+	early := agent.Usage{Reply: "one", At: today, Tokens: agent.Tokens{Input: 100, Output: 1}, Unfinished: true}
+	final := agent.Usage{Reply: "one", At: today, Tokens: agent.Tokens{Input: 100, Output: 40}}
+	count(t, db, "first", early)
+	assert.Equal(t, 1, useSince(t, db, today)[0].Unfinished)
+	count(t, db, "first", final)
+	count(t, db, "a copy", final, early)
+	assert.Equal(t, []store.Use{{Persona: "pm", Day: "2030-01-01", Tokens: final.Tokens}}, useSince(t, db, today))
+}
+
+func TestDaysAreThoseOfTheZone(t *testing.T) {
+	db, path := open(t)
+	midnight := time.Date(2030, 1, 2, 0, 0, 0, 0, time.FixedZone("Kathmandu", 5*3600+45*60))
+	count(t, db, "first",
+		agent.Usage{Reply: "before", At: midnight.Add(-time.Millisecond), Tokens: agent.Tokens{Input: 1}},
+		agent.Usage{Reply: "after", At: midnight, Tokens: agent.Tokens{Input: 2}})
+	execute(t, path, "INSERT INTO usage VALUES ('pm', '2030-01-02', 40)")
+	assert.Equal(t, []store.Use{
+		{Persona: "pm", Day: "2030-01-01", Tokens: agent.Tokens{Input: 1}},
+		{Persona: "pm", Day: "2030-01-02", Tokens: agent.Tokens{Input: 2}},
+		{Persona: "pm", Day: "2030-01-02", Unsplit: 40},
+	}, useSince(t, db, midnight.Add(-day)))
+	_, tokens, err := db.Today(t.Context(), "pm", midnight.Add(time.Hour))
+	require.NoError(t, err)
+	assert.Equal(t, 42, tokens)
+}
+
+func TestAReplyBelongsToTheJobOfItsTurn(t *testing.T) {
+	db, _ := open(t)
+	minute := func(n int) time.Time { return today.Add(time.Duration(n) * time.Minute) }
+	for _, name := range []string{"ended", "running"} {
+		require.NoError(t, db.AddRun(t.Context(), "pm", cron.Job{Name: name}, store.Run{Kind: store.Manual, Due: today, Message: message.ID(name)}))
+	}
+	var checkpoint store.Checkpoint
+	checkpoint.State.Turn = persona.Turn{ID: "open turn", Cause: message.Cause{Serves: "running"}}
+	ofJob := persona.TurnEnded{Turn: persona.Turn{ID: "job's turn", BeganAt: minute(0), Cause: message.Cause{Serves: "ended"}}}
+	typed := persona.TurnEnded{Turn: persona.Turn{ID: "typed turn", BeganAt: minute(3)}}
+	require.NoError(t, db.Commit(t.Context(), minute(2), "pm", &checkpoint, []persona.Effect{ofJob}, nil))
+	require.NoError(t, db.Commit(t.Context(), minute(5), "pm", &checkpoint, []persona.Effect{typed}, nil))
+	count(t, db, "first",
+		agent.Usage{Reply: "without a turn's id", At: minute(1), Tokens: agent.Tokens{Input: 1}},
+		agent.Usage{Reply: "of a subagent in the background", Turn: "job's turn", At: minute(4), Tokens: agent.Tokens{Input: 10}},
+		agent.Usage{Reply: "typed", Turn: "typed turn", At: minute(4), Tokens: agent.Tokens{Input: 100}},
+		agent.Usage{Reply: "under way", Turn: "open turn", At: minute(6), Tokens: agent.Tokens{Input: 1000}})
+	inputOf := map[string]int{}
+	for _, use := range useSince(t, db, today) {
+		inputOf[use.Job] += use.Tokens.Input
+	}
+	assert.Equal(t, map[string]int{"ended": 11, "": 100, "running": 1000}, inputOf)
+}
+
+func TestEachConversationIsWatchedUntilItHasBeenLeftForGood(t *testing.T) {
+	db, _ := open(t)
+	ctx := t.Context()
+	enter := func(path string) {
+		var checkpoint store.Checkpoint
+		checkpoint.State.Transcript = path
+		require.NoError(t, db.Commit(ctx, longAgo, "pm", &checkpoint, nil, nil))
+	}
+	watched := func() (paths []string) {
+		all, err := db.WatchedTranscripts(ctx, "pm")
+		require.NoError(t, err)
+		for _, one := range all {
+			paths = append(paths, one.Path)
+		}
+		return paths
+	}
+	for _, path := range []string{"", "left", "resumed", "forgotten", "present", "present"} {
+		enter(path)
+	}
+	for _, path := range watched() {
+		count(t, db, path, agent.Usage{Reply: path, At: longAgo, Tokens: agent.Tokens{Input: 1}})
+		require.NoError(t, db.LeaveTranscript(ctx, longAgo, "pm", path))
+	}
+	enter("resumed")
+	for _, path := range []string{"left", "resumed", "present"} {
+		require.NoError(t, db.UnwatchTranscript(ctx, "pm", store.WatchedTranscript{Path: path, LeftAt: longAgo}))
+	}
+	assert.ElementsMatch(t, []string{"resumed", "forgotten", "present"}, watched())
+
+	require.NoError(t, db.Prune(ctx, today, aMonth))
+	assert.ElementsMatch(t, []string{"resumed", "present"}, watched())
+	assert.Empty(t, useSince(t, db, longAgo))
+	for path, offset := range map[string]int64{"left": 0, "present": 1} {
+		cursor, err := db.TranscriptCursor(ctx, path)
+		require.NoError(t, err)
+		assert.Equal(t, offset, cursor.Offset, path)
+	}
+}
+
+func TestAUniquePrefixNamesAMessage(t *testing.T) {
+	db, _ := open(t)
+	ids := []message.ID{"ab12", "ab34", "ab345"}
+	for i := range 12 {
+		ids = append(ids, message.ID(fmt.Sprintf("f%02d", i)))
+	}
+	for _, id := range ids {
+		_, err := db.Add(t.Context(), message.Message{ID: id, To: "pm", Text: "private"})
+		require.NoError(t, err)
+	}
+	for prefix, want := range map[message.ID]message.ID{"ab1": "ab12", "AB1": "ab12", "ab34": "ab34"} {
+		id, err := db.FullID(t.Context(), prefix)
+		require.NoError(t, err)
+		assert.Equal(t, want, id)
+	}
+	for _, prefix := range []message.ID{"", "%", "a_1", "ab123", "b"} {
+		_, err := db.FullID(t.Context(), prefix)
+		require.ErrorIs(t, err, store.ErrNotFound, prefix)
+	}
+	_, err := db.FullID(t.Context(), "ab")
+	require.EqualError(t, err, `"ab" is the start of several messages' ids: ab345 (to pm, queued), ab34 (to pm, queued), ab12 (to pm, queued)`)
+	_, err = db.FullID(t.Context(), "f")
+	assert.ErrorContains(t, err, "f02 (to pm, queued), and older ones")
+}
+
+func TestTheHistoryHasAMessageOnceWithAllItsTries(t *testing.T) {
+	db, _ := open(t)
+	for _, id := range []message.ID{"first", "joined"} {
+		_, err := db.Add(t.Context(), message.Message{ID: id, To: "pm", SentAt: today, Text: string(id)})
+		require.NoError(t, err)
+	}
+	try := persona.TurnEnded{Turn: persona.Turn{Message: persona.QueuedMessage{ID: "first", Seq: 1, Role: message.Owner}, Tools: persona.ToolCounts{"Bash": 2}}}
+	effects := []persona.Effect{
+		persona.Started{ID: "first"}, try, persona.Started{ID: "joined", JoinedTo: "first"}, try,
+		persona.Finished{ID: "first", Outcome: message.Answer("to both")},
+	}
+	require.NoError(t, db.Commit(t.Context(), today, "pm", &store.Checkpoint{}, effects, nil))
+	entries, err := db.History(t.Context(), "pm", 0)
+	require.NoError(t, err)
+	require.Len(t, entries, 1)
+	assert.Equal(t, "to both", entries[0].Answer)
+	assert.Equal(t, persona.ToolCounts{"Bash": 4}, entries[0].Tools)
+	require.Len(t, entries[0].Joined, 1)
+	assert.Equal(t, "joined", entries[0].Joined[0].Text)
+}
