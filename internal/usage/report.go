@@ -54,7 +54,7 @@ func (s *Sum) add(use store.Use) {
 	s.Tokens = s.Plus(use.Tokens)
 	s.Unfinished += use.Unfinished
 	s.Unsplit += use.Unsplit
-	s.Total = s.Tokens.Sum() + s.Unsplit
+	s.Total += use.Tokens.Sum() + use.Unsplit
 }
 
 // PersonaSum is what one persona has used, its jobs included.
