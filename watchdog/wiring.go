@@ -19,6 +19,7 @@ import (
 	"pantheon/internal/supervisor"
 	"pantheon/internal/switchboard"
 	"pantheon/internal/switchboard/command"
+	"pantheon/internal/switchboard/signin"
 	"pantheon/internal/upkeep/versions"
 )
 
@@ -68,7 +69,15 @@ func wire(ctx context.Context, stop context.CancelFunc, options Options, log *sl
 		Now:        time.Now,
 	})
 	d.Scheduler = &job.Scheduler{Store: db, Log: log, Now: time.Now, Shell: d.Supervisor.JobShell}
-	d.commands = command.Commands{Reports: &d.Server, Personas: d.Supervisor}
+	signIns := &signin.Service{
+		Home:      h,
+		Log:       log,
+		Personas:  d.Supervisor,
+		Redirects: &d.Switchboard.Redirects,
+		Post:      d.Switchboard.PostUnrecorded,
+		Patience:  signin.RealPatience,
+	}
+	d.commands = command.Commands{Reports: &d.Server, Personas: d.Supervisor, SignIns: signIns}
 	return d
 }
 

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,12 +23,13 @@ type SignIn struct {
 	agent        agent.Agent
 	program, dir string
 	env          config.Variables
+	secrets      []string // the names of the variables that must not be shown
 	server       agent.Configured
 }
 
 // NewSignIn prepares a sign-in to one of a persona's servers. inSession allows a server that no file lists.
 func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (SignIn, error) {
-	s := SignIn{dir: p.Workspace, server: agent.Configured{Name: server}}
+	s := SignIn{dir: p.Workspace, secrets: SecretNames(p), server: agent.Configured{Name: server}}
 	if !p.Can.Servers {
 		return s, fmt.Errorf("%s's agent %s keeps its servers to itself: sign in from `pantheon attach %[1]s`", p.Name, p.Agent)
 	}
@@ -76,23 +78,32 @@ func signInEnv(h home.Home, p config.Persona, program agent.Agent) config.Variab
 	return env
 }
 
+// command returns the agent's sign-in command, and a folder for the caller to remove after it.
+func (s SignIn) command(ctx context.Context, browser bool) (command *exec.Cmd, scratch string, err error) {
+	scratch, err = os.MkdirTemp("", "pantheon-login-")
+	if err != nil {
+		return nil, "", err
+	}
+	login := s.agent.SignIn(s.server, scratch, browser)
+	command = exec.CommandContext(ctx, s.program, login.Args...)
+	command.Dir = s.dir
+	command.Env = EnvList(s.env)
+	for _, file := range login.Files {
+		if err := home.WriteFile(file.Path, file.Content); err != nil {
+			return nil, "", errors.Join(err, os.RemoveAll(scratch))
+		}
+		command.Dir = scratch
+	}
+	return command, scratch, nil
+}
+
 // Run hands the terminal to the agent.
 func (s SignIn) Run(ctx context.Context, browser bool) error {
-	scratch, err := os.MkdirTemp("", "pantheon-login-")
+	command, scratch, err := s.command(ctx, browser)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	login := s.agent.SignIn(s.server, scratch, browser)
-	for _, file := range login.Files {
-		if err := home.WriteFile(file.Path, file.Content); err != nil {
-			return err
-		}
-		s.dir = scratch
-	}
-	command := exec.CommandContext(ctx, s.program, login.Args...)
-	command.Dir = s.dir
-	command.Env = EnvList(s.env)
 	command.Stdin = os.Stdin
 	command.Stdout = os.Stdout
 	command.Stderr = os.Stderr

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pantheon/internal/agent"
 )
 
 // Wait says why a message that is queued now does not start at once.
@@ -31,8 +33,12 @@ func (s *State) usualReason(report Report, name string) string {
 		return slices.ContainsFunc(report.Holds, func(hold Hold) bool { return slices.Contains(holds, hold) })
 	}
 	var missing []string
+	remedy := ""
 	for _, server := range s.unconnectedRequiredServers() {
 		missing = append(missing, fmt.Sprintf("%s (%s)", server.Name, server.State))
+		if server.State == agent.NeedsAuth {
+			remedy = ", until an owner signs in with `!login`"
+		}
 	}
 	switch {
 	case report.Status == StatusStopped:
@@ -40,7 +46,7 @@ func (s *State) usualReason(report Report, name string) string {
 	case report.Status == StatusBackoff:
 		return name + "'s agent keeps ending, and is being started again"
 	case len(missing) > 0:
-		return name + " needs an MCP server that is not connected: " + strings.Join(missing, ", ")
+		return name + " needs an MCP server that is not connected: " + strings.Join(missing, ", ") + remedy
 	case held(HoldTask):
 		return name + " is waiting for a background task in another thread"
 	case slices.ContainsFunc(s.OpenRequests(), Request.IsQuestion):

@@ -9,6 +9,7 @@ import (
 	"pantheon/internal/message"
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/signin"
 )
 
 // people are those who may speak on a service.
@@ -39,9 +40,9 @@ func (p people) role(user string) message.Role {
 }
 
 // receive stores an inbound message; every message comes in through it. It calls no chat service, because the
-// service is waiting for the acknowledgement.
+// service is waiting for the acknowledgement. Only the sign-in that waits for them gets a sign-in's addresses.
 func (s *Switchboard) receive(ctx context.Context, conn *botConn, raw chat.Inbound) error {
-	inbound := store.Inbound{Inbound: raw.ReceivedBy(conn.persona), By: conn.persona}
+	inbound := store.Inbound{Inbound: signin.RedactMessage(raw).ReceivedBy(conn.persona), By: conn.persona}
 	switch {
 	case raw.Change == chat.Deleted:
 		return s.keep(ctx, inbound) // it can only take something away, whoever has done it
@@ -66,6 +67,11 @@ func (s *Switchboard) receive(ctx context.Context, conn *botConn, raw chat.Inbou
 			conn.log.Info("ignored a direct message from someone who is neither an owner nor a guest", "user", raw.User)
 		}
 		return err
+	}
+	if raw.Direct && known.role(raw.User) == message.Owner {
+		if answer := s.Redirects.Take(signin.Owner{Service: conn.service, User: raw.User}, raw.Text); answer != "" {
+			return conn.answerAndIgnore(ctx, inbound, answer)
+		}
 	}
 	return s.keep(ctx, inbound)
 }

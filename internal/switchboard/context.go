@@ -11,6 +11,7 @@ import (
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
 	"pantheon/internal/store"
+	"pantheon/internal/switchboard/signin"
 )
 
 // The bounds of a message's context.
@@ -59,6 +60,9 @@ func (in *ingestion) unreadFor(ctx context.Context, persona string) (unread, err
 // unreadSince prefers the service's history to the store, because that goes back to before any bot was there.
 func (in *ingestion) unreadSince(ctx context.Context, cursor store.ReadCursor) (unread, error) {
 	history, err := in.bot.History(ctx, in.Place, cursor.At)
+	for i, m := range history {
+		history[i] = signin.RedactMessage(m) // the service still has what the store was never given
+	}
 	said := unread{replies: slices.DeleteFunc(history, func(m chat.Inbound) bool { return !m.At.After(cursor.At) || !m.At.Before(in.At) })}
 	if err != nil {
 		said.isPartial = !errors.Is(err, errors.ErrUnsupported)

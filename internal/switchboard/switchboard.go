@@ -21,6 +21,7 @@ import (
 	"pantheon/internal/message/place"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard/command"
+	"pantheon/internal/switchboard/signin"
 	"pantheon/internal/warning"
 )
 
@@ -77,6 +78,9 @@ type Options struct {
 // Switchboard is safe for concurrent use.
 type Switchboard struct {
 	Options
+	// Redirects gets the addresses that owners paste to finish a sign-in.
+	Redirects signin.Redirects
+
 	config  atomic.Pointer[config.Config]
 	wake    wakeup
 	running sync.WaitGroup

@@ -12,6 +12,7 @@ var (
 	// htmlToken is a tag, an entity, a run of text, or else one character that should have been escaped.
 	htmlToken = regexp.MustCompile(`<(/?)([\w-]+)((?:\s+[\w-]+(?:="[^"<>]*"|='[^'<>]*')?)*)\s*>|&(?:lt|gt|amp|quot|#\d+|#x[[:xdigit:]]+);|[^<>&]+|.`)
 	htmlTags  = strings.Fields("b strong i em u ins s strike del a code pre blockquote span tg-spoiler tg-emoji")
+	href      = regexp.MustCompile(`href="([^"]*)"`)
 	username  = regexp.MustCompile(`\B@[A-Za-z]\w{3,}`)
 )
 
@@ -21,6 +22,7 @@ type telegramReading struct {
 	bold, code []string
 	pings      bool
 	entities   int
+	links      []entity
 
 	open   []string // the tags not yet closed, outermost first
 	starts []int    // where in text each of them began
@@ -73,6 +75,9 @@ func (r *telegramReading) begin(tag, attributes string) error {
 		r.entities++
 	}
 	r.pings = r.pings || tag == "a" && strings.Contains(attributes, "tg://user")
+	if address := href.FindStringSubmatch(attributes); tag == "a" && address != nil {
+		r.links = append(r.links, entity{Type: "text_link", Offset: utf16Length(r.text), URL: html.UnescapeString(address[1])})
+	}
 	r.open, r.starts = append(r.open, tag), append(r.starts, len(r.text))
 	return nil
 }
@@ -85,6 +90,12 @@ func (r *telegramReading) end(tag string) error {
 	inner := r.text[r.starts[last]:]
 	r.open, r.starts = r.open[:last], r.starts[:last]
 	switch {
+	case tag == "a" && len(r.links) > 0:
+		link := &r.links[len(r.links)-1]
+		link.Length = utf16Length(inner)
+		if link.URL == inner {
+			r.links = r.links[:len(r.links)-1] // an address that shows itself is marked as a typed one is
+		}
 	case tag == "b", tag == "strong":
 		r.bold = append(r.bold, inner)
 	case tag == "pre", tag == "code" && !r.inside("pre"):

@@ -70,6 +70,7 @@ type entity struct {
 	Offset int           `json:"offset"`
 	Length int           `json:"length"`
 	User   *telegramUser `json:"user,omitempty"`
+	URL    string        `json:"url,omitempty"`
 }
 
 // record is a message in a chat. Its ID is the one that the controls use.

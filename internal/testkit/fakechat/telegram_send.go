@@ -135,6 +135,9 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 		message.Document = t.storeLocked(*file)
 	}
 	message.setText(nil, post.Text)
+	if seen, _ := readTelegramText(raw, r.Args.Get("parse_mode")); file == nil { // composeLocked has checked it
+		message.Entities = append(message.Entities, seen.links...)
+	}
 	sent := t.publishLocked(chat, message, parent)
 	post.ID, sent.buttons, sent.marks = strconv.Itoa(sent.ID), keys.buttons(), marks(post)
 	t.posts = append(t.posts, post)
