@@ -46,6 +46,13 @@ type Bot interface {
 	SetReaction(ctx context.Context, at place.Place, id string, from, to Reaction) (time.Duration, error)
 }
 
+// SilentBot is a Bot whose service can deliver a post without a sound.
+type SilentBot interface {
+	Bot
+	// HonoursSilent does nothing. It says that the bot acts on Post.Silent.
+	HonoursSilent()
+}
+
 // Listener receives the events of one connection.
 type Listener interface {
 	// Connected is called once. otherConnections is true if another program is connected as the same bot.
@@ -124,6 +131,8 @@ type Post struct {
 	Part  int
 	// Unsure is true if an earlier try may have sent this part.
 	Unsure bool
+	// Silent asks a SilentBot to make no sound.
+	Silent bool
 }
 
 // Posted is the result of sending a part.

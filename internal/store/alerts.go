@@ -12,9 +12,27 @@ import (
 // SentAlert is a problem that the owner has been alerted to.
 type SentAlert struct{ Cause, Persona, Summary string }
 
-// alert queues a post that tells an owner about a problem.
+// alert queues a post that tells an owner of something that is not urgent.
 func (t *tx) alert(persona, text string) {
-	t.enqueuePost(OutboundPost{Kind: Alert, Persona: persona, Post: chat.Post{Text: message.Notice(text)}})
+	t.enqueuePost(OutboundPost{Kind: Advisory, Persona: persona, Post: chat.Post{Text: message.Notice(text)}})
+}
+
+// lastPostKey names the fact that holds the id of the latest post about a problem.
+func lastPostKey(alert SentAlert) string { return "last post about " + alert.Cause }
+
+// announce queues the post that says that a problem has begun or ended.
+func (t *tx) announce(alert SentAlert, kind OutboundKind, text string) {
+	id := string(message.NewID())
+	t.enqueuePost(OutboundPost{Kind: kind, Persona: alert.Persona, Post: chat.Post{ID: id, Text: message.Notice(text)}})
+	t.exec("REPLACE INTO facts (name, value) VALUES (?, ?)", lastPostKey(alert), id)
+}
+
+// withdrawAdvisory drops the latest post about a problem, if that is an advisory which no bot has tried to send.
+// It reports whether it did. What the owner has last heard is then true again.
+func (t *tx) withdrawAdvisory(alert SentAlert) bool {
+	return t.exec(`UPDATE sayings SET state = ?, reason = 'it was out of date before it was posted'
+		WHERE id = (SELECT value FROM facts WHERE name = ?) AND kind = ? AND state = ? AND part = 0 AND NOT unsure`,
+		Dropped, lastPostKey(alert), Advisory, Pending)
 }
 
 // SentAlerts returns the alerts that have been raised and not yet cleared.
@@ -22,20 +40,35 @@ func (s *Store) SentAlerts(ctx context.Context) ([]SentAlert, error) {
 	return collect(ctx, s.db, func(t *SentAlert) []any { return []any{&t.Cause, &t.Persona, &t.Summary} }, "SELECT cause, persona, summary FROM alerts")
 }
 
-// Raise alerts the owner to a problem, unless an alert with the same cause is already raised.
-func (s *Store) Raise(ctx context.Context, now time.Time, alert SentAlert, text string) error {
+// Raise alerts the owner to a problem, unless an alert with the same cause is already raised. kind is Alert or Advisory.
+func (s *Store) Raise(ctx context.Context, now time.Time, alert SentAlert, kind OutboundKind, text string) error {
 	return s.transact(ctx, now, func(t *tx) {
-		if t.exec("INSERT OR IGNORE INTO alerts (cause, persona, summary) VALUES (?, ?, ?)", alert.Cause, alert.Persona, alert.Summary) {
-			t.alert(alert.Persona, text)
+		if !t.exec("INSERT OR IGNORE INTO alerts (cause, persona, summary) VALUES (?, ?, ?)", alert.Cause, alert.Persona, alert.Summary) {
+			return
+		}
+		ownerKnows := t.withdrawAdvisory(alert)
+		if !ownerKnows || kind == Alert {
+			t.announce(alert, kind, text)
 		}
 	})
 }
 
-// Clear tells the owner that a problem is over, if its alert is still raised.
+// Clear ends an alert, if it is still raised. Unless text is empty, it tells an owner who has heard of the problem.
+// That post is of the same kind as the first, so that the two cannot change places.
 func (s *Store) Clear(ctx context.Context, now time.Time, alert SentAlert, text string) error {
+	kinds, err := collect(ctx, s.db, func(kind *OutboundKind) []any { return []any{kind} },
+		"SELECT kind FROM sayings WHERE id = (SELECT value FROM facts WHERE name = ?)", lastPostKey(alert))
+	if err != nil {
+		return err
+	}
+	kind := cmp.Or(cmp.Or(kinds...), Alert) // an earlier version has recorded no post
 	return s.transact(ctx, now, func(t *tx) {
-		if t.exec("DELETE FROM alerts WHERE cause = ?", alert.Cause) {
-			t.alert(alert.Persona, text)
+		if !t.exec("DELETE FROM alerts WHERE cause = ?", alert.Cause) {
+			return
+		}
+		neverHeard := t.withdrawAdvisory(alert)
+		if !neverHeard && text != "" {
+			t.announce(alert, kind, text)
 		}
 	})
 }

@@ -18,14 +18,16 @@ type OutboundKind string
 
 // The kinds of outbound post.
 const (
-	Reply     OutboundKind = "reply"   // a message's outcome, to its asker
-	Report    OutboundKind = "report"  // a job's outcome
-	Requested OutboundKind = "request" // by `pantheon post`
-	Delay     OutboundKind = "delay"   // why a message is still queued
-	Notice    OutboundKind = "notice"  // anything else that Pantheon says
-	Ask       OutboundKind = "ask"     // an agent's request, to an owner
-	Alert     OutboundKind = "alert"   // a problem, sent to an owner by whichever bot can
-	Relay     OutboundKind = "relay"   // a post that another bot was not allowed to send to that person
+	Reply        OutboundKind = "reply"         // a message's outcome, to its asker
+	Report       OutboundKind = "report"        // a job's outcome
+	Requested    OutboundKind = "request"       // by `pantheon post`
+	Delay        OutboundKind = "delay"         // why a message is still queued
+	Notice       OutboundKind = "notice"        // anything else that Pantheon says
+	Ask          OutboundKind = "ask"           // an agent's request, to an owner
+	Alert        OutboundKind = "alert"         // an urgent problem, sent to an owner by whichever bot can
+	Advisory     OutboundKind = "advisory"      // an alert that can wait until the quiet hours are over
+	Relay        OutboundKind = "relay"         // a post that another bot was not allowed to send to that person
+	UnaskedRelay OutboundKind = "unasked_relay" // a Relay of a report or an alert
 )
 
 // KindOfAnswer returns the kind of post that carries an answer to a chat by this route.
@@ -38,6 +40,11 @@ func KindOfAnswer(route message.Route) OutboundKind {
 
 // IsPersonas reports whether a post of this kind holds a persona's words, and not Pantheon's own.
 func (k OutboundKind) IsPersonas() bool { return k == Reply || k == Report || k == Requested }
+
+// IsUnasked reports whether a post of this kind is a job's report or an alert, for which no person is waiting.
+func (k OutboundKind) IsUnasked() bool {
+	return k == Report || k == Alert || k == Advisory || k == UnaskedRelay
+}
 
 // OutboundState says whether an outbound post has been delivered.
 type OutboundState string
@@ -97,9 +104,10 @@ func (s *Store) OutboundPost(ctx context.Context, id string) (OutboundPost, erro
 }
 
 // PendingPosts returns the oldest pending post of each persona for each channel, oldest first.
+// Advisories have a queue of their own, so that one that waits holds up no other post.
 func (s *Store) PendingPosts(ctx context.Context) ([]OutboundPost, error) {
 	return collect(ctx, s.db, outboundFields, selectOutbound+`WHERE seq IN (SELECT min(seq) FROM sayings WHERE state = 'waiting'
-		GROUP BY persona, substr(place, 1, instr(place || '/', '/') - 1)) ORDER BY seq`)
+		GROUP BY persona, substr(place, 1, instr(place || '/', '/') - 1), kind = ?) ORDER BY seq`, Advisory)
 }
 
 // Progress records a post's bot and place, its next part, and whether that part may have been sent already.

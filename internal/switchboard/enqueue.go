@@ -112,7 +112,10 @@ func (s *Switchboard) Flush(ctx context.Context) {
 		conn := s.connOf(persona, at.Service)
 		return conn != nil && conn.wasConnected()
 	}
-	postDue := func(post store.OutboundPost) bool { return live(post.Persona, post.Place) }
+	postDue := func(post store.OutboundPost) bool {
+		conn := s.connOf(post.Persona, post.Place.Service)
+		return conn != nil && conn.wasConnected() && conn.mannerOf(post) != afterQuietHours
+	}
 	reactionDue := func(m store.OpenChatMessage) bool { return m.Due != m.Shown && live(m.Persona, m.Place) }
 	removalDue := func(post store.ProgressPost) bool { return live(post.Persona, post.Place) }
 	for ctx.Err() == nil {

@@ -40,6 +40,9 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 			if post.Persona != conn.persona || post.Place.Service != conn.service || ctx.Err() != nil {
 				continue
 			}
+			if conn.mannerOf(post) == afterQuietHours {
+				continue
+			}
 			if rest := time.Until(backoffs[channel].until); rest > 0 {
 				wait = min(wait, rest)
 				continue
@@ -96,7 +99,14 @@ func (conn *botConn) postPart(ctx context.Context, post store.OutboundPost) erro
 	if err := db.Progress(ctx, time.Now(), tried, place.Place{}); err != nil {
 		return err
 	}
+	if post.Kind == store.Advisory {
+		// It may have been withdrawn since it was read. Now that the try is recorded, it no longer can be.
+		if stored, err := db.OutboundPost(ctx, post.ID); err != nil || stored.State != store.Pending {
+			return err
+		}
+	}
 
+	post.Silent = conn.mannerOf(post) == silently
 	call, cancel := outliving(ctx)
 	defer cancel()
 	posted, err := conn.bot.Post(call, post.Post)

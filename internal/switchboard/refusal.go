@@ -41,7 +41,8 @@ func (conn *botConn) refused(ctx context.Context, post store.OutboundPost, failu
 // who would believe that it was posted are told that it was not.
 func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) (result store.PostResult, err error) {
 	known, err := conn.sb.people(ctx, conn.service)
-	if err != nil || post.Kind == store.Delay || post.Kind == store.Relay || post.Replaces != "" {
+	isRelay := post.Kind == store.Relay || post.Kind == store.UnaskedRelay
+	if err != nil || post.Kind == store.Delay || isRelay || post.Replaces != "" {
 		return result, err
 	}
 	why := fmt.Sprintf("%s could not post to %s: %s.", conn.persona, post.Place, post.Reason)
@@ -74,6 +75,7 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 		}
 		return store.PostResult{Notices: []store.OutboundPost{again}}, nil
 	}
+	relay, notice := kindsAfterRefusal(post.Kind)
 	recipient := cmp.Or(post.Asker, owner)
 	if known.role(post.Place.Channel) != "" {
 		// This bot may not write to that person, but a bot that the person has written to may.
@@ -83,13 +85,13 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 			return result, err
 		}
 		if conn.sb.connOf(other, conn.service) != nil {
-			tell(store.Relay, other, recipient, text, post.File)
+			tell(relay, other, recipient, text, post.File)
 		}
 	} else if recipient != "" && post.Kind.IsPersonas() {
-		tell(store.Notice, conn.persona, recipient, text, post.File)
+		tell(notice, conn.persona, recipient, text, post.File)
 	}
 	if post.Kind.IsPersonas() && owner != "" && known.role(recipient) != message.Owner {
-		tell(store.Notice, conn.persona, owner, message.Notice(why), "")
+		tell(notice, conn.persona, owner, message.Notice(why), "")
 	}
 	// The persona is told only of a refused reply or report. If told of a post that it asked for, it might ask again.
 	if post.Kind == store.Reply || post.Kind == store.Report {
@@ -105,4 +107,12 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 		result.Messages = append(result.Messages, m)
 	}
 	return result, nil
+}
+
+// kindsAfterRefusal returns the kinds of the posts that stand in for a refused one, which must disturb no more than that would have.
+func kindsAfterRefusal(refused store.OutboundKind) (relay, notice store.OutboundKind) {
+	if refused.IsUnasked() {
+		return store.UnaskedRelay, store.Advisory
+	}
+	return store.Relay, store.Notice
 }

@@ -36,6 +36,7 @@ const (
 	ConversationLost Code = "conversation_lost"
 	RestartPending   Code = "restart_pending"
 	Login            Code = "login"
+	LoginExpiring    Code = "login_expiring"
 	Limited          Code = "limited"
 	Poisoned         Code = "poisoned"
 	Approval         Code = "approval"
@@ -104,7 +105,7 @@ func (c Code) NeedsAlert() bool {
 }
 
 // sharedCodes each have one cause, however many personas show them.
-var sharedCodes = []Code{Config, Watchdog, Tmux, ChatStore, Login, Limited, AgentTooOld, ProgramMissing, WorkspaceMissing, DurableJobs}
+var sharedCodes = []Code{Config, Watchdog, Tmux, ChatStore, Login, LoginExpiring, Limited, AgentTooOld, ProgramMissing, WorkspaceMissing, DurableJobs}
 
 // Cause is the same for all personas' warnings that one alert is to cover. It is stored with the alert, so its form is fixed.
 func (w Warning) Cause(persona string) string {
@@ -120,3 +121,7 @@ func (w Warning) Cause(persona string) string {
 	}
 	return string(w.Code) + " " + persona
 }
+
+// EndIsNews reports whether the owner is told when the warnings with a cause have ended.
+// The notice of an expiry also ends when nothing has been renewed.
+func EndIsNews(cause string) bool { return cause != string(LoginExpiring) }

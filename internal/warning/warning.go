@@ -23,6 +23,8 @@ type Warning struct {
 	ChatText string `json:"-"`
 	// Servers names the MCP servers that the warning is about.
 	Servers []string `json:"servers,omitempty"`
+	// HasRequiredServer is true if messages wait for one of those servers.
+	HasRequiredServer bool `json:"-"`
 }
 
 // New returns a warning. The problem is one sentence, and the remedy any number of them.
@@ -53,6 +55,7 @@ func Join(code Code, parts []Warning) Warning {
 		joined.Text += "\n" + part.Text
 		joined.Remedy += "\n" + part.Text
 		joined.Servers = slices.Concat(joined.Servers, part.Servers)
+		joined.HasRequiredServer = joined.HasRequiredServer || part.HasRequiredServer
 	}
 	return joined
 }

@@ -45,12 +45,13 @@ func (b *Bot) sendPhoto(ctx context.Context, post chat.Post, caption part, reply
 		}
 		defer file.Close()
 		sent, err := b.transfer.SendPhoto(ctx, &botapi.SendPhotoParams{
-			ChatID:          group,
-			MessageThreadID: topic,
-			ReplyParameters: reply,
-			Caption:         caption.html,
-			ParseMode:       models.ParseModeHTML,
-			Photo:           &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
+			ChatID:              group,
+			MessageThreadID:     topic,
+			ReplyParameters:     reply,
+			Caption:             caption.html,
+			DisableNotification: post.Silent,
+			ParseMode:           models.ParseModeHTML,
+			Photo:               &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
 		})
 		if err == nil {
 			posted.ID = strconv.Itoa(sent.ID)

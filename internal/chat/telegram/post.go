@@ -54,12 +54,13 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	posted := chat.Posted{More: post.Part+1 < len(parts) || post.File != ""}
 	err := b.reach(post.Place, func(group string, topic int) error {
 		message := &botapi.SendMessageParams{
-			ChatID:             group,
-			MessageThreadID:    topic,
-			ReplyParameters:    reply,
-			Text:               mark + parts[post.Part].html,
-			ParseMode:          models.ParseModeHTML,
-			LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: botapi.True()},
+			ChatID:              group,
+			MessageThreadID:     topic,
+			ReplyParameters:     reply,
+			Text:                mark + parts[post.Part].html,
+			ParseMode:           models.ParseModeHTML,
+			LinkPreviewOptions:  &models.LinkPreviewOptions{IsDisabled: botapi.True()},
+			DisableNotification: post.Silent,
 		}
 		if !posted.More && len(post.Buttons) > 0 {
 			message.ReplyMarkup = keyboard(post.Buttons)
@@ -78,6 +79,9 @@ func (b *Bot) Post(ctx context.Context, post chat.Post) (chat.Posted, error) {
 	})
 	return posted, err
 }
+
+// HonoursSilent makes the bot a chat.SilentBot.
+func (*Bot) HonoursSilent() {}
 
 // replyTo returns nil if there is no message to reply to.
 func replyTo(messageID string) *models.ReplyParameters {
@@ -142,10 +146,11 @@ func (b *Bot) upload(ctx context.Context, post chat.Post, caption string) error 
 			return &chat.Error{Kind: chat.Refused, Text: "the file is over Telegram's limit of 50 MB"}
 		}
 		_, err = b.transfer.SendDocument(ctx, &botapi.SendDocumentParams{
-			ChatID:          group,
-			MessageThreadID: topic,
-			Caption:         caption,
-			Document:        &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
+			ChatID:              group,
+			MessageThreadID:     topic,
+			Caption:             caption,
+			DisableNotification: post.Silent,
+			Document:            &models.InputFileUpload{Filename: filepath.Base(post.File), Data: file},
 		})
 		return err
 	})

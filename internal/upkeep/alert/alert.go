@@ -37,6 +37,8 @@ type Alerter struct {
 type incident struct {
 	warning.Warning
 	personas []string
+	// isUrgent is true if any of the warnings is.
+	isUrgent bool
 }
 
 func incidents(status control.Status) map[string]*incident {
@@ -51,6 +53,7 @@ func incidents(status control.Status) map[string]*incident {
 				found[cause] = &incident{Warning: active}
 			}
 			found[cause].personas = append(found[cause].personas, p.Name)
+			found[cause].isUrgent = found[cause].isUrgent || active.IsUrgent()
 		}
 	}
 	return found
@@ -88,7 +91,7 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 		healthy = false
 		if !slices.ContainsFunc(sent, func(known store.SentAlert) bool { return known.Cause == cause }) {
 			raised := store.SentAlert{Cause: cause, Persona: t.personas[0], Summary: t.Problem}
-			err = errors.Join(err, a.Store.Raise(ctx, now, raised, t.alert(settings.Location)))
+			err = errors.Join(err, a.Store.Raise(ctx, now, raised, t.kind(), t.alert(settings.Location)))
 		}
 	}
 	if a.startedAt.IsZero() {
@@ -96,7 +99,7 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 	}
 	for _, known := range sent {
 		if present[known.Cause] == nil && now.Sub(a.startedAt) >= rediscoveryTime && lasted(a.ended, ended, known.Cause) {
-			err = errors.Join(err, a.Store.Clear(ctx, now, known, "This has cleared: "+known.Summary))
+			err = errors.Join(err, a.Store.Clear(ctx, now, known, clearedNotice(known)))
 		}
 	}
 	a.began = began
@@ -106,6 +109,21 @@ func (a *Alerter) Step(ctx context.Context, now time.Time, settings *config.Conf
 		a.ping(ctx, now, settings.Upkeep)
 	}
 	return err
+}
+
+// clearedNotice is empty if there is nothing to say.
+func clearedNotice(known store.SentAlert) string {
+	if !warning.EndIsNews(known.Cause) {
+		return ""
+	}
+	return "This has cleared: " + known.Summary
+}
+
+func (t *incident) kind() store.OutboundKind {
+	if t.isUrgent {
+		return store.Alert
+	}
+	return store.Advisory
 }
 
 func (t *incident) alert(zone *time.Location) string {

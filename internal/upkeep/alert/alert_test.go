@@ -85,3 +85,28 @@ func TestCausesKeepTheirStoredForm(t *testing.T) {
 	assert.Equal(t, "login", warning.Warning{Code: warning.Login}.Cause("pm"))
 	assert.Equal(t, `mcp_failed[server "a" server "b"]`, warning.Warning{Code: warning.MCPFailed, Servers: []string{"a", "b"}}.Cause("pm"))
 }
+
+func TestOnlyAnUrgentAlertAndItsEndMayDisturbAndAnExpiryEndsInSilence(t *testing.T) {
+	for code, want := range map[warning.Code][]store.OutboundKind{
+		warning.Login:         {store.Alert, store.Alert},
+		warning.JobFailing:    {store.Advisory, store.Advisory},
+		warning.LoginExpiring: {store.Advisory},
+	} {
+		f := newFixture(t)
+		var got []store.OutboundKind
+		post := func() {
+			pending, err := f.alerter.Store.PendingPosts(t.Context())
+			require.NoError(t, err)
+			for _, post := range pending {
+				got = append(got, post.Kind)
+				post.State = store.Posted
+				require.NoError(t, f.alerter.Store.EndPost(t.Context(), f.now, post, store.PostResult{}))
+			}
+		}
+		f.pass(2*delay, warning.New(code, "It has trouble.", ""))
+		post()
+		assert.Empty(t, f.pass(2*delay))
+		post()
+		assert.Equal(t, want, got, code)
+	}
+}
