@@ -85,6 +85,8 @@ type View struct {
 	HooksOff string
 	// LoginExpiry is the agent's notice that its login is about to lapse, while it shows one.
 	LoginExpiry string
+	// LoginRefusal is the error with which the model refuses the login, while the agent keeps trying although renewing has not helped.
+	LoginRefusal string
 	// Version is the version of the running process, if the agent reports it.
 	Version string
 }

@@ -52,6 +52,19 @@ func (s *State) forgetLimit() {
 	}
 }
 
+// stopIfLoginIsRefused ends a turn that the agent would go on trying for minutes, while its sender is told nothing.
+// The turn then counts as one that has failed for a lost login, so its messages wait and are tried again.
+func (s *State) stopIfLoginIsRefused(refusal string) {
+	if refusal == "" || s.Turn.Phase != TurnRunning || s.Turn.Interrupt || s.inMainCall() {
+		return
+	}
+	s.Turn.Fault = agent.LoggedOut
+	s.Turn.Error = refusal
+	s.Turn.StoppedAt = s.now
+	s.Turn.Reason = "the model failed: " + refusal
+	s.Turn.Interrupt = true
+}
+
 // willRetry reports whether a turn that has ended is to be tried again, and prepares for that.
 func (s *State) willRetry(turn Turn) bool {
 	switch turn.Fault {

@@ -28,6 +28,7 @@ type screenState struct {
 	obstacle     obstacle
 	obstacleAt   time.Time
 	stashed      obstacle // the last draft that was stashed
+	expiry       expiryNotice
 }
 
 // obstacle is what the pane shows, as far as it can be in a delivery's way. It changes when a person works there.
@@ -48,6 +49,8 @@ func (s *State) updateScreen(capture Captured) {
 	} else if len(s.Calls) > 0 {
 		s.screen.mayBeRequest = true
 	}
+	s.noteLoginExpiry(view.LoginExpiry)
+	s.stopIfLoginIsRefused(view.LoginRefusal)
 	s.AgentVersion = cmp.Or(view.Version, s.AgentVersion, s.settings.AgentVersion)
 	if view.Bindings.Keymaps != nil {
 		s.Keymaps = view.Bindings.Keymaps

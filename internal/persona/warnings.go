@@ -50,6 +50,7 @@ func (s *State) Warnings(report Report, around Surroundings) []warning.Warning {
 			s.heartbeatWarning(around.Name),
 			s.approvalWarning(around.Name),
 			s.loginWarning(around),
+			s.loginExpiryWarning(around),
 			s.limitWarning(around),
 			s.longCallWarning(around.Name),
 			s.dailyCapWarning(around.Name),
@@ -233,7 +234,8 @@ func (server Server) warning(name string) warning.Warning {
 	switch {
 	case server.State == agent.NeedsAuth:
 		trouble = warning.New(warning.MCPNeedsAuth, subject+" needs a sign-in.",
-			fmt.Sprintf("Run `pantheon tools login %s %s`.", name, shellescape.Quote(server.Name)))
+			fmt.Sprintf("Run `pantheon tools login %s %s`.", name, shellescape.Quote(server.Name))).
+			WithChatRemedy(fmt.Sprintf("Send `!login %s %s` in your direct messages with a bot.", name, server.Name))
 	case server.State == agent.Failed && server.Cause == NotInSession:
 		trouble = warning.New(warning.MCPFailed, subject+" is not in its session.",
 			fmt.Sprintf("Correct `require` (`pantheon tools` has the names), or configure the server and run `pantheon restart %s`.", name)).
@@ -248,5 +250,6 @@ func (server Server) warning(name string) warning.Warning {
 			WithChatRemedy(fmt.Sprintf("Start or mend the server; it is tried again by itself. If that does not help, send `!restart %s`.", name))
 	}
 	trouble.Servers = []string{server.Name}
+	trouble.HasRequiredServer = server.Required
 	return trouble
 }

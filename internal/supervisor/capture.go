@@ -3,7 +3,6 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"syscall"
 	"time"
 
@@ -37,9 +36,6 @@ func (l *loop) capture(ctx context.Context) error {
 		if err := l.readTurn(ctx); err != nil {
 			return err
 		}
-	}
-	if err := l.tellOfLoginExpiry(ctx, captured.View.LoginExpiry); err != nil {
-		return err
 	}
 	if captured.View.ScreenHash != l.view.ScreenHash {
 		l.markActive()
@@ -91,16 +87,4 @@ func (l *loop) session() agent.Session {
 		Keymaps:           l.State.Keymaps,
 		Overflowed:        l.State.Overflowed(),
 	}
-}
-
-// tellOfLoginExpiry passes the agent's notice on to the owner, who does not see the pane.
-// Personas usually share one login, so the owner hears at most once a day.
-func (l *loop) tellOfLoginExpiry(ctx context.Context, notice string) error {
-	if notice == "" || notice == l.view.LoginExpiry {
-		return nil
-	}
-	traits := l.runningAgent().Traits()
-	news := fmt.Sprintf("%s's %s says: %q. Messages would wait from then on. %s.", l.name, traits.Title, notice, traits.HowToLogIn(l.name))
-	l.log.Warn(news)
-	return l.db.AlertOnce(ctx, l.now(), "login expiry", l.desired.day, news)
 }

@@ -63,6 +63,24 @@ func faultOfCause(text string) agent.Fault {
 	return ""
 }
 
+// triesToRenew is how many attempts Claude Code is given to renew a login by itself. It needs one, and these take about 4 s.
+const triesToRenew = 3
+
+// refusedAttempt has the server's words, or Claude Code's own where those do not fit in the line.
+var refusedAttempt = regexp.MustCompile(`(?i)^\S (401\b.*?|Authentication failed) · retrying\b.*· attempt (\d+)/`)
+
+// loginRefusal returns View.LoginRefusal. It reads the spinner, because no hook or file tells of an attempt that is to be repeated.
+func loginRefusal(screen string) string {
+	match := refusedAttempt.FindStringSubmatch(spinner.FindString(screen))
+	if match == nil {
+		return ""
+	}
+	if attempt, _ := strconv.Atoi(match[2]); attempt <= triesToRenew {
+		return ""
+	}
+	return match[1]
+}
+
 // compactionFailure returns the error of a /compact that has just failed. It reads the transcript, because no hook reports that error.
 func compactionFailure(path string, now time.Time) agent.Failure {
 	type entry struct {

@@ -43,6 +43,7 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	view.Bindings = bindingsOf(session, view, time.Now())
 	view.HooksOff = hooksOff(session.Dir, session.Env)
 	view.LoginExpiry = loginExpiry(screen.Plain(rows))
+	view.LoginRefusal = loginRefusal(screen.Plain(rows))
 	if session.Overflowed {
 		view.CompactionFailure = compactionFailure(session.Transcript, time.Now())
 	}

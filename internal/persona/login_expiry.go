@@ -1,0 +1,41 @@
+package persona
+
+import (
+	"fmt"
+	"time"
+
+	"pantheon/internal/agent"
+	"pantheon/internal/warning"
+)
+
+// expiryNoticeLife is how long a notice that counts in days stays true.
+const expiryNoticeLife = 24 * time.Hour
+
+// expiryNotice is the agent's notice that its login is about to lapse. It is remembered, because it soon scrolls out of view.
+// Only the tokens would tell of a renewal, and Pantheon does not read them.
+type expiryNotice struct {
+	text, launch string
+	firstSeenAt  time.Time
+}
+
+func (s *State) noteLoginExpiry(text string) {
+	known := s.screen.expiry
+	if text != "" && (text != known.text || s.Launch != known.launch) {
+		s.screen.expiry = expiryNotice{text: text, launch: s.Launch, firstSeenAt: s.now.Round(0)} // by the wall clock, which a sleep does not stop
+	}
+}
+
+// loginExpiryWarning stands for a day, or until a new process has started without the notice.
+func (s *State) loginExpiryWarning(around Surroundings) warning.Warning {
+	notice := s.screen.expiry
+	isRenewed := notice.launch != s.Launch && s.Process == Running
+	if notice.text == "" || isRenewed || s.since(notice.firstSeenAt) >= expiryNoticeLife || around.Stopped || s.Limit.Fault == agent.LoggedOut {
+		return warning.Absent(warning.LoginExpiring)
+	}
+	remedy := func(restart string) string {
+		return fmt.Sprintf("Messages would wait from then on. %s. This warning then ends within a day, or at once with `%s %s`.",
+			around.HowToLogIn, restart, around.Name)
+	}
+	return warning.New(warning.LoginExpiring, fmt.Sprintf("%s's agent says: %q.", around.Name, notice.text), remedy("pantheon restart")).
+		WithChatRemedy(remedy("!restart"))
+}
