@@ -15,21 +15,28 @@ const expiryNoticeLife = 24 * time.Hour
 // Only the tokens would tell of a renewal, and Pantheon does not read them.
 type expiryNotice struct {
 	text, launch string
-	firstSeenAt  time.Time
+	shownAt      time.Time
 }
 
+// noteLoginExpiry is given each capture's notice, before that capture becomes the latest.
 func (s *State) noteLoginExpiry(text string) {
 	known := s.screen.expiry
-	if text != "" && (text != known.text || s.Launch != known.launch) {
-		s.screen.expiry = expiryNotice{text: text, launch: s.Launch, firstSeenAt: s.now.Round(0)} // by the wall clock, which a sleep does not stop
+	if text == "" || text == known.text && s.Launch == known.launch {
+		return
 	}
+	shownAt := s.now.Round(0) // by the wall clock, which a sleep does not stop
+	if s.screen.At.IsZero() && !s.OpenedAt.IsZero() {
+		// A new watchdog finds what the agent drew at its start, which stays there even after a renewal.
+		shownAt = s.OpenedAt
+	}
+	s.screen.expiry = expiryNotice{text: text, launch: s.Launch, shownAt: shownAt}
 }
 
 // loginExpiryWarning stands for a day, or until a new process has started without the notice.
 func (s *State) loginExpiryWarning(around Surroundings) warning.Warning {
 	notice := s.screen.expiry
 	isRenewed := notice.launch != s.Launch && s.Process == Running
-	if notice.text == "" || isRenewed || s.since(notice.firstSeenAt) >= expiryNoticeLife || around.Stopped || s.Limit.Fault == agent.LoggedOut {
+	if notice.text == "" || isRenewed || s.since(notice.shownAt) >= expiryNoticeLife || around.Stopped || s.Limit.Fault == agent.LoggedOut {
 		return warning.Absent(warning.LoginExpiring)
 	}
 	remedy := func(restart string) string {

@@ -43,13 +43,13 @@ func (s *State) updateScreen(capture Captured) {
 	if view.Screen != s.screen.View.Screen || s.screen.screenAt.IsZero() {
 		s.screen.screenAt = s.now
 	}
+	s.noteLoginExpiry(view.LoginExpiry)
 	s.screen.Captured = capture
 	if view.Screen != agent.Dialog {
 		s.screen.mayBeRequest = false
 	} else if len(s.Calls) > 0 {
 		s.screen.mayBeRequest = true
 	}
-	s.noteLoginExpiry(view.LoginExpiry)
 	s.stopIfLoginIsRefused(view.LoginRefusal)
 	s.AgentVersion = cmp.Or(view.Version, s.AgentVersion, s.settings.AgentVersion)
 	if view.Bindings.Keymaps != nil {
