@@ -28,6 +28,7 @@ type screenState struct {
 	obstacle     obstacle
 	obstacleAt   time.Time
 	stashed      obstacle // the last draft that was stashed
+	expiry       expiryNotice
 }
 
 // obstacle is what the pane shows, as far as it can be in a delivery's way. It changes when a person works there.
@@ -42,12 +43,14 @@ func (s *State) updateScreen(capture Captured) {
 	if view.Screen != s.screen.View.Screen || s.screen.screenAt.IsZero() {
 		s.screen.screenAt = s.now
 	}
+	s.noteLoginExpiry(view.LoginExpiry)
 	s.screen.Captured = capture
 	if view.Screen != agent.Dialog {
 		s.screen.mayBeRequest = false
 	} else if len(s.Calls) > 0 {
 		s.screen.mayBeRequest = true
 	}
+	s.stopIfLoginIsRefused(view.LoginRefusal)
 	s.AgentVersion = cmp.Or(view.Version, s.AgentVersion, s.settings.AgentVersion)
 	if view.Bindings.Keymaps != nil {
 		s.Keymaps = view.Bindings.Keymaps
