@@ -117,6 +117,7 @@ linters:
             - "**/internal/switchboard/**"
             - "**/internal/exchange/**"
             - "**/internal/job/**"
+            - "**/internal/usage/**"
             - "**/internal/upkeep/**"
             - "!$test"
           deny:

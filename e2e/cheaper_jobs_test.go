@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,5 +133,5 @@ func TestAModelChosenInAChatLastsAndASlipIsUndone(t *testing.T) {
 	r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots["pm"]), Text: "!model default"})
 	w.await("the choice has ended", func() bool { return w.status("pm").Model == "" })
 	assert.Equal(t, usualModel, modelOf("fourth"))
-	assert.False(t, strings.Contains(w.read(w.Home.Config()), "haiku"), "the configuration is the person's own")
+	assert.NotContains(t, w.read(w.Home.Config()), "haiku", "the configuration is the person's own")
 }

@@ -192,6 +192,7 @@ func TestAWeekOfTurnsAddsUpToWhatTheModelReported(t *testing.T) {
 
 	report := w.usageReport()
 	all, job := model.sums()
+	assert.Zero(t, report.Total.Unfinished, "the mod has given each final count")
 	require.Len(t, report.Days, len(week))
 	for day, counted := range report.Days {
 		assertCounted(t, days[day], counted.Sum)

@@ -146,6 +146,8 @@ type Event struct {
 	ContextSize ContextSize `json:"context_size,omitzero"`
 	// Windows are set at the end of a turn, on a subscription.
 	Windows []Window `json:"windows,omitempty"`
+	// FinalCounts are set at a stop: what each reply since the last one has used.
+	FinalCounts []Tokens `json:"final_counts,omitempty"`
 	// Yielded is set at the end of a turn that the mod was asked to yield, and HasOutput if the model had answered a request in it.
 	Yielded   bool `json:"yielded,omitempty"`
 	HasOutput bool `json:"has_output,omitempty"`

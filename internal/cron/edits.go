@@ -78,10 +78,9 @@ func (j Job) GivenAgain(given Job, source Source, now time.Time) Job {
 	merged.Model = latest(before.Model, j.Model, given.Model)
 	merged.Urgent = latest(before.Urgent, j.Urgent, given.Urgent)
 	merged.WhenOutput = latest(before.WhenOutput, j.WhenOutput, given.WhenOutput) && len(given.When) > 0
-	switch given.Pause.By {
-	case before.Pause.By:
+	if given.Pause.By == before.Pause.By {
 		merged.Pause = j.Pause
-	case "":
+	} else if given.Pause.By == "" {
 		merged.Pause = j.Pause.EndedAt(now)
 	}
 	if j.Given != nil || merged.Pause != given.Pause {

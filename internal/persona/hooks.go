@@ -221,6 +221,7 @@ func (s *State) onStopped(event agent.Event) {
 	s.Turn.StoppedAt = s.now
 	s.Turn.Fault = event.Fault
 	s.Turn.ResetAt = event.ResetAt
+	s.Turn.FinalCounts = append(s.Turn.FinalCounts, event.FinalCounts...)
 	s.addWritten(writtenAtStop(event))
 	if event.Kind == agent.Faulted {
 		s.Turn.Error = event.Text

@@ -74,6 +74,8 @@ type Turn struct {
 	ByMod bool       `json:"by_mod,omitempty"`
 	Batch Batch      `json:"batch,omitzero"`
 	Tools ToolCounts `json:"tools,omitempty"`
+	// FinalCounts are what the replies have used, as the mod has reported it.
+	FinalCounts []agent.Tokens `json:"final_counts,omitempty"`
 }
 
 // MergedPrompt is a prompt that was submitted during a turn. The agent merges it

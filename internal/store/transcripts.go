@@ -34,6 +34,7 @@ func (s *Store) Count(ctx context.Context, now time.Time, persona, path string, 
 					unfinished = unfinished AND excluded.unfinished`,
 				reply.Reply, persona, reply.Turn, reply.At.UnixMilli(), tokens.Input, tokens.Output, tokens.CacheWrite, tokens.CacheRead, reply.Unfinished)
 		}
+		t.finishReplies(persona)
 		t.exec("REPLACE INTO transcripts (path, position, turn, reply, tokens, room, counted_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			path, cursor.Offset, cursor.Turn, cursor.Reply, cursor.Context.Tokens, cursor.Context.Window, t.now)
 	})

@@ -14,4 +14,5 @@ func (t *tx) addTurn(name string, ended persona.TurnEnded) {
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce((SELECT sender_name FROM messages WHERE id = ?4 AND sender_role = 'job'), ''))`,
 		name, turn.ID, turn.Message.ID, turn.Cause.Serves, turn.BeganAt.UnixMilli(), t.now, ended.State,
 		record.Opener, record.Prompt, record.Answer, record.Reason, string(tools))
+	t.addFinalCounts(name, turn.FinalCounts)
 }

@@ -39,6 +39,21 @@ func TestAReplyCountsOnceWithItsHighestFigures(t *testing.T) {
 	assert.Equal(t, []store.Use{{Persona: "pm", Day: "2030-01-01", Tokens: final.Tokens}}, useSince(t, db, today))
 }
 
+func TestAnUnfinishedReplyGetsTheModsFinalCount(t *testing.T) {
+	db, _ := open(t)
+	unfinished := func(id string, input int) agent.Usage {
+		return agent.Usage{Reply: id, At: today, Tokens: agent.Tokens{Input: input, Output: 1}, Unfinished: true}
+	}
+	count(t, db, "first", unfinished("counted early", 1), unfinished("one of two alike", 3), unfinished("never reported", 4))
+	counts := []agent.Tokens{{Input: 1, Output: 10}, {Input: 2, Output: 200}, {Input: 3, Output: 5000}, {Input: 3, Output: 6000}}
+	ended := persona.TurnEnded{Turn: persona.Turn{BeganAt: today, FinalCounts: counts}}
+	require.NoError(t, db.Commit(t.Context(), today.Add(time.Second), "pm", &store.Checkpoint{}, []persona.Effect{ended}, nil))
+	assert.Equal(t, 12, useSince(t, db, today)[0].Tokens.Output)
+	count(t, db, "first", unfinished("counted late", 2))
+	assert.Equal(t, 212, useSince(t, db, today)[0].Tokens.Output)
+	assert.Equal(t, 2, useSince(t, db, today)[0].Unfinished)
+}
+
 func TestDaysAreThoseOfTheZone(t *testing.T) {
 	db, path := open(t)
 	midnight := time.Date(2030, 1, 2, 0, 0, 0, 0, time.FixedZone("Kathmandu", 5*3600+45*60))

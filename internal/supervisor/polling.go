@@ -1,9 +1,11 @@
 package supervisor
 
 import (
+	"slices"
 	"time"
 
 	"pantheon/internal/persona"
+	"pantheon/internal/warning"
 )
 
 // A persona to which nothing happens is polled less and less often. That is safe, because a message,
@@ -14,6 +16,9 @@ const (
 	slowestRound   = 10 * time.Second
 	slowestCapture = time.Minute
 )
+
+// lastingWarnings stand for hours or days, and nobody waits for the moment at which they clear.
+var lastingWarnings = []warning.Code{warning.Reserve, warning.LoginExpiring, warning.DurableJobs, warning.JobFailing, warning.DailyCap}
 
 // markActive makes an idle loop poll at full speed again.
 func (l *loop) markActive() { l.idleSince = time.Time{} }
@@ -32,7 +37,9 @@ func (l *loop) isIdle(report persona.Report) bool {
 	if report.Status == persona.StatusStopped {
 		return true
 	}
-	nothingWaits := report.Queued == 0 && len(report.Holds) == 0 && len(l.warnings) == 0
+	onlyJobsWait := slices.Equal(report.Holds, []persona.Hold{persona.HoldReserve})
+	isPressing := func(active warning.Warning) bool { return !slices.Contains(lastingWarnings, active.Code) }
+	nothingWaits := (report.Queued == 0 && len(report.Holds) == 0 || onlyJobsWait) && !slices.ContainsFunc(l.warnings, isPressing)
 	return report.Status == persona.StatusIdle && nothingWaits && !l.attached && l.State.IsQuiet(l.now())
 }
 

@@ -63,7 +63,7 @@ func (s *Switchboard) Reply(ctx context.Context, persona string, served message.
 	if err != nil {
 		return true, err
 	}
-	post := chat.Post{Place: served.Origin.Place(), ReplyTo: origin.ChatID, Text: answer.Reply}
+	post := chat.Post{Place: served.Origin.Place(), ReplyTo: origin.ChatID, Text: message.Report(served.From, answer.Reply)}
 	return true, s.Store.EnqueuePost(ctx, time.Now(), store.OutboundPost{
 		Kind:    kind,
 		Persona: persona,

@@ -212,7 +212,7 @@ func TestAJobReportsToItsOwnPlaceAndOwnsTheReplies(t *testing.T) {
 		briefing := f.awaitPost("public briefing")
 		f.awaitQuiet()
 		f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: f.Thread(f.channel, briefing.ID), Text: "more on that"})
-		assert.Regexp(t, `^(In reply to|The thread began with) pm \(persona\): public briefing$`, f.awaitMessage("pm", "more on that").Quoted)
+		assert.Regexp(t, `^(In reply to|The thread began with) pm \(persona\): Job: briefing\s+public briefing$`, f.awaitMessage("pm", "more on that").Quoted)
 
 		for range 3 {
 			f.runJob("", message.Outcome{State: message.Failed, Reason: "it broke"})

@@ -94,7 +94,7 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 		tell(notice, conn.persona, owner, message.Notice(why), "")
 	}
 	// The persona is told only of a refused reply or report. If told of a post that it asked for, it might ask again.
-	if post.Kind == store.Reply || post.Kind == store.Report {
+	if post.Message != "" && (post.Kind == store.Reply || post.Kind == store.Report) {
 		m := message.Message{
 			ID:     message.NewID(),
 			To:     conn.persona,

@@ -34,10 +34,11 @@ type modDetails struct {
 		Context    agent.ContextSize `json:"context"`
 		RateLimits []modRateLimit    `json:"rateLimits"`
 	} `json:"usage"`
-	Request int    `json:"request"`
-	Refusal string `json:"refusal"`
-	Answer  string `json:"answer"`
-	Yielded bool   `json:"yielded"`
+	FinalCounts []apiUsage `json:"finalCounts"`
+	Request     int        `json:"request"`
+	Refusal     string     `json:"refusal"`
+	Answer      string     `json:"answer"`
+	Yielded     bool       `json:"yielded"`
 }
 
 type modRateLimit struct {
@@ -65,6 +66,9 @@ func (d *modDetails) addTo(event *agent.Event) {
 	switch event.Kind {
 	case agent.Stopped:
 		event.Final = hooks.PreventContinuation || hooks.Block == nil && len(hooks.AdditionalContext) == 0
+		for _, used := range d.FinalCounts {
+			event.FinalCounts = append(event.FinalCounts, agent.Tokens(used))
+		}
 	case agent.Faulted:
 		event.Final = true
 	case agent.Blocked:

@@ -53,7 +53,6 @@ func (Agent) Login(env config.Variables) agent.Login {
 		Check:   []string{"auth", "status"},
 		Stamp:   agent.Stamp(filepath.Join(settingsDir(env), ".credentials.json")),
 	}
-	login.Account = agent.Digest(fmt.Sprint(settingsDir(env), " ", env["CLAUDE_CODE_OAUTH_TOKEN"], " ", env["ANTHROPIC_AUTH_TOKEN"], " ", env["ANTHROPIC_API_KEY"]))
 	switch {
 	case env["CLAUDE_CODE_USE_BEDROCK"]+env["CLAUDE_CODE_USE_VERTEX"]+env["CLAUDE_CODE_USE_FOUNDRY"] != "":
 		login.Billing = "cloud"
@@ -62,6 +61,8 @@ func (Agent) Login(env config.Variables) agent.Login {
 	case env["ANTHROPIC_API_KEY"] != "":
 		login.Billing = "api_key"
 	}
+	credentials := []string{login.Billing, settingsDir(env), env["CLAUDE_CODE_OAUTH_TOKEN"], env["ANTHROPIC_AUTH_TOKEN"], env["ANTHROPIC_API_KEY"]}
+	login.Account = agent.Digest(fmt.Sprintf("%q", credentials))
 	return login
 }
 

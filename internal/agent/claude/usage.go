@@ -20,13 +20,16 @@ type transcriptEntry struct {
 		ID, Model  string
 		StopReason string `json:"stop_reason"`
 		Content    []struct{ Type string }
-		Usage      struct {
-			Input      int `json:"input_tokens"`
-			Output     int `json:"output_tokens"`
-			CacheWrite int `json:"cache_creation_input_tokens"`
-			CacheRead  int `json:"cache_read_input_tokens"`
-		}
+		Usage      apiUsage
 	}
+}
+
+// apiUsage is agent.Tokens as the Messages API names them.
+type apiUsage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
 }
 
 // Transcripts lists the conversation's own transcript first, and then those of its subagents.

@@ -12,6 +12,18 @@ CREATE TABLE replies (
     unfinished  INTEGER NOT NULL -- output is not the final count
 ) STRICT;
 CREATE INDEX replies_by_time ON replies (at);
+CREATE INDEX replies_unfinished ON replies (persona, at) WHERE unfinished;
+
+-- What the mod has said that each reply used, from which an unfinished one gets its output. at is the end of the turn.
+CREATE TABLE final_counts (
+    persona     TEXT NOT NULL,
+    at          INTEGER NOT NULL,
+    input       INTEGER NOT NULL,
+    output      INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    cache_read  INTEGER NOT NULL
+) STRICT;
+CREATE INDEX final_counts_by_input ON final_counts (persona, input, cache_write, cache_read, at);
 
 ALTER TABLE transcripts ADD COLUMN turn TEXT NOT NULL DEFAULT '';
 ALTER TABLE transcripts ADD COLUMN counted_at INTEGER NOT NULL DEFAULT 0;

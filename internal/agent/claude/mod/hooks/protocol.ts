@@ -1,6 +1,6 @@
 // What the mod and the watchdog say to each other. The Go side is in mod_report.go and in package agent.
 
-import type { ClassicHookInputs, ClassicResult, SessionUsage, TurnCompleteReason, TurnStepResult } from 'claude-code'
+import type { ClassicHookInputs, ClassicResult, SessionUsage, TurnCompleteReason, TurnStepResult, TurnUsage } from 'claude-code'
 
 /** Something that the watchdog wants done. Ids grow within a launch. */
 export type Request =
@@ -32,6 +32,8 @@ export type Event =
 export type Details = {
   /** The turn's responses. They are absent if no turn runs, or if the mod was loaded in the middle of it. */
   responses?: Response[]
+  /** At a stop, what each response since the last one has used. */
+  finalCounts?: TurnUsage[]
   /** What the user's own hooks have answered. */
   hookResult?: ClassicResult
   ending?: TurnCompleteReason

@@ -2,7 +2,7 @@
 //
 // Claude Code follows `$` through the source before it loads a mod, so every function that uses `$` is in this file.
 
-import type { EngineInterface, Register } from 'claude-code'
+import type { EngineInterface, Register, TurnStepResult, TurnUsage } from 'claude-code'
 import type { Details, Event, Request, Response, Verdict } from './protocol'
 
 /** The longest that a frozen watchdog may hold up an event. */
@@ -26,6 +26,8 @@ let nextModel: string | undefined
 /** The prompt whose turn is to end in place of its next request. */
 let yieldingPromptId: string | undefined
 let connection: Promise<Connection> | undefined
+/** What the responses since the last stop have used, those of subagents too. The transcript may lack their final counts. */
+const finalCounts: TurnUsage[] = []
 
 // An event may reach the spool twice, through the watchdog and through the program. Its source and number show that.
 const source = crypto.randomUUID()
@@ -66,7 +68,7 @@ export const register: Register = on => {
 
   on('turn.step', async function* ($, e, next) {
     if (e.turnId !== turn?.turnId) {
-      return yield* next(e)
+      return keepFinalCount(yield* next(e))
     }
     const running = turn
     if (yieldingPromptId !== undefined && yieldingPromptId === running.promptId) {
@@ -87,7 +89,7 @@ export const register: Register = on => {
     response.answer = result.answer
     response.callsTool = result.toolUses.length > 0
     response.stopReason = result.stopReason
-    return result
+    return keepFinalCount(result)
   })
 
   // The user's own hooks go first, because they can make the turn go on.
@@ -96,7 +98,7 @@ export const register: Register = on => {
     if (turn) {
       turn.promptId = e.prompt_id // a prompt that waited in Claude Code's queue has had no hook of its own
     }
-    await report($, e, { hookResult, responses: turn?.responses })
+    await report($, e, { hookResult, responses: turn?.responses, finalCounts: finalCounts.splice(0) })
     return hookResult
   })
 
@@ -116,6 +118,13 @@ export const register: Register = on => {
     }
     return next(e)
   })
+}
+
+function keepFinalCount(result: TurnStepResult): TurnStepResult {
+  if (result.usage) {
+    finalCounts.push(result.usage)
+  }
+  return result
 }
 
 /** Polls the watchdog for as long as the mod is loaded. An open poll tells the watchdog that the mod works. */
