@@ -66,3 +66,5 @@ func (d *daemon) prune(ctx context.Context) {
 		}
 	}
 }
+
+func (d *daemon) keepAwake(context.Context) {}

@@ -75,7 +75,7 @@ func (d *daemon) run(ctx context.Context) error {
 		d.log.Warn("cannot point waiting posts at this home's files", "error", err)
 	}
 	d.running.Go(func() { d.Exchange.Run(ctx, d.log) })
-	for _, service := range []func(context.Context){d.Scheduler.Run, d.Switchboard.Run, d.prune, d.alertOwner, d.countUsage, d.reviewVersions} {
+	for _, service := range []func(context.Context){d.Scheduler.Run, d.Switchboard.Run, d.prune, d.alertOwner, d.countUsage, d.reviewVersions, d.keepAwake} {
 		d.running.Go(func() { service(ctx) })
 	}
 	return d.serve(ctx, listener)

@@ -52,6 +52,9 @@ func run() int {
 	root.AddCommand(
 		app.initCommand(),
 		app.addCommand(),
+		app.renameCommand(),
+		app.removeCommand(),
+		app.restoreCommand(),
 		app.upCommand(),
 		app.downCommand(),
 		app.restartCommand(),

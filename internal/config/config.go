@@ -37,9 +37,11 @@ type Config struct {
 	Upkeep    Upkeep
 	// UsageReserve is the per cent of each of a subscription's windows that jobs leave to people. It is 0 for none.
 	UsageReserve int
-	QuietHours   QuietHours
-	WorkItem     *regexp.Regexp // nil without a pattern
-	Chats        map[place.Service]Chat
+	// KeepAwake is true if a Mac on mains power is kept from sleeping while the watchdog runs.
+	KeepAwake  bool
+	QuietHours QuietHours
+	WorkItem   *regexp.Regexp // nil without a pattern
+	Chats      map[place.Service]Chat
 	// Transcribe is the command that prints what an audio file says.
 	Transcribe []string
 	Personas   []Persona // in the file's order
@@ -51,6 +53,7 @@ type Persona struct {
 	DisplayName       string
 	Description       string
 	Harness           string
+	MoreHarness       []string // the other files of a harness that has several
 	Definition        string
 	InitPrompt        string
 	Workspace         string
@@ -80,6 +83,11 @@ type Persona struct {
 	AutoChannels      []place.Place
 	Channels          []string // Claude Code's own channel plugins
 	PluginOff         bool     // Claude Code's Telegram plugin must not run
+}
+
+// Markdown returns the files that tell the persona who it is and what to do, its definition first.
+func (p Persona) Markdown() []string {
+	return slices.DeleteFunc(slices.Concat([]string{p.Definition, p.Harness}, p.MoreHarness), func(path string) bool { return path == "" })
 }
 
 // AutoMemory says where an agent stores the notes that it keeps by itself. They are separate from Pantheon's memory.

@@ -24,6 +24,7 @@ type document struct {
 	KeepRecords    string             `toml:"keep_records"`
 	KeepFiles      string             `toml:"keep_files"`
 	UsageReserve   int                `toml:"usage_reserve"`
+	KeepAwake      *bool              `toml:"keep_awake"`
 	QuietHours     string             `toml:"quiet_hours"`
 	WorkItem       string             `toml:"work_item_pattern"`
 	Transcribe     []string           `toml:"transcribe"`

@@ -45,6 +45,7 @@ func (s Source) Parse(agents []Abilities) (*Config, error) {
 		Heartbeat:    p.heartbeat(),
 		Upkeep:       p.upkeep(),
 		UsageReserve: p.usageReserve(),
+		KeepAwake:    *cmp.Or(p.doc.KeepAwake, new(true)),
 		QuietHours:   p.quietHours(),
 		WorkItem:     p.workItem(),
 	}

@@ -17,7 +17,7 @@ import (
 // change. Neither an upgrade nor a watchdog started from another shell alters it.
 func Fingerprint(p config.Persona, own mcpconfig.File) string {
 	parts := []string{p.Agent, p.Command, p.Model, p.PermissionMode, p.Workspace}
-	for _, path := range []string{p.Harness, p.Definition} {
+	for _, path := range append([]string{p.Harness, p.Definition}, p.MoreHarness...) {
 		// Permission to read a file outside the workspace is given at launch.
 		if path != "" && !strings.HasPrefix(path, p.Workspace+"/") {
 			parts = append(parts, path)

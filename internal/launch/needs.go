@@ -44,7 +44,12 @@ func Executable(h home.Home, p config.Persona, searchPath string) (string, error
 func MarkdownVersion(p config.Persona) (string, error) {
 	const maxBytes = 1 << 20
 	all := []byte(p.InitPrompt)
-	for _, file := range []struct{ key, path string }{{"harness", p.Harness}, {"definition", p.Definition}} {
+	type setting struct{ key, path string }
+	files := []setting{{"harness", p.Harness}, {"definition", p.Definition}}
+	for _, path := range p.MoreHarness {
+		files = append(files, setting{"harness", path})
+	}
+	for _, file := range files {
 		if file.path == "" {
 			continue
 		}

@@ -162,7 +162,7 @@ func (l *loop) initPrompt() string {
 		return cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
 	}
 	var texts []string
-	for _, path := range []string{p.Definition, p.Harness} {
+	for _, path := range p.Markdown() {
 		// If a file has just gone missing, messages are held, and this prompt is sent again when the file is back.
 		if text, err := config.ReadText(path); err == nil {
 			texts = append(texts, text)

@@ -122,7 +122,7 @@ func (l *loop) declareJobs(ctx context.Context) error {
 // harnessText returns the persona's Markdown. A file that cannot be read has a warning of its own.
 func (l *loop) harnessText() string {
 	var text strings.Builder
-	for _, path := range []string{l.desired.persona.Definition, l.desired.persona.Harness} {
+	for _, path := range l.desired.persona.Markdown() {
 		if start, err := launch.ReadStart(path, maxHarnessBytes); err == nil {
 			fmt.Fprintf(&text, "%s\n", start)
 		}

@@ -194,10 +194,8 @@ func pantheonRules(launch agent.Launch) []string {
 		"Bash(pantheon delegate:*)", "Bash(pantheon reply:*)", "Bash(pantheon thread:*)", "Bash(pantheon memory:*)", "Bash(pantheon trail:*)", "mcp__pantheon",
 		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
 	}
-	for _, path := range []string{launch.Persona.Harness, launch.Persona.Definition} {
-		if path != "" {
-			rules = append(rules, "Read(/"+ruleEscapes.Replace(path)+")")
-		}
+	for _, path := range launch.Persona.Markdown() {
+		rules = append(rules, "Read(/"+ruleEscapes.Replace(path)+")")
 	}
 	return rules
 }

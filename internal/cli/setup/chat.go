@@ -85,7 +85,7 @@ func (c Chat) Run(ctx context.Context, dialogue *Dialogue) error {
 	if identity.Privacy.Problem != "" {
 		dialogue.say("If you want it in a group: the bot %s.", identity.Privacy)
 	}
-	for _, path := range []string{p.Harness, p.Definition} {
+	for _, path := range p.Markdown() {
 		if _, err := os.Stat(path); path != "" && err != nil {
 			return fmt.Errorf("%s cannot answer yet, as %s is missing: create it, or correct `harness` and `definition` in %s", p.Name, path, c.Home.Config())
 		}

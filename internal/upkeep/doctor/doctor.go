@@ -15,8 +15,6 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
-	"pantheon/internal/tmux"
-	"pantheon/launchagents"
 )
 
 // findings collects the results of the checks, for one persona or for the home.
@@ -47,12 +45,8 @@ func (f *findings) failLaunch(check string, err error, h home.Home) {
 // Examine runs every check. If no watchdog runs, status.Watchdog.PID is 0.
 func Examine(ctx context.Context, h home.Home, status control.Status) []control.Check {
 	var f findings
-	f.checkService(h, status.Watchdog.PID)
-	if version, err := tmux.Version(ctx); err != nil {
-		f.fail("tmux", err.Error(), "Install tmux 3.2 or later, where the watchdog's PATH finds it.")
-	} else {
-		f.pass("tmux", version)
-	}
+	f.checkService(ctx, h, status.Watchdog.PID)
+	f.checkTmux(ctx, h)
 	f.checkMode(string(h), 0o700)
 	f.checkMode(h.Secrets(), 0o600)
 	settings, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
@@ -82,23 +76,6 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 		f.checks = append(f.checks, one.checks...)
 	}
 	return f.checks
-}
-
-func (f *findings) checkService(h home.Home, watchdog int) {
-	if watchdog != 0 {
-		f.pass("watchdog", fmt.Sprintf("it runs as pid %d, and these checks ran in its environment", watchdog))
-	} else {
-		f.fail("watchdog", "it does not run, so these checks ran in this shell's environment, which a service does not have",
-			"Run `pantheon up`, and then this again.")
-	}
-	service, installed := launchagents.Installed(string(h))
-	if !installed {
-		f.pass("service", "none is installed, so nothing starts at login; `pantheon install` changes that")
-	} else if program, err := service.Program(); err != nil {
-		f.fail("service", fmt.Sprintf("its %s file cannot start Pantheon: %v", service.Manager, err), "Run `pantheon install` again.")
-	} else {
-		f.pass("service", fmt.Sprintf("%s starts %s at login", service.Manager, program))
-	}
 }
 
 func (f *findings) checkMode(path string, widest fs.FileMode) {

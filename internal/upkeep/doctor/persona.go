@@ -49,7 +49,7 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 		if _, err := launch.MarkdownVersion(p); err != nil {
 			f.failLaunch("harness", err, h)
 		} else {
-			f.pass("harness", strings.Trim(p.Harness+", "+p.Definition, ", "))
+			f.pass("harness", strings.Join(p.Markdown(), ", "))
 		}
 		f.checkServers(h, p, program, env)
 	}
