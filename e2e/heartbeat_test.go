@@ -171,7 +171,7 @@ func TestTheHeartbeatRestoresAndRenews(t *testing.T) {
 	assert.Contains(t, w.ask("pm", durable, durable), "already scheduled")
 	assert.Len(t, w.jobs(), 6)
 	assert.Contains(t, w.awaitWarning("pm", "durable_jobs"), "they expire")
-	assert.Regexp(t, `session +durable .* for the workspace`, w.ok("jobs"))
+	assert.Regexp(t, `session +durable .*\n.*\n +for the workspace`, w.ok("jobs"))
 }
 
 func TestAnIgnoredHeartbeatLeadsToAWarningAndTheWatchdogsOwnRun(t *testing.T) {

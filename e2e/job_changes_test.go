@@ -58,7 +58,7 @@ func TestAHarnessNeitherUndoesAChangeNorDoublesAMovedJob(t *testing.T) {
 	assert.Equal(t, farOff(30), w.job("아침-브리핑").Schedule)
 	planning := w.job("plan-day")
 	assert.Equal(t, []any{farOff(30), true}, []any{planning.Schedule, planning.Paused})
-	assert.Regexp(t, `water-plants +yearly on \w+ 15 at 08:00, haiku, edited +watchdog +session +paused +- +SAY watered`, w.ok("jobs"))
+	assert.Regexp(t, `water-plants +watchdog +session +paused +-\n +yearly on \w+ 15 at 08:00, haiku, edited\n +SAY watered`, w.ok("jobs"))
 
 	assert.Contains(t, w.ask("pm", "RUN pantheon jobs resume pm water-plants"), "only a person")
 	assert.Contains(t, w.ask("pm", "RUN pantheon jobs rm pm water-plants"), "only a person")

@@ -95,7 +95,7 @@ func TestAFailingJobWarnsOnceAndRecovers(t *testing.T) {
 	w.write(prompt, "FAIL 400")
 	w.ok("jobs", "add", "pm", "--prompt-file", "job.md", "--in", "1s", "--name", "reminder")
 	assert.Contains(t, w.awaitWarning("pm", "job_failing"), "`pantheon jobs rm pm reminder`")
-	assert.Regexp(t, `reminder +once +watchdog +failed +- `, w.ok("jobs"))
+	assert.Regexp(t, `reminder +watchdog +failed +- +failed\n +once`, w.ok("jobs"))
 	w.write(prompt, "SAY reminded")
 	assert.Equal(t, "reminded", w.ok("jobs", "run", "pm", "reminder", "--wait"))
 	w.await("the warning has cleared", func() bool { return len(w.status("pm").Warnings) == 0 })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 			return printJSON(all)
 		}
 		for _, request := range all.Requests {
-			printRequest(request)
+			printRequest(request, a.zone())
 		}
 		for _, rule := range all.Rules {
 			fmt.Printf("%s may always use %s\n", rule.Persona, stripControl(rule.Rule))
@@ -48,8 +49,8 @@ func (a *app) approvalsCommand() *cobra.Command {
 	return command
 }
 
-func printRequest(request control.Request) {
-	fmt.Printf("%s  %s %s, since %s\n", request.ID, request.Persona, stripControl(request.Summary()), request.Since.Local().Format("15:04"))
+func printRequest(request control.Request, zone *time.Location) {
+	fmt.Printf("%s  %s %s, since %s\n", request.ID, request.Persona, stripControl(request.Summary()), request.Since.In(zone).Format("15:04"))
 	for _, question := range request.Questions {
 		var labels []string
 		for _, option := range question.Options {

@@ -7,12 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"text/tabwriter"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/api"
+	"pantheon/internal/cli/table"
 	"pantheon/internal/control"
 	"pantheon/internal/store"
 )
@@ -50,25 +51,27 @@ func (a *app) listJobsCommand(use string, args cobra.PositionalArgs) *cobra.Comm
 		if *asJSON {
 			return printJSON(jobs)
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "PERSONA\tNAME\tSCHEDULE\tRUNS IN\tSOURCE\tNEXT\tLAST\tPROMPT")
-		for _, j := range jobs {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", j.Persona, j.Name, stripControl(scheduleWithTraits(j)), j.RunsIn, j.Source,
-				nextRunCell(j), cmp.Or(j.Last.Outcome, "-"), cmp.Or(j.PromptFile, tableCell(j.Prompt)))
-		}
-		return table.Flush()
+		return printTable(jobTable(jobs, a.zone()))
 	}
 	return command
 }
 
-func nextRunCell(job control.Job) string {
-	switch {
-	case !job.Paused:
-		return timeOrDash(job.Next, dueLayout)
-	case job.Next.IsZero():
-		return "paused"
+func jobTable(jobs []control.Job, zone *time.Location) *table.Table {
+	rows := table.New("PERSONA", "NAME", "RUNS IN", "SOURCE", "NEXT", "LAST")
+	for _, job := range jobs {
+		next := shortTime(job.Next, zone)
+		if job.Paused {
+			next = strings.TrimSuffix("paused, then "+next, ", then ")
+		}
+		rows.Add(job.Persona, job.Name, job.RunsIn, job.Source, next, string(job.Last.Outcome))
+		schedule := scheduleWithTraits(job)
+		if job.Timezone != "" && job.Timezone != zone.String() {
+			schedule += " (" + job.Timezone + ")"
+		}
+		rows.Note(schedule)
+		rows.Note(table.Shorten(cmp.Or(job.PromptFile, job.Prompt), table.NoteWidth))
 	}
-	return "paused, then " + job.Next.Format(dueLayout)
+	return rows
 }
 
 // optionalArg returns args[i], or "" if there are too few arguments.
@@ -77,13 +80,6 @@ func optionalArg(args []string, i int) string {
 		return ""
 	}
 	return args[i]
-}
-
-func timeOrDash(t time.Time, layout string) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return t.Format(layout)
 }
 
 func (a *app) addJobCommand() *cobra.Command {
@@ -123,7 +119,7 @@ func (a *app) addJobCommand() *cobra.Command {
 			return printJSON(added)
 		}
 		fmt.Println(added.Name)
-		fmt.Fprintln(os.Stderr, describeNextRun(added))
+		fmt.Fprintln(os.Stderr, describeNextRun(added, a.zone()))
 		return nil
 	}
 	return command
@@ -191,18 +187,23 @@ func (a *app) historyCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(append([]store.Run{}, runs...))
 		}
-		zone := time.Local
-		if settings, err := a.config(); err == nil {
-			zone = settings.Location
-		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "PERSONA\tNAME\tKIND\tDUE\tSTARTED\tENDED\tOUTCOME\tMESSAGE\tRESULT")
-		for _, run := range runs {
-			format := func(t time.Time) string { return timeOrDash(t.In(zone), "Jan 2 15:04:05") }
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", run.Persona, run.Name, run.Kind, format(run.Due), format(run.Started),
-				format(run.Ended), run.Outcome, cmp.Or(run.Message, "-"), cmp.Or(stripControl(run.Reason), tableCell(run.Reply)))
-		}
-		return table.Flush()
+		return printTable(runTable(runs, a.zone()))
 	}
 	return command
+}
+
+func runTable(runs []store.Run, zone *time.Location) *table.Table {
+	rows := table.New("PERSONA", "NAME", "KIND", "DUE", "OUTCOME", "MESSAGE")
+	for _, run := range runs {
+		rows.Add(run.Persona, run.Name, string(run.Kind), shortTime(run.Due, zone), string(run.Outcome), string(run.Message))
+		if !run.Started.IsZero() {
+			times := "started " + shortTime(run.Started, zone)
+			if !run.Ended.IsZero() {
+				times += ", and took " + control.Elapsed(run.Ended.Sub(run.Started))
+			}
+			rows.Note(times)
+		}
+		rows.Note(cmp.Or(run.Reason, table.Shorten(run.Reply, table.NoteWidth)))
+	}
+	return rows
 }

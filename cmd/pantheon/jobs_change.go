@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,7 @@ func (a *app) pauseJobCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printChangedJob(job, *asJSON)
+		return a.printChangedJob(job, *asJSON)
 	}
 	return command
 }
@@ -35,7 +36,7 @@ func (a *app) resumeJobCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printChangedJob(job, *asJSON)
+		return a.printChangedJob(job, *asJSON)
 	}
 	return command
 }
@@ -88,16 +89,16 @@ func (a *app) editJobCommand() *cobra.Command {
 		if note := job.EditNote(); note != "" {
 			fmt.Fprintln(os.Stderr, note)
 		}
-		return printChangedJob(job, *asJSON)
+		return a.printChangedJob(job, *asJSON)
 	}
 	return command
 }
 
-func printChangedJob(job control.Job, asJSON bool) error {
+func (a *app) printChangedJob(job control.Job, asJSON bool) error {
 	if asJSON {
 		return printJSON(job)
 	}
-	fmt.Printf("%s: %s. %s\n", job.Name, scheduleWithTraits(job), describeNextRun(job))
+	fmt.Printf("%s: %s. %s\n", job.Name, scheduleWithTraits(job), describeNextRun(job, a.zone()))
 	return nil
 }
 
@@ -106,8 +107,8 @@ func scheduleWithTraits(job control.Job) string {
 	return strings.Join(append([]string{cmp.Or(job.InWords, job.Schedule)}, job.Traits()...), ", ")
 }
 
-func describeNextRun(job control.Job) string {
-	next := "It runs next on " + job.Next.Format(dueLayout) + "."
+func describeNextRun(job control.Job, zone *time.Location) string {
+	next := "It runs next on " + job.Next.In(zone).Format(dueLayout) + "."
 	if job.Next.IsZero() {
 		next = "It has no next run."
 	}
@@ -117,5 +118,5 @@ func describeNextRun(job control.Job) string {
 	case job.PausedUntil.IsZero():
 		return fmt.Sprintf("It is paused until `pantheon jobs resume %s %s`.", job.Persona, job.Name)
 	}
-	return "It is paused until " + job.PausedUntil.Format(dueLayout) + ". " + next
+	return "It is paused until " + job.PausedUntil.In(zone).Format(dueLayout) + ". " + next
 }

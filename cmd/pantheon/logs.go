@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -22,7 +23,7 @@ func (a *app) logsCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.MarkFlagsMutuallyExclusive("follow", "json")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		tail := logTail{path: a.home.Log()}
+		tail := logTail{path: a.home.Log(), zone: a.zone()}
 		if len(args) > 0 {
 			if err := a.checkKnownPersona(args[0]); err != nil {
 				return err
@@ -51,6 +52,7 @@ func (a *app) logsCommand() *cobra.Command {
 type logTail struct {
 	path, filter string
 	offset       int64
+	zone         *time.Location
 }
 
 func (t *logTail) next() ([]string, error) {
@@ -74,9 +76,20 @@ func (t *logTail) next() ([]string, error) {
 		if line, complete := strings.CutSuffix(line, "\n"); complete {
 			t.offset += int64(len(line)) + 1
 			if strings.Contains(line+" ", t.filter) {
-				lines = append(lines, line)
+				lines = append(lines, lineInZone(line, t.zone))
 			}
 		}
 	}
 	return lines, err
+}
+
+// lineInZone rewrites the time that a line begins with, which the watchdog has written in the machine's zone.
+func lineInZone(line string, zone *time.Location) string {
+	const layout = "time=2006-01-02T15:04:05.000Z07:00"
+	stamp, rest, _ := strings.Cut(line, " ")
+	at, err := time.Parse(layout, stamp)
+	if err != nil {
+		return line
+	}
+	return at.In(zone).Format(layout) + " " + rest
 }

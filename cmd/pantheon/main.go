@@ -97,6 +97,7 @@ func run() int {
 		app.hookCommand(),
 		app.tmuxServerCommand(),
 	)
+	root.AddCommand(suggestionCommands()...)
 	root.AddCommand(packagingCommands...)
 	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
 		app.completeNames(root)

@@ -9,7 +9,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,8 +39,9 @@ func (a *app) searchCommand() *cobra.Command {
 		if err == nil && *asJSON {
 			return printJSON(episodes)
 		}
+		zone := a.zone()
 		for _, episode := range episodes {
-			fmt.Printf("%d  %s\n", episode.ID, stripControl(episode.Line(query, time.Local)))
+			fmt.Printf("%d  %s\n", episode.ID, stripControl(episode.Line(query, zone)))
 		}
 		return err
 	}

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"pantheon/internal/cli/table"
 	"pantheon/internal/control"
 	"pantheon/internal/message"
 	"pantheon/internal/store"
@@ -57,10 +56,10 @@ func (a *app) messagesCommand() *cobra.Command {
 		case *asJSON:
 			return printJSON(reports)
 		case len(args) > 0:
-			printMessage(reports[0])
+			printMessage(reports[0], a.zone())
 			return nil
 		}
-		return printMessages(reports)
+		return printTable(messageTable(reports, a.zone()))
 	}
 	return command
 }
@@ -120,23 +119,30 @@ func messageByPrefix(ctx context.Context, db *store.Store, prefix message.ID) (m
 	return db.Message(ctx, id)
 }
 
-func printMessages(reports []messageReport) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSENT\tFROM\tTO\tSTATE\tTEXT")
+func messageTable(reports []messageReport, zone *time.Location) *table.Table {
+	rows := table.New("ID", "SENT", "FROM", "TO", "STATE")
 	for _, m := range reports {
-		text := tableCell(m.Text)
-		if result := cmp.Or(m.Reply, m.Reason); result != "" {
-			text += " → " + tableCell(result)
-		}
-		if len(m.FollowUps) > 0 {
-			text += fmt.Sprintf(" (+%d later)", len(m.FollowUps))
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", m.ID, m.SentAt.Format("Jan 2 15:04"), m.From, m.To, m.State, text)
+		rows.Add(string(m.ID), shortTime(m.SentAt, zone), m.From, m.To, string(m.State))
+		rows.Note(summaryOf(m))
 	}
-	return table.Flush()
+	return rows
 }
 
-func printMessage(m messageReport) {
+// summaryOf returns the starts of a message's text and of its result, in one line.
+func summaryOf(m messageReport) string {
+	later := ""
+	if len(m.FollowUps) > 0 {
+		later = fmt.Sprintf(" (+%d later)", len(m.FollowUps))
+	}
+	room := table.NoteWidth - len(later)
+	result := cmp.Or(m.Reply, m.Reason)
+	if result == "" {
+		return table.Shorten(m.Text, room) + later
+	}
+	return table.Shorten(table.Shorten(m.Text, room/2)+" → "+result, room) + later
+}
+
+func printMessage(m messageReport, zone *time.Location) {
 	section := func(heading, text string) {
 		if text != "" {
 			fmt.Printf("\n%s:\n%s\n", heading, stripControl(text))
@@ -144,7 +150,7 @@ func printMessage(m messageReport) {
 	}
 	fmt.Printf("%s from %s (%s) to %s: %s\n\n", m.ID, m.From, m.Role, m.To, m.State)
 	for _, step := range m.Steps {
-		fmt.Printf("%s  %s\n", step.At.Format("2006-01-02 15:04:05.000"), stripControl(step.Text))
+		fmt.Printf("%s  %s\n", step.At.In(zone).Format("2006-01-02 15:04:05.000"), stripControl(step.Text))
 	}
 	section("Text", m.Text)
 	if m.Said != m.Reply {
@@ -153,6 +159,6 @@ func printMessage(m messageReport) {
 	section("Reply", m.Reply)
 	section("Reason", m.Reason)
 	for _, post := range m.FollowUps {
-		section("Later, at "+post.At.Format(time.DateTime), strings.TrimSpace(post.Everything()+"\n\n"+post.Reason))
+		section("Later, at "+post.At.In(zone).Format(time.DateTime), strings.TrimSpace(post.Everything()+"\n\n"+post.Reason))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"pantheon/internal/cli/table"
+
 	"github.com/spf13/cobra"
 )
 
@@ -25,14 +27,9 @@ func limitFlag(command *cobra.Command, asJSON *bool) func() int {
 	}
 }
 
-// tableCell puts a text on one line, and shortens it to fit a table's column.
-func tableCell(text string) string {
-	const width = 36
-	runes := []rune(strings.Join(strings.Fields(stripControl(text)), " "))
-	if len(runes) > width {
-		runes = append(runes[:width-1], '…')
-	}
-	return string(runes)
+func printTable(rows *table.Table) error {
+	_, err := fmt.Print(rows)
+	return err
 }
 
 func printJSON[T any](value T) error {

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"text/tabwriter"
 	"time"
 
+	"pantheon/internal/cli/table"
 	"pantheon/internal/control"
 
 	"github.com/spf13/cobra"
@@ -45,7 +45,7 @@ func (a *app) pairCommand() *cobra.Command {
 			err = printJSON(code)
 		} else {
 			fmt.Println(code.Code)
-			fmt.Fprintf(os.Stderr, "Send that to one of your bots by direct message before %s. Whoever does becomes an owner.\n", code.Expires.Local().Format("15:04"))
+			fmt.Fprintf(os.Stderr, "Send that to one of your bots by direct message before %s. Whoever does becomes an owner.\n", code.Expires.In(a.zone()).Format("15:04"))
 			for _, link := range code.Links {
 				fmt.Fprintf(os.Stderr, "Or open %s and tap Start.\n", link)
 			}
@@ -84,10 +84,10 @@ func (a *app) listPairings(ctx context.Context, asJSON bool) error {
 	if asJSON {
 		return printJSON(paired)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SERVICE\tID\tPAIRED\tNAME")
+	zone := a.zone()
+	rows := table.New("SERVICE", "ID", "PAIRED", "NAME")
 	for _, owner := range paired {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", owner.Service, owner.User, owner.At.Local().Format(time.DateOnly), tableCell(owner.Name))
+		rows.Add(string(owner.Service), owner.User, shortTime(owner.At, zone), owner.Name)
 	}
-	return table.Flush()
+	return printTable(rows)
 }

@@ -1,20 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/chat"
+	"pantheon/internal/cli/table"
 	"pantheon/internal/control"
 	"pantheon/internal/usage"
 )
@@ -32,7 +30,9 @@ func (a *app) statusCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(status)
 		}
-		return printStatusTable(status, usage.Groups(status.Personas, time.Now().In(a.zone())))
+		zone := a.zone()
+		printStatusText(status, usage.Groups(status.Personas, time.Now().In(zone)), zone)
+		return nil
 	}
 	return command
 }
@@ -51,44 +51,30 @@ func printStatus(status control.Status, asJSON bool) error {
 	if asJSON {
 		return printJSON(status)
 	}
-	return printStatusTable(status, nil)
+	printStatusText(status, nil, time.Local)
+	return nil
 }
 
-func printStatusTable(status control.Status, subscriptions []usage.Group) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PERSONA\tSTATE\tPID\tQUEUED\tRESTARTS\tCONTEXT\tTURNS\tTOKENS\tBILLING\tVERSION\tDELIVERY\tCHATS\tHELD BY")
+func printStatusText(status control.Status, subscriptions []usage.Group, zone *time.Location) {
+	fmt.Printf("%s\n%s", stateTable(status.Personas), agentTable(status.Personas))
+	printUsageNotes(status.Personas, subscriptions)
 	var works, warnings []string
 	for _, p := range status.Personas {
-		pid := "-"
-		if p.PID != 0 {
-			pid = strconv.Itoa(p.PID)
-		}
 		if work := p.Work.String(); work != "" {
 			works = append(works, fmt.Sprintf("%s: %s.", p.Name, stripControl(work)))
 		}
-		held := strings.Trim(fmt.Sprint(p.Holds), "[]")
-		var bots []string
 		for _, bot := range p.Chats {
-			bots = append(bots, strings.TrimSuffix(fmt.Sprintf("%s:%s", bot.Service, bot.State), ":"+string(chat.Connected)))
 			if bot.Note != "" {
 				warnings = append(warnings, fmt.Sprintf("%s on %s: %s", p.Name, bot.Service.Title(), bot.Note))
 			}
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n", p.Name, p.State, pid, p.Queued, p.Restarts,
-			p.Usage.ContextCell(), p.Usage.Turns, control.Count(p.Usage.Tokens),
-			cmp.Or(p.Billing, "-"), cmp.Or(stripControl(p.AgentVersion), "-"), cmp.Or(p.Delivery, "-"),
-			cmp.Or(strings.Join(bots, ","), "-"), cmp.Or(held, "-"))
 		for _, warning := range p.Warnings {
-			line := fmt.Sprintf("Since %s: %s", warning.Since.Local().Format("Jan 2 15:04"), strings.ReplaceAll(warning.Text, "\n", "\n    "))
+			line := fmt.Sprintf("Since %s: %s", shortTime(warning.Since, zone), strings.ReplaceAll(warning.Text, "\n", "\n    "))
 			if !slices.Contains(warnings, line) {
 				warnings = append(warnings, line)
 			}
 		}
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	printUsageNotes(status.Personas, subscriptions)
 	if len(works) > 0 {
 		fmt.Println("\n" + strings.Join(works, "\n"))
 	}
@@ -98,7 +84,32 @@ func printStatusTable(status control.Status, subscriptions []usage.Group) error 
 	if status.Watchdog.PID == 0 {
 		fmt.Println("\nThe watchdog is not running. Start it with `pantheon up`.")
 	}
-	return nil
+}
+
+func stateTable(personas []control.Persona) *table.Table {
+	rows := table.New("PERSONA", "STATE", "PID", "QUEUED", "RESTARTS", "CONTEXT", "TURNS", "TOKENS")
+	for _, p := range personas {
+		pid := ""
+		if p.PID != 0 {
+			pid = strconv.Itoa(p.PID)
+		}
+		rows.Add(p.Name, string(p.State), pid, strconv.Itoa(p.Queued), strconv.Itoa(p.Restarts),
+			p.Usage.ContextCell(), strconv.Itoa(p.Usage.Turns), control.Count(p.Usage.Tokens))
+	}
+	return rows
+}
+
+func agentTable(personas []control.Persona) *table.Table {
+	rows := table.New("PERSONA", "BILLING", "VERSION", "DELIVERY", "CHATS", "HELD BY")
+	for _, p := range personas {
+		var bots []string
+		for _, bot := range p.Chats {
+			bots = append(bots, strings.TrimSuffix(fmt.Sprintf("%s:%s", bot.Service, bot.State), ":"+string(chat.Connected)))
+		}
+		holds := strings.Trim(fmt.Sprint(p.Holds), "[]")
+		rows.Add(p.Name, p.Billing, p.AgentVersion, string(p.Delivery), strings.Join(bots, " "), holds)
+	}
+	return rows
 }
 
 // printUsageNotes prints what the table has no column for.

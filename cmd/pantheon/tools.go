@@ -1,18 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/agent"
 	agents "pantheon/internal/agent/all"
+	"pantheon/internal/cli/table"
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/launch"
@@ -74,14 +72,19 @@ func printTools(settings *config.Config, tools []control.Tool) error {
 		}
 		set(tool.Server, tool.Persona, text)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SERVER\tYOU\t"+strings.Join(settings.Names(), "\t"))
-	for _, server := range slices.Sorted(maps.Keys(rows)) {
-		line := stripControl(server)
-		for _, persona := range append([]string{userColumn}, settings.Names()...) {
-			line += "\t" + cmp.Or(rows[server][persona], "-")
+	const personasInTable = 3
+	var tables []string
+	for personas := range slices.Chunk(settings.Names(), personasInTable) {
+		part := table.New(append([]string{"SERVER", "YOU"}, personas...)...)
+		for _, server := range slices.Sorted(maps.Keys(rows)) {
+			line := []string{server, rows[server][userColumn]}
+			for _, persona := range personas {
+				line = append(line, rows[server][persona])
+			}
+			part.Add(line...)
 		}
-		fmt.Fprintln(table, line)
+		tables = append(tables, part.String())
 	}
-	return table.Flush()
+	_, err := fmt.Print(strings.Join(tables, "\n"))
+	return err
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"text/tabwriter"
+	"strconv"
 
 	"github.com/spf13/cobra"
+
+	"pantheon/internal/cli/table"
 )
 
 func (a *app) trailCommand() *cobra.Command {
@@ -20,12 +19,13 @@ func (a *app) trailCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(trail)
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "LAST NAMED\tPLACE\tPRIVATE\tLINK")
+		zone := a.zone()
+		rows := table.New("LAST NAMED", "PLACE", "PRIVATE")
 		for _, mention := range trail {
-			fmt.Fprintf(table, "%s\t%s\t%t\t%s\n", mention.At.Local().Format("2006-01-02 15:04"), mention.Place, mention.Private, cmp.Or(mention.Link, "-"))
+			rows.Add(shortTime(mention.At, zone), mention.Place, strconv.FormatBool(mention.Private))
+			rows.Note(mention.Link)
 		}
-		return table.Flush()
+		return printTable(rows)
 	}
 	return command
 }

@@ -62,12 +62,3 @@ func (a *app) loadUses(ctx context.Context, period usage.Period) ([]store.Use, e
 	defer db.Close()
 	return db.UseBetween(ctx, period.Day(0), period.Now)
 }
-
-// zone is the configured time zone. While the configuration has a mistake, which the status reports, it is the machine's.
-func (a *app) zone() *time.Location {
-	settings, err := a.config()
-	if err != nil {
-		return time.Local
-	}
-	return settings.Location
-}
