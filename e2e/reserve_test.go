@@ -78,7 +78,7 @@ func TestJobsGiveWayToPeopleUntilTheReset(t *testing.T) {
 	assert.Empty(t, w.turns("from poll (job)"))
 
 	w.ok("jobs", "run", "pm", "poll", "--wait")
-	assert.Contains(t, w.awaitRun("poll", message.Cancelled).Reason, "on request")
+	assert.Equal(t, store.Late, w.awaitRun("poll", message.Answered).Kind, "the run that waited goes")
 	w.await("the next run waits", func() bool { return strings.Contains(warningOf(w.status("pm"), "usage_reserve"), "poll") })
 
 	// Only ops is told of the early reset, and no later turn brings news.
@@ -91,9 +91,6 @@ func TestJobsGiveWayToPeopleUntilTheReset(t *testing.T) {
 	assert.False(t, run.Started.Before(resetsAt))
 	require.Len(t, w.turns("the digest"), 1)
 	assert.Contains(t, w.turns("the digest")[0].Turn().Prompt, "late run")
-	w.await("the other job has had its late run", func() bool {
-		return slices.ContainsFunc(w.history("poll"), func(run store.Run) bool { return run.Kind == store.Late && run.Outcome == message.Answered })
-	})
 	assert.Len(t, r.posts("Jobs wait"), 1)
 }
 

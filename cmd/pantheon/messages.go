@@ -24,6 +24,7 @@ type messageReport struct {
 	Role      message.Role        `json:"role"`
 	State     message.State       `json:"state"`
 	Text      string              `json:"text"`
+	Quoted    string              `json:"quoted,omitempty"`
 	Reply     string              `json:"reply"`
 	Said      string              `json:"said"`
 	Reason    string              `json:"reason"`
@@ -93,6 +94,7 @@ func (a *app) loadMessages(ctx context.Context, ids []string, to string, limit i
 			Role:     m.From.Role,
 			State:    m.State,
 			Text:     m.Text,
+			Quoted:   m.Quoted,
 			Reply:    m.Reply,
 			Said:     m.Outcome().Everything(),
 			Reason:   m.Reason,
@@ -153,6 +155,7 @@ func printMessage(m messageReport, zone *time.Location) {
 		fmt.Printf("%s  %s\n", step.At.In(zone).Format("2006-01-02 15:04:05.000"), stripControl(step.Text))
 	}
 	section("Text", m.Text)
+	section("Quoted", m.Quoted)
 	if m.Said != m.Reply {
 		section("Everything that it wrote", m.Said)
 	}

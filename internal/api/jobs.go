@@ -130,14 +130,28 @@ func (s *Server) RunJob(ctx context.Context, caller, persona, name string) (cont
 	if err := cmp.Or(err, by.CheckPause(entry.Job, s.Now())); err != nil {
 		return control.Receipt{}, control.UsageError(err)
 	}
-	if err := s.Supervisor.CancelRunThatGivesWay(ctx, persona, entry.Job); err != nil {
-		return control.Receipt{}, err
+	if s.actsForPerson(ctx, caller) {
+		released, err := s.Supervisor.ReleaseRun(ctx, persona, entry.Job)
+		if released != "" || err != nil {
+			return control.Receipt{ID: released, State: message.Queued}, err
+		}
+		entry.Urgent = true // for this run alone
 	}
 	run, err := s.Scheduler.RunNow(ctx, persona, entry.Job)
 	if err == nil && run.Message == "" {
 		err = fmt.Errorf("%s did not run: %s", name, run.Reason)
 	}
 	return control.Receipt{ID: run.Message, State: message.Queued}, err
+}
+
+// actsForPerson reports whether the caller is a person, or a persona that is answering one.
+func (s *Server) actsForPerson(ctx context.Context, caller string) bool {
+	if caller == "" {
+		return true
+	}
+	turn, err := s.turnOf(ctx, caller)
+	role := turn.Served.From.Role
+	return err == nil && (role == message.Owner || role == message.Guest)
 }
 
 // onJob gives a handler the persona and the job that the path names.

@@ -8,8 +8,8 @@ import (
 // A job's source, such as the configuration or a harness, gives the job again at each start. So a job that a command has
 // changed remembers what its source gave, and can tell a repeat of that from a change at the source.
 
-// AsGiven returns the job without the edits and pauses of commands.
-func (j Job) AsGiven() Job {
+// WithoutOverrides returns the job without the edits and pauses of commands.
+func (j Job) WithoutOverrides() Job {
 	if j.Given == nil {
 		return j
 	}
@@ -20,16 +20,16 @@ func (j Job) AsGiven() Job {
 	return given
 }
 
-// Remembering returns the job ready to be changed by a command.
-func (j Job) Remembering() Job {
-	given := j.AsGiven()
+// WithGivenSaved returns the job ready to be changed by a command.
+func (j Job) WithGivenSaved() Job {
+	given := j.WithoutOverrides()
 	j.Given = &given
 	return j
 }
 
 // Unedited returns the job without the edits of commands. A pause stays.
 func (j Job) Unedited() Job {
-	unedited := j.AsGiven().Remembering()
+	unedited := j.WithoutOverrides().WithGivenSaved()
 	unedited.Pause = j.Pause
 	return unedited
 }
@@ -47,7 +47,7 @@ func (j Job) Edited() bool {
 
 // Adjusted reports whether an edit, a pause or a resume makes the job differ from what its source gives.
 func (j Job) Adjusted(now time.Time) bool {
-	return j.Edited() || j.Pause.Covers(now) != j.AsGiven().Pause.Covers(now)
+	return j.Edited() || j.Pause.Covers(now) != j.WithoutOverrides().Pause.Covers(now)
 }
 
 // SameTimes reports whether both jobs have the same schedule as written.
@@ -55,10 +55,10 @@ func (j Job) SameTimes(other Job) bool {
 	return j.Schedule == other.Schedule && j.Timezone == other.Timezone && j.At.Equal(other.At)
 }
 
-// GivenAgain returns the job after its source has given it again. Each setting keeps its present value,
+// MergeFromSource returns the job after its source has given it again. Each setting keeps its present value,
 // unless the source has changed that setting.
-func (j Job) GivenAgain(given Job, source Source, now time.Time) Job {
-	before := j.AsGiven()
+func (j Job) MergeFromSource(given Job, source Source, now time.Time) Job {
+	before := j.WithoutOverrides()
 	merged := given
 	if given.Schedule == before.Schedule && given.At.Equal(before.At) {
 		merged.Schedule = j.Schedule
@@ -97,8 +97,8 @@ func latest[T comparable](givenBefore, present, given T) T {
 	return present
 }
 
-// Become returns the entry with another definition of its job, and the due time that follows from that.
-func (e Entry) Become(job Job, now time.Time) (Entry, error) {
+// WithJob returns the entry with another definition of its job, and the due time that follows from that.
+func (e Entry) WithJob(job Job, now time.Time) (Entry, error) {
 	due, err := job.Reschedule(e.Job, e.Due, e.LastDue, now)
 	e.Job = job
 	e.Due = due

@@ -52,16 +52,18 @@ func (r Reading) hasMoved(old, job Job) bool {
 	// The old time may stand in the text for the sake of another job, or of the same time on other days.
 	sharesTime := func(other Job) bool { return other.Name != old.Name && other.clockTime() == old.clockTime() }
 	timeIsAmbiguous := slices.ContainsFunc(slices.Concat(r.Left, r.Repeated, r.New), sharesTime)
-	isStillNamed := r.names(old) && (!timeIsAmbiguous || r.Listed)
-	return !isStillNamed && (!r.Listed || r.names(job))
+	if r.Listed {
+		return !r.mentionsTimeOf(old) && r.mentionsTimeOf(job)
+	}
+	return timeIsAmbiguous || !r.mentionsTimeOf(old)
 }
 
 func samePrompt(a, b Job) bool {
 	return a.PromptFile == b.PromptFile && slices.Equal(strings.Fields(a.Prompt), strings.Fields(b.Prompt))
 }
 
-// names reports whether the harness has the job's expression, or its time as in 07:00, 7am or 7시.
-func (r Reading) names(job Job) bool {
+// mentionsTimeOf reports whether the harness has the job's expression, or its time as in 07:00, 7am or 7시.
+func (r Reading) mentionsTimeOf(job Job) bool {
 	forms := []string{regexp.QuoteMeta(job.Schedule)}
 	if s, err := Parse(job.Schedule, "UTC"); err == nil && s.onceADay() {
 		hour, minute := values(s.spec.Hour)[0], values(s.spec.Minute)[0]

@@ -54,7 +54,7 @@ func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now 
 			if kept[i].Name != job.Name {
 				rename(&kept[i], job.Name)
 			}
-			entry, err = kept[i].Become(kept[i].GivenAgain(job, source, now), now)
+			entry, err = kept[i].WithJob(kept[i].MergeFromSource(job, source, now), now)
 		} else {
 			entry.Due, err = job.Next(now)
 		}

@@ -45,7 +45,7 @@ func Apply(change Change, entry cron.Entry, by Asker, p config.Persona, now time
 	case by.IsPersona && entry.Private && entry.ReportTo != by.Scope.Place():
 		return entry, fmt.Errorf("%s was added in a private place, and a persona changes it only there", entry.Name)
 	}
-	entry.Job = entry.Remembering()
+	entry.Job = entry.WithGivenSaved()
 	job, err := change.apply(entry, by, p, now)
 	if err != nil {
 		return entry, err
@@ -53,7 +53,7 @@ func Apply(change Change, entry cron.Entry, by Asker, p config.Persona, now time
 	if mistakes := append(job.Validate(), p.CheckJob(job)...); len(mistakes) > 0 {
 		return entry, mistakes[0].Err
 	}
-	return entry.Become(job, now)
+	return entry.WithJob(job, now)
 }
 
 // ApplyToStored returns what a change to a listed job does to a persona's stored jobs, among which the job must be by now.
@@ -92,7 +92,7 @@ func ApplyToStored(stored []cron.Entry, listed cron.Entry, ranInSession time.Tim
 // LeavesSession reports whether an edit makes an added job of one that the session made.
 // The heartbeat forgets a job that runs once at its first time, so it cannot keep one that has been moved.
 func LeavesSession(changed cron.Entry) bool {
-	given := changed.AsGiven()
+	given := changed.WithoutOverrides()
 	return changed.Source == cron.FromSession && given.Once() && (!changed.Once() || !changed.At.Equal(given.At))
 }
 
@@ -162,7 +162,7 @@ func (c Edit) check(entry cron.Entry, by Asker) error {
 		return nil
 	case entry.Source == cron.FromConfig:
 		return fmt.Errorf("%s is declared in the configuration, so only a person can edit it", entry.Name)
-	case entry.Urgent || c.Reset && entry.AsGiven().Urgent:
+	case entry.Urgent || c.Reset && entry.WithoutOverrides().Urgent:
 		return fmt.Errorf("%s is urgent, so only a person can edit it", entry.Name)
 	case c.Prompt != "" && !entry.Private && by.Scope.Place() != "":
 		return fmt.Errorf("%s is not private, so a persona cannot give it a prompt from a private place: an owner can, with `!jobs edit`", entry.Name)

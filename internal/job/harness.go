@@ -10,7 +10,7 @@ import (
 // harnessMayReplace reports whether a stored job is the one that a harness has added again under its name.
 // A job that an older release stored has no mark, and is known by its prompt.
 func harnessMayReplace(entry cron.Entry, added cron.Job) bool {
-	given := entry.AsGiven()
+	given := entry.WithoutOverrides()
 	return !given.Private && !given.Urgent && (entry.Harness.Turn != "" || given.Prompt == added.Prompt)
 }
 
@@ -18,7 +18,7 @@ func harnessMayReplace(entry cron.Entry, added cron.Job) bool {
 func addedAgain(entry cron.Entry, given cron.Job, now time.Time) (cron.Entry, error) {
 	given.Name = entry.Name
 	given.Aliases = entry.Aliases
-	return entry.Become(entry.GivenAgain(given, cron.Added, now), now)
+	return entry.WithJob(entry.MergeFromSource(given, cron.Added, now), now)
 }
 
 // FollowMoves returns the changes that leave one added job for each that the harness has moved to another time.
@@ -36,13 +36,13 @@ func FollowMoves(entries []cron.Entry, harness, listedIn string, now time.Time) 
 		case entry.Source != cron.Added || entry.Harness.Turn == "":
 			continue
 		case entry.Harness.New:
-			reading.New = append(reading.New, entry.AsGiven())
+			reading.New = append(reading.New, entry.WithoutOverrides())
 			entry.Harness.New = false
 			changes.Put = append(changes.Put, entry)
 		case entry.Harness.Turn == turn:
-			reading.Repeated = append(reading.Repeated, entry.AsGiven())
+			reading.Repeated = append(reading.Repeated, entry.WithoutOverrides())
 		default:
-			reading.Left = append(reading.Left, entry.AsGiven())
+			reading.Left = append(reading.Left, entry.WithoutOverrides())
 		}
 	}
 	for _, move := range reading.Moves() {

@@ -35,7 +35,7 @@ func (s Sources) List(now time.Time) []cron.Entry {
 	// A run that the session has lost is no job of its own.
 	entries = slices.DeleteFunc(entries, func(entry cron.Entry) bool { return entry.Missed })
 	for i, entry := range entries {
-		// Only a job that has left the session is an added one with such a name.
+		// An added job with a cron-… alias was made in the session, where its place is not known.
 		entries[i].MayBePrivate = entry.Source == cron.Added && len(entry.Aliases) > 0 && agent.IsCronName(entry.FirstName())
 	}
 	addFromSession := func(job heartbeat.Job, source cron.Source) {

@@ -32,6 +32,10 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, r
 	if len(waiting) > 0 && !job.Once() {
 		return end(store.Skipped, "the run before it is still waiting for the persona")
 	}
+	// A command reports its news only once, so it must not run if there is no prompt to send them with.
+	if _, err := promptOf(job); err != nil && job.WhenOutput {
+		return end(message.Failed, "its prompt_file cannot be used: "+err.Error())
+	}
 	if len(job.When) > 0 {
 		var output whenOutput
 		wanted, err := runWhen(ctx, job, shell, &output)

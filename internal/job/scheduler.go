@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -158,10 +159,14 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, shell Shell, no
 		runs[len(runs)-1].Reason += ", as were all until the next entry"
 	}
 	run := store.Run{Kind: store.Scheduled, Due: round.Due}
-	if job.Pause.Covers(round.Due) || round.Late && job.SkipMissed {
+	switch {
+	case job.Pause.Covers(round.Due):
+		run.Outcome = store.Skipped
+		run.Reason = pausedReason
+	case round.Late && job.SkipMissed:
 		run.Outcome = store.Skipped
 		run.Reason = "missed in sleep or downtime"
-	} else {
+	default:
 		if round.Late {
 			run.Kind = store.Late
 		}
@@ -174,11 +179,31 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, shell Shell, no
 	if err != nil {
 		return err
 	}
+	if run.Quoted != "" {
+		job, round.Next, err = s.followEdit(ctx, job, round.Next)
+		if err != nil {
+			return err
+		}
+	}
 	if err := s.Store.Advance(ctx, now, job, runs, round.Due, round.Next); err != nil {
 		return err
 	}
 	s.logRun(job.Persona, job.Name, run)
 	return nil
+}
+
+// followEdit returns a job as it is stored now, and its next due time. The store drops a run whose job was edited
+// while its `when` command ran, and the command would not print its news again.
+func (s *Scheduler) followEdit(ctx context.Context, job cron.Entry, next time.Time) (cron.Entry, time.Time, error) {
+	stored, err := s.Store.Jobs(ctx)
+	at := slices.IndexFunc(stored, func(entry cron.Entry) bool { return entry.Persona == job.Persona && entry.Name == job.Name })
+	if at < 0 {
+		return job, next, err
+	}
+	if !stored[at].Due.Equal(job.Due) {
+		next = stored[at].Due
+	}
+	return stored[at], next, nil
 }
 
 // withPause gives the runs that a pause covers that reason. One entry stands for a day's paused due times in a row,
@@ -217,6 +242,13 @@ func (s *Scheduler) RunNow(ctx context.Context, persona string, job cron.Job) (s
 		job.When = nil
 	} else if !up {
 		return store.Run{}, fmt.Errorf("%s needs the output of its when command, which does not run while %s is stopped", job.Name, persona)
+	}
+	if job.WhenOutput {
+		key := jobKey{persona, job.Name}
+		if _, busy := s.whenRunning.LoadOrStore(key, true); busy {
+			return store.Run{}, fmt.Errorf("%s's when command is running now, and its news will come in that run", job.Name)
+		}
+		defer s.whenRunning.Delete(key)
 	}
 	run, err := s.prepare(ctx, persona, job, store.Run{Kind: store.Manual, Due: s.Now()}, shell)
 	if err != nil {

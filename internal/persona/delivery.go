@@ -73,7 +73,7 @@ func (s *State) onCapture(capture Captured) {
 	s.forgetLimit()
 	s.forgetRelays()
 	s.waitingOnTaskSince = s.heldSince(s.waitingOnTask(), s.waitingOnTaskSince)
-	s.stopWaitingForOwnConversation()
+	s.stopWaitingForTask()
 	s.checkJobs()
 	s.act(view)
 }
@@ -251,7 +251,7 @@ func (s *State) deliverMessage() {
 		s.switchFor(msg)
 	default:
 		s.Switch = Switch{}
-		s.prepareModel(msg)
+		s.noteJobModel(msg)
 		msg.WithHarness = s.harnessForMessage()
 		s.handOver(s.withJoined(msg))
 	}

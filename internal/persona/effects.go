@@ -87,6 +87,9 @@ type GaveWay struct {
 	Window  agent.Window
 }
 
+// Released records that a run and its chain no longer give way.
+type Released ReleaseAsked
+
 // Noted adds a step to a message's history.
 type Noted struct {
 	ID   message.ID
@@ -176,6 +179,7 @@ func (Fired) effect()         {}
 func (ScheduleJobs) effect()  {}
 func (TurnEnded) effect()     {}
 func (Reworded) effect()      {}
+func (Released) effect()      {}
 func (GaveWay) effect()       {}
 func (Moved) effect()         {}
 func (Yield) effect()         {}

@@ -142,6 +142,9 @@ type RuleRemoved struct{ Rule string }
 // OtherRecovered says that another persona has got over a fault.
 type OtherRecovered struct{ Fault agent.Fault }
 
+// ReleaseAsked says that a person wants a run to go that waits because of the reserve.
+type ReleaseAsked struct{ ID message.ID }
+
 // ModelChosen says that an owner wants another model. An empty Name means the configuration's.
 type ModelChosen struct{ Name string }
 
@@ -185,6 +188,7 @@ func (Replied) event()           {}
 func (Decided) event()           {}
 func (RuleRemoved) event()       {}
 func (OtherRecovered) event()    {}
+func (ReleaseAsked) event()      {}
 func (ModelChosen) event()       {}
 func (CompactAsked) event()      {}
 func (HandOverAsked) event()     {}

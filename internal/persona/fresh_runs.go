@@ -11,7 +11,7 @@ import (
 // has only the main one. That persona returns to the main conversation as soon as the run leaves nothing to do,
 // so that a person at the pane finds it there.
 
-// freshRunWait is how long a run waits for a background task of the main conversation, which may never end.
+// freshRunWait is how long a run and the main conversation wait for each other's background task, which may never end.
 const freshRunWait = 5 * time.Minute
 
 // mustReturnToMain reports whether the main conversation is to be opened again now.
@@ -26,11 +26,19 @@ func (s *State) returnedToMain() {
 	s.Jobs.Known = true
 }
 
-// stopWaitingForOwnConversation moves the runs that have long waited for a background task into the main conversation.
-func (s *State) stopWaitingForOwnConversation() {
-	if s.Thread != "" || !s.heldFor(s.waitingOnTaskSince, freshRunWait) {
-		return
+// stopWaitingForTask ends a long wait between a run's conversation and the main one.
+func (s *State) stopWaitingForTask() {
+	switch {
+	case !s.heldFor(s.waitingOnTaskSince, freshRunWait):
+	case s.Thread == "":
+		s.moveRunsToMain()
+	case message.IsRunThread(s.Thread):
+		s.reportLostTasks("other messages had waited too long for the job's own conversation to end")
+		s.Tasks = nil
 	}
+}
+
+func (s *State) moveRunsToMain() {
 	for _, msg := range slices.Clone(s.deliverable()) {
 		if message.IsRunThread(msg.Thread) {
 			msg.Thread = ""

@@ -48,3 +48,22 @@ func TestAFreshRunDoesNotWaitForEverForABackgroundTask(t *testing.T) {
 	assert.Contains(t, r.effects, persona.Moved{ID: run.queued.ID})
 	assert.Equal(t, message.Answered, run.state)
 }
+
+func TestAPersonDoesNotWaitForEverForAFreshRunsBackgroundTask(t *testing.T) {
+	r := newFixtureBy(t, agent.ByMod)
+	r.run(5 * time.Second)
+	main := r.agent.conversation
+	r.runJob(true)
+	for r.agent.turn == "" {
+		r.round(nothing, nothing)
+	}
+	r.agent.stop(agent.Stopped)
+	r.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Tasks: []string{"server"}})
+	question := r.send(message.Owner)
+	r.run(4 * time.Minute)
+	require.Equal(t, message.Queued, question.state)
+
+	r.run(2 * time.Minute)
+	assert.Equal(t, message.Answered, question.state)
+	assert.Equal(t, main, r.agent.conversation)
+}

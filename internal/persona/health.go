@@ -150,7 +150,8 @@ func (s *State) needsProbe() bool {
 
 // LongCall reports whether messages wait behind a tool call that has outlasted any likely length. It may still be working.
 func (s *State) LongCall() bool {
-	if len(s.queue.messages) == len(s.givingWay()) || s.settings.HangLimit <= 0 || len(s.Requests) > 0 {
+	nobodyWaits := len(s.queue.messages) == len(s.givingWay()) // the queue is empty, or has only jobs that wait for the reserve
+	if nobodyWaits || s.settings.HangLimit <= 0 || len(s.Requests) > 0 {
 		return false
 	}
 	return slices.ContainsFunc(s.Calls, func(call Call) bool {

@@ -62,6 +62,13 @@ func (s *State) IsGivingWay(id message.ID) bool {
 	return slices.ContainsFunc(s.givingWay(), func(msg QueuedMessage) bool { return msg.ID == id })
 }
 
+func (s *State) onReleaseAsked(event ReleaseAsked) {
+	if at := slices.IndexFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.ID == event.ID }); at >= 0 {
+		s.queue.messages[at].GivesWay = false
+		s.emit(Released(event))
+	}
+}
+
 // recordGivingWay records each message once when it begins to wait because of the reserve.
 func (s *State) recordGivingWay() {
 	window, isScarce := s.scarceWindow()

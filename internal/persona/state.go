@@ -172,6 +172,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.decide(event)
 	case RuleRemoved:
 		s.Always = slices.DeleteFunc(s.Always, func(rule string) bool { return rule == event.Rule })
+	case ReleaseAsked:
+		s.onReleaseAsked(event)
 	case ModelChosen:
 		s.onModelChosen(event)
 	case CompactAsked:
@@ -204,7 +206,7 @@ func (s *State) onConfigured(settings Configured) {
 	hadSettings := s.settings.Day != ""
 	loggedIn := hadSettings && settings.Login != s.settings.Login
 	s.settings = settings
-	if hadSettings && !settings.Removed && s.ChosenModel.Over != settings.Model {
+	if hadSettings && !settings.Removed && s.ChosenModel.ConfiguredThen != settings.Model {
 		s.ChosenModel = ChosenModel{}
 	}
 	if loggedIn {

@@ -57,7 +57,9 @@ func (s *State) bindConversation(event agent.Event, known Binding) {
 		s.Thread = unknownThread
 	}
 	s.Switch = Switch{}
-	s.HasLeftMain = message.IsRunThread(s.Thread) || s.HasLeftMain && s.Thread == unknownThread
+	if s.Thread != unknownThread {
+		s.HasLeftMain = message.IsRunThread(s.Thread)
+	}
 	if s.refusal(s.Thread).Conversation != event.Conversation {
 		s.forgetRefusal(s.Thread)
 	}

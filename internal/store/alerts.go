@@ -46,8 +46,8 @@ func (s *Store) Raise(ctx context.Context, now time.Time, alert SentAlert, kind 
 		if !t.exec("INSERT OR IGNORE INTO alerts (cause, persona, summary) VALUES (?, ?, ?)", alert.Cause, alert.Persona, alert.Summary) {
 			return
 		}
-		ownerKnows := t.withdrawAdvisory(alert)
-		if !ownerKnows || kind == Alert {
+		withdrewAllClear := t.withdrawAdvisory(alert)
+		if !withdrewAllClear || kind == Alert {
 			t.announce(alert, kind, text)
 		}
 	})
@@ -66,8 +66,8 @@ func (s *Store) Clear(ctx context.Context, now time.Time, alert SentAlert, text 
 		if !t.exec("DELETE FROM alerts WHERE cause = ?", alert.Cause) {
 			return
 		}
-		neverHeard := t.withdrawAdvisory(alert)
-		if !neverHeard && text != "" {
+		withdrewAlert := t.withdrawAdvisory(alert)
+		if !withdrewAlert && text != "" {
 			t.announce(alert, kind, text)
 		}
 	})

@@ -38,19 +38,20 @@ func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([
 	fields := func(r *row) []any {
 		return append(chatFactFields(&r.facts), &r.ID, &r.Seq, &r.Cause.Serves, &r.Cause.Chain, &r.Cause.Hops,
 			&r.Retry, &r.Crashes, &r.Thread, &r.Unprompted,
-			&r.chain.Job, &r.chain.IsUrgent, &r.chain.IsManual, &r.chain.IsAwaited, &r.HasGivenWay, &r.Model)
+			&r.chain.Job, &r.chain.IsUrgent, &r.chain.Model, &r.chain.IsAwaited, &r.HasGivenWay)
 	}
 	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, m.seq, serves, chain, hops, retry, crashes, conversation_key,
 		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?)),
-		coalesce(r.name, ''), coalesce(r.urgent, 0), coalesce(r.kind = ?, 0), awaited, gave_way, iif(r.message = m.serves, r.model, '')
+		coalesce(r.name, ''), coalesce(r.urgent, 0), coalesce(r.model, ''), awaited, gave_way
 		FROM messages m LEFT JOIN questions q ON q.message = m.id LEFT JOIN runs r ON r.message = m.chain AND r.message != ''
-		WHERE m.persona = ? AND state = 'queued' AND m.seq > ? ORDER BY m.seq`, message.Owner, message.Guest, Manual, name, after)
+		WHERE m.persona = ? AND state = 'queued' AND m.seq > ? ORDER BY m.seq`, message.Owner, message.Guest, name, after)
 	var queued []persona.QueuedMessage
 	for _, r := range rows {
 		r.Role = r.facts.Role
 		r.FromChat = r.facts.Origin.Route == message.ToChat
 		r.Job = r.chain.Job
 		r.GivesWay = r.chain.GivesWay()
+		r.Model = r.chain.ModelFor(r.Cause)
 		r.Speaker = r.facts.Speaker()
 		queued = append(queued, r.QueuedMessage)
 	}
@@ -88,6 +89,9 @@ func (t *tx) record(name, launch string, effect persona.Effect) {
 	case persona.GaveWay:
 		t.markLate(effect.Message.ID)
 		t.step(effect.Message.ID, "it waits for room in the subscription's "+effect.Window.Kind.Title())
+	case persona.Released:
+		t.exec("UPDATE runs SET urgent = 1 WHERE message = ? AND message != ''", effect.ID)
+		t.step(effect.ID, "it waits no longer, because it was asked for")
 	case persona.Noted:
 		t.step(effect.ID, effect.Text)
 	case persona.Requeued:

@@ -188,7 +188,7 @@ func (s *Store) Results(ctx context.Context, persona, name string, limit int) ([
 }
 
 func results(ctx context.Context, from querier, persona, name string, limit int) ([]Run, error) {
-	return collect(ctx, from, runFields, selectRuns+`WHERE r.persona = ?1 AND r.name = ?2 AND result IN ('answered', 'failed')
+	return collect(ctx, from, runFields, selectRuns+`WHERE r.persona = ?1 AND r.name = ?2 AND r.outcome != 'skipped' AND result IN ('answered', 'failed')
 		AND (r.when_result != ?3 OR r.seq > (SELECT coalesce(max(seq), 0) FROM runs WHERE persona = ?1 AND name = ?2 AND when_result = ?4))
 		ORDER BY r.seq DESC LIMIT ?5`, persona, name, WhenFailed, WhenSaidNo, limit)
 }

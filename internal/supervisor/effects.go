@@ -53,7 +53,7 @@ func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	case persona.Called:
 		l.logCall(effect)
 	case persona.Bound, persona.ScheduleJobs, persona.Fired, persona.FollowedUp, persona.Forgot,
-		persona.Moved, persona.Notice, persona.Noted, persona.Remembered, persona.Remind, persona.Reworded, persona.TurnEnded:
+		persona.Moved, persona.Notice, persona.Noted, persona.Remembered, persona.Released, persona.Remind, persona.Reworded, persona.TurnEnded:
 		// The store has recorded these, and there is nothing more to do.
 	default:
 		return fmt.Errorf("nothing handles the effect %T", effect)

@@ -14,7 +14,7 @@ import (
 // model returns the model in force: an owner's choice, or else the configuration's. It is empty for the agent's own default.
 func (l *loop) model() string {
 	configured := l.desired.configuredModel
-	return cmp.Or(l.State.ChosenModel.NameOver(configured), configured)
+	return cmp.Or(l.State.ChosenModel.NameInForce(configured), configured)
 }
 
 // modelHasChanged reports whether the next launch needs other arguments for its model.

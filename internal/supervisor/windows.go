@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/control"
 	"pantheon/internal/cron"
+	"pantheon/internal/message"
 	"pantheon/internal/persona"
 	"pantheon/internal/store"
 )
@@ -37,19 +37,19 @@ func (l *loop) tellOfReserve(ctx context.Context, wait persona.GaveWay) error {
 	return l.db.AlertOnce(ctx, l.now(), subject, period, wait.Notice(l.name, l.desired.usageReserve, l.zone()))
 }
 
-// CancelRunThatGivesWay cancels a job's run that waits because of the reserve, so that one which is asked for can go at once.
-func (s *Supervisor) CancelRunThatGivesWay(ctx context.Context, name string, job cron.Job) error {
-	_, err := ask(ctx, s.loopOf(name), cancelGivingWayRequest{job})
-	return err
+// ReleaseRun lets a job's run go that waits because of the reserve. It returns that run's message, or "" if there is none.
+func (s *Supervisor) ReleaseRun(ctx context.Context, name string, job cron.Job) (message.ID, error) {
+	return ask(ctx, s.loopOf(name), releaseRequest{job})
 }
 
-type cancelGivingWayRequest struct{ job cron.Job }
+type releaseRequest struct{ job cron.Job }
 
-func (r cancelGivingWayRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+func (r releaseRequest) perform(ctx context.Context, l *loop) (message.ID, error) {
 	runs, err := l.db.WaitingRuns(ctx, l.name, r.job)
-	if err != nil {
-		return control.Done{}, err
+	at := slices.IndexFunc(runs, func(run store.Run) bool { return l.State.IsGivingWay(run.Message) })
+	if at < 0 {
+		return "", err
 	}
-	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return !l.State.IsGivingWay(run.Message) })
-	return control.Done{}, l.cancelRuns(ctx, runs, "the job was run on request in its place")
+	l.captureSoon()
+	return runs[at].Message, l.apply(ctx, persona.ReleaseAsked{ID: runs[at].Message})
 }
