@@ -243,3 +243,37 @@ func TestAWhenCommandsOutputIsMarkedAndBounded(t *testing.T) {
 	assert.Contains(t, envelope("daemon"), "early")
 	assert.False(t, slices.ContainsFunc(jobs, func(j cron.Job) bool { return strings.Contains(envelope(j.Name), "secret") }))
 }
+
+func TestNewsAreNotLostToAMissingPromptOrToAnEdit(t *testing.T) {
+	m := newFixture(t, newYear)
+	file := func(name string) string { return filepath.Join(m.dir, name) }
+	watcher := daily("mail")
+	watcher.Prompt = ""
+	watcher.PromptFile = file("prompt.md")
+	watcher.When = []string{"sh", "-c", "touch began; while test -e hold; do sleep 0.01; done; cat news && rm news"}
+	watcher.WhenTimeout = time.Minute
+	watcher.WhenOutput = true
+	m.configure(watcher)
+	require.NoError(t, os.WriteFile(file("news"), []byte("a letter"), 0o600))
+	m.tickAfter(7 * time.Hour)
+	assert.Equal(t, message.Failed, m.runs("mail")[0].Outcome)
+	require.FileExists(t, file("news"))
+
+	require.NoError(t, os.WriteFile(file("prompt.md"), []byte("go"), 0o600))
+	require.NoError(t, os.WriteFile(file("hold"), nil, 0o600))
+	m.now = m.now.Add(24 * time.Hour)
+	require.NoError(t, m.clock.Tick(t.Context()))
+	require.Eventually(t, func() bool { return exists(file("began")) }, time.Minute, time.Millisecond)
+	watcher.Urgent = true
+	m.configure(watcher)
+	require.NoError(t, os.Remove(file("hold")))
+	m.clock.Wait()
+	queued, err := m.db.Message(t.Context(), m.runs("mail")[1].Message)
+	require.NoError(t, err)
+	assert.Contains(t, queued.Quoted, "a letter")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
