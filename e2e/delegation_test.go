@@ -74,6 +74,8 @@ func TestThePersonasToolsAreThinAndKeepItsIdentity(t *testing.T) {
 	assert.Contains(t, w.ask("pm", use("cancel_job")), "plants (once)")
 	assert.Equal(t, "The job has ended.", w.ask("pm", use("cancel_job", "name", "plants")))
 	assert.Equal(t, "by the tool", w.ask("pm", use("reply", "text", "by the tool"), "SAY and in text"))
+	w.typeLine("pm", "RUN pantheon reply to nobody")
+	w.awaitScreen("pm", "not sent")
 	assert.Empty(t, slack.Posts())
 
 	w.write(filepath.Join(w.Project, "plan.md"), "the plan")

@@ -62,6 +62,14 @@ func (s *Server) reply(ctx context.Context, caller string, reply control.Reply) 
 	if err != nil {
 		return control.Done{}, err
 	}
-	err = s.Supervisor.Replied(ctx, caller, persona.Replied{Serves: turn.Cause.Serves, Text: reply.Text, Posted: hasChat})
-	return control.Done{Note: "Sent. The final text of this turn is not sent as well."}, err
+	isAnswer, err := s.Supervisor.Replied(ctx, caller, persona.Replied{Serves: turn.Cause.Serves, Text: reply.Text, Posted: hasChat})
+	switch {
+	case err != nil:
+		return control.Done{}, err
+	case isAnswer:
+		return control.Done{Note: "Sent. The final text of this turn is not sent as well."}, nil
+	case hasChat:
+		return control.Done{Note: "Sent."}, nil
+	}
+	return control.Done{}, control.UsageError(errors.New("not sent, as no sender waits for this turn's answer: put the text into your final answer"))
 }

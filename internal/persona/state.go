@@ -236,9 +236,14 @@ func (s *State) onRetryAsked() {
 	s.testNow()
 }
 
+// IsServing reports whether a turn is open whose answer goes to that message's sender.
+func (s *State) IsServing(id message.ID) bool {
+	return s.Turn.Phase != NoTurn && id != "" && s.Turn.Cause.Serves == id
+}
+
 // onReplied adds a reply to the open turn, if it answers the message that the turn serves.
 func (s *State) onReplied(event Replied) {
-	if s.Turn.Phase == NoTurn || s.Turn.Cause.Serves != event.Serves {
+	if !s.IsServing(event.Serves) {
 		return
 	}
 	s.Turn.Replied = message.Outcome{

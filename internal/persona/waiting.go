@@ -63,8 +63,10 @@ func (s *State) usualReason(report Report, name string) string {
 		return name + " is starting"
 	case held(HoldMod):
 		return name + "'s session does not answer just now"
-	case held(HoldTyping, HoldDraft, HoldMode):
-		return "somebody is using " + name + "'s terminal"
+	case held(HoldTyping):
+		return "somebody is typing at " + name + "'s terminal"
+	case held(HoldDraft, HoldMode):
+		return name + "'s terminal has a draft or a panel open"
 	}
 	return name + " is busy with earlier work"
 }

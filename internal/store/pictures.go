@@ -14,3 +14,10 @@ func (s *Store) DetachPictures(ctx context.Context, now time.Time, post Outbound
 		}
 	})
 }
+
+// AttachText gives a pending post the file that has its whole text, and the shorter text that is to be posted.
+func (s *Store) AttachText(ctx context.Context, now time.Time, post OutboundPost) error {
+	return s.transact(ctx, now, func(t *tx) {
+		t.exec("UPDATE sayings SET text = ?, file = ? WHERE id = ?", post.Text, post.File, post.ID)
+	})
+}

@@ -45,7 +45,13 @@ func (causeRequest) perform(_ context.Context, l *loop) (message.Cause, error) {
 }
 
 // Replied records that a persona has answered through the reply tool, before its turn has ended.
-func (s *Supervisor) Replied(ctx context.Context, name string, reply persona.Replied) error {
-	_, err := ask(ctx, s.loopOf(name), applyRequest{reply})
-	return err
+// It reports whether the reply has become the open turn's answer.
+func (s *Supervisor) Replied(ctx context.Context, name string, reply persona.Replied) (bool, error) {
+	return ask(ctx, s.loopOf(name), replyRequest{reply})
+}
+
+type replyRequest struct{ reply persona.Replied }
+
+func (r replyRequest) perform(ctx context.Context, l *loop) (bool, error) {
+	return l.State.IsServing(r.reply.Serves), l.apply(ctx, r.reply)
 }

@@ -2,6 +2,7 @@ package switchboard
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 // maxGapInAct is how far apart the messages may be that a client makes of one act. A service may give times to the second.
 const maxGapInAct = 3 * time.Second
 
+// pressingCommand allows for a mention in front. It only lets a message go ahead, and does not make a command of it.
+var pressingCommand = regexp.MustCompile(`(?i)^\s*(<?@\S+\s+)?(!(stop|approve|deny|answer)|/stop)\b`)
+
 // inFlight is a message that a goroutine is ingesting, or that is next in line for that.
 type inFlight struct {
 	store.Inbound
@@ -23,11 +27,19 @@ func sameChannel(a, b store.Inbound) bool {
 	return a.Place.WithoutThread() == b.Place.WithoutThread() && (!a.Direct || a.By == b.By)
 }
 
+// isPressing reports whether a message is about work that is under way: a button, a stop, or a decision on a request.
+func isPressing(m store.Inbound) bool {
+	return m.Button != "" || pressingCommand.MatchString(m.Text)
+}
+
 // holdsUp reports whether next must wait for f, to keep their channel's order. After headStart, a slow message
-// holds up only its own sender in its own thread.
+// holds up only its own sender in its own thread. It holds up a button or a stop for a tenth of that time.
 func (f inFlight) holdsUp(next store.Inbound, headStart time.Duration) bool {
 	if !sameChannel(f.Inbound, next) {
 		return false
+	}
+	if f.Seq != next.Seq && isPressing(next) {
+		return time.Since(f.since) < headStart/10
 	}
 	sameSenderAndThread := f.Place == next.Place && f.User == next.User
 	return time.Since(f.since) < headStart || sameSenderAndThread
@@ -101,7 +113,7 @@ func (s *Switchboard) startIngest(ctx context.Context, work inFlight, batch []st
 	s.inFlight = append(s.inFlight, work)
 	s.mu.Unlock()
 	s.running.Go(func() {
-		if err := s.ingest(ctx, batch); err != nil && ctx.Err() == nil {
+		if err := s.ingestOrGiveUp(ctx, batch); err != nil && ctx.Err() == nil {
 			s.storeFailed(err)
 			pause(ctx, s.Timing.MaxBackoff)
 		}

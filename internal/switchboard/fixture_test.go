@@ -65,6 +65,7 @@ type fixture struct {
 	stop    func()
 	slept   atomic.Int64 // added to the wall clock
 	turns   playedTurns
+	wrap    func(chat.Bot) chat.Bot // if set, it is applied to each bot
 
 	pm, cto, ops           fakechat.Bot
 	owner, guest, stranger string
@@ -159,6 +160,9 @@ func (f *fixture) run() {
 			bot := chats.Open(settings)
 			if onSlack, is := bot.(*slack.Bot); is {
 				onSlack.PingLimit = 3 * time.Second
+			}
+			if f.wrap != nil {
+				return f.wrap(bot)
 			}
 			return bot
 		},

@@ -3,6 +3,7 @@ package switchboard
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -119,7 +120,14 @@ func (in *ingestion) answerTo(given command.Command, text string) store.Outbound
 
 // execute carries out the prepared command, and queues its answer.
 func (in *ingestion) execute(ctx context.Context) {
-	text := in.sb.Execute(ctx, *in.command)
+	var text string
+	err := contain(in.sb.Log, func() error {
+		text = in.sb.Execute(ctx, *in.command)
+		return nil
+	})
+	if err != nil {
+		text = fmt.Sprintf("Not done: %v.", err)
+	}
 	if text == "" {
 		return
 	}

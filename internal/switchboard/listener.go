@@ -26,7 +26,8 @@ func (conn *botConn) listen(ctx context.Context) error {
 	l := &listener{botConn: conn}
 	l.ctx, l.end = context.WithCancelCause(ctx)
 	l.running.Go(l.watchClock)
-	l.end(cmp.Or(conn.bot.Listen(l.ctx, l), errors.New("the service closed it")))
+	err := contain(conn.log, func() error { return conn.bot.Listen(l.ctx, l) })
+	l.end(cmp.Or(err, errors.New("the service closed it")))
 	l.running.Wait()
 	return context.Cause(l.ctx)
 }
@@ -93,7 +94,7 @@ func (l *listener) GroupChanged(group chat.Group) error {
 // connection ends.
 func (l *listener) catchUp() {
 	for failures := 1; ; failures++ {
-		err := l.fetchMissed()
+		err := contain(l.log, l.fetchMissed)
 		l.settle(0)
 		if err == nil {
 			l.clearWarning(warning.NoHistory)

@@ -48,7 +48,7 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 				continue
 			}
 			wait = 0
-			err := conn.postPart(ctx, post)
+			err := conn.postPartOrGiveUp(ctx, post)
 			if err == nil {
 				delete(backoffs, channel)
 				if len(backoffs) == 0 {
@@ -92,6 +92,9 @@ func (conn *botConn) postPart(ctx context.Context, post store.OutboundPost) erro
 		post.Edits = original.ChatID
 	}
 	if post, err = conn.sb.detachPictures(ctx, post); err != nil {
+		return err
+	}
+	if post, err = conn.sb.attachLongText(ctx, post); err != nil {
 		return err
 	}
 	tried := post

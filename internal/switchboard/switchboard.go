@@ -137,7 +137,7 @@ func (s *Switchboard) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		s.syncBots(ctx)
 		s.awaitsClock = false
-		err := errors.Join(s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
+		err := errors.Join(s.probeStore(ctx), s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
 		s.storeFailed(err)
 		wait := quietTicks * s.Timing.Tick
 		if s.awaitsClock || err != nil {
@@ -145,6 +145,17 @@ func (s *Switchboard) Run(ctx context.Context) {
 		}
 		s.wake.await(ctx, wait)
 	}
+}
+
+// probeStore writes to a store that has failed. Reading works on a full disk, so only a write shows that the trouble is over.
+func (s *Switchboard) probeStore(ctx context.Context) error {
+	s.mu.Lock()
+	hasFailed := s.warnings.Has(warning.ChatStore)
+	s.mu.Unlock()
+	if !hasFailed {
+		return nil
+	}
+	return s.Store.SetValue(ctx, s.Now(), "chat store probe", s.Now().String(), "")
 }
 
 // storeFailed raises the warning that the store fails, or clears it if err is nil.

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +34,11 @@ type Result struct {
 // Handle records one hook call.
 func Handle(program agent.Agent, folder home.Folder, launch string, payload []byte, now time.Time) (result Result, err error) {
 	event, err := program.ParseHook(payload)
+	if err != nil && looksLikeMCPCall(payload) {
+		// An agent takes a hook's failure for a yes.
+		denial := agent.Verdict{Block: "Pantheon cannot read this call, so its tool policy cannot allow it: " + err.Error()}
+		return Result{Answer: program.AnswerHook(agent.CallBegan, denial)}, nil
+	}
 	if err != nil || event.Kind == agent.Nothing {
 		return result, err
 	}
@@ -69,6 +75,12 @@ func Handle(program agent.Agent, folder home.Folder, launch string, payload []by
 	}
 	_ = recordConversation(folder, event) // the next prompt tries again
 	return result, nil
+}
+
+// looksLikeMCPCall reports whether input that cannot be parsed is probably that of the hook before an MCP call.
+func looksLikeMCPCall(payload []byte) bool {
+	has := func(text string) bool { return bytes.Contains(payload, []byte(text)) }
+	return (has(`"PreToolUse"`) || has(`"BeforeTool"`)) && has("mcp_")
 }
 
 // judgeCall applies the persona's tool policy to a call. If the policy cannot be read, the call is denied.
