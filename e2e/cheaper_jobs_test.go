@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pantheon/harness"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 	"pantheon/internal/testkit/fakechat"
@@ -52,6 +55,10 @@ func TestAFreshJobHasTheHarnessItsOwnModelAndNothingElse(t *testing.T) {
 	assert.Equal(t, before.PID, w.status("pm").PID)
 	assert.Equal(t, 2, w.countJobs("watchdog"), "the watchdog has taken over the session's job")
 	assert.Empty(t, w.sessionJobs())
+
+	w.ok("jobs", "add", "pm", "TOOL CronCreate "+cronCreate(farOff(1), "give the plants water"), "--schedule", farOff(0), "--name", "adder", "--context", "fresh")
+	assert.Contains(t, w.ok("jobs", "run", "pm", "adder", "--wait"), "scheduled already")
+	assert.Len(t, w.jobs(), 3)
 
 	w.when("answer to your message", say("ops has answered"))
 	w.ok("jobs", "add", "pm", "RUN pantheon send ops 'how is it'", "--schedule", farOff(0), "--name", "asker", "--context", "fresh", "--model", "haiku")
@@ -128,10 +135,41 @@ func TestAModelChosenInAChatLastsAndASlipIsUndone(t *testing.T) {
 	assert.Contains(t, modelOf("second"), "haiku")
 	assert.Equal(t, "haiku", w.status("pm").Model)
 
-	command("!model sonet", "could not use the model sonet")
-	assert.Contains(t, modelOf("third"), "haiku")
+	command("!model sonet", "model is sonet")
+	assert.Equal(t, "third", w.ask("pm", "SAY third"))
+	r.awaitPost("could not use the model sonet")
+	tries := w.turns("SAY third")
+	assert.Contains(t, tries[len(tries)-1].Model, "haiku")
 	r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots["pm"]), Text: "!model default"})
 	w.await("the choice has ended", func() bool { return w.status("pm").Model == "" })
 	assert.Equal(t, usualModel, modelOf("fourth"))
 	assert.NotContains(t, w.read(w.Home.Config()), "haiku", "the configuration is the person's own")
+}
+
+func TestAFreshRestartDuringAFreshRunHandsOverTheMainConversation(t *testing.T) {
+	w := start(t, "pm")
+	w.when(harness.NotePrompt, say("the venue is booked"))
+	w.ask("pm", "SAY the long history")
+	w.ok("jobs", "add", "pm", "AWAIT never", "--schedule", farOff(0), "--name", "digest", "--context", "fresh")
+	w.ok("jobs", "run", "pm", "digest")
+	w.awaitTurn("AWAIT never")
+	w.ok("restart", "pm", "--fresh")
+	assert.Contains(t, w.awaitTurn(harness.NotePrompt).Text(), "the long history")
+	assert.NotContains(t, w.awaitTurn("the venue is booked").Text(), "the long history")
+	w.awaitState("pm", persona.StatusIdle)
+}
+
+func TestALimitOnAJobsModelHoldsNoPerson(t *testing.T) {
+	w := newWorld(t)
+	w.subscribe("max", "{}")
+	w.configure(w.persona("pm", subscribed))
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		return limitReached("seven_day_sonnet", time.Now().Add(48*time.Hour)), strings.Contains(request.Model, "sonnet")
+	})
+	w.ok("up")
+	w.ok("jobs", "add", "pm", "SAY cheap", "--schedule", farOff(0), "--name", "digest", "--context", "fresh", "--model", "Sonnet")
+	id := w.ok("jobs", "run", "pm", "digest")
+	assert.Contains(t, w.awaitWarning("pm", "limited"), "its model sonnet is at a usage limit")
+	assert.Equal(t, "for the person", w.ask("pm", "SAY for the person"))
+	assert.Equal(t, "queued", w.message(id).State)
 }

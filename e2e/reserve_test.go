@@ -62,7 +62,7 @@ func TestJobsGiveWayToPeopleUntilTheReset(t *testing.T) {
 	w.ask("ops", "SAY ops has seen it")
 
 	w.ok("jobs", "add", "pm", "SAY the digest", "--in", "1s", "--name", "digest")
-	assert.Contains(t, w.awaitWarning("pm", "usage_reserve"), "digest waits, because 85% of the 5-hour window is used")
+	assert.Regexp(t, `digest \(\w+\) waits, because 85% of the 5-hour window is used`, w.awaitWarning("pm", "usage_reserve"))
 	configure(jobTable("pm", "poll", "@every 1s", `prompt = "SAY NO_RESPONSE"`))
 	w.awaitRun("poll", store.Skipped)
 	w.ok("jobs", "add", "pm", "SAY the alarm", "--in", "1s", "--name", "alarm", "--urgent")
@@ -72,7 +72,7 @@ func TestJobsGiveWayToPeopleUntilTheReset(t *testing.T) {
 
 	w.kill(w.watchdogPID())
 	w.ok("up")
-	assert.Contains(t, w.awaitWarning("pm", "usage_reserve"), "digest, poll")
+	assert.Regexp(t, "digest .*, poll ", w.awaitWarning("pm", "usage_reserve"))
 	assert.Equal(t, 2, w.awaitState("pm", persona.StatusIdle).Queued)
 	assert.Empty(t, w.turns("the digest"))
 	assert.Empty(t, w.turns("from poll (job)"))
@@ -80,6 +80,11 @@ func TestJobsGiveWayToPeopleUntilTheReset(t *testing.T) {
 	w.ok("jobs", "run", "pm", "poll", "--wait")
 	assert.Equal(t, store.Late, w.awaitRun("poll", message.Answered).Kind, "the run that waited goes")
 	w.await("the next run waits", func() bool { return strings.Contains(warningOf(w.status("pm"), "usage_reserve"), "poll") })
+
+	w.ok("jobs", "add", "pm", "SAY pressing", "--schedule", "@every 1s", "--name", "check")
+	w.awaitRun("check", store.Skipped)
+	w.ok("jobs", "edit", "pm", "check", "--urgent", "--schedule", farOff(0))
+	w.awaitRun("check", message.Answered)
 
 	// Only ops is told of the early reset, and no later turn brings news.
 	resetsAt := time.Now().Add(3 * time.Second).Truncate(time.Second)
@@ -108,7 +113,7 @@ func TestAJobsChainWaitsUnlessItsTurnWaitsForTheAnswer(t *testing.T) {
 	w.open("scarce")
 
 	w.awaitRun("round", message.Answered)
-	assert.Contains(t, w.awaitWarning("ops", "usage_reserve"), "work for round waits")
+	assert.Contains(t, w.awaitWarning("ops", "usage_reserve"), "work for round ")
 	isLater := func(request scripted.Request) bool {
 		return strings.Contains(request.Turn().Prompt, "from pm (persona)") && strings.Contains(request.Turn().Prompt, "look into this later")
 	}

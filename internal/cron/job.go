@@ -3,6 +3,7 @@ package cron
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -73,6 +74,7 @@ func ParseMissed(value string) (bool, error) {
 
 // ParseContext reads the value of context, and reports whether it is "fresh".
 func ParseContext(value string) (bool, error) {
+	value = strings.ToLower(value)
 	if value != "" && value != "shared" && value != "fresh" {
 		return false, fmt.Errorf(`context %q is unknown: use "shared" or "fresh"`, value)
 	}
@@ -80,7 +82,11 @@ func ParseContext(value string) (bool, error) {
 }
 
 // OwnModel reads the value of model. It returns "" for "default", which stands for the persona's model.
+// A phone may capitalise an alias such as "haiku", but a full id is left as it is.
 func OwnModel(value string) string {
+	if !strings.ContainsAny(value, ".:/-") {
+		value = strings.ToLower(value)
+	}
 	if value == "default" {
 		return ""
 	}

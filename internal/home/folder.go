@@ -91,6 +91,8 @@ type PendingPaste struct {
 type Crons struct {
 	Adopt      bool               `json:"adopt"`
 	Registered []agent.Registered `json:"registered"`
+	// InFreshRun is true while a run's own conversation is open.
+	InFreshRun bool `json:"in_fresh_run,omitempty"`
 }
 
 // Name is the persona's name.

@@ -39,7 +39,8 @@ func (s *State) onModelChosen(event ModelChosen) {
 }
 
 // judgeChosenModel undoes a choice whose first turn is refused, so that a slip on a phone does not stop the persona.
-func (s *State) judgeChosenModel(turn Turn) {
+// It reports whether it has undone one. The turn's message is then to be tried again.
+func (s *State) judgeChosenModel(turn Turn) bool {
 	chosen := s.ChosenModel
 	processHasIt := chosen.Launch != s.Launch && !s.settings.Outdated
 	isTrial := chosen.OnTrial && processHasIt && turn.Message.Model == "" // a job's own model says nothing of it
@@ -50,17 +51,20 @@ func (s *State) judgeChosenModel(turn Turn) {
 		s.ChosenModel = ChosenModel{Name: chosen.Previous, ConfiguredThen: chosen.ConfiguredThen}
 		s.emit(Notice{fmt.Sprintf(" could not use the model %s, so it goes back to the one before. The agent said: %s",
 			chosen.Name, strings.TrimSpace(turn.Error))})
+		s.settings.Outdated = true // the supervisor says so only in its next round, and no message may go before that
+		return true
 	}
+	return false
 }
 
 // noteJobModel is called before a message is delivered, in case its job has a model of its own.
-// A run's own conversation passes its model on to no other, as long as the persona returns to the main one after it.
+// A run's own conversation passes its model on to no other, because the persona returns to the main one after it.
 func (s *State) noteJobModel(msg QueuedMessage) {
 	switch {
 	case msg.Model == "":
 	case !s.Mod.Launched:
 		s.emit(Noted{msg.ID, "it has the persona's model, because only the mod can give it " + msg.Model})
-	case s.settings.PerThread || s.Thread == "":
+	case !message.IsRunThread(s.Thread):
 		s.MixesModels = true
 	}
 }

@@ -142,6 +142,9 @@ type RuleRemoved struct{ Rule string }
 // OtherRecovered says that another persona has got over a fault.
 type OtherRecovered struct{ Fault agent.Fault }
 
+// ConversationsDropped says that the next launch is to begin a new main conversation.
+type ConversationsDropped struct{}
+
 // ReleaseAsked says that a person wants a run to go that waits because of the reserve.
 type ReleaseAsked struct{ ID message.ID }
 
@@ -181,30 +184,31 @@ type SideQuestionAsked struct{ Text string }
 // ChatsChecked says whether news of an edit or a deletion may be on its way.
 type ChatsChecked struct{ AreBehind bool }
 
-func (RewordAsked) event()       {}
-func (CancelAsked) event()       {}
-func (ChatsChecked) event()      {}
-func (Replied) event()           {}
-func (Decided) event()           {}
-func (RuleRemoved) event()       {}
-func (OtherRecovered) event()    {}
-func (ReleaseAsked) event()      {}
-func (ModelChosen) event()       {}
-func (CompactAsked) event()      {}
-func (HandOverAsked) event()     {}
-func (CheckAsked) event()        {}
-func (JobRemoved) event()        {}
-func (JobAdjusted) event()       {}
-func (JobsListed) event()        {}
-func (RetryAsked) event()        {}
-func (MessageQueued) event()     {}
-func (Configured) event()        {}
-func (RunnerChanged) event()     {}
-func (HookFired) event()         {}
-func (Captured) event()          {}
-func (TranscriptRead) event()    {}
-func (Synced) event()            {}
-func (ModRejected) event()       {}
-func (Halting) event()           {}
-func (InterruptAsked) event()    {}
-func (SideQuestionAsked) event() {}
+func (RewordAsked) event()          {}
+func (CancelAsked) event()          {}
+func (ChatsChecked) event()         {}
+func (Replied) event()              {}
+func (Decided) event()              {}
+func (RuleRemoved) event()          {}
+func (OtherRecovered) event()       {}
+func (ConversationsDropped) event() {}
+func (ReleaseAsked) event()         {}
+func (ModelChosen) event()          {}
+func (CompactAsked) event()         {}
+func (HandOverAsked) event()        {}
+func (CheckAsked) event()           {}
+func (JobRemoved) event()           {}
+func (JobAdjusted) event()          {}
+func (JobsListed) event()           {}
+func (RetryAsked) event()           {}
+func (MessageQueued) event()        {}
+func (Configured) event()           {}
+func (RunnerChanged) event()        {}
+func (HookFired) event()            {}
+func (Captured) event()             {}
+func (TranscriptRead) event()       {}
+func (Synced) event()               {}
+func (ModRejected) event()          {}
+func (Halting) event()              {}
+func (InterruptAsked) event()       {}
+func (SideQuestionAsked) event()    {}

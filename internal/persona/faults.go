@@ -78,6 +78,9 @@ func (s *State) willRetry(turn Turn) bool {
 		return s.handleOverflow()
 	default:
 	}
+	if s.noteModelLimit(turn) {
+		return true
+	}
 	// The session keeps firing its own jobs during a fault, and those runs must not pile up.
 	firedBySession := turn.Message.Role == message.Job && turn.Message.Seq == 0 && !turn.Message.Retry
 	wouldPileUp := s.Limit.Fault != "" && firedBySession

@@ -8,7 +8,7 @@ import (
 )
 
 // The run of a job with context = "fresh" is a thread with a conversation of its own, even for a persona that otherwise
-// has only the main one. That persona returns to the main conversation as soon as the run leaves nothing to do,
+// has only the main one. The persona returns to the main conversation as soon as the run leaves nothing to do,
 // so that a person at the pane finds it there.
 
 // freshRunWait is how long a run and the main conversation wait for each other's background task, which may never end.
@@ -16,7 +16,7 @@ const freshRunWait = 5 * time.Minute
 
 // mustReturnToMain reports whether the main conversation is to be opened again now.
 func (s *State) mustReturnToMain() bool {
-	isAway := s.HasLeftMain && s.Thread != "" && !s.settings.PerThread && !s.settings.NoSwitch
+	isAway := s.HasLeftMain && s.Thread != "" && !s.settings.NoSwitch
 	return isAway && !s.Background() && !slices.ContainsFunc(s.deliverable(), s.inOpenThread)
 }
 
@@ -49,3 +49,6 @@ func (s *State) moveRunsToMain() {
 		}
 	}
 }
+
+// IsInFreshRun reports whether a run's own conversation is open.
+func (s *State) IsInFreshRun() bool { return message.IsRunThread(s.Thread) }

@@ -95,7 +95,8 @@ func (s *State) retryOrSetAside(msg QueuedMessage, started bool, how string) {
 // replaceable reports whether ending the process now would cost nothing.
 func (s *State) replaceable() bool {
 	risksUpdate := s.settings.Unproven && s.settings.AgentVersion != s.AgentVersion
-	return !risksUpdate && s.Delivery.Phase == NoDelivery && !s.Background() && s.restsAtEmptyPrompt()
+	_, isBetweenSteps := s.yieldedMessage()
+	return !risksUpdate && !isBetweenSteps && s.Delivery.Phase == NoDelivery && !s.Background() && s.restsAtEmptyPrompt()
 }
 
 // restsAtEmptyPrompt reports whether ending the process now would cost no turn, and nothing that a person has typed.

@@ -95,10 +95,10 @@ func (q *queue) pick(among []QueuedMessage) QueuedMessage {
 // for a chat's news, or for room in the subscription.
 func (s *State) deliverable() []QueuedMessage {
 	_, isScarce := s.scarceWindow()
-	if len(s.Refusals) == 0 && !s.chatsAreBehind && !isScarce {
+	if len(s.Refusals)+len(s.ModelLimits) == 0 && !s.chatsAreBehind && !isScarce {
 		return s.queue.messages
 	}
 	return slices.DeleteFunc(slices.Clone(s.queue.messages), func(msg QueuedMessage) bool {
-		return s.awaitsTest(msg) || msg.FromChat && s.chatsAreBehind || msg.GivesWay && isScarce
+		return s.awaitsTest(msg) || s.awaitsOwnModel(msg) || msg.FromChat && s.chatsAreBehind || msg.GivesWay && isScarce
 	})
 }

@@ -42,9 +42,12 @@ func (s *State) Report() Report {
 		report.Stuck, report.Detail = s.stuck(report.Holds)
 	}
 	report.Status = s.status(report)
-	// This hold is not among the others, because it stops none of Pantheon's own prompts.
+	// These two are not among the other holds, because they stop none of Pantheon's own prompts.
 	if len(s.givingWay()) > 0 && len(s.deliverable()) == 0 {
 		report.Holds = append(report.Holds, HoldReserve)
+	}
+	if slices.ContainsFunc(s.queue.messages, s.awaitsOwnModel) && len(s.deliverable()) == 0 && !s.limited() {
+		report.Holds = append(report.Holds, HoldLimit)
 	}
 	return report
 }

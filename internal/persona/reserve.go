@@ -86,18 +86,20 @@ func (s *State) recordGivingWay() {
 func (s *State) reserveWarning(around Surroundings) warning.Warning {
 	var jobs []string
 	for _, msg := range s.givingWay() {
-		if !slices.Contains(jobs, msg.Job) {
-			jobs = append(jobs, msg.Job)
-		}
+		jobs = append(jobs, fmt.Sprintf("%s (%s)", msg.Job, msg.ID))
 	}
 	if len(jobs) == 0 || around.Stopped {
 		return warning.Absent(warning.Reserve)
 	}
+	const maxNamed = 10
+	if len(jobs) > maxNamed {
+		jobs = append(jobs[:maxNamed], "and more")
+	}
 	window, _ := s.scarceWindow()
 	problem := fmt.Sprintf("%s's work for %s waits, because %s.", around.Name, strings.Join(jobs, ", "), describeScarcity(window, around.Zone))
-	const remedy = "It runs once when there is room, and people's messages go as usual. A recurring job runs at once with `%s`."
-	return warning.New(warning.Reserve, problem, fmt.Sprintf(remedy, "pantheon jobs run "+around.Name+" JOB")).
-		WithChatRemedy(fmt.Sprintf(remedy, "!jobs run JOB"))
+	const remedy = "It runs once when there is room, and people's messages go as usual. A recurring job runs at once with `%s`, and `%s ID` ends a wait."
+	return warning.New(warning.Reserve, problem, fmt.Sprintf(remedy, "pantheon jobs run "+around.Name+" JOB", "pantheon cancel")).
+		WithChatRemedy(fmt.Sprintf(remedy, "!jobs run JOB", "!cancel"))
 }
 
 // Notice words the wait for the owner, who hears only of the first message that waits for a window.
@@ -108,7 +110,7 @@ func (g GaveWay) Notice(name string, reserve int, zone *time.Location) string {
 }
 
 func describeScarcity(window agent.Window, zone *time.Location) string {
-	text := fmt.Sprintf("%g%% of the %s is used", window.Percent, window.Kind.Title())
+	text := fmt.Sprintf("%d%% of the %s is used", int(window.Percent), window.Kind.Title())
 	if window.ResetsAt.IsZero() {
 		return text
 	}

@@ -17,6 +17,8 @@ func (s *State) WhyNoSideQuestion(thread string) string {
 		return "only Claude Code with Pantheon's mod can do that"
 	case !s.Mod.listening:
 		return "its session does not answer just now"
+	case s.HasLeftMain:
+		return "it is running a job in a conversation of its own, so send an ordinary message"
 	case s.threadOf(QueuedMessage{Thread: thread}) != s.Thread:
 		return "it has another thread's conversation open, so ask in that thread, or send an ordinary message"
 	}

@@ -38,6 +38,7 @@ type State struct {
 	// Windows is what this persona's own last turn has shown of the subscription.
 	Windows     agent.WindowReading `json:"windows,omitzero"`
 	ChosenModel ChosenModel         `json:"chosen_model,omitzero"`
+	ModelLimits []ModelLimit        `json:"model_limits,omitempty"`
 	// MixesModels is true once a conversation that may be resumed has had another model than the configuration's.
 	MixesModels bool `json:"mixes_models,omitempty"`
 	// HasLeftMain is true from the command that opens a run's own conversation until another thread's is open.
@@ -172,6 +173,8 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 		s.decide(event)
 	case RuleRemoved:
 		s.Always = slices.DeleteFunc(s.Always, func(rule string) bool { return rule == event.Rule })
+	case ConversationsDropped:
+		s.HasLeftMain = false
 	case ReleaseAsked:
 		s.onReleaseAsked(event)
 	case ModelChosen:
@@ -233,6 +236,7 @@ func (s *State) onRetryAsked() {
 	s.reconnects.asked = s.reconnects.failures != ""
 	s.reconnects.retryAt = s.now
 	s.Limit.RetryAt = time.Time{}
+	s.ModelLimits = nil
 	s.testNow()
 }
 

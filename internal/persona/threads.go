@@ -52,7 +52,7 @@ func (s *State) bindConversation(event agent.Event, known Binding) {
 		s.Thread = ""
 	case !s.Switch.At.IsZero() && event.Cleared:
 		s.Thread = s.Switch.To
-		s.Init.WithMessage = true
+		s.Init.WithMessage = s.chosen != "" // no message follows a return to the main conversation
 	case !event.Cleared && s.settings.PerThread:
 		s.Thread = unknownThread
 	}

@@ -116,7 +116,11 @@ func (s *State) closeTurn(reason string) {
 	s.withdrawRequests("its turn has ended", func(request Request) bool { return request.Subagent == "" })
 	s.emit(TurnEnded{turn, turn.Outcome.State})
 	s.remember(turn)
-	s.judgeChosenModel(turn)
+	if s.judgeChosenModel(turn) && turn.Message.Stored() {
+		turn.Message.Retry = true
+		s.requeue(turn.Message, "the model that was chosen is refused")
+		return
+	}
 	s.countRefusal(turn)
 	s.finishOrRetry(turn)
 }

@@ -154,7 +154,7 @@ func (s *State) loginWarning(around Surroundings) warning.Warning {
 
 func (s *State) limitWarning(around Surroundings) warning.Warning {
 	if around.Stopped || s.Limit.Fault == "" || s.Limit.Fault == agent.LoggedOut {
-		return warning.Absent(warning.Limited)
+		return s.modelLimitWarning(around)
 	}
 	return warning.New(warning.Limited, s.Limit.describe(around)+".",
 		"Its messages wait, and work resumes by itself, or at once with `pantheon up` or `!restart`; Pantheon chooses no paid usage. "+

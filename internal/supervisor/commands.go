@@ -81,7 +81,8 @@ func (r restartRequest) perform(ctx context.Context, l *loop) (control.Done, err
 		return control.Done{}, err
 	}
 	if r.newConversation {
-		if err := errors.Join(l.folder.Conversation().Remove(), l.db.Unbind(ctx, l.name)); err != nil {
+		err := errors.Join(l.folder.Conversation().Remove(), l.db.Unbind(ctx, l.name), l.apply(ctx, persona.ConversationsDropped{}))
+		if err != nil {
 			return control.Done{}, err
 		}
 	}
@@ -94,7 +95,7 @@ func (l *loop) askForNote(ctx context.Context) string {
 	if !conversation.Resumable {
 		return ""
 	}
-	if l.published.Load().inThread {
+	if p, _ := l.supervisor.Config().Persona(l.name); p.PerThread && l.published.Load().inThread {
 		return "" // a thread's note must not reach the main conversation
 	}
 	if !l.published.Load().canAnswer() {

@@ -3,8 +3,10 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
+	"pantheon/internal/agent"
 	"pantheon/internal/control"
 	"pantheon/internal/cron"
 	"pantheon/internal/job"
@@ -30,6 +32,9 @@ func (r addJobRequest) perform(ctx context.Context, l *loop) (cron.Entry, error)
 	existing, err := l.jobs(ctx)
 	if err != nil {
 		return cron.Entry{}, err
+	}
+	if r.by.IsPersona && r.job.Schedule != "" && l.State.IsInFreshRun() {
+		return cron.Entry{}, control.UsageError(errors.New(agent.NoJobsInFreshRun))
 	}
 	if r.by.IsPersona {
 		r.by.HarnessTurn = l.State.HarnessTurn()
@@ -155,7 +160,16 @@ func (l *loop) followMoves(ctx context.Context, entries []cron.Entry) error {
 }
 
 // releaseJobs tells the heartbeat of the session's jobs that are no longer paused or edited.
+// It also lets the waiting run of a job go that has been made urgent.
 func (l *loop) releaseJobs(ctx context.Context, entries []cron.Entry) error {
+	for _, entry := range entries {
+		if !entry.Urgent {
+			continue
+		}
+		if _, err := (releaseRequest{entry.Job}).perform(ctx, l); err != nil {
+			return err
+		}
+	}
 	for _, held := range slices.Clone(l.State.Jobs.Jobs) {
 		entry, err := job.Find(entries, l.name, held.Name)
 		if !held.Adjusted || err == nil && entry.Adjusted(l.now()) {

@@ -153,7 +153,7 @@ func (l *loop) reviewJobs(ctx context.Context) error {
 
 // writeCrons updates crons.json, from which the hook reads the session's jobs.
 func (l *loop) writeCrons() error {
-	crons := home.Crons{Adopt: l.desired.jobs.Adopt, Registered: l.State.Jobs.Registered(l.now())}
+	crons := home.Crons{Adopt: l.desired.jobs.Adopt, Registered: l.State.Jobs.Registered(l.now()), InFreshRun: l.State.IsInFreshRun()}
 	if l.desired.config == nil || reflect.DeepEqual(crons, l.crons) {
 		return nil
 	}

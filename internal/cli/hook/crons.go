@@ -39,6 +39,10 @@ func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agen
 		}
 		_, parseErr := cron.Parse(event.Cron.Schedule, "")
 		switch {
+		case crons.InFreshRun && event.Cron.Recurring:
+			event.CronOp = ""
+			event.Kind = agent.CallTaken
+			return agent.Verdict{Block: agent.NoJobsInFreshRun + "."}
 		case exists && !known.Adopted:
 			event.Cron.ID = known.Cron.ID
 			explanation = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)

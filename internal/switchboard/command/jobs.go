@@ -49,7 +49,7 @@ func (c *Commands) jobs(ctx context.Context, command Command, zone *time.Locatio
 	jobs = slices.DeleteFunc(jobs, func(job control.Job) bool { return command.Named != "" && job.Persona != command.Named })
 	view := jobView{source: command.Source, zone: zone}
 	word, rest := cutWord(command.Text)
-	if word == "" {
+	if word == "" || strings.EqualFold(command.Text, "list") {
 		return view.list(jobs), nil
 	}
 	action := jobAction(strings.ToLower(word))

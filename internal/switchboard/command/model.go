@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pantheon/internal/control"
+	"pantheon/internal/cron"
 )
 
 // Models is what !model works with.
@@ -37,20 +38,14 @@ func (c *Commands) model(ctx context.Context, command Command) (string, error) {
 	return describeModel(name, model), err
 }
 
-// parseModel returns "" for the word "default". A phone may capitalise an alias, and a full id is left as it is.
+// parseModel returns "" for the word "default".
 func parseModel(text string) (string, error) {
 	const maxBytes = 200
 	wanted := strings.Trim(text, "`")
 	if !modelName.MatchString(wanted) || len(wanted) > maxBytes {
 		return "", errors.New("a model's name is one word, such as `sonnet`, or `default` for the one in the configuration")
 	}
-	if !strings.ContainsAny(wanted, ".:/-") {
-		wanted = strings.ToLower(wanted)
-	}
-	if wanted == "default" {
-		return "", nil
-	}
-	return wanted, nil
+	return cron.OwnModel(wanted), nil
 }
 
 func describeModel(name string, model control.Model) string {
