@@ -75,7 +75,7 @@ func TestALimitHoldsMessagesWithOneNoticeAndWorkResumes(t *testing.T) {
 	assert.Contains(t, second.stderr, "usage limit until")
 	w.configureWith(`timezone = "UTC"`, append(tables, jobTable("pm", "tick", "@every 1s", `prompt = "SAY tick"`))...)
 	w.await("six ticks have come", func() bool { return strings.Count(w.ok("jobs", "history", "--json"), `"skipped"`) >= 5 })
-	w.configureWith(`timezone = "UTC"`, tables...)
+	w.configureWith(`timezone = "UTC"`, append(tables, jobTable("pm", "tick", farOff(0), `prompt = "SAY tick"`))...)
 	w.ok("jobs")
 	limited.Store(false)
 
