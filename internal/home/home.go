@@ -81,6 +81,15 @@ func (h Home) Router() string { return h.path("router") }
 // Watchdog names the process that last held the lock.
 func (h Home) Watchdog() File[proc.ID] { return File[proc.ID](h.path("watchdog.json")) }
 
+// PendingChange records a rename or a removal from its start until its last step is done.
+func (h Home) PendingChange() File[Change] { return File[Change](h.path("change.json")) }
+
+// HasPendingChange reports whether a rename or a removal has begun and has not ended.
+func (h Home) HasPendingChange() bool {
+	_, err := os.Stat(string(h.PendingChange()))
+	return err == nil
+}
+
 // Lock is the file that the one watchdog holds.
 func (h Home) Lock() string { return h.path("watchdog.lock") }
 
