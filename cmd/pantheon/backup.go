@@ -14,7 +14,7 @@ import (
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup [DIR]",
-		Short: "Write a consistent copy of the home to a new folder, and print its path",
+		Short: "Write a consistent copy of the home and its conversations to a new folder, and print its path",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := api.Permit(caller(), api.MakeBackup); err != nil {
@@ -27,7 +27,7 @@ func (a *app) backupCommand() *cobra.Command {
 			if err := upkeep.Backup(command.Context(), a.home, dir); err != nil {
 				return err
 			}
-			fmt.Fprintln(os.Stderr, "The copy holds your tokens: keep it private, and out of any repository.")
+			fmt.Fprintln(os.Stderr, "The copy holds your tokens and conversations: keep it private. Git ignores it.")
 			_, err := fmt.Println(dir)
 			return err
 		},

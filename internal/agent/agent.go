@@ -52,6 +52,7 @@ type Agent interface {
 	Servers
 	Meter
 	Modded
+	Archive
 
 	// RepairPrompt asks the model to make jobs in the agent's scheduler, and to delete some by id.
 	RepairPrompt(create []Cron, remove []string) string

@@ -38,6 +38,8 @@ const (
 	SetUpBot               Action = "set up a bot"
 	SignIn                 Action = "sign in to an MCP server"
 	MakeBackup             Action = "make a backup"
+	RestoreBackup          Action = "restore a backup"
+	ChangePersona          Action = "rename or remove a persona"
 )
 
 // reach is how far a persona may go with an action. The zero value, which an action that is missing from the table has, forbids it.
@@ -87,6 +89,8 @@ var permissions = map[Action]struct {
 	SetUpBot:               {never, "a persona cannot set up a bot" + forPeople},
 	SignIn:                 {never, "a persona cannot sign in" + forPeople},
 	MakeBackup:             {never, "a persona cannot make a backup, which holds every secret" + forPeople},
+	RestoreBackup:          {never, "a persona cannot restore a backup" + forPeople},
+	ChangePersona:          {never, "a persona cannot rename or remove a persona" + forPeople},
 }
 
 // Permit returns a usage error if the caller may not take an action that concerns nobody else.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"pantheon/internal/control"
@@ -15,7 +16,9 @@ import (
 	"pantheon/internal/store"
 )
 
-// Backup makes dir a copy of the home, whole or not at all. A watchdog may be running.
+const ignoreAll = "# This backup holds tokens and private conversations.\n*\n"
+
+// Backup makes dir a copy of the home and its conversations, whole or not at all. A watchdog may be running.
 func Backup(ctx context.Context, h home.Home, dir string) error {
 	if _, err := os.Stat(h.Config()); err != nil {
 		return fmt.Errorf("there is no home to copy: %w", err)
@@ -29,14 +32,45 @@ func Backup(ctx context.Context, h home.Home, dir string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(partial) }() // it is gone if all went well
-	if err := copyHome(ctx, h, home.Home(partial)); err != nil {
+	if err := fillBackup(ctx, h, partial); err != nil {
 		return err
 	}
 	// Unlike os.Rename, this replaces an empty folder.
 	if err := syscall.Rename(partial, dir); err != nil {
 		return fmt.Errorf("put the copy at %s: %w: name a new folder", dir, err)
 	}
-	return syncFolder(filepath.Dir(dir))
+	return home.SyncFolder(filepath.Dir(dir))
+}
+
+func fillBackup(ctx context.Context, h home.Home, dir string) error {
+	// This comes before the first secret. It is written anywhere, because the folder may be moved into a work tree later.
+	if err := home.WriteFile(filepath.Join(dir, ".gitignore"), []byte(ignoreAll)); err != nil {
+		return err
+	}
+	folders := h.Personas()
+	wasChanging := h.HasPendingChange()
+	if err := copyState(ctx, h, home.Home(dir)); err != nil {
+		return err
+	}
+	if err := errors.Join(copyAll(ctx, h.Config(), home.Home(dir).Config()), copyAll(ctx, h.Secrets(), home.Home(dir).Secrets())); err != nil {
+		return err
+	}
+	conversations, err := copyConversations(ctx, h, dir)
+	if err != nil {
+		return err
+	}
+	hasMoved := func(folder home.Folder) bool { return !exists(string(folder)) }
+	if wasChanging || h.HasPendingChange() || slices.ContainsFunc(folders, hasMoved) {
+		return errors.New("a persona was being renamed or removed during the copy: try again")
+	}
+	user, _ := os.UserHomeDir() // without HOME, no path lies under it
+	origin := manifest{Format: manifestFormat, UserHome: user, Home: string(h), Conversations: conversations}
+	return errors.Join(home.File[manifest](filepath.Join(dir, manifestName)).Write(origin), syncFolders(dir))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // destination returns dir without links, if it is new or empty and lies outside the home.
@@ -75,9 +109,9 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// copyHome copies only the files that it lists. No file with a pid may reach the copy, or a watchdog started there could end
+// copyState copies only the files that it lists. No file with a pid may reach the copy, or a watchdog started there could end
 // the original's processes.
-func copyHome(ctx context.Context, from, to home.Home) error {
+func copyState(ctx context.Context, from, to home.Home) error {
 	// A file is written before the record that names it, and so is copied after the
 	// database. An outgoing one is deleted once posted, and so is copied before it as well.
 	if err := copyAll(ctx, from.Outgoing(), to.Outgoing()); err != nil {
@@ -88,7 +122,7 @@ func copyHome(ctx context.Context, from, to home.Home) error {
 			return err
 		}
 	}
-	paths := []string{from.Outgoing(), from.Config(), from.Secrets()}
+	paths := []string{from.Outgoing()}
 	for _, folder := range from.Personas() {
 		paths = append(paths, folder.Inbox(), folder.AutoMemory(), string(folder.Conversation()), folder.Path("down"),
 			folder.Path("telegram/.env"), folder.Path("telegram/access.json"))
@@ -98,11 +132,15 @@ func copyHome(ctx context.Context, from, to home.Home) error {
 			return err
 		}
 	}
-	return filepath.WalkDir(string(to), func(path string, entry fs.DirEntry, err error) error {
+	return nil
+}
+
+func syncFolders(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		return syncFolder(path)
+		return home.SyncFolder(path)
 	})
 }
 
@@ -143,12 +181,4 @@ func copyFile(from, to string) error {
 	}
 	_, err = io.Copy(copied, source)
 	return errors.Join(err, os.Chtimes(to, info.ModTime(), info.ModTime()), copied.Sync(), copied.Close())
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

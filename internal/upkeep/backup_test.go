@@ -48,7 +48,7 @@ func TestACopyIsPrivateAndNamesNoProcess(t *testing.T) {
 		}
 		return nil
 	}))
-	assert.ElementsMatch(t, append(wanted, "pantheon.db"), files)
+	assert.ElementsMatch(t, append(wanted, "pantheon.db", "backup.json", ".gitignore"), files)
 
 	restored, err := store.Open(t.Context(), copied.Database())
 	require.NoError(t, err)

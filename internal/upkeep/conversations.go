@@ -1,0 +1,99 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pantheon/internal/agent"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/config"
+	"pantheon/internal/home"
+	"pantheon/internal/launch"
+	"pantheon/internal/store"
+)
+
+// conversationID has no character that means something in a path or a pattern.
+var conversationID = regexp.MustCompile(`^[\w-]+$`)
+
+func conversationsOf(backup, persona string) string {
+	return filepath.Join(backup, "conversations", persona)
+}
+
+// copyConversations adds each conversation that the copy of the home in dir may resume.
+func copyConversations(ctx context.Context, h home.Home, dir string) (map[string]carried, error) {
+	all := map[string]carried{}
+	db, err := store.OpenReadOnly(ctx, h.Database())
+	if errors.Is(err, fs.ErrNotExist) {
+		return all, nil // no agent has ever run
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	for _, folder := range h.Personas() {
+		program, env := agentOf(h, folder)
+		if program == nil {
+			continue
+		}
+		ids, err := db.ConversationIDs(ctx, folder.Name())
+		if err != nil {
+			return nil, err
+		}
+		current, _ := home.Home(dir).Persona(folder.Name()).Conversation().Read() // a damaged record names no conversation
+		var dirs []string
+		for _, file := range findConversations(program, env, append(ids, current.ID)) {
+			if err := copyAll(ctx, filepath.Join(file.Dir, file.Name), filepath.Join(conversationsOf(dir, folder.Name()), file.Name)); err != nil {
+				return nil, err
+			}
+			if !slices.Contains(dirs, file.Dir) {
+				dirs = append(dirs, file.Dir)
+			}
+		}
+		if len(dirs) > 0 {
+			all[folder.Name()] = carried{Agent: program.Traits().Name, Dirs: dirs}
+		}
+	}
+	return all, nil
+}
+
+func findConversations(program agent.Agent, env config.Variables, ids []string) (files []agent.StoredFile) {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if conversationID.MatchString(id) {
+			files = append(files, program.FindConversation(env, id)...)
+		}
+	}
+	return files
+}
+
+// agentOf returns a persona's agent and its environment, or nil if neither a launch nor the configuration tells.
+// The last launch comes first, because this shell may not have the watchdog's variables.
+func agentOf(h home.Home, folder home.Folder) (agent.Agent, config.Variables) {
+	spec, _ := folder.Spec().Read() // a damaged one names no agent
+	if program, err := agents.Named(spec.Agent); err == nil {
+		env := config.Variables{}
+		for _, entry := range spec.Env {
+			name, value, _ := strings.Cut(entry, "=")
+			env[name] = value
+		}
+		return program, env
+	}
+	settings, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
+	if err != nil {
+		return nil, nil
+	}
+	p, err := settings.Persona(folder.Name())
+	if err != nil {
+		return nil, nil
+	}
+	return configuredAgent(h, p)
+}
+
+func configuredAgent(h home.Home, p config.Persona) (agent.Agent, config.Variables) {
+	program, _ := agents.Named(p.Agent) // the configuration has checked it
+	return program, launch.Environment(h, p, program)
+}
