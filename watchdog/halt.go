@@ -16,20 +16,14 @@ import (
 // Without names it stops all, and the tmux server. It ends the processes even if it returns an error.
 func Halt(ctx context.Context, homeDir string, names ...string) error {
 	h := home.Home(homeDir)
-	var chosen []string
-	for _, folder := range h.Personas() {
-		if len(names) == 0 || slices.Contains(names, folder.Name()) {
-			chosen = append(chosen, folder.Name())
-		}
-	}
 	options := Options{Home: homeDir}
 	server := options.tmux()
 	panes := supervisor.TmuxPanes(server, h)
 	err := withHome(ctx, options, func(log *slog.Logger, db *store.Store) error {
-		return supervisor.Halt(ctx, supervisor.Options{Home: h, Store: db, Log: log, Pane: panes, Agent: agents.Named, Now: time.Now}, chosen)
+		return supervisor.Halt(ctx, supervisor.Options{Home: h, Store: db, Log: log, Pane: panes, Agent: agents.Named, Now: time.Now}, withFolders(h, names))
 	})
 	if err != nil {
-		for _, name := range chosen {
+		for _, name := range withFolders(h, names) {
 			supervisor.EndProcesses(ctx, panes(name))
 		}
 	}
@@ -37,4 +31,14 @@ func Halt(ctx context.Context, homeDir string, names ...string) error {
 		endTmux(ctx, server)
 	}
 	return err
+}
+
+// withFolders returns those of the named personas that have a folder, or all that have one.
+func withFolders(h home.Home, names []string) (chosen []string) {
+	for _, folder := range h.Personas() {
+		if len(names) == 0 || slices.Contains(names, folder.Name()) {
+			chosen = append(chosen, folder.Name())
+		}
+	}
+	return chosen
 }

@@ -18,7 +18,8 @@ import (
 	"pantheon/internal/upkeep"
 )
 
-// withHome runs work as the home's one watchdog, with the log and the store open.
+// withHome runs work as the home's one watchdog, with the log and the store open. It first finishes any rename or removal.
+// If work begins one and returns, it is run again after that change, so that no service remembers the old name.
 func withHome(ctx context.Context, options Options, work func(*slog.Logger, *store.Store) error) error {
 	h := home.Home(options.Home)
 	if err := errors.Join(h.Create(), h.LinkSockets()); err != nil {
@@ -42,12 +43,25 @@ func withHome(ctx context.Context, options Options, work func(*slog.Logger, *sto
 	handler := upkeep.CollapseRepeats(slog.NewTextHandler(output, nil))
 	defer handler.Flush()
 
-	db, err := store.Open(ctx, h.Database())
+	for {
+		err := withStore(ctx, options, slog.New(handler), work)
+		if err != nil || ctx.Err() != nil || !h.HasPendingChange() {
+			return err
+		}
+	}
+}
+
+// withStore opens the store for one run of work, whose subscriptions end with it.
+func withStore(ctx context.Context, options Options, log *slog.Logger, work func(*slog.Logger, *store.Store) error) error {
+	db, err := store.Open(ctx, home.Home(options.Home).Database())
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	return work(slog.New(handler), db)
+	if err := finishChange(ctx, options, log, db); err != nil {
+		return err
+	}
+	return work(log, db)
 }
 
 // takeLock tries for a second, because a watchdog that has just been killed may take a moment to let go.

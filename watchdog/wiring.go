@@ -44,15 +44,16 @@ func wire(ctx context.Context, stop context.CancelFunc, options Options, log *sl
 		Now:      time.Now,
 	}
 	d.Supervisor = supervisor.New(ctx, supervisor.Options{
-		Home:           h,
-		Store:          db,
-		Log:            log,
-		Versions:       &versions.Keeper{Home: h, Tell: d.tellOnce, SelfTest: d.selfTest},
-		Pane:           supervisor.TmuxPanes(options.tmux(), h),
-		Agent:          agents.Named,
-		OnConfig:       func(next *config.Config) { d.Switchboard.Configure(next) },
-		ChatsAreBehind: func(ctx context.Context, persona string) bool { return d.Switchboard.MayHaveRevisions(ctx, persona) },
-		Now:            time.Now,
+		Home:            h,
+		Store:           db,
+		Log:             log,
+		Versions:        &versions.Keeper{Home: h, Tell: d.tellOnce, SelfTest: d.selfTest},
+		Pane:            supervisor.TmuxPanes(options.tmux(), h),
+		Agent:           agents.Named,
+		OnConfig:        func(next *config.Config) { d.Switchboard.Configure(next) },
+		ChatsAreBehind:  func(ctx context.Context, persona string) bool { return d.Switchboard.MayHaveRevisions(ctx, persona) },
+		RestartServices: stop, // withHome starts them again
+		Now:             time.Now,
 	})
 	d.Switchboard = switchboard.New(switchboard.Options{
 		Store:      db,

@@ -31,7 +31,7 @@ func (a *app) completeNames(command *cobra.Command) {
 }
 
 func isPersonaPlaceholder(word string) bool {
-	return slices.Contains([]string{"NAME", "PERSONA"}, strings.Trim(word, "[]."))
+	return slices.Contains([]string{"NAME", "PERSONA", "OLD"}, strings.Trim(word, "[]."))
 }
 
 // matchingPersonas returns the personas whose names start with typed, except those that are given already.

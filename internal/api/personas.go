@@ -1,10 +1,13 @@
 package api
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/control"
+	"pantheon/internal/home"
 )
 
 func (s *Server) reload(*http.Request) (control.Done, error) {
@@ -13,6 +16,18 @@ func (s *Server) reload(*http.Request) (control.Done, error) {
 
 func (s *Server) command(r *http.Request) (control.Done, error) {
 	return s.Supervisor.Command(r.Context(), callerOf(r), r.PathValue("name"), control.Verb(r.PathValue("verb")))
+}
+
+// flushLimit is how long a removed persona's bots have to tell its senders.
+const flushLimit = 3 * time.Second
+
+func (s *Server) change(ctx context.Context, _ string, change home.Change) (control.Done, error) {
+	ctx = context.WithoutCancel(ctx) // a change that is on record goes on without its caller
+	return control.Done{}, s.Supervisor.BeginChange(ctx, change, func() {
+		flushing, cancel := context.WithTimeout(ctx, flushLimit)
+		defer cancel()
+		s.Switchboard.Flush(flushing)
+	})
 }
 
 func (s *Server) shutdown(*http.Request) (control.Done, error) { return control.Done{}, s.Shutdown() }

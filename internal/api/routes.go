@@ -23,6 +23,7 @@ func (s *Server) Handler() http.Handler {
 	route(mux, "GET /v1/doctor", ReadStatus, s.doctor)
 	route(mux, "POST /v1/reload", ReloadConfig, s.reload)
 	route(mux, "POST /v1/personas/{name}/{verb}", ControlPersona, s.command)
+	route(mux, "POST /v1/changes", ChangePersona, withBody(s.change))
 	route(mux, "POST /v1/shutdown", StopEverything, s.shutdown)
 	route(mux, "POST /v1/hook", ReportHook, s.hook)
 	route(mux, "POST /v1/mod/events", ReportHook, s.modEvent)

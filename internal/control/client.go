@@ -13,6 +13,7 @@ import (
 
 	"pantheon/internal/agent"
 	"pantheon/internal/approval"
+	"pantheon/internal/home"
 	"pantheon/internal/memory"
 	"pantheon/internal/message"
 )
@@ -51,6 +52,13 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 
 // Reload applies the configuration now, or says what is wrong with it.
 func (c *Client) Reload(ctx context.Context) error { return c.post(ctx, "reload") }
+
+// Change has the watchdog begin a rename or a removal. It is done once the home has no pending change.
+func (c *Client) Change(ctx context.Context, change home.Change) error {
+	body, _ := json.Marshal(change) // texts and a flag always encode
+	_, err := callWithin[Done](ctx, longTimeout, c, http.MethodPost, "changes", body)
+	return err
+}
 
 // Send queues a message.
 func (c *Client) Send(ctx context.Context, send Send) (Receipt, error) {

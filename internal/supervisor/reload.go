@@ -6,6 +6,7 @@ import (
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
+	"pantheon/internal/upkeep/rearrange"
 	"pantheon/internal/warning"
 )
 
@@ -14,6 +15,8 @@ type configFiles struct {
 	inForce atomic.Pointer[config.Config]
 	// warning says why the files are not in force. It is nil if they are.
 	warning atomic.Pointer[warning.Warning]
+	// unclaimed warns of tokens and jobs that belong to no persona. It is nil if there are none.
+	unclaimed atomic.Pointer[warning.Warning]
 
 	mu         sync.Mutex // guards the rest
 	lastRead   config.Source
@@ -70,6 +73,7 @@ func (s *Supervisor) parseIfChanged(source config.Source) error {
 	files.lastParsed = source
 	files.parseErr = err
 	if err == nil {
+		s.warnOfUnclaimed(source, next)
 		s.putInForce(next)
 	}
 	return err
@@ -100,4 +104,23 @@ func (s *Supervisor) warnOfConfig(err error) {
 	next.Since = s.Now()
 	s.files.warning.Store(&next)
 	s.Log.Warn("the configuration was refused", "error", err)
+}
+
+// warnOfUnclaimed need only run when the files change, because nothing adds a job for a persona that is not configured.
+func (s *Supervisor) warnOfUnclaimed(source config.Source, settings *config.Config) {
+	jobs, err := s.Store.Jobs(s.lifetime)
+	if err != nil {
+		s.Log.Warn("cannot look for jobs that belong to no persona", "error", err)
+	}
+	next := rearrange.Unclaimed(source, settings, jobs, s.Home.Personas())
+	if next.Text == "" {
+		s.files.unclaimed.Store(nil)
+		return
+	}
+	if old := s.files.unclaimed.Load(); old != nil && old.Text == next.Text {
+		return
+	}
+	next.Since = s.Now()
+	s.files.unclaimed.Store(&next)
+	s.Log.Warn(next.Text, "code", next.Code)
 }

@@ -140,6 +140,9 @@ func (s *Supervisor) Status(p config.Persona, queued int) control.Persona {
 	if refused := s.files.warning.Load(); refused != nil {
 		status.Warnings = append(status.Warnings, *refused)
 	}
+	if unclaimed := s.files.unclaimed.Load(); unclaimed != nil {
+		status.Warnings = append(status.Warnings, *unclaimed)
+	}
 	alive := published.process.Alive()
 	if alive {
 		status.PID = published.process.PID

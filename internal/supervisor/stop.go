@@ -36,6 +36,29 @@ func (shutDownRequest) perform(ctx context.Context, l *loop) (control.Done, erro
 	return control.Done{}, l.ensureRunner(ctx)
 }
 
+// retire ends a persona's processes for as long as this supervisor runs. With a reason, that interrupts the running message.
+// Without one, the message goes back to the queue, as after a crash.
+func (s *Supervisor) retire(name, reason string) error {
+	l := s.existingLoop(name)
+	if l == nil {
+		return nil
+	}
+	_, err := ask(s.lifetime, l, retireRequest{reason})
+	return err
+}
+
+type retireRequest struct{ reason string }
+
+func (r retireRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
+	l.shutDown.Store(true)
+	if r.reason == "" {
+		if err := l.kill(ctx); err != nil {
+			return control.Done{}, err
+		}
+	}
+	return control.Done{}, l.removeRunner(ctx, r.reason)
+}
+
 // Halt is Shutdown for the named personas while no supervisor runs. After an error, some of their processes may be left.
 func Halt(ctx context.Context, options Options, names []string) error {
 	s := &Supervisor{Options: options, lifetime: ctx}

@@ -34,7 +34,9 @@ type Options struct {
 	OnConfig func(*config.Config)
 	// ChatsAreBehind reports whether news of an edit or a deletion may be on its way to a persona's queue.
 	ChatsAreBehind func(ctx context.Context, persona string) bool
-	Now            func() time.Time
+	// RestartServices ends the watchdog's services, this one too, and has new ones adopt the panes.
+	RestartServices func()
+	Now             func() time.Time
 }
 
 // Supervisor is safe for concurrent use.
@@ -44,6 +46,7 @@ type Supervisor struct {
 	running  sync.WaitGroup
 	files    configFiles
 	starts   startQueue
+	changing sync.Mutex // lets one rename or removal begin at a time
 
 	mu sync.Mutex // guards loops
 	// loops also holds those of removed personas, which cancel whatever still arrives for them.

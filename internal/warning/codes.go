@@ -17,6 +17,7 @@ const (
 	NoWatchdog Code = "no_watchdog"
 	Tmux       Code = "tmux"
 	ChatStore  Code = "chat_store"
+	Unclaimed  Code = "unclaimed"
 )
 
 // The troubles with what a persona needs for its launch.
@@ -99,9 +100,10 @@ func (c Code) IsAny(troubles ...BotTrouble) bool {
 	return false
 }
 
-// NeedsAlert is false for a trouble that passes by itself, that reaches the owner another way, or that no alert could reach them about.
+// NeedsAlert is false for a trouble that passes by itself, that keeps no persona from working, that reaches the owner
+// another way, or that no alert could reach them about.
 func (c Code) NeedsAlert() bool {
-	return !slices.Contains([]Code{RestartPending, Approval, AgentVersion, Reserve}, c) && !c.IsAny(PostRefused, NoOwner)
+	return !slices.Contains([]Code{RestartPending, Approval, AgentVersion, Reserve, Unclaimed}, c) && !c.IsAny(PostRefused, NoOwner)
 }
 
 // sharedCodes each have one cause, however many personas show them.
