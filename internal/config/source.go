@@ -50,8 +50,15 @@ func Read(path, secretsPath string) (Source, error) {
 }
 
 // ReadText reads a file as an editor may have saved it, with a BOM, as UTF-16
-// or with CRLF, and returns plain UTF-8 with LF.
+// or with CRLF, and returns plain UTF-8 with LF. It is Bounded, but for a pipe, whose writer may take its time.
 func ReadText(path string) (string, error) {
+	if info, err := Bounded("stat", path, os.Stat); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 {
+		return readText(path)
+	}
+	return Bounded("read", path, readText)
+}
+
+func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err

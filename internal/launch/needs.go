@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"pantheon/internal/config"
 	"pantheon/internal/home"
@@ -57,7 +58,7 @@ func MarkdownVersion(p config.Persona) (string, error) {
 		if err != nil {
 			return "", Lack{
 				Problem: fmt.Sprintf("its %s %s cannot be read (%v)", file.key, file.path, Cause(err)),
-				Remedy:  "Create that file, or correct `" + file.key + "`",
+				Remedy:  remedyFor(err, "Create that file", file.key),
 			}
 		}
 		all = fmt.Appendf(all, "\x00%s\x00%s", file.path, text)
@@ -65,8 +66,25 @@ func MarkdownVersion(p config.Persona) (string, error) {
 	return Digest(all), nil
 }
 
-// ReadStart reads the start of a regular file.
+// remedyFor returns a Lack's remedy for a file or folder. usual is what to do unless the system keeps it from being read.
+func remedyFor(err error, usual, key string) string {
+	switch {
+	case errors.Is(err, config.ErrBlocked):
+		usual = "Answer the privacy prompt on the screen if this is a Mac, and check its disk or mount. Otherwise move it"
+	case errors.Is(err, syscall.EPERM):
+		usual = "Move it out of the folders that macOS guards, such as Documents, iCloud and /Volumes"
+	default:
+		return usual + ", or correct `" + key + "`"
+	}
+	return usual + ", and correct `" + key + "`"
+}
+
+// ReadStart reads the start of a regular file. It gives up on a read that blocks.
 func ReadStart(path string, limit int64) ([]byte, error) {
+	return config.Bounded("read", path, func(path string) ([]byte, error) { return readStart(path, limit) })
+}
+
+func readStart(path string, limit int64) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("not a file")
 	}
@@ -100,8 +118,8 @@ func FindProgram(command, path string) (string, error) {
 // CheckFolders refuses a folder that cannot be opened, and names the key that gave it.
 func CheckFolders(key string, dirs ...string) error {
 	for _, dir := range dirs {
-		if _, err := os.Stat(dir + "/."); err != nil {
-			return Lack{Problem: fmt.Sprintf("its folder %s cannot be opened (%v)", dir, Cause(err)), Remedy: "Create it, or correct `" + key + "`"}
+		if _, err := config.Bounded("stat", dir+"/.", os.Stat); err != nil {
+			return Lack{Problem: fmt.Sprintf("its folder %s cannot be opened (%v)", dir, Cause(err)), Remedy: remedyFor(err, "Create it", key)}
 		}
 	}
 	return nil
@@ -116,15 +134,4 @@ func Cause(err error) error {
 		return execErr.Err
 	}
 	return err
-}
-
-// PrivacyFolder returns the folder under macOS's privacy protection that holds dir, such as ~/Documents, or "".
-func PrivacyFolder(dir string) string {
-	user, _ := os.UserHomeDir() // without one, no path is in it
-	for _, guarded := range []string{"Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"} {
-		if strings.HasPrefix(dir+"/", filepath.Join(user, guarded)+"/") {
-			return "~/" + guarded
-		}
-	}
-	return ""
 }

@@ -20,14 +20,14 @@ func OwnServers(p config.Persona) (mcpconfig.File, error) {
 	if p.Tools.MCPConfig == "" {
 		return mcpconfig.File{}, nil
 	}
-	file, err := mcpconfig.Read(p.Tools.MCPConfig)
+	file, err := config.Bounded("load", p.Tools.MCPConfig, mcpconfig.Read)
 	if _, taken := file.Servers[BuiltIn]; taken {
 		err = errors.New("the name " + BuiltIn + " is taken")
 	}
 	if err != nil {
 		return mcpconfig.File{}, Lack{
 			Problem: fmt.Sprintf("its mcp_config %s cannot be used (%v)", p.Tools.MCPConfig, Cause(err)),
-			Remedy:  "Mend that file, or correct `mcp_config`",
+			Remedy:  remedyFor(err, "Mend that file", "mcp_config"),
 		}
 	}
 	return file, nil
