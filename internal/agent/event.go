@@ -42,6 +42,8 @@ const (
 	Stopped EventKind = "stopped"
 	// Faulted: the turn ended in an error.
 	Faulted EventKind = "faulted"
+	// SignedIn: a person has logged in at the pane.
+	SignedIn EventKind = "signed_in"
 	// Blocked: a hook of the user's has refused the prompt that was just reported. Only the mod tells of this, and of the next two.
 	Blocked EventKind = "blocked"
 	// Ended: a turn is over, whether or not it has stopped by itself.

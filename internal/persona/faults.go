@@ -37,6 +37,12 @@ func (s *State) retrySoon() {
 	}
 }
 
+// onSignedIn has this persona try again, and also the others that wait for a login, since they may share it.
+func (s *State) onSignedIn() {
+	s.retrySoon()
+	s.emit(Recovered{agent.LoggedOut})
+}
+
 func (s *State) modelAnswered() {
 	if s.Limit.Fault != "" {
 		s.emit(Recovered{s.Limit.Fault})

@@ -70,6 +70,8 @@ func (s *State) onHook(event agent.Event, known Binding) {
 		s.onPrompted(event)
 	case agent.Refused:
 		s.StalePasteAt = s.now
+	case agent.SignedIn:
+		s.onSignedIn()
 	case agent.Blocked:
 		s.onBlocked(event)
 	case agent.Ended:

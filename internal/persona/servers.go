@@ -23,6 +23,19 @@ const (
 // NotInSession is the cause of a required server's failure if the session has none of that name.
 const NotInSession = "not in this session"
 
+// noLocalNetwork is the cause of a failure if a Mac cannot reach a server on the local network.
+const noLocalNetwork = "not reachable on the local network"
+
+// CauseOnLocalNetwork returns the cause to show for a server that a Mac reaches over the local network.
+// A connection that macOS has denied looks to the agent like one to a machine that is off.
+func CauseOnLocalNetwork(cause string) string {
+	notOpened := []string{"EHOSTUNREACH", "ENETUNREACH", "ECONNREFUSED", "ENOTFOUND", "ConnectionRefused", "FailedToOpenSocket"}
+	if slices.Contains(notOpened, cause) {
+		return noLocalNetwork
+	}
+	return cause
+}
+
 // reconnectState tracks the servers that are to be connected again.
 type reconnectState struct {
 	failures string    // lists the failed servers and their states

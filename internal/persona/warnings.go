@@ -240,6 +240,9 @@ func (server Server) warning(name string) warning.Warning {
 		trouble = warning.New(warning.MCPFailed, subject+" is not in its session.",
 			fmt.Sprintf("Correct `require` (`pantheon tools` has the names), or configure the server and run `pantheon restart %s`.", name)).
 			WithChatRemedy(fmt.Sprintf("At the computer, correct `require` or configure the server. Then send `!restart %s`.", name))
+	case server.Cause == noLocalNetwork:
+		trouble = warning.New(warning.MCPFailed, subject+" cannot be reached on the local network, which macOS may deny to a login service.",
+			"Check that the server runs; it is tried again by itself. "+warning.AllowLocalNetwork)
 	default:
 		problem := subject + " is not connected."
 		if server.Cause != "" {

@@ -197,6 +197,9 @@ func (l *loop) checkNeeds(ctx context.Context) (serversChanged bool) {
 	d.hookless = err != nil
 
 	markdownVersion, markdownErr := launch.MarkdownVersion(p)
+	if markdownVersion != d.markdownVersion {
+		d.specIsStale = true // a file may have become a link, whose target the next launch must be allowed to read
+	}
 	d.markdownVersion = markdownVersion
 	l.warnOfLack(warning.HarnessMissing, markdownErr)
 

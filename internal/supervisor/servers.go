@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/launch"
+	"pantheon/internal/persona"
 )
 
 // policyInterval is how soon the policy knows of a Slack server that the user has added.
@@ -17,6 +19,18 @@ const policyInterval = 30 * time.Second
 type serverWatch struct {
 	agent.ServerWatch
 	launch string
+	// local names the servers that a Mac reaches over the local network.
+	local []string
+}
+
+// localServers returns the names of the servers that macOS may keep a login service from reaching.
+func localServers(servers []agent.Configured, env config.Variables) (names []string) {
+	for _, server := range servers {
+		if launch.LocalServerAddress(server.Definition, env) != "" && launch.OnMac() {
+			names = append(names, server.Name)
+		}
+	}
+	return names
 }
 
 // Tools lists each live session's MCP servers. Pantheon's own is listed only if something is wrong with it.
@@ -63,10 +77,13 @@ func (l *loop) readServers(session agent.Session, now time.Time) (servers []agen
 	if l.servers.launch != l.State.Launch {
 		d := &l.desired
 		expected := launch.Servers(d.persona, launch.WithBuiltIn(l.supervisor.Home, d.ownServers), d.agent, d.env)
-		l.servers = serverWatch{ServerWatch: l.runningAgent().WatchServers(expected), launch: l.State.Launch}
+		l.servers = serverWatch{ServerWatch: l.runningAgent().WatchServers(expected), launch: l.State.Launch, local: localServers(expected, d.env)}
 	}
 	servers, more = l.servers.Servers(session, now)
 	for i, server := range servers {
+		if slices.Contains(l.servers.local, server.Name) {
+			servers[i].Cause = persona.CauseOnLocalNetwork(server.Cause)
+		}
 		if server.Name != launch.BuiltIn || server.State != agent.Pending {
 			continue
 		}

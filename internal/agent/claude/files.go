@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/config"
 )
 
 // The values in the status file. Claude Code documents none of the files read here.
@@ -30,14 +31,14 @@ func readStatus(session agent.Session) statusFile {
 	return file
 }
 
-// readJSON leaves into as it is when the file is missing or half written. Like Claude Code, it skips a byte order mark.
+// readJSON leaves into as it is when the file is missing, half written or blocked. Like Claude Code, it skips a byte order mark.
 func readJSON[T any](path string, into *T) {
-	if data, err := os.ReadFile(path); err == nil {
+	if data, err := config.Bounded("read", path, os.ReadFile); err == nil {
 		_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
 	}
 }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := config.Bounded("stat", path, os.Stat)
 	return err == nil
 }

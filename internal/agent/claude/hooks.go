@@ -30,7 +30,11 @@ var hookKinds = map[string]agent.EventKind{
 	"SubagentStop":       agent.SubagentEnded,
 	"Stop":               agent.Stopped,
 	"StopFailure":        agent.Faulted,
+	"Notification":       agent.SignedIn,
 }
+
+// signedInNotification is the only notification that Pantheon listens to. A login in the Keychain leaves no file to watch.
+const signedInNotification = "auth_success"
 
 var taskNotification = regexp.MustCompile(`(?m)^<task-notification>\s*<task-id>([^<]+)</task-id>`)
 
@@ -49,6 +53,7 @@ type payload struct {
 	Response     json.RawMessage `json:"tool_response"`
 	FinalText    string          `json:"last_assistant_message"`
 	Error        string          `json:"error"`
+	Notification string          `json:"notification_type"`
 	Tasks        []struct {
 		ID string `json:"id"`
 	} `json:"background_tasks"`
@@ -87,6 +92,10 @@ func (a Agent) ParseHook(data []byte) (agent.Event, error) {
 			for _, match := range taskNotification.FindAllStringSubmatch(p.Prompt, -1) {
 				event.Tasks = append(event.Tasks, match[1])
 			}
+		}
+	case agent.SignedIn:
+		if p.Notification != signedInNotification {
+			event.Kind = agent.Nothing
 		}
 	case agent.CallBegan:
 		event.Describe(p.Command())

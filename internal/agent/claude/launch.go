@@ -169,7 +169,7 @@ func launchSettings(launch agent.Launch) settings {
 		own.Plugins = map[string]bool{telegramPlugin: false}
 	}
 	allow, deny := permissionRules(persona.Tools)
-	own.Permissions.Dirs = persona.Dirs
+	own.Permissions.Dirs = withTargets(persona.Dirs...)
 	own.Permissions.Allow = append(pantheonRules(launch), allow...)
 	own.Permissions.Deny = deny
 	return own
@@ -182,6 +182,7 @@ func hookSettings(command string) map[string][]hookGroup {
 		hooks[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Command: command}}}}
 	}
 	hooks["PermissionRequest"][0].Hooks[0].Timeout = week // the watchdog says when it has waited long enough
+	hooks["Notification"][0].Matcher = signedInNotification
 	guard := hookGroup{Matcher: "mcp__.*", Hooks: []hookCommand{{Type: "command", Command: hookGuard}}}
 	hooks["PreToolUse"] = append(hooks["PreToolUse"], guard)
 	return hooks
@@ -192,9 +193,12 @@ func pantheonRules(launch agent.Launch) []string {
 	rules := []string{
 		"Bash(pantheon send:*)", "Bash(pantheon status:*)", "Bash(pantheon jobs:*)", "Bash(pantheon post:*)",
 		"Bash(pantheon delegate:*)", "Bash(pantheon reply:*)", "Bash(pantheon thread:*)", "Bash(pantheon memory:*)", "Bash(pantheon trail:*)", "mcp__pantheon",
-		"Read(/" + ruleEscapes.Replace(launch.Inbox) + "/**)",
 	}
-	for _, path := range launch.Persona.Markdown() {
+	// The inbox is resolved through its parent, since it may not have been made yet.
+	for _, folder := range withTargets(filepath.Dir(launch.Inbox)) {
+		rules = append(rules, "Read(/"+ruleEscapes.Replace(filepath.Join(folder, filepath.Base(launch.Inbox)))+"/**)")
+	}
+	for _, path := range withTargets(launch.Persona.Markdown()...) {
 		rules = append(rules, "Read(/"+ruleEscapes.Replace(path)+")")
 	}
 	return rules

@@ -27,7 +27,7 @@ type switches struct {
 
 // UsersServers lists the user's servers from the configuration files, since `claude mcp list` would start each server.
 func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
-	dir, _ = filepath.EvalSymlinks(dir)
+	dir = config.RealPath(dir)
 	type project struct {
 		mcpconfig.File
 		switches
@@ -37,7 +37,13 @@ func (Agent) UsersServers(dir string, env config.Variables) []agent.Configured {
 		Projects map[string]project `json:"projects"`
 	}
 	readJSON(filepath.Join(cmp.Or(env["CLAUDE_CONFIG_DIR"], env["HOME"]), ".claude.json"), &user)
-	local := user.Projects[projectRoot(dir)]
+	var local project
+	for _, key := range spellings(projectRoot(dir)) {
+		if entry, found := user.Projects[key]; found {
+			local = entry
+			break
+		}
+	}
 	off := slices.Concat(local.Disabled, local.Declined)
 	plugins := map[string]bool{}
 	for _, path := range settingsFiles(dir, env) {

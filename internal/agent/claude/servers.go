@@ -18,6 +18,7 @@ import (
 	"unicode/utf16"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/config"
 	"pantheon/internal/proc"
 )
 
@@ -118,7 +119,15 @@ func (w *serverWatch) Servers(session agent.Session, now time.Time) (servers []a
 
 // findLogs looks for the logs that the watch does not follow yet. It reports whether more servers may appear.
 func (w *serverWatch) findLogs(session agent.Session, age time.Duration) (more bool) {
-	parent := logsDir(session)
+	for _, parent := range logsDirs(session) {
+		if w.findLogsIn(parent, session, age) {
+			more = true
+		}
+	}
+	return more
+}
+
+func (w *serverWatch) findLogsIn(parent string, session agent.Session, age time.Duration) (more bool) {
 	entries, _ := os.ReadDir(parent) // none if no server has ever run here
 	for _, entry := range entries {
 		name, isLog := strings.CutPrefix(entry.Name(), logPrefix)
@@ -152,13 +161,16 @@ func (w *serverWatch) serversWithoutLog(age time.Duration) []agent.Server {
 	return servers
 }
 
-func logsDir(session agent.Session) string {
+// logsDirs returns the folders that may have the session's logs. Claude Code names one after the workspace's path on disk.
+func logsDirs(session agent.Session) (dirs []string) {
 	cache := cmp.Or(session.Env["XDG_CACHE_HOME"], filepath.Join(session.Env["HOME"], ".cache"))
 	if runtime.GOOS == "darwin" {
 		cache = filepath.Join(session.Env["HOME"], "Library", "Caches")
 	}
-	workspace, _ := filepath.EvalSymlinks(session.Dir)
-	return filepath.Join(cache, "claude-cli-nodejs", slug(workspace))
+	for _, workspace := range spellings(config.RealPath(session.Dir)) {
+		dirs = append(dirs, filepath.Join(cache, "claude-cli-nodejs", slug(workspace)))
+	}
+	return dirs
 }
 
 // findLog looks for this process's log of one server. Older logs also have a resumed conversation's id, so the newest counts.

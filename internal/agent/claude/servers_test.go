@@ -20,7 +20,7 @@ func TestAServersStateFollowsThisProcesssLogAlone(t *testing.T) {
 		Dir: t.TempDir(), Env: config.Variables{"HOME": t.TempDir()}, FirstConversation: "mine", LaunchedAt: launched, StartedAt: launched,
 	}
 	write := func(server, file, conversation string, at time.Time, lines ...string) {
-		path := filepath.Join(logsDir(session), "mcp-logs-"+server, file)
+		path := filepath.Join(logsDirs(session)[0], "mcp-logs-"+server, file)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		text, _ := os.ReadFile(path)
 		for _, line := range lines {

@@ -55,7 +55,7 @@ func Run(ctx context.Context, out io.Writer, pantheon, claude string) (err error
 		return err
 	}
 	fmt.Fprintf(out, "Claude Code and tmux are real here. The model is scripted: no account is used and no token is spent.\n"+
-		"Everything is in a throw-away home, %s.\n", root)
+		"Everything is in a throw-away home, %s.\n", testHome.Root)
 	return play(ctx, out, testHome)
 }
 

@@ -42,6 +42,11 @@ type TestHome struct {
 
 // New makes a test home in root. Close removes root.
 func New(root, pantheon, claude string, script scripted.Script) (*TestHome, error) {
+	// On a Mac the temporary folder is behind a link, and the agents know a folder by its real path.
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
+	}
 	h := &TestHome{
 		Pantheon: pantheon,
 		Claude:   claude,
@@ -52,7 +57,7 @@ func New(root, pantheon, claude string, script scripted.Script) (*TestHome, erro
 	h.Home = home.Home(filepath.Join(h.User, ".pantheon"))
 	temp := filepath.Join(root, "tmp")
 	h.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.User, "TMPDIR=" + temp, "SHELL=/bin/bash"}
-	err := errors.Join(h.Home.Create(), os.MkdirAll(h.Project, 0o700), os.MkdirAll(temp, 0o700))
+	err = errors.Join(h.Home.Create(), os.MkdirAll(h.Project, 0o700), os.MkdirAll(temp, 0o700))
 	if err != nil {
 		return nil, err
 	}
