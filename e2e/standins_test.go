@@ -18,10 +18,12 @@ import (
 
 // standIns are what this test binary does when it is called by another name.
 var standIns = map[string]func(args []string) error{
-	"lossy":     lossyTerminal,
-	"questions": askQuestions,
-	"launchctl": launchctl,
-	"systemctl": systemctl,
+	"lossy":      lossyTerminal,
+	"questions":  askQuestions,
+	"launchctl":  launchctl,
+	"systemctl":  systemctl,
+	"caffeinate": caffeinate,
+	"pmset":      pmset,
 }
 
 // standIn returns a path at which the test binary is the named stand-in.

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"pantheon/internal/job"
+	"pantheon/internal/launch"
 	"pantheon/internal/supervisor"
 	"pantheon/internal/upkeep"
 	"pantheon/internal/upkeep/alert"
+	"pantheon/internal/upkeep/awake"
 )
 
 const (
@@ -67,4 +69,18 @@ func (d *daemon) prune(ctx context.Context) {
 	}
 }
 
-func (d *daemon) keepAwake(context.Context) {}
+func (d *daemon) keepAwake(ctx context.Context) {
+	if !launch.OnMac() {
+		return
+	}
+	var keeper awake.Keeper
+	defer keeper.Stop()
+	for {
+		if err := keeper.Step(ctx, time.Now(), d.Supervisor.Config().KeepAwake); err != nil {
+			d.log.Warn("cannot keep the Mac awake", "error", err)
+		}
+		if !awaitTick(ctx, checkInterval) {
+			return
+		}
+	}
+}

@@ -55,3 +55,11 @@ func memory(ids []ID) (total uint64) {
 	}
 	return total
 }
+
+func peerPID(socket int) int {
+	pid, err := unix.GetsockoptInt(socket, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	if err != nil {
+		return 0
+	}
+	return pid
+}

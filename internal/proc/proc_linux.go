@@ -69,3 +69,11 @@ func memory(ids []ID) (total uint64) {
 func isCountedMemory(label string) bool {
 	return label == "RssAnon:" || label == "RssShmem:" || label == "VmSwap:"
 }
+
+func peerPID(socket int) int {
+	peer, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0
+	}
+	return int(peer.Pid)
+}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pantheon/internal/proc"
 )
 
 // Config is the server's whole configuration. The user's own is never read.
@@ -62,6 +64,10 @@ func (s Server) Args(args ...string) []string {
 func (s Server) run(ctx context.Context, input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
+	return s.runUntilDone(ctx, input, args...)
+}
+
+func (s Server) runUntilDone(ctx context.Context, input string, args ...string) (string, error) {
 	all := s.Args(args...)
 	if s.Managed {
 		all = slices.Insert(all, 0, "-N")
@@ -144,11 +150,13 @@ func (s Server) KillSession(ctx context.Context, session string) {
 	_, _ = s.run(ctx, "", "kill-session", "-t", Target(session))
 }
 
-// PID returns the server's pid, or 0 if it does not answer.
+// PID returns the server's pid, or 0 if none runs.
 func (s Server) PID(ctx context.Context) int {
 	var pid int
 	out, _ := s.run(ctx, "", "display-message", "-p", "#{pid}")
-	_, _ = fmt.Sscan(out, &pid)
+	if _, err := fmt.Sscan(out, &pid); err != nil {
+		return proc.Listener(ctx, s.Socket) // a server of another version may not answer this client
+	}
 	return pid
 }
 

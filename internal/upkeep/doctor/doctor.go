@@ -56,7 +56,14 @@ func Examine(ctx context.Context, h home.Home, status control.Status) []control.
 	}
 	f.pass("config", h.Config()+" is good, and no two personas share a token or a state directory")
 
+	if launch.OnMac() {
+		f.checkSleep(ctx, settings.KeepAwake)
+	}
+
 	var known logins
+	if server := tmuxOf(h); server.Running(ctx) {
+		known.tmux = &server
+	}
 	known.trustRecentAnswers(h, settings, status)
 	perPersona := make([]findings, len(settings.Personas))
 	var examining sync.WaitGroup

@@ -16,6 +16,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
+	"pantheon/internal/tmux"
 	"pantheon/internal/warning"
 )
 
@@ -33,9 +34,22 @@ var billing = map[string]string{
 // logins asks an agent whether it is logged in as seldom as possible. Claude Code's check can spend the
 // login's refresh token, and several checks at once can log the user out. It is safe for concurrent use.
 type logins struct {
-	mu     sync.Mutex // guards stored, and lets one check run at a time
-	stored map[string]bool
+	// tmux is the personas' server, if it runs. Their panes may lack a keychain that this process can read.
+	tmux *tmux.Server
+
+	mu     sync.Mutex // guards states, and lets one check run at a time
+	states map[string]loginState
 }
+
+// loginState says whether an agent finds a login. That says nothing of whether its provider still takes it.
+type loginState int
+
+const (
+	loginMissing loginState = iota
+	loginStored
+	// loginOutsideTmux is a login that this process finds, and a child of the tmux server does not.
+	loginOutsideTmux
+)
 
 // loginKey returns a key that is equal for all personas that share a login. A wrapper may choose the login, so the command is
 // part of the key.
@@ -50,7 +64,7 @@ func loginKey(p config.Persona, program agent.Agent, env config.Variables) strin
 // trustRecentAnswers marks a login as stored if a running persona has recently answered with it, and it is refused for no
 // persona.
 func (l *logins) trustRecentAnswers(h home.Home, settings *config.Config, status control.Status) {
-	l.stored = map[string]bool{}
+	l.states = map[string]loginState{}
 	var refused []string
 	for _, live := range status.Personas {
 		p, err := settings.Persona(live.Name)
@@ -64,35 +78,58 @@ func (l *logins) trustRecentAnswers(h home.Home, settings *config.Config, status
 		}
 		// A stopped persona's next process may get another environment than the one that answered.
 		if time.Since(live.AnsweredAt) < recentAnswerWindow && live.PID != 0 {
-			l.stored[login] = true
+			l.states[login] = loginStored
 		}
 	}
-	maps.DeleteFunc(l.stored, func(login string, _ bool) bool { return slices.Contains(refused, login) })
+	maps.DeleteFunc(l.states, func(login string, _ loginState) bool { return slices.Contains(refused, login) })
 }
 
 func loginRefused(live control.Persona) bool { return live.Warnings.Has(warning.Login) }
 
-// isStored reports whether the agent finds a login. That says nothing of whether its provider still takes it.
-func (l *logins) isStored(ctx context.Context, p config.Persona, program agent.Agent, path string, env config.Variables) bool {
+// stateOf returns the state of a persona's login, and asks the agent only if that is not known yet.
+func (l *logins) stateOf(ctx context.Context, p config.Persona, program agent.Agent, path string, env config.Variables) loginState {
 	login := program.Login(env)
-	if login.Found || login.Check == nil {
-		return login.Found
+	if login.Found {
+		return loginStored
+	}
+	if login.Check == nil {
+		return loginMissing
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	key := loginKey(p, program, env)
-	if _, known := l.stored[key]; !known {
-		_, err := run(ctx, path, env, login.Check...)
-		l.stored[key] = err == nil
+	if _, known := l.states[key]; !known {
+		l.states[key] = l.ask(ctx, path, env, login.Check)
 	}
-	return l.stored[key]
+	return l.states[key]
+}
+
+// ask runs the agent's check where the personas run. It runs it here too if that finds no login, to tell the causes apart.
+func (l *logins) ask(ctx context.Context, path string, env config.Variables, check []string) loginState {
+	ifFoundHere := loginStored
+	if l.tmux != nil {
+		found, err := l.tmux.Succeeds(ctx, runLimit, launch.EnvList(env), append([]string{path}, check...)...)
+		if found {
+			return loginStored
+		}
+		if err == nil {
+			ifFoundHere = loginOutsideTmux
+		}
+	}
+	if _, err := run(ctx, path, env, check...); err != nil {
+		return loginMissing
+	}
+	return ifFoundHere
 }
 
 func (f *findings) checkLogin(ctx context.Context, p config.Persona, program agent.Agent, path string, env config.Variables, live control.Persona) {
 	howTo := program.Traits().HowToLogIn(p.Name)
 	payer := program.Login(env).Billing
-	switch stored := f.logins.isStored(ctx, p, program, path, env); {
-	case !stored:
+	switch state := f.logins.stateOf(ctx, p, program, path, env); {
+	case state == loginOutsideTmux:
+		f.fail("login", "its login is stored, but cannot be read inside the tmux server, which may have been started over SSH or before the keychain was unlocked",
+			"Run `pantheon down` and `pantheon up` in a terminal on the machine itself, or from anywhere once `pantheon install` has run.")
+	case state == loginMissing:
 		f.fail("login", "its agent is not logged in", howTo+".")
 		f.checks[len(f.checks)-1].Cause = control.NoLogin
 	case loginRefused(live) && payer == "login":
@@ -106,7 +143,7 @@ func (f *findings) checkLogin(ctx context.Context, p config.Persona, program age
 
 // CompareWithShell explains each login that the watchdog does not find, and that this process's own environment has.
 func CompareWithShell(ctx context.Context, h home.Home, settings *config.Config, checks []control.Check) {
-	inShell := logins{stored: map[string]bool{}}
+	inShell := logins{states: map[string]loginState{}}
 	for i, check := range checks {
 		p, err := settings.Persona(check.Persona)
 		if check.Cause != control.NoLogin || err != nil {
@@ -124,7 +161,7 @@ func CompareWithShell(ctx context.Context, h home.Home, settings *config.Config,
 		}
 		maps.Copy(env, p.Env)
 		path, err := launch.FindProgram(p.Command, env["PATH"])
-		if err != nil || !inShell.isStored(ctx, p, program, path, env) {
+		if err != nil || inShell.stateOf(ctx, p, program, path, env) != loginStored {
 			continue
 		}
 		switch {

@@ -23,6 +23,7 @@ import (
 	"pantheon/internal/launch"
 	"pantheon/internal/policy"
 	"pantheon/internal/warning"
+	"pantheon/launchagents"
 )
 
 // readLimit ends the wait for a folder, behind which macOS may have opened a dialog that nobody sees.
@@ -51,7 +52,12 @@ func (f *findings) examine(ctx context.Context, h home.Home, p config.Persona, l
 		} else {
 			f.pass("harness", strings.Join(p.Markdown(), ", "))
 		}
-		f.checkServers(h, p, program, env)
+		servers := f.checkServers(h, p, program, env)
+		if launch.OnMac() {
+			_, hasService := launchagents.Installed(string(h))
+			// Only a watchdog knows a persona's state, so without one this runs in a shell.
+			f.checkLocalNetwork(ctx, localAddresses(servers, env), hasService && live.State != "", dial)
+		}
 	}
 	f.checkAgent(ctx, h, p, program, env, live)
 	if program.Traits().RefusesRoot && p.PermissionMode == config.BypassPermissions && os.Geteuid() == 0 && env["IS_SANDBOX"] != "1" {
@@ -107,15 +113,17 @@ func (f *findings) checkFolder(dir string, read func(string) error) bool {
 	return err == nil
 }
 
-func (f *findings) checkServers(h home.Home, p config.Persona, program agent.Agent, env config.Variables) {
+// checkServers checks the persona's MCP servers, and returns them.
+func (f *findings) checkServers(h home.Home, p config.Persona, program agent.Agent, env config.Variables) []agent.Configured {
 	own, err := launch.OwnServers(p)
 	if err != nil {
 		f.failLaunch("mcp_config", err, h)
-		return
+		return nil
 	}
+	servers := launch.Servers(p, own, program, env)
 	var names []string
 	byNormalName := map[string]string{}
-	for _, server := range launch.Servers(p, own, program, env) {
+	for _, server := range servers {
 		names = append(names, fmt.Sprintf("%s (%s)", server.Name, server.Source))
 		if other, taken := byNormalName[policy.Normal(server.Name)]; taken {
 			f.fail("mcp_names", fmt.Sprintf("the agent cannot tell its MCP servers %q and %q apart", other, server.Name), "Rename one, in ASCII letters.")
@@ -131,6 +139,7 @@ func (f *findings) checkServers(h home.Home, p config.Persona, program agent.Age
 		}
 	}
 	f.pass("mcp", strings.TrimSuffix(fmt.Sprintf("policy %s: %s", p.Tools.Policy, strings.Join(names, ", ")), ": "))
+	return servers
 }
 
 // checkBot checks a bot's tokens. It opens no lasting connection, which would take messages away from the watchdog's.
