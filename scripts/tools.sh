@@ -9,6 +9,7 @@ typescript_version=7.1.2
 oxlint_version=1.99.0
 goreleaser_version=2.11.2
 golangci_version=v2.15.0
+actionlint_version=v1.7.12
 cache=${PANTHEON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pantheon}
 # Everything is built as a release is, so that all the steps share one build cache.
 export CGO_ENABLED=0 GOFLAGS="-trimpath ${GOFLAGS:-}"
@@ -93,6 +94,13 @@ get_golangci() {
 	golangci=$cache/golangci-lint-$golangci_version/golangci-lint
 	[ -x "$golangci" ] && return
 	GOBIN=$(dirname "$golangci") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+}
+
+# Sets $actionlint to the pinned checker of GitHub's workflows.
+get_actionlint() {
+	actionlint=$cache/actionlint-$actionlint_version/actionlint
+	[ -x "$actionlint" ] && return
+	GOBIN=$(dirname "$actionlint") go install "github.com/rhysd/actionlint/cmd/actionlint@$actionlint_version"
 }
 
 # Sets $goreleaser. Building it takes minutes, so a package comes first.
