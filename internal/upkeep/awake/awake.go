@@ -65,7 +65,7 @@ func (k *Keeper) start(ctx context.Context) error {
 func (k *Keeper) Stop() {
 	if k.process != nil {
 		_ = k.process.Kill() // it may have just ended
-		<-k.ended
+		<-k.ended            //nolint:errcheck // it says only that the process was killed
 	}
 	*k = Keeper{}
 }
