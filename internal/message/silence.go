@@ -8,15 +8,18 @@ import (
 	"unicode/utf8"
 )
 
-// Silence is the whole answer when nothing is to be passed on.
+// Silence is the whole answer when nothing is to be passed on. OpenClaw's words for that, NO_REPLY and HEARTBEAT_OK,
+// mean the same, so that instructions which were written for it work unchanged.
 const Silence = "NO_RESPONSE"
 
 // maxRemark is the longest text beside Silence that is taken for the model's excuse, and not for an answer.
 const maxRemark = 160
 
-// The parts of the patterns for Silence: the word, the punctuation around it, and a code fence or a tag around both.
+// The parts of the patterns for Silence: the word, its form without the underscore, the punctuation around it,
+// and a code fence or a tag around both.
 const (
-	word    = `(?i:no\\?_response)`
+	word    = `(?i:no\\?_(?:response|reply)|heartbeat\\?_ok)`
+	spaced  = `NO[ -](?:RESPONSE|REPLY)|HEARTBEAT[ -]OK`
 	marks   = `[^\pL\pN\n]*`
 	opening = "(?:(?:```|~~~)[a-z]*\n|<[a-z_]+>)?"
 	closing = "(?:\n(?:```|~~~)|</[a-z_]+>)?"
@@ -27,7 +30,7 @@ const (
 var silencePatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		// By itself, perhaps after a label.
-		regexp.MustCompile(`^` + opening + marks + `(?:(?i:(?:final )?(?:response|reply|answer|output)):` + marks + `)?(?:` + word + `|NO[ -]RESPONSE)` + marks + closing + `()$`),
+		regexp.MustCompile(`^` + opening + marks + `(?:(?i:(?:final )?(?:response|reply|answer|output)):` + marks + `)?(?:` + word + `|` + spaced + `)` + marks + closing + `()$`),
 		// First, and set off from what follows. A heading or a list's item only mentions it.
 		regexp.MustCompile(`(?s)^` + opening + `(?:[^\pL\pN\s#-]+ ?)?` + word + `[^\pL\pN\s]*?` + closing + `(?:[.:]\S*\s|\s*[—–(]|\s+-+\s|[ \t]*\n)(.*)$`),
 		// Last, after a whole sentence or line. After a colon it is being named.
@@ -54,7 +57,8 @@ func withoutSilence(text string) (reply, reason string) {
 
 // cutSilence reports whether a text uses Silence, and does not just mention it. If so, rest is the text without it.
 func cutSilence(text string) (rest string, marked bool) {
-	if !strings.Contains(strings.ToUpper(text), "RESPONSE") {
+	upper := strings.ToUpper(text)
+	if !strings.Contains(upper, "RESPONSE") && !strings.Contains(upper, "REPLY") && !strings.Contains(upper, "HEARTBEAT") {
 		return text, false
 	}
 	for _, pattern := range silencePatterns() {
