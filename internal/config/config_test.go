@@ -182,3 +182,31 @@ func TestAnotherAgentInheritsNothingOfTheDefaultsProgram(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"codex", ""}, []string{c.Personas[0].Command, c.Personas[0].Model})
 }
+
+func TestAHarnessMayBeSeveralFiles(t *testing.T) {
+	c, err := load(t, `workspace = "/w"
+[defaults]
+harness = ["a.md", "", "/shared/b.md"]
+[personas.many]
+definition = "soul.md"
+[personas.one]
+harness = "one.md"
+[personas.none]
+harness = []
+definition = "none.md"
+`, "")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"/w/soul.md", "/w/a.md", "/shared/b.md"}, c.Personas[0].Markdown())
+	assert.Equal(t, []string{"/w/one.md"}, c.Personas[1].Markdown())
+	assert.Equal(t, []string{"/w/none.md"}, c.Personas[2].Markdown())
+
+	for keys, want := range map[string]string{
+		`harness = 1`:           ":5: personas.ops.harness must be text in quotes, or a list",
+		`harness = ["a.md", 1]`: ":5: personas.ops.harness.1 must be text in quotes",
+		`harness.file = "a.md"`: ":5: personas.ops.harness is not a table",
+		`harness = []`:          "ops needs a harness or a definition",
+	} {
+		_, err := load(t, minimal+"[personas.ops]\n"+keys, "")
+		assert.ErrorContains(t, err, want)
+	}
+}

@@ -37,7 +37,7 @@ type document struct {
 // section holds a persona's keys. Nil means not written, so that a persona can
 // set a default back to nothing.
 type section struct {
-	Harness         *string           `toml:"harness"`
+	Harness         oneOrMore         `toml:"harness"`
 	Definition      *string           `toml:"definition"`
 	DisplayName     *string           `toml:"display_name"`
 	Description     *string           `toml:"description"`
@@ -68,6 +68,23 @@ type section struct {
 	Channels        *[]string         `toml:"channels"`
 	Tools           toolsSection      `toml:"tools"`
 	Jobs            *[]jobSection     `toml:"jobs"`
+}
+
+// oneOrMore is a text or a list of texts, as decode has checked. It is nil if it is not written.
+type oneOrMore any
+
+// textsOf returns the texts of a value that are not empty.
+func textsOf(value oneOrMore) (texts []string) {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	for _, item := range items {
+		if text, _ := item.(string); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 // keyPosition says where a key is written, and what kind of value it has.
@@ -189,6 +206,11 @@ func (pos keyPosition) check() string {
 		switch shape.Kind() {
 		case reflect.Map, reflect.Slice:
 			shape = shape.Elem()
+		case reflect.Interface: // an item of a oneOrMore
+			if _, err := strconv.Atoi(part); err != nil {
+				return strings.Join(pos.key[:depth], ".") + " is not a table"
+			}
+			shape = reflect.TypeFor[string]()
 		case reflect.Struct:
 			i := slices.Index(keysOf(shape), part)
 			if i < 0 {
@@ -216,6 +238,8 @@ func expectation(shape reflect.Type) ([]unstable.Kind, string) {
 			return []unstable.Kind{unstable.String, unstable.Integer}, "an id: a number, or text in quotes"
 		}
 		return []unstable.Kind{unstable.String}, "text in quotes"
+	case reflect.Interface:
+		return []unstable.Kind{unstable.String, unstable.Array}, `text in quotes, or a list such as ["one", "two"]`
 	case reflect.Int:
 		return []unstable.Kind{unstable.Integer}, "a whole number, without quotes"
 	case reflect.Bool:

@@ -53,6 +53,22 @@ func (p *parser) menuCommands(persona string, own, defaults section) (commands [
 	return commands
 }
 
+// FitMenu returns those of the commands that a menu can hold, and the names of the others.
+// It shortens a description that is too long.
+func FitMenu(commands []MenuCommand) (menu []MenuCommand, leftOut []string) {
+	for _, command := range commands {
+		if runes := []rune(command.Description); len(runes) > maxMenuDescription {
+			command.Description = string(runes[:maxMenuDescription-1]) + "…"
+		}
+		if command.problem() == "" && len(menu) < maxMenuCommands {
+			menu = append(menu, command)
+		} else {
+			leftOut = append(leftOut, command.Name)
+		}
+	}
+	return menu, leftOut
+}
+
 // problem says why the command cannot be in a menu. It is empty if it can.
 func (c MenuCommand) problem() string {
 	switch {

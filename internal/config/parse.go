@@ -154,7 +154,17 @@ func (p *parser) persona(name, workspace string) Persona {
 func (p *parser) resolvePaths(persona *Persona, workspace string, own, defaults section) {
 	base := cmp.Or(workspace, filepath.Dir(p.source.Path))
 	persona.Workspace = cmp.Or(Resolve(base, inherit(own.Workspace, defaults.Workspace)), workspace)
-	persona.Harness = Resolve(persona.Workspace, inherit(own.Harness, defaults.Harness))
+	harness := own.Harness
+	if harness == nil {
+		harness = defaults.Harness
+	}
+	for _, path := range textsOf(harness) {
+		if persona.Harness == "" {
+			persona.Harness = Resolve(persona.Workspace, path)
+		} else {
+			persona.MoreHarness = append(persona.MoreHarness, Resolve(persona.Workspace, path))
+		}
+	}
 	persona.Definition = Resolve(persona.Workspace, inherit(own.Definition, defaults.Definition))
 	for _, dir := range inherit(own.Dirs, defaults.Dirs) {
 		if dir != "" {
