@@ -25,14 +25,21 @@ type Persona struct {
 }
 
 // InitPrompt is the default prompt that makes a session read its Markdown.
-func InitPrompt(p Persona) string {
-	switch {
-	case p.Harness == "":
+func InitPrompt(p Persona) string { return InitPromptWith(p, nil) }
+
+// InitPromptWith is InitPrompt for a harness that has more files than p.Harness.
+func InitPromptWith(p Persona, moreHarness []string) string {
+	if p.Harness == "" {
 		return fmt.Sprintf("Read %s and follow the instructions. It defines who you are.", p.Definition)
-	case p.Definition == "":
-		return fmt.Sprintf("Read %s and follow the instructions.", p.Harness)
 	}
-	return fmt.Sprintf("Read %s and follow the instructions. Read %s too: it defines who you are.", p.Harness, p.Definition)
+	prompt := fmt.Sprintf("Read %s and follow the instructions.", p.Harness)
+	if len(moreHarness) > 0 {
+		prompt += fmt.Sprintf(" They go on in %s: read and follow those as well.", strings.Join(moreHarness, ", "))
+	}
+	if p.Definition != "" {
+		prompt += fmt.Sprintf(" Read %s too: it defines who you are.", p.Definition)
+	}
+	return prompt
 }
 
 // InlinePrompt is the init prompt with the Markdown in it. then, if set, is the persona's own init prompt.

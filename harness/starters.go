@@ -32,7 +32,7 @@ func WriteStarter(workspace, name string) (Persona, error) {
 			return p, err
 		}
 	}
-	p.Description = description(filepath.Join(workspace, p.Definition))
+	p.Description = Describe(workspace, Found{Persona: p}).Description
 	return p, nil
 }
 

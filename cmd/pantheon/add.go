@@ -15,15 +15,19 @@ func (a *app) addCommand() *cobra.Command {
 		Short: "Add a persona from the workspace's files of that name, or with new ones",
 		Args:  cobra.ExactArgs(1),
 	}
-	var p harness.Persona
+	var p harness.Found
 	flags := command.Flags()
-	flags.StringVar(&p.Harness, "harness", "", "its harness, relative to the workspace")
+	files := flags.StringArray("harness", nil, "a file of its harness, relative to the workspace (repeatable)")
 	flags.StringVar(&p.Definition, "definition", "", "its definition, relative to the workspace")
 	flags.StringVar(&p.Description, "description", "", "what the other personas are told about it")
-	displayName := flags.String("display-name", "", "its name in any script")
+	flags.StringVar(&p.DisplayName, "display-name", "", "its name in any script")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		p.Name = args[0]
-		return setup.Add(a.home, p, *displayName, setup.NewDialogue(os.Stdin, os.Stderr, true))
+		if len(*files) > 0 {
+			p.Harness = (*files)[0]
+			p.MoreHarness = (*files)[1:]
+		}
+		return setup.Add(a.home, p, setup.NewDialogue(os.Stdin, os.Stderr, true))
 	}
 	return command
 }

@@ -159,7 +159,7 @@ func (l *loop) initPrompt() string {
 	p := l.desired.persona
 	canReadFiles := !p.Tools.NoBuiltIns && !l.runningAgent().Traits().InlinesHarness
 	if canReadFiles {
-		return cmp.Or(p.InitPrompt, harness.InitPrompt(harness.Persona{Harness: p.Harness, Definition: p.Definition}))
+		return cmp.Or(p.InitPrompt, harness.InitPromptWith(harness.Persona{Harness: p.Harness, Definition: p.Definition}, p.MoreHarness))
 	}
 	var texts []string
 	for _, path := range p.Markdown() {

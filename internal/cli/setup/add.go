@@ -19,7 +19,7 @@ import (
 
 // Add appends a persona to the configuration. Without a file given, it takes
 // the workspace's files of that name, or writes an outline.
-func Add(h home.Home, p harness.Persona, displayName string, dialogue *Dialogue) error {
+func Add(h home.Home, p harness.Found, dialogue *Dialogue) error {
 	if err := config.CheckName(p.Name); err != nil {
 		return control.UsageError(err)
 	}
@@ -38,9 +38,10 @@ func Add(h home.Home, p harness.Persona, displayName string, dialogue *Dialogue)
 	if err != nil {
 		return err
 	}
-	addition := table(p, displayName)
+	addition := table(p)
 	if existing.Workspace == "" {
-		addition += entry("workspace", existing.Personas[0].Workspace)
+		// The key belongs in the persona's own table, ahead of those below it.
+		addition = strings.Replace(addition, "]\n", "]\n"+entry("workspace", existing.Personas[0].Workspace), 1)
 	}
 	if !strings.HasSuffix(source.Text, "\n") {
 		addition = "\n" + addition
@@ -53,29 +54,35 @@ func Add(h home.Home, p harness.Persona, displayName string, dialogue *Dialogue)
 		return err
 	}
 	dialogue.say("Added %s to %s. A running watchdog starts it now; otherwise run `pantheon up`.", p.Name, h.Config())
+	reportPersona(p, nil, dialogue)
 	return nil
 }
 
 // withFiles checks the files that p names. If it names none, withFiles finds them in the workspace or writes starter files.
-func withFiles(p harness.Persona, workspace string, dialogue *Dialogue) (harness.Persona, error) {
-	for _, path := range []string{p.Harness, p.Definition} {
-		if _, err := os.Stat(config.Resolve(workspace, path)); path != "" && err != nil {
+func withFiles(p harness.Found, workspace string, dialogue *Dialogue) (harness.Found, error) {
+	for _, path := range p.Files() {
+		info, err := os.Stat(config.Resolve(workspace, path))
+		if err != nil {
 			return p, control.UsageError(fmt.Errorf("%w: a relative path starts at the workspace, %s", err, workspace))
 		}
+		if info.IsDir() {
+			return p, control.UsageError(fmt.Errorf("%s is a folder: give a file, such as a skill's SKILL.md", path))
+		}
 	}
-	if p.Harness != "" || p.Definition != "" {
-		return p, nil
+	if len(p.Files()) > 0 {
+		return harness.Describe(workspace, p), nil
 	}
-	found := harness.Discover(workspace)
-	var files harness.Persona
-	var err error
-	if i := slices.IndexFunc(found, func(other harness.Persona) bool { return other.Name == p.Name }); i >= 0 {
-		files = found[i]
-	} else {
-		files, err = writeStarter(workspace, p.Name, dialogue)
+	var found harness.Found
+	for _, other := range harness.Survey(workspace, p.Name) {
+		if other.Name == p.Name || found.Name == "" && config.Prefix(other.Name) == config.Prefix(p.Name) {
+			found = other
+		}
 	}
-	files.Description = cmp.Or(p.Description, files.Description)
-	return files, err
+	found.Name = p.Name
+	found, err := withStarterFiles(workspace, found, dialogue)
+	found.Description = cmp.Or(p.Description, found.Description)
+	found.DisplayName = cmp.Or(p.DisplayName, found.DisplayName)
+	return found, err
 }
 
 // appendText appends in place, and keeps the file's line ends. The file may be a link into someone's dotfiles.

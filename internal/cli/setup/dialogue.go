@@ -27,14 +27,30 @@ func NewDialogue(in io.Reader, out io.Writer, acceptAll bool) *Dialogue {
 	if acceptAll {
 		return &Dialogue{out: out}
 	}
-	dialogue := &Dialogue{answers: bufio.NewScanner(in), out: out}
+	dialogue := &Dialogue{answers: bufio.NewScanner(byteReader{in}), out: out}
 	if file, ok := in.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		dialogue.terminal = file
 	}
 	return dialogue
 }
 
+// byteReader reads one byte at a time, so that what follows the last answer stays in a pipe for the next program.
+type byteReader struct{ in io.Reader }
+
+func (r byteReader) Read(buffer []byte) (int, error) { return r.in.Read(buffer[:min(len(buffer), 1)]) }
+
 func (d *Dialogue) atTerminal() bool { return d.terminal != nil }
+
+// asks reports whether the next question will be put to anybody.
+func (d *Dialogue) asks() bool { return d.answers != nil && d.err == nil }
+
+// optionally asks questions that may go unanswered: it is no error for the input to end among them.
+func (d *Dialogue) optionally(ask func()) {
+	if d.err == nil {
+		ask()
+		d.err = nil
+	}
+}
 
 // askSecret asks without echoing what is typed. If the answer is optional, it is no error for the input to end instead.
 func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool) string {
@@ -87,7 +103,7 @@ func (d *Dialogue) askSecret(ctx context.Context, question string, optional bool
 func (d *Dialogue) say(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }
 
 func (d *Dialogue) ask(question, proposed string) string {
-	if d.answers == nil || d.err != nil {
+	if !d.asks() {
 		return proposed
 	}
 	fmt.Fprintf(d.out, "%s: ", question)
@@ -103,18 +119,37 @@ func (d *Dialogue) ask(question, proposed string) string {
 }
 
 func (d *Dialogue) confirm(question string, proposed bool) bool {
-	hint, word := " [y/N]", "n"
+	yes, _ := d.confirmOrAccept(question, proposed)
+	return yes
+}
+
+// confirmOrAccept also reports whether the answer was left empty, which accepts the proposal.
+func (d *Dialogue) confirmOrAccept(question string, proposed bool) (yes, accepted bool) {
+	hint := " [y/N]"
 	if proposed {
-		hint, word = " [Y/n]", "y"
+		hint = " [Y/n]"
 	}
 	for {
-		switch strings.ToLower(d.ask(question+hint, word)) {
+		switch strings.ToLower(d.ask(question+hint, "")) {
+		case "":
+			return proposed, true
 		case "y", "yes":
-			return true
+			return true, false
 		case "n", "no":
-			return false
+			return false, false
 		}
 		d.say("Please answer y or n.")
+	}
+}
+
+// askUntilValid repeats a question until parse takes the answer. The proposal must be one that it takes.
+func (d *Dialogue) askUntilValid(question, proposed string, parse func(string) (string, error)) string {
+	for {
+		value, err := parse(d.ask(question, proposed))
+		if err == nil {
+			return value
+		}
+		d.say("%v.", err)
 	}
 }
 

@@ -1,10 +1,12 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/config"
@@ -12,9 +14,9 @@ import (
 	"pantheon/internal/home"
 )
 
-// Import takes over the tokens and channels in another bridge's environment
+// importBridge takes over the tokens and channels in another bridge's environment
 // file. It overwrites nothing, and names what it leaves out.
-func Import(h home.Home, variables config.Variables, dialogue *Dialogue) error {
+func importBridge(h home.Home, variables config.Variables, dialogue *Dialogue) error {
 	source, err := config.Read(h.Config(), h.Secrets())
 	if err != nil {
 		return err
@@ -26,17 +28,20 @@ func Import(h home.Home, variables config.Variables, dialogue *Dialogue) error {
 	stored, _ := config.ReadVariables(h.Secrets()) // Parse has checked the file, unless it is missing
 	skipped := maps.Clone(variables)
 	tokens := config.Variables{}
+	for _, token := range tokensIn(variables, current.Names()) {
+		if token.persona == "" && len(current.Personas) == 1 {
+			token.persona = current.Personas[0].Name
+		}
+		name := config.Prefix(token.persona) + string(token.kind)
+		if slices.Contains(current.Names(), token.persona) && cmp.Or(stored[name], tokens[name], token.value) == token.value {
+			tokens[name] = token.value
+			delete(skipped, token.variable)
+		}
+	}
 	channels := map[string][]string{}
 	for _, p := range current.Personas {
-		for _, name := range config.TokensOf(p.Name).All() {
-			token := pastedToken.FindStringSubmatch(strings.TrimSpace(variables[name]))
-			if token != nil && (stored[name] == "" || stored[name] == token[1]) {
-				tokens[name] = token[1]
-				delete(skipped, name)
-			}
-		}
 		if name := config.Prefix(p.Name) + "_AUTO_CHANNELS"; len(p.AutoChannels) == 0 {
-			channels[p.Name] = strings.FieldsFunc(variables[name], func(r rune) bool { return strings.ContainsRune(",; \t\n[]\"'", r) })
+			channels[p.Name] = strings.FieldsFunc(variables[name], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;[]\"'", r) })
 			for _, channel := range channels[p.Name] {
 				if _, err := config.ParseChannel(channel); err != nil {
 					return control.UsageError(fmt.Errorf("nothing was imported, as in %s %w", name, err))
@@ -60,7 +65,7 @@ func Import(h home.Home, variables config.Variables, dialogue *Dialogue) error {
 			return err
 		}
 	}
-	reportImport(tokens, skipped, dialogue)
+	reportImport(tokens, skipped, current.Names(), dialogue)
 	return nil
 }
 
@@ -79,22 +84,36 @@ func addChannels(h home.Home, persona string, channels []string) error {
 	return nil
 }
 
-// isBridgeVariable reports whether a variable is of a kind that Import takes.
+// isBridgeVariable reports whether a variable is of a kind that importBridge takes.
 func isBridgeVariable(name string) bool {
-	suffixes := []string{"_BOT_TOKEN", "_APP_TOKEN", "_AUTO_CHANNELS"}
+	suffixes := []string{string(slackBot), string(slackApp), string(telegramBot), "_AUTO_CHANNELS"}
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
-func reportImport(tokens, skipped config.Variables, dialogue *Dialogue) {
-	for _, name := range slices.Sorted(maps.Keys(skipped)) {
-		if skipped[name] != "" && isBridgeVariable(name) {
-			dialogue.say("Left out %s: it is not a persona's, or that persona has its own already.", name)
+func reportImport(tokens, skipped config.Variables, personas []string, dialogue *Dialogue) {
+	reasons := map[string]string{}
+	for name, value := range skipped {
+		if value != "" && isBridgeVariable(name) {
+			reasons[name] = "it is not a persona's, or that persona has its own already"
 		}
 	}
+	for _, token := range tokensIn(skipped, personas) {
+		switch {
+		case slices.Contains(personas, token.persona):
+			reasons[token.variable] = token.persona + " has its own already"
+		case config.CheckName(token.persona) == nil:
+			reasons[token.variable] = fmt.Sprintf("there is no persona %s. To import it, run `pantheon add %[1]s`, and then this again", token.persona)
+		default:
+			reasons[token.variable] = fmt.Sprintf("it does not say whose it is. To import it, call it %s%s or the like, and run this again",
+				config.Prefix(personas[0]), token.kind)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(reasons)) {
+		dialogue.say("Left out %s: %s.", name, reasons[name])
+	}
 	if len(tokens) == 0 {
-		dialogue.say("No token was imported: a persona called pm has PM_BOT_TOKEN and PM_APP_TOKEN.")
+		dialogue.say("No token was imported: a persona called pm has PM_BOT_TOKEN and PM_APP_TOKEN, or PM_TELEGRAM_TOKEN.")
 		return
 	}
-	dialogue.say("Imported %s. Stop the old bridge, which would take some of the messages, then run `pantheon up` and `pantheon pair`.",
-		strings.Join(slices.Sorted(maps.Keys(tokens)), ", "))
+	dialogue.say("Imported %s. Stop the old bridge, which would take some of the messages.", strings.Join(slices.Sorted(maps.Keys(tokens)), ", "))
 }

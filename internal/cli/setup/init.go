@@ -2,9 +2,7 @@
 package setup
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -20,58 +18,75 @@ import (
 const secretsTemplate = `# One NAME=value a line. A persona's agent gets only those that its "secrets" key lists.
 `
 
-// Choices are the answers that Init proposes.
-type Choices struct {
-	Workspace      string
-	Trust          bool
-	PermissionMode string
-	Dirs           []string
-	UsageReserve   int
+// Init writes the home for a workspace, and takes over the tokens of another bridge, which may be nil.
+// It overwrites nothing, and writes nothing before the last answer.
+func Init(h home.Home, choices Choices, bridge config.Variables, dialogue *Dialogue) error {
+	_, err := os.Stat(h.Config())
+	isNew := err != nil
+	if isNew {
+		err = create(h, choices, bridge, dialogue)
+	} else {
+		err = reportExisting(h, choices.Workspace, dialogue)
+	}
+	if err == nil && bridge != nil {
+		err = importBridge(h, bridge, dialogue)
+	}
+	if err != nil || !isNew && bridge == nil {
+		return err
+	}
+	return sayNextSteps(h, dialogue)
 }
 
-// Init writes the home for a workspace. It overwrites nothing, and writes nothing before the last answer.
-func Init(h home.Home, choices Choices, dialogue *Dialogue) error {
-	if _, err := os.Stat(h.Config()); err == nil {
-		return reportExisting(h, choices.Workspace, dialogue)
+func create(h home.Home, choices Choices, bridge config.Variables, dialogue *Dialogue) error {
+	if err := choices.check(); err != nil {
+		return control.UsageError(err)
 	}
-	if info, err := os.Stat(choices.Workspace); err == nil && !info.IsDir() {
-		return control.UsageError(fmt.Errorf("%s is not a folder: give the project's folder", choices.Workspace))
+	selection := propose(choices, bridge)
+	selection.report(dialogue)
+
+	// Scripts pipe in answers to these questions, in this order. Any new question goes into the optional ones.
+	selection.askFirst(dialogue)
+	if dialogue.err == nil && selection.isEmpty() {
+		return errNoPersona
 	}
-	if !slices.Contains(config.PermissionModes, choices.PermissionMode) {
-		return control.UsageError(fmt.Errorf("%q is not a permission mode: use one of %s", choices.PermissionMode, strings.Join(config.PermissionModes, ", ")))
-	}
-	if choices.UsageReserve < 0 || choices.UsageReserve > 99 {
-		return control.UsageError(errors.New("--usage-reserve is a per cent from 1 to 99, such as 20"))
-	}
-	for _, dir := range choices.Dirs {
-		if !isFolder(dir) {
-			return control.UsageError(fmt.Errorf("%s is not a folder: create it, or leave it out", dir))
+	choices.askForAccess(dialogue)
+	dialogue.optionally(func() {
+		selection.askRest(dialogue)
+		if !selection.isEmpty() {
+			choices.askForPreferences(selection.timezone(), dialogue)
 		}
-	}
-	personas := choosePersonas(choices.Workspace, dialogue)
-	starters := len(personas) == 0 &&
-		dialogue.confirm("Write the starter personas "+strings.Join(harness.Starters(), " and ")+" into "+choices.Workspace+"?", true)
-	if dialogue.err == nil && len(personas) == 0 && !starters {
-		return errors.New("no persona was chosen, so nothing was written")
-	}
-	choices.ask(dialogue)
+	})
 	if dialogue.err != nil {
 		return dialogue.err
 	}
+	if selection.isEmpty() {
+		return errNoPersona
+	}
 
-	if starters {
-		for _, name := range harness.Starters() {
-			p, err := writeStarter(choices.Workspace, name, dialogue)
-			if err != nil {
-				return err
-			}
-			personas = append(personas, p)
+	text := choices.render()
+	for _, p := range selection.chosen {
+		p, err := withStarterFiles(choices.Workspace, p, dialogue)
+		if err != nil {
+			return err
+		}
+		text += table(p)
+	}
+	if err := writeHome(h, text); err != nil {
+		return err
+	}
+	for _, dir := range append([]string{choices.Workspace}, choices.Dirs...) {
+		if folder := launch.PrivacyFolder(dir); folder != "" {
+			dialogue.say("Warning: %s is in %s. On a Mac, a service is refused such a folder, or asked about it after each update of Claude Code.", dir, folder)
 		}
 	}
-	text := choices.render()
-	for _, p := range personas {
-		text += table(p, "")
-	}
+	dialogue.say("Wrote %s, with %s.", h.Config(), strings.Join(namesOf(selection.chosen), ", "))
+	choices.report(dialogue)
+	return nil
+}
+
+var errNoPersona = errors.New("no persona was chosen, so nothing was written")
+
+func writeHome(h home.Home, settings string) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
@@ -80,16 +95,7 @@ func Init(h home.Home, choices Choices, dialogue *Dialogue) error {
 			return err
 		}
 	}
-	if err := home.WriteFile(h.Config(), []byte(text)); err != nil {
-		return err
-	}
-	for _, dir := range append([]string{choices.Workspace}, choices.Dirs...) {
-		if folder := launch.PrivacyFolder(dir); folder != "" {
-			dialogue.say("Warning: %s is in %s. On a Mac, a service is refused such a folder, or asked about it after each update of Claude Code.", dir, folder)
-		}
-	}
-	dialogue.say("Wrote %s. Start the personas with `pantheon up`.", h.Config())
-	return nil
+	return home.WriteFile(h.Config(), []byte(settings))
 }
 
 func reportExisting(h home.Home, workspace string, dialogue *Dialogue) error {
@@ -103,69 +109,34 @@ func reportExisting(h home.Home, workspace string, dialogue *Dialogue) error {
 			existing.Workspace, workspace, home.EnvHome)
 		return nil
 	}
-	for _, p := range harness.Discover(workspace) {
-		if config.CheckName(p.Name) == nil && !slices.Contains(existing.Names(), p.Name) {
+	var used []string
+	for _, p := range existing.Personas {
+		used = append(used, p.Markdown()...)
+	}
+	isUsed := func(path string) bool { return slices.Contains(used, config.Resolve(workspace, path)) }
+	for _, p := range harness.Survey(workspace) {
+		isNew := !slices.Contains(existing.Names(), p.Name) && !slices.ContainsFunc(p.Files(), isUsed)
+		if isNew && p.DefinitionOf == "" && config.CheckName(p.Name) == nil {
 			dialogue.say("`pantheon add %s` adds %[1]s, which is in the workspace.", p.Name)
 		}
 	}
 	return nil
 }
 
-// choosePersonas asks which of the workspace's personas to run. It proposes a definition without a harness only if no harness
-// exists: most such files are subagents, and each persona costs a running session.
-func choosePersonas(workspace string, dialogue *Dialogue) []harness.Persona {
-	found := harness.Discover(workspace)
-	anyHarness := slices.ContainsFunc(found, func(p harness.Persona) bool { return p.Harness != "" })
-	var chosen []harness.Persona
-	for _, p := range found {
-		files := strings.Trim(p.Harness+", "+p.Definition, ", ")
-		if err := config.CheckName(p.Name); err != nil {
-			dialogue.say("Left out %s: %v. Add it with `pantheon add NAME --harness FILE`.", files, err)
-		} else if dialogue.confirm(fmt.Sprintf("Keep a session running for %s (%s)?", p.Name, files), p.Harness != "" || !anyHarness) {
-			chosen = append(chosen, p)
-		} else if dialogue.err == nil {
-			dialogue.say("Left out %s. `pantheon add %[1]s` adds it later.", p.Name)
-		}
+func sayNextSteps(h home.Home, dialogue *Dialogue) error {
+	written, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
+	if err != nil {
+		return err
 	}
-	return chosen
-}
-
-func (c *Choices) ask(dialogue *Dialogue) {
-	c.Trust = dialogue.confirm("Trust "+c.Workspace+" and the MCP servers in its .mcp.json? Claude Code will run what they configure.", c.Trust)
-	c.PermissionMode = dialogue.choose("Permission mode", config.PermissionModes, c.PermissionMode)
-	c.askForDirs(dialogue)
-	c.askForReserve(dialogue)
-}
-
-// askForReserve comes last, and may go unanswered, so that answers which were piped in before it existed still work.
-func (c *Choices) askForReserve(dialogue *Dialogue) {
-	const usual = 20
-	if dialogue.err != nil {
-		return
+	dialogue.say("Next:")
+	dialogue.say("  1. Start the personas with `pantheon up`.")
+	if slices.ContainsFunc(written.Personas, func(p config.Persona) bool { return len(p.Bots) > 0 }) {
+		dialogue.say("  2. Become their owner in the chat with `pantheon pair`.")
+	} else {
+		dialogue.say("  2. Put one in a chat with `pantheon telegram setup %s` or `pantheon slack setup %[1]s`.", written.Personas[0].Name)
 	}
-	percent := cmp.Or(c.UsageReserve, usual)
-	question := fmt.Sprintf("On a subscription, should jobs wait while less than %d%% of a usage window is left, to keep that for people?", percent)
-	if !dialogue.confirm(question, c.UsageReserve > 0) {
-		percent = 0
-	}
-	c.UsageReserve = percent
-	dialogue.err = nil
-}
-
-func (c *Choices) askForDirs(dialogue *Dialogue) {
-	for {
-		dir := dialogue.ask("Another folder that the personas may work in (Enter for no more)", "")
-		if dir == "" {
-			return
-		}
-		// A folder that is dragged into a terminal comes quoted, or with its spaces escaped.
-		dir = config.Resolve(c.Workspace, strings.ReplaceAll(strings.Trim(dir, `"'`), `\ `, " "))
-		if !isFolder(dir) {
-			dialogue.say("%s is not a folder.", dir)
-			continue
-		}
-		c.Dirs = append(c.Dirs, dir)
-	}
+	dialogue.say("  3. Have them start at each login with `pantheon install`.")
+	return nil
 }
 
 func isFolder(path string) bool {
@@ -173,10 +144,15 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func writeStarter(workspace, name string, dialogue *Dialogue) (harness.Persona, error) {
-	p, err := harness.WriteStarter(workspace, name)
-	if err == nil {
-		dialogue.say("%s is described in %s and %s. Edit them to make it yours.", name, p.Definition, p.Harness)
+// withStarterFiles writes starter files for a persona that has no file.
+func withStarterFiles(workspace string, p harness.Found, dialogue *Dialogue) (harness.Found, error) {
+	if len(p.Files()) > 0 {
+		return p, nil
 	}
-	return p, err
+	starter, err := harness.WriteStarter(workspace, p.Name)
+	if err != nil {
+		return p, err
+	}
+	dialogue.say("%s is described in %s and %s. Edit them to make it yours.", p.Name, starter.Definition, starter.Harness)
+	return harness.Describe(workspace, harness.Found{Persona: starter}), nil
 }
