@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	"pantheon/internal/message"
 	"pantheon/internal/offline/scripted"
+	"pantheon/internal/store"
 )
 
 // adopt runs `init --yes` on a copy of a workspace from testdata.
@@ -87,19 +89,26 @@ func TestInitAdoptsAnOpenClawWorkspace(t *testing.T) {
 		return scripted.Reply{Text: "HEARTBEAT_OK"}
 	})
 	w.ok("up")
-	assert.Equal(t, "hoot", w.ask("luna", "SAY hoot"))
+	telegram.awaitConnected("luna")
+	telegram.dm("luna", "SAY hoot")
+	telegram.awaitPost("hoot")
 	prompt := w.awaitTurn("SOUL.md").Turn().Prompt
 	for _, file := range []string{"AGENTS.md", "IDENTITY.md", "USER.md", "TOOLS.md"} {
 		assert.Contains(t, prompt, filepath.Join(w.Project, file))
 	}
 	assert.Empty(t, w.ask("luna", "SAY NO_REPLY"))
 
-	telegram.awaitConnected("luna")
 	w.write(w.Home.Config(), strings.Replace(w.read(w.Home.Config()), "@every 30m", "@every 1s", 1))
-	w.awaitRun("heartbeat", "skipped")
+	awaitRun := func(outcome message.State) {
+		w.await("a run is "+string(outcome), func() bool {
+			runs := decode[[]store.Run](w, w.ok("jobs", "history", "luna", "heartbeat", "--json"))
+			return slices.ContainsFunc(runs, func(run store.Run) bool { return run.Outcome == outcome })
+		})
+	}
+	awaitRun(store.Skipped)
 	assert.Empty(t, w.turns("Read HEARTBEAT.md"), "an empty checklist costs no turn")
 	w.write(checklist, "- Check the mail\n")
-	w.awaitRun("heartbeat", message.Answered)
+	awaitRun(message.Answered)
 	w.write(checklist, "- Check the rent\n")
 	telegram.awaitPost("The rent is due.")
 	assert.Empty(t, telegram.posts("HEARTBEAT_OK"))

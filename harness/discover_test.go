@@ -132,6 +132,8 @@ func TestTheChecklistsJobRunsOnlyWhenThereIsATask(t *testing.T) {
 	for text, hasTask := range map[string]bool{
 		"": false,
 		"\ufeff# HEARTBEAT.md\r\n\r\n- [ ]\r\n* \r\n<!-- later -->\r\n": false,
+		"#\u00a0Tasks\n-\u00a0[\u00a0]\n---\n":                          false,
+		"- #ops needs a summary":                                        true,
 		"```markdown\n# Add tasks below\n```":                           false,
 		"# HEARTBEAT.md\n- [ ] Check the mail":                          true,
 		"메일확인":                                                          true,

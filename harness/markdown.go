@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 
@@ -39,8 +40,8 @@ type line struct {
 
 func readDocument(path string) (document, error) {
 	text, err := config.ReadText(path)
-	// Editors and chat programs leave these in text that is pasted from them.
-	text = strings.NewReplacer("\u00a0", " ", "\u3000", " ", "\u200b", "", "\ufeff", "").Replace(norm.NFC.String(text))
+	// Terminals, editors and chat programs leave these in text that is pasted from them.
+	text = strings.NewReplacer("\u00a0", " ", "\u3000", " ", "\u200b", "", "\ufeff", "").Replace(norm.NFC.String(ansi.Strip(text)))
 	var doc document
 	if head := frontMatter.FindStringSubmatch(text); head != nil {
 		doc.fields = parseFields(head[1])

@@ -15,8 +15,8 @@ import (
 const DefaultName = "assistant"
 
 // noTask matches a line of a checklist that asks for nothing: an empty line or item, a heading, a comment or a fence.
-// Both grep and Go read it.
-const noTask = "^(\ufeff)?[[:space:]]*(#+([[:space:]].*)?|<!--.*-->|```[a-z]*|[-*+]+[[:space:]]*([[][ xX]?])?)?[[:space:]]*$"
+// Both grep and Go read it. A no-break space and a byte order mark count as space.
+const noTask = "^([-*+[:space:]]|\u00a0|\ufeff|[[]( |x|X|\u00a0)?])*(<!--.*-->|```[a-z]*)?[[:space:]]*$|^([[:space:]]|\u00a0|\ufeff)*#+([^#0-9].*)?$"
 
 var (
 	noTaskLine = regexp.MustCompile(noTask)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -84,16 +85,16 @@ func addChannels(h home.Home, persona string, channels []string) error {
 	return nil
 }
 
-// isBridgeVariable reports whether a variable is of a kind that importBridge takes.
-func isBridgeVariable(name string) bool {
-	suffixes := []string{string(slackBot), string(slackApp), string(telegramBot), "_AUTO_CHANNELS"}
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-}
+// namesChatToken matches a variable that a person would expect importBridge to take as a token.
+var namesChatToken = regexp.MustCompile(`(?i)(?:^|_)(?:BOT|APP|TELEGRAM)_TOKEN(?:_|$)`)
 
 func reportImport(tokens, skipped config.Variables, personas []string, dialogue *Dialogue) {
 	reasons := map[string]string{}
 	for name, value := range skipped {
-		if value != "" && isBridgeVariable(name) {
+		if value != "" && namesChatToken.MatchString(name) {
+			reasons[name] = "its value is no token of a Slack or Telegram bot"
+		}
+		if value != "" && strings.HasSuffix(name, "_AUTO_CHANNELS") {
 			reasons[name] = "it is not a persona's, or that persona has its own already"
 		}
 	}

@@ -153,6 +153,15 @@ func TestTokensNameThePersonas(t *testing.T) {
 	}
 }
 
+func TestEachTokenThatIsLeftOutHasItsReason(t *testing.T) {
+	f := newFixture(t, flatHarness, skill)
+	f.bridge = config.Variables{"TELEGRAM_BOT_TOKEN_PM": "paste it here", "SLACK_BOT_TOKEN": "xoxb-1", "OLD_BOT_TOKEN": "xoxb-2"}
+	f.init(nil)
+	assert.Contains(t, f.said.String(), "TELEGRAM_BOT_TOKEN_PM: its value is no token")
+	assert.Contains(t, f.said.String(), "SLACK_BOT_TOKEN: it does not say whose it is")
+	assert.Contains(t, f.said.String(), "OLD_BOT_TOKEN: there is no persona old")
+}
+
 func TestAddFindsWhatInitFinds(t *testing.T) {
 	f := newFixture(t, flatHarness, longName, skill, "SOUL.md", "AGENTS.md", "TOOLS.md", "HEARTBEAT.md")
 	want := f.init(nil).Personas
