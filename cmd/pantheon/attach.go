@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pantheon/internal/control"
+	"pantheon/internal/tmux"
 
 	"github.com/spf13/cobra"
 )
@@ -21,6 +22,9 @@ func (a *app) attachCommand() *cobra.Command {
 			target, err := a.paneTarget(command.Context(), args)
 			if err != nil {
 				return err
+			}
+			if mismatch, found := a.tmux().Mismatch(command.Context()); found {
+				fmt.Fprintf(os.Stderr, "Note: %s. %s\n", mismatch, tmux.Remedy)
 			}
 			if strings.HasPrefix(os.Getenv("TMUX"), a.home.TmuxSocket()+",") {
 				return a.execTmux(os.Environ(), "switch-client", "-t", target)

@@ -30,6 +30,7 @@ func main() { os.Exit(run()) }
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	cobra.OnInitialize(finishCutOffChange)
 	app := &app{}
 	usageOK := false // set once the arguments and flags have been validated
 	root := &cobra.Command{

@@ -17,7 +17,6 @@ import (
 )
 
 func (a *app) renameCommand() *cobra.Command {
-	cobra.OnInitialize(finishCutOffChange)
 	command := &cobra.Command{
 		Use:   "rename OLD NEW",
 		Short: "Rename a persona, which keeps its conversation, bots, jobs, memory and rules",

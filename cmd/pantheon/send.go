@@ -88,7 +88,11 @@ func callWithRetry[Request, Result any](ctx context.Context, a *app, request Req
 			return receipt, err
 		}
 		// A socket that nobody answers means a crash, after which a service brings the watchdog back.
-		if _, statErr := os.Stat(a.home.ControlSocket()); statErr != nil || time.Since(start) > sendRetryLimit {
+		// A live watchdog without a socket is renaming or removing a persona.
+		_, statErr := os.Stat(a.home.ControlSocket())
+		holder, _ := a.home.Watchdog().Read()
+		willAnswer := statErr == nil || holder.Alive()
+		if !willAnswer || time.Since(start) > sendRetryLimit {
 			return receipt, err
 		}
 		if err := pause(ctx); err != nil {

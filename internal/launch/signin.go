@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func NewSignIn(h home.Home, p config.Persona, server string, inSession bool) (Si
 	case i >= 0:
 		s.server = servers[i]
 	case !inSession:
-		return s, fmt.Errorf("%s has no MCP server %q; it has: %s", p.Name, server, strings.Join(names, ", "))
+		return s, fmt.Errorf("%s has no MCP server %q; it has: %s", p.Name, server, cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	return s, nil
 }
