@@ -79,8 +79,21 @@ func launchctl(args []string) error {
 		}
 		return nil
 	}
+	disabled := filepath.Join(os.Getenv("HOME"), "disabled")
+	if args[0] == "print-disabled" {
+		state := "enabled"
+		if exists(disabled) {
+			state = "disabled"
+		}
+		fmt.Printf("disabled services = {\n\t\"com.apple.ftpd\" => disabled\n\t\"local.pantheon\" => %s\n}\n", state)
+		return nil
+	}
 	err := recordCall(args)
 	switch args[0] {
+	case "disable":
+		return os.WriteFile(disabled, nil, 0o600)
+	case "enable":
+		return errors.Join(err, os.RemoveAll(disabled))
 	case "bootstrap":
 		agent, err := readPlist(args[2])
 		if err != nil || jobRuns("launchd") {
@@ -94,12 +107,16 @@ func launchctl(args []string) error {
 }
 
 func systemctl(args []string) error {
+	if args[1] == "is-enabled" {
+		fmt.Println("enabled")
+		return nil
+	}
 	err := recordCall(args)
-	switch args[1] {
+	switch name := args[len(args)-1]; args[1] {
 	case "start":
-		return startUnit(args[2])
+		return startUnit(name)
 	case "stop":
-		return stopJob(args[2])
+		return stopJob(name)
 	}
 	return err
 }
@@ -147,6 +164,9 @@ func (w *world) calls() string {
 
 func TestLaunchAgent(t *testing.T) {
 	w, link := withManager(t, "launchctl")
+	slack, _ := w.slack("pm")
+	slack.storeTokens()
+	w.configure(slack.table(), w.persona("pm"))
 	path := filepath.Join(w.User, "Library", "LaunchAgents", "local.pantheon.plist")
 	printed := w.ok("install", "--for", "launchd", "--print")
 	assert.NoFileExists(t, path)
@@ -169,12 +189,20 @@ func TestLaunchAgent(t *testing.T) {
 	assert.Equal(t, "adopted", w.ask("pm", "SAY adopted"))
 	assert.Equal(t, pid, w.status("pm").PID)
 
+	slack.dm("pm", "AWAIT never")
+	w.awaitTurn("AWAIT never")
 	w.ok("down")
+	assert.Len(t, slack.posts("No answer (interrupted)"), 1)
 	assert.Equal(t, bootout, w.calls())
 	assert.Empty(t, w.commandLines())
 	w.ok("up")
 	assert.Equal(t, bootstrap, w.calls())
 	assert.Equal(t, "안녕", w.ask("pm", "SAY 안녕"))
+
+	assert.Contains(t, w.run("doctor").stdout, "ok    service: launchd starts "+link+" at login")
+	w.exec(filepath.Join(filepath.Dir(link), "launchctl"), "disable", domain+"/local.pantheon")
+	assert.Equal(t, "disable "+domain+"/local.pantheon\n", w.calls())
+	assert.Contains(t, w.run("doctor").stdout, "FAIL  service: it is disabled in launchd")
 
 	w.ok("uninstall")
 	assert.Equal(t, bootout, w.calls())

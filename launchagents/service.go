@@ -27,6 +27,20 @@ type File struct {
 	Content []byte
 }
 
+// Startup says when a manager starts an installed service by itself.
+type Startup int
+
+const (
+	// Disabled means that somebody has turned the service off in the manager.
+	Disabled Startup = iota
+	// AtLogin is the earliest that the manager can do, as under launchd.
+	AtLogin
+	// WhileLoggedIn is a systemd service of a user without linger. It ends with the user's last session.
+	WhileLoggedIn
+	// AtBoot needs no login.
+	AtBoot
+)
+
 // manager is what differs between launchd and systemd.
 type manager interface {
 	paths() []string
@@ -37,7 +51,9 @@ type manager interface {
 	disable(ctx context.Context) error
 	start(ctx context.Context) error
 	stopWatchdog(ctx context.Context) error
+	startTmux(ctx context.Context) error
 	stopTmux(ctx context.Context) error
+	startup(ctx context.Context) (Startup, error)
 }
 
 // job is what a service runs.
@@ -142,20 +158,36 @@ func (s Service) remove() error {
 	return errors.Join(errs...)
 }
 
-// Start starts the service, unless it runs.
+// Startup asks the manager when it starts the service.
+func (s Service) Startup(ctx context.Context) (Startup, error) { return s.manager.startup(ctx) }
+
+// Start starts the service, unless it runs. It does not wait for the watchdog to answer.
 func (s Service) Start(ctx context.Context) error { return s.manager.start(ctx) }
 
 // StopWatchdog stops the watchdog until Start or the next login. The personas keep running.
 func (s Service) StopWatchdog(ctx context.Context) error { return s.manager.stopWatchdog(ctx) }
 
+// StartTmux starts the tmux server, if that is the manager's job and it does not run.
+func (s Service) StartTmux(ctx context.Context) error { return s.manager.startTmux(ctx) }
+
 // StopTmux keeps the manager from starting the tmux server again.
 func (s Service) StopTmux(ctx context.Context) error { return s.manager.stopTmux(ctx) }
 
 func run(ctx context.Context, argv ...string) error {
+	_, err := runWithEnv(ctx, os.Environ(), argv...)
+	return err
+}
+
+// runWithEnv returns what the command prints, even if it fails.
+func runWithEnv(ctx context.Context, env []string, argv ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	if out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("`%s` failed: %s (%w)", strings.Join(argv, " "), strings.TrimSpace(string(out)), err)
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	command.Env = env
+	out, err := command.CombinedOutput()
+	printed := strings.TrimSpace(string(out))
+	if err != nil {
+		return printed, fmt.Errorf("`%s` failed: %s (%w)", strings.Join(argv, " "), printed, err)
 	}
-	return nil
+	return printed, nil
 }

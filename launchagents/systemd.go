@@ -1,11 +1,11 @@
 package launchagents
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,9 +20,15 @@ type systemd struct{ dir, watchdog, tmux string }
 
 var unitEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`, "\r", `\r`, "\t", `\t`)
 
-func newSystemd(user, name string) systemd {
-	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")), "systemd", "user")
-	return systemd{dir: dir, watchdog: name + ".service", tmux: name + "-tmux.service"}
+// newSystemd keeps the units in ~/.config, because XDG_CONFIG_HOME may differ between a shell, cron and the manager.
+// Units that an earlier version has written under XDG_CONFIG_HOME stay there.
+func newSystemd(userHome, name string) systemd {
+	s := systemd{dir: filepath.Join(userHome, ".config", "systemd", "user"), watchdog: name + ".service", tmux: name + "-tmux.service"}
+	earlier := filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "systemd", "user")
+	if filepath.IsAbs(earlier) && exists(filepath.Join(earlier, s.watchdog)) && !exists(filepath.Join(s.dir, s.watchdog)) {
+		s.dir = earlier
+	}
+	return s
 }
 
 func (s systemd) paths() []string {
@@ -41,6 +47,8 @@ func (s systemd) render(job job) ([]File, error) {
 		option("Unit", "Wants", s.tmux),
 		option("Unit", "After", s.tmux),
 		option("Service", "ExecStart", quote(job.binary)+" watchdog --managed-tmux"),
+		option("Service", "Type", "notify"),         // `systemctl start` returns once the socket takes messages
+		option("Service", "TimeoutStartSec", "600"), // a new version may first have to migrate a large database
 		option("Install", "WantedBy", "default.target"),
 	}, {
 		option("Unit", "Description", "Pantheon tmux server"),
@@ -75,24 +83,51 @@ func (systemd) program(content []byte) string {
 	return strings.ReplaceAll(program, "%%", "%")
 }
 
-func systemctl(ctx context.Context, args ...string) error {
-	if err := run(ctx, append([]string{"systemctl", "--user"}, args...)...); err != nil {
-		return fmt.Errorf("%w: this needs a login with a systemd user manager; without one, have your own supervisor run `pantheon watchdog`", err)
-	}
-	return nil
-}
-
+// enable names the files by their paths, so that a manager which does not search their folder links them into its own.
 func (s systemd) enable(ctx context.Context) error {
-	if err := systemctl(ctx, "daemon-reload"); err != nil {
+	if err := systemctl(ctx, append([]string{"enable"}, s.paths()...)...); err != nil {
 		return err
 	}
-	return systemctl(ctx, "enable", s.watchdog)
+	return systemctl(ctx, "daemon-reload")
 }
 
-func (s systemd) disable(ctx context.Context) error { return systemctl(ctx, "disable", s.watchdog) }
+// disable also removes any links that enable has made.
+func (s systemd) disable(ctx context.Context) error {
+	return systemctl(ctx, "disable", s.watchdog, s.tmux)
+}
 
-func (s systemd) start(ctx context.Context) error { return systemctl(ctx, "start", s.watchdog) }
+// start does not block, because the caller can tell better than systemctl why a watchdog has not started.
+func (s systemd) start(ctx context.Context) error {
+	return systemctl(ctx, "start", "--no-block", s.watchdog)
+}
 
-func (s systemd) stopWatchdog(ctx context.Context) error { return systemctl(ctx, "stop", s.watchdog) }
+func (s systemd) stopWatchdog(ctx context.Context) error { return stopUnit(ctx, s.watchdog) }
 
-func (s systemd) stopTmux(ctx context.Context) error { return systemctl(ctx, "stop", s.tmux) }
+func (s systemd) startTmux(ctx context.Context) error { return systemctl(ctx, "start", s.tmux) }
+
+func (s systemd) stopTmux(ctx context.Context) error { return stopUnit(ctx, s.tmux) }
+
+func (s systemd) startup(ctx context.Context) (Startup, error) {
+	state, err := systemctlOutput(ctx, "is-enabled", s.watchdog)
+	switch state {
+	case "enabled":
+		if lingers() {
+			return AtBoot, nil
+		}
+		return WhileLoggedIn, nil
+	case "disabled", "linked", "linked-runtime", "enabled-runtime", "masked", "masked-runtime", "not-found":
+		return Disabled, nil // systemctl exits with an error for most of these
+	}
+	return Disabled, err
+}
+
+// lingers reads logind's own record, since `loginctl show-user` fails for a user who is not logged in.
+func lingers() bool {
+	me, err := user.Current()
+	return err == nil && exists(filepath.Join("/var/lib/systemd/linger", me.Username))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

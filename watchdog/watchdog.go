@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/google/renameio/v2"
 
 	"pantheon/internal/api"
@@ -19,12 +20,15 @@ import (
 	"pantheon/internal/proc"
 	"pantheon/internal/store"
 	"pantheon/internal/tmux"
+	"pantheon/launchagents"
 )
 
 const (
 	// checkInterval is how soon an edit of the configuration, or a deleted socket, is noticed.
 	checkInterval = time.Second
 	stopGrace     = 3 * time.Second
+	// serviceStopWait is how long `down` has, after a shutdown, to stop the login service.
+	serviceStopWait = 30 * time.Second
 )
 
 // Options say how to run a watchdog.
@@ -55,11 +59,11 @@ func Run(ctx context.Context, options Options) error {
 		d := wire(ctx, stop, options, log, db)
 		defer d.wait()
 		defer stop()
-		return d.run(ctx)
+		return d.run(ctx, options.tmux())
 	})
 }
 
-func (d *daemon) run(ctx context.Context) error {
+func (d *daemon) run(ctx context.Context, tmuxServer tmux.Server) error {
 	// The socket comes before any loop, because the interlock needs the hooks to find it.
 	listener, err := api.Listen(ctx, d.Home.ControlSocket())
 	if err != nil {
@@ -78,6 +82,11 @@ func (d *daemon) run(ctx context.Context) error {
 	for _, service := range []func(context.Context){d.Scheduler.Run, d.Switchboard.Run, d.prune, d.alertOwner, d.countUsage, d.reviewVersions, d.keepAwake} {
 		d.running.Go(func() { service(ctx) })
 	}
+	// Requests wait in the listener's queue from here on. The variable is unset so that no child speaks for the watchdog.
+	if _, err := systemd.SdNotify(true, systemd.SdNotifyReady); err != nil {
+		d.log.Warn("cannot tell systemd that the watchdog is ready", "error", err)
+	}
+	d.running.Go(func() { d.restoreFiles(ctx, tmuxServer) })
 	return d.serve(ctx, listener)
 }
 
@@ -132,8 +141,19 @@ func (d *daemon) shutDown(ctx context.Context, server tmux.Server) error {
 	defer cancel()
 	d.Switchboard.Flush(flushing)
 	endTmux(ctx, server)
+	if _, installed := launchagents.Installed(string(d.Home)); installed {
+		// If the watchdog ended now, the manager would start another, and that one the personas and their queued messages.
+		time.AfterFunc(serviceStopWait, d.stop)
+		return err
+	}
 	d.stop()
 	return err
 }
 
-func endTmux(ctx context.Context, server tmux.Server) { proc.Identify(server.PID(ctx)).Stop(stopGrace) }
+// endTmux ends the server that answers, and any that has lost its socket.
+func endTmux(ctx context.Context, server tmux.Server) {
+	proc.Identify(server.PID(ctx)).Stop(stopGrace)
+	for _, unreachable := range server.Processes() {
+		unreachable.Stop(stopGrace)
+	}
+}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -58,28 +58,40 @@ func (a *app) downOne(ctx context.Context, name string) error {
 }
 
 func (a *app) downAll(ctx context.Context) error {
-	if _, err := os.Stat(a.home.Lock()); errors.Is(err, fs.ErrNotExist) {
+	service, installed := launchagents.Installed(string(a.home))
+	if !installed && !a.hasEverRun() {
 		fmt.Fprintln(os.Stderr, "Nothing has been started.")
 		return nil
 	}
-	service, installed := launchagents.Installed(string(a.home))
 	if installed && os.Getenv(home.EnvLaunch) != "" {
 		return control.UsageError(errors.New("this would end its own pane half way through: run it outside Pantheon's panes"))
 	}
-	if !installed {
-		// A running watchdog is asked first, since it can notify callers that wait for an answer. What it leaves is ended below.
-		// In a pane, the shutdown signals this command too. That must not cancel the request.
-		shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchdogWait)
-		defer cancel()
-		_ = a.client().Shutdown(shutdownCtx)
-	}
-	err := errors.Join(a.stopWatchdog(ctx), watchdog.Halt(ctx, string(a.home)))
+	// A running watchdog is asked first, since it can tell the chats and the callers that wait for an answer. What it leaves is ended below.
+	// In a pane, the shutdown signals this command too. That must not cancel the request.
+	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchdogWait)
+	defer cancel()
+	_ = a.client().Shutdown(shutdownCtx)
+
+	var errs []error
 	if installed {
-		err = errors.Join(err, service.StopTmux(ctx))
+		errs = append(errs, service.StopWatchdog(ctx))
 	}
-	if err != nil {
+	errs = append(errs, a.endWatchdogProcess(), watchdog.Halt(ctx, string(a.home)))
+	if installed {
+		errs = append(errs, service.StopTmux(ctx))
+	}
+	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("the personas' processes have ended, but %w", err)
 	}
 	fmt.Fprintln(os.Stderr, "Everything is stopped. Queued messages wait for `pantheon up`.")
 	return nil
+}
+
+// hasEverRun goes by several files, because any one of them may have been deleted under running processes.
+func (a *app) hasEverRun() bool {
+	traces := []string{a.home.Lock(), string(a.home.Watchdog()), a.home.TmuxConfig(), a.home.Binary()}
+	return slices.ContainsFunc(traces, func(path string) bool {
+		_, err := os.Lstat(path)
+		return !errors.Is(err, os.ErrNotExist)
+	})
 }

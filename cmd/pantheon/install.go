@@ -57,7 +57,7 @@ func (a *app) install(ctx context.Context, service launchagents.Service, binary 
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "The watchdog runs under "+service.Manager+" now, and starts at each login.")
-	if service.Manager == "systemd" {
+	if startup, _ := service.Startup(ctx); startup == launchagents.WhileLoggedIn {
 		fmt.Fprintln(os.Stderr, "To start it at boot and keep it after logout, run `loginctl enable-linger`.")
 	}
 	// A service can lack what a shell has, such as an unlocked keychain.

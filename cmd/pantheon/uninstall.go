@@ -17,12 +17,12 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Short: "Stop everything and remove the login service; the home stays",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			err := a.downAll(command.Context())
 			service, installed := launchagents.Installed(string(a.home))
 			if !installed {
 				fmt.Fprintln(os.Stderr, "No login service is installed.")
-				return nil
+				return err
 			}
-			err := a.downAll(command.Context())
 			if control.IsUsageError(err) {
 				return err
 			}

@@ -16,6 +16,7 @@ import (
 	"pantheon/internal/config"
 	"pantheon/internal/control"
 	"pantheon/internal/persona"
+	"pantheon/launchagents"
 )
 
 const (
@@ -47,9 +48,23 @@ func (a *app) upCommand() *cobra.Command {
 		if server := a.tmux(); !*asJSON && server.Running(ctx) {
 			fmt.Printf("\nAttach with `pantheon attach %s`, or: tmux -S %s attach -t %[1]s\n", names[0], shellescape.Quote(server.Socket))
 		}
+		if err == nil && !*asJSON {
+			a.printNextSteps(settings, names[0])
+		}
 		return err
 	}
 	return command
+}
+
+// printNextSteps names what is still to be set up, if anything.
+func (a *app) printNextSteps(settings *config.Config, name string) {
+	hasBot := func(p config.Persona) bool { return len(p.Bots) > 0 }
+	if !slices.ContainsFunc(settings.Personas, hasBot) {
+		fmt.Fprintf(os.Stderr, "Next: connect a chat with `pantheon slack setup %s` or `pantheon telegram setup %[1]s`.\n", name)
+	}
+	if _, installed := launchagents.Installed(string(a.home)); !installed {
+		fmt.Fprintln(os.Stderr, "Next: `pantheon install` starts the personas at each login.")
+	}
 }
 
 // ensureWatchdog has the running watchdog read the configuration, or starts one.
@@ -57,10 +72,17 @@ func (a *app) ensureWatchdog(ctx context.Context, settings *config.Config, names
 	reloadCtx, cancel := context.WithTimeoutCause(ctx, limit, control.ErrNoAnswer)
 	defer cancel()
 	err := a.client().Reload(reloadCtx)
-	if err == nil || errors.Is(err, control.ErrNoAnswer) {
+	if errors.Is(err, control.ErrNoAnswer) {
 		return err
 	}
-	return a.startOnly(ctx, settings, names)
+	if err != nil {
+		return a.startOnly(ctx, settings, names)
+	}
+	// Under systemd, the watchdog cannot start a tmux server whose unit somebody has stopped.
+	if service, installed := launchagents.Installed(string(a.home)); installed && !a.tmux().Running(ctx) {
+		return service.StartTmux(ctx)
+	}
+	return nil
 }
 
 // startAll asks for all personas at once, so that one in trouble holds up no other. It returns those whose start has begun.

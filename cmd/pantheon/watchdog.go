@@ -132,6 +132,11 @@ func (a *app) stopWatchdog(ctx context.Context) error {
 			return err
 		}
 	}
+	return a.endWatchdogProcess()
+}
+
+// endWatchdogProcess is for a watchdog that no service manager would start again.
+func (a *app) endWatchdogProcess() error {
 	running, err := a.home.Watchdog().Read()
 	running.Stop(watchdogWait)
 	return err

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"fmt"
 
 	"pantheon/internal/home"
 	"pantheon/internal/tmux"
@@ -36,6 +37,19 @@ func TmuxPanes(server tmux.Server, h home.Home) func(persona string) Pane {
 	return func(persona string) Pane { return tmuxPane{server: server, home: h, persona: persona} }
 }
 
+// RestoreTmuxSocket has the server in which the personas run make its socket again, if that has been deleted.
+func RestoreTmuxSocket(server tmux.Server, h home.Home) {
+	if server.HasSocket() {
+		return
+	}
+	for _, folder := range h.Personas() {
+		run, _ := folder.Run().Read() // a stopped persona has none
+		if server.RestoreSocket(run.Server) {
+			return
+		}
+	}
+}
+
 type tmuxPane struct {
 	server  tmux.Server
 	home    home.Home
@@ -43,7 +57,12 @@ type tmuxPane struct {
 }
 
 func (p tmuxPane) StartRunner(ctx context.Context) error {
-	return p.server.Spawn(ctx, p.persona, home.EnvHome+"="+string(p.home), p.home.Binary(), "runner", p.persona)
+	RestoreTmuxSocket(p.server, p.home) // or a second server would start beside the one that has the other personas
+	err := p.server.Spawn(ctx, p.persona, home.EnvHome+"="+string(p.home), p.home.Binary(), "runner", p.persona)
+	if err != nil && p.server.Managed {
+		return fmt.Errorf("%w; if tmux's systemd unit has been stopped, `pantheon up` starts it", err)
+	}
+	return err
 }
 
 func (p tmuxPane) StopRunner() { runner.Stop(string(p.home), p.persona) }
