@@ -47,11 +47,11 @@ func (a *app) status(ctx context.Context) (control.Status, error) {
 	return status, err
 }
 
-func printStatus(status control.Status, asJSON bool) error {
+func (a *app) printStatus(status control.Status, asJSON bool) error {
 	if asJSON {
 		return printJSON(status)
 	}
-	printStatusText(status, nil, time.Local)
+	printStatusText(status, nil, a.zone())
 	return nil
 }
 

@@ -149,7 +149,7 @@ func (a *app) awaitReady(ctx context.Context, names []string, timeout time.Durat
 			}
 		}
 		if settled || time.Now().After(deadline) {
-			if err := printStatus(status, asJSON); err != nil || len(unready) == 0 {
+			if err := a.printStatus(status, asJSON); err != nil || len(unready) == 0 {
 				return err
 			}
 			return fmt.Errorf("not ready: %s. The watchdog keeps trying, and `pantheon peek NAME` shows a pane", strings.Join(unready, ", "))

@@ -78,7 +78,8 @@ func (j Job) MergeFromSource(given Job, source Source, now time.Time) Job {
 	merged.Model = latest(before.Model, j.Model, given.Model)
 	merged.Urgent = latest(before.Urgent, j.Urgent, given.Urgent)
 	merged.WhenOutput = latest(before.WhenOutput, j.WhenOutput, given.WhenOutput) && len(given.When) > 0
-	if given.Pause.By == before.Pause.By {
+	isPauseChanged := given.Pause.By != before.Pause.By
+	if !isPauseChanged {
 		merged.Pause = j.Pause
 	} else if given.Pause.By == "" {
 		merged.Pause = j.Pause.EndedAt(now)

@@ -65,7 +65,7 @@ func (s *State) exitWarnings(around Surroundings) []warning.Warning {
 	if exit := around.Exit; exit != nil && s.Process == Backoff {
 		remedy := func(retry, fresh string) string {
 			return fmt.Sprintf("Mend the cause; it tries again at %s, or at once with `%s` (`%s` if the conversation is at fault). Its last output:\n%s",
-				exit.RetryAt.Format(time.TimeOnly), retry, fresh, cmp.Or(exit.Output, "(none)"))
+				exit.RetryAt.In(around.Zone).Format(time.TimeOnly), retry, fresh, cmp.Or(exit.Output, "(none)"))
 		}
 		name := around.Name
 		exits := warning.New(warning.AgentExits, fmt.Sprintf("%s's agent %s.", name, exit.How), remedy("pantheon up "+name, "pantheon restart "+name+" --fresh"))
