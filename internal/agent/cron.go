@@ -14,7 +14,7 @@ const cronNamePrefix = "cron-"
 
 // NoJobsInFreshRun answers a model that asks for a recurring job in a run's own conversation. It reads the harness
 // there at each run, and every rewording of a job's prompt would be one job more.
-const NoJobsInFreshRun = "Your recurring jobs are scheduled already, and this run can add none. That is no failure, so go on without it"
+const NoJobsInFreshRun = "your recurring jobs are scheduled already, and this run can add none. That is no failure, so go on without it"
 
 // Cron is a job in the agent's own scheduler.
 type Cron struct {

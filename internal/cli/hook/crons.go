@@ -42,7 +42,7 @@ func judgeCron(program agent.Agent, folder home.Folder, event *agent.Event) agen
 		case crons.InFreshRun && event.Cron.Recurring:
 			event.CronOp = ""
 			event.Kind = agent.CallTaken
-			return agent.Verdict{Block: agent.NoJobsInFreshRun + "."}
+			return agent.Verdict{Block: "Pantheon says that " + agent.NoJobsInFreshRun + "."}
 		case exists && !known.Adopted:
 			event.Cron.ID = known.Cron.ID
 			explanation = fmt.Sprintf("This job is already scheduled, as %s.", known.Cron.ID)
