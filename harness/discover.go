@@ -37,7 +37,8 @@ type Found struct {
 	// Notes tell a person what could not be read or used.
 	Notes []string
 
-	// isOpenClaw is true if the persona is named in one place. A name in its other files is the owner's, or a thing's.
+	// isOpenClaw keeps Describe from guessing a display name. OpenClaw states it in IDENTITY.md or SOUL.md, and a name in
+	// the other files may be the owner's.
 	isOpenClaw bool
 }
 

@@ -83,7 +83,10 @@ func parseLines(body string) (lines []line) {
 		case heading != nil:
 			lines = append(lines, line{text: heading[2], level: len(heading[1])})
 		case underline.MatchString(text) && last >= 0 && lines[last].canBeUnderlined():
-			lines[last].level = 1 + strings.Count(text[:1], "-")
+			lines[last].level = 1
+			if text[0] == '-' {
+				lines[last].level = 2
+			}
 		default:
 			lines = append(lines, line{text: text})
 		}

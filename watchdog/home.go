@@ -18,8 +18,9 @@ import (
 	"pantheon/internal/upkeep"
 )
 
-// withHome runs work as the home's one watchdog, with the log and the store open. It first finishes any rename or removal.
-// If work begins one and returns, it is run again after that change, so that no service remembers the old name.
+// withHome takes the home's lock, opens the log and the store, finishes any pending rename or removal, and calls work.
+// If work returns with a new change pending, withHome finishes that and calls work again, so that every service
+// starts with the new names.
 func withHome(ctx context.Context, options Options, work func(*slog.Logger, *store.Store) error) error {
 	h := home.Home(options.Home)
 	if err := errors.Join(h.Create(), h.LinkSockets()); err != nil {

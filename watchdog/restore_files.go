@@ -16,11 +16,9 @@ import (
 // restoreFiles puts back the files by which the running processes are found, if they are deleted, until ctx ends.
 // Without the lock a second watchdog could start, and without tmux's socket no pane can be read.
 func (d *daemon) restoreFiles(ctx context.Context, server tmux.Server) {
-	lock := flock.New(d.Home.Lock())
-	defer lock.Close()
 	for awaitTick(ctx, checkInterval) {
 		supervisor.RestoreTmuxSocket(server, d.Home)
-		if err := d.restoreLock(lock); err != nil {
+		if err := d.restoreLock(d.spareLock); err != nil {
 			d.log.Warn("cannot restore the watchdog's lock", "error", err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"pantheon/internal/api"
@@ -50,13 +51,17 @@ func (o Options) tmux() tmux.Server {
 // Run is the watchdog, until ctx ends or it is shut down. When ctx ends, the
 // personas keep running for the next watchdog to adopt.
 func Run(ctx context.Context, options Options) error {
+	h := home.Home(options.Home)
+	// This takes the place of a lock whose file is deleted. It must outlast the services, which a rename starts again.
+	spareLock := flock.New(h.Lock())
+	defer spareLock.Close()
 	return withHome(ctx, options, func(log *slog.Logger, db *store.Store) error {
-		h := home.Home(options.Home)
 		if err := errors.Join(tmux.Check(ctx), home.WriteFile(h.TmuxConfig(), tmux.Config), renameio.Symlink(options.Binary, h.Binary())); err != nil {
 			return err
 		}
 		ctx, stop := context.WithCancel(ctx)
 		d := wire(ctx, stop, options, log, db)
+		d.spareLock = spareLock
 		defer d.wait()
 		defer stop()
 		return d.run(ctx, options.tmux())
@@ -142,7 +147,8 @@ func (d *daemon) shutDown(ctx context.Context, server tmux.Server) error {
 	d.Switchboard.Flush(flushing)
 	endTmux(ctx, server)
 	if _, installed := launchagents.Installed(string(d.Home)); installed {
-		// If the watchdog ended now, the manager would start another, and that one the personas and their queued messages.
+		// Stay until `down` stops the service. Otherwise the manager would start a new watchdog, which would start the
+		// personas and deliver their queued messages.
 		time.AfterFunc(serviceStopWait, d.stop)
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	agents "pantheon/internal/agent/all"
 	"pantheon/internal/api"
 	chats "pantheon/internal/chat/all"
@@ -26,10 +28,11 @@ import (
 // daemon is the services of one watchdog.
 type daemon struct {
 	api.Server
-	log      *slog.Logger
-	commands command.Commands
-	stop     context.CancelFunc
-	running  sync.WaitGroup
+	log       *slog.Logger
+	commands  command.Commands
+	stop      context.CancelFunc
+	running   sync.WaitGroup
+	spareLock *flock.Flock
 }
 
 // wire makes the services, and starts none of them. They end with ctx, which stop cancels.

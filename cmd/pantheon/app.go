@@ -71,6 +71,16 @@ func (a *app) binary() (string, error) {
 	return self, nil
 }
 
+// nameOf returns the name of the persona whose display name a word is. A word that could be a name stays as it is,
+// since it may be that of a persona which is no longer configured.
+func (a *app) nameOf(word string) string {
+	settings, err := a.config()
+	if err != nil || config.CheckName(word) == nil {
+		return word
+	}
+	return settings.NameOf(word)
+}
+
 // checkKnownPersona returns an error unless the persona is configured or still has a folder. An empty name is accepted.
 func (a *app) checkKnownPersona(name string) error {
 	if _, err := os.Stat(string(a.home.Persona(name))); err == nil || name == "" {

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"bufio"
-	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"pantheon/internal/api"
-	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/upkeep/rearrange"
 )
@@ -28,14 +23,14 @@ func (a *app) removeCommand() *cobra.Command {
 		if err := api.Permit(caller(), api.ChangePersona); err != nil {
 			return err
 		}
-		change := home.Change{Persona: args[0], Remove: true}
+		change := home.Change{Persona: a.nameOf(args[0]), Remove: true}
 		held, err := rearrange.Check(command.Context(), a.home, change)
 		if err != nil {
 			return err
 		}
 		a.describeRemoval(change.Persona, held)
 		if !*yes {
-			if err := confirmRemoval(command.Context(), change.Persona); err != nil {
+			if err := confirm(command.Context(), "Remove "+change.Persona+"?", "removed"); err != nil {
 				return err
 			}
 		}
@@ -70,29 +65,4 @@ func (a *app) describeRemoval(name string, held rearrange.Holdings) {
 		fmt.Fprintf(os.Stderr, "It ends %s, and tells the senders.\n", english.Plural(held.OpenMessages, "open message", ""))
 	}
 	fmt.Fprintln(os.Stderr, "Its workspace, its harness and the history of its messages stay.")
-}
-
-// confirmRemoval returns nil only for a yes.
-func confirmRemoval(ctx context.Context, name string) error {
-	fmt.Fprintf(os.Stderr, "Remove %s? [y/N]: ", name)
-	answers := make(chan string, 1)
-	go func() {
-		defer close(answers)
-		if input := bufio.NewScanner(os.Stdin); input.Scan() {
-			answers <- strings.ToLower(strings.TrimSpace(input.Text()))
-		}
-	}()
-	select {
-	case answer, isAnswered := <-answers:
-		if !isAnswered {
-			fmt.Fprintln(os.Stderr)
-			return control.UsageError(errors.New("the input ended before the answer, so nothing was removed: use --yes in a script"))
-		}
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
-		fmt.Fprintln(os.Stderr)
-	}
-	return errors.New("nothing was removed")
 }

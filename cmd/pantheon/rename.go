@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"pantheon/internal/api"
 	"pantheon/internal/control"
@@ -23,15 +24,22 @@ func (a *app) renameCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(2),
 	}
 	timeout := command.Flags().Duration("timeout", time.Minute, "how long to wait for a running turn, which is otherwise tried again")
+	yes := command.Flags().BoolP("yes", "y", false, "do not ask before a persona that is configured gets the old one's conversation")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := api.Permit(caller(), api.ChangePersona); err != nil {
 			return err
 		}
 		ctx := command.Context()
-		change := home.Change{Persona: args[0], NewName: args[1]}
+		change := home.Change{Persona: a.nameOf(args[0]), NewName: args[1]}
 		held, err := rearrange.Check(ctx, a.home, change)
 		if err != nil {
 			return err
+		}
+		if !held.IsConfigured && !*yes && term.IsTerminal(int(os.Stdin.Fd())) {
+			question := fmt.Sprintf("%s will have %s's conversation and rules in place of its own. Go on?", change.NewName, change.Persona)
+			if err := confirm(ctx, question, "renamed"); err != nil {
+				return err
+			}
 		}
 		if err := a.awaitEndOfTurn(ctx, change.Names(), *timeout); err != nil {
 			return err

@@ -32,6 +32,9 @@ func (m Moves) folderAt(text string, at int) (longest string) {
 	if before, _ := utf8.DecodeLastRuneInString(text[:at]); isInName(before) || before == '.' || before == '~' {
 		return ""
 	}
+	if endsWithHost(text[:at]) {
+		return ""
+	}
 	for from := range m {
 		rest, found := strings.CutPrefix(text[at:], from)
 		// A full stop may end a sentence.
@@ -45,4 +48,12 @@ func (m Moves) folderAt(text string, at int) (longest string) {
 
 func isInName(r rune) bool {
 	return r == '-' || r == '_' || unicode.In(r, unicode.L, unicode.N, unicode.M)
+}
+
+// endsWithHost reports whether a path that follows is on another machine, as after "nas:" or "kim@nas:".
+func endsWithHost(text string) bool {
+	host, found := strings.CutSuffix(text, ":")
+	before := strings.TrimRightFunc(host, func(r rune) bool { return isInName(r) || r == '.' || r == '@' })
+	last, _ := utf8.DecodeLastRuneInString(before)
+	return found && before != host && (before == "" || unicode.IsSpace(last) || last == '"' || last == '\'')
 }

@@ -19,7 +19,7 @@ var shellVariable = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
 // Succeeds runs a command as a child of the server, and reports whether it has exited with 0 within the limit.
 // Such a child has the rights of a pane, which on a Mac are those of the session that started the server.
-// The error is for a command that could not be run there.
+// The error is for a command that could not be run there, or did not end in time.
 func (s Server) Succeeds(ctx context.Context, limit time.Duration, env []string, argv ...string) (bool, error) {
 	// The variables may be secrets, so they travel in a private file and never in an argument.
 	script, err := os.CreateTemp(filepath.Dir(s.ConfigFile), ".job-")
@@ -38,7 +38,7 @@ func (s Server) Succeeds(ctx context.Context, limit time.Duration, env []string,
 	out, err := s.runUntilDone(ctx, "", "if-shell", command, "display-message -p succeeded", "display-message -p failed")
 	if ctx.Err() != nil {
 		proc.EndTree(proc.ID{}, mark, 0) // the server lets a job outlive its client
-		return false, nil
+		return false, ctx.Err()
 	}
 	return strings.TrimSpace(out) == "succeeded", err
 }

@@ -3,6 +3,7 @@ package upkeep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -36,7 +37,10 @@ func copyConversations(ctx context.Context, h home.Home, dir string) (map[string
 	}
 	defer db.Close()
 	for _, folder := range h.Personas() {
-		program, env := agentOf(h, folder)
+		program, env, err := agentOf(h, folder)
+		if last, _ := folder.Conversation().Read(); err != nil && last.Resumable {
+			return nil, fmt.Errorf("%s's conversations cannot be found while the configuration has a mistake: %w", folder.Name(), err)
+		}
 		if program == nil {
 			continue
 		}
@@ -72,7 +76,7 @@ func findConversations(program agent.Agent, env config.Variables, ids []string) 
 
 // agentOf returns a persona's agent and its environment, or nil if neither a launch nor the configuration tells.
 // The last launch comes first, because this shell may not have the watchdog's variables.
-func agentOf(h home.Home, folder home.Folder) (agent.Agent, config.Variables) {
+func agentOf(h home.Home, folder home.Folder) (agent.Agent, config.Variables, error) {
 	spec, _ := folder.Spec().Read() // a damaged one names no agent
 	if program, err := agents.Named(spec.Agent); err == nil {
 		env := config.Variables{}
@@ -80,17 +84,15 @@ func agentOf(h home.Home, folder home.Folder) (agent.Agent, config.Variables) {
 			name, value, _ := strings.Cut(entry, "=")
 			env[name] = value
 		}
-		return program, env
+		return program, env, nil
 	}
 	settings, err := config.Load(h.Config(), h.Secrets(), agents.Abilities())
-	if err != nil {
-		return nil, nil
+	if err != nil || !slices.Contains(settings.Names(), folder.Name()) {
+		return nil, nil, err
 	}
-	p, err := settings.Persona(folder.Name())
-	if err != nil {
-		return nil, nil
-	}
-	return configuredAgent(h, p)
+	p, _ := settings.Persona(folder.Name()) // it is configured
+	program, env := configuredAgent(h, p)
+	return program, env, nil
 }
 
 func configuredAgent(h home.Home, p config.Persona) (agent.Agent, config.Variables) {

@@ -3,6 +3,7 @@ package upkeep
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"pantheon/internal/config"
 	"pantheon/internal/launch"
@@ -24,19 +25,21 @@ func (r *restoration) leftToDo() (steps []string) {
 }
 
 func (r *restoration) missingFiles(p config.Persona) (steps []string) {
-	if !exists(p.Workspace) {
-		return []string{fmt.Sprintf("The workspace %s is missing. Clone or copy it to that place.", p.Workspace)}
+	hasWorkspace := exists(p.Workspace)
+	if !hasWorkspace {
+		steps = append(steps, fmt.Sprintf("The workspace %s is missing. Clone or copy it to that place.", p.Workspace))
 	}
 	paths := slices.Concat(p.Markdown(), p.Dirs)
 	for _, job := range p.Jobs {
 		paths = append(paths, job.PromptFile)
 	}
 	for _, path := range paths {
-		if path != "" && !exists(path) {
+		comesWithWorkspace := !hasWorkspace && strings.HasPrefix(path, p.Workspace+"/")
+		if path != "" && !exists(path) && !comesWithWorkspace {
 			steps = append(steps, fmt.Sprintf("%s is missing. Copy it to that place.", path))
 		}
 	}
-	if _, err := launch.OwnServers(p); err != nil {
+	if _, err := launch.OwnServers(p); err != nil && hasWorkspace {
 		problem, remedy := launch.Explain(err, r.to)
 		steps = append(steps, fmt.Sprintf("%s: %s. %s", p.Name, problem, remedy))
 	}

@@ -129,13 +129,12 @@ func sayNextSteps(h home.Home, dialogue *Dialogue) error {
 		return err
 	}
 	dialogue.say("Next:")
-	dialogue.say("  1. Start the personas with `pantheon up`.")
+	dialogue.say("  1. Start the personas now and at each login with `pantheon install`, or only now with `pantheon up`.")
 	if slices.ContainsFunc(written.Personas, func(p config.Persona) bool { return len(p.Bots) > 0 }) {
 		dialogue.say("  2. Become their owner in the chat with `pantheon pair`.")
 	} else {
 		dialogue.say("  2. Put one in a chat with `pantheon telegram setup %s` or `pantheon slack setup %[1]s`.", written.Personas[0].Name)
 	}
-	dialogue.say("  3. Have them start at each login with `pantheon install`.")
 	return nil
 }
 

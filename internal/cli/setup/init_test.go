@@ -90,7 +90,7 @@ func TestPreferencesAreAskedLastAndTheRestOfTheInputIsLeft(t *testing.T) {
 	for _, mode := range config.PermissionModes {
 		assert.Regexp(t, `(?m)^  `+mode+` +\w+`, f.said.String())
 	}
-	assert.Regexp(t, "(?s)pantheon up.*pantheon telegram setup pm.*pantheon install`.\n$", f.said.String())
+	assert.Regexp(t, "(?s)pantheon install.*pantheon up.*pantheon telegram setup pm.*\n$", f.said.String())
 }
 
 func TestAWrongFlagWritesNothing(t *testing.T) {

@@ -39,7 +39,9 @@ func propose(choices Choices, bridge config.Variables) *selection {
 	for _, p := range harness.Survey(choices.Workspace, wanted...) {
 		isWanted := slices.ContainsFunc(wanted, func(name string) bool { return config.Prefix(name) == config.Prefix(p.Name) })
 		c := candidate{Found: p, tokens: tokens.variablesOf(p.Name)}
-		c.proposed = isWanted || len(choices.Personas) == 0 && isHarnessed(p) || !hasHarness && len(wanted) == 0
+		ownsHarness := len(choices.Personas) == 0 && isHarnessed(p)
+		nothingBetter := !hasHarness && len(wanted) == 0
+		c.proposed = isWanted || ownsHarness || nothingBetter
 		if config.CheckName(p.Name) == nil {
 			s.open = append(s.open, c)
 		} else {
@@ -49,7 +51,7 @@ func propose(choices Choices, bridge config.Variables) *selection {
 	return s
 }
 
-// isHarnessed is false for a persona that is only a definition in .claude/agents.
+// isHarnessed reports whether a persona has a harness or is OpenClaw's. A lone file in .claude/agents may be a subagent.
 func isHarnessed(p harness.Found) bool {
 	return p.Harness != "" || p.Definition != "" && !p.HasNamedFile
 }

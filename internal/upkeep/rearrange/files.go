@@ -28,7 +28,7 @@ func edit(h home.Home, drafts config.Drafts, change home.Change) error {
 	return err
 }
 
-// movesOf has the persona's folder, by its full path and as a person may write it.
+// movesOf maps the persona's old folder to its new one, as a full path and as ~/….
 func movesOf(h home.Home, change home.Change) home.Moves {
 	from, to := string(h.Persona(change.Persona)), string(h.Persona(change.NewName))
 	moves := home.Moves{from: to}
@@ -88,7 +88,7 @@ func merge(from, to string) error {
 		return err
 	}
 	if target, err := os.Stat(to); err != nil || !target.IsDir() || !source.IsDir() {
-		return os.Rename(from, to)
+		return replace(from, to)
 	}
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -100,4 +100,14 @@ func merge(from, to string) error {
 		}
 	}
 	return os.Remove(from)
+}
+
+// replace renames a file. If it takes the place of an agent's notes, those are kept under another name.
+func replace(from, to string) error {
+	if _, err := os.Lstat(to); err == nil && filepath.Ext(to) == ".md" {
+		if err := os.Rename(to, to+".before-rename"); err != nil {
+			return err
+		}
+	}
+	return os.Rename(from, to)
 }

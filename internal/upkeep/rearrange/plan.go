@@ -104,10 +104,8 @@ func checkRename(change home.Change, held, target Holdings) error {
 // checkFiles makes sure that the edited files would be valid and can be saved, and that no workspace is in the way.
 func checkFiles(h home.Home, drafts config.Drafts, change home.Change) error {
 	folder := h.Persona(change.Persona)
-	if change.Remove {
-		if err := checkRemoval(drafts, folder); err != nil {
-			return err
-		}
+	if err := checkBeforeEdit(drafts, folder, change); err != nil {
+		return err
 	}
 	if err := edit(h, drafts, change); err != nil {
 		return err
@@ -119,11 +117,12 @@ func checkFiles(h home.Home, drafts config.Drafts, change home.Change) error {
 	return errors.Join(checkOutside(folder, workPaths(after)), checkSavable(drafts.Secrets), checkSavable(drafts.Settings))
 }
 
-func checkRemoval(drafts config.Drafts, folder home.Folder) error {
+// checkBeforeEdit needs the paths as they are now, since those after a rename do not exist yet.
+func checkBeforeEdit(drafts config.Drafts, folder home.Folder, change home.Change) error {
 	lastLaunch, _ := folder.Spec().Read() // it names the workspace of a persona whose table is gone, if it can be read
 	paths := []string{lastLaunch.Dir}
 	if before, err := drafts.Source().Parse(agents.Abilities()); err == nil {
-		if slices.Equal(before.Names(), []string{folder.Name()}) {
+		if change.Remove && slices.Equal(before.Names(), []string{folder.Name()}) {
 			return fmt.Errorf("%s is the only persona, and a home needs one: add another first, or stop it with `pantheon down %[1]s`", folder.Name())
 		}
 		paths = append(paths, workPaths(before)...)

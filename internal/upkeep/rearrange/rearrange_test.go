@@ -105,6 +105,9 @@ func renameByHand(t *testing.T, s Site) {
 	t.Helper()
 	require.NoError(t, os.WriteFile(s.Home.Config(), []byte(settings+strings.Replace(pmTable, "my-pm", "lead", 1)), 0o600))
 	write(t, filepath.Join(s.Home.Persona("lead").Inbox(), "newer"), "newer")
+	for _, name := range []string{"lead", "my-pm"} {
+		write(t, filepath.Join(s.Home.Persona(name).AutoMemory(), "MEMORY.md"), "notes of "+name)
+	}
 	require.NoError(t, s.Home.Persona("lead").Conversation().Write(home.Conversation{ID: "new", Resumable: true}))
 }
 
@@ -112,6 +115,9 @@ func TestARenameByHandIsMendedAfterACrashAtAnyStep(t *testing.T) {
 	afterEachCrash(t, rename, func(s Site) { renameByHand(t, s) }, func(s Site) {
 		checkRenamed(t, s)
 		assert.FileExists(t, filepath.Join(s.Home.Persona("lead").Inbox(), "newer"))
+		notes := filepath.Join(s.Home.Persona("lead").AutoMemory(), "MEMORY.md")
+		assert.Equal(t, "notes of my-pm", read(t, notes))
+		assert.Equal(t, "notes of lead", read(t, notes+".before-rename"))
 	})
 }
 
@@ -141,6 +147,7 @@ func TestARefusedChangeDoesNotBegin(t *testing.T) {
 		{"same chat token", settings + pmTable, home.Change{Persona: "ops", NewName: "my_pm"}},
 		{"only persona", "workspace = '/w'\n" + pmTable, removal},
 		{"move it elsewhere", inFolder, removal},
+		{"move it elsewhere", inFolder, rename},
 		{"pantheon.toml:4", settings + "[personas.my-pm", rename},
 	} {
 		s := newSite(t)

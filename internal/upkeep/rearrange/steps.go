@@ -71,7 +71,7 @@ func (s Site) steps(ctx context.Context, change home.Change) []func() error {
 func (s Site) endProcesses(change home.Change) error {
 	for _, name := range change.Names() {
 		s.EndProcesses(name)
-		// It names the old folder, and no runner may start from it.
+		// launch.json has the old folder's paths, so no runner may start from it.
 		if err := s.Home.Persona(name).Spec().Remove(); err != nil {
 			return err
 		}
