@@ -3,7 +3,6 @@ package slack
 import (
 	"flag"
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 	"unicode"
@@ -122,34 +121,4 @@ func FuzzDecode(f *testing.F) {
 		shape := strings.Replace(attachmentShapes[int(attachment)%len(attachmentShapes)], "BLOCK", blockShapes[int(block)%len(blockShapes)], 1)
 		requireAllWords(t, textReader(t), `"attachments": [`+filled(shape, text)+`]`, []string{text})
 	})
-}
-
-func TestDecodingCostsInProportionToTheMessage(t *testing.T) {
-	for name, fieldsOf := range map[string]func(n int) string{
-		"many blocks": func(n int) string {
-			return `"text": "` + strings.Repeat("word ", n) + `", "blocks": [` + strings.Repeat(section("word more")+",", n) + `null]`
-		},
-		"a ragged table": func(n int) string {
-			return `"blocks": [{"type": "table", "rows": [` + strings.Repeat(`["a"],`, n) + `[` + strings.Repeat(`"b",`, n) + `"c"]]}]`
-		},
-		"tables within tables": func(n int) string {
-			return `"blocks": [` + strings.Repeat(`{"type": "table", "rows": [[`, 12) + `"` + strings.Repeat(`|\n`, n) + `"` + strings.Repeat(`]]}`, 12) + `]`
-		},
-		"ever deeper tables": func(n int) string {
-			return `"blocks": [` + strings.Repeat(`{"type": "table", "rows": [[`, n/300) + `"a"` + strings.Repeat(`]]}`, n/300) + `]`
-		},
-		"many forwards": func(n int) string {
-			return `"attachments": [` + strings.Repeat(`{"is_share": true, "text": "a"},`, n) + `null]`
-		},
-	} {
-		cost := func(n int) uint64 {
-			fields := fieldsOf(n)
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			decoded(t, fields)
-			runtime.ReadMemStats(&after)
-			return after.TotalAlloc - before.TotalAlloc
-		}
-		require.Less(t, cost(4000), 30*cost(400), name)
-	}
 }

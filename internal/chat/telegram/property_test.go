@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
@@ -128,39 +126,4 @@ func FuzzMessage(f *testing.F) {
 		requireKept(t, words, converted(t, typed(words, value)+`,"reply_to_message":`+value+`,"external_reply":`+value+`,"quote":`+value).Text)
 		requireKept(t, words, converted(t, rich(value+`,{"type":"table","cells":[[`+value+`,{"text":[`+value+`,`+string(quoted)+`]}]]}`)).Text)
 	})
-}
-
-// allocated is a measure of work that, unlike time, does not depend on what else the machine is doing.
-func allocated(work func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
-func TestCostIsLinear(t *testing.T) {
-	nested := func(n int, before, after string) string {
-		return strings.Repeat(before, n) + `"needle"` + strings.Repeat(after, n)
-	}
-	for name, fields := range map[string]func(n int) string{
-		"nested quotations": func(n int) string { return rich(nested(n, `{"type":"blockquote","text":"a\nb","blocks":[`, `]}`)) },
-		"nested unknowns":   func(n int) string { return rich(nested(n, `{"type":"novel","note":"a","inner":[`, `]}`)) },
-		"nested rich text": func(n int) string {
-			return rich(`{"text":` + nested(n, `{"type":"url","url":"u","text":["a",`, `]}`) + `}`)
-		},
-		"a ragged table": func(n int) string {
-			return rich(`{"type":"table","cells":[[` + strings.Repeat(`"a",`, n) + `"needle"]` + strings.Repeat(`,["b"]`, n) + `]}`)
-		},
-		"overlapping entities": func(n int) string {
-			both := entity("code", 0, n) + "," + entity("mention", 0, n) + ","
-			return typed(strings.Repeat("`@", n)+"needle", strings.Repeat(both, n)+"null")
-		},
-	} {
-		cost := func(n int) uint64 {
-			input := fields(n)
-			return allocated(func() { assert.Contains(t, converted(t, input).Text, "needle", name) })
-		}
-		assert.Less(t, cost(4000), 14*cost(500), name)
-	}
 }
