@@ -67,6 +67,7 @@ linters:
             - "**/internal/home/**"
             - "**/internal/tmux/**"
             - "**/internal/proc/**"
+            - "**/internal/panics/**"
             - "!$test"
           list-mode: lax
           allow:

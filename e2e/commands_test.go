@@ -114,13 +114,17 @@ func TestEditsApplyWhenThePersonaIsIdle(t *testing.T) {
 
 	running = w.send("ops", "AWAIT last", "SAY my last word")
 	w.awaitTurn(running)
-	queued := w.send("ops", "too late")
+	queued := w.send("ops", "SAY back again")
 	w.configure(w.persona("pm", `model = "claude-haiku-4-5"`))
-	assert.Equal(t, "cancelled", w.awaitEnd(queued).State)
+	w.ok("up")
 	w.open("last")
 	assert.Equal(t, "my last word", w.awaitEnd(running).Reply)
 	w.await("ops is gone", func() bool { return w.ok("tmux", "list-sessions", "-F", "#S") == "pm" })
 	assert.Equal(t, 1, w.countProcesses(w.Claude))
+
+	assert.Equal(t, "queued", w.message(queued).State)
+	w.configure(w.persona("pm", `model = "claude-haiku-4-5"`), w.persona("ops"))
+	assert.Equal(t, "back again", w.awaitEnd(queued).Reply)
 }
 
 func TestDownAndRestart(t *testing.T) {

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -210,4 +212,31 @@ func TestAFrozenWatchdogHangsNoCommand(t *testing.T) {
 	w.ok("down")
 	assert.False(t, agent.Alive())
 	assert.False(t, watchdog.Alive())
+}
+
+func TestALockedDatabaseIsNamedAndNeedsNoRestart(t *testing.T) {
+	w := start(t, "pm")
+	watchdog := w.watchdogPID()
+	db, err := sql.Open("sqlite", "file:"+w.Home.Database()+"?_pragma=busy_timeout(60000)&_txlock=immediate")
+	require.NoError(t, err)
+	defer db.Close()
+	lock, err := db.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+
+	// Each of these writes holds the watchdog's one connection for 5 s, so the last sender waits past its own limit.
+	var senders sync.WaitGroup
+	complaints := make([]string, 4)
+	for i := range complaints {
+		senders.Go(func() { complaints[i] = w.run("send", "pm", "SAY late", "--timeout", "1s").stderr })
+	}
+	senders.Wait()
+	for _, complaint := range complaints {
+		assert.Contains(t, complaint, "another program")
+		assert.NotContains(t, complaint, "--restart")
+	}
+	assert.Contains(t, strings.Join(complaints, ""), "goes on by itself")
+
+	require.NoError(t, lock.Rollback())
+	assert.Equal(t, "unlocked", w.ask("pm", "SAY unlocked"))
+	assert.Equal(t, watchdog, w.watchdogPID())
 }

@@ -19,6 +19,7 @@ func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 
 	route(mux, "GET /v1/status", ReadStatus, s.status)
+	route(mux, "GET /v1/database", ReadStatus, s.database)
 	route(mux, "GET /v1/tools", ReadStatus, s.tools)
 	route(mux, "GET /v1/doctor", ReadStatus, s.doctor)
 	route(mux, "POST /v1/reload", ReloadConfig, s.reload)

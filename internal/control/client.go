@@ -250,7 +250,7 @@ func roundTrip[T any](ctx context.Context, c *Client, method, path string, body 
 	request.Header.Set(PersonaHeader, c.persona)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return result, transportError(ctx)
+		return result, c.transportError(ctx)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -259,15 +259,38 @@ func roundTrip[T any](ctx context.Context, c *Client, method, path string, body 
 		return result, failure
 	}
 	if json.NewDecoder(response.Body).Decode(&result) != nil {
-		return result, transportError(ctx)
+		return result, c.transportError(ctx)
 	}
 	return result, nil
 }
 
 // transportError returns the error for a request that got no usable response.
-func transportError(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+func (c *Client) transportError(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	switch {
+	case cause == nil:
+		return ErrUnreachable
+	case errors.Is(cause, ErrNoAnswer) && c.isDatabaseLocked(ctx):
+		return lockedError{}
+	default:
+		return cause
 	}
-	return ErrUnreachable
 }
+
+// isDatabaseLocked is false for a watchdog that is frozen, or too old to tell.
+func (c *Client) isDatabaseLocked(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	database, err := roundTrip[Database](ctx, c, http.MethodGet, "database", nil)
+	return err == nil && database.Locked
+}
+
+// lockedError is ErrNoAnswer for a watchdog that a restart would not help.
+type lockedError struct{}
+
+func (lockedError) Error() string {
+	return "the watchdog waits for its database, which another program has locked: close that program. " +
+		"The watchdog then goes on by itself, and may still carry out this request"
+}
+
+func (lockedError) Unwrap() error { return ErrNoAnswer }

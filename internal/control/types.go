@@ -25,6 +25,11 @@ type Status struct {
 	Personas []Persona `json:"personas"`
 }
 
+// Database says whether another program has locked the database.
+type Database struct {
+	Locked bool `json:"locked"`
+}
+
 // Watchdog describes the watchdog's process. PID is 0 when none runs.
 type Watchdog struct {
 	PID        int `json:"pid"`

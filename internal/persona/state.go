@@ -46,6 +46,7 @@ type State struct {
 
 	settings       Configured
 	editedAt       time.Time // when the Markdown last changed
+	removedAt      time.Time // when the persona was first missing from the configuration
 	queue          queue
 	chatsAreBehind bool
 	now            time.Time
@@ -186,7 +187,7 @@ func (s *State) Apply(now time.Time, event Event) []Effect {
 	case InterruptAsked:
 		s.onInterruptAsked(event)
 	}
-	if s.settings.Removed {
+	if s.settings.Removed && s.since(s.removedAt) >= removalGrace {
 		s.cancelQueue()
 	}
 	return s.effects
@@ -204,6 +205,9 @@ func (s *State) onMessageQueued(event MessageQueued) {
 func (s *State) onConfigured(settings Configured) {
 	if settings.Harness != s.settings.Harness {
 		s.editedAt = s.now
+	}
+	if settings.Removed && !s.settings.Removed {
+		s.removedAt = s.now
 	}
 	// A watchdog that has just started has no earlier settings, so a different login is not a new one.
 	hadSettings := s.settings.Day != ""
@@ -319,9 +323,12 @@ func (s *State) requeue(msg QueuedMessage, why string) {
 	}
 }
 
+// removalGrace is how long a persona that is missing from the configuration keeps its queue. Its name may only be mistyped.
+const removalGrace = 10 * time.Minute
+
 func (s *State) cancelQueue() {
 	s.dropDelivery()
 	for len(s.queue.messages) > 0 {
-		s.finish(s.queue.messages[0], message.Outcome{State: message.Cancelled, Reason: "the persona was removed from the configuration"})
+		s.finish(s.queue.messages[0], message.Outcome{State: message.Cancelled, Reason: reasonRemoved})
 	}
 }

@@ -13,6 +13,9 @@ import (
 
 const pageSize = 4096
 
+// primaryCodeMask leaves the kind of an error from one of SQLite's extended codes.
+const primaryCodeMask = 0xff
+
 // errDiskFull reports a write for which there was no room. Nothing of that write is kept, and nothing earlier is lost.
 var errDiskFull = errors.New("the disk is full (or cannot be written), so this message or change was not accepted")
 
@@ -22,17 +25,21 @@ func explain(err error) error {
 	if !ok {
 		return err
 	}
-	const primary = 0xff
 	switch code := sqliteErr.Code(); {
 	// SQLite reports a quota or a limit on the size of files as a failed write.
 	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR_WRITE, code == codes.SQLITE_IOERR_SHMSIZE, code == codes.SQLITE_IOERR_SHMOPEN:
 		return fmt.Errorf("%w: make room, and try again", errDiskFull)
-	case code&primary == codes.SQLITE_BUSY:
+	case isBusy(err):
 		return errors.New("the database is locked by another program, so this message or change was not accepted: close that program, and try again")
-	case code&primary == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
+	case code&primaryCodeMask == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
 		return damaged(sqliteErr.Error())
 	}
 	return err
+}
+
+func isBusy(err error) bool {
+	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
+	return ok && sqliteErr.Code()&primaryCodeMask == codes.SQLITE_BUSY
 }
 
 func damaged(how string) error {

@@ -23,7 +23,9 @@ type Store struct {
 	db          *sql.DB
 	commits     atomic.Uint64
 	subscribers subscribers
-	scratch     string // the folder that Close removes, if the database is a temporary copy
+	// lockWantedSince is nil unless a transaction waits for the write lock, or the latest one has given up on it.
+	lockWantedSince atomic.Pointer[time.Time]
+	scratch         string // the folder that Close removes, if the database is a temporary copy
 }
 
 // Open opens the database for the watchdog, creating or migrating it as needed.

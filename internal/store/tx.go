@@ -20,19 +20,8 @@ type tx struct {
 // transact runs work in a transaction, commits it unless work has set an error, and notifies the subscribers.
 func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) error {
 	ctx = context.WithoutCancel(ctx) // a caller that has gone must not leave the result in doubt
-	sqlTx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return explain(err)
-	}
-	t := tx{ctx: ctx, sql: sqlTx, now: now.UnixMilli()}
-	work(&t)
-	if t.err != nil {
-		_ = sqlTx.Rollback() // the first error is the useful one
-		return explain(t.err)
-	}
-	err = sqlTx.Commit()
-	s.commits.Add(1) // a commit that reports an error may have been written all the same
-	if err != nil {
+	t := tx{ctx: ctx, now: now.UnixMilli()}
+	if err := s.runAndCommit(&t, work); err != nil {
 		return explain(err)
 	}
 	if t.committed != nil {
@@ -40,6 +29,43 @@ func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) err
 	}
 	s.announce(t.change)
 	return nil
+}
+
+// runAndCommit frees the store's only connection however it ends, also in a panic.
+func (s *Store) runAndCommit(t *tx, work func(*tx)) error {
+	conn, err := s.db.Conn(t.ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	t.sql, err = s.begin(t.ctx, conn)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = t.sql.Rollback() }() // after a commit it does nothing
+	work(t)
+	if t.err != nil {
+		return t.err
+	}
+	err = t.sql.Commit()
+	s.commits.Add(1) // a commit that reports an error may have been written all the same
+	return err
+}
+
+// begin notes for how long it has been kept from the lock. The caller has the only connection, so only another program can do that.
+func (s *Store) begin(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
+	s.lockWantedSince.CompareAndSwap(nil, new(time.Now()))
+	sqlTx, err := conn.BeginTx(ctx, nil)
+	if !isBusy(err) {
+		s.lockWantedSince.Store(nil)
+	}
+	return sqlTx, err
+}
+
+// IsLockedByOther reports whether another program has kept writes out for over a second. It does not wait for the database.
+func (s *Store) IsLockedByOther() bool {
+	since := s.lockWantedSince.Load()
+	return since != nil && time.Since(*since) > time.Second
 }
 
 // exec reports whether the statement changed a row.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/panics"
 	"pantheon/internal/persona"
 )
 
@@ -123,10 +124,12 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerCh
 		}
 	}
 	l.LastEvent = id
-	if err := l.apply(ctx, fired); err != nil {
+	err = panics.Contain(l.log, func() error { return l.apply(ctx, fired) })
+	if err != nil && !errors.Is(err, panics.ErrContained) {
 		return err
 	}
-	return l.spool.Remove(id)
+	// An event that has caused a panic is removed too, because it would stand in the way of every later one.
+	return errors.Join(err, l.spool.Remove(id))
 }
 
 // applyRunner first saves what a process that has ended had written in its last turn.

@@ -177,6 +177,9 @@ type fakePane struct {
 	// slow keeps each turn running. While frozen is set, a capture waits until that channel is closed.
 	slow   bool
 	frozen chan struct{}
+	// While buggy is set, a capture panics and is counted.
+	buggy  bool
+	panics int
 }
 
 // change runs with the pane's fields to itself.
@@ -234,6 +237,12 @@ func (p *fakePane) Terminal(home.Run) supervisor.Terminal                { retur
 func (p *fakePane) LeaveCopyMode(context.Context) error                  { return nil }
 
 func (p *fakePane) Capture(ctx context.Context) (snapshot tmux.Snapshot, err error) {
+	p.change(func() {
+		if p.buggy {
+			p.panics++
+			panic("a bug")
+		}
+	})
 	var frozen chan struct{}
 	p.change(func() { frozen = p.frozen })
 	if frozen != nil {

@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -15,12 +14,8 @@ import (
 	"pantheon/internal/warning"
 )
 
-const (
-	// failurePause is the wait before a loop that has failed starts again from its checkpoint.
-	failurePause = time.Second
-	// statusBarDelay keeps an update of the status bar from competing with a delivery for the machine.
-	statusBarDelay = 250 * time.Millisecond
-)
+// statusBarDelay keeps an update of the status bar from competing with a delivery for the machine.
+const statusBarDelay = 250 * time.Millisecond
 
 // loop is the one goroutine that owns a persona. It alone answers that
 // persona's hooks, so no hook is answered while it captures the pane and types.
@@ -107,28 +102,6 @@ func (l *loop) wake() {
 	select {
 	case l.wakeups <- struct{}{}:
 	default:
-	}
-}
-
-// run starts again from the last commit after a failure, just as the watchdog would after a crash.
-func (l *loop) run(ctx context.Context) {
-	var pending call
-	for {
-		err := l.runUntilFailure(ctx, pending)
-		l.releaseHooks()
-		if ctx.Err() != nil {
-			return
-		}
-		l.warn(warning.New(warning.Watchdog, fmt.Sprintf("The watchdog cannot go on with %s: %v.", l.name, err),
-			fmt.Sprintf("It keeps trying; check the disk and the files in %s.", l.supervisor.Home)))
-		l.publish()
-		// A request ends the pause, so that its caller gets the result or the present cause at once.
-		pending = nil
-		select {
-		case <-ctx.Done():
-		case <-time.After(failurePause):
-		case pending = <-l.calls:
-		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pantheon/internal/control"
+	"pantheon/internal/panics"
 	"pantheon/internal/persona"
 )
 
@@ -63,22 +64,31 @@ func ask[Result any](ctx context.Context, l *loop, r request[Result]) (Result, e
 
 func (c typedCall[Result]) serve(ctx context.Context, l *loop) error {
 	var result Result
-	err := l.sync(ctx)
-	select {
-	case <-c.abandoned:
-		return err // the caller has been told of a failure, so the request must not take effect now
-	default:
-	}
-	if err == nil {
-		result, err = c.request.perform(ctx, l)
-	}
-	l.publish()
+	// A panic is caught here already, so that the caller hears of it.
+	err := panics.Contain(l.log, func() (err error) {
+		result, err = c.syncAndPerform(ctx, l)
+		l.publish()
+		return err
+	})
 	if err != nil && !control.IsUsageError(err) {
 		c.fail(l.explain(err))
 		return err
 	}
 	c.answers <- answer[Result]{result, err}
 	return nil
+}
+
+func (c typedCall[Result]) syncAndPerform(ctx context.Context, l *loop) (Result, error) {
+	var none Result
+	if err := l.sync(ctx); err != nil {
+		return none, err
+	}
+	select {
+	case <-c.abandoned:
+		return none, nil // the caller has been told of a failure, so the request must not take effect now
+	default:
+		return c.request.perform(ctx, l)
+	}
 }
 
 func (c typedCall[Result]) fail(err error) { c.answers <- answer[Result]{err: err} }

@@ -92,6 +92,48 @@ func TestABadEditLeavesTheLastConfigurationInForce(t *testing.T) {
 	})
 }
 
+func TestAMistypedNameKeepsItsQueueForAWhile(t *testing.T) {
+	for absence, want := range map[time.Duration]message.State{9 * time.Minute: message.Answered, 11 * time.Minute: message.Cancelled} {
+		withSupervisor(t, func(t *testing.T, f *fixture) {
+			f.startTurn("pm")
+			id := f.send("pm", "next")
+			good, err := os.ReadFile(f.Home.Config())
+			require.NoError(t, err)
+			mistyped := strings.Replace(string(good), "personas.pm", "personas.mp", 1)
+			f.panes["mp"] = &fakePane{folder: f.Home.Persona("mp")}
+			require.NoError(t, os.WriteFile(f.Home.Config(), []byte(mistyped), 0o600))
+			require.NoError(t, f.Reload())
+			f.settle()
+			f.panes["pm"].change(func() { require.NoError(t, f.panes["pm"].endTurn()) })
+			time.Sleep(absence)
+			assert.False(t, f.panes["pm"].isRunning())
+
+			require.NoError(t, os.WriteFile(f.Home.Config(), good, 0o600))
+			require.NoError(t, f.Reload())
+			f.settle()
+			assert.Equal(t, want, f.message(id).State, absence)
+		})
+	}
+}
+
+func TestAPanicInALoopIsReportedAndTriedLessAndLessOften(t *testing.T) {
+	withSupervisor(t, func(t *testing.T, f *fixture) {
+		pane := f.panes["pm"]
+		pane.change(func() { pane.buggy = true })
+		id := f.send("pm", "are you there?")
+		time.Sleep(time.Hour)
+		assert.True(t, f.status("pm").Warnings.Has(warning.Watchdog))
+		assert.Equal(t, message.Answered, f.message(f.send("cto", "and you?")).State)
+		pane.change(func() { assert.Less(t, pane.panics, 15) })
+
+		pane.change(func() { pane.buggy = false })
+		require.NoError(t, f.command("pm", control.Restart))
+		f.settle()
+		assert.Equal(t, message.Answered, f.message(id).State)
+		assert.Empty(t, f.status("pm").Warnings)
+	})
+}
+
 func TestAFailingLoopAnswersEveryRequestWithTheCause(t *testing.T) {
 	withSupervisor(t, func(t *testing.T, f *fixture) {
 		repair := f.breakSpool("pm")

@@ -9,6 +9,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
+	"pantheon/internal/panics"
 	"pantheon/internal/store"
 	"pantheon/internal/switchboard/command"
 	"pantheon/internal/switchboard/route"
@@ -121,7 +122,7 @@ func (in *ingestion) answerTo(given command.Command, text string) store.Outbound
 // execute carries out the prepared command, and queues its answer.
 func (in *ingestion) execute(ctx context.Context) {
 	var text string
-	err := contain(in.sb.Log, func() error {
+	err := panics.Contain(in.sb.Log, func() error {
 		text = in.sb.Execute(ctx, *in.command)
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pantheon/internal/chat"
+	"pantheon/internal/panics"
 	"pantheon/internal/store"
 	"pantheon/internal/warning"
 )
@@ -26,7 +27,7 @@ func (conn *botConn) listen(ctx context.Context) error {
 	l := &listener{botConn: conn}
 	l.ctx, l.end = context.WithCancelCause(ctx)
 	l.running.Go(l.watchClock)
-	err := contain(conn.log, func() error { return conn.bot.Listen(l.ctx, l) })
+	err := panics.Contain(conn.log, func() error { return conn.bot.Listen(l.ctx, l) })
 	l.end(cmp.Or(err, errors.New("the service closed it")))
 	l.running.Wait()
 	return context.Cause(l.ctx)
@@ -94,7 +95,7 @@ func (l *listener) GroupChanged(group chat.Group) error {
 // connection ends.
 func (l *listener) catchUp() {
 	for failures := 1; ; failures++ {
-		err := contain(l.log, l.fetchMissed)
+		err := panics.Contain(l.log, l.fetchMissed)
 		l.settle(0)
 		if err == nil {
 			l.clearWarning(warning.NoHistory)

@@ -4,34 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"pantheon/internal/chat"
 	"pantheon/internal/message"
+	"pantheon/internal/panics"
 	"pantheon/internal/store"
 )
 
-// One message or post that makes the code panic must not end the watchdog, since the next one would meet it again.
-
-var errPanicked = errors.New("it ran into a bug in Pantheon, of which `pantheon logs` has the place")
-
-// contain returns errPanicked if work panics. The panic's value is not logged, because it may quote a message or a token.
-func contain(log *slog.Logger, work func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			log.Error("a panic was contained", "kind", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
-			err = errPanicked
-		}
-	}()
-	return work()
-}
-
 // ingestOrGiveUp tells the sender of a message whose ingestion panics, and does not try it again.
 func (s *Switchboard) ingestOrGiveUp(ctx context.Context, batch []store.Inbound) error {
-	err := contain(s.Log, func() error { return s.ingest(ctx, batch) })
-	if !errors.Is(err, errPanicked) {
+	err := panics.Contain(s.Log, func() error { return s.ingest(ctx, batch) })
+	if !errors.Is(err, panics.ErrContained) {
 		return err
 	}
 	in := ingestion{Inbound: batch[0], result: store.Ingestion{Inbound: batch}}
@@ -41,8 +25,8 @@ func (s *Switchboard) ingestOrGiveUp(ctx context.Context, batch []store.Inbound)
 
 // postPartOrGiveUp ends a post whose sending panics, and says so in its place.
 func (conn *botConn) postPartOrGiveUp(ctx context.Context, post store.OutboundPost) error {
-	err := contain(conn.log, func() error { return conn.postPart(ctx, post) })
-	if !errors.Is(err, errPanicked) {
+	err := panics.Contain(conn.log, func() error { return conn.postPart(ctx, post) })
+	if !errors.Is(err, panics.ErrContained) {
 		return err
 	}
 	post.State = store.Refused
