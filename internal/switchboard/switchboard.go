@@ -137,8 +137,12 @@ func (s *Switchboard) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		s.syncBots(ctx)
 		s.awaitsClock = false
-		err := errors.Join(s.probeStore(ctx), s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
-		s.storeFailed(err)
+		probed, probeErr := s.probeStore(ctx)
+		err := errors.Join(probeErr, s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
+		// A round without a probe must not clear a warning that a bot has raised meanwhile.
+		if err != nil || probed {
+			s.storeFailed(err)
+		}
 		wait := quietTicks * s.Timing.Tick
 		if s.awaitsClock || err != nil {
 			wait = s.Timing.Tick
@@ -148,14 +152,14 @@ func (s *Switchboard) Run(ctx context.Context) {
 }
 
 // probeStore writes to a store that has failed. Reading works on a full disk, so only a write shows that the trouble is over.
-func (s *Switchboard) probeStore(ctx context.Context) error {
+func (s *Switchboard) probeStore(ctx context.Context) (probed bool, err error) {
 	s.mu.Lock()
 	hasFailed := s.warnings.Has(warning.ChatStore)
 	s.mu.Unlock()
 	if !hasFailed {
-		return nil
+		return false, nil
 	}
-	return s.Store.SetValue(ctx, s.Now(), "chat store probe", s.Now().String(), "")
+	return true, s.Store.SetValue(ctx, s.Now(), "chat store probe", s.Now().String(), "")
 }
 
 // storeFailed raises the warning that the store fails, or clears it if err is nil.

@@ -58,8 +58,7 @@ func TestAJobGetsItsVariablesExactlyAndEndsAtItsLimit(t *testing.T) {
 		}, time.Minute, 10*time.Millisecond)
 	}()
 	succeeded, err := server.Succeeds(ctx, time.Hour, nil, "/bin/sh", "-c", `echo $$ >"$HOME/pid"; sleep 600; true`)
-	<-ctx.Done()
-	require.NoError(t, err)
+	require.ErrorIs(t, err, context.Canceled)
 	assert.False(t, succeeded)
 	assert.False(t, job.Alive())
 }
