@@ -29,7 +29,7 @@ func (b *bench) newHome() (*home, error) {
 	if err != nil {
 		return nil, err
 	}
-	box, err := testhome.New(root, b.pantheon, b.claude, scripted.Obey)
+	box, err := testhome.New(root, b.pantheon, b.claude, growthScript)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ type part struct {
 
 var parts = []part{
 	{"delivery", (*bench).delivery}, {"telegram", (*bench).telegram}, {"slack", (*bench).slack}, {"recall", (*bench).recall},
-	{"recovery", (*bench).recovery}, {"idle", (*bench).idle}, {"scale", (*bench).scale},
+	{"recovery", (*bench).recovery}, {"idle", (*bench).idle}, {"scale", (*bench).scale}, {"growth", (*bench).growth},
 }
 
 type bench struct {

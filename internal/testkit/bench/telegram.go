@@ -6,59 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"time"
-
-	"pantheon/internal/testkit/fakechat"
 )
 
 // telegram times a direct message on a fake Telegram until its answer is posted.
 func (b *bench) telegram() ([]ratio, error) {
-	h, err := b.newHome()
+	h, err := b.telegramHome()
 	if err != nil {
 		return nil, err
 	}
-	fake, err := fakechat.StartTelegram()
-	if err != nil {
-		return nil, err
-	}
-	b.closers = append(b.closers, func() error { fake.Close(); return nil })
-	bot, owner := fake.AddBot("p1"), fake.AddUser("Owner")
-	posted := make(chan struct{}, 1)
-	fake.Intercept(func(call fakechat.Call) fakechat.Fault {
-		if call.Method == "sendMessage" {
-			posted <- struct{}{}
-		}
-		return fakechat.Fault{}
-	})
-	if err := os.WriteFile(h.Home.Secrets(), fmt.Appendf(nil, "P1_TELEGRAM_TOKEN=%s\n", bot.Token), 0o600); err != nil {
-		return nil, err
-	}
-	if err := h.up(1, fmt.Sprintf("[telegram]\napi_url = %q\nowners = [%q]\n", fake.URL(), owner)); err != nil {
-		return nil, err
-	}
-	stream, err := b.startStream(h)
+	stream, err := b.startStream(h.home)
 	if err != nil {
 		return nil, err
 	}
 	bridge := &way{name: "bare claude -p, stream-json", whole: true, send: stream.ask}
-	chat := &way{name: "Telegram in to Telegram out", whole: true, send: func(text string) error {
-		fake.Say(fakechat.Saying{User: owner, Channel: fake.Direct(owner, bot), Text: text})
-		return awaitPost(posted)
-	}}
+	chat := h.roundTrip("Telegram in to Telegram out", "sendMessage")
 	if err := measure(b.rounds, chat, bridge); err != nil {
 		return nil, err
 	}
 	return []ratio{chat.atMost(5, bridge)}, h.checkUsesMod()
-}
-
-func awaitPost(posted <-chan struct{}) error {
-	select {
-	case <-posted:
-		return nil
-	case <-time.After(time.Minute):
-		return errors.New("no answer was posted")
-	}
 }
 
 // stream is a Claude Code without a terminal, which reads prompts and writes events as lines of JSON.

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pantheon/internal/control"
+	"pantheon/internal/offline/scripted"
+	"pantheon/internal/testkit/fakechat"
+)
+
+const (
+	// growthFactor is how much larger the second size is, and growthTarget how much more CPU that may cost.
+	growthFactor = 10
+	growthTarget = 12
+	// settleWait lets the watchdog finish what follows the visible work, such as reactions and counting tokens.
+	settleWait = 3 * time.Second
+	// workLimit is far more than any of the loads needs.
+	workLimit = 10 * time.Minute
+)
+
+// load is work of a chosen size for a home with one persona and one bot.
+type load struct {
+	name      string
+	usualSize int
+	start     func(*bench) (*chatHome, error)
+	// cpu does the work, and returns what that has cost the watchdog.
+	cpu func(h *chatHome, size int) (time.Duration, error)
+}
+
+var loads = []load{
+	{"Slack, kilobytes in an answer", 200, (*bench).slackHome, (*chatHome).longAnswer},
+	{"Telegram, kilobytes in an answer", 200, (*bench).telegramHome, (*chatHome).longAnswer},
+	{"Slack, messages queued behind a turn", 100, (*bench).slackHome, (*chatHome).queueBehindTurn},
+	{"Slack, channels to catch up on", 5, (*bench).slackHome, (*chatHome).catchUp},
+}
+
+// growth compares the watchdog's CPU time for each load at two sizes, each in a new home.
+func (b *bench) growth() ([]ratio, error) {
+	var ratios []ratio
+	for _, l := range loads {
+		usual, err := b.cpuOf(l, l.usualSize)
+		if err != nil {
+			return nil, err
+		}
+		large, err := b.cpuOf(l, growthFactor*l.usualSize)
+		if err != nil {
+			return nil, err
+		}
+		ratios = append(ratios, ratio{name: l.name, measured: float64(large) / float64(usual), target: growthTarget})
+	}
+	return ratios, nil
+}
+
+func (b *bench) cpuOf(l load, size int) (time.Duration, error) {
+	h, err := l.start(b)
+	if err != nil {
+		return 0, err
+	}
+	cpu, err := l.cpu(h, size)
+	if err != nil {
+		return 0, fmt.Errorf("%s, %d: %w", l.name, size, err)
+	}
+	fmt.Printf("%s, %d: %s of CPU\n", l.name, size, cpu)
+	return cpu, b.close()
+}
+
+// growthScript answers "LONG n" with n kilobytes of Markdown, which is more than a chat message could ask for with SAY.
+func growthScript(ctx context.Context, request scripted.Request) scripted.Reply {
+	const paragraph = "## 제목\n\nSome **bold** words, `code` and a [link](https://example.com).\n\n- one\n- two\n\n"
+	var kilobytes int
+	_, argument, _ := strings.Cut(request.Turn().Prompt, "LONG ")
+	if _, err := fmt.Sscan(argument, &kilobytes); err != nil {
+		return scripted.Obey(ctx, request)
+	}
+	return scripted.Reply{Text: strings.Repeat(paragraph, kilobytes*1000/len(paragraph))}
+}
+
+func (h *chatHome) longAnswer(kilobytes int) (time.Duration, error) {
+	hasFile := func(post fakechat.Post) bool { return post.File != nil }
+	return h.cpuDuring(func() error {
+		h.sayDirectly(fmt.Sprint("LONG ", kilobytes))
+		return h.await("the answer's file", func() bool { return slices.ContainsFunc(h.chat.Posts(), hasFile) })
+	})
+}
+
+func (h *chatHome) queueBehindTurn(messages int) (time.Duration, error) {
+	if err := h.send("SLEEP 1h"); err != nil {
+		return 0, err
+	}
+	if _, err := h.awaitRequest("SLEEP 1h"); err != nil {
+		return 0, err
+	}
+	return h.cpuDuring(func() error {
+		var last string
+		for i := range messages {
+			last = h.sayDirectly(fmt.Sprint("message ", i))
+		}
+		direct := h.chat.Direct(h.owner, h.bot)
+		return h.await("the last message's reaction", func() bool { return len(h.chat.Signs(direct, last)) > 0 })
+	})
+}
+
+// catchUp has one message wait in each channel while no watchdog runs. The cost includes the new watchdog's start.
+func (h *chatHome) catchUp(channels int) (time.Duration, error) {
+	var ids []string
+	for i := range channels {
+		ids = append(ids, h.chat.AddChannel(fmt.Sprint("channel-", i), h.bot))
+	}
+	if err := h.run("down"); err != nil {
+		return 0, err
+	}
+	for _, id := range ids {
+		h.chat.Say(fakechat.Saying{User: h.owner, Channel: id, Mentions: []fakechat.Bot{h.bot}, Text: "SAY caught up"})
+	}
+	if err := h.run("up"); err != nil {
+		return 0, err
+	}
+	err := h.await("an answer in each channel", func() bool {
+		isOther := func(post fakechat.Post) bool { return post.Text != "caught up" }
+		return len(slices.DeleteFunc(h.chat.Posts(), isOther)) == channels
+	})
+	if err != nil {
+		return 0, err
+	}
+	time.Sleep(settleWait)
+	pid, err := h.watchdogPID()
+	if err != nil {
+		return 0, err
+	}
+	total, err := costOf([]int{pid})
+	return total.cpu, err
+}
+
+func (h *home) cpuDuring(work func() error) (time.Duration, error) {
+	pid, err := h.watchdogPID()
+	if err != nil {
+		return 0, err
+	}
+	time.Sleep(settleWait)
+	before, beforeErr := costOf([]int{pid})
+	workErr := work()
+	time.Sleep(settleWait)
+	after, afterErr := costOf([]int{pid})
+	return after.cpu - before.cpu, errors.Join(beforeErr, workErr, afterErr)
+}
+
+func (h *home) watchdogPID() (int, error) {
+	var status control.Status
+	out, err := h.Run(h.ctx, "status", "--json")
+	err = errors.Join(err, json.Unmarshal([]byte(out), &status))
+	return status.Watchdog.PID, err
+}
+
+func (h *home) await(what string, isDone func() bool) error {
+	for began := time.Now(); !isDone(); time.Sleep(100 * time.Millisecond) {
+		if time.Since(began) > workLimit || h.ctx.Err() != nil {
+			return errors.New("gave up waiting for " + what)
+		}
+	}
+	return nil
+}
