@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -155,6 +156,19 @@ func TestEveryTurnEndsInAnAnswerOrAReason(t *testing.T) {
 		assert.Contains(t, late.stderr, "no answer within 100ms")
 		w.open("slow")
 		assert.Equal(t, "in the end", w.awaitEnd(string(decode[control.Receipt](w, late.stdout).ID)).Reply)
+	})
+}
+
+func TestAnAnswerOutlivesAMoveOfTheProgram(t *testing.T) {
+	inBothWays(t, func(t *testing.T, w *world) {
+		w.start("pm")
+		running := w.send("pm", "AWAIT moved", "SAY still here")
+		w.awaitTurn(running)
+		require.NoError(t, os.Remove(w.Home.Binary()))
+		require.NoError(t, os.Symlink(filepath.Join(w.Root, "moved away", "pantheon"), w.Home.Binary()))
+		w.open("moved")
+		assert.Equal(t, "still here", w.awaitEnd(running).Reply)
+		w.awaitWarning("pm", "no_hooks")
 	})
 }
 

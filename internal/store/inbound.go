@@ -75,6 +75,11 @@ func (s *Store) PendingInbound(ctx context.Context) ([]Inbound, error) {
 	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq")
 }
 
+// OldestPendingInbound returns the first message of PendingInbound, if there is one.
+func (s *Store) OldestPendingInbound(ctx context.Context) ([]Inbound, error) {
+	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq LIMIT 1")
+}
+
 // Between selects the last Limit messages in a place that lie between two sequence numbers.
 type Between struct {
 	Place         place.Place

@@ -16,7 +16,12 @@ type waiter struct{ persona, channel, user string }
 // explainDelays tells each sender why their messages are waiting, with one notice for all of them. It does so at once if
 // the wait is known to be long, and otherwise after Timing.Patience.
 func (s *Switchboard) explainDelays(ctx context.Context) error {
+	if !s.delayReads.isDue() {
+		s.awaitsClock = true
+		return nil
+	}
 	open, err := s.Store.OpenChatMessages(ctx)
+	s.delayReads.noteRead(len(open))
 	var waiters []waiter
 	waiting := map[waiter][]store.OpenChatMessage{}
 	for _, m := range open {

@@ -51,7 +51,7 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 	s.mu.Lock()
 	ahead := slices.Clone(s.inFlight)
 	s.mu.Unlock()
-	pending, err := s.Store.PendingInbound(ctx)
+	pending, err := s.readPending(ctx)
 	for _, first := range pending {
 		s.awaitsClock = true
 		if slices.ContainsFunc(ahead, func(f inFlight) bool { return f.holdsUp(first, s.Timing.HeadStart) }) {
@@ -68,13 +68,29 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 	return err
 }
 
+// readPending returns the pending messages, or only the oldest while a long list of them is not due to be read again.
+func (s *Switchboard) readPending(ctx context.Context) ([]store.Inbound, error) {
+	if !s.pendingReads.isDue() {
+		oldest, err := s.Store.OldestPendingInbound(ctx)
+		// Only the whole list is sure to have the rest of a batch.
+		if !slices.ContainsFunc(oldest, mayBeInBatch) {
+			return oldest, err
+		}
+	}
+	pending, err := s.Store.PendingInbound(ctx)
+	s.pendingReads.noteRead(len(pending))
+	return pending, err
+}
+
+func mayBeInBatch(m store.Inbound) bool { return m.Batch != 0 || m.Album != "" || m.MayContinue }
+
 // batchOf returns first, and the pending messages that its sender has sent in the same act.
 func (s *Switchboard) batchOf(first store.Inbound, pending []store.Inbound) []store.Inbound {
 	if first.Batch != 0 {
 		return slices.DeleteFunc(slices.Clone(pending), func(m store.Inbound) bool { return m.Batch != first.Batch })
 	}
 	batch := []store.Inbound{first}
-	if first.Album == "" && !first.MayContinue {
+	if !mayBeInBatch(first) {
 		return batch
 	}
 	at := slices.IndexFunc(pending, func(m store.Inbound) bool { return m.Seq == first.Seq })

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/message"
+	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
 	"pantheon/internal/testkit/fakechat"
 )
@@ -156,6 +158,25 @@ func TestAPersonaThatJoinsAThreadGetsWhatItHasNotSeen(t *testing.T) {
 		assert.Regexp(t, `^\(Earlier messages that are left out: 10.\)\n\(.* other people .*: 1.\)\nOwner \(owner\): line 5.`, context)
 		assert.True(t, strings.HasSuffix(context, "line 34."), context)
 	})
+}
+
+func TestABurstTooLongToReadAgainEachTimeKeepsItsOrderAndGetsItsReactions(t *testing.T) {
+	f := newFixture(t, place.Slack)
+	f.start()
+	direct := f.Direct(f.owner, f.pm)
+	var want, chatIDs []string
+	for i := range 80 {
+		want = append(want, fmt.Sprintf("burst %d.", i))
+		chatIDs = append(chatIDs, f.Say(fakechat.Saying{User: f.owner, Channel: direct, Text: want[i]}))
+	}
+	f.await("each message has a reaction", func() bool {
+		return !slices.ContainsFunc(chatIDs, func(id string) bool { return len(f.Signs(direct, id)) == 0 })
+	})
+	var got []string
+	for _, m := range f.messages() {
+		got = append(got, m.Text)
+	}
+	assert.Equal(t, want, got)
 }
 
 func TestWhatWasSaidWhileNobodyListenedComesOnceAndInOrder(t *testing.T) {

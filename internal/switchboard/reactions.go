@@ -13,8 +13,10 @@ import (
 func (conn *botConn) keepReacting(ctx context.Context) {
 	lapses := map[message.ID]time.Time{}
 	failures := 0
+	var reads pace
 	for ctx.Err() == nil {
-		wait, err := conn.setReactions(ctx, lapses)
+		pause(ctx, time.Until(reads.next))
+		wait, err := conn.setReactions(ctx, lapses, &reads)
 		if err != nil {
 			failures++
 			pause(ctx, conn.sb.Timing.backoff(failures, chat.ErrorOf(err)))
@@ -25,10 +27,11 @@ func (conn *botConn) keepReacting(ctx context.Context) {
 	}
 }
 
-// setReactions changes one reaction at most, and returns how long the next change can wait. lapses holds the time
-// at which each short-lived reaction must be shown again.
-func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]time.Time) (time.Duration, error) {
+// setReactions changes reactions until the messages' states are due to be read again, and returns how long the next
+// change can wait. lapses holds the time at which each short-lived reaction must be shown again.
+func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]time.Time, reads *pace) (time.Duration, error) {
 	open, err := conn.sb.Store.OpenChatMessages(ctx)
+	reads.noteRead(len(open))
 	wait := idle
 	for _, m := range open {
 		if m.Persona != conn.persona || m.Place.Service != conn.service {
@@ -55,10 +58,15 @@ func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]tim
 		if again > 0 {
 			lapses[m.Message] = time.Now().Add(again)
 		}
-		if m.Due == m.Shown {
+		if m.Due != m.Shown {
+			if err := conn.sb.Store.MarkReaction(ctx, m.Message, m.Due); err != nil {
+				return 0, err
+			}
+		}
+		if reads.isDue() {
 			return 0, nil
 		}
-		return 0, conn.sb.Store.MarkReaction(ctx, m.Message, m.Due)
+		wait = 0
 	}
 	return wait, err
 }

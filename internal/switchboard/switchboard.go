@@ -87,7 +87,9 @@ type Switchboard struct {
 	awaited sync.Map // the ids of outbound posts whose sender is waiting for the result
 	// awaitsClock is true if a message waits, so that time alone may give Run work. Only Run's goroutine uses it.
 	awaitsClock bool
-	progress    *progressBoard
+	// Only Run's goroutine uses these too.
+	pendingReads, delayReads pace
+	progress                 *progressBoard
 
 	mu       sync.Mutex // guards the rest
 	conns    map[account]*botConn
