@@ -39,7 +39,7 @@ type Inbound struct {
 	Anonymous bool `json:"anonymous,omitempty"`
 	// OpensChat is true for the message that a client sends by itself when a person opens a direct message with the bot.
 	OpensChat bool `json:"opens_chat,omitempty"`
-	// MayContinue is true if the sender's next message may be part of the same act, as after a piece of a long paste.
+	// MayContinue is true if the sender's next message may have been sent as one with this, as after a piece of a long paste.
 	MayContinue bool `json:"may_continue,omitempty"`
 	// CutOff is true if the text fills the service's limit, so that the next piece goes on in the same line.
 	CutOff bool `json:"cut_off,omitempty"`

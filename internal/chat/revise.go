@@ -38,7 +38,7 @@ func (m Inbound) withContentOf(other Inbound) Inbound {
 	return m
 }
 
-// hasContentOf leaves a file's Ref out of the comparison, because that differs from bot to bot.
+// hasContentOf reports whether two copies have the same content. It ignores a file's Ref, which differs from bot to bot.
 func (m Inbound) hasContentOf(other Inbound) bool {
 	sameFile := func(a, b File) bool { return a.ID == b.ID && a.Name == b.Name }
 	return m.Text == other.Text &&

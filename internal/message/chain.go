@@ -12,10 +12,11 @@ type ChainFacts struct {
 	IsAwaited bool
 }
 
-// GivesWay reports whether the message waits while only the reserve is left.
+// GivesWay reports whether the message waits when the subscription is nearly used up, to leave the rest for people.
 func (f ChainFacts) GivesWay() bool { return f.Job != "" && !f.IsUrgent && !f.IsAwaited }
 
-// ModelFor returns the job's model for a turn that serves the run itself. Another persona's work has its own model.
+// ModelFor returns the job's model for a turn that serves the job's run itself. It returns "" for a turn further down
+// the chain, such as that of a persona that the run has asked, which keeps its own model.
 func (f ChainFacts) ModelFor(cause Cause) string {
 	if cause.Serves != cause.Chain {
 		return ""

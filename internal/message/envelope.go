@@ -21,7 +21,7 @@ const (
 
 var (
 	leadingHeader = regexp.MustCompile(`^\s*(?:<pasted_content[^>]*>\s*)?\[pantheon ([a-z0-9-]+) \|`)
-	// frameLike allows for characters that show nothing in front of the bracket.
+	// frameLike matches a line that could pass for one of the envelope's own, even with invisible characters before its bracket.
 	frameLike  = regexp.MustCompile(`(?m)^([\p{Zs}\p{Cf}\p{M}\x{115f}\x{1160}\x{2800}\x{3164}\x{ffa0}]*)\[(pantheon|quoted|context|recalled|instructions|end) `)
 	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
@@ -34,8 +34,8 @@ func Envelope(m Message, now time.Time, file string) string {
 	return enclose(m, now, printable(bodyOf(m, file)))
 }
 
-// ExactEnvelope is like Envelope, for a way in that has no terminal.
-// It leaves the body as it is, unless a line of it could pass for one of the envelope's own.
+// ExactEnvelope is like Envelope, for delivery that does not go through a terminal. It leaves the body as it is, unless
+// a line of it could pass for one of the envelope's own.
 func ExactEnvelope(m Message, now time.Time, file string) string {
 	body := bodyOf(m, file)
 	if frameLike.MatchString(withoutControls(body)) {

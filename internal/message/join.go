@@ -41,7 +41,8 @@ func (f ChatFacts) Speaker() Speaker {
 	return speaker
 }
 
-// Join returns first with the words of all the parts, in one envelope. first is itself a part only if it is listed.
+// Join returns first with its text, quotes and context replaced by those of all the parts. Its own are kept only if it
+// is among the parts.
 func Join(first Message, parts []Message) Message {
 	var texts, quotes, contexts []string
 	for _, part := range parts {

@@ -134,7 +134,7 @@ type Message struct {
 	Scope  Scope
 	// Delegated is true if another persona has handed its own message over with this one.
 	Delegated bool
-	// IsAwaited is true if the sender waits for the answer. It is stored, and read only with the queue.
+	// IsAwaited is true if the sender waits for the answer. The store writes it, but reads it back only as ChainFacts.IsAwaited.
 	IsAwaited bool
 	SentAt    time.Time
 

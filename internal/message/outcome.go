@@ -22,7 +22,8 @@ type Outcome struct {
 	EndedWithSilence bool `json:"ended_with_silence,omitempty"`
 	// Blank is true if the model wrote nothing at all. That is not silence, so the sender is told.
 	Blank bool `json:"blank,omitempty"`
-	// NoNotice is true if a chat need not hear of the message's end: its sender has taken it back, or is told under another one.
+	// NoNotice is true if nothing is posted about the message's end, because its sender has taken it back, or is told in the
+	// notice for another message.
 	NoNotice bool `json:"no_notice,omitempty"`
 }
 

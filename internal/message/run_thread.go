@@ -2,7 +2,7 @@ package message
 
 import "strings"
 
-// runThreadPrefix begins no other thread: those begin with a chat service's name, or with "send:".
+// runThreadPrefix cannot clash with other threads, which begin with a chat service's name or with "send:".
 const runThreadPrefix = "run:"
 
 // RunThread returns the thread of a job's run that has a conversation of its own.

@@ -33,7 +33,7 @@ var silencePatterns = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(`^` + opening + marks + `(?:(?i:(?:final )?(?:response|reply|answer|output)):` + marks + `)?(?:` + word + `|` + spaced + `)` + marks + closing + `()$`),
 		// First, and set off from what follows. A heading or a list's item only mentions it.
 		regexp.MustCompile(`(?s)^` + opening + `(?:[^\pL\pN\s#-]+ ?)?` + word + `[^\pL\pN\s]*?` + closing + `(?:[.:]\S*\s|\s*[—–(]|\s+-+\s|[ \t]*\n)(.*)$`),
-		// Last, after a whole sentence or line. After a colon it is being named.
+		// Last, after a whole sentence or line. After a colon, the text only mentions it.
 		regexp.MustCompile(`(?s)^(.*?(?:[.!?。]\s|[^:\s]\s*\n))\s*` + opening + `[^\pL\pN\s-]*` + word + marks + closing + `$`),
 	}
 })
@@ -62,7 +62,7 @@ func cutSilence(text string) (rest string, marked bool) {
 		return text, false
 	}
 	for _, pattern := range silencePatterns() {
-		// A fence that is left open was the word's own, so the word came after a colon.
+		// If the rest ends in an open code fence, the word stood in a code block after a colon, and so is only mentioned.
 		if match := pattern.FindStringSubmatch(strings.TrimSpace(text)); match != nil && !opensFence(match[1]) {
 			return strings.TrimSpace(match[1]), true
 		}

@@ -1,4 +1,5 @@
-// Package panics keeps a bug in one piece of work from ending the watchdog, whose successor would meet that work again.
+// Package panics keeps a bug in one piece of work from ending the watchdog. A restart would not help, since the new
+// watchdog would find the same work in the store and panic again.
 package panics
 
 import (

@@ -39,13 +39,14 @@ func (p people) role(user string) message.Role {
 	return ""
 }
 
-// receive stores an inbound message; every message comes in through it. It calls no chat service, because the
-// service is waiting for the acknowledgement. Only the sign-in that waits for them gets a sign-in's addresses.
+// receive stores an inbound message; every message comes in through it. It calls no chat service, because the service is
+// waiting for the acknowledgement. A sign-in's addresses are redacted before the message is stored: only the sign-in
+// that waits for a pasted address gets to see it.
 func (s *Switchboard) receive(ctx context.Context, conn *botConn, raw chat.Inbound) error {
 	inbound := store.Inbound{Inbound: signin.RedactMessage(raw).ReceivedBy(conn.persona), By: conn.persona}
 	switch {
 	case raw.Change == chat.Deleted:
-		return s.keep(ctx, inbound) // it can only take something away, whoever has done it
+		return s.keep(ctx, inbound) // a deletion adds no content, so its sender need not be checked
 	case raw.Anonymous:
 		return conn.explainAnonymity(ctx, inbound)
 	case raw.FromBot || raw.User == "":

@@ -15,7 +15,8 @@ import (
 	"pantheon/internal/switchboard/route"
 )
 
-// A person can see a prompt, and reply, before the store knows that it is out. The reply waits for the store this long.
+// A person can see a prompt and reply before the store has recorded the prompt as posted. The reply waits up to
+// promptLimit for that record.
 const (
 	promptLimit = 2 * time.Second
 	promptPoll  = 20 * time.Millisecond
@@ -73,7 +74,9 @@ func (in *ingestion) promptsSeen(ctx context.Context) ([]store.OpenPrompt, error
 	}
 }
 
-// sharesChannel allows for a post that is addressed to a person, and for bots whose direct messages with a person have the same id.
+// sharesChannel reports whether the message and the post are in the same channel. For direct messages it also compares
+// the bot, because a service may give a person's direct messages the same id with every bot. The post may be addressed
+// to the sender's user id in place of the channel's id.
 func (in *ingestion) sharesChannel(post store.OutboundPost) bool {
 	isSame := post.Place.WithoutThread() == in.Place.WithoutThread()
 	if !in.Direct {
@@ -83,7 +86,8 @@ func (in *ingestion) sharesChannel(post store.OutboundPost) bool {
 	return post.Persona == in.By && (isSame || isToSender)
 }
 
-// sharesThread takes a direct message outside any thread as being in all the threads of those direct messages.
+// sharesThread reports whether the message is in the post's thread, or replies to the post. A direct message at the top
+// level counts as being in every thread of those direct messages.
 func (in *ingestion) sharesThread(post store.OutboundPost) bool {
 	isTopLevelDirect := in.Direct && in.Place.Thread == in.ID
 	return post.Place.Thread == in.Place.Thread || isTopLevelDirect || in.repliesTo(post)
@@ -94,8 +98,8 @@ func (in *ingestion) sharesIDs(post store.OutboundPost) bool {
 	return !in.OwnID || post.Persona == in.By
 }
 
-// follows reports whether the message was written after the post was out. A channel's ids are numerals that grow, and
-// they are better evidence than the time, which comes from another clock and may be in whole seconds.
+// follows reports whether the message was written after the post was sent. It compares ids where it can, since those
+// grow within a channel. The message's time comes from the service's clock, and may be in whole seconds.
 func (in *ingestion) follows(post store.OutboundPost) bool {
 	switch {
 	case post.State != store.Posted:

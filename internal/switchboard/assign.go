@@ -75,7 +75,7 @@ func (s *Switchboard) chooseBot(ctx context.Context, post *store.OutboundPost) (
 				if conn == nil {
 					continue
 				}
-				// Nobody would hear a button on a bot that the watchdog does not listen to.
+				// The watchdog does not listen to a send-only bot, so it would miss a press of the request's buttons.
 				if bot.SendOnly && post.Kind == store.Ask {
 					continue
 				}

@@ -20,7 +20,8 @@ const (
 	failuresBeforeWarning = 2
 	// sleepGap is how far the wall clock may jump before the machine is taken to have slept.
 	sleepGap = 10 * time.Second
-	// abandonedLife is longer than a service keeps any connection, so it no longer counts one that died in a sleep.
+	// abandonedLife is how long a service may go on counting a connection that died while the machine slept. It is longer
+	// than a service keeps any connection.
 	abandonedLife = 6 * time.Hour
 	// syncMargin is how far each catch-up overlaps the last, in case this clock differs from the service's.
 	syncMargin = 5 * time.Minute
@@ -47,7 +48,7 @@ type botConn struct {
 	retired          bool // the persona was removed; only Run's goroutine uses this
 
 	// Only keepConnected's goroutine uses these.
-	metOtherConnection bool      // the last connection met another
+	metOtherConnection bool      // at the last connect, the service reported another connection of this bot
 	abandonedAt        time.Time // when a connection last died in a sleep, without the service being told
 
 	mu        sync.Mutex // guards the rest

@@ -17,7 +17,7 @@ import (
 func (in *ingestion) choose(ctx context.Context, plain chat.PlainText) (route.Choice, error) {
 	choice, reachable, err := in.applyRules(ctx, plain)
 	if in.isRevision() && (choice.Rule == route.Router || choice.Rule == route.Thread && len(in.earlier) > 0) {
-		// The message names nobody, so it stays with the persona that it has, whoever owns the thread by now.
+		// An edited message that names nobody stays with the persona that first got it, even if another owns the thread now.
 		choice.To = nil
 		for _, m := range in.earlier {
 			choice.To = []string{m.To}

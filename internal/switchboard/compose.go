@@ -134,7 +134,8 @@ func (in *ingestion) body(words, files string) string {
 	return strings.TrimSpace(words + "\n" + files)
 }
 
-// sourceKey differs from the keys of the messages that earlier wordings have led to.
+// sourceKey returns the key that keeps this chat message from being queued twice for a persona. Each revision has a key
+// of its own, so that an edit can queue a new message.
 func (in *ingestion) sourceKey(persona string) string {
 	key := persona + "@" + in.Key
 	if in.isRevision() {

@@ -50,18 +50,19 @@ func (in *ingestion) unreadFor(ctx context.Context, persona string) (unread, err
 	}
 	said, err := in.unreadSince(ctx, cursor)
 	said.replies = slices.DeleteFunc(said.replies, func(m chat.Inbound) bool {
-		isOwnAnswer := cursor.Seq != 0 && in.personaOf(m.User) == persona // on its first read it may not know its own posts
+		isOwnAnswer := cursor.Seq != 0 && in.personaOf(m.User) == persona // a first read keeps the persona's own posts, which it may not know
 		isQuoted := in.Quoted != nil && m.User == in.Quoted.User && m.Text == in.Quoted.Text && m.Text != ""
 		return isOwnAnswer || isQuoted
 	})
 	return said, err
 }
 
-// unreadSince prefers the service's history to the store, because that goes back to before any bot was there.
+// unreadSince returns what was said after the cursor and before the message. It prefers the service's history, which
+// goes back to before any bot joined, and falls back on the messages in the store.
 func (in *ingestion) unreadSince(ctx context.Context, cursor store.ReadCursor) (unread, error) {
 	history, err := in.bot.History(ctx, in.Place, cursor.At)
 	for i, m := range history {
-		history[i] = signin.RedactMessage(m) // the service still has what the store was never given
+		history[i] = signin.RedactMessage(m) // the service's history still has the sign-in addresses
 	}
 	said := unread{replies: slices.DeleteFunc(history, func(m chat.Inbound) bool { return !m.At.After(cursor.At) || !m.At.Before(in.At) })}
 	if err != nil {

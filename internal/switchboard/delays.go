@@ -43,7 +43,7 @@ func (s *Switchboard) explainDelays(ctx context.Context) error {
 	return err
 }
 
-// explainDelay is given one waiter's messages, oldest first.
+// explainDelay queues the notice for one waiter's messages, which come oldest first, unless the waiter already has one.
 func (s *Switchboard) explainDelay(ctx context.Context, waiting []store.OpenChatMessage) error {
 	var unexplained []message.ID
 	for _, m := range waiting {

@@ -11,10 +11,12 @@ import (
 	"pantheon/internal/switchboard/command"
 )
 
-// maxGapInAct is how far apart the messages may be that a client makes of one act. A service may give times to the second.
+// maxGapInAct is the longest time between two messages that a client has made of one send, such as the pieces of a long
+// paste. It allows for a service that gives times in whole seconds.
 const maxGapInAct = 3 * time.Second
 
-// pressingCommand allows for a mention in front. It only lets a message go ahead, and does not make a command of it.
+// pressingCommand matches a stop or a decision, with or without a mention in front. A match only lets the message
+// overtake a slow one. Whether it is a command is decided when it is ingested.
 var pressingCommand = regexp.MustCompile(`(?i)^\s*(<?@\S+\s+)?(!(stop|approve|deny|answer)|/stop)\b`)
 
 // inFlight is a message that a goroutine is ingesting, or that is next in line for that.
@@ -68,11 +70,12 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 	return err
 }
 
-// readPending returns the pending messages, or only the oldest while a long list of them is not due to be read again.
+// readPending returns the pending messages, oldest first. Between two full reads of a long list (see pace), it returns
+// only the oldest.
 func (s *Switchboard) readPending(ctx context.Context) ([]store.Inbound, error) {
 	if !s.pendingReads.isDue() {
 		oldest, err := s.Store.OldestPendingInbound(ctx)
-		// Only the whole list is sure to have the rest of a batch.
+		// If the oldest message may be part of a batch, the whole list is needed to find the other parts.
 		if !slices.ContainsFunc(oldest, mayBeInBatch) {
 			return oldest, err
 		}
@@ -84,7 +87,7 @@ func (s *Switchboard) readPending(ctx context.Context) ([]store.Inbound, error) 
 
 func mayBeInBatch(m store.Inbound) bool { return m.Batch != 0 || m.Album != "" || m.MayContinue }
 
-// batchOf returns first, and the pending messages that its sender has sent in the same act.
+// batchOf returns first, and the pending messages that were sent as one with it, such as the rest of an album.
 func (s *Switchboard) batchOf(first store.Inbound, pending []store.Inbound) []store.Inbound {
 	if first.Batch != 0 {
 		return slices.DeleteFunc(slices.Clone(pending), func(m store.Inbound) bool { return m.Batch != first.Batch })

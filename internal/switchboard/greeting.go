@@ -11,7 +11,7 @@ import (
 	"pantheon/internal/store"
 )
 
-// Pantheon itself answers these messages, and no model gets them.
+// This file has the messages that Pantheon answers by itself. No model gets them.
 
 // greet answers the message with which a client opens a direct message. It says nothing to a stranger once there is an owner,
 // unless the message holds a pairing code.

@@ -31,7 +31,7 @@ type ingestion struct {
 	fetched int             // counts the files, to number their folders
 	result  store.Ingestion
 	command *command.Command // to be carried out once the result is stored
-	// afterCommit, if set, is other work to be done then.
+	// afterCommit, if set, also runs once the result is stored.
 	afterCommit func(context.Context)
 }
 

@@ -15,7 +15,8 @@ import (
 	"pantheon/internal/switchboard/route"
 )
 
-// staleAfter is how old a command may be. What was right for a moment in the past may be wrong now.
+// staleAfter is the age beyond which a command is refused. One that was sent during an outage, such as !stop, could
+// otherwise hit other work than its sender meant.
 const staleAfter = 2 * time.Minute
 
 // prepareCommand reports whether the message is a command for Pantheon itself, or a mistyped one. The message is stored

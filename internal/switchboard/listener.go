@@ -57,7 +57,7 @@ func (l *listener) Connected(otherConnections bool) {
 	if l.sb.Now().Sub(l.abandonedAt) < abandonedLife {
 		otherConnections = false // the other one may be this bot's own, from before the sleep
 	}
-	// A service may still count this bot's own last connection, so only a second sighting is believed.
+	// A service may still count this bot's previous connection, so warn only if it reports another connection twice in a row.
 	if otherConnections && l.metOtherConnection {
 		l.warn(warning.Conflict, "shares its connection with another program, which gets some of its messages, so that those are answered late",
 			"Stop the other bridge or watchdog that uses its tokens.")

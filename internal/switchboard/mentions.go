@@ -27,8 +27,8 @@ func (s *Switchboard) workItemMentions(text string, at place.Place, scope messag
 	return mentions
 }
 
-// afterPost passes a post on to each persona that it mentions, since a chat
-// does not let bots hear each other, and returns the work items that it names.
+// afterPost passes a persona's post on to each persona that it mentions, since bots do not get each other's messages
+// through the chat. It returns the work items that the post names.
 func (conn *botConn) afterPost(ctx context.Context, post store.OutboundPost, posted chat.Posted) ([]store.Mention, error) {
 	s := conn.sb
 	thread := cmp.Or(posted.Thread, post.Place)
@@ -39,7 +39,7 @@ func (conn *botConn) afterPost(ctx context.Context, post store.OutboundPost, pos
 	if len(mentioned) == 0 && len(s.workItemMentions(post.Text, thread, message.PublicScope, "")) == 0 {
 		return nil, nil
 	}
-	source, _ := s.Store.Message(ctx, post.Message) // a script's post has none
+	source, _ := s.Store.Message(ctx, post.Message) // a script's post answers no message
 	origin, err := s.Store.ChatOrigin(ctx, post.Message)
 	if err != nil {
 		return nil, err

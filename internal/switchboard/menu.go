@@ -36,7 +36,7 @@ func (conn *botConn) keepMenu(ctx context.Context) {
 	}
 }
 
-// setMenu makes one try, and logs only the first failure of a row.
+// setMenu makes one try. Of several failures in a row, it logs only the first.
 func (conn *botConn) setMenu(ctx context.Context, bot chat.MenuBot, menu []config.MenuCommand, earlierFailures int) *chat.Error {
 	err := bot.SetMenu(ctx, menu)
 	if err == nil {

@@ -12,7 +12,8 @@ import (
 	"pantheon/internal/store"
 )
 
-// ingestOrGiveUp tells the sender of a message whose ingestion panics, and does not try it again.
+// ingestOrGiveUp ingests a batch. If that panics, it tells the sender and stores the batch as ingested, so that it is
+// not tried again.
 func (s *Switchboard) ingestOrGiveUp(ctx context.Context, batch []store.Inbound) error {
 	err := panics.Contain(s.Log, func() error { return s.ingest(ctx, batch) })
 	if !errors.Is(err, panics.ErrContained) {
@@ -23,7 +24,8 @@ func (s *Switchboard) ingestOrGiveUp(ctx context.Context, batch []store.Inbound)
 	return s.Store.Ingest(ctx, time.Now(), in.result)
 }
 
-// postPartOrGiveUp ends a post whose sending panics, and says so in its place.
+// postPartOrGiveUp sends the next part of a post. If that panics, it ends the post as refused, and queues a notice for
+// the same place.
 func (conn *botConn) postPartOrGiveUp(ctx context.Context, post store.OutboundPost) error {
 	err := panics.Contain(conn.log, func() error { return conn.postPart(ctx, post) })
 	if !errors.Is(err, panics.ErrContained) {

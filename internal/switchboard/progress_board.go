@@ -15,7 +15,7 @@ import (
 
 // Turns lets the switchboard follow and stop the personas' work. No text that it returns holds a secret.
 type Turns interface {
-	// Activity costs next to nothing.
+	// Activity returns what a persona is doing. It is cheap enough to call after each commit.
 	Activity(persona string) persona.Activity
 	// Remark returns the model's latest remark, if the open turn serves that message. It reads a file.
 	Remark(persona string, served message.ID) string
@@ -42,7 +42,8 @@ type progressBoard struct {
 	closed bool // the watchdog is ending with all its personas
 }
 
-// run keeps the progress messages in step with the personas' work until ctx ends. While there is none, it only waits for a commit.
+// run keeps the progress messages in step with the personas' work until ctx ends. While there is no work, it sleeps
+// until a commit.
 func (b *progressBoard) run(ctx context.Context) {
 	timing := b.sb.Timing
 	left, err := b.sb.Store.ProgressPosts(ctx)
@@ -64,13 +65,13 @@ func (b *progressBoard) run(ctx context.Context) {
 		wait, showsAny := b.update(ctx, works)
 		switch {
 		case showsAny:
-			b.wake.await(ctx, wait) // a commit may be the answer, with which a progress message must go
+			b.wake.await(ctx, wait) // a commit may store the answer, which must end its progress message at once
 		case len(works) > 0:
 			pause(ctx, wait)
 		default:
 			select {
 			case <-b.wake:
-				pause(ctx, timing.ProgressEvery) // nothing is due so soon, and a short turn is left alone
+				pause(ctx, timing.ProgressEvery) // no progress message is due this soon, and a short turn then costs no survey
 			case <-ctx.Done():
 			}
 		}
@@ -101,8 +102,8 @@ func (b *progressBoard) survey(ctx context.Context) (map[progressKey]progress.Wo
 	return works, err
 }
 
-// update passes the news to each progress message, ends those whose work is over, and begins those that are due.
-// It returns how long the next update can wait.
+// update gives each progress message the current state of its work, ends those whose work is over, and begins those that
+// are due. It returns how long the next update can wait, and whether any progress message is shown.
 func (b *progressBoard) update(ctx context.Context, works map[progressKey]progress.Work) (wait time.Duration, showsAny bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -19,7 +19,7 @@ const clockRounds = 3
 type progressPost struct {
 	sb      *Switchboard
 	key     progressKey
-	work    atomic.Pointer[progress.Work] // the latest news; nil until there is any
+	work    atomic.Pointer[progress.Work] // the work's latest state; nil until follow is called
 	changed wakeup
 	ended   chan struct{}
 	end     func()
@@ -66,7 +66,8 @@ func (p *progressPost) run(ctx context.Context) {
 	}
 }
 
-// keepShowing returns early if the service refuses, as it does when a person has deleted the message.
+// keepShowing keeps the message up to date until it is ended or ctx ends. It returns early if the service refuses a
+// call, as it does when a person has deleted the message.
 func (p *progressPost) keepShowing(ctx context.Context) {
 	timing := p.sb.Timing
 	for failures := 0; ; {
@@ -110,7 +111,7 @@ func (p *progressPost) show(ctx context.Context) error {
 	}
 	content := p.record.Progress
 	content.Text = headline + "\n" + body
-	if work.CanStop() && !conn.settings.SendOnly { // nobody hears the buttons of a bot that only sends
+	if work.CanStop() && !conn.settings.SendOnly { // the watchdog gets no button presses from a send-only bot
 		content.Buttons = []approval.Button{stopButton(p.record)}
 	}
 	if err := p.send(ctx, conn, content); err != nil {

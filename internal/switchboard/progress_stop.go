@@ -62,12 +62,14 @@ func (in *ingestion) prepareStop(ctx context.Context, plain chat.PlainText) (boo
 	return true, nil
 }
 
-// removePressedPost is for a progress message whose id a crash has lost. On some services only a press tells that id again.
+// removePressedPost removes the progress message whose Stop button was pressed. It is for one whose id was lost in a
+// crash. A Telegram bot cannot search for a message, so there only a press reveals the id.
 func (in *ingestion) removePressedPost(ctx context.Context) {
 	_ = in.bot.RemoveProgress(ctx, chat.Progress{Place: in.Place, ChatID: in.ID}) // the next press tries again
 }
 
-// stopTurn posts nothing if the turn stops, since the turn's own outcome says so.
+// stopTurn stops the turn, or tells the sender why it could not. It posts nothing on success, since the turn's own
+// outcome says that it was stopped.
 func (in *ingestion) stopTurn(ctx context.Context, record store.ProgressPost, reason string) {
 	text := in.sb.stopWork(ctx, record, reason)
 	if text == "" || ctx.Err() != nil {

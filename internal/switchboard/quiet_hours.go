@@ -25,7 +25,8 @@ func mannerInQuietHours(kind store.OutboundKind, canBeSilent bool) manner {
 	return asUsual
 }
 
-// mannerOf is asked at each try, so that a post that waits follows a change of the clock or of the configuration.
+// mannerOf returns how a post would go out now. It is called at each try, so that a waiting post follows a change of the
+// clock or of the configuration.
 func (conn *botConn) mannerOf(post store.OutboundPost) manner {
 	if !conn.sb.config.Load().QuietHours.Contains(conn.sb.Now()) {
 		return asUsual

@@ -17,7 +17,8 @@ const (
 	quotedFiles = 20
 )
 
-// quote is a message that an owner or a guest points at. It is the only way in for an outsider's words.
+// quote is a message that an owner or a guest points at, by replying to it, forwarding it or linking to it. An
+// outsider's words reach a persona only as a quote.
 type quote struct {
 	chat.Inbound
 	// relation begins the quote's line, as in "Forwarded from".
@@ -32,7 +33,7 @@ func (in *ingestion) quotesOf(relation string, inbound chat.Inbound) []quote {
 func (in *ingestion) forwardsOf(relation string, inbound chat.Inbound) (quotes []quote) {
 	for _, forwarded := range inbound.Forwarded {
 		if in.standingOf(inbound).isOutsider() {
-			forwarded.User = "" // an outsider's word on who wrote something is not believed
+			forwarded.User = "" // an outsider could forge the author, to pass words off as an owner's
 		}
 		quotes = append(quotes, quote{forwarded, relation})
 	}

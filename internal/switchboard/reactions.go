@@ -27,8 +27,9 @@ func (conn *botConn) keepReacting(ctx context.Context) {
 	}
 }
 
-// setReactions changes reactions until the messages' states are due to be read again, and returns how long the next
-// change can wait. lapses holds the time at which each short-lived reaction must be shown again.
+// setReactions reads the open messages and corrects their reactions, and returns how long the next call can wait. It
+// returns after a change as soon as reads allows a new read, because the states may have changed meanwhile. For a short
+// list that is after each change. lapses holds the time at which each short-lived reaction must be shown again.
 func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]time.Time, reads *pace) (time.Duration, error) {
 	open, err := conn.sb.Store.OpenChatMessages(ctx)
 	reads.noteRead(len(open))

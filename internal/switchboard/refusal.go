@@ -109,7 +109,8 @@ func (conn *botConn) afterRefusal(ctx context.Context, post store.OutboundPost) 
 	return result, nil
 }
 
-// kindsAfterRefusal returns the kinds of the posts that stand in for a refused one, which must disturb no more than that would have.
+// kindsAfterRefusal returns the kinds of the posts that stand in for a refused one. If nobody asked for the refused
+// post, they are kinds that respect the quiet hours too.
 func kindsAfterRefusal(refused store.OutboundKind) (relay, notice store.OutboundKind) {
 	if refused.IsUnasked() {
 		return store.UnaskedRelay, store.Advisory

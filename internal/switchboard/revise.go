@@ -13,7 +13,8 @@ import (
 	"pantheon/internal/switchboard/route"
 )
 
-// An edit or a deletion has its message ingested again. The result is then compared with what the message led to before.
+// After an edit or a deletion, the chat message is ingested again. The result is compared with the messages that its
+// earlier wordings have queued.
 
 // revisionLimit is the longest that an edit with slow attachments holds the waiting messages.
 const revisionLimit = time.Minute

@@ -85,9 +85,10 @@ type Switchboard struct {
 	wake    wakeup
 	running sync.WaitGroup
 	awaited sync.Map // the ids of outbound posts whose sender is waiting for the result
-	// awaitsClock is true if a message waits, so that time alone may give Run work. Only Run's goroutine uses it.
+	// awaitsClock is true if a message is waiting, so that Run must look again after a Tick even if nothing wakes it. Only
+	// Run's goroutine uses it.
 	awaitsClock bool
-	// Only Run's goroutine uses these too.
+	// pendingReads paces the reads of dispatch, and delayReads those of explainDelays. Only Run's goroutine uses them.
 	pendingReads, delayReads pace
 	progress                 *progressBoard
 
@@ -129,7 +130,7 @@ func (s *Switchboard) storeChanged(change store.Change) {
 	s.progress.wake.notify()
 }
 
-// quietTicks is how long Run sleeps while no message waits. Whatever gives it work also wakes it.
+// quietTicks is how many Ticks Run sleeps while no message waits. Whatever gives it work also wakes it.
 const quietTicks = 30
 
 // Run connects the bots and dispatches their messages until ctx ends.

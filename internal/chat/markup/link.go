@@ -26,7 +26,7 @@ const (
 	sentenceEnd = `.,:;!?'_~`
 )
 
-// These are slow to compile, and each hook would pay for that.
+// These are slow to compile, so they are compiled at first use. Every hook starts this program, and needs neither.
 var (
 	bareURL     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:https?)` + urlTail) })
 	leadingTail = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + urlTail) })

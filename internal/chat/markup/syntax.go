@@ -62,7 +62,7 @@ func (c container) Open(parent ast.Node, reader text.Reader, pc parser.Context) 
 	for n := parent; n.Parent() != nil; n = n.Parent() {
 		depth++
 	}
-	// Between a list's items the parser opens nothing, but resets its state.
+	// Between a list's items the inner parser opens nothing, but must still be called, because it resets its state there.
 	number, _ := leadingNumber(reader)
 	if parent.Kind() != ast.KindList && (depth >= maxNesting || number >= 1000) {
 		return nil, parser.NoChildren

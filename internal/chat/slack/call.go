@@ -17,8 +17,9 @@ import (
 	"pantheon/internal/chat"
 )
 
-// call makes a request whose reply holds what other people and apps have written. The library's types would refuse
-// the whole reply for one odd field. The errors are the library's, for classify and codeOf.
+// call makes a request without the Slack library, for a reply that holds what other people and apps have written: the
+// library's types would refuse the whole reply for one odd field. It returns the library's error types, so that classify
+// and codeOf work on them.
 func (b *Bot) call(ctx context.Context, method string, args url.Values) (value, error) {
 	const maxReply = 64 << 20
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.settings.APIURL+"/"+method, strings.NewReader(args.Encode()))

@@ -14,7 +14,7 @@ import (
 // Slack lists a channel's messages by when they were written, so a new reply or an edit is found only by reading
 // from before the gap.
 const (
-	// shortGap is the longest gap that counts as short. That of a connection's regular renewal is well within it.
+	// shortGap is the longest gap for which shortLookBack is used. The gap at a connection's regular renewal is well within it.
 	shortGap = time.Hour
 	// A channel's top level is read from this long before a short gap, or before a long one.
 	shortLookBack = 24 * time.Hour
@@ -64,7 +64,8 @@ func (b *Bot) Missed(ctx context.Context, gap chat.Gap, receive func(chat.Inboun
 	return failure
 }
 
-// passOver notes that something could not be read. It returns an error only if nothing else could be read either.
+// passOver records that something could not be read, so that the catch-up can go on. It returns an error only if going
+// on is pointless, because ctx has ended or the token is refused.
 func (c *catchUp) passOver(ctx context.Context, what string, err error) error {
 	if err == nil || isOutOfReach(err) {
 		return nil
@@ -127,8 +128,8 @@ func (c *catchUp) startIn(topLevel []message) time.Time {
 	return since
 }
 
-// threadsToRead returns the threads that the top level, which was read from a certain time, shows to have recent
-// replies, and those of the gap's threads that are too old to be in it.
+// threadsToRead returns the threads in topLevel that have replies after repliesFrom. topLevel goes back only to from, so
+// it adds the gap's threads that began before that.
 func (c *catchUp) threadsToRead(channel string, topLevel []message, from, repliesFrom time.Time) []string {
 	var threads []string
 	for _, m := range topLevel {

@@ -60,8 +60,9 @@ func (c *content) repeats(text string) bool {
 	return len(c.paragraphs) > 0 && c.said.covers(wordsOf(text))
 }
 
-// addBody adds a message's text and what its blocks add to that. A bot's text, and that beside rich text, is a
-// stand-in for the blocks, so it is left out where they say the same and more.
+// addBody adds a message's text, and the blocks that say something which the text does not. In a bot's message, and
+// beside rich text, the text is only a fallback for the blocks. It is then left out if the blocks have all its words and
+// more.
 func (c *content) addBody(text string, blocks []value, fromBot bool) {
 	hasText := strings.TrimSpace(text) != ""
 	isStandIn := fromBot
@@ -198,7 +199,8 @@ func (c *content) addFiles(files []value) {
 	}
 }
 
-// ofKind names something by a kind that a stranger's app may have chosen, so that is cut down to one short word.
+// ofKind returns a phrase such as `a block of the kind "x"`. A stranger's app may have chosen the kind, so it is cut
+// down to one short word.
 func ofKind(noun, kind string) string {
 	const maxKind = 40
 	kind = unsafeInKind.ReplaceAllString(kind, "_")

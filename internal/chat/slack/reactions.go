@@ -18,9 +18,9 @@ var reactions = map[chat.Reaction]string{
 	chat.Failed:  "x",
 }
 
-// SetReaction adds the new reaction and removes the one before it, and normally no other, as Slack allows only about
-// 20 removals a minute. A crash or a failed call can leave a reaction that the caller has no record of, so the last
-// change removes every passing reaction from a message that is older than this Bot, or for which a call has failed.
+// SetReaction adds the new reaction and removes the previous one. It normally removes no other, as Slack allows only
+// about 20 removals a minute. But a crash or a failed call can leave a reaction that the caller has no record of. So a
+// final reaction removes both Queued and Working if the message is older than this Bot, or if a call for it has failed.
 func (b *Bot) SetReaction(ctx context.Context, at place.Place, id string, from, to chat.Reaction) (time.Duration, error) {
 	if id == "" {
 		return 0, nil

@@ -65,7 +65,8 @@ func (b *Bot) writeOut(ctx context.Context, target, label string) string {
 	return label + " (" + target + ")"
 }
 
-// shortName cuts a name too short to hold a sentence, because a stranger who is mentioned may have chosen that name.
+// shortName cuts a name so that it cannot hold a sentence. A stranger who is mentioned could otherwise put instructions
+// into an owner's message through their display name.
 func shortName(name string) string {
 	const maxWords, maxRunes = 3, 32
 	words := strings.FieldsFunc(name, func(r rune) bool {
@@ -75,7 +76,7 @@ func shortName(name string) string {
 	return string(runes[:min(len(runes), maxRunes)])
 }
 
-// Locate builds the thread's link itself, which saves a call.
+// Locate returns a place's name, visibility and link. It builds the thread's link itself, which saves a call.
 func (b *Bot) Locate(ctx context.Context, inbound chat.Inbound) (location chat.Location) {
 	if !inbound.Direct {
 		channel := b.channel(ctx, inbound.Place.Channel)

@@ -147,7 +147,7 @@ func (b *Bot) classifySocket(err error) error {
 	return b.classify(err)
 }
 
-// Slack's error strings. Any other is a refusal.
+// Slack's error strings. One that is not transient, a bad token or a rate limit is a refusal.
 var (
 	transient = []string{"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required"}
 	badToken  = []string{"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type"}

@@ -49,7 +49,7 @@ func contentOf(m *message) *content {
 			c.unreadable = kind.phrase
 		}
 	}
-	// A caption is always on something, so one that stands alone shows that this something was not read.
+	// A caption always belongs to some media. If no media was read, the message is of a kind that is not known here.
 	if m.Text == "" && len(c.paragraphs) == typed && len(c.files) == 0 {
 		c.unreadable = cmp.Or(c.unreadable, unknownKind(m))
 	}

@@ -42,8 +42,8 @@ func (b *Bot) Listen(ctx context.Context, listener chat.Listener) error {
 
 // deliverAll delivers one poll's updates, and has the next poll confirm those that the listener has taken.
 func (b *Bot) deliverAll(ctx context.Context, updates []update, listener chat.Listener) error {
-	// The poll has confirmed every update before the offset. After a quiet week the next id may be lower, and an old
-	// offset would discard it.
+	// The poll that returned these updates has confirmed all before the offset, so the offset can be dropped. It must not be
+	// kept: after a week without updates, Telegram may go on with a lower id, which the old offset would discard.
 	b.offset = 0
 	for i, u := range updates {
 		var next update

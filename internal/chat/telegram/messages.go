@@ -42,7 +42,8 @@ func (b *Bot) inboundOf(m *message) (chat.Inbound, bool) {
 	return inbound, true
 }
 
-// convert converts a message without what it replies to. The result always has content, if only the unreadable kind.
+// convert converts a message without what it replies to. The result always has content: if nothing can be read,
+// Unreadable says so.
 func (b *Bot) convert(m *message) chat.Inbound {
 	inbound := headerOf(m)
 	c := contentOf(m)

@@ -115,7 +115,8 @@ func (c *content) caption(block node) string {
 	return paragraphs(c.inline(caption.field("text")), c.credit(caption))
 }
 
-// embedded attaches the file in a block's field, and returns words that keep its place. It returns "" if there is no file.
+// embedded attaches the file in a block's field, and returns a placeholder for it in the text. It returns "" if there is
+// no file.
 func (c *content) embedded(field node) string {
 	var versions []attachment
 	for _, n := range field.list() {

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// askAside answers a question from the conversation of the command's place, which does not learn of it.
+// askAside answers !btw from the persona's conversation for the command's place. Neither the question nor the answer is
+// added to that conversation.
 func (c *Commands) askAside(ctx context.Context, command Command) (string, error) {
 	if command.Text == "" {
 		return "", errors.New("write the question after it, as in `!btw what is left`")

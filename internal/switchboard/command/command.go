@@ -59,8 +59,8 @@ type Command struct {
 	Text             string   // those words as they were written
 	All              bool     // Cancel is for everybody's messages
 	Reply            approval.Reply
-	// Unconfirmed is true for a button of the menu that takes a second press. AskedAt is set for that second press, to
-	// when it was asked for.
+	// Unconfirmed is true for the first press of a menu button that needs confirmation. AskedAt is set for the confirming
+	// press, to the time at which the confirmation was asked for.
 	Unconfirmed bool
 	AskedAt     time.Time
 }
@@ -76,7 +76,8 @@ type Source struct {
 	MayLackBot bool
 }
 
-// Parse reports whether a text is a command. Any other word after a "!" is the persona's to read.
+// Parse returns the command in a text, and reports whether there is one. A "!" before any other word makes no command,
+// so that text goes to a persona.
 func Parse(text string, personas []string) (Command, bool) {
 	first, rest := cutWord(text)
 	word, isMarked := strings.CutPrefix(first, "!")

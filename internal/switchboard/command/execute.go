@@ -55,7 +55,7 @@ type Commands struct {
 	Personas  Personas
 	SignIns   SignIns
 	shown     sync.Map // the stamp of the last peek, by peekKey
-	confirmed sync.Map // has each confirmation that was used
+	confirmed sync.Map // the set of confirmations that have been used
 }
 
 // Execute carries out a command, and returns the answer to post, in Markdown. It is empty if there is nothing to add.
@@ -115,7 +115,7 @@ func (c *Commands) carryOut(ctx context.Context, command Command, zone *time.Loc
 		note, err := c.controlPersona(ctx, command, control.Compact)
 		return note + ".", err
 	case Menu:
-		// Offer has answered the menu of any persona that is known.
+		// Offer answers a valid /pantheon with buttons, so only one with a missing or unknown persona gets here.
 		return "", command.checkOnlyPersona()
 	}
 	return "", fmt.Errorf("there is no command %q: `!help` lists them", command.Verb)

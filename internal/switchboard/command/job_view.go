@@ -36,7 +36,8 @@ func (v jobView) list(jobs []control.Job) string {
 	return strings.Join(entries, "\n\n") + "\n\nTo manage one: " + jobsUsage + "."
 }
 
-// hides reports whether a job's prompt is private to another place. Only an owner is answered in direct messages.
+// hides reports whether a job's prompt must be left out, because it is private to another place. Direct messages show
+// every prompt, since only an owner may give !jobs.
 func (v jobView) hides(job control.Job) bool {
 	isItsPlace := job.Source == string(cron.Added) && job.ReportTo == v.source.Place.WithoutThread().String()
 	return job.Private && v.source.DirectTo == "" && !isItsPlace

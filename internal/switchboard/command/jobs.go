@@ -62,7 +62,7 @@ func (c *Commands) jobs(ctx context.Context, command Command, zone *time.Locatio
 	}
 	answer, err := c.actOnJob(ctx, action, job, details, view)
 	if err != nil {
-		// An error names the job, whose readable name may not be for this place.
+		// An error names the job. A private job's name may give away its prompt, so use the name that this place may see.
 		return "", errors.New(strings.ReplaceAll(err.Error(), job.Name, view.visible(job).Name))
 	}
 	return answer, nil
@@ -96,7 +96,8 @@ func pickJob(jobs []control.Job, action jobAction, text string) (control.Job, st
 	return control.Job{}, "", fmt.Errorf("%s each have a job %q: say whose, as in `!jobs %s %s %[2]s`", english.WordSeries(personas, "and"), name, action, personas[0])
 }
 
-// jobsNamed allows for a phone that writes a capital letter, and for a name that was copied with its backticks.
+// jobsNamed returns the jobs with this name or alias. It ignores backticks that were copied with the name. If nothing
+// matches exactly it also ignores case, since a phone may capitalise the word.
 func jobsNamed(jobs []control.Job, name string) []control.Job {
 	name = strings.Trim(name, "`")
 	matching := func(equal func(a, b string) bool) []control.Job {
@@ -144,7 +145,7 @@ func (c *Commands) actOnJob(ctx context.Context, action jobAction, job control.J
 	}
 }
 
-// parseJobEdit reads one setting and its value. A time of day or a schedule needs no name.
+// parseJobEdit reads one setting and its value. A time of day or a schedule may come without the setting's name.
 func parseJobEdit(text string) (control.JobEdit, error) {
 	var edit control.JobEdit
 	if _, isTime := cron.Daily(text); isTime {
@@ -180,7 +181,8 @@ func parseJobEdit(text string) (control.JobEdit, error) {
 	return edit, nil
 }
 
-// keyword also accepts the form of a flag, whose two hyphens a phone may have made a dash.
+// keyword returns a word in lower case and without leading dashes. People may write it as a flag, and a phone may turn
+// the two hyphens into a dash.
 func keyword(word string) string { return strings.ToLower(strings.TrimLeft(word, "-–—")) }
 
 func unquoted(value string) string { return strings.Trim(value, "`\"'“”‘’") }

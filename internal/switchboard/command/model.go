@@ -17,7 +17,7 @@ type Models interface {
 	ChooseModel(ctx context.Context, name, model string) (control.Model, error)
 }
 
-// modelName has no dash at its start, because the name becomes an argument of the agent's.
+// modelName matches a model's name. It allows no leading dash, because the name goes on the agent's command line.
 var modelName = regexp.MustCompile(`^\w[\w.:/@\[\]-]*$`)
 
 // model shows a persona's model, or changes it.

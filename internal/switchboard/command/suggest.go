@@ -29,7 +29,7 @@ func Suggest(text string, personas []string) string {
 	return ""
 }
 
-// hasNoSentence allows for a persona's name, and for the id of a request.
+// hasNoSentence reports whether nothing follows the verb but a persona's name, or a request's id for a verb that takes one.
 func (c Command) hasNoSentence() bool {
 	_, takesID := verdicts[c.Verb]
 	return len(c.Words) == 0 || takesID && len(c.Words) == 1

@@ -101,8 +101,8 @@ func (w Work) Shows(now time.Time) bool {
 	}
 }
 
-// MayBegin reports whether work that shows may also get a new progress message. Queued messages only keep the one that they
-// have: several go back to the queue when their sender adds to a turn, and only the first leads the next turn.
+// MayBegin reports whether the work may get a new progress message. A queued message only keeps the one that it has:
+// when a sender adds to a turn, several messages go back to the queue, and the next turn serves only the first.
 func (w Work) MayBegin() bool { return w.State != message.Queued }
 
 // IsAfterAnswer reports whether the message's own turn is over. Later work has a progress message of its own, below the answer.

@@ -21,17 +21,19 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// These are compiled when they are needed, since every hook starts this program.
+// These are compiled at first use. Every hook starts this program, and would otherwise pay for compiling them.
 var (
 	// wordForm takes one of Slack's links as a whole, with its label.
 	wordForm = pattern(`<https?://[^<>]*>|[^\s<>]+`)
 	linkForm = pattern(`(?i)redirect_uri=http(?:%3A%2F%2F|://)(?:localhost|127\.0\.0\.1)(?:%3A|:)\d+(?:%2F|/)callback`)
-	// redirectForm does without the scheme, which a phone may not copy.
+	// redirectForm does not require the scheme, which a phone may leave out of a copied address.
 	redirectForm = pattern(`(?i)(?:localhost|127\.0\.0\.1):\d+/callback/?\?(?:\S*[&;])?(?:code|error|state)=`)
-	// agentsState has the length of the agent's state, and so marks a redirect's query that was copied by itself.
+	// agentsState matches a state parameter of the length that the agent generates. It identifies a redirect's query that
+	// was pasted without the rest of the address.
 	agentsState = pattern(`\bstate=[\w-]{43}(?:[^\w-]|$)`)
 	queryForm   = pattern(`\w+=[\w%.~+/=:&-]+`)
-	// printedForm ends at a terminal's control character. It needs that end, since the output may have been read in part.
+	// printedForm matches an address in the agent's output. It requires a space or a control character after the address,
+	// since output that has been read only in part may end in the middle of one.
 	printedForm = pattern(`(https?://[^\x00-\x20]+)[\x00-\x20]`)
 )
 
@@ -96,7 +98,8 @@ var accountHosts = []string{"claude.ai", "claude.com", "anthropic.com"}
 
 var errAccountsSignIn = errors.New("it signs in through your Claude account, which Pantheon never relays. Connect it in the settings at claude.ai")
 
-// linkIn finds the link in what the agent has printed. It returns only one that Redact knows, and else the zero link.
+// linkIn finds the link in what the agent has printed. It returns only a link that Redact would remove, and otherwise
+// the zero link.
 func linkIn(output string) (link, error) {
 	for _, match := range printedForm().FindAllStringSubmatch(output, -1) {
 		address, err := url.Parse(match[1])
@@ -115,7 +118,8 @@ func linkIn(output string) (link, error) {
 	return link{}, nil
 }
 
-// isAnsweredBy reports whether a pasted query is the whole answer to this link. A word may have stuck to its end.
+// isAnsweredBy reports whether a pasted query is a complete redirect for this link. The state is compared as a prefix,
+// because the person may have typed a word directly after the address.
 func (l link) isAnsweredBy(query url.Values) bool {
 	return strings.HasPrefix(query.Get("state"), l.state) && query.Get("code")+query.Get("error") != ""
 }

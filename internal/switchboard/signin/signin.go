@@ -56,7 +56,7 @@ type Service struct {
 	Patience time.Duration
 
 	mu sync.Mutex // guards latest
-	// latest is by server, since personas share the sign-in to one.
+	// latest holds the newest attempt for each server. It is not kept by persona, since all personas share a server's sign-in.
 	latest map[string]*attempt
 }
 
@@ -101,7 +101,7 @@ func (s *Service) SignIn(ctx context.Context, request Request) (string, error) {
 	return s.connect(ctx, p.Name, chosen.server)
 }
 
-// relayAlone first ends an earlier sign-in to the same server, which would overwrite what this one saves.
+// relayAlone runs relay, after it has ended any earlier sign-in to the same server, which could overwrite what this one saves.
 func (s *Service) relayAlone(ctx context.Context, request Request, prepared launch.SignIn) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -129,7 +129,8 @@ func (s *Service) replaceLatest(server string, next *attempt) (earlier *attempt)
 	return earlier
 }
 
-// connect has the session take up a new sign-in, and says how far that has come.
+// connect tells the persona's session to reconnect after a sign-in, waits up to connectLimit, and returns what to tell
+// the owner.
 func (s *Service) connect(ctx context.Context, persona, server string) (string, error) {
 	if !s.HasServer(persona, server) {
 		return fmt.Sprintf("Signed in. %s has `%s` from its next start.", persona, server), nil
@@ -149,7 +150,7 @@ func (s *Service) connect(ctx context.Context, persona, server string) (string, 
 	return fmt.Sprintf("Signed in. %s is connected to `%s`.", persona, server), nil
 }
 
-// serversOf leaves out a required server that the session lacks.
+// serversOf returns the MCP servers of a persona's session, without any required server that the session lacks.
 func (s *Service) serversOf(persona string) []control.Tool {
 	return slices.DeleteFunc(s.Personas.Tools(), func(tool control.Tool) bool { return tool.Persona != persona || tool.Source == "" })
 }
