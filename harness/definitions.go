@@ -40,7 +40,7 @@ func matchDefinitions(workspace string, found foundByName, wanted []string) {
 	}
 }
 
-// likeness says how sure it is that a definition is a persona's. More is surer.
+// likeness ranks the evidence that a definition belongs to a persona. A higher value is stronger evidence.
 type likeness int
 
 const (

@@ -66,8 +66,8 @@ func Discover(workspace string) []Persona {
 	return personas
 }
 
-// Survey is Discover with all that the files say. The result is sorted by name, and has an entry for each wanted
-// name, without files if none fits it. A wanted name matches one that differs only in - and _.
+// Survey finds the personas in a workspace, and reads their files with Describe. The result is sorted by name. It has an
+// entry for each wanted name, without files if none fits that name. A wanted name matches one that differs only in - and _.
 func Survey(workspace string, wanted ...string) []Found {
 	found := scan(workspace)
 	if p, exists := findOpenClaw(workspace, func(name string) bool { return found[name] != nil }); exists {
@@ -102,7 +102,7 @@ func (f foundByName) get(name string) *Found {
 	return f[name]
 }
 
-// scan finds the files that have a persona's name in theirs.
+// scan finds the harnesses and definitions whose file or folder is named after a persona.
 func scan(workspace string) foundByName {
 	found := foundByName{}
 	for name, path := range entriesEndingIn(workspace, harnessDir, skillSuffix) {
@@ -146,7 +146,7 @@ func entriesEndingIn(workspace, dir, suffix string) map[string]string {
 
 // findFile returns the name by which dir holds a file, in whatever case, or "".
 func findFile(dir, name string) string {
-	entries, _ := os.ReadDir(dir) // what is no folder holds no file
+	entries, _ := os.ReadDir(dir) // a missing folder has no entries
 	for _, entry := range entries {
 		if strings.EqualFold(entry.Name(), name) && !isFolder(filepath.Join(dir, entry.Name())) {
 			return entry.Name()

@@ -16,12 +16,12 @@ var (
 	nameDivider = regexp.MustCompile(`[()（）—–:|/,]| - `)
 )
 
-// titleWords stand in a title without being anybody's name.
+// titleWords are common in a document's title, and are never part of a persona's name.
 var titleWords = strings.Fields(`channel harness persona agent skill telegram slack bot definition instructions rules guide
 	identity overview commands draft claude 채널 하네스 페르소나 에이전트 스킬 텔레그램 슬랙 봇 정의 지침 규칙 운영 가이드 정체성 개요 소개 역할 명령어`)
 
 // displayName returns what the documents call a persona, or "". A display name also addresses the persona in a chat,
-// so none is better than a wrong one. What is stated comes before what is inferred.
+// so a wrong name is worse than no name. A name that any document states outright wins over one that is inferred.
 func displayName(name string, documents []document) string {
 	for _, source := range []func(string, document) string{statedName, introducedName, titleName} {
 		for _, doc := range documents {

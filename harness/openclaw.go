@@ -11,7 +11,7 @@ import (
 	"pantheon/internal/cron"
 )
 
-// DefaultName is for a persona that nothing gives a name.
+// DefaultName is the name of a persona for which neither the workspace nor the tokens give one.
 const DefaultName = "assistant"
 
 // noTask matches a line of a checklist that asks for nothing: an empty line or item, a heading, a comment or a fence.
@@ -29,8 +29,8 @@ type Job struct {
 	When                   []string
 }
 
-// ChecklistJob works through a checklist as often as OpenClaw does by default. While the list has no task, each run is
-// skipped and costs no tokens.
+// ChecklistJob returns a job that works through a checklist as often as OpenClaw does by default. While the list has no
+// task, each run is skipped and costs no tokens.
 func ChecklistJob(checklist string) Job {
 	return Job{
 		Name:     "heartbeat",
@@ -52,8 +52,8 @@ func findOpenClaw(workspace string, isTaken func(name string) bool) (Found, bool
 	}
 	p.Definition = soul
 	files := withoutEmpty([]string{rules, identity, user, file("TOOLS.md")})
-	// A harness is read again after each edit. So the memory, which the persona edits all day, is part of it only if
-	// the persona would not find it otherwise.
+	// The session reads its harness again after each edit, and a persona edits MEMORY.md all day. So that file joins the
+	// harness only if AGENTS.md does not already point the persona to it.
 	if memory := file("MEMORY.md"); memory != "" {
 		if text, _ := config.ReadText(filepath.Join(workspace, rules)); strings.Contains(text, memory) {
 			p.note("%s stays where it is, and the persona reads it as %s says.", memory, rules)

@@ -42,7 +42,8 @@ func InitPromptWith(p Persona, moreHarness []string) string {
 	return prompt
 }
 
-// InlinePrompt is the init prompt with the Markdown in it. then, if set, is the persona's own init prompt.
+// InlinePrompt returns an init prompt that contains the Markdown itself, for an agent that may refuse to read the files.
+// then, if set, is the persona's own init prompt, which comes last.
 func InlinePrompt(texts []string, then string) string {
 	return strings.TrimSpace("These are your instructions. Follow them from now on.\n\n" + strings.Join(append(texts, then), "\n\n"))
 }

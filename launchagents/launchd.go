@@ -61,7 +61,7 @@ func (l launchd) render(job job) ([]File, error) {
 
 func (launchd) program(content []byte) string {
 	var agent struct{ ProgramArguments []string }
-	_, _ = plist.Unmarshal(content, &agent) // a damaged file runs nothing
+	_, _ = plist.Unmarshal(content, &agent) // a damaged file gives an empty name
 	return cmp.Or(agent.ProgramArguments...)
 }
 

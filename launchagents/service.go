@@ -33,7 +33,7 @@ type Startup int
 const (
 	// Disabled means that somebody has turned the service off in the manager.
 	Disabled Startup = iota
-	// AtLogin is the earliest that the manager can do, as under launchd.
+	// AtLogin means that the service starts at login, which is the earliest that launchd starts a LaunchAgent.
 	AtLogin
 	// WhileLoggedIn is a systemd service of a user without linger. It ends with the user's last session.
 	WhileLoggedIn
@@ -107,7 +107,7 @@ func Installed(homeDir string) (Service, bool) {
 	return Service{}, false
 }
 
-// Program returns the program that the installed service starts, which must still be there.
+// Program returns the program that the installed service starts. It fails if that program no longer exists.
 func (s Service) Program() (string, error) {
 	content, err := os.ReadFile(s.manager.paths()[0])
 	if err != nil {

@@ -24,7 +24,7 @@ func systemctl(ctx context.Context, args ...string) error {
 // systemctlOutput runs systemctl on this user's manager. It returns what that prints, even if it fails.
 func systemctlOutput(ctx context.Context, args ...string) (string, error) {
 	dir := runtimeDir()
-	// Under su, the bus's address is still that of the user before. Without one, systemctl looks in the runtime folder.
+	// Under su, the D-Bus address is still the previous user's. Without that variable, systemctl looks in the runtime folder.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "DBUS_SESSION_BUS_ADDRESS=") })
 	env = append(env, "XDG_RUNTIME_DIR="+dir)
 	printed, err := runWithEnv(ctx, env, append([]string{"systemctl", "--user"}, args...)...)

@@ -15,7 +15,8 @@ import (
 	"pantheon/internal/launch"
 )
 
-// systemd ends a unit's whole cgroup when it stops, so tmux has a unit of its own.
+// systemd manages the service as two user units. Stopping a unit ends its whole cgroup, so tmux has a unit of its own
+// and survives a restart of the watchdog.
 type systemd struct{ dir, watchdog, tmux string }
 
 var unitEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`, "\r", `\r`, "\t", `\t`)
@@ -78,7 +79,7 @@ func (s systemd) render(job job) ([]File, error) {
 
 func (systemd) program(content []byte) string {
 	_, command, _ := strings.Cut(string(content), "ExecStart=")
-	quoted, _ := strconv.QuotedPrefix(command) // a damaged file runs nothing
+	quoted, _ := strconv.QuotedPrefix(command) // a damaged file gives an empty name
 	program, _ := strconv.Unquote(quoted)
 	return strings.ReplaceAll(program, "%%", "%")
 }
@@ -121,7 +122,8 @@ func (s systemd) startup(ctx context.Context) (Startup, error) {
 	return Disabled, err
 }
 
-// lingers reads logind's own record, since `loginctl show-user` fails for a user who is not logged in.
+// lingers reports whether linger is on for this user. It reads logind's own file, since `loginctl show-user` fails for
+// a user who is not logged in.
 func lingers() bool {
 	me, err := user.Current()
 	return err == nil && exists(filepath.Join("/var/lib/systemd/linger", me.Username))

@@ -36,6 +36,7 @@ type history struct {
 // two failed resumes. The old conversation stays on record unless that launch
 // really starts, so a mistyped flag does not cost it.
 func (h *history) resumes(fingerprint string, conversation home.Conversation) bool {
+	// Failures under other settings, or with another program, say nothing about this launch.
 	if fingerprint != h.fingerprint {
 		*h = history{fingerprint: fingerprint}
 	}
@@ -51,7 +52,7 @@ func (h *history) delay(end ending, resumed bool) time.Duration {
 		h.failedResumes = 0
 	}
 	if h.failedResumes == resumeTries {
-		return 0 // the fresh launch must meet the same conditions as the failed one
+		return 0 // try a new conversation at once, before a passing fault can clear and be blamed on the old one
 	}
 	isFirstKill := end.killed && h.nextDelay == 0
 	if stable || isFirstKill {

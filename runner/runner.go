@@ -115,7 +115,7 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 	}
 	spec.Env = append(spec.Env, home.EnvLaunch+"="+run.Launch)
 
-	// The launch is on record before it exists, so that no process can escape the next runner.
+	// Record the launch's id before the agent starts. If this runner dies, the next one finds the processes by that id.
 	if err := folder.Run().Write(run); err != nil {
 		return run, err
 	}

@@ -20,18 +20,18 @@ import (
 
 const (
 	tailBytes = 16 << 10
-	// A clean exit this soon after a quit key is the person's doing.
+	// quitWithin is how soon after a quit key a clean exit must come to count as a person quitting the agent.
 	quitWithin = 30 * time.Second
 )
 
 var (
-	// Ctrl+Z, in each encoding. There is no shell in the pane to type `fg` into.
+	// suspendKey matches Ctrl+Z in each keyboard encoding. The key is dropped, because the pane has no shell to type `fg` into.
 	suspendKey = regexp.MustCompile(`\x1a|\x1b\[(27;5;122~|122;5u)`)
 	// Ctrl+C and Ctrl+D.
 	quitKey = regexp.MustCompile(`[\x03\x04]|\x1b\[(27;5;(99|100)~|(99|100);5u)`)
 	// The quit keys, Enter and Escape: the keys with which a person confirms or cancels something.
 	decisiveKey = regexp.MustCompile(quitKey.String() + `|\r|^\x1b$|\x1b\[27u`)
-	// These come from the pane; the rest of the environment comes from the specification.
+	// paneVariables are copied from the pane's environment. The agent's other variables come from launch.json.
 	paneVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
 )
 

@@ -19,7 +19,7 @@ const (
 	pruneInterval   = time.Hour
 )
 
-// awaitTick reports whether ctx has lasted until the interval's next tick.
+// awaitTick sleeps until the interval's next tick. It returns false if ctx ends first.
 func awaitTick(ctx context.Context, interval time.Duration) bool {
 	select {
 	case <-ctx.Done():

@@ -12,8 +12,8 @@ import (
 	"pantheon/internal/supervisor"
 )
 
-// Halt stops the named personas while no watchdog runs, and interrupts their running messages.
-// Without names it stops all, and the tmux server. It ends the processes even if it returns an error.
+// Halt stops the named personas while no watchdog runs, and interrupts their running messages. Without names it stops
+// every persona, and the tmux server too. It ends the processes even if it returns an error.
 func Halt(ctx context.Context, homeDir string, names ...string) error {
 	h := home.Home(homeDir)
 	options := Options{Home: homeDir}

@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/tmux"
 )
 
-// restoreFiles puts back the files by which the running processes are found, if they are deleted, until ctx ends.
+// restoreFiles recreates the watchdog's lock and tmux's socket whenever they are deleted, until ctx ends.
 // Without the lock a second watchdog could start, and without tmux's socket no pane can be read.
 func (d *daemon) restoreFiles(ctx context.Context, server tmux.Server) {
 	for awaitTick(ctx, checkInterval) {
@@ -24,7 +24,7 @@ func (d *daemon) restoreFiles(ctx context.Context, server tmux.Server) {
 	}
 }
 
-// restoreLock makes the lock's file and the record of its holder, whichever is missing.
+// restoreLock recreates the lock file and the record of the watchdog's pid, if either is missing.
 func (d *daemon) restoreLock(lock *flock.Flock) error {
 	if isMissing(lock.Path()) {
 		// The lock may be held on a file that was restored earlier, and deleted again.

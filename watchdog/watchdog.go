@@ -52,7 +52,8 @@ func (o Options) tmux() tmux.Server {
 // personas keep running for the next watchdog to adopt.
 func Run(ctx context.Context, options Options) error {
 	h := home.Home(options.Home)
-	// This takes the place of a lock whose file is deleted. It must outlast the services, which a rename starts again.
+	// spareLock is taken if the lock file is deleted: see restoreLock. It is made here because it must stay held while a
+	// rename restarts the services.
 	spareLock := flock.New(h.Lock())
 	defer spareLock.Close()
 	return withHome(ctx, options, func(log *slog.Logger, db *store.Store) error {
@@ -87,7 +88,8 @@ func (d *daemon) run(ctx context.Context, tmuxServer tmux.Server) error {
 	for _, service := range []func(context.Context){d.Scheduler.Run, d.Switchboard.Run, d.prune, d.alertOwner, d.countUsage, d.reviewVersions, d.keepAwake} {
 		d.running.Go(func() { service(ctx) })
 	}
-	// Requests wait in the listener's queue from here on. The variable is unset so that no child speaks for the watchdog.
+	// The socket already queues requests, so the watchdog counts as ready. The argument true unsets NOTIFY_SOCKET, so that
+	// no child process can notify systemd in the watchdog's name.
 	if _, err := systemd.SdNotify(true, systemd.SdNotifyReady); err != nil {
 		d.log.Warn("cannot tell systemd that the watchdog is ready", "error", err)
 	}
@@ -141,7 +143,7 @@ func (d *daemon) hasSocket() bool {
 // shutDown ends every persona, tmux and the watchdog.
 func (d *daemon) shutDown(ctx context.Context, server tmux.Server) error {
 	err := d.Supervisor.Shutdown()
-	// Those whose messages were cut off are told so now, and not at the next start.
+	// Post the pending notices, so that the senders of interrupted messages are told now, and not at the next start.
 	flushing, cancel := context.WithTimeout(ctx, stopGrace)
 	defer cancel()
 	d.Switchboard.Flush(flushing)

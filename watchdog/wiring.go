@@ -25,7 +25,7 @@ import (
 	"pantheon/internal/upkeep/versions"
 )
 
-// daemon is the services of one watchdog.
+// daemon holds the services of one watchdog.
 type daemon struct {
 	api.Server
 	log       *slog.Logger

@@ -71,8 +71,8 @@ func (a *app) binary() (string, error) {
 	return self, nil
 }
 
-// nameOf returns the name of the persona whose display name a word is. A word that could be a name stays as it is,
-// since it may be that of a persona which is no longer configured.
+// nameOf turns a display name into the persona's name. A word that is itself a valid name is returned unchanged,
+// since it may name a persona that is no longer configured.
 func (a *app) nameOf(word string) string {
 	settings, err := a.config()
 	if err != nil || config.CheckName(word) == nil {

@@ -54,6 +54,7 @@ func (a *app) await(ctx context.Context, id message.ID, timeout time.Duration) (
 		if err == nil {
 			return receipt, nil
 		}
+		// A call that lasted this long had reached a watchdog, so the outage begins only now.
 		if time.Since(calledAt) > time.Second {
 			lostAt = time.Now()
 		}

@@ -26,12 +26,13 @@ func (a *app) makeChange(ctx context.Context, change home.Change) error {
 		return a.awaitChange(ctx)
 	}
 	if pending, _ := a.home.PendingChange().Read(); pending == change {
-		return a.awaitChange(ctx) // the watchdog has begun it, and has not lived to say so
+		return a.awaitChange(ctx) // the watchdog recorded the change, but the connection broke before its answer
 	}
 	return watchdog.Change(ctx, a.home, change)
 }
 
-// awaitChange returns when the watchdog has made the pending change and answers again. If the watchdog ends, it takes over.
+// awaitChange waits until the watchdog has finished the pending rename or removal, and answers requests again.
+// If the watchdog exits first, this process finishes the change.
 func (a *app) awaitChange(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, readyTimeout, control.ErrNoAnswer)
 	defer cancel()
@@ -51,8 +52,9 @@ func (a *app) awaitChange(ctx context.Context) error {
 	}
 }
 
-// finishCutOffChange runs before each command, so that none finds a persona half renamed.
-// The change ends that persona's processes, so it is left to the commands that a person gives.
+// finishCutOffChange completes a rename or removal that a crash has interrupted. It runs before each command, so that
+// no command finds a persona half renamed. Completing the change ends that persona's processes, so only a command that
+// a person runs from outside the panes does it.
 func finishCutOffChange() {
 	isPersons := caller() == "" && len(os.Args) > 1 &&
 		!slices.Contains([]string{"watchdog", "runner", "hook", "tmux-server", "demo", "version"}, os.Args[1])

@@ -11,7 +11,8 @@ import (
 	"pantheon/internal/control"
 )
 
-// confirm returns nil only for a yes. undone finishes the words "nothing was".
+// confirm asks a yes-or-no question, and returns nil only for a yes. undone is a past participle for the error's text:
+// "removed" gives "nothing was removed".
 func confirm(ctx context.Context, question, undone string) error {
 	fmt.Fprintf(os.Stderr, "%s [y/N]: ", question)
 	answers := make(chan string, 1)

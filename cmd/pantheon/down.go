@@ -66,8 +66,9 @@ func (a *app) downAll(ctx context.Context) error {
 	if installed && os.Getenv(home.EnvLaunch) != "" {
 		return control.UsageError(errors.New("this would end its own pane half way through: run it outside Pantheon's panes"))
 	}
-	// A running watchdog is asked first, since it can tell the chats and the callers that wait for an answer. What it leaves is ended below.
-	// In a pane, the shutdown signals this command too. That must not cancel the request.
+	// Ask a running watchdog first, since it can notify the chats and the callers that wait for an answer. Any process that
+	// it leaves running is ended below. If this command runs in a pane, the shutdown signals it too, which must not cancel
+	// the request.
 	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), watchdogWait)
 	defer cancel()
 	_ = a.client().Shutdown(shutdownCtx)
@@ -87,7 +88,8 @@ func (a *app) downAll(ctx context.Context) error {
 	return nil
 }
 
-// hasEverRun goes by several files, because any one of them may have been deleted under running processes.
+// hasEverRun reports whether a watchdog has ever run in this home. It checks several files, because any one of them may
+// have been deleted while the processes still run.
 func (a *app) hasEverRun() bool {
 	traces := []string{a.home.Lock(), string(a.home.Watchdog()), a.home.TmuxConfig(), a.home.Binary()}
 	return slices.ContainsFunc(traces, func(path string) bool {

@@ -15,7 +15,8 @@ import (
 	"pantheon/internal/persona"
 )
 
-// hookTimeout is longer than the interlock's limit. It is the longest that a frozen watchdog can delay a hook.
+// hookTimeout is the longest that a frozen watchdog can delay a hook. It exceeds the interlock's limit, because a
+// healthy watchdog may delay its answer for that long on purpose.
 const hookTimeout = persona.InterlockLimit + time.Second
 
 // hookCommand must never exit with status 2, which an agent takes for a refusal.

@@ -103,7 +103,7 @@ func (a *app) printChangedJob(job control.Job, asJSON bool) error {
 }
 
 func scheduleWithTraits(job control.Job) string {
-	// The watchdog of an older release gives no words.
+	// InWords is empty if the running watchdog is of an older release.
 	return strings.Join(append([]string{cmp.Or(job.InWords, job.Schedule)}, job.Traits()...), ", ")
 }
 

@@ -29,7 +29,7 @@ func (a *app) mcpCommand() *cobra.Command {
 					return a.await(ctx, sent.ID, 0)
 				},
 				Listed: func() {
-					_ = a.home.Persona(name).ToolsListed().Write(os.Getenv(home.EnvLaunch)) // the agent's log shows the same, only later
+					_ = a.home.Persona(name).ToolsListed().Write(os.Getenv(home.EnvLaunch)) // if this fails, the watchdog learns of the connection from the agent's log
 				},
 			}.Serve(command.Context(), version())
 		},

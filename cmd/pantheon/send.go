@@ -87,8 +87,8 @@ func callWithRetry[Request, Result any](ctx context.Context, a *app, request Req
 		if !errors.Is(err, control.ErrUnreachable) {
 			return receipt, err
 		}
-		// A socket that nobody answers means a crash, after which a service brings the watchdog back.
-		// A live watchdog without a socket is renaming or removing a persona.
+		// Retry only if a watchdog is likely to answer soon. A socket file that nobody answers means a crash, after which the
+		// service manager restarts the watchdog. A live watchdog without a socket is renaming or removing a persona.
 		_, statErr := os.Stat(a.home.ControlSocket())
 		holder, _ := a.home.Watchdog().Read()
 		willAnswer := statErr == nil || holder.Alive()

@@ -2,8 +2,8 @@ package main
 
 import "time"
 
-// zone is the configured time zone, in which every command shows its times.
-// While the configuration has a mistake, which the status reports, it is the machine's.
+// zone returns the configured time zone, in which every command shows its times.
+// If the configuration is invalid, it returns the machine's zone.
 func (a *app) zone() *time.Location {
 	settings, err := a.config()
 	if err != nil {

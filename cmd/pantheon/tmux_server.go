@@ -20,12 +20,13 @@ func (a *app) tmuxServerCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			// A signal that this process caught would be lost when it becomes tmux, and systemd would wait in vain for its end.
+			// Stop catching signals. One that was caught before the exec of tmux would be lost, and systemd would wait for an
+			// exit that never comes.
 			signal.Reset()
 			if err := errors.Join(a.home.Create(), home.WriteFile(a.home.TmuxConfig(), tmux.Config)); err != nil {
 				return err
 			}
-			// A server from before the service was installed keeps its personas for as long as it lives.
+			// A tmux server from before the service was installed may still hold the personas. Wait until it has ended.
 			for a.hasTmuxServer(command.Context()) {
 				time.Sleep(time.Second)
 			}

@@ -85,7 +85,8 @@ func (a *app) ensureWatchdog(ctx context.Context, settings *config.Config, names
 	return nil
 }
 
-// startAll asks for all personas at once, so that one in trouble holds up no other. It returns those whose start has begun.
+// startAll sends the start requests concurrently, so that one stuck persona delays no other. It returns the personas
+// whose request has succeeded.
 func (a *app) startAll(ctx context.Context, names []string, limit time.Duration) (started []string, err error) {
 	client := a.client()
 	errs := make([]error, len(names))

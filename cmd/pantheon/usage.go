@@ -31,7 +31,7 @@ func (a *app) usageCommand() *cobra.Command {
 		if err := errors.Join(period.Check(), a.checkKnownPersona(only)); err != nil {
 			return err
 		}
-		// The status comes first, because it has the watchdog count what is new.
+		// Ask for the status first: that makes the watchdog count the latest tokens before the database is read.
 		status, err := a.status(command.Context())
 		if err != nil {
 			return err

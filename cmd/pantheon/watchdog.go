@@ -135,7 +135,8 @@ func (a *app) stopWatchdog(ctx context.Context) error {
 	return a.endWatchdogProcess()
 }
 
-// endWatchdogProcess is for a watchdog that no service manager would start again.
+// endWatchdogProcess stops the watchdog by its recorded pid. Any login service must be stopped first, or the service
+// manager starts a new watchdog.
 func (a *app) endWatchdogProcess() error {
 	running, err := a.home.Watchdog().Read()
 	running.Stop(watchdogWait)

@@ -28,7 +28,7 @@ type Abilities struct {
 	Threads bool
 	// Channels is true if the agent has chat plugins of its own.
 	Channels bool
-	// Routes is true if the agent answers one question without tools.
+	// Routes is true if the agent can answer a single question without tools, which is how a message's persona is chosen.
 	Routes bool
 	// AutoMemory is true if the agent keeps notes by itself, in a folder that can be chosen.
 	AutoMemory bool
@@ -97,8 +97,8 @@ func (p Persona) CheckJob(job cron.Job) []cron.Mistake {
 	return mistakes
 }
 
-// Router returns the persona whose agent is asked who should answer a message.
-// That is preferred if its agent can route, and otherwise the first persona whose agent can.
+// Router returns the persona whose agent is asked who should answer a message. It returns the persona preferred if that
+// one's agent can route, and otherwise the first persona whose agent can.
 func (c *Config) Router(preferred Persona) (Persona, bool) {
 	for _, persona := range append([]Persona{preferred}, c.Personas...) {
 		if persona.Can.Routes {

@@ -12,14 +12,15 @@ const (
 	// The limit on a read is counted in steps, so that it does not run out while this process is frozen or asleep.
 	readStep  = 100 * time.Millisecond
 	readSteps = 30
-	// firstRetryGap doubles with each try, because every read that never returns keeps a thread.
+	// firstRetryGap is the pause before a blocked read is tried again. The pause doubles with each try, because every
+	// read that never returns occupies a thread.
 	firstRetryGap = time.Minute
 )
 
 // ErrBlocked is the cause when a file system does not answer, as behind a privacy prompt of macOS or on a lost mount.
 var ErrBlocked = errors.New("the read does not return")
 
-// blockedReads has the reads that have run out of time, until one of their tries returns.
+// blockedReads remembers the reads that have timed out. A read is forgotten as soon as any of its tries returns.
 type blockedReads struct {
 	mu      sync.Mutex // guards retries
 	retries map[readKey]retry

@@ -76,7 +76,7 @@ type Persona struct {
 	PerThread, Memory bool
 	AutoMemory        AutoMemory
 	Delivery          Delivery
-	Joins             bool          // what one person says in a row gets one turn
+	Joins             bool          // a person's consecutive messages share one turn
 	Progress          bool          // a long turn shows its progress in the chat
 	Commands          []MenuCommand // its own entries in its bot's command menu
 	Bots              []Bot

@@ -70,10 +70,10 @@ type section struct {
 	Jobs            *[]jobSection     `toml:"jobs"`
 }
 
-// oneOrMore is a text or a list of texts, as decode has checked. It is nil if it is not written.
+// oneOrMore is a string or a list of strings; decode refuses anything else. It is nil if the key is not written.
 type oneOrMore any
 
-// textsOf returns the texts of a value that are not empty.
+// textsOf returns a value's strings, without the empty ones.
 func textsOf(value oneOrMore) (texts []string) {
 	items, isList := value.([]any)
 	if !isList {

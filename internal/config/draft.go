@@ -21,7 +21,7 @@ type Draft struct {
 	encoding encoding.Encoding
 }
 
-// Drafts are both files.
+// Drafts holds the drafts of pantheon.toml and secrets.env.
 type Drafts struct{ Settings, Secrets *Draft }
 
 // ReadDrafts reads both files, and refuses one with a syntax error. The secrets may be missing.
@@ -94,7 +94,7 @@ type edit struct {
 	text string
 }
 
-// apply makes edits. Where deletions overlap, all that they cover goes.
+// apply makes the edits in the draft's text. Overlapping deletions are allowed, and remove everything that any of them covers.
 func (d *Draft) apply(edits []edit) {
 	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
 	var edited strings.Builder

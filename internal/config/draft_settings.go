@@ -21,7 +21,7 @@ type entry struct {
 	value    quoted // if that is a string
 }
 
-// quoted is a string as it is written, and what it says.
+// quoted is a TOML string: its span, which includes the quotes, and its decoded text.
 type quoted struct {
 	span
 	text string
@@ -52,7 +52,7 @@ func spanOf(node *unstable.Node) span {
 	return span{int(node.Raw.Offset), int(node.Raw.Offset + node.Raw.Length)}
 }
 
-// add returns the entry's key.
+// add records a table's header, or a key with its value, and returns the entry's full key.
 func (o *outline) add(table []string, node *unstable.Node, isInline bool) []string {
 	e := entry{key: slices.Clone(table), whole: spanOf(node), isHeader: node.Kind != unstable.KeyValue, isInline: isInline}
 	for parts := node.Key(); parts.Next(); {

@@ -60,7 +60,8 @@ func FitMenu(commands []MenuCommand) (menu []MenuCommand, leftOut []string) {
 		if runes := []rune(command.Description); len(runes) > maxMenuDescription {
 			command.Description = string(runes[:maxMenuDescription-1]) + "…"
 		}
-		// A person may give these two to a persona, but a harness's list must not take away the way to stop a turn.
+		// pantheon.toml may assign /stop and /cancel to a persona. They are not imported from a harness, because that would
+		// silently take away the way to stop a turn.
 		isPantheons := command.Name == "stop" || command.Name == "cancel"
 		if command.problem() == "" && !isPantheons && len(menu) < maxMenuCommands {
 			menu = append(menu, command)

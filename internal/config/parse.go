@@ -224,7 +224,7 @@ func (p *parser) autoMemory(name, written string) AutoMemory {
 	return mode
 }
 
-// joins reads while_busy.
+// joins checks while_busy, and reports whether it lets a person's new message join their running turn.
 func (p *parser) joins(name, written string) bool {
 	if written != "" && written != "steer" && written != "queue" {
 		p.failAt(name, []string{"while_busy"}, fmt.Sprintf(`while_busy %q is unknown: use "steer" or "queue"`, written))

@@ -16,7 +16,7 @@ type QuietHours struct {
 	zone        *time.Location
 }
 
-// Contains reports whether a moment is in the quiet hours. Their start is, and their end is not.
+// Contains reports whether a moment is in the quiet hours, which include their start and exclude their end.
 func (q QuietHours) Contains(moment time.Time) bool {
 	if q.zone == nil {
 		return false
@@ -40,7 +40,7 @@ func (p *parser) quietHours() QuietHours {
 // These patterns are compiled when they are needed, since every hook starts this program.
 const (
 	rangeSeparator = `\s*(?:[-–—~〜～]|\bto\b|\buntil\b)\s*`
-	// clockForm has the groups Korean half of the day, hour, minute, and English half of the day.
+	// clockForm captures, in order: the Korean for am or pm, the hour, the minute, and the "a" or "p" of am or pm.
 	clockForm = `^(오전|오후)?\s*(\d{1,2})(?:(?:[:.h]|시\s*)?(\d\d)분?|h|시)?\s*(?:([ap])\.?m\.?)?$`
 )
 
@@ -74,7 +74,7 @@ func ParseQuietHours(text string, zone *time.Location) (QuietHours, error) {
 // clock is a time of day as it was written.
 type clock struct {
 	minutes int // after midnight
-	// hasHalf is true if it says am or pm, and isAmbiguous if it does not but could.
+	// hasHalf is true if the time says am or pm. isAmbiguous is true if it says neither and could mean either, as "7" can.
 	hasHalf, isAmbiguous bool
 }
 

@@ -22,7 +22,8 @@ type secrets map[string]secret
 // parseSecrets hands godotenv one entry at a time, because its errors have no
 // line number and quote the file.
 func parseSecrets(path, text string) (secrets, error) {
-	// A token may contain $, which godotenv would expand. ReadText lets no NUL through.
+	// A token may contain $, which godotenv would expand, so NUL stands in for it during parsing. That is safe because
+	// ReadText refuses a file that contains NUL.
 	lines := strings.Split(strings.ReplaceAll(text, "$", "\x00"), "\n")
 	found := secrets{}
 	for i := 0; i < len(lines); {

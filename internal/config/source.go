@@ -18,7 +18,8 @@ const maxFileBytes = 1 << 20
 type Source struct {
 	Path, Text               string
 	SecretsPath, SecretsText string
-	// PluginState is for a caller that compares sources: see Config.PluginState.
+	// PluginState is not set by Read. A caller that compares sources sets it from Config.PluginState, so that a change in
+	// the Telegram plugin's files counts as a change of the source.
 	PluginState string
 }
 
@@ -49,8 +50,8 @@ func Read(path, secretsPath string) (Source, error) {
 	return source, err
 }
 
-// ReadText reads a file as an editor may have saved it, with a BOM, as UTF-16
-// or with CRLF, and returns plain UTF-8 with LF. It is Bounded, but for a pipe, whose writer may take its time.
+// ReadText reads a file as an editor may have saved it, with a BOM, as UTF-16 or with CRLF, and returns plain UTF-8
+// with LF. The read has the time limit of Bounded, except from a pipe or a terminal, whose writer may be slow.
 func ReadText(path string) (string, error) {
 	if info, err := Bounded("stat", path, os.Stat); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 {
 		return readText(path)

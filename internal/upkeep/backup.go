@@ -43,7 +43,8 @@ func Backup(ctx context.Context, h home.Home, dir string) error {
 }
 
 func fillBackup(ctx context.Context, h home.Home, dir string) error {
-	// This comes before the first secret. It is written anywhere, because the folder may be moved into a work tree later.
+	// Write .gitignore before any secret is copied. It is written even outside a Git work tree, because the backup may be
+	// moved into one later.
 	if err := home.WriteFile(filepath.Join(dir, ".gitignore"), []byte(ignoreAll)); err != nil {
 		return err
 	}
@@ -112,8 +113,8 @@ func sameFile(a, b string) bool {
 // copyState copies only the files that it lists. No file with a pid may reach the copy, or a watchdog started there could end
 // the original's processes.
 func copyState(ctx context.Context, from, to home.Home) error {
-	// A file is written before the record that names it, and so is copied after the
-	// database. An outgoing one is deleted once posted, and so is copied before it as well.
+	// The copied database must name no file that the copy lacks. A file is written before the record that names it, so
+	// files are copied after the database. An outgoing file is deleted once it is posted, so those are copied before it too.
 	if err := copyAll(ctx, from.Outgoing(), to.Outgoing()); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 	"pantheon/internal/store"
 )
 
-// conversationID has no character that means something in a path or a pattern.
+// conversationID matches the ids that are safe to use in a path or a glob pattern.
 var conversationID = regexp.MustCompile(`^[\w-]+$`)
 
 func conversationsOf(backup, persona string) string {
@@ -74,8 +74,8 @@ func findConversations(program agent.Agent, env config.Variables, ids []string) 
 	return files
 }
 
-// agentOf returns a persona's agent and its environment, or nil if neither a launch nor the configuration tells.
-// The last launch comes first, because this shell may not have the watchdog's variables.
+// agentOf returns a persona's agent and its environment. The agent is nil if neither the last launch nor the
+// configuration names one. The last launch is preferred, because this shell may not have the watchdog's variables.
 func agentOf(h home.Home, folder home.Folder) (agent.Agent, config.Variables, error) {
 	spec, _ := folder.Spec().Read() // a damaged one names no agent
 	if program, err := agents.Named(spec.Agent); err == nil {

@@ -20,7 +20,8 @@ const (
 	manifestFormat = 1
 )
 
-// manifest says where a backup comes from. It is stored, so fields are only added. The first release wrote none.
+// manifest says where a backup comes from. Old backups must stay readable, so fields may only be added. A backup from
+// the first release has no manifest.
 type manifest struct {
 	Format   int    `json:"format"`
 	UserHome string `json:"user_home"`
@@ -60,7 +61,7 @@ func readManifest(dir string) (manifest, error) {
 	return m, nil
 }
 
-// readJSON also reads a file that an editor has saved on its way between two machines.
+// readJSON reads a JSON file. It accepts the BOM or the line ends that an editor may have added between two machines.
 func readJSON[T any](path string, into *T) error {
 	text, err := config.ReadText(path)
 	if err != nil {
@@ -72,7 +73,7 @@ func readJSON[T any](path string, into *T) error {
 	return nil
 }
 
-// moves returns where the manifest's two homes are now.
+// moves maps the backup's HOME and Pantheon home to those of this machine.
 func (m manifest) moves(user string, h home.Home) home.Moves {
 	moves := home.Moves{}
 	if m.UserHome != "" {

@@ -19,6 +19,7 @@ const gracePeriod = time.Hour
 // RemoveOldFiles removes inbox files older than keep, and outgoing files that no pending post refers to.
 func RemoveOldFiles(ctx context.Context, h home.Home, db *store.Store, now time.Time, keep time.Duration) error {
 	before := now.Add(-max(keep, gracePeriod))
+	// A persona that still has an old open message keeps its whole inbox, which may hold that message's attachments.
 	behind, err := db.Behind(ctx, before.Add(gracePeriod))
 	if err != nil {
 		return err

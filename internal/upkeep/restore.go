@@ -69,7 +69,8 @@ func Restore(ctx context.Context, h home.Home, dir, oldUserHome string) (Restore
 	return r.result, nil
 }
 
-// unfinishedMark is present while the home's files are those of a restore that has not ended.
+// unfinishedMark returns the path of a file that exists while a restore is unfinished. It lets the next try overwrite
+// what that restore has written.
 func (r *restoration) unfinishedMark() string { return filepath.Join(string(r.to), "restoring") }
 
 func (r *restoration) checkPlaces() error {
@@ -138,7 +139,8 @@ func (r *restoration) readOrigin(ctx context.Context, asWritten *config.Config, 
 	return nil
 }
 
-// transcriptPaths also refuses a database that is damaged, or that a newer version wrote.
+// transcriptPaths returns the paths of the transcripts that a database names. It fails for a database that is damaged,
+// or that a newer version wrote.
 func transcriptPaths(ctx context.Context, database string) ([]string, error) {
 	db, err := store.OpenReadOnly(ctx, database)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -24,7 +24,8 @@ func (r *restoration) restoreConversations(ctx context.Context, db *store.Store,
 		return err
 	}
 	current := r.current[p.Name]
-	// A person may have copied the agent's own folder, in which they are filed under the old workspace.
+	// A person may have copied the agent's own folder by hand. Its conversations are filed under the old workspace's path,
+	// so copy them to where the agent now looks.
 	for _, file := range findConversations(program, env, append([]string{current.ID}, ids...)) {
 		if err := placeConversations(ctx, filepath.Join(file.Dir, file.Name), filepath.Join(dir, file.Name)); err != nil {
 			return err
@@ -35,7 +36,7 @@ func (r *restoration) restoreConversations(ctx context.Context, db *store.Store,
 			return err
 		}
 		for _, old := range carried.Dirs {
-			r.moves[old] = dir // the count of tokens goes on where it was
+			r.moves[old] = dir // so that token counting resumes at the same place in each transcript
 		}
 	}
 	isPresent := func(id string) bool { return len(findConversations(program, env, []string{id})) > 0 }
@@ -68,12 +69,13 @@ func placeConversations(ctx context.Context, from, to string) error {
 		if err := copyFile(path, target+".restoring"); err != nil {
 			return err
 		}
-		// An agent deletes the transcripts that have not changed for a month.
+		// Give the copy the present time, because an agent deletes the transcripts that have not changed for a month.
 		return errors.Join(os.Chtimes(target+".restoring", time.Now(), time.Now()), os.Rename(target+".restoring", target))
 	})
 }
 
-// hasAtLeast goes by the size, because a transcript only grows and its time may be that of a copy.
+// hasAtLeast reports whether the file present is at least as long as the file copied. It compares sizes because a
+// transcript only grows, while its modification time may be that of a copy.
 func hasAtLeast(present, copied string) bool {
 	first, errA := os.Stat(present)
 	second, errB := os.Stat(copied)

@@ -101,7 +101,7 @@ func speaker(prompt store.Prompt) string {
 	return fmt.Sprintf("%s (%s) · %s", prompt.From, prompt.Role, prompt.ID)
 }
 
-// listTools has the most used tool first.
+// listTools lists the tools with their counts, the most used first.
 func listTools(tools persona.ToolCounts) string {
 	names := slices.SortedFunc(maps.Keys(tools), func(a, b string) int { return cmp.Or(tools[b]-tools[a], strings.Compare(a, b)) })
 	for i, name := range names {

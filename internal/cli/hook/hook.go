@@ -18,7 +18,7 @@ import (
 // maxInline keeps a message's original text and its wrapping under the 10,000 characters that a hook may add.
 const maxInline = 8000
 
-// maxRemembered is how much of a prompt that was typed at the pane goes into its episode.
+// maxRemembered is how many bytes of a prompt that was typed at the pane are kept for the persona's memory.
 const maxRemembered = 4000
 
 // Result is the outcome of a hook call.
@@ -35,7 +35,7 @@ type Result struct {
 func Handle(program agent.Agent, folder home.Folder, launch string, payload []byte, now time.Time) (result Result, err error) {
 	event, err := program.ParseHook(payload)
 	if err != nil && looksLikeMCPCall(payload) {
-		// An agent takes a hook's failure for a yes.
+		// The agent would run the call if the hook failed, so deny it instead of returning the error.
 		denial := agent.Verdict{Block: "Pantheon cannot read this call, so its tool policy cannot allow it: " + err.Error()}
 		return Result{Answer: program.AnswerHook(agent.CallBegan, denial)}, nil
 	}

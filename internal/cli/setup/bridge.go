@@ -10,7 +10,7 @@ import (
 	"pantheon/internal/config"
 )
 
-// tokenKind is what a token is for. Its value ends the token's name in secrets.env.
+// tokenKind says what a token is for. Its value is the suffix of the token's name in secrets.env.
 type tokenKind string
 
 const (
@@ -36,8 +36,8 @@ type bridgeToken struct {
 
 type bridgeTokens []bridgeToken
 
-// tokensIn returns the chat tokens among a bridge's variables. It knows one by its form, or by the exact name that it
-// has in secrets.env for one of the known personas. Those with such a name come first.
+// tokensIn returns the chat tokens among a bridge's variables. It recognises a token by the form of its value, or because
+// the variable has the exact name that secrets.env uses for a known persona. Tokens with such a name come first.
 func tokensIn(variables config.Variables, known []string) bridgeTokens {
 	var exact, others bridgeTokens
 	for _, variable := range slices.Sorted(maps.Keys(variables)) {
@@ -62,7 +62,7 @@ func tokensIn(variables config.Variables, known []string) bridgeTokens {
 	return append(exact, others...)
 }
 
-// kindOf returns "" for a value that has the form of no chat token.
+// kindOf tells a token's kind from the form of its value. It returns "" if the value looks like no chat token.
 func kindOf(value string) tokenKind {
 	switch {
 	case strings.HasPrefix(value, "xoxb-"):
@@ -75,7 +75,7 @@ func kindOf(value string) tokenKind {
 	return ""
 }
 
-// personaOf returns the name that the start of a variable's name spells.
+// personaOf turns a variable's prefix, such as DEV_LEAD, into a persona's name. It prefers the spelling of a known persona.
 func personaOf(prefix string, known []string) string {
 	if i := slices.IndexFunc(known, func(name string) bool { return config.Prefix(name) == prefix }); i >= 0 {
 		return known[i]
@@ -83,8 +83,8 @@ func personaOf(prefix string, known []string) string {
 	return strings.ToLower(strings.ReplaceAll(prefix, "_", "-"))
 }
 
-// personas returns the names for which the tokens call for a persona. Half of a Slack pair is likely a leftover, and
-// counts only for a persona that has files, or where nothing else gives a persona.
+// personas returns the names of the personas to propose on account of the tokens. A Slack token without the other one of
+// its pair is probably a leftover. It counts only if its persona has files, or if there is no other persona to propose.
 func (tokens bridgeTokens) personas(found []string, hasHarness bool) []string {
 	has := func(name string, kind tokenKind) bool {
 		return slices.ContainsFunc(tokens, func(t bridgeToken) bool { return t.persona == name && t.kind == kind })

@@ -142,7 +142,8 @@ func (d *Dialogue) confirmOrAccept(question string, proposed bool) (yes, accepte
 	}
 }
 
-// askUntilValid repeats a question until parse takes the answer. The proposal must be one that it takes.
+// askUntilValid repeats a question until parse accepts the answer. parse must accept proposed, or the loop never ends
+// once no more answers can be read.
 func (d *Dialogue) askUntilValid(question, proposed string, parse func(string) (string, error)) string {
 	for {
 		value, err := parse(d.ask(question, proposed))

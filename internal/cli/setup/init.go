@@ -1,4 +1,4 @@
-// Package setup writes a home's configuration: `pantheon init` and `pantheon add`.
+// Package setup writes a home's configuration: `pantheon init`, `pantheon add`, and the set-up of a Slack or Telegram bot.
 package setup
 
 import (

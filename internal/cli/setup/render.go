@@ -27,7 +27,7 @@ func (c *Choices) render() string {
 	return text
 }
 
-// table returns a persona's table, and those below it.
+// table returns the TOML for a persona: its table, and the sub-tables for its commands and its job.
 func table(p harness.Found) string {
 	text := fmt.Sprintf("\n[personas.%s]\n", p.Name) + entryIfSet("display_name", p.DisplayName) + entryIfSet("description", p.Description)
 	if len(p.MoreHarness) > 0 {

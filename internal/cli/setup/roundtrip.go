@@ -141,7 +141,7 @@ func (c Chat) status(ctx context.Context) control.Persona {
 
 func (c Chat) hints(ctx context.Context, silent bool) (hints []string) {
 	for _, active := range c.status(ctx).Warnings {
-		// The first of these stays for a moment after the pairing, and the set-up has told of the second.
+		// NoOwner lingers for a moment after the pairing, and Run has already reported Privacy.
 		if !active.Code.IsAny(warning.NoOwner, warning.Privacy) {
 			hints = append(hints, active.Text)
 		}

@@ -17,7 +17,7 @@ type candidate struct {
 	tokens   []string // the bridge's variables that name it
 }
 
-// selection is the choice of personas, as it goes on.
+// selection tracks which personas have been chosen, and which are still to be asked about.
 type selection struct {
 	workspace string
 	unusable  []harness.Found // their files' names cannot name a persona
@@ -25,8 +25,8 @@ type selection struct {
 	chosen    []harness.Found
 }
 
-// propose finds the candidates. It proposes those that have a harness or a bot. A definition alone is proposed only
-// if there is none such: most of those files are subagents, and each persona costs a running session.
+// propose finds the candidates, and proposes those that have a harness or a bot. One that has only a definition is
+// proposed only if no candidate has either: most such files are subagents, and each persona costs a running session.
 func propose(choices Choices, bridge config.Variables) *selection {
 	found := harness.Survey(choices.Workspace)
 	tokens := tokensIn(bridge, namesOf(found))
@@ -117,9 +117,10 @@ func (s *selection) askFirst(dialogue *Dialogue) {
 	}
 }
 
-// askScript keeps the order that piped answers rely on, since an answer that slid to another question could grant
-// trust. There is one question for each NAME.md or NAME-channel.md, and then one for the starters unless such a file
-// was taken. For that purpose, an empty answer takes a NAME-channel.md, or any file if there is none of those.
+// askScript asks the first questions when the answers are piped in. Scripts rely on their number and order, and an answer
+// that reached the wrong question could grant trust. There is one question for each NAME.md or NAME-channel.md, and then
+// one for the starters, unless such a file was taken. In deciding whether one was taken, an empty answer counts as a yes
+// for a NAME-channel.md, or for any file if the workspace has no NAME-channel.md.
 func (s *selection) askScript(dialogue *Dialogue) {
 	isChannelFile := func(p harness.Found) bool { return strings.HasSuffix(strings.ToLower(p.Harness), "-channel.md") }
 	anyChannelFile := slices.ContainsFunc(s.unusable, isChannelFile) ||

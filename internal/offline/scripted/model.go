@@ -36,7 +36,7 @@ type Reply struct {
 	// CacheReadTokens is how many tokens it says that it has read from the prompt cache, besides InputTokens.
 	CacheReadTokens int
 
-	// Only the Messages API has the rest.
+	// The fields below apply only to the Messages API.
 
 	// Truncated ends the reply as the limit on output tokens does.
 	Truncated bool

@@ -11,14 +11,14 @@ import (
 	"pantheon/internal/control"
 )
 
-// Subject is what is tested: the program of an agent, driven by a program of Pantheon's.
+// Subject is what is tested: an agent's executable, Program, driven by the Pantheon executable.
 type Subject struct {
 	Pantheon string
 	Agent    agent.Agent
 	Program  string
 }
 
-// Run makes every check that it can, for each way that the program has. It reports a passed check as that ends.
+// Run makes every check that it can, for each way of delivery that the program has. It reports each passed check at once.
 // It reports the failures last, because a failure of one way is only a warning if the other way works.
 func Run(ctx context.Context, subject Subject, report func(control.Check)) error {
 	version, err := subject.version(ctx)

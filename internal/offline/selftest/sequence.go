@@ -78,7 +78,7 @@ func withinLimit(ctx context.Context, work func(context.Context) error) error {
 	return work(ctx)
 }
 
-// startAgain starts from a new home, so that no message or conversation of a failed step is left.
+// startAgain restarts the persona without its database, spool and conversation, so that nothing of a failed step is left.
 func (t tester) startAgain(ctx context.Context) error {
 	t.server.SetDown(false)
 	if err := t.do(ctx, "down"); err != nil {

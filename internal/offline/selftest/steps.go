@@ -32,7 +32,8 @@ type step struct {
 	isCommon bool
 }
 
-// waySteps depend on how a prompt or a command gets in, or on the events at a turn's start and end, which the mod reports if it is there.
+// waySteps returns the steps whose result depends on the way of delivery: on how a prompt or a command gets in, or on
+// the events at a turn's start and end, which the mod reports when it is loaded.
 func (t tester) waySteps() []step {
 	traits := t.agent.Traits()
 	compact := t.agent.Type(agent.Compact, "")
@@ -56,7 +57,8 @@ func (t tester) waySteps() []step {
 	}
 }
 
-// commonSteps rest on the hooks of tool calls, which are the same for every way. They need a persona that has started.
+// commonSteps returns the steps that test the hooks of tool calls, which are the same for every way. They need a persona
+// that has started.
 func (t tester) commonSteps() []step {
 	common := func(applies bool, name, claim string, check func(context.Context) error) step {
 		return step{name: name, claim: claim, check: check, applies: applies, isCommon: true}
@@ -99,8 +101,8 @@ func (t tester) start(ctx context.Context) error {
 	)
 }
 
-// isToldOfTools first has the model call a tool, as a real one does to read its harness.
-// After a prompt from the mod, Claude Code names the servers' tools only with a tool's result.
+// isToldOfTools checks that the model is offered the MCP server's tools. It first has the model call a tool, as a real
+// model does to read its harness: after a prompt from the mod, Claude Code names those tools only with a tool's result.
 func (t tester) isToldOfTools(ctx context.Context) error {
 	const tool = "mcp__toy__ping"
 	if !t.agent.Traits().Servers {

@@ -87,7 +87,8 @@ func (h *TestHome) prepare(kind, persona string) (agent.Offline, error) {
 // AgentEnv points Claude Code at the scripted model, and at nothing else.
 func (h *TestHome) AgentEnv() config.Variables { return maps.Clone(h.claudeEnv) }
 
-// AgentKeys prepares for a persona with any agent, and returns the keys for its table.
+// AgentKeys writes the files that an agent needs to use the scripted model, and returns the TOML keys for the table of a
+// persona with that agent.
 func (h *TestHome) AgentKeys(persona, kind, program string) (string, error) {
 	offline, err := h.prepare(kind, persona)
 	keys := fmt.Sprintf("agent = %q\ncommand = %q\nmodel = %q\n", kind, program, offline.Model)

@@ -24,8 +24,8 @@ type absence struct {
 	running         bool // it was this process that last wrote aliveAt
 }
 
-// describe returns the notice for a gap in which runs came due. If this process lived through the gap, as in a
-// laptop's sleep, and no job came due, the notice is empty.
+// describe returns the notice for a gap, given the job runs that came due in it. The notice is empty if this process
+// lived through the gap, as in a laptop's sleep, and no job came due.
 func (gap *absence) describe(runs []store.Run, zone *time.Location) string {
 	var jobs []string
 	for _, run := range runs {

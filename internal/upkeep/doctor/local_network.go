@@ -19,7 +19,8 @@ import (
 
 const dialLimit = 3 * time.Second
 
-// localAddresses returns what a persona uses on the local network: each address by the words for its user.
+// localAddresses returns the addresses on the local network that a persona uses. Each key says what uses the address,
+// in words for a check's text, such as `its MCP server "notes"`.
 func localAddresses(servers []agent.Configured, env config.Variables) map[string]string {
 	addresses := map[string]string{}
 	for _, server := range servers {

@@ -104,7 +104,8 @@ func (l *logins) stateOf(ctx context.Context, p config.Persona, program agent.Ag
 	return l.states[key]
 }
 
-// ask runs the agent's check where the personas run. It runs it here too if that finds no login, to tell the causes apart.
+// ask runs the agent's login check under the tmux server, where the personas run. If that finds no login, ask repeats
+// the check from this process, to tell a missing login from one that tmux cannot read.
 func (l *logins) ask(ctx context.Context, path string, env config.Variables, check []string) loginState {
 	ifFoundHere := loginStored
 	if l.tmux != nil {
@@ -141,7 +142,8 @@ func (f *findings) checkLogin(ctx context.Context, p config.Persona, program age
 	}
 }
 
-// CompareWithShell explains each login that the watchdog does not find, and that this process's own environment has.
+// CompareWithShell revises the failed login checks in place. If the agent is logged in under this process's environment,
+// though not under the watchdog's, the check's text and fix then say so.
 func CompareWithShell(ctx context.Context, h home.Home, settings *config.Config, checks []control.Check) {
 	inShell := logins{states: map[string]loginState{}}
 	for i, check := range checks {

@@ -17,7 +17,7 @@ var (
 	idleSleep = regexp.MustCompile(`(?m)^\s*sleep\s+(\d+)`)
 )
 
-// checkSleep says whether a Mac will sleep under its personas.
+// checkSleep checks whether this Mac will go to sleep, which stops the personas.
 func (f *findings) checkSleep(ctx context.Context, keepAwake bool) {
 	settings, err := pmset(ctx, "-g")
 	var power string

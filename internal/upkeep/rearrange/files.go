@@ -78,7 +78,8 @@ func save(draft *config.Draft) error {
 	return errors.Join(pending.CloseAtomicallyReplace(), pending.Cleanup(), home.SyncFolder(filepath.Dir(withoutLinks(draft.Path))))
 }
 
-// merge moves a file or a folder. What the destination has stays, unless a file of the same name replaces it.
+// merge moves a file or a folder. Files that the destination folder already has stay, unless one of the same name
+// replaces them.
 func merge(from, to string) error {
 	source, err := os.Lstat(from)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -102,7 +103,7 @@ func merge(from, to string) error {
 	return os.Remove(from)
 }
 
-// replace renames a file. If it takes the place of an agent's notes, those are kept under another name.
+// replace renames a file. A Markdown file that it would overwrite holds an agent's notes, and is kept under another name.
 func replace(from, to string) error {
 	if _, err := os.Lstat(to); err == nil && filepath.Ext(to) == ".md" {
 		if err := os.Rename(to, to+".before-rename"); err != nil {

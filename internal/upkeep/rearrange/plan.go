@@ -117,7 +117,8 @@ func checkFiles(h home.Home, drafts config.Drafts, change home.Change) error {
 	return errors.Join(checkOutside(folder, workPaths(after)), checkSavable(drafts.Secrets), checkSavable(drafts.Settings))
 }
 
-// checkBeforeEdit needs the paths as they are now, since those after a rename do not exist yet.
+// checkBeforeEdit refuses to remove the only persona, or to move a folder that holds files that a persona works with.
+// It must see the paths before the edit, since the renamed paths do not exist yet.
 func checkBeforeEdit(drafts config.Drafts, folder home.Folder, change home.Change) error {
 	lastLaunch, _ := folder.Spec().Read() // it names the workspace of a persona whose table is gone, if it can be read
 	paths := []string{lastLaunch.Dir}

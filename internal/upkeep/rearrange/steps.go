@@ -31,7 +31,7 @@ func Begin(ctx context.Context, h home.Home, change home.Change) error {
 type Site struct {
 	Home  home.Home
 	Store *store.Store
-	// EndProcesses leaves nothing of a persona running.
+	// EndProcesses ends every process of a persona.
 	EndProcesses func(persona string)
 }
 

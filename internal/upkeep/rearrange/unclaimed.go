@@ -15,7 +15,7 @@ import (
 )
 
 // Unclaimed warns of the chat tokens and the stored jobs that belong to no persona, as after a table was renamed by hand.
-// It passes over the jobs of pantheon.toml, which have gone wherever their table has.
+// It ignores the jobs that pantheon.toml declares, since those move or vanish with their persona's table.
 func Unclaimed(source config.Source, settings *config.Config, jobs []cron.Entry, folders []home.Folder) warning.Warning {
 	jobCounts := map[string]int{}
 	for _, job := range jobs {
@@ -25,7 +25,7 @@ func Unclaimed(source config.Source, settings *config.Config, jobs []cron.Entry,
 	}
 	left := source.UnclaimedTokens()
 	for _, folder := range folders {
-		// A token's name does not tell a hyphen from an underscore, and a folder's name does.
+		// A token's name spells both - and _ as _, so take the persona's real spelling from its folder.
 		spelled := strings.ToLower(config.Prefix(folder.Name()))
 		if tokens, found := left[spelled]; found {
 			delete(left, spelled)

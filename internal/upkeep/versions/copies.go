@@ -35,7 +35,8 @@ func keep(program, dir string, build Build) (string, error) {
 	fresh := target + ".new"
 	_ = os.Remove(fresh) // a crash may have left one
 	defer func() { _ = os.Remove(fresh) }()
-	// A hard link costs no room, and installers replace a program by renaming. An editor overwrites a script in place.
+	// A hard link takes no space, and survives an update, because installers replace a program by renaming. A script is
+	// copied instead, since an editor overwrites it in place.
 	if isScript(source) || os.Link(source, fresh) != nil {
 		if err := copyProgram(source, fresh); err != nil {
 			return "", fmt.Errorf("keep a copy of %s: %w", program, err)
@@ -81,7 +82,8 @@ func fileStamp(path string) string {
 	return fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
 }
 
-// removeCopies removes each version in dir but those named. A running Claude Code calls its own file, so its version must stay.
+// removeCopies removes each version in dir except those wanted. A running Claude Code executes its own file again, so
+// the versions in use must be among those.
 func removeCopies(dir string, wanted []string) error {
 	entries, _ := os.ReadDir(dir) // there are none before the first version is kept
 	var errs []error

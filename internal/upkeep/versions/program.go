@@ -100,7 +100,7 @@ func (p *program) inspect(ctx context.Context, use Use, limit time.Duration) err
 	return p.save()
 }
 
-// accept makes the installed build the good one, and keeps it if it runs from another place.
+// accept makes the installed build the good one, and keeps a copy of it if the program works from another path.
 // modFailed is zero unless the mod is known to fail with the build's version.
 func (p *program) accept(ctx context.Context, use Use, modFailed failed) error {
 	var keepErr error
@@ -109,7 +109,7 @@ func (p *program) accept(ctx context.Context, use Use, modFailed failed) error {
 		kept, keepErr = keep(p.Path, p.dir, p.Installed)
 	}
 	if errors.Is(keepErr, errReplaced) {
-		return nil // the next look finds the new build
+		return nil // the next inspection finds the new build
 	}
 	if kept != "" && versionOf(ctx, filepath.Join(p.dir, kept), use.Env, longWait) != p.Installed.Version {
 		kept = ""
@@ -125,7 +125,8 @@ func (p *program) accept(ctx context.Context, use Use, modFailed failed) error {
 	return errors.Join(keepErr, p.save())
 }
 
-// keptPath returns "" if there is no copy, or if the installed file was overwritten in place and a hard link with it.
+// keptPath returns the path of the good build's copy. It returns "" if there is none, or if the copy has changed, as a
+// hard link does when the installed file is overwritten in place.
 func (p *program) keptPath() string {
 	path := filepath.Join(p.dir, p.Copy)
 	if p.Copy == "" || fileStamp(path) != p.CopyStamp {

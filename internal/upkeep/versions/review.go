@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// What a script or a version manager's shim leads to can change while its own file does not.
+	// reinspectAfter is how often --version is run again on a script or a version manager's shim. The program behind
+	// such a file can change while the file does not.
 	reinspectAfter = 5 * time.Minute
-	// A test can fail by chance, such as when the machine sleeps in the middle of it.
+	// retestAfter is how long a failed test stands. A test can fail by chance, as when the machine sleeps during it.
 	retestAfter = 24 * time.Hour
 	// retryAfter is the pause after a test that could not be run at all.
 	retryAfter = time.Hour

@@ -56,7 +56,8 @@ type trials struct {
 	use    Use
 }
 
-// run returns the trial's first failed check, if there is one. A failure counts even if the trial could not be cleared up.
+// run returns the trial's first failed check, if there is one. A failed check takes precedence over an error, such as
+// one from removing the trial's home.
 func (t trials) run(ctx context.Context, trial Trial) ([]control.Check, error) {
 	trial.Agent = t.use.Agent
 	trial.Program = t.use.Installed

@@ -26,7 +26,7 @@ type Keeper struct {
 	Home home.Home
 	// SelfTest returns the first check that fails in a trial, or a check that is OK.
 	SelfTest func(ctx context.Context, trial Trial) (control.Check, error)
-	// Tell gives the owner a piece of news, unless they have had the one with that id on that subject.
+	// Tell sends the owner a notice, unless the last notice on that subject had the same id.
 	Tell func(ctx context.Context, subject, id, news string) error
 
 	mu       sync.Mutex // guards programs
