@@ -18,7 +18,7 @@ import (
 	"pantheon/internal/switchboard"
 )
 
-// Server is the services that the handlers call. It is safe for concurrent use.
+// Server holds the services that the handlers call. It is safe for concurrent use.
 type Server struct {
 	Home        home.Home
 	Store       *store.Store

@@ -47,7 +47,7 @@ func (s *Server) listJobs(r *http.Request) ([]control.Job, error) {
 	return s.Jobs(r.Context(), callerOf(r))
 }
 
-// askerOn checks that the caller may manage a persona's jobs, and has the latest configuration applied.
+// askerOn describes the caller to package job, after checking that it may manage that persona's jobs. It also reloads the configuration.
 func (s *Server) askerOn(ctx context.Context, caller, persona string) (job.Asker, error) {
 	if err := permitOn(caller, ManageJobs, persona); err != nil {
 		return job.Asker{}, err
@@ -154,7 +154,7 @@ func (s *Server) actsForPerson(ctx context.Context, caller string) bool {
 	return err == nil && (role == message.Owner || role == message.Guest)
 }
 
-// onJob gives a handler the persona and the job that the path names.
+// onJob adapts a handler that takes the persona and the job's name from the URL's path.
 func onJob[Result any](handle func(ctx context.Context, caller, persona, name string) (Result, error)) func(*http.Request) (Result, error) {
 	return func(r *http.Request) (Result, error) {
 		return handle(r.Context(), callerOf(r), r.PathValue("persona"), r.PathValue("name"))

@@ -115,7 +115,7 @@ func (s *Server) trail(ctx context.Context, caller string, item control.Text) ([
 	return visible, err
 }
 
-// thread reads a thread in a chat. Without a place it is that of the caller's turn.
+// thread reads a thread in a chat. If the request names no place, it reads the thread of the message that the caller is answering.
 func (s *Server) thread(ctx context.Context, caller string, request control.ThreadRequest) (control.Text, error) {
 	name, turn, err := s.turnToReadIn(ctx, caller, request.Persona)
 	if err != nil {

@@ -58,7 +58,7 @@ func (s *Server) sender(ctx context.Context, caller, from string) (message.Sende
 	return message.Sender{Role: message.Persona, Name: caller}, turn.Cause, err
 }
 
-// explainWait is empty unless a new message to a persona will wait for more than its earlier work.
+// explainWait says why a new message to a persona will be delayed. It returns "" for an ordinary wait, such as behind earlier work.
 func (s *Server) explainWait(name string) string {
 	wait, status := s.Supervisor.WhyWaiting(name)
 	switch {
@@ -90,7 +90,7 @@ func (s *Server) await(r *http.Request) (control.Receipt, error) {
 	return receipt, nil
 }
 
-// ack records that the caller has shown a message's answer, which then need not come as a message.
+// ack records that the caller has shown a message's answer, so that the answer is not delivered again as a new message.
 func (s *Server) ack(r *http.Request) (control.Done, error) {
 	id, err := s.fullID(r.Context(), message.ID(r.PathValue("id")))
 	if err != nil {

@@ -42,7 +42,7 @@ const (
 	ChangePersona          Action = "rename or remove a persona"
 )
 
-// reach is how far a persona may go with an action. The zero value, which an action that is missing from the table has, forbids it.
+// reach says on whom a persona may take an action. The zero value is never, so an action that is missing from the table is forbidden.
 type reach int
 
 const (
@@ -56,8 +56,8 @@ const forPeople = ": a person does that in a shell of their own"
 // permissions is the one table of what a persona may do. A person may do everything.
 // In a refusal, CALLER stands for the persona that asks, and TARGET for the one that it names.
 //
-// The table keeps a well-meaning model from mistakes. It is no defence against a persona that
-// has a shell, since that runs as the same user and can leave its name out.
+// The table keeps a well-meaning model from mistakes. It is no defence against a persona that has a shell:
+// the shell runs as the same user, and can pass for a person by leaving the persona's name out of its requests.
 var permissions = map[Action]struct {
 	reach   reach
 	refusal string

@@ -18,7 +18,7 @@ func (s *Server) command(r *http.Request) (control.Done, error) {
 	return s.Supervisor.Command(r.Context(), callerOf(r), r.PathValue("name"), control.Verb(r.PathValue("verb")))
 }
 
-// flushLimit is how long a removed persona's bots have to tell its senders.
+// flushLimit is how long a removed persona's bots have to post that its messages were cancelled.
 const flushLimit = 3 * time.Second
 
 func (s *Server) change(ctx context.Context, _ string, change home.Change) (control.Done, error) {

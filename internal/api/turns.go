@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/supervisor"
 )
 
-// turnOf refuses a person, who has no turn.
+// turnOf returns the calling persona's current turn. A person has no turn, and gets a usage error.
 func (s *Server) turnOf(ctx context.Context, caller string) (supervisor.Turn, error) {
 	if caller == "" {
 		return supervisor.Turn{}, control.UsageError(errors.New("only a persona can do that, during one of its turns"))

@@ -135,7 +135,7 @@ func ParseValue(value string) (Reply, bool) {
 	return Reply{Request: parts[0], Verdict: Verdict(parts[1]), Question: question, Option: option, Wider: wider}, true
 }
 
-// Apply returns the decision after a reply, or why the reply does not fit. A question keeps its first answer.
+// Apply returns the decision after a reply, or an error if the reply does not fit the request. A question keeps its first answer.
 func (r Request) Apply(current Decision, reply Reply, by string) (Decision, error) {
 	next := Decision{Verdict: reply.Verdict, By: by, Reason: reply.Reason, Wider: reply.Wider}
 	switch {
@@ -194,7 +194,7 @@ func (r Request) answer(current Decision, reply Reply, by string) (Decision, err
 	return next, nil
 }
 
-// fillGaps puts the given answers, in order, where answers has none.
+// fillGaps copies the given answers, in order, into the empty elements of answers.
 func fillGaps(answers, given []string) {
 	for i := range answers {
 		if answers[i] == "" && len(given) > 0 {

@@ -10,7 +10,8 @@ var assents = []string{
 	"네", "넵", "예", "응", "ㅇㅇ", "ㅇㅋ", "그래", "좋아", "좋아요", "승인", "허용", "👍", ":+1:", ":thumbsup:",
 }
 
-// IsBareAssent reports whether a text says yes and nothing more. Such a text approves nothing. It is only not worth a turn.
+// IsBareAssent reports whether a text says yes and nothing more.
+// Such a text never approves a request; it is recognised only so that no turn is spent on it.
 func IsBareAssent(text string) bool {
 	return slices.Contains(assents, strings.ToLower(strings.Trim(text, " \t\n.!~")))
 }

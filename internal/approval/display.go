@@ -7,7 +7,7 @@ type Display struct {
 	// Action continues "The persona asks to", and Target is the file that the action is on, if there is one.
 	Action string `json:"action"`
 	Target string `json:"target,omitempty"`
-	// Claim is what the model says of the call. Nothing has checked it.
+	// Claim is the model's own description of the call. Nothing has checked that it is true.
 	Claim  string  `json:"claim,omitempty"`
 	Blocks []Block `json:"blocks"`
 }

@@ -14,13 +14,13 @@ type Prompt struct {
 	Buttons []Button
 }
 
-// Button is a reply that takes one touch.
+// Button is a button under a post. Its Value is a Reply, as encoded by Reply.Value.
 type Button struct {
 	Label string `json:"label"`
 	Value string `json:"value"`
 }
 
-// Prompts returns the posts that put a request to a person. A long input comes whole, in a post of its own.
+// Prompts returns the posts that present a request to a person. A long input is shown whole, in a post before the one with the buttons.
 func (r Request) Prompts(persona string) []Prompt {
 	if r.IsQuestion() {
 		return r.questionPrompts(persona)

@@ -8,8 +8,8 @@ import (
 // ShellTool is the tool that runs a command.
 const ShellTool = "Bash"
 
-// prefixRuleStart cannot begin a rule for one exact command. Claude Code's own form could: Bash(rm *) is also the
-// rule for the command "rm *".
+// prefixRuleStart marks a prefix rule, and can never be mistaken for the start of a rule for one exact command.
+// Claude Code's own syntax is ambiguous: Bash(rm *) is both a prefix rule and the exact rule for the command "rm *".
 const prefixRuleStart = ShellTool + ":prefix("
 
 // PrefixRule returns the rule for the simple commands that begin with these words, or "" unless they are all plain words.

@@ -277,7 +277,8 @@ func (c *Client) transportError(ctx context.Context) error {
 	}
 }
 
-// isDatabaseLocked is false for a watchdog that is frozen, or too old to tell.
+// isDatabaseLocked asks the watchdog whether another program has locked its database.
+// It returns false if the watchdog is frozen, or is of a version that lacks this route.
 func (c *Client) isDatabaseLocked(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
@@ -285,7 +286,7 @@ func (c *Client) isDatabaseLocked(ctx context.Context) bool {
 	return err == nil && database.Locked
 }
 
-// lockedError is ErrNoAnswer for a watchdog that a restart would not help.
+// lockedError is an ErrNoAnswer that a locked database has caused. It has its own text, because restarting the watchdog would not help.
 type lockedError struct{}
 
 func (lockedError) Error() string {

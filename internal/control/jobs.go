@@ -28,7 +28,7 @@ type Job struct {
 	Private     bool      `json:"private"`
 	Paused      bool      `json:"paused"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
-	// Edited is true if a command has made it differ from what its source says.
+	// Edited is true if a command has changed the job, so that it differs from its Source.
 	Edited     bool   `json:"edited"`
 	Context    string `json:"context"`
 	Model      string `json:"model,omitempty"`
@@ -72,7 +72,8 @@ func (j Job) EditNote() string {
 	return "`pantheon.toml` is unchanged: the edit holds until you change that setting there, or reset it."
 }
 
-// WithoutPrompt returns the job for a reader who may not see its prompt. A readable name is made of the prompt, so it goes too.
+// WithoutPrompt returns the job for a reader who may not see its prompt.
+// A readable name is derived from the prompt, so it is replaced with the job's automatic name.
 func (j Job) WithoutPrompt() Job {
 	j.Prompt = ""
 	j.Last.Reason = ""

@@ -51,10 +51,10 @@ type Persona struct {
 	AgentVersion string `json:"agent_version"`
 	// Model is the configuration's, or the one that an owner has chosen. It is empty for the agent's own default.
 	Model string `json:"model,omitempty"`
-	// Delivery is the way in of the running agent, or else of the next one. WhyKeys says why that is not the mod.
+	// Delivery is how messages reach the running agent, or the next one if none runs. WhyKeys says why the mod is not used.
 	Delivery agent.Way `json:"delivery"`
 	WhyKeys  string    `json:"why_keys,omitempty"`
-	// Work is zero while it has no turn and no background task.
+	// Work is zero while the persona has no turn and no background task.
 	Work Work `json:"work,omitzero"`
 	// AnsweredAt is when its model last answered.
 	AnsweredAt time.Time      `json:"answered_at,omitzero"`
@@ -127,7 +127,7 @@ type Posted struct {
 type PairingCode struct {
 	Code    string    `json:"code"`
 	Expires time.Time `json:"expires"`
-	// Links each send the code to one bot.
+	// Links has a link for each bot that can take the code that way. Opening the link sends the code to the bot.
 	Links []string `json:"links,omitempty"`
 }
 

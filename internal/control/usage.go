@@ -83,7 +83,7 @@ type Subscription struct {
 	// Windows are those that have not been reset since they were read.
 	Windows []agent.Window `json:"windows"`
 	ReadAt  time.Time      `json:"windows_read_at,omitzero"`
-	// Reset are the windows that have been reset since, so that their use is unknown.
+	// Reset lists the windows that have been reset since ReadAt, and whose use is therefore unknown.
 	Reset []agent.WindowKind `json:"windows_reset,omitempty"`
 	// WhyUnknown is set if Windows is empty.
 	WhyUnknown WhyNoWindows `json:"windows_unknown,omitempty"`
@@ -102,7 +102,8 @@ const (
 	NoReadingStored   WhyNoWindows = "no_watchdog"
 )
 
-// SubscriptionOf returns what a reading still says at now. whyNone is the reason to give if the reading is empty.
+// SubscriptionOf splits a reading into the windows that are still valid at now and those that have been reset.
+// whyNone is the reason to give if the reading is empty.
 func SubscriptionOf(reading agent.WindowReading, whyNone WhyNoWindows, now time.Time) Subscription {
 	subscription := Subscription{Windows: append([]agent.Window{}, reading.Current(now)...), ReadAt: reading.At}
 	for _, window := range reading.Windows {

@@ -19,7 +19,7 @@ import (
 // waiterGrace is how long an answer is kept for a waiter that has yet to connect, or to acknowledge the answer.
 const waiterGrace = 5 * time.Second
 
-// ErrRefused marks a message that would deadlock or run away.
+// ErrRefused marks a message that would deadlock, or that would take its chain of messages between personas over a limit.
 var ErrRefused = errors.New("not sent")
 
 // Exchange sends messages and tracks who waits for their answers. It is safe for concurrent use.

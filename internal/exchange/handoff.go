@@ -12,7 +12,8 @@ import (
 )
 
 // joinChain makes m the next message of the asker's chain, and returns the message that the asker serves.
-// m gets that message's scope, and its thread unless m has one. A run's own conversation is for its persona alone.
+// m inherits that message's scope, and its thread unless m has one. The thread of a job's run is never inherited,
+// because that conversation belongs to the job's persona alone.
 func (e *Exchange) joinChain(ctx context.Context, m *message.Message, asker message.Cause) (message.Message, error) {
 	served, err := e.store.Message(ctx, asker.Serves)
 	if errors.Is(err, store.ErrNotFound) {

@@ -32,7 +32,7 @@ func digestsOf(turn Turn) []string {
 	return digests
 }
 
-// transcriptRead takes the text of a turn that no stop hook has ended.
+// transcriptRead adds the transcript's text to the running turn, for which no stop hook has come.
 func (s *State) transcriptRead(read TranscriptRead) {
 	if s.Turn.Phase == TurnRunning && s.Turn.ID == read.Turn {
 		s.addWritten(read.Written)
@@ -41,7 +41,7 @@ func (s *State) transcriptRead(read TranscriptRead) {
 	}
 }
 
-// writtenAtStop falls back on the last text alone, which is all that the hook of an older release tells.
+// writtenAtStop returns the turn's text from a stop event. The hook of an older release sends only the final text, in event.Text.
 func writtenAtStop(event agent.Event) message.Written {
 	if len(event.Written) == 0 && event.Kind == agent.Stopped {
 		return message.Final(event.Text)
@@ -60,7 +60,8 @@ func (s *State) writtenFor(turn Turn) message.Written {
 	return earlier.Then(turn.Written)
 }
 
-// answerOf is the outcome of a turn that ran to its end. What the reply tool has sent takes the place of the text.
+// answerOf returns the outcome of a turn that ran to its end.
+// If the turn used the reply tool, that reply is the answer instead of the turn's text.
 func (s *State) answerOf(turn Turn) message.Outcome {
 	outcome := s.writtenFor(turn).Answer()
 	if turn.Replied.State == "" {

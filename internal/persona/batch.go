@@ -7,7 +7,7 @@ import (
 	"pantheon/internal/message"
 )
 
-// batchGap allows for a hook that waits 3 s for the watchdog.
+// batchGap is the longest time between the prompt hooks of two jobs in one batch. Each hook may wait 3 s for the watchdog.
 const batchGap = 5 * time.Second
 
 // Batch is the session's jobs that share a turn. The agent puts those that are due
@@ -41,7 +41,7 @@ func (s *State) joinBatch(msg QueuedMessage, fired Batch, id string) bool {
 	return true
 }
 
-// finishBatch ends the other runs as the turn has ended, but does not report its answer twice.
+// finishBatch gives the batch's other runs the turn's final state. They get no reply, so that the answer is reported only once.
 func (s *State) finishBatch(turn Turn) {
 	outcome := turn.Outcome
 	if outcome.Reply != "" {

@@ -7,18 +7,19 @@ import (
 	"pantheon/internal/message"
 )
 
-// ChosenModel is a model that an owner has chosen from a chat. It takes a new process, which resumes the conversation.
+// ChosenModel is a model that an owner has chosen from a chat. Applying it needs a new process, which resumes the conversation.
 type ChosenModel struct {
 	Name string `json:"name,omitempty"`
-	// ConfiguredThen is the configuration's model at the time. A later edit of that setting is the newer wish, and ends the choice.
+	// ConfiguredThen is the configured model at the time of the choice. A later edit of that setting overrides the choice.
 	ConfiguredThen string `json:"configured_then,omitempty"`
-	// OnTrial is true until the model has answered. Previous is the choice to go back to, and Launch the process that had that.
+	// OnTrial is true until the chosen model has answered. Previous is the choice to restore if the model is refused.
+	// Launch is the launch that was running when the choice was made, and so does not have the chosen model.
 	OnTrial  bool   `json:"on_trial,omitempty"`
 	Previous string `json:"previous,omitempty"`
 	Launch   string `json:"launch,omitempty"`
 }
 
-// NameInForce returns the choice, or "" if none is in force with that model in the configuration.
+// NameInForce returns the chosen model. It returns "" if there is none, or if the configured model has changed since the choice.
 func (m ChosenModel) NameInForce(configured string) string {
 	if m.ConfiguredThen != configured {
 		return ""
@@ -38,7 +39,7 @@ func (s *State) onModelChosen(event ModelChosen) {
 	}
 }
 
-// judgeChosenModel undoes a choice whose first turn is refused, so that a slip on a phone does not stop the persona.
+// judgeChosenModel undoes a choice whose first turn is refused, so that a mistyped model name does not stop the persona.
 // It reports whether it has undone one. The turn's message is then to be tried again.
 func (s *State) judgeChosenModel(turn Turn) bool {
 	chosen := s.ChosenModel
@@ -57,8 +58,9 @@ func (s *State) judgeChosenModel(turn Turn) bool {
 	return false
 }
 
-// noteJobModel is called before a message is delivered, in case its job has a model of its own.
-// A run's own conversation passes its model on to no other, because the persona returns to the main one after it.
+// noteJobModel is called before a message is delivered. If the message has a model of its own, it sets MixesModels,
+// or notes that keys cannot apply that model. A run in its own conversation does not set MixesModels,
+// because the persona returns to the main conversation afterwards.
 func (s *State) noteJobModel(msg QueuedMessage) {
 	switch {
 	case msg.Model == "":

@@ -1,12 +1,12 @@
 package persona
 
-// Today counts the turns that no person started.
+// Today counts one day's turns that no person started, for the daily cap.
 type Today struct {
 	Day   string `json:"day,omitempty"`
 	Turns int    `json:"turns,omitempty"`
 }
 
-// capped reports whether a message would be one turn too many for the day.
+// capped reports whether the daily cap keeps a message from starting. A retry is exempt.
 func (s *State) capped(msg QueuedMessage) bool {
 	return msg.Unprompted && !msg.Retry && s.AtCap()
 }

@@ -56,7 +56,7 @@ func (s *State) Interlocked(now time.Time) bool {
 	return s.Delivery.Phase == Entered && now.Sub(s.Delivery.At) < InterlockLimit
 }
 
-// onCapture updates the state from a capture of the pane, and then acts on it. No other event makes Pantheon type.
+// onCapture updates the state from a capture of the pane, and then acts on it. Pantheon types only in response to a capture.
 func (s *State) onCapture(capture Captured) {
 	view := capture.View
 	s.inferHooks(view)
@@ -284,7 +284,8 @@ func (s *State) deliveryIsStale() bool {
 	return msg.Command == "" && (s.missingServer() || wrongThread || needsHarness || needsTest)
 }
 
-// pasteAgain handles a delivery that no hook has confirmed. It repeats the paste only if the prompt cannot have run.
+// pasteAgain handles a delivery that no hook has confirmed. If the prompt left the box after an Enter, it may have run,
+// so the hooks are tested first. Otherwise it is pasted again, up to maxPastes times in all.
 func (s *State) pasteAgain() {
 	if s.Delivery.Enters > 0 && s.Delivery.Enters < maxEnters {
 		s.doubtHooks()

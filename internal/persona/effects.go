@@ -47,7 +47,7 @@ type Press struct{ Action agent.Action }
 // LeaveCopyMode ends tmux's copy mode.
 type LeaveCopyMode struct{}
 
-// Replace ends the process, so that a new one starts.
+// Replace ends the process on purpose, so that a new one starts. Unlike Kill, it does not count as a crash.
 type Replace struct{ Why string }
 
 // Kill ends the process as a crash would, so that the running message is tried again.
@@ -81,13 +81,13 @@ type Moved struct {
 	Thread string
 }
 
-// GaveWay records that a message waits because little is left of a window. A job's run is late from then on.
+// GaveWay records that a message waits because only the reserve is left of a usage window. A job's run counts as late from then on.
 type GaveWay struct {
 	Message QueuedMessage
 	Window  agent.Window
 }
 
-// Released records that a run and its chain no longer give way.
+// Released records that a job's run and its chain no longer wait because of the usage reserve.
 type Released ReleaseAsked
 
 // Noted adds a step to a message's history.
@@ -145,7 +145,7 @@ type Remembered struct {
 	Prompt, Reply  string
 }
 
-// Forgot says that a conversation no longer has its earlier turns.
+// Forgot records that a conversation was compacted, and so no longer has its earlier turns.
 type Forgot struct{ Conversation string }
 
 // TurnEnded records a turn, whoever started it.

@@ -30,7 +30,7 @@ type Configured struct {
 	OwnApprovals             bool
 	ApprovalLimit, HangLimit time.Duration
 	PerThread, Memory        bool
-	// Joins is true if what one speaker says in a row gets one turn.
+	// Joins is true if several messages in a row from one speaker share one turn.
 	Joins bool
 	// Settle is how long a paste must show before its Enter. NoStash is true if no draft can be put aside.
 	Settle  time.Duration
@@ -145,7 +145,7 @@ type OtherRecovered struct{ Fault agent.Fault }
 // ConversationsDropped says that the next launch is to begin a new main conversation.
 type ConversationsDropped struct{}
 
-// ReleaseAsked says that a person wants a run to go that waits because of the reserve.
+// ReleaseAsked says that a job's run, which waits because of the usage reserve, is to start without waiting for room.
 type ReleaseAsked struct{ ID message.ID }
 
 // ModelChosen says that an owner wants another model. An empty Name means the configuration's.
@@ -181,7 +181,7 @@ type CancelAsked struct {
 // SideQuestionAsked is an owner's question that is to be answered beside the conversation.
 type SideQuestionAsked struct{ Text string }
 
-// ChatsChecked says whether news of an edit or a deletion may be on its way.
+// ChatsChecked says whether an edit or a deletion of a queued chat message may be yet to arrive. Chat messages wait meanwhile.
 type ChatsChecked struct{ AreBehind bool }
 
 func (RewordAsked) event()          {}

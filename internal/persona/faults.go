@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Each try leaves its prompt in the conversation, so the tries move apart.
+	// Each try leaves its prompt in the conversation, so the wait between tries doubles, from firstRetry up to maxRetry.
 	firstRetry    = 15 * time.Second
 	maxRetry      = 15 * time.Minute
 	afterReset    = 15 * time.Second
@@ -37,7 +37,7 @@ func (s *State) retrySoon() {
 	}
 }
 
-// onSignedIn has this persona try again, and also the others that wait for a login, since they may share it.
+// onSignedIn brings this persona's next try forward, and that of every other logged-out persona, since they may share the login.
 func (s *State) onSignedIn() {
 	s.retrySoon()
 	s.emit(Recovered{agent.LoggedOut})

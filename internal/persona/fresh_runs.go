@@ -20,13 +20,14 @@ func (s *State) mustReturnToMain() bool {
 	return isAway && !s.Background() && !slices.ContainsFunc(s.deliverable(), s.inOpenThread)
 }
 
-// returnedToMain restores what was known of the main conversation, since no turn may come to tell it again.
+// returnedToMain restores the main conversation's context size and trusts its list of jobs, since no turn may come soon to report them.
 func (s *State) returnedToMain() {
 	s.ContextSize = s.MainContextSize
 	s.Jobs.Known = true
 }
 
-// stopWaitingForTask ends a long wait between a run's conversation and the main one.
+// stopWaitingForTask ends the wait for a background task after freshRunWait. If the task is in the main conversation,
+// the waiting runs move there. If it is in a run's own conversation, the task is given up.
 func (s *State) stopWaitingForTask() {
 	switch {
 	case !s.heldFor(s.waitingOnTaskSince, freshRunWait):

@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// A frozen agent leaves no doubt, so it is given less time than a stalled one.
+	// An agent that reads no input is certainly frozen, so it gets at most this long, however long the hang limit is.
 	frozenLimit = time.Minute
 	// escapeLimit is how long an interrupt may take before the process is replaced.
 	escapeLimit = 15 * time.Second
 	// A longer gap between captures means that the machine slept, and the agent could make no progress.
 	captureGap = 30 * time.Second
-	// A compaction shows no progress, and gets this many times as long.
+	// A compaction shows no progress, so its hang limit is multiplied by this. LongCall uses the same factor.
 	compactionFactor = 4
 	// If a process is too large again this soon after a restart, another restart would not help.
 	memoryRestartGap = 30 * time.Minute

@@ -15,7 +15,7 @@ const (
 	discardInChat       = "See it with `!peek NAME`. `!restart NAME` discards it, and lets the messages through."
 )
 
-// holdTexts word each hold that only a person can lift, with a remedy for a shell and one for a chat.
+// holdTexts has the warning for each hold that only a person can lift, with a remedy for a shell and one for a chat.
 // NAME stands for the persona, and DETAIL for Report.Detail.
 var holdTexts = []struct {
 	hold                        Hold

@@ -68,7 +68,8 @@ func (s *State) holds() []Hold {
 	return holds
 }
 
-// modHolds are the screens behind which a submitted prompt would wait in the agent, where nobody can change or cancel it.
+// modHolds returns the holds of a delivery by the mod. Behind these screens a submitted prompt would wait inside the agent,
+// where nobody can change or cancel it.
 func (s *State) modHolds() (holds holdList) {
 	if s.captureIsOutdated() {
 		return nil
@@ -79,7 +80,7 @@ func (s *State) modHolds() (holds holdList) {
 	return holds
 }
 
-// keyHolds are all that could make a paste or a key mean something else.
+// keyHolds returns the holds of a delivery by keys: everything that could make a paste or a key get lost or mean something else.
 func (s *State) keyHolds() (holds holdList) {
 	view := s.screen.View
 	atPrompt := view.Screen == agent.Prompt

@@ -23,7 +23,8 @@ func (s *State) inferHooks(view agent.View) {
 	}
 }
 
-// onHookFired leaves out the events of other launches, but for a compaction, which the next launch inherits.
+// onHookFired applies a hook of the present launch, once. Hooks of other launches are ignored, except for a compaction:
+// the present launch has resumed the compacted conversation, which must read the harness again.
 func (s *State) onHookFired(event HookFired) {
 	isCurrent := event.Launch == s.Launch && s.Process.Live()
 	switch {

@@ -13,9 +13,9 @@ const (
 	maxInitRetry   = 5 * time.Minute
 	// An editor that saves as one types must not start a turn for each word.
 	editSettle = 2 * time.Second
-	// A harness that has the persona edit it would be due for ever.
+	// A harness that tells the persona to edit it would otherwise be read again without end.
 	maxRereads = 2
-	// After so many messages the init prompt of a resumed session waits no longer, since it may register jobs.
+	// At most this many messages go ahead of a resumed session's init prompt, since that prompt may register jobs.
 	maxPassings = 3
 )
 
@@ -29,9 +29,9 @@ type Init struct {
 	WithMessage bool `json:"with_message,omitempty"`
 	// Passings counts the messages that have gone ahead of the init prompt.
 	Passings int `json:"passings,omitempty"`
-	// Owed is true if a suspected conversation has ended the start before the init prompt had its turn.
+	// Owed is true if the process left Starting without its init prompt, because its conversation was suspected of being poisoned.
 	Owed bool `json:"owed,omitempty"`
-	// Declined is true if the init prompt was stopped once, so it waits until a message needs it. A second stop is a failure.
+	// Declined is true if the init prompt was interrupted once, so it waits until a message needs it. A second interrupt is a failure.
 	Declined bool      `json:"declined,omitempty"`
 	Failure  string    `json:"failure,omitempty"`
 	Failures int       `json:"failures,omitempty"`

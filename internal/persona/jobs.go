@@ -64,7 +64,8 @@ func (s *State) checkJobs() {
 	}
 }
 
-// fired makes a message of a prompt that one of the session's jobs has submitted, so that its answer has an origin.
+// fired recognises a prompt that one of the session's jobs has submitted, and records it as a message so that its answer
+// has somewhere to go. It returns zero values for any other prompt.
 func (s *State) fired(event agent.Event) (QueuedMessage, Batch) {
 	job, ok := s.Jobs.Fired(event.Digest, event.At, s.settings.Jobs)
 	if !ok {

@@ -30,8 +30,8 @@ func (m QueuedMessage) includes(id message.ID) bool {
 	return slices.ContainsFunc(m.all(), func(part QueuedMessage) bool { return part.ID == id })
 }
 
-// canJoin reports whether a waiting message may share first's turn. A message on its last try goes alone, so that no
-// other is set aside with it.
+// canJoin reports whether a waiting message may share first's turn. A message that one more crash would fail goes alone,
+// so that no other message fails with it.
 func (s *State) canJoin(first, other QueuedMessage) bool {
 	hasRoom := len(first.Joined) < maxJoined && first.Crashes < maxCrashes-1
 	return s.settings.Joins && hasRoom && other.Seq > first.Seq && first.Speaker.Is(other.Speaker)
@@ -92,7 +92,7 @@ func (s *State) requeueYielded(turn Turn) {
 	}
 }
 
-// continueThread moves a new top-level direct message into the conversation of its speaker's running turn.
+// continueThread moves a new top-level direct message into the thread of its speaker's running turn, so that it can join that turn.
 func (s *State) continueThread(msg QueuedMessage) QueuedMessage {
 	running := s.Turn.Message
 	if s.Delivery.Message.Stored() {
@@ -105,7 +105,7 @@ func (s *State) continueThread(msg QueuedMessage) QueuedMessage {
 	return msg
 }
 
-// outcomeOfJoined is the outcome of a message whose turn was that of first. The chat is told only of first's.
+// outcomeOfJoined returns the outcome of a message that has shared first's turn. Only first's outcome is posted to the chat.
 func outcomeOfJoined(first message.ID, outcome message.Outcome) message.Outcome {
 	reason := "it shared a turn with message " + string(first)
 	if outcome.State == message.Answered {

@@ -8,7 +8,7 @@ import (
 	"pantheon/internal/warning"
 )
 
-// expiryNoticeLife is how long a notice that counts in days stays true.
+// expiryNoticeLife is how long the agent's notice is trusted. The notice gives a number of days, so it is out of date after one.
 const expiryNoticeLife = 24 * time.Hour
 
 // expiryNotice is the agent's notice that its login is about to lapse. It is remembered, because it soon scrolls out of view.
@@ -18,7 +18,7 @@ type expiryNotice struct {
 	shownAt      time.Time
 }
 
-// noteLoginExpiry is given each capture's notice, before that capture becomes the latest.
+// noteLoginExpiry remembers a capture's notice. It must run before that capture is stored, because it checks for an earlier capture.
 func (s *State) noteLoginExpiry(text string) {
 	known := s.screen.expiry
 	if text == "" || text == known.text && s.Launch == known.launch {

@@ -53,7 +53,7 @@ func (s *State) OpenModRequests() (ids []int) {
 	return append(ids, s.sideQuestions...)
 }
 
-// way is the way of the open delivery, or else of the next one.
+// way returns how the open delivery reaches the agent, or how the next one will if none is open.
 func (s *State) way() agent.Way {
 	switch {
 	case !s.Mod.Launched || s.modTrouble() != "":
@@ -105,7 +105,8 @@ func (s *State) isRepeat(event agent.ModEvent) bool {
 	return false
 }
 
-// onRequestEnded leaves a refused delivery to the keys, and ends that of a command. A prompt's delivery ends with its receipt.
+// onRequestEnded handles the end of a request to the mod. A refused delivery falls back to keys, and a command's delivery is complete.
+// An accepted prompt needs nothing here, because its delivery ends with its receipt.
 func (s *State) onRequestEnded(event agent.Event) {
 	delivery := s.Delivery
 	if s.endSideQuestion(event) || delivery.Phase != Submitted || delivery.Request != event.ModRequest {

@@ -40,7 +40,7 @@ func (s *State) canDecline() bool {
 	return s.showsOffer() && s.screen.clearings < maxDeclines && s.hasKey(agent.Leave)
 }
 
-// decline closes an offer even when no message waits, since it also stops the session's own jobs.
+// decline closes an offer even when no message waits, because an open offer also keeps the session's own jobs from firing.
 // It leaves the choice to a person who is at the keys.
 func (s *State) decline() {
 	ready := s.since(s.screen.obstacleAt) >= dialogSettle && s.since(s.pressedAt) >= declineRepeat && !s.screen.Unread

@@ -12,7 +12,8 @@ import (
 const (
 	// suspiciousErrors is how many turns in a row must fail before their conversation is tested.
 	suspiciousErrors = 2
-	// A person may stop a test prompt, so it takes this many that end without an error to call the conversation poisoned.
+	// A person may interrupt a test prompt, so a conversation counts as poisoned only after this many tests that end without an error
+	// and without an answer.
 	maxStoppedTests = 3
 )
 
@@ -56,7 +57,7 @@ func (s *State) heldByPoison() bool {
 	return s.refusal(s.Thread).Poisoned && !s.refusal(s.Thread).TestAt.IsZero()
 }
 
-// countsAsRefusal reports whether a turn's end speaks against its conversation. The wording of an error plays no part.
+// countsAsRefusal reports whether a turn's end is evidence that its conversation is poisoned. The error's wording is not looked at.
 func (s *State) countsAsRefusal(turn Turn) bool {
 	switch {
 	case turn.Message.IsTest:
@@ -68,7 +69,7 @@ func (s *State) countsAsRefusal(turn Turn) bool {
 	return turn.Outcome.State == message.Failed && turn.Fault == ""
 }
 
-// countRefusal judges the present conversation by a turn that has ended.
+// countRefusal updates the present conversation's count of refusals after a turn. An answered turn resets the count.
 func (s *State) countRefusal(turn Turn) {
 	if turn.Outcome.State == message.Answered {
 		s.forgetRefusal(s.Thread)

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxCrashes = 3
-	// A dialog is given time to start listening, and a key time to show.
+	// dialogSettle gives a new dialog time to accept keys. consentRetry gives a key time to take effect before it is repeated.
 	dialogSettle = 300 * time.Millisecond
 	consentRetry = 10 * time.Second
 )
@@ -74,7 +74,7 @@ func (s *State) reportLostTasks(reason string) {
 }
 
 // retryOrSetAside requeues a message whose try was cut off, unless the message may be what keeps ending or stalling the agent.
-// A halt on purpose does not count against the message.
+// The message fails at maxCrashes, and a halt on purpose does not count. started marks the next try as a retry.
 func (s *State) retryOrSetAside(msg QueuedMessage, started bool, how string) {
 	if started {
 		msg.Retry = true
@@ -125,7 +125,7 @@ func (s *State) hasJustConsented() bool {
 }
 
 // asksOnlyConsent reports whether a start-up question that the configuration answers is all that is in the way.
-// Whether hooks will fire shows only after it.
+// HoldNoHooks is ignored, because the first hook fires only after that question is answered.
 func (s *State) asksOnlyConsent(holds []Hold) bool {
 	others := slices.DeleteFunc(slices.Clone(holds), func(hold Hold) bool { return hold == HoldNoHooks })
 	return only(others, HoldDialog) && s.consents()

@@ -47,7 +47,7 @@ type QueuedMessage struct {
 	Unprompted bool `json:"unprompted,omitempty"`
 	// Job names the job whose run began its chain, if one did.
 	Job string `json:"job,omitempty"`
-	// GivesWay is true if it waits while only the subscription's reserve is left, and HasGivenWay once it has waited so.
+	// GivesWay is true if the message must wait while only the usage reserve is left. HasGivenWay is true once it has had to.
 	GivesWay    bool `json:"gives_way,omitempty"`
 	HasGivenWay bool `json:"has_given_way,omitempty"`
 	// Model is set if its turn is to have another model than the persona's.
@@ -91,8 +91,8 @@ func (q *queue) pick(among []QueuedMessage) QueuedMessage {
 	return among[0]
 }
 
-// deliverable returns the queued messages, without those that wait for a poisoned conversation's next test,
-// for a chat's news, or for room in the subscription.
+// deliverable returns the queued messages, without those that wait: for a poisoned conversation's next test, for the end of
+// their own model's limit, for a chat's pending edits and deletions, or for room in the subscription.
 func (s *State) deliverable() []QueuedMessage {
 	_, isScarce := s.scarceWindow()
 	if len(s.Refusals)+len(s.ModelLimits) == 0 && !s.chatsAreBehind && !isScarce {

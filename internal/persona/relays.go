@@ -8,7 +8,7 @@ import (
 	"pantheon/internal/message"
 )
 
-// relayGap is the quiet after which turns no longer count as one run.
+// relayGap is how long after the last relayed turn the count starts again from zero.
 const relayGap = time.Hour
 
 // Relays counts the turns in a row that were typed as tmux keys with nobody at the pane, and that sent

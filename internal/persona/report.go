@@ -21,7 +21,8 @@ const (
 	StatusStopped  Status = "stopped"
 )
 
-// unexplainedBusy is longer than a compaction, which is busy without a turn too.
+// unexplainedBusy is how long the agent may be busy outside a turn, or a background task may hold other threads, before a warning.
+// It is longer than a compaction, during which the agent is also busy without a turn.
 const unexplainedBusy = 10 * time.Minute
 
 // Report is the state as people see it.

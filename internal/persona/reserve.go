@@ -14,7 +14,8 @@ import (
 // Jobs give way to people: while less than the reserve is left of a window, a job's run stays in the queue, and so does
 // what its chain sends. The scheduler adds no run behind one that waits, so each job runs once when there is room.
 
-// undatedWindowLife is how long a reading counts that names no reset. Only a turn brings a newer one.
+// undatedWindowLife is how long a window without a reset time is trusted. Only a turn brings a newer reading,
+// so without this limit jobs could wait for ever.
 const undatedWindowLife = time.Hour
 
 // noteWindows keeps what a turn's end says of the subscription. If the model has not answered in that turn,
@@ -102,7 +103,7 @@ func (s *State) reserveWarning(around Surroundings) warning.Warning {
 		WithChatRemedy(fmt.Sprintf(remedy, "!jobs run JOB", "!cancel"))
 }
 
-// Notice words the wait for the owner, who hears only of the first message that waits for a window.
+// Notice returns the text that tells the owner that jobs wait. It is sent only for the first message that waits for a window.
 func (g GaveWay) Notice(name string, reserve int, zone *time.Location) string {
 	return fmt.Sprintf("Jobs wait, because %s, and the last %d%% is kept for people. "+
 		"The first is %s's work for %s, and `!status` lists those that follow. Each runs once when there is room.",

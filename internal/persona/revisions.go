@@ -6,7 +6,7 @@ import (
 	"pantheon/internal/message"
 )
 
-// A message is its sender's until the agent has it. Until then it can be reworded or cancelled.
+// A message can be reworded or cancelled until the agent has it.
 
 // waiting returns a queued message, unless the agent may have taken it already.
 func (s *State) waiting(id message.ID) (QueuedMessage, bool) {
@@ -53,5 +53,5 @@ func (s *State) HasChatMessages() bool {
 	return slices.ContainsFunc(s.queue.messages, func(msg QueuedMessage) bool { return msg.FromChat })
 }
 
-// AwaitsChats reports whether the messages from chats are held, because news of an edit or a deletion may be on its way.
+// AwaitsChats reports whether the messages from chats are held, because an edit or a deletion of one may be yet to arrive.
 func (s *State) AwaitsChats() bool { return s.chatsAreBehind }

@@ -12,8 +12,8 @@ import (
 	"pantheon/internal/message"
 )
 
-// State is all that is known of a persona. The exported fields are stored, and
-// so are only added to; the rest is rebuilt after a restart.
+// State is all that is known of a persona. The exported fields are stored as JSON, so fields may be added,
+// but their keys must not change. The unexported fields are rebuilt after a restart.
 type State struct {
 	Session
 	// Halting is the reason why the process is being ended on purpose. It is empty otherwise.

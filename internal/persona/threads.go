@@ -11,7 +11,7 @@ import (
 const (
 	// switchWait is how long an idle agent is given to confirm a switch.
 	switchWait = 10 * time.Second
-	// After so many tries a thread's conversation counts as gone, and after twice as many a person is needed.
+	// After this many tries to resume it, a thread's conversation counts as gone. After twice as many, a warning asks for a person.
 	maxResumes = 2
 	// unknownThread is the thread of a conversation that a person has resumed at the pane. No message has it.
 	unknownThread = "?"

@@ -67,14 +67,14 @@ type Turn struct {
 	AbortRequest int `json:"abort_request,omitempty"`
 	// YieldRequest is the id of the request with which the mod was asked to end the turn for its speaker's new words.
 	YieldRequest int `json:"yield_request,omitempty"`
-	// HasYielded is true if the turn has ended for that, and HasOutput if the model had answered a request by then.
+	// HasYielded is true if the turn has ended because of YieldRequest, and HasOutput if the model had produced output by then.
 	HasYielded bool `json:"has_yielded,omitempty"`
 	HasOutput  bool `json:"has_output,omitempty"`
 	// ByMod is true if the mod submitted the prompt, which then never returns to the input box.
 	ByMod bool       `json:"by_mod,omitempty"`
 	Batch Batch      `json:"batch,omitzero"`
 	Tools ToolCounts `json:"tools,omitempty"`
-	// FinalCounts are what the replies have used, as the mod has reported it.
+	// FinalCounts are the tokens that the model's replies have used, as the mod has reported them.
 	FinalCounts []agent.Tokens `json:"final_counts,omitempty"`
 }
 
@@ -190,7 +190,8 @@ func (s *State) settleTurn() {
 	}
 }
 
-// onInterruptAsked also cancels the messages that were about to join the turn, since they are part of the same request.
+// onInterruptAsked marks the running turn to be stopped. It also cancels the messages that were about to join the turn,
+// since they are part of the same request.
 func (s *State) onInterruptAsked(event InterruptAsked) {
 	s.Turn.Interrupt = s.Turn.Phase == TurnRunning
 	s.Turn.Escapes = 0
@@ -212,7 +213,8 @@ func (s *State) needsEscape() bool {
 	return s.inMainCall() && s.hasKey(agent.Interrupt) && !s.screen.InputOff && !escapesHaveFailed
 }
 
-// interrupt prefers the mod. It repeats Escape, since the first may only close a panel or leave vim's insert mode.
+// interrupt stops the running turn, through the mod if it can, and otherwise with Escape.
+// It repeats Escape, since the first may only close a panel or leave vim's insert mode.
 func (s *State) interrupt() {
 	if s.canAbort() && !s.needsEscape() {
 		if s.inMainCall() {

@@ -71,7 +71,7 @@ func (s *State) usualReason(report Report, name string) string {
 	return name + " is busy with earlier work"
 }
 
-// Corrected allows for what may have happened since a report was made: the agent's death, or a message's arrival.
+// Corrected returns the report's status, adjusted for what may have happened since: the agent has died, or a message has arrived.
 func (r Report) Corrected(agentAlive bool, queued int) Status {
 	seemsToRun := r.Status == StatusIdle || r.Status == StatusBusy
 	switch {

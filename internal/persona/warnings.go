@@ -60,7 +60,7 @@ func (s *State) Warnings(report Report, around Surroundings) []warning.Warning {
 	)
 }
 
-// exitWarnings keeps the warning through the next tries, until one of them starts.
+// exitWarnings warns of an agent that keeps exiting. While a new try is starting it returns nothing, so that the warning stays.
 func (s *State) exitWarnings(around Surroundings) []warning.Warning {
 	if exit := around.Exit; exit != nil && s.Process == Backoff {
 		remedy := func(retry, fresh string) string {
@@ -163,7 +163,7 @@ func (s *State) limitWarning(around Surroundings) warning.Warning {
 			"The agent said: %s", around.Name, s.Limit.agentsWords()))
 }
 
-// agentsWords drops the prefix with which earlier versions stored the error.
+// agentsWords returns the error as the agent worded it, without the prefix that earlier versions stored with it.
 func (l Limit) agentsWords() string { return strings.TrimPrefix(l.Text, "the model failed: ") }
 
 // describe says why the model does not answer. Guests read it too.
@@ -224,7 +224,7 @@ func (s *State) serverWarnings(report Report, around Surroundings) []warning.War
 	return []warning.Warning{warning.Join(warning.MCPNeedsAuth, signIns), warning.Join(warning.MCPFailed, failures)}
 }
 
-// warning words the trouble of a server that is not connected.
+// warning returns the warning for a server that is not connected.
 func (server Server) warning(name string) warning.Warning {
 	subject := fmt.Sprintf("%s's MCP server %q", name, server.Name)
 	if server.Required {

@@ -36,7 +36,7 @@ type Policy struct {
 type Tool struct {
 	Server string `json:"server"`
 	Name   string `json:"name"`
-	// Users is true if the agent says that the server is one of the user's. That overrides Policy.Own.
+	// Users is true if the agent says that the server belongs to the user, and not to the persona. That overrides Policy.Own.
 	Users bool `json:"users,omitempty"`
 }
 

@@ -63,7 +63,7 @@ func (r stopTurnRequest) perform(ctx context.Context, l *loop) (interruptedTurn,
 	return interruptedTurn{running: true, id: turn.ID}, l.apply(ctx, persona.InterruptAsked{Reason: r.reason})
 }
 
-// workOf words an activity for the status. The open turn comes before any background task.
+// workOf describes an activity for the status. An open turn takes precedence over any background task.
 func (s *Supervisor) workOf(activity persona.Activity) control.Work {
 	var work control.Work
 	switch turn := activity.Turn; {

@@ -78,7 +78,7 @@ func (r decideRequest) perform(ctx context.Context, l *loop) (control.Done, erro
 		return control.Done{}, control.UsageError(err)
 	}
 	var done control.Done
-	// The switchboard takes any note on an answer in words as a refusal, and itself says what is still open.
+	// An answer that was a chat message gets no note: the switchboard would read one as a refusal, and itself says what is still open.
 	if decision.Verdict == approval.Open && r.reply.Source == "" {
 		done.Note = approval.StillOpen
 	}

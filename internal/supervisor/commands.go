@@ -58,7 +58,7 @@ func (s *Supervisor) Command(ctx context.Context, caller, name string, verb cont
 
 type upRequest struct{}
 
-// Whoever asks has probably mended the cause of any failure, so the wait for the next try is cut short.
+// perform also ends the backoff after any failure, since whoever runs `up` has probably fixed its cause.
 func (upRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
 	if err := l.apply(ctx, persona.RetryAsked{}); err != nil {
 		return control.Done{}, err
@@ -158,7 +158,8 @@ func (l *loop) endTurn(ctx context.Context, request interruptRequest, restart st
 	return turn, cmp.Or(ctx.Err(), fmt.Errorf("%s's turn did not stop: end it with `%s`", l.name, restart))
 }
 
-// outcomePlaceRequest goes through the loop, because a report may show a turn's end before that is committed.
+// outcomePlaceRequest asks where a turn's outcome is posted. It goes through the loop, because a published report
+// may show the turn's end before that is committed.
 type outcomePlaceRequest struct {
 	of    message.ID
 	since time.Time

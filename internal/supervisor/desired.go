@@ -100,7 +100,7 @@ func (l *loop) configured() persona.Configured {
 	}
 }
 
-// stagger is how long this persona waits after the first one, when all try again.
+// stagger returns how much later than the first persona this one retries after a fault, so that they do not all retry at once.
 func (l *loop) stagger() time.Duration {
 	if l.desired.config == nil {
 		return 0
@@ -231,7 +231,8 @@ func (l *loop) warnOfLack(code warning.Code, err error) {
 	l.warn(warning.New(code, l.name+": "+problem+".", remedy))
 }
 
-// readLastSpec lets a watchdog that never knew a removed persona watch its last turn.
+// readLastSpec finds a removed persona's agent in its last launch specification. A watchdog that started after the removal
+// needs the agent to watch the persona's last turn.
 func (l *loop) readLastSpec() error {
 	d := &l.desired
 	if d.agent != nil {

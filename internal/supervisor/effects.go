@@ -9,7 +9,7 @@ import (
 	"pantheon/internal/persona"
 )
 
-// act carries out an effect that has been committed. It names every effect, and a test holds that.
+// act carries out an effect that has been committed. The switch must list every effect, which a test checks.
 func (l *loop) act(ctx context.Context, effect persona.Effect) error {
 	switch effect := effect.(type) {
 	case persona.Paste:

@@ -132,7 +132,7 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerCh
 	return errors.Join(err, l.spool.Remove(id))
 }
 
-// applyRunner first saves what a process that has ended had written in its last turn.
+// applyRunner applies the runner's state. If the process has ended, it first reads that process's last turn from the transcript.
 func (l *loop) applyRunner(ctx context.Context, runner persona.RunnerChanged) error {
 	// A loop that was stuck may see the end of a forced stop before it has recorded the stop. That end is no crash.
 	if l.stoppedByForce.Load() && l.State.Process != persona.Absent {

@@ -159,8 +159,8 @@ func (l *loop) followMoves(ctx context.Context, entries []cron.Entry) error {
 	})
 }
 
-// releaseJobs tells the heartbeat of the session's jobs that are no longer paused or edited.
-// It also lets the waiting run of a job go that has been made urgent.
+// releaseJobs clears the heartbeat's Adjusted mark on the session's jobs that are no longer paused or edited.
+// It also ends the wait for the usage reserve of a run whose job has been made urgent.
 func (l *loop) releaseJobs(ctx context.Context, entries []cron.Entry) error {
 	for _, entry := range entries {
 		if !entry.Urgent {

@@ -90,7 +90,8 @@ func (r keysRequest) perform(ctx context.Context, l *loop) (control.Done, error)
 	return control.Done{}, control.UsageError(l.terminal().Press(ctx, r.keys))
 }
 
-// dialogStamp is empty unless the pane shows a dialog. Two dialogs that look alike differ by the hook that came between them.
+// dialogStamp captures the pane, and returns a digest that identifies the dialog or panel in view, or "" if there is none.
+// The digest includes the last hook's id, so that two dialogs that look alike get different stamps.
 func (l *loop) dialogStamp(ctx context.Context) string {
 	if !l.State.Process.Live() {
 		return ""

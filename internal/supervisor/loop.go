@@ -105,7 +105,7 @@ func (l *loop) wake() {
 	}
 }
 
-// runUntilFailure first serves the pending call, if there is one.
+// runUntilFailure loads the last commit, serves the pending call if there is one, and runs rounds until an error or the end of ctx.
 func (l *loop) runUntilFailure(ctx context.Context, pending call) error {
 	if err := l.load(ctx); err != nil {
 		if pending != nil {
@@ -129,7 +129,7 @@ func (l *loop) runUntilFailure(ctx context.Context, pending call) error {
 	return nil
 }
 
-// load drops whatever was not committed.
+// load resets the loop to its last commit, and drops whatever was not committed.
 func (l *loop) load(ctx context.Context) error {
 	checkpoint, err := l.db.Checkpoint(ctx, l.name)
 	l.Checkpoint = checkpoint

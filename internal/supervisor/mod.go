@@ -10,7 +10,7 @@ import (
 	"pantheon/internal/persona"
 )
 
-// NextModRequest answers a poll by the mod in a persona's launch. It returns nil if there has long been nothing to do.
+// NextModRequest answers a poll by the mod in a persona's launch. It returns nil if no request comes within pollLimit.
 func (s *Supervisor) NextModRequest(ctx context.Context, name, launch string, after int) (*agent.ModRequest, error) {
 	l := s.existingLoop(name)
 	if l == nil {
@@ -74,7 +74,7 @@ func (l *loop) whyNoMod() string {
 	return l.State.WhyModFailed(d.program.Version)
 }
 
-// nextWay is the way of the next launch.
+// nextWay returns how the next launch will get its messages: by the mod or by keys.
 func (l *loop) nextWay() agent.Way {
 	if l.whyNoMod() == "" {
 		return agent.ByMod

@@ -73,7 +73,7 @@ func (m *modLink) isListening(launch string) bool {
 	return m.listens(launch)
 }
 
-// listens needs mu.
+// listens reports whether the launch's mod has a poll open, or is between two polls. The caller must hold mu.
 func (m *modLink) listens(launch string) bool {
 	listener := m.listener
 	return listener.launch == launch && (listener.polls > 0 || m.now().Sub(listener.answeredAt) < pollGap)

@@ -68,7 +68,7 @@ func (l *loop) untilRound() time.Duration {
 }
 
 // UntilAlignedTick returns the wait until the clock is at a multiple of the interval.
-// Timers that use it fall due together, and waking the process costs more than the work that they do.
+// Timers that use it fire together, which saves CPU: waking the process costs more than the work that they do.
 func UntilAlignedTick(now time.Time, interval time.Duration) time.Duration {
 	return interval - time.Duration(now.UnixNano())%interval
 }

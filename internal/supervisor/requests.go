@@ -64,7 +64,7 @@ func ask[Result any](ctx context.Context, l *loop, r request[Result]) (Result, e
 
 func (c typedCall[Result]) serve(ctx context.Context, l *loop) error {
 	var result Result
-	// A panic is caught here already, so that the caller hears of it.
+	// A panic is caught here, and not only in run, so that the caller gets an answer.
 	err := panics.Contain(l.log, func() (err error) {
 		result, err = c.syncAndPerform(ctx, l)
 		l.publish()
@@ -93,7 +93,7 @@ func (c typedCall[Result]) syncAndPerform(ctx context.Context, l *loop) (Result,
 
 func (c typedCall[Result]) fail(err error) { c.answers <- answer[Result]{err: err} }
 
-// explain words a loop's failure for a caller.
+// explain wraps a loop's failure in an error for a caller.
 func (l *loop) explain(err error) error {
 	return fmt.Errorf("the watchdog cannot go on with %s: %w", l.name, err)
 }

@@ -36,8 +36,8 @@ func (shutDownRequest) perform(ctx context.Context, l *loop) (control.Done, erro
 	return control.Done{}, l.ensureRunner(ctx)
 }
 
-// retire ends a persona's processes for as long as this supervisor runs. With a reason, that interrupts the running message.
-// Without one, the message goes back to the queue, as after a crash.
+// retire ends a persona's processes, and keeps them stopped for as long as this supervisor runs. With a reason,
+// the running message ends as interrupted. Without one, it goes back to the queue, as after a crash.
 func (s *Supervisor) retire(name, reason string) error {
 	l := s.existingLoop(name)
 	if l == nil {

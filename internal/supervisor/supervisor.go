@@ -32,14 +32,14 @@ type Options struct {
 	Agent func(kind string) (agent.Agent, error)
 	// OnConfig is called with each configuration that comes into force.
 	OnConfig func(*config.Config)
-	// ChatsAreBehind reports whether news of an edit or a deletion may be on its way to a persona's queue.
+	// ChatsAreBehind reports whether an edit or a deletion of one of a persona's queued chat messages may be yet to arrive.
 	ChatsAreBehind func(ctx context.Context, persona string) bool
 	// RestartServices ends the watchdog's services, this one too, and has new ones adopt the panes.
 	RestartServices func()
 	Now             func() time.Time
 }
 
-// Supervisor is safe for concurrent use.
+// Supervisor owns the personas' loops and the configuration in force. It is safe for concurrent use.
 type Supervisor struct {
 	Options
 	lifetime context.Context // every loop ends with it

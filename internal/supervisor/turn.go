@@ -13,7 +13,8 @@ import (
 // Turn is what a persona is working on when it calls the watchdog.
 type Turn struct {
 	Cause message.Cause
-	// Served is the message whose sender gets the answer. A turn that was typed at the pane has an empty one, in the owner's scope.
+	// Served is the message whose sender gets the answer. It is an empty message in the owner's scope if the turn was typed
+	// at the pane, or if the call could be for more than one message (see persona.State.Asker).
 	Served message.Message
 	// Access is what the turn may recall.
 	Access memory.Access

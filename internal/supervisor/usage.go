@@ -49,7 +49,7 @@ func (s *Supervisor) Usage(ctx context.Context, name string) (control.Usage, err
 	return usage, err
 }
 
-// count runs outside the loop, because a long transcript takes a while.
+// count brings a persona's usage up to date. It runs outside the loop's goroutine, because reading a long transcript takes a while.
 func (s *Supervisor) count(ctx context.Context, l *loop) (control.Usage, error) {
 	last := &l.usage
 	last.mu.Lock()

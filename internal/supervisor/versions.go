@@ -11,7 +11,7 @@ import (
 	"pantheon/internal/warning"
 )
 
-// ReviewVersions has each new version of an agent tried, and the copies removed that nobody needs.
+// ReviewVersions has package versions test each new version of an agent, and remove the kept copies that no persona needs.
 func (s *Supervisor) ReviewVersions(ctx context.Context) error {
 	var uses []versions.Use
 	for _, name := range s.Config().Names() {
@@ -56,7 +56,8 @@ func (l *loop) programUse() versions.Use {
 	return use
 }
 
-// keepFirstVersion chooses again at a process's first answer, so that its version is kept before the persona is shown as ready.
+// keepFirstVersion runs chooseVersion again at a process's first answer, which proves that its version works.
+// A copy of that version is thus kept before the persona is shown as ready.
 func (l *loop) keepFirstVersion(ctx context.Context) error {
 	if l.desired.program.Proven || l.desired.programUse.Answered || !l.programUse().Answered {
 		return nil
@@ -65,7 +66,7 @@ func (l *loop) keepFirstVersion(ctx context.Context) error {
 	return l.refreshDesired(ctx)
 }
 
-// agentVersion is that of the running process, or else of the next one.
+// agentVersion returns the version of the running agent, or of the next one if none runs.
 func (l *loop) agentVersion() string {
 	if l.State.Process.Live() {
 		return cmp.Or(l.State.AgentVersion, l.desired.program.Version)

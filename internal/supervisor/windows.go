@@ -37,7 +37,7 @@ func (l *loop) tellOfReserve(ctx context.Context, wait persona.GaveWay) error {
 	return l.db.AlertOnce(ctx, l.now(), subject, period, wait.Notice(l.name, l.desired.usageReserve, l.zone()))
 }
 
-// ReleaseRun lets a job's run go that waits because of the reserve. It returns that run's message, or "" if there is none.
+// ReleaseRun ends the wait of a job's run that the usage reserve holds. It returns that run's message, or "" if there is no such run.
 func (s *Supervisor) ReleaseRun(ctx context.Context, name string, job cron.Job) (message.ID, error) {
 	return ask(ctx, s.loopOf(name), releaseRequest{job})
 }

@@ -109,7 +109,8 @@ func (c Code) NeedsAlert() bool {
 // sharedCodes each have one cause, however many personas show them.
 var sharedCodes = []Code{Config, Watchdog, Tmux, ChatStore, Login, LoginExpiring, Limited, AgentTooOld, ProgramMissing, WorkspaceMissing, DurableJobs}
 
-// Cause is the same for all personas' warnings that one alert is to cover. It is stored with the alert, so its form is fixed.
+// Cause returns the key by which alerts are grouped: warnings with the same cause share one alert, whichever personas have them.
+// It is stored with the alert, so its format must not change.
 func (w Warning) Cause(persona string) string {
 	if len(w.Servers) > 0 {
 		var servers []string
@@ -125,5 +126,5 @@ func (w Warning) Cause(persona string) string {
 }
 
 // EndIsNews reports whether the owner is told when the warnings with a cause have ended.
-// The notice of an expiry also ends when nothing has been renewed.
+// LoginExpiring is the exception, because that warning also ends when the login has not been renewed.
 func EndIsNews(cause string) bool { return cause != string(LoginExpiring) }

@@ -12,7 +12,7 @@ import (
 // Warning is an ongoing trouble. One without a Text says that the trouble is absent.
 type Warning struct {
 	Code Code `json:"code"`
-	// Text is for people: the problem, the remedy and any details. Code reads the other fields, and never this one.
+	// Text is for people: the problem, the remedy and any details. Programs must use the other fields, and never parse this one.
 	Text  string    `json:"text"`
 	Since time.Time `json:"since"`
 	// Problem is one sentence.
@@ -44,7 +44,7 @@ func (w Warning) InChat() string { return cmp.Or(w.ChatText, w.Text) }
 // Absent says that there is no trouble with that code.
 func Absent(code Code) Warning { return Warning{Code: code} }
 
-// Join makes one warning of several with the same code, a line each. Of none it makes an absent one.
+// Join merges warnings with the same code into one, with a line for each. With no parts, it returns Absent(code).
 func Join(code Code, parts []Warning) Warning {
 	if len(parts) == 0 {
 		return Absent(code)

@@ -16,7 +16,7 @@ type Repair struct {
 // IsZero reports whether there is nothing to do.
 func (r Repair) IsZero() bool { return len(r.Create)+len(r.Delete) == 0 }
 
-// Needed compares what the session holds with what it should.
+// Needed returns the jobs to create and the copies to delete, so that the session holds what it should.
 func (l *Ledger) Needed(now time.Time) Repair {
 	repair := Repair{Delete: slices.Clone(l.Unwanted)}
 	for _, j := range l.Jobs {
@@ -37,7 +37,7 @@ func (l *Ledger) Needed(now time.Time) Repair {
 	return repair
 }
 
-// Check ends a due check if it can, and reports whether it needs a prompt first.
+// Check ends a due check if the jobs are in order or the tries are used up. It reports whether a repair prompt is still needed.
 // Call it between turns, so that it judges the last try by its result.
 func (l *Ledger) Check(now time.Time) bool {
 	if !l.Known {
@@ -56,7 +56,7 @@ func (l *Ledger) Check(now time.Time) bool {
 	return l.Due
 }
 
-// Try counts a prompt, and returns what it asks for.
+// Try counts one repair prompt against maxTries, and returns what that prompt asks for.
 func (l *Ledger) Try(now time.Time) Repair {
 	l.Tries++
 	return l.Needed(now)

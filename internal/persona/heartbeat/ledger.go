@@ -14,7 +14,7 @@ import (
 const (
 	// Lifetime is how long the agent keeps a recurring job.
 	Lifetime = 7 * 24 * time.Hour
-	// renewWithin is long enough for two daily checks to try.
+	// renewWithin is how long before its expiry a job is renewed. It is long enough for two daily checks to try.
 	renewWithin = 48 * time.Hour
 	maxTries    = 2
 	maxGone     = 200
@@ -49,15 +49,15 @@ type Job struct {
 	Aliases []string   `json:"aliases,omitempty"`
 	Cron    agent.Cron `json:"cron"`
 	At      time.Time  `json:"at,omitzero"` // of a job that runs once
-	// Declared is set for a job in the configuration, and Adopted for one that the watchdog runs for good.
+	// Declared is set for a job in the configuration, and Adopted for one that the watchdog runs instead of the session.
 	Declared bool   `json:"declared,omitempty"`
 	Adopted  bool   `json:"adopted,omitempty"`
 	ReportTo string `json:"report_to,omitempty"`
 	// Urgent and Paused are as the configuration declares them.
 	Urgent bool `json:"urgent,omitempty"`
 	Paused bool `json:"paused,omitempty"`
-	// Adjusted is true while a command's pause or edit applies. The watchdog keeps those, and so runs the job.
-	// Cron stays as the session gave it, so that a harness which registers it again is known to repeat itself.
+	// Adjusted is true while a command's pause or edit applies. Only the watchdog stores pauses and edits, so it runs the job.
+	// Cron keeps its unedited value, so that the job is recognised when the harness registers it again.
 	Adjusted bool `json:"adjusted,omitempty"`
 	// InitTurn is the last init prompt's turn that registered it. NewInHarness is true during the first such turn.
 	InitTurn     string `json:"init_turn,omitempty"`
@@ -140,7 +140,7 @@ func (j Job) ExpiresAt() time.Time {
 	return time.Time{}
 }
 
-// Scheduled is the job as the watchdog would run it.
+// Scheduled returns the job as the watchdog would run it.
 func (j Job) Scheduled(settings Settings) cron.Job {
 	job := cron.Job{
 		Name:     j.Name,

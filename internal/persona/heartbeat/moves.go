@@ -6,7 +6,8 @@ import (
 	"pantheon/internal/cron"
 )
 
-// followMoves leaves one job for each that the harness has moved to another time. turn is the init prompt's, and has ended.
+// followMoves finds the jobs that the harness has moved to another time, and merges the old and the new entry of each.
+// turn is the id of the init prompt's turn, which has ended.
 func (l *Ledger) followMoves(turn string, settings Settings) {
 	reading := cron.Reading{Text: settings.Harness, Listed: l.ListedIn == turn}
 	for i, j := range l.Jobs {

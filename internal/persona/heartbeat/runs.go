@@ -16,7 +16,7 @@ func (l *Ledger) Fired(digest string, now time.Time, settings Settings) (cron.Jo
 		if !j.mayFire(digest, now) {
 			continue
 		}
-		// Of several jobs with one prompt, it is the one whose time is nearest.
+		// Of several jobs with one prompt, choose the one that is due first, counting from an hour ago because the agent fires late.
 		due, _ := j.Scheduled(settings).Next(now.Add(-time.Hour))
 		if fired == nil || due.Before(firedDue) {
 			fired = &l.Jobs[i]
@@ -57,7 +57,7 @@ func (j *Job) expectRunAfter(now time.Time, settings Settings) {
 	}
 }
 
-// heldAt reports whether a copy can serve a due time. One that was made later waits for the next.
+// heldAt reports whether the session holds a copy that was made before a due time. A later copy fires only for the next due time.
 func (j Job) heldAt(due time.Time) bool {
 	return slices.ContainsFunc(j.Copies, func(c Copy) bool { return c.Present && c.MadeAt.Before(due) })
 }
