@@ -8,7 +8,8 @@ import (
 	"pantheon/internal/policy"
 )
 
-// maxDetail keeps a long command out of the spool. It is far more than is shown, so secrets are masked before the last cut.
+// maxDetail keeps a long command out of the spool. It is far more than a chat shows, so that secrets are masked before
+// the text is shortened for display.
 const maxDetail = 2000
 
 // Step is a tool call in plain words.
@@ -44,7 +45,7 @@ func StepOf(tool string, mcp policy.Tool, input json.RawMessage) Step {
 	return step
 }
 
-// actionOf knows the tools of every agent, since no two of them use one name for different things.
+// actionOf returns the Step.Action for a tool. One switch serves all agents, since no two use one name for different things.
 func actionOf(tool string, mcp policy.Tool) string {
 	if mcp.Server != "" {
 		return "using " + mcp.Server + " (" + strings.ReplaceAll(mcp.Name, "_", " ") + ")"

@@ -71,10 +71,11 @@ type Launch struct {
 	AutoMemory string
 	Briefing   string
 	Hook       string // the shell command that every hook runs
-	// Pantheon is the program whose `mcp` is the built-in server, and Identity names the variables that this needs.
+	// Pantheon is the program whose `mcp` command is the built-in server. Identity names the environment variables that the
+	// agent must pass on to that server.
 	Pantheon string
 	Identity []string
-	// MixesModels is true if a conversation may have last had a model that the persona is not to keep.
+	// MixesModels is true if a conversation that may be resumed has used a model other than the configured one.
 	MixesModels bool
 	// ModSocket is the watchdog's socket. It is set if the launch is to have the mod.
 	ModSocket string
@@ -86,7 +87,7 @@ type Command struct {
 	ResumeArgs []string // these and a conversation's id go before Args
 	Env        config.Variables
 	Files      []File
-	// Fixed goes into the launch's fingerprint. It stands for the settings that only this agent needs a new process for.
+	// Fixed goes into the launch's fingerprint. It describes the agent-specific settings that take effect only in a new process.
 	Fixed string
 }
 

@@ -12,8 +12,8 @@ import (
 
 const cronNamePrefix = "cron-"
 
-// NoJobsInFreshRun answers a model that asks for a recurring job in a run's own conversation. It reads the harness
-// there at each run, and every rewording of a job's prompt would be one job more.
+// NoJobsInFreshRun is the refusal for a model that asks for a recurring job during a run with a fresh conversation. The
+// model reads the harness at each such run, and every rewording of a job's prompt would add another job.
 const NoJobsInFreshRun = "your recurring jobs are scheduled already, and this run can add none. That is no failure, so go on without it"
 
 // Cron is a job in the agent's own scheduler.

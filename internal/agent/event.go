@@ -131,7 +131,7 @@ type Event struct {
 	Request *approval.Request `json:"request,omitempty"`
 	Hook    Process           `json:"hook,omitzero"`
 
-	// Digest stands for the text of a prompt, or for a call's tool and input.
+	// Digest is a hash of a prompt's text, or of a call's tool and input.
 	Digest string `json:"digest,omitempty"`
 	// CronOp and Cron describe a call to the agent's scheduler, and Adopted says that the watchdog is to run that job.
 	CronOp  CronOp `json:"cron_op,omitempty"`
@@ -148,7 +148,7 @@ type Event struct {
 	ContextSize ContextSize `json:"context_size,omitzero"`
 	// Windows are set at the end of a turn, on a subscription.
 	Windows []Window `json:"windows,omitempty"`
-	// FinalCounts are set at a stop: what each reply since the last one has used.
+	// FinalCounts are set at a stop. They are the tokens of each reply since the previous stop.
 	FinalCounts []Tokens `json:"final_counts,omitempty"`
 	// Yielded is set at the end of a turn that the mod was asked to yield, and HasOutput if the model had answered a request in it.
 	Yielded   bool `json:"yielded,omitempty"`

@@ -50,7 +50,7 @@ type Usage struct {
 	Turn   string
 	At     time.Time
 	Tokens Tokens
-	// Unfinished is true if the agent wrote this down before the model had given its final count of output tokens.
+	// Unfinished is true if the agent recorded the reply before the model had given its final count of output tokens.
 	Unfinished bool
 	Window     int
 }

@@ -85,7 +85,7 @@ type View struct {
 	HooksOff string
 	// LoginExpiry is the agent's notice that its login is about to lapse, while it shows one.
 	LoginExpiry string
-	// LoginRefusal is the error with which the model refuses the login, while the agent keeps trying although renewing has not helped.
+	// LoginRefusal is the API's authentication error, while the agent keeps retrying after it has failed to renew its login.
 	LoginRefusal string
 	// Version is the version of the running process, if the agent reports it.
 	Version string
@@ -99,7 +99,8 @@ type Bindings struct {
 	Unknown bool
 	// Problem says why an action has no key.
 	Problem string
-	// Keymaps are the user's bindings in each version that the process may have read. They return in Session.Keymaps.
+	// Keymaps are all the versions of the user's bindings that the process may have read. The caller
+	// passes them back in Session.Keymaps.
 	Keymaps []string
 	// RestartHelps is true if only an earlier version of the bindings leaves an action without a key.
 	RestartHelps bool

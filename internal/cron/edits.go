@@ -20,7 +20,7 @@ func (j Job) WithoutOverrides() Job {
 	return given
 }
 
-// WithGivenSaved returns the job ready to be changed by a command.
+// WithGivenSaved returns the job with its source's definition saved in Given. Call it before a command changes the job.
 func (j Job) WithGivenSaved() Job {
 	given := j.WithoutOverrides()
 	j.Given = &given
@@ -66,7 +66,7 @@ func (j Job) MergeFromSource(given Job, source Source, now time.Time) Job {
 	}
 	promptIsRepeated := given.Prompt == before.Prompt && given.PromptFile == before.PromptFile
 	promptIsEdited := j.Prompt != before.Prompt || j.PromptFile != before.PromptFile
-	// A model rewords a prompt by chance, which must not undo an edit.
+	// A model may reword a prompt each time it registers the job, and that must not undo an edit.
 	if promptIsRepeated || promptIsEdited && source != FromConfig {
 		merged.Prompt = j.Prompt
 		merged.PromptFile = j.PromptFile

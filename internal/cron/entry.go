@@ -33,7 +33,7 @@ type Entry struct {
 	InSession    bool
 	Expires      time.Time
 	Due, LastDue time.Time
-	// MayBePrivate marks a job that the session made in a conversation, whose place is not known.
+	// MayBePrivate marks a job that the session made during a conversation, which may have been a private one.
 	MayBePrivate bool
 }
 

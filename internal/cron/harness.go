@@ -9,9 +9,9 @@ import (
 
 // HarnessMark records that a harness has added a job. The zero value is for any other job.
 type HarnessMark struct {
-	// Turn is the last reading of the harness that added the job.
+	// Turn is the id of the last turn in which the persona read its harness and added the job.
 	Turn string `json:"turn"`
-	// New is true from the job's first such reading until that is over.
+	// New is true until the end of the turn that first added the job.
 	New bool `json:"new,omitempty"`
 }
 
@@ -49,7 +49,7 @@ func (r Reading) hasMoved(old, job Job) bool {
 	if old.Once() || job.Once() || !samePrompt(old, job) {
 		return false
 	}
-	// The old time may stand in the text for the sake of another job, or of the same time on other days.
+	// The harness may mention the old time because another job has it, perhaps on other days.
 	sharesTime := func(other Job) bool { return other.Name != old.Name && other.clockTime() == old.clockTime() }
 	timeIsAmbiguous := slices.ContainsFunc(slices.Concat(r.Left, r.Repeated, r.New), sharesTime)
 	if r.Listed {

@@ -93,7 +93,8 @@ func OwnModel(value string) string {
 	return value
 }
 
-// MessageText words a job's prompt for an envelope, inside which the agent expands no slash command.
+// MessageText returns the text to send for a job's prompt. The agent expands no slash command inside an envelope, so a
+// prompt that starts with one gets an instruction to carry it out.
 func MessageText(prompt string) string {
 	if slashCommand.MatchString(prompt) {
 		return "Carry out this command or skill of yours, as if it had been typed at the prompt:\n" + prompt

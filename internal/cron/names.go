@@ -28,7 +28,8 @@ func (j Job) Names() []string { return append([]string{j.Name}, j.Aliases...) }
 // AnswersTo reports whether name is the job's name or one of its aliases.
 func (j Job) AnswersTo(name string) bool { return slices.Contains(j.Names(), name) }
 
-// FirstName returns the name that the job was last registered under, which shows nothing of the prompt.
+// FirstName returns the job's first alias, or its name if it has none. That is the name under which the job was last
+// registered, and it reveals nothing of the prompt.
 func (j Job) FirstName() string {
 	if len(j.Aliases) > 0 {
 		return j.Aliases[0]

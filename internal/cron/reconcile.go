@@ -27,7 +27,7 @@ func Reconcile(stored []Entry, persona string, source Source, wanted []Job, now 
 	}
 	for _, entry := range stored {
 		if entry.Missed || entry.Source == OneShotDone {
-			continue // both end by themselves
+			continue // both are deleted after their run, and not by their source
 		}
 		taken[entry.Name] = true
 		aboutToRun := entry.Once() && !entry.Due.After(now)

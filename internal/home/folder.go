@@ -42,7 +42,7 @@ type Run struct {
 	Pane        string  `json:"pane"`
 	Launch      string  `json:"launch"`
 	Fingerprint string  `json:"fingerprint"`
-	Kind        string  `json:"kind,omitempty"` // of agent
+	Kind        string  `json:"kind,omitempty"` // which agent, such as "claude"
 	// ProgramStamp is what StampOf gave for the program that was started.
 	ProgramStamp string    `json:"program_stamp,omitempty"`
 	Agent        proc.ID   `json:"agent"`
@@ -73,14 +73,15 @@ type Conversation struct {
 	Resumable bool `json:"resumable"`
 }
 
-// PendingPaste is the latest paste, from which the hook answers a prompt. The
-// watchdog writes it.
+// PendingPaste is the latest prompt that was pasted or given to the mod. The hook uses it to recognise a prompt as a
+// message. The watchdog writes it.
 type PendingPaste struct {
 	ID message.ID `json:"id"`
 	// Open is true while the message may still start.
 	Open   bool   `json:"open"`
 	Pasted string `json:"pasted"`
-	// Original must reach the model exactly; Trusted text may do so inline.
+	// Original is the text that must reach the model exactly. If Trusted is true, the hook may add it
+	// inline instead of through a file.
 	Original string `json:"original"`
 	Trusted  bool   `json:"trusted"`
 	// Model is set if the mod is to give the message's turn another model than the persona's.

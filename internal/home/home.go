@@ -160,7 +160,7 @@ func isPrivateDir(info fs.FileInfo) bool {
 
 // Personas returns every persona that has a folder, configured or not.
 func (h Home) Personas() []Folder {
-	entries, _ := os.ReadDir(h.path("personas")) // none yet
+	entries, _ := os.ReadDir(h.path("personas")) // the folder may not exist yet
 	var folders []Folder
 	for _, entry := range entries {
 		if entry.IsDir() {

@@ -9,7 +9,7 @@ import (
 // Moves has the new path of each folder that has moved, by its old path.
 type Moves map[string]string
 
-// Apply rewrites each path in a text that lies in one of the folders. The innermost folder counts.
+// Apply rewrites each path in a text that lies in one of the folders. If folders are nested, the innermost one decides.
 func (m Moves) Apply(text string) string {
 	var moved strings.Builder
 	for at := 0; at < len(text); {

@@ -15,7 +15,7 @@ type Spool struct {
 	held map[string]agent.Event
 }
 
-// Hold keeps an event in memory, in its place among the others.
+// Hold keeps an event in memory. List sorts it among the events on disk by its time.
 func (s *Spool) Hold(event agent.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// SyncFolder waits until the disk has the names of a folder's files.
+// SyncFolder flushes a folder's entries to disk, so that new and renamed files survive a power cut.
 func SyncFolder(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {

@@ -120,8 +120,8 @@ func automaticName(job cron.Job) string {
 	return "job-" + launch.Digest([]byte(text))[:6]
 }
 
-// withReadableName names a new job after its prompt, and keeps its automatic name as an alias.
-// A private job stays as it is, because its name shows where its prompt does not.
+// withReadableName names a new job after its prompt, and keeps its automatic name as an alias. A private job keeps its
+// automatic name, because names are shown to callers who may not read the prompt.
 func withReadableName(existing []cron.Entry, added cron.Entry) cron.Entry {
 	if added.Private {
 		return added

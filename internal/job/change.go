@@ -56,8 +56,9 @@ func Apply(change Change, entry cron.Entry, by Asker, p config.Persona, now time
 	return entry.WithJob(job, now)
 }
 
-// ApplyToStored returns what a change to a listed job does to a persona's stored jobs, among which the job must be by now.
-// ranInSession is when the session last fired it, so that a move does not double that day's run.
+// ApplyToStored applies change to the stored copy of a listed job, and returns the changes to store.
+// The job must be in stored already. ranInSession is when the session last fired the job, so that a
+// new time does not double that day's run.
 func ApplyToStored(stored []cron.Entry, listed cron.Entry, ranInSession time.Time, change func(cron.Entry) (cron.Entry, error)) (cron.Changes, error) {
 	i := slices.IndexFunc(stored, func(entry cron.Entry) bool {
 		return entry.Name == listed.Name && !entry.Missed && entry.Source != cron.OneShotDone
@@ -89,14 +90,14 @@ func ApplyToStored(stored []cron.Entry, listed cron.Entry, ranInSession time.Tim
 	return changes, nil
 }
 
-// LeavesSession reports whether an edit makes an added job of one that the session made.
-// The heartbeat forgets a job that runs once at its first time, so it cannot keep one that has been moved.
+// LeavesSession reports whether an edit turns a job that the session made into an added job. The heartbeat forgets a
+// one-shot job at its original time, so it cannot keep one whose time has been changed.
 func LeavesSession(changed cron.Entry) bool {
 	given := changed.WithoutOverrides()
 	return changed.Source == cron.FromSession && given.Once() && (!changed.Once() || !changed.At.Equal(given.At))
 }
 
-// CheckPause refuses a persona a job that a person has paused.
+// CheckPause returns an error if the asker is a persona and a person has paused the job.
 func (a Asker) CheckPause(job cron.Job, now time.Time) error {
 	if a.IsPersona && job.Pause.By == cron.ByPerson && job.Pause.Covers(now) {
 		return fmt.Errorf("a person has paused %s, so only a person can resume, run or remove it, as with `!jobs resume %[1]s`", job.Name)
@@ -199,7 +200,7 @@ func (c Edit) setChoices(job *cron.Job) error {
 	return cmp.Or(missedErr, contextErr)
 }
 
-// setTime never turns a recurring job into one that runs once, which would end it.
+// setTime applies the edit's schedule or time. It never turns a recurring job into one that runs once, which would end it.
 func (c Edit) setTime(job *cron.Job, now time.Time) error {
 	if c.Schedule == "" && c.At == "" && c.In == "" {
 		return nil

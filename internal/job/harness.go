@@ -14,7 +14,7 @@ func harnessMayReplace(entry cron.Entry, added cron.Job) bool {
 	return !given.Private && !given.Urgent && (entry.Harness.Turn != "" || given.Prompt == added.Prompt)
 }
 
-// addedAgain returns a job with what its harness now says of it. Its names, edits and pause stay.
+// addedAgain merges the definition that a harness has just given into a stored job. The job's names, edits and pause stay.
 func addedAgain(entry cron.Entry, given cron.Job, now time.Time) (cron.Entry, error) {
 	given.Name = entry.Name
 	given.Aliases = entry.Aliases
@@ -51,7 +51,8 @@ func FollowMoves(entries []cron.Entry, harness, listedIn string, now time.Time) 
 		if err != nil {
 			return cron.Changes{}, err
 		}
-		// The harness will add it again under the new job's automatic name. The old one would now stand for another job.
+		// From now on the harness adds the job under the new automatic name. The old alias is dropped, because a job that is
+		// added under it would be a different job.
 		merged.Aliases = []string{moved.FirstName()}
 		merged.Harness = cron.HarnessMark{Turn: turn}
 		changes.Remove = append(changes.Remove, moved.Name)

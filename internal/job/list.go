@@ -32,10 +32,10 @@ type Sources struct {
 // List returns each of the persona's jobs once.
 func (s Sources) List(now time.Time) []cron.Entry {
 	entries := slices.DeleteFunc(slices.Clone(s.Stored), func(entry cron.Entry) bool { return entry.Persona != s.Persona })
-	// A run that the session has lost is no job of its own.
+	// An entry that only makes up for a run that the session missed is not listed as a job.
 	entries = slices.DeleteFunc(entries, func(entry cron.Entry) bool { return entry.Missed })
 	for i, entry := range entries {
-		// An added job with a cron-… alias was made in the session, where its place is not known.
+		// An added job with a cron-… alias was made in the session, so it is not known whether a private chat asked for it.
 		entries[i].MayBePrivate = entry.Source == cron.Added && len(entry.Aliases) > 0 && agent.IsCronName(entry.FirstName())
 	}
 	addFromSession := func(job heartbeat.Job, source cron.Source) {
@@ -191,8 +191,8 @@ func mayReadPrompt(entry cron.Entry, caller string, scope message.Scope) bool {
 	return caller == entry.Persona && (!entry.Private || entry.ReportTo == scope.Place())
 }
 
-// NeedsAdoption reports whether the watchdog is to run the session's jobs. With a job that has a conversation of its
-// own it must, since the session's jobs would fire in that conversation, and would not all come back after it.
+// NeedsAdoption reports whether the watchdog is to run the session's jobs. It must if any job runs in a fresh
+// conversation: the session's jobs would fire in that conversation, and not all of them would survive the switch back.
 func NeedsAdoption(p config.Persona, entries []cron.Entry) bool {
 	return p.AdoptJobs || slices.ContainsFunc(entries, func(entry cron.Entry) bool { return entry.Fresh })
 }

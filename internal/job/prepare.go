@@ -32,7 +32,7 @@ func (s *Scheduler) prepare(ctx context.Context, persona string, job cron.Job, r
 	if len(waiting) > 0 && !job.Once() {
 		return end(store.Skipped, "the run before it is still waiting for the persona")
 	}
-	// A command reports its news only once, so it must not run if there is no prompt to send them with.
+	// A `when` command may print each new item only once, so it must not run if there is no prompt to send its output with.
 	if _, err := promptOf(job); err != nil && job.WhenOutput {
 		return end(message.Failed, "its prompt_file cannot be used: "+err.Error())
 	}

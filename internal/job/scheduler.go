@@ -1,4 +1,4 @@
-// Package job turns the watchdog's due jobs into messages.
+// Package job has the rules for adding, changing and listing jobs, and the scheduler that turns due jobs into messages.
 package job
 
 import (
@@ -39,7 +39,7 @@ type Scheduler struct {
 	// Shell reports false for a persona that is stopped, whose jobs then wait as in downtime.
 	Shell func(persona string) (Shell, bool)
 
-	// cache holds the stored jobs as of a number of commits.
+	// cache holds the stored jobs, and the store's count of commits when they were read.
 	cache struct {
 		jobs    []cron.Entry
 		commits uint64
@@ -103,7 +103,8 @@ func (s *Scheduler) advanceInBackground(ctx context.Context, job cron.Entry, she
 	}
 	s.commands.Go(func() {
 		defer s.whenRunning.Delete(key)
-		// The job may have been read just before its last command ended. A second command would use up news that is then dropped.
+		// The job may have been read just before its previous command ended. The store would then drop this run, and with it
+		// output that the command may print only once.
 		isCurrent, err := s.Store.IsCurrent(ctx, job)
 		if isCurrent {
 			err = s.advance(ctx, job, shell, now)
@@ -192,8 +193,8 @@ func (s *Scheduler) advance(ctx context.Context, job cron.Entry, shell Shell, no
 	return nil
 }
 
-// followEdit returns a job as it is stored now, and its next due time. The store drops a run whose job was edited
-// while its `when` command ran, and the command would not print its news again.
+// followEdit returns a job as it is stored now, and its next due time. Otherwise the store would drop a run whose job
+// was edited while its `when` command ran, and the command may not print the same output again.
 func (s *Scheduler) followEdit(ctx context.Context, job cron.Entry, next time.Time) (cron.Entry, time.Time, error) {
 	stored, err := s.Store.Jobs(ctx)
 	at := slices.IndexFunc(stored, func(entry cron.Entry) bool { return entry.Persona == job.Persona && entry.Name == job.Name })
@@ -206,8 +207,9 @@ func (s *Scheduler) followEdit(ctx context.Context, job cron.Entry, next time.Ti
 	return stored[at], next, nil
 }
 
-// withPause gives the runs that a pause covers that reason. One entry stands for a day's paused due times in a row,
-// so that a job which is due each minute does not fill the history. hasGap is true if due times are left out before the last run.
+// withPause marks the runs that a pause covers as paused. It keeps one entry for each day's paused due
+// times in a row, so that a job which is due each minute does not fill the history. hasGap is true if
+// due times are left out before the last run.
 func (s *Scheduler) withPause(ctx context.Context, job cron.Entry, runs []store.Run, hasGap bool) ([]store.Run, error) {
 	if !job.Pause.Covers(runs[0].Due) {
 		return runs, nil

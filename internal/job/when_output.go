@@ -8,7 +8,7 @@ import (
 // maxWhenOutput is how much of a `when` command's output reaches the model.
 const maxWhenOutput = 16 << 10
 
-// whenOutput keeps the start of what a command prints. It takes the rest too, so that the command is not blocked.
+// whenOutput keeps the start of what a command prints. It discards the rest without an error, so that the command can finish.
 type whenOutput struct {
 	kept  []byte
 	total int

@@ -13,8 +13,8 @@ import (
 	"pantheon/internal/policy"
 )
 
-// Fingerprint covers what a person configured and only a new process can
-// change. Neither an upgrade nor a watchdog started from another shell alters it.
+// Fingerprint returns a digest of the settings that take effect only in a new agent process. Neither an upgrade nor a
+// watchdog started from another shell alters it.
 func Fingerprint(p config.Persona, own mcpconfig.File) string {
 	parts := []string{p.Agent, p.Command, p.Model, p.PermissionMode, p.Workspace}
 	for _, path := range append([]string{p.Harness, p.Definition}, p.MoreHarness...) {

@@ -26,7 +26,7 @@ func LocalAddress(address string) string {
 
 var defaultPorts = map[string]string{"https": "443", "wss": "443"}
 
-// isLocalHost goes by how the host is written, since asking for a .local name is itself denied.
+// isLocalHost judges a host by its spelling and does not resolve it, because macOS may deny even the lookup of a .local name.
 func isLocalHost(host string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return ip.IsPrivate() || ip.IsLinkLocalUnicast()

@@ -66,7 +66,8 @@ func MarkdownVersion(p config.Persona) (string, error) {
 	return Digest(all), nil
 }
 
-// remedyFor returns a Lack's remedy for a file or folder. usual is what to do unless the system keeps it from being read.
+// remedyFor returns a Lack's remedy for a file or folder that cannot be read. usual is the advice to give, unless the
+// operating system has blocked or denied the read.
 func remedyFor(err error, usual, key string) string {
 	switch {
 	case errors.Is(err, config.ErrBlocked):

@@ -98,7 +98,7 @@ func (s SignIn) command(ctx context.Context, browser bool) (command *exec.Cmd, s
 	return command, scratch, nil
 }
 
-// Run hands the terminal to the agent.
+// Run runs the sign-in on this process's terminal, and waits for it to end.
 func (s SignIn) Run(ctx context.Context, browser bool) error {
 	command, scratch, err := s.command(ctx, browser)
 	if err != nil {

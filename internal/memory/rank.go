@@ -9,7 +9,7 @@ import (
 
 // Rank returns the ids of the episodes that best match some terms, the best first. Rarer terms count for more.
 // hitsOf returns up to MaxHits episodes that have all the given terms, the newest first.
-// newest is the id of the newest episode, which stands for how many there are.
+// newest is the id of the newest episode, which serves as an estimate of the number of episodes.
 func Rank(terms []string, hitsOf func(terms ...string) []int64, newest int64, limit int) []int64 {
 	scores := map[int64]float64{}
 	count := func(hits []int64) {

@@ -38,7 +38,7 @@ func environment(pid int) []byte {
 	return data
 }
 
-// memory asks for the physical footprint, since the resident size leaves out what has been compressed.
+// memory returns the processes' physical footprint in bytes, since the resident size leaves out compressed pages.
 func memory(ids []ID) (total uint64) {
 	const pidRusage, version = 9, 0 // the call behind proc_pid_rusage
 	for _, id := range ids {

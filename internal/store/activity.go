@@ -42,7 +42,7 @@ type ServedMessage struct {
 	StartedAt, RequeuedAt, EndedAt time.Time
 }
 
-// ServedMessages returns those of the messages that are stored.
+// ServedMessages returns the messages with these ids. An id that is not stored is left out.
 func (s *Store) ServedMessages(ctx context.Context, ids []message.ID) ([]ServedMessage, error) {
 	list, _ := json.Marshal(ids) // strings always encode
 	fields := func(m *ServedMessage) []any {

@@ -27,8 +27,8 @@ func (t *tx) announce(alert SentAlert, kind OutboundKind, text string) {
 	t.exec("REPLACE INTO facts (name, value) VALUES (?, ?)", lastPostKey(alert), id)
 }
 
-// withdrawAdvisory drops the latest post about a problem, if that is an advisory which no bot has tried to send.
-// It reports whether it did. What the owner has last heard is then true again.
+// withdrawAdvisory drops the latest post about a problem, if that is an advisory which no bot has tried to send. It
+// reports whether it did. The owner then needs no correction, because the post before it is accurate again.
 func (t *tx) withdrawAdvisory(alert SentAlert) bool {
 	return t.exec(`UPDATE sayings SET state = ?, reason = 'it was out of date before it was posted'
 		WHERE id = (SELECT value FROM facts WHERE name = ?) AND kind = ? AND state = ? AND part = 0 AND NOT unsure`,
@@ -53,15 +53,15 @@ func (s *Store) Raise(ctx context.Context, now time.Time, alert SentAlert, kind 
 	})
 }
 
-// Clear ends an alert, if it is still raised. Unless text is empty, it tells an owner who has heard of the problem.
-// That post is of the same kind as the first, so that the two cannot change places.
+// Clear ends an alert, if it is still raised. Unless text is empty, it tells an owner who has heard of the problem. The
+// all-clear has the same kind as the alert's post, so it waits in the same queue and cannot overtake that post.
 func (s *Store) Clear(ctx context.Context, now time.Time, alert SentAlert, text string) error {
 	kinds, err := collect(ctx, s.db, func(kind *OutboundKind) []any { return []any{kind} },
 		"SELECT kind FROM sayings WHERE id = (SELECT value FROM facts WHERE name = ?)", lastPostKey(alert))
 	if err != nil {
 		return err
 	}
-	kind := cmp.Or(cmp.Or(kinds...), Alert) // an earlier version has recorded no post
+	kind := cmp.Or(cmp.Or(kinds...), Alert) // an earlier release did not record the post
 	return s.transact(ctx, now, func(t *tx) {
 		if !t.exec("DELETE FROM alerts WHERE cause = ?", alert.Cause) {
 			return

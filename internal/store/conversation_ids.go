@@ -10,7 +10,7 @@ func (s *Store) ConversationIDs(ctx context.Context, persona string) ([]string, 
 	return collect(ctx, s.db, oneText, "SELECT DISTINCT id FROM conversations WHERE persona = ? AND id != ''", persona)
 }
 
-// ForgetConversations has the threads of these conversations start new ones.
+// ForgetConversations unbinds these conversations, so that each of their threads starts a new one.
 func (s *Store) ForgetConversations(ctx context.Context, persona string, ids []string) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec("DELETE FROM conversations WHERE persona = ? AND id IN (SELECT value FROM json_each(?))", persona, nameList(ids))

@@ -30,7 +30,8 @@ func (s *Store) Unbind(ctx context.Context, name string) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) { t.exec("DELETE FROM conversations WHERE persona = ?", name) })
 }
 
-// ConversationKey returns the thread whose conversation a persona's last message from a place went to, if there was one.
+// ConversationKey returns the thread key of a persona's last message from a place, which selects the conversation that
+// the message went to. It is empty if there was no such message.
 func (s *Store) ConversationKey(ctx context.Context, in place.Place, persona string) (string, error) {
 	keys, err := collect(ctx, s.db, oneText, `SELECT m.conversation_key FROM heard h JOIN questions q ON q.batch = h.batch AND q.batch != 0
 		JOIN messages m ON m.id = q.message

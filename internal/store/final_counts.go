@@ -2,7 +2,8 @@ package store
 
 import "pantheon/internal/agent"
 
-// addFinalCounts stores what the mod has said of a turn's replies. Their transcript may be counted before or after this.
+// addFinalCounts stores the token counts that the mod has reported for a turn's replies. The same replies may be read
+// from the transcript before or after this.
 func (t *tx) addFinalCounts(persona string, counts []agent.Tokens) {
 	for _, tokens := range counts {
 		t.exec("INSERT INTO final_counts (persona, at, input, output, cache_write, cache_read) VALUES (?, ?, ?, ?, ?, ?)",
@@ -13,8 +14,9 @@ func (t *tx) addFinalCounts(persona string, counts []agent.Tokens) {
 	}
 }
 
-// finishReplies gives each recent unfinished reply its final output. The mod knows no reply's id, so the count is
-// the next one with the same three figures of input. If several of one turn have them and differ, the reply stays unfinished.
+// finishReplies gives each recent unfinished reply its final count of output tokens. The mod reports no reply ids, so a
+// reply is matched to the next final count with the same input, cache-write and cache-read tokens. If several counts of
+// one turn match and their outputs differ, the reply stays unfinished.
 func (t *tx) finishReplies(persona string) {
 	t.exec(`UPDATE replies SET output = matched.output, unfinished = 0 FROM (
 			SELECT r.id, min(f.output) AS output FROM replies r CROSS JOIN final_counts f USING (persona, input, cache_write, cache_read)

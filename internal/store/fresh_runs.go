@@ -7,8 +7,8 @@ import (
 	"pantheon/internal/message"
 )
 
-// UntoldRuns returns the latest answered run of each of a persona's jobs that had a conversation of its own,
-// the newest first. It leaves out those that ended before since, and those that conversation has been told of.
+// UntoldRuns returns, for each of a persona's jobs, the latest answered run that had a conversation of its own, the
+// newest first. It leaves out the runs that began before since, and those that conversation has been told of.
 func (s *Store) UntoldRuns(ctx context.Context, persona, conversation string, since time.Time) ([]message.Message, error) {
 	return collect(ctx, s.db, messageFields, selectMessages+`WHERE seq IN (
 			SELECT max(m.seq) FROM turns t JOIN messages m ON m.id = t.message

@@ -25,7 +25,8 @@ func (s *Store) PutGroup(ctx context.Context, persona string, group chat.Group) 
 	})
 }
 
-// noteMembership records that a bot which has heard a message in a group is in it, unless more is known.
+// noteMembership records that a bot is a member of the group in which it has received a message. It does not overwrite a
+// membership that is already recorded.
 func (t *tx) noteMembership(inbound Inbound) {
 	if !inbound.Direct && inbound.Button == "" {
 		t.exec("INSERT OR IGNORE INTO memberships (persona, place, membership) VALUES (?, ?, ?)", inbound.By, inbound.Place.WithoutThread().String(), chat.Member)
@@ -39,7 +40,7 @@ func (s *Store) IsPlainMember(ctx context.Context, service place.Service, person
 	return len(found) > 0, err
 }
 
-// FormerPlace returns the place that a group was before it got a new id. It is zero if the group has never got one.
+// FormerPlace returns the place that a group had before its id changed. It is zero if the id has never changed.
 func (s *Store) FormerPlace(ctx context.Context, group place.Place) (place.Place, error) {
 	found, err := collect(ctx, s.db, func(former *place.Place) []any { return []any{textual{former}} },
 		"SELECT former FROM renumbered_groups WHERE place = ?", group.String())

@@ -10,7 +10,7 @@ import (
 	"pantheon/internal/persona"
 )
 
-// Prompt is something that was said to a persona. One that was no message has only its time and its text.
+// Prompt is something that was said to a persona. If it did not come as a message, only At and Text are set.
 type Prompt struct {
 	ID   message.ID   `json:"id,omitempty"`
 	At   time.Time    `json:"at"`
@@ -34,8 +34,8 @@ type HistoryEntry struct {
 	Tools   persona.ToolCounts `json:"tools"`
 }
 
-// selectHistory has the entries in the order in which the persona has taken them up, the last first.
-// Turns of an earlier release have no texts, so only their messages are there.
+// selectHistory selects queued messages first, and then the other entries by when they started, the latest first. An
+// earlier release stored turns without their texts, so those turns are left out and only their messages appear.
 const selectHistory = `SELECT opener, id, at, sender, role, text, serves, state, answer, reason, ended_at, tools FROM (
 		SELECT ?3 AS opener, id, sent_at AS at, sender_name AS sender, sender_role AS role, text, iif(serves = id, '', serves) AS serves,
 			state, iif(whole = '', reply, whole) AS answer, reason, ended_at, 'null' AS tools,

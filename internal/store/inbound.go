@@ -30,8 +30,8 @@ func inboundFields(inbound *Inbound) []any {
 	return []any{document[chat.Inbound]{&inbound.Inbound}, &inbound.By, &inbound.Seq, millis{&inbound.StoredAt}, &inbound.Revision, &inbound.Batch}
 }
 
-// Receive stores a chat message as pending until Ingest handles it, or applies news to a stored one. It reports whether
-// anything has changed.
+// Receive stores a chat message as pending until Ingest handles it, or applies an edit or a deletion to a stored one. It
+// reports whether anything has changed.
 func (s *Store) Receive(ctx context.Context, now time.Time, inbound Inbound) (changed bool, err error) {
 	err = s.transact(ctx, now, func(t *tx) {
 		stored, isKnown := t.original(inbound)
@@ -89,7 +89,8 @@ type Between struct {
 	By string
 }
 
-// Unloaded counts the messages that Heard does not return: those before its limit, and those of which only the key is kept.
+// Unloaded counts the messages that Heard does not return. Earlier are those beyond its limit, and Outsiders those that
+// Ignore has stored without their text.
 type Unloaded struct{ Earlier, Outsiders int }
 
 // Heard returns the selected messages, oldest first, without those that were deleted.

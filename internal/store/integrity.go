@@ -13,15 +13,15 @@ import (
 
 const pageSize = 4096
 
-// primaryCodeMask leaves the kind of an error from one of SQLite's extended codes.
+// primaryCodeMask extracts the primary result code from one of SQLite's extended codes.
 const primaryCodeMask = 0xff
 
 // errDiskFull reports a write for which there was no room. Nothing of that write is kept, and nothing earlier is lost.
 var errDiskFull = errors.New("the disk is full (or cannot be written), so this message or change was not accepted")
 
-// explain turns SQLite's errors for a full disk or a damaged file into errors that say what to do.
+// explain turns SQLite's errors for a full disk, a locked database or a damaged file into errors that say what to do.
 func explain(err error) error {
-	sqliteErr, ok := err.(*sqlite.Error) //nolint:errorlint // a wrapped one has been explained
+	sqliteErr, ok := err.(*sqlite.Error) //nolint:errorlint // a wrapped error has been explained already
 	if !ok {
 		return err
 	}

@@ -23,7 +23,7 @@ func (s *Store) namesOf(ctx context.Context, persona, name string) ([]string, er
 	return []string{name}, err
 }
 
-// nameList writes names for json_each.
+// nameList encodes names as a JSON array, for SQLite's json_each.
 func nameList(names []string) string {
 	list, _ := json.Marshal(append([]string{}, names...)) // strings always encode
 	return string(list)

@@ -11,8 +11,8 @@ import (
 	"pantheon/internal/cron"
 )
 
-// keyOf returns the key of a job's row. No job's name has a space, so a row whose key has one displaces no job.
-// Nothing is read back from a key: the source and the definition say what a row is.
+// keyOf returns the key of a job's row. A job's name cannot contain a space, so a key with a suffix never collides with
+// another job. Keys are never parsed: the source and the definition say what a row is.
 func keyOf(job cron.Entry) string {
 	switch {
 	case job.Source == cron.OneShotDone:

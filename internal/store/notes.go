@@ -29,7 +29,7 @@ func (s *Store) SetNote(ctx context.Context, now time.Time, persona, channel, te
 type Recalled struct {
 	Persona, Conversation, Channel string
 	Episodes                       []int64
-	Runs                           []message.ID // that had a conversation of their own
+	Runs                           []message.ID // the runs of jobs that had a conversation of their own
 }
 
 // IsEmpty reports whether there is nothing to record.

@@ -26,7 +26,7 @@ func (t *tx) addresseeOf(id message.ID) addressee {
 			&a.chatID, &a.asker, &a.Direct, &a.Overheard, &delegated, &delegatedFurther, &lastRun,
 		}
 	}
-	// The two subqueries may be slow, so each runs only for the kind of message that has such a fact.
+	// The two subqueries may be slow, so the first runs only for a delegation and the second only for a job's run.
 	found, err := collect(t.ctx, t.sql, fields, `SELECT m.id, m.persona, m.origin_route, m.origin_address, m.sender_role, m.sender_name, m.scope,
 			coalesce(q.chat_id, ''), coalesce(q.asker, ''), coalesce(q.direct, 0), coalesce(q.overheard, 0), m.delegated,
 			iif(m.delegated, EXISTS (SELECT 1 FROM messages WHERE chain = m.chain AND parent = m.id AND delegated), 0),

@@ -20,7 +20,7 @@ type nameColumn struct {
 	condition string
 }
 
-// nameColumns lists them all. A test fails if a migration adds a column that it does not know.
+// nameColumns lists every column that holds a persona's name. A test fails until each new text column is classified.
 var nameColumns = []nameColumn{
 	{table: "alerts", column: "persona"},
 	{table: "bots", column: "persona"},
@@ -52,11 +52,11 @@ func (c nameColumn) where() string {
 	return fmt.Sprintf(" WHERE %s = ?1 AND %s", c.column, cmp.Or(c.condition, "TRUE"))
 }
 
-// RenamePersona gives all of a persona's records another name, and passes their paths through move. It is safe to repeat.
-// The records that the new name has already are kept, except where both have one for the same thing.
+// RenamePersona gives all of a persona's records another name, and passes their paths through move. It is safe to
+// repeat. Records that already have the new name are kept. If both names have a row for one key, the renamed row wins.
 func (s *Store) RenamePersona(ctx context.Context, from, to string, move func(string) string) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
-		// The state that knows of these messages is about to be replaced.
+		// The rename replaces the checkpoint of the new name, so nothing would finish the messages that it has started.
 		t.exec(`UPDATE messages SET state = 'queued', retry = 1, joined_to = '' WHERE persona = ?2 AND state = 'started'
 			AND EXISTS (SELECT 1 FROM personas WHERE name = ?1)`, from, to)
 		t.exec(`UPDATE usage SET tokens = usage.tokens + other.tokens FROM usage other
@@ -81,7 +81,8 @@ func (t *tx) reindexEpisodes(from, to string) {
 	}
 }
 
-// renameWithinValues changes the name where it is part of a key, a label or a JSON document. No name has a wildcard of GLOB.
+// renameWithinValues changes the name where it is part of a key, a label or a JSON document. A persona's name cannot
+// contain a GLOB wildcard, so it needs no escaping.
 func (t *tx) renameWithinValues(from, to string) {
 	for _, statement := range []string{
 		`UPDATE OR IGNORE messages SET source_key = ?2 || substr(source_key, length(?1) + 1) WHERE source_key GLOB ?1 || '@*'`,
@@ -92,11 +93,12 @@ func (t *tx) renameWithinValues(from, to string) {
 	} {
 		t.exec(statement, from, to)
 	}
-	// Files may be nested in quotes and forwards. Within a person's text, JSON would have escaped these quotes.
+	// Attachments may be nested in quotes and forwards, so the JSON is rewritten as text. The pattern cannot match a
+	// person's words, in which JSON escapes the quotation marks.
 	t.exec("UPDATE heard SET body = replace(body, ?1, ?2) WHERE instr(body, ?1)", `"receiver":"`+from+`"`, `"receiver":"`+to+`"`)
 }
 
-// CancelMessagesTo ends each message to a persona that is queued or running. Nothing may be delivering them.
+// CancelMessagesTo ends each message to a persona that is queued or running. The persona's loop must not be running.
 func (s *Store) CancelMessagesTo(ctx context.Context, now time.Time, persona, reason string) error {
 	return s.transact(ctx, now, func(t *tx) {
 		open, err := collect(t.ctx, t.sql, oneText, "SELECT id FROM messages WHERE persona = ? AND state IN ('queued', 'started') ORDER BY seq", persona)

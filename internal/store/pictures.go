@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// DetachPictures gives a pending post its text without the pictures, and queues a post for each of those, in one transaction.
+// DetachPictures stores a pending post's text without its pictures, and queues a post for each picture, in one transaction.
 func (s *Store) DetachPictures(ctx context.Context, now time.Time, post OutboundPost, pictures []OutboundPost) error {
 	return s.transact(ctx, now, func(t *tx) {
 		t.exec("UPDATE sayings SET text = ? WHERE id = ?", post.Text, post.ID)

@@ -18,7 +18,8 @@ import (
 const (
 	// pruneBatch is how many rows one transaction looks at.
 	pruneBatch = 200
-	// recent is longer than the time for which a chat service redelivers a message, and than the day for which turns are counted.
+	// recent is the least time for which inbound keys and usage records are kept. It must exceed both the time for which a
+	// chat service redelivers a message, and the day over which turns are counted.
 	recent = 48 * time.Hour
 )
 

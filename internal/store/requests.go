@@ -72,8 +72,8 @@ func lapseNotice(name string, settled persona.Settled) string {
 	return name + "'s " + what + " has lapsed. " + settled.Request.Outcome(settled.Decision) + " Write to " + name + " if you want it to try again."
 }
 
-// answerPostPrefix and the key of a chat message are the id of the post that shows that message as an answer.
-// The post outlives the request, so IsAnswer knows the message when it is edited later.
+// answerPostPrefix, followed by the key of a chat message, is the id of the post that shows that message as the answer
+// to a question. The post outlives the request, so IsAnswer still recognises the message if it is edited later.
 const answerPostPrefix = "answer:"
 
 // outcomePostID returns the id of the post that replaces a prompt's buttons, or "" if any id will do.

@@ -11,7 +11,8 @@ import (
 	"pantheon/internal/message/place"
 )
 
-// original finds the stored message that news is a copy, an edit or the deletion of.
+// original finds the stored message that news is a copy, an edit or the deletion of. For an edit that another bot will
+// apply, it returns the zero Inbound and true.
 func (t *tx) original(news Inbound) (Inbound, bool) {
 	found, err := collect(t.ctx, t.sql, inboundFields, selectInbound+"WHERE key = ?", news.Key)
 	if err == nil && len(found) == 0 && news.Change == chat.Edited && news.OwnID && !news.Direct {
@@ -29,7 +30,8 @@ func (t *tx) original(news Inbound) (Inbound, bool) {
 	return found[0], true
 }
 
-// revise applies news to a stored message. If that changes the message, its batch is pending again, and so are those that wait after it.
+// revise applies an edit or a deletion to a stored message, and reports whether that changed it. If so, the message's
+// batch is marked for ingestion again, as are the later messages in that place that are still queued for a persona.
 func (t *tx) revise(stored Inbound, news chat.Inbound) bool {
 	revised, changed := stored.Revise(news)
 	if !changed {
@@ -85,7 +87,7 @@ func (s *Store) IsDeleted(ctx context.Context, in place.Place, id string) (bool,
 	return len(found) > 0, err
 }
 
-// Current returns a quoted message as it now reads, if it is stored with its words.
+// Current returns a quoted chat message with its latest edit or deletion applied. If none is stored, it returns quoted.
 func (s *Store) Current(ctx context.Context, quoted chat.Inbound) (chat.Inbound, error) {
 	found, err := collect(ctx, s.db, inboundFields, selectInbound+"WHERE key = ? AND revision > 0", quoted.Key)
 	if len(found) == 0 {
@@ -94,7 +96,8 @@ func (s *Store) Current(ctx context.Context, quoted chat.Inbound) (chat.Inbound,
 	return found[0].Inbound, nil
 }
 
-// ReadCursorBefore returns how far a persona has read in a place without a batch, and without what was cancelled.
+// ReadCursorBefore returns how far a persona had read in a place before a batch. Messages that ended without having
+// started, such as cancelled ones, do not count as read.
 func (s *Store) ReadCursorBefore(ctx context.Context, in place.Place, persona string, batch int64) (ReadCursor, error) {
 	cursors, err := collect(ctx, s.db, func(cursor *ReadCursor) []any { return []any{micros{&cursor.At}, &cursor.Seq} },
 		`SELECT h.at, h.seq FROM heard h JOIN questions q ON q.batch = h.batch AND q.batch != 0 JOIN messages m ON m.id = q.message

@@ -122,7 +122,8 @@ func (t *tx) addRun(persona string, job cron.Job, run Run) {
 	}
 }
 
-// reportFailure posts a recorded run that has failed before it had a message, as the failure of a message is posted.
+// reportFailure queues the report of a run that failed before it had a message. It follows the same rules as the report
+// of a failed message. The run must be recorded already.
 func (t *tx) reportFailure(persona string, job cron.Job, run Run) {
 	latest, err := results(t.ctx, t.sql, persona, job.Name, 2) // this run, and the one before it
 	t.err = cmp.Or(t.err, err)
@@ -158,7 +159,8 @@ func (s *Store) LastInSession(ctx context.Context, persona string, job cron.Job)
 	return s.lastRunWhere(ctx, persona, job, "r.kind = 'session'")
 }
 
-// lastRunWhere asks for one name at a time, so that the index gives the order.
+// lastRunWhere returns a job's latest run that meets an SQL condition. It queries one of the job's names at a time, so
+// that the index provides the order.
 func (s *Store) lastRunWhere(ctx context.Context, persona string, job cron.Job, condition string) (Run, error) {
 	for _, name := range job.Names() {
 		runs, err := collect(ctx, s.db, runFields, selectRuns+"WHERE r.persona = ? AND r.name = ? AND "+condition+" ORDER BY r.seq DESC LIMIT 1", persona, name)
@@ -181,8 +183,8 @@ func (s *Store) Runs(ctx context.Context, persona, name string, limit int) ([]Ru
 	return runs, err
 }
 
-// Results returns a job's last runs that were answered or failed, newest first. It leaves out the failures of
-// a `when` command that has since said no, because that shows the command to work again. Other failures stay.
+// Results returns a job's last runs that were answered or failed, newest first. It leaves out the failures of a `when`
+// command that has since exited with "no", which shows that the command works again. Other failures stay.
 func (s *Store) Results(ctx context.Context, persona, name string, limit int) ([]Run, error) {
 	return results(ctx, s.db, persona, name, limit)
 }

@@ -15,6 +15,11 @@ import (
 	"time"
 )
 
+// Some tables are named differently from their Go types: heard holds Inbound, sayings holds OutboundPost,
+// questions holds the chat details of a ChatMessage, looks holds ReadCursor, and trails holds Mention.
+//
+// A condition that looks redundant, such as "batch = ? AND batch != 0", lets SQLite use a partial index.
+
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 

@@ -8,7 +8,7 @@ import (
 	"pantheon/internal/agent"
 )
 
-// TranscriptCursor says how far a transcript's tokens have been counted, and how full its last reply found the context.
+// TranscriptCursor says how far a transcript's tokens have been counted, and how full the context was at its last reply.
 type TranscriptCursor struct {
 	agent.Bookmark
 	Context agent.ContextSize
@@ -61,7 +61,7 @@ func (s *Store) LeaveTranscript(ctx context.Context, now time.Time, persona, pat
 	})
 }
 
-// UnwatchTranscript ends the watch, unless the persona has been in the conversation since watched was read.
+// UnwatchTranscript stops watching a conversation, unless the persona has returned to it since watched was read.
 func (s *Store) UnwatchTranscript(ctx context.Context, persona string, watched WatchedTranscript) error {
 	return s.transact(ctx, time.Time{}, func(t *tx) {
 		t.exec("DELETE FROM watched_transcripts WHERE persona = ? AND path = ? AND left_at = ?", persona, watched.Path, watched.LeftAt.UnixMilli())

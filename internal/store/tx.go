@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// tx is a transaction that keeps its first error and does nothing after it.
+// tx is a transaction that keeps its first error. After an error, exec does nothing and the transaction is rolled back.
 type tx struct {
 	ctx context.Context
 	sql *sql.Tx
@@ -31,7 +31,7 @@ func (s *Store) transact(ctx context.Context, now time.Time, work func(*tx)) err
 	return nil
 }
 
-// runAndCommit frees the store's only connection however it ends, also in a panic.
+// runAndCommit runs work and commits it. It releases the store's only connection on every path, even if work panics.
 func (s *Store) runAndCommit(t *tx, work func(*tx)) error {
 	conn, err := s.db.Conn(t.ctx)
 	if err != nil {
@@ -52,7 +52,8 @@ func (s *Store) runAndCommit(t *tx, work func(*tx)) error {
 	return err
 }
 
-// begin notes for how long it has been kept from the lock. The caller has the only connection, so only another program can do that.
+// begin starts a transaction, and records since when the store has been waiting for the write lock. The caller holds the
+// store's only connection, so only another program can be holding that lock.
 func (s *Store) begin(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
 	s.lockWantedSince.CompareAndSwap(nil, new(time.Now()))
 	sqlTx, err := conn.BeginTx(ctx, nil)
@@ -62,13 +63,14 @@ func (s *Store) begin(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
 	return sqlTx, err
 }
 
-// IsLockedByOther reports whether another program has kept writes out for over a second. It does not wait for the database.
+// IsLockedByOther reports whether another program has blocked writes for over a second. It does not wait for the
+// database. Once a write has given up on the lock, the result stays true until the next write gets it.
 func (s *Store) IsLockedByOther() bool {
 	since := s.lockWantedSince.Load()
 	return since != nil && time.Since(*since) > time.Second
 }
 
-// exec reports whether the statement changed a row.
+// exec runs a statement, and reports whether it changed a row.
 func (t *tx) exec(query string, args ...any) bool {
 	if t.err != nil {
 		return false

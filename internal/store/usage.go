@@ -12,7 +12,7 @@ import (
 // Use is some of a persona's turns and tokens, all from one day.
 type Use struct {
 	Persona string
-	// Job is empty unless they belong to a run of that job.
+	// Job names the job whose runs have used the turns and tokens. It is empty for any other work.
 	Job string
 	// Day is a date such as 2030-01-31.
 	Day    string
@@ -24,8 +24,8 @@ type Use struct {
 	Unsplit int
 }
 
-// jobOfReply finds the turn of the reply r by its id, among the ended turns and then in the persona's state.
-// If the transcript has given no known id, the turn is the one that ran at that time.
+// jobOfReply is the SQL for the job that the reply r belongs to. It looks up the reply's turn by id, among the ended
+// turns and then in the persona's state. If the id is not known, it takes the turn that was running at the reply's time.
 const jobOfReply = `coalesce(
 	(SELECT job FROM turns WHERE persona = r.persona AND id = r.turn AND id != ''),
 	(SELECT coalesce(m.sender_name, '') FROM personas p

@@ -6,7 +6,7 @@ import (
 	"pantheon/internal/message"
 )
 
-// chatFactColumns need the table messages as m, joined with questions as q.
+// chatFactColumns selects a message.ChatFacts. The query must have the table messages as m, joined with questions as q.
 const chatFactColumns = `m.sender_role, m.origin_route, m.origin_address,
 	coalesce(q.asker, ''), coalesce(q.chat_id, ''), coalesce(q.direct, 0), coalesce(q.overheard, 0)`
 
@@ -28,7 +28,7 @@ func (s *Store) AllWaiting(ctx context.Context) ([]Waiting, error) {
 		WHERE m.state = 'queued' ORDER BY m.seq`)
 }
 
-// WithJoined returns a message with the words of those that have joined its turn.
+// WithJoined returns a message combined with the text of the messages that have joined its turn.
 func (s *Store) WithJoined(ctx context.Context, first message.Message) (message.Message, error) {
 	return withJoined(ctx, s.db, first)
 }

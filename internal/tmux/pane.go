@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A pane under this size, which a small terminal or a split has left behind, is given its room back.
+	// Capture enlarges a pane under this size, which a small terminal or a split may have left behind.
 	minWidth, minHeight = 40, 14
 	// A pane under this size cannot show an agent's input box with the notices around it.
 	crampedWidth, crampedHeight = 30, 10

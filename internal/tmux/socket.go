@@ -29,7 +29,8 @@ func (s Server) RestoreSocket(process proc.ID) bool {
 	return false
 }
 
-// Processes finds the servers that were started on this socket, without using it. Once it has been deleted, there may be several.
+// Processes finds the servers that were started on this socket, without connecting to it. If the socket has been
+// deleted, there may be several.
 func (s Server) Processes() []proc.ID { return proc.Find(s.isServer) }
 
 // isServer goes by the command line, which a server keeps from the command that started it: Spawn's, or a systemd unit's.

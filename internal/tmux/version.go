@@ -14,7 +14,7 @@ type Mismatch struct {
 	Client, Server string
 }
 
-// Remedy is what ends a Mismatch.
+// Remedy tells a person how to resolve a Mismatch.
 const Remedy = "Run `pantheon down` and `pantheon up` when no turn is running. The personas keep their conversations."
 
 func (m Mismatch) String() string {

@@ -18,8 +18,8 @@ const (
 	endlessPeriod = "endless"
 )
 
-// Alert decides whether the owner is to hear of a window. told is the period that it has last returned for that window.
-// It returns the period to remember, and the notice, which is empty if there is nothing new to tell.
+// Alert decides whether to tell the owner that a window is nearly full. told is the period that Alert last returned for
+// that window. It returns the period to remember, and the notice, which is empty if there is nothing new to tell.
 func Alert(window agent.Window, told string, personas []string, now time.Time) (period, notice string) {
 	if window.Percent < nearlyFull {
 		if told == endlessPeriod {

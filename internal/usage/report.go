@@ -61,7 +61,7 @@ func (s *Sum) add(use store.Use) {
 type PersonaSum struct {
 	Persona string `json:"persona"`
 	Sum
-	// Now is as in the status. It is nil for a persona that is no longer configured.
+	// Now is the persona's current usage, as the status reports it. It is nil for a persona that is no longer configured.
 	Now *control.Usage `json:"now,omitempty"`
 }
 

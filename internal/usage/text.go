@@ -48,7 +48,7 @@ func (r Report) Markdown() string {
 	for _, p := range r.configured {
 		contexts = append(contexts, "- "+p.Name+": "+p.Usage.ContextInWords())
 	}
-	// No line of a table is a fence, whatever a job is called, since each ends in figures.
+	// A job's name cannot close the code fence, because every row ends in figures.
 	tables := "```\n" + r.tables(phoneLayout, maxJobsInChat) + "\n```"
 	sections = append(sections, strings.Join(contexts, "\n"), "**"+r.heading()+"**", tables)
 	if r.Total.Unsplit > 0 {
@@ -57,7 +57,7 @@ func (r Report) Markdown() string {
 	return strings.Join(append(sections, r.gaps()), "\n\n")
 }
 
-// gaps says what the sums lack.
+// gaps returns the note that says which tokens are missing from the sums.
 func (r Report) gaps() string {
 	if r.Total.Unfinished == 0 {
 		return uncountedNote

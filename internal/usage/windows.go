@@ -12,7 +12,8 @@ import (
 	"pantheon/internal/control"
 )
 
-// readingIsOld is the age from which a reading's time is shown. The owner's own work uses the subscription meanwhile.
+// readingIsOld is the age from which a reading is shown with its time. An old reading may be too low, because the
+// owner's own work uses the same subscription.
 const readingIsOld = 10 * time.Minute
 
 var reasons = map[control.WhyNoWindows]string{
@@ -61,7 +62,7 @@ func WindowLines(s control.Subscription, now time.Time) []string {
 	return lines
 }
 
-// Group is the personas of whose subscription the same is known.
+// Group is the personas whose subscriptions have the same description.
 type Group struct {
 	Personas []string
 	Lines    []string
@@ -70,7 +71,7 @@ type Group struct {
 // Title names the group's subscription.
 func (g Group) Title() string { return "Subscription of " + strings.Join(g.Personas, ", ") }
 
-// String has the group on one line.
+// String returns the group's title and description on one line.
 func (g Group) String() string { return g.Title() + ": " + strings.Join(g.Lines, "; ") + "." }
 
 // Groups describes each subscription once, however many personas share it.

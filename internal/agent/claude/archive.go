@@ -27,7 +27,7 @@ func (Agent) FindConversation(env config.Variables, id string) []agent.StoredFil
 	return files
 }
 
-// ConversationDir is named after the workspace's path.
+// ConversationDir returns the project folder, which Claude Code names after the workspace's path.
 func (Agent) ConversationDir(env config.Variables, workspace string) string {
 	return filepath.Join(settingsDir(env), "projects", slug(norm.NFC.String(workspace)))
 }

@@ -35,7 +35,7 @@ func cronOf(p payload) (agent.CronOp, agent.Cron) {
 	return op, agent.Cron{ID: call.ID, Schedule: call.Cron, Prompt: call.Prompt, Recurring: call.Recurring, Durable: call.Durable}
 }
 
-// RepairPrompt spells out each call, so that the model has nothing to work out.
+// RepairPrompt returns a prompt that spells out each tool call, so that the model has nothing to work out.
 func (Agent) RepairPrompt(create []agent.Cron, remove []string) string {
 	var text strings.Builder
 	text.WriteString("Heartbeat: your scheduled jobs need upkeep. Make exactly these tool calls, in this order and with these inputs " +

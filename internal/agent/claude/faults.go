@@ -53,7 +53,8 @@ func isOverload(code, text string) bool {
 	return code == "server_error" || code == "overloaded"
 }
 
-// faultOfCause compiles its patterns when it is called, since every hook starts this program and few need them.
+// faultOfCause classifies the error of a compaction. It compiles its patterns at each call and not at start-up, because
+// every hook starts this program and few hooks need them.
 func faultOfCause(text string) agent.Fault {
 	for _, cause := range causes {
 		if regexp.MustCompile("(?i)" + cause.words).MatchString(text) {
@@ -66,7 +67,8 @@ func faultOfCause(text string) agent.Fault {
 // triesToRenew is how many attempts Claude Code is given to renew a login by itself. It needs one, and these take about 4 s.
 const triesToRenew = 3
 
-// refusedAttempt has the server's words, or Claude Code's own where those do not fit in the line.
+// refusedAttempt matches the spinner's line for a refused login. The line quotes the server's error, or says
+// "Authentication failed" if that error does not fit.
 var refusedAttempt = regexp.MustCompile(`(?i)^\S (401\b.*?|Authentication failed) · retrying\b.*· attempt (\d+)/`)
 
 // loginRefusal returns View.LoginRefusal. It reads the spinner, because no hook or file tells of an attempt that is to be repeated.

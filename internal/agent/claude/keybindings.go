@@ -69,7 +69,7 @@ func (k keymap) chords(wanted purpose) []string {
 	candidates := slices.Clone(wanted.defaults)
 	for _, block := range k.Blocks {
 		for _, chord := range slices.Sorted(maps.Keys(block.Bindings)) {
-			// The first context is the one whose actions these are.
+			// The wanted actions belong to the first of the contexts.
 			if block.Context == wanted.contexts[0] && slices.Contains(wanted.actions, block.Bindings[chord]) && canSend(normalChord(chord)) {
 				candidates = append(candidates, normalChord(chord))
 			}

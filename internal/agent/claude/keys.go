@@ -50,8 +50,8 @@ func stepPurpose(view agent.View) purpose {
 	return purpose{contexts: inPanel, actions: []string{"help:dismiss", "select:cancel", "confirm:no", "historySearch:accept"}, defaults: []string{"escape"}}
 }
 
-// keymaps are all the bindings that a process may be using. Claude Code reloads keybindings.json only if the file
-// was there at its launch, and nothing tells when it has. So a key must mean the same under each.
+// keymaps are all the bindings that a process may be using. Claude Code reloads keybindings.json only if the file was
+// there at its launch, and gives no sign of a reload. So a key must mean the same under each keymap.
 type keymaps []keymap
 
 // choose returns the tmux keys for a purpose, or nil if no chord serves it under every keymap.
@@ -84,7 +84,7 @@ func (all keymaps) keys(view agent.View) map[agent.Action][]string {
 	return keys
 }
 
-// erase prefers Ctrl+U to Ctrl+C, of which a second would quit the agent.
+// erase returns the keys that empty the input box. It prefers Ctrl+U, because a second Ctrl+C would quit the agent.
 func (all keymaps) erase() []string {
 	end, line := all.choose(toLineEnd), all.choose(eraseLine)
 	if end == nil || line == nil {

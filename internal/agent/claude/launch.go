@@ -54,7 +54,7 @@ const (
 	settingsRevision = "settings 2"
 	week             = 7 * 24 * 60 * 60
 	telegramPlugin   = "telegram@claude-plugins-official"
-	// hookGuard refuses MCP calls while the hook cannot run, which Claude Code would take for a yes.
+	// hookGuard refuses MCP calls while the hook's program is missing. Claude Code lets a call through if its hook cannot run.
 	hookGuard = `test -x "$PANTHEON_HOME/bin/pantheon" || { echo "Pantheon is missing, so its policy cannot allow this call." >&2; exit 2; }`
 )
 
@@ -71,7 +71,7 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	settingsFile := agent.File{Path: filepath.Join(launch.Folder, settingsName(launch)), Content: content}
 	briefingFile := agent.File{Path: filepath.Join(launch.Folder, "briefing.md"), Content: []byte(launch.Briefing)}
 	files := []agent.File{settingsFile, briefingFile}
-	// These first flags take every word up to the next flag, so none must come last.
+	// These first flags take every word up to the next flag, so none of them may be the last flag.
 	var args []string
 	env := launchEnv(persona)
 	if launch.ModSocket != "" {
@@ -127,7 +127,8 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	}, nil
 }
 
-// fixedSettings leaves out whether a launch has the mod, because a session that works by keys need not restart to get it.
+// fixedSettings returns Command.Fixed. It leaves out whether the launch has the mod, because a session that works by
+// keys need not restart to get it.
 func fixedSettings(persona config.Persona) string {
 	fixed := settingsRevision + ", auto memory " + string(persona.AutoMemory)
 	if persona.Delivery == config.KeysDelivery {
@@ -136,7 +137,8 @@ func fixedSettings(persona config.Persona) string {
 	return fixed
 }
 
-// settingsName differs by the way, so that a runner that starts while the way changes never pairs one way's flags with the other's hooks.
+// settingsName returns one file name for a launch with the mod and another for a launch without it. A runner that starts
+// during a switch between the two then never pairs the flags of one with the hooks of the other.
 func settingsName(launch agent.Launch) string {
 	if launch.ModSocket != "" {
 		return "settings-mod.json"
@@ -175,7 +177,7 @@ func launchSettings(launch agent.Launch) settings {
 	return own
 }
 
-// hookSettings has every hook that Pantheon listens to run the given shell command.
+// hookSettings returns the settings that run a shell command for every hook that Pantheon listens to.
 func hookSettings(command string) map[string][]hookGroup {
 	hooks := map[string][]hookGroup{}
 	for name := range hookKinds {

@@ -110,8 +110,9 @@ func (d *modDetails) written() message.Written {
 	return transcript.Passages(lastFirst)
 }
 
-// texts prefers the streamed blocks, because the answer joins them without an empty line.
-// A complete response's answer differs from them if the stream broke and the request was made again.
+// texts returns the response's blocks of text. It prefers the streamed blocks, because Answer joins
+// them without an empty line. If a complete response's Answer has other words, the stream broke and
+// the request was repeated, so Answer is used.
 func (r modResponse) texts() []string {
 	var blocks []string
 	for _, index := range slices.Sorted(maps.Keys(r.Blocks)) {

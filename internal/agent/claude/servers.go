@@ -233,7 +233,8 @@ func (l *serverLog) read(now time.Time) {
 		l.apply(line.Debug+line.Error, line.Timestamp)
 		return true
 	})
-	// No line is meant to say that the tools are listed, so the line that usually follows the listing may be missing.
+	// Claude Code logs no line for "tools listed". apply relies on a line that usually follows the listing, so if that line
+	// does not come, the server counts as connected after a delay.
 	if !l.listingAt.IsZero() && now.Sub(l.listingAt) >= slowLogDelay {
 		l.state = agent.Connected
 		l.listingAt = time.Time{}

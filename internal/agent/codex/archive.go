@@ -14,5 +14,5 @@ func (a Agent) FindConversation(env config.Variables, id string) (files []agent.
 	return files
 }
 
-// ConversationDir is the same for all workspaces.
+// ConversationDir returns Codex's folder of sessions, which all workspaces share.
 func (Agent) ConversationDir(env config.Variables, _ string) string { return pathOf(env, "sessions") }

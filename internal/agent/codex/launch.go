@@ -41,7 +41,7 @@ func (Agent) Traits() agent.Traits {
 // Environment is empty: the user's login and configuration are to apply.
 func (Agent) Environment(string) config.Variables { return nil }
 
-// Command gives everything by flags, which Codex does not save.
+// Command passes every setting as a flag, so that nothing is saved in the user's configuration.
 func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	persona := launch.Persona
 	// With instant_interrupt, a prompt that comes during a turn would cut off the model's request.
@@ -54,7 +54,7 @@ func (Agent) Command(launch agent.Launch) (agent.Command, error) {
 	for _, name := range slices.Sorted(maps.Keys(hooks)) {
 		const week = 7 * 24 * 60 * 60 // the watchdog says when a request has waited long enough
 		set(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`, name, quote(launch.Hook), week)
-		// Trusting exactly these leaves the review of the user's own hooks on.
+		// Only Pantheon's hooks are trusted, by their hashes, so Codex still asks the user to review any others.
 		identity := fmt.Sprintf(`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`, hooks[name].key, quote(launch.Hook), week)
 		trusted = append(trusted, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`, hooks[name].key, sha256.Sum256([]byte(identity))))
 	}

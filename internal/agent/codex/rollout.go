@@ -32,7 +32,7 @@ type entry struct {
 	}
 }
 
-// tokens has the cached tokens within the input, and the reasoning within the output.
+// tokens is Codex's count. Input includes the cached tokens, and Output includes the reasoning tokens.
 type tokens struct {
 	Input  int `json:"input_tokens"`
 	Cached int `json:"cached_input_tokens"`

@@ -63,7 +63,8 @@ func (Agent) ReadScreen(session agent.Session, capture agent.Capture) agent.View
 	return view
 }
 
-// findBox returns the row of the box's mark, or -1. The box has the cursor, which a menu hides, and a blank row ends it before the footer.
+// findBox returns the input box and the row of its prompt mark, or -1. The box holds the cursor, which is hidden while a
+// menu is open. A blank row separates the box from the footer.
 func findBox(rows []screen.Row, capture agent.Capture) (top int, box screen.Box) {
 	if capture.CursorHidden || capture.Cursor.Y >= len(rows) {
 		return -1, box

@@ -19,7 +19,7 @@ func projectsDir(env config.Variables) string {
 	return filepath.Join(env[homeVariable], ".gemini", "tmp")
 }
 
-// FindConversation returns the conversation's files, of which a resume may have added one.
+// FindConversation returns the conversation's files. There may be several, because a resume can add one.
 func (Agent) FindConversation(env config.Variables, id string) (files []agent.StoredFile) {
 	for _, match := range agent.Matches(projectsDir(env), "*/chats/session-*-"+id[:min(len(id), idInFileName)]+".json*") {
 		path := filepath.Join(projectsDir(env), match)
@@ -28,7 +28,7 @@ func (Agent) FindConversation(env config.Variables, id string) (files []agent.St
 	return files
 }
 
-// ConversationDir is the one that Gemini gives to the first workspace of that name in a new home.
+// ConversationDir returns the folder that Gemini, in a new home, gives to the first workspace with this base name.
 func (Agent) ConversationDir(env config.Variables, workspace string) string {
 	name := strings.Trim(notInProjectName.ReplaceAllString(strings.ToLower(filepath.Base(workspace)), "-"), "-")
 	return filepath.Join(projectsDir(env), cmp.Or(name, "project"), "chats")

@@ -79,7 +79,7 @@ decision = "allow"
 priority = 900
 `
 
-// Command installs an extension, so that settings.json stays the user's and Gemini's.
+// Command installs the hooks and the MCP server as an extension, so that Pantheon never has to write settings.json.
 func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 	persona := launch.Persona
 	dir := filepath.Join(a.settingsDir(launch.Folder), "extensions", "pantheon")
@@ -87,7 +87,7 @@ func (a Agent) Command(launch agent.Launch) (agent.Command, error) {
 	for name := range hookKinds {
 		groups[name] = []hookGroup{{Hooks: []hookCommand{{Type: "command", Name: "pantheon", Command: launch.Hook}}}}
 	}
-	groups["PreCompress"][0].Matcher = "manual" // the other kind comes before every request
+	groups["PreCompress"][0].Matcher = "manual" // the automatic trigger fires before every request
 	own := server{
 		Command: launch.Pantheon,
 		Args:    []string{"mcp"},

@@ -40,7 +40,7 @@ func (e entry) Spending() agent.Usage {
 	return agent.Usage{Reply: e.ID, At: e.At, Tokens: tokens, Window: window}
 }
 
-// OpensTurn finds none, because Gemini's turns have no ids.
+// OpensTurn always returns "", because Gemini's turns have no ids.
 func (entry) OpensTurn() string { return "" }
 
 // Usage reads the replies' counts of tokens.

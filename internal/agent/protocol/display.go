@@ -50,7 +50,7 @@ func (p Call) display() *approval.Display {
 	return &display
 }
 
-// String does not escape for HTML, which would also keep a secret from being recognised.
+// String returns the fields as JSON. It does not escape for HTML, because an escaped secret would not be recognised and masked.
 func (f fields) String() string {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

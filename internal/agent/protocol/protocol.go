@@ -1,4 +1,4 @@
-// Package protocol is the JSON of Claude Code's hooks, as far as Codex has taken it over.
+// Package protocol reads and writes the parts of Claude Code's hook JSON that Codex uses too.
 package protocol
 
 import (

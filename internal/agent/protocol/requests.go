@@ -31,7 +31,7 @@ type toolInput struct {
 	} `json:"questions"`
 }
 
-// Request is the call as an owner is asked about it.
+// Request returns the approval request that asks an owner about the call.
 func (p Call) Request() *approval.Request {
 	var input toolInput
 	_ = json.Unmarshal(p.Input, &input) // another tool's input may have these names with other types

@@ -49,7 +49,8 @@ func Backward[Entry any](path string) iter.Seq[Entry] {
 
 // Reply is an entry that may be a reply of the model's, or the start of a turn.
 type Reply interface {
-	// Spending has no tokens if the entry is no reply. One reply may have several entries, with the same id.
+	// Spending returns the entry's token usage, which is zero if the entry is not a reply. One reply may have several
+	// entries, with the same id.
 	Spending() agent.Usage
 	// OpensTurn returns the id of the turn that begins with the entry, or "".
 	OpensTurn() string

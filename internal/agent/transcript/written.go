@@ -16,7 +16,7 @@ const (
 	rereadInterval       = 10 * time.Millisecond
 )
 
-// Response is one response of the model, as a reader meets it from the end of a transcript.
+// Response is one response of the model, collected by reading a transcript backwards.
 type Response struct {
 	// Blocks are its blocks of text, the last first.
 	Blocks    []string
@@ -86,7 +86,8 @@ func AtFailure(read func(agent.Turn) agent.TurnText, turn agent.Turn) message.Wr
 	return read(turn).Written
 }
 
-// endsWith is false for narration that merely ends with the same words, such as "… or answer NO_RESPONSE".
+// endsWith reports whether text is the last thing that the model wrote. It is false for narration before a tool call
+// that merely ends with the same words, such as "… or answer NO_RESPONSE".
 func endsWith(written message.Written, text string) bool {
 	if len(written) == 0 {
 		return false
