@@ -111,11 +111,11 @@ func TestAFailedInitPromptBlocksUntilItWorks(t *testing.T) {
 
 func TestOnlyAllowedVariablesReachAnAgent(t *testing.T) {
 	w := newWorld(t)
-	stray := []string{"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "TELEGRAM_BOT_TOKEN", "ANTHROPIC_API_KEY", "NOTIFY_SOCKET"}
+	stray := []string{"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "TELEGRAM_BOT_TOKEN", "ANTHROPIC_API_KEY"}
 	for _, name := range stray {
 		w.Env = append(w.Env, name+"=stray-value")
 	}
-	w.Env = append(w.Env, "SSH_AUTH_SOCK=/nowhere/agent")
+	w.Env = append(w.Env, "SSH_AUTH_SOCK=/nowhere/agent", "NOTIFY_SOCKET=/nowhere/systemd")
 	w.write(w.Home.Secrets(), "\ufeffexport NOTION_TOKEN=\"no$tion secret\"\r\nPM_BOT_TOKEN=chat-secret\r\nANTHROPIC_API_KEY=chosen-key\r\n")
 	// The second stays in front of the agent, which would ask whether to use the key.
 	w.configure(
@@ -138,7 +138,7 @@ func TestOnlyAllowedVariablesReachAnAgent(t *testing.T) {
 	} {
 		assert.Contains(t, env, entry+"\n")
 	}
-	assert.NotRegexp(t, "stray-value|chat-secret|chosen-key", env)
+	assert.NotRegexp(t, "stray-value|chat-secret|chosen-key|NOTIFY_SOCKET", env)
 	assert.Contains(t, environment("paid"), "ANTHROPIC_API_KEY=chosen-key\n")
 	assert.Equal(t, "auth_token", w.status("pm").Billing)
 	assert.Equal(t, "api_key", w.status("paid").Billing)
