@@ -135,7 +135,9 @@ func TestASendIsAttributedToOneOriginOrNone(t *testing.T) {
 		event.Turn = r.agent.turn
 		r.agent.hook(event)
 		r.drain()
-		return r.state.Asker().Serves
+		asker, isAmbiguous := r.state.Asker()
+		assert.Equal(t, asker.Serves == "", isAmbiguous)
+		return asker.Serves
 	}
 	first := begin()
 	report(agent.Event{Kind: agent.CallEnded, Call: "start", Tasks: []string{"helper"}})
@@ -143,7 +145,9 @@ func TestASendIsAttributedToOneOriginOrNone(t *testing.T) {
 	r.agent.turn = ""
 
 	second := begin()
-	assert.Empty(t, r.state.Asker().Serves, "a script of either could be sending")
+	asker, isAmbiguous := r.state.Asker()
+	assert.Empty(t, asker.Serves)
+	assert.True(t, isAmbiguous, "a script of either could be sending")
 	assert.Equal(t, first, report(agent.Event{Kind: agent.CallBegan, Subagent: "helper", Call: "a", Sends: true}))
 	assert.Empty(t, report(agent.Event{Kind: agent.CallBegan, Call: "b", Sends: true}))
 	assert.Equal(t, second, report(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Call: "a"}))

@@ -155,8 +155,8 @@ func (s *State) causeOf(subagent string) message.Cause {
 }
 
 // Asker returns the cause on whose behalf the persona is calling Pantheon.
-// If the call could be for more than one message, the result serves none of them.
-func (s *State) Asker() message.Cause {
+// If the call could be for more than one message, it is ambiguous, and the cause serves none of them.
+func (s *State) Asker() (asker message.Cause, isAmbiguous bool) {
 	var causes []message.Cause
 	for _, call := range s.Calls {
 		if call.Sends {
@@ -174,14 +174,15 @@ func (s *State) Asker() message.Cause {
 		}
 	}
 	if len(causes) == 0 {
-		return message.Cause{}
+		return message.Cause{}, false
 	}
-	asker := slices.MaxFunc(causes, func(a, b message.Cause) int { return a.Hops - b.Hops })
-	if slices.ContainsFunc(causes, func(cause message.Cause) bool { return cause.Serves != asker.Serves }) {
+	asker = slices.MaxFunc(causes, func(a, b message.Cause) int { return a.Hops - b.Hops })
+	isAmbiguous = slices.ContainsFunc(causes, func(cause message.Cause) bool { return cause.Serves != asker.Serves })
+	if isAmbiguous {
 		asker.Serves = ""
 	}
 	if asker.Chain == "" {
 		asker.Hops = max(s.Relays.Count-1, 0)
 	}
-	return asker
+	return asker, isAmbiguous
 }

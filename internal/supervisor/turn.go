@@ -14,8 +14,10 @@ import (
 type Turn struct {
 	Cause message.Cause
 	// Served is the message whose sender gets the answer. It is an empty message in the owner's scope if the turn was typed
-	// at the pane, or if the call could be for more than one message (see persona.State.Asker).
+	// at the pane, or if the call is ambiguous.
 	Served message.Message
+	// IsAmbiguous is true if the call could be for more than one message, as while a background task runs beside a turn.
+	IsAmbiguous bool
 	// Access is what the turn may recall.
 	Access memory.Access
 }
@@ -26,23 +28,29 @@ func (s *Supervisor) CurrentTurn(ctx context.Context, name string) (Turn, error)
 	if err != nil {
 		return Turn{}, err
 	}
-	cause, err := ask(ctx, l, causeRequest{})
+	turn, err := ask(ctx, l, causeRequest{})
 	if err != nil {
 		return Turn{}, err
 	}
-	served, err := s.Store.Message(ctx, cause.Serves)
+	turn.Served, err = s.Store.Message(ctx, turn.Cause.Serves)
 	if errors.Is(err, store.ErrNotFound) {
-		served = message.Message{Scope: message.OwnerScope}
+		turn.Served = message.Message{Scope: message.OwnerScope}
 	} else if err != nil {
 		return Turn{}, err
 	}
-	return Turn{Cause: cause, Served: served, Access: s.accessFor(ctx, served)}, nil
+	// An ambiguous call may be a guest's, so it keeps the zero Access, which allows only what is public.
+	if !turn.IsAmbiguous {
+		turn.Access = s.accessFor(ctx, turn.Served)
+	}
+	return turn, nil
 }
 
+// causeRequest gives the part of a Turn that the loop's state holds.
 type causeRequest struct{}
 
-func (causeRequest) perform(_ context.Context, l *loop) (message.Cause, error) {
-	return l.State.Asker(), nil
+func (causeRequest) perform(_ context.Context, l *loop) (Turn, error) {
+	cause, isAmbiguous := l.State.Asker()
+	return Turn{Cause: cause, IsAmbiguous: isAmbiguous}, nil
 }
 
 // Replied records that a persona has answered through the reply tool, before its turn has ended.
