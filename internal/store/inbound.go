@@ -75,9 +75,9 @@ func (s *Store) PendingInbound(ctx context.Context) ([]Inbound, error) {
 	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq")
 }
 
-// OldestPendingInbound returns the first message of PendingInbound, if there is one.
-func (s *Store) OldestPendingInbound(ctx context.Context) ([]Inbound, error) {
-	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq LIMIT 1")
+// OldestPendingInbound returns the first few messages of PendingInbound.
+func (s *Store) OldestPendingInbound(ctx context.Context, limit int) ([]Inbound, error) {
+	return collect(ctx, s.db, inboundFields, selectInbound+"WHERE pending ORDER BY at, seq LIMIT ?", limit)
 }
 
 // Between selects the last Limit messages in a place that lie between two sequence numbers.

@@ -15,6 +15,9 @@ import (
 // paste. It allows for a service that gives times in whole seconds.
 const maxGapInAct = 3 * time.Second
 
+// fewPending is how much of a long list is read each time. It is more than one, so that one slow message holds up no other channel.
+const fewPending = 8
+
 // pressingCommand matches a stop or a decision, with or without a mention in front. A match only lets the message
 // overtake a slow one. Whether it is a command is decided when it is ingested.
 var pressingCommand = regexp.MustCompile(`(?i)^\s*(<?@\S+\s+)?(!(stop|approve|deny|answer)|/stop)\b`)
@@ -74,8 +77,8 @@ func (s *Switchboard) dispatch(ctx context.Context) error {
 // only the oldest.
 func (s *Switchboard) readPending(ctx context.Context) ([]store.Inbound, error) {
 	if !s.pendingReads.isDue() {
-		oldest, err := s.Store.OldestPendingInbound(ctx)
-		// If the oldest message may be part of a batch, the whole list is needed to find the other parts.
+		oldest, err := s.Store.OldestPendingInbound(ctx, fewPending)
+		// If one of them may be part of a batch, the whole list is needed to find the other parts.
 		if !slices.ContainsFunc(oldest, mayBeInBatch) {
 			return oldest, err
 		}

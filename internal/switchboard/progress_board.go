@@ -36,6 +36,8 @@ type progressBoard struct {
 	wake wakeup
 	// dueAt is when each piece of work that is under way gets its progress message. Only run's goroutine uses it.
 	dueAt map[progressKey]time.Time
+	// surveys is for run's goroutine too.
+	surveys pace
 
 	mu     sync.Mutex // guards the rest
 	posts  []*progressPost
@@ -57,6 +59,7 @@ func (b *progressBoard) run(ctx context.Context) {
 	b.mu.Unlock()
 
 	for ctx.Err() == nil {
+		pause(ctx, time.Until(b.surveys.next))
 		works, err := b.survey(ctx)
 		if err != nil {
 			pause(ctx, timing.MaxBackoff)
@@ -84,6 +87,7 @@ func (b *progressBoard) survey(ctx context.Context) (map[progressKey]progress.Wo
 	if err != nil {
 		return nil, err
 	}
+	b.surveys.noteRead(len(open))
 	// The store is read first. A persona publishes its activity when it commits, so that is at least as new.
 	scene := progress.Scene{Open: open, Activities: map[string]persona.Activity{}}
 	for _, p := range b.sb.config.Load().Personas {

@@ -150,6 +150,9 @@ func (s *Switchboard) Run(ctx context.Context) {
 		if s.awaitsClock || err != nil {
 			wait = s.Timing.Tick
 		}
+		if !s.pendingReads.isDue() {
+			wait = min(wait, time.Until(s.pendingReads.next))
+		}
 		s.wake.await(ctx, wait)
 	}
 }
