@@ -47,6 +47,8 @@ func TestAHarnessNeitherUndoesAChangeNorDoublesAMovedJob(t *testing.T) {
 	require.Len(t, w.sessionJobs(), 2)
 	oldName := w.job("water-plants").Aliases[0]
 	assert.Regexp(t, `^cron-[0-9a-f]{6}$`, oldName)
+	w.ok("jobs", "edit", "pm", oldName, "--prompt", "- water them")
+	assert.Contains(t, w.ok("jobs", "--json"), `"- water them"`)
 	w.ok("jobs", "edit", "pm", oldName, "SAY watered", "--at", "08:00", "--model", "haiku")
 	w.ok("jobs", "pause", "pm", "water-plants")
 	w.ok("jobs", "pause", "pm", "plan-day", "--until", "3w")

@@ -64,6 +64,7 @@ func (a *app) editJobCommand() *cobra.Command {
 	whenOutput := flags.Bool("when-output", false, "add what its when command prints to the prompt; --when-output=false ends that")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		edit.Prompt = unmark(edit.Prompt)
 		if len(args) > 2 {
 			if edit.Prompt != "" {
 				return control.UsageError(errors.New("give the prompt once: as PROMPT or with --prompt"))

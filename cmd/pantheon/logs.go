@@ -31,7 +31,8 @@ func (a *app) logsCommand() *cobra.Command {
 			tail.filter = " persona=" + args[0] + " "
 		}
 		lines, err := tail.next()
-		lines = lines[max(0, len(lines)-int(*count)):]
+		shown := min(*count, uint(len(lines)))
+		lines = lines[uint(len(lines))-shown:]
 		if err == nil && *asJSON {
 			return printJSON(lines)
 		}

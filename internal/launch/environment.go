@@ -38,5 +38,5 @@ func SecretNames(p config.Persona) []string {
 
 func isNamedLikeSecret(name string) bool {
 	words := []string{"TOKEN", "KEY", "SECRET", "PASSWORD"}
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) })
 }

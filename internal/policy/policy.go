@@ -57,7 +57,8 @@ func (p Policy) Judge(tool Tool) Ruling {
 	onSlack := serverIn(p.Slack) || strings.Contains(strings.ToLower(tool.Server+" "+tool.Name), "slack")
 	own := serverIn(p.Own) && !tool.Users
 	named := slices.ContainsFunc(p.Allow, func(pattern Pattern) bool { return pattern.namesTool(tool) })
-	postsAsUser := onSlack && mayPost(tool.Name) && !serverIn(p.Bots)
+	isBot := serverIn(p.Bots) && !tool.Users
+	postsAsUser := onSlack && mayPost(tool.Name) && !isBot
 	switch {
 	case slices.ContainsFunc(p.Deny, matches):
 		return Ruling{Denial: "it is on this persona's deny list"}

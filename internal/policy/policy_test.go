@@ -37,6 +37,7 @@ func TestEachPolicyRulesOnACall(t *testing.T) {
 		{Policy{Allow: []Pattern{"mcp__slack", "*", "mcp__slack__*"}}, Tool{Server: "slack", Name: "post_message"}, denied},
 		{Policy{Allow: []Pattern{"mcp__slack__post_message"}}, Tool{Server: "slack", Name: "post_message"}, allowed},
 		{Policy{Bots: []string{"slack"}}, Tool{Server: "slack", Name: "post_message"}, asked},
+		{Policy{Bots: []string{"slack"}}, Tool{Server: "slack", Name: "post_message", Users: true}, denied},
 		{Policy{}, Tool{Server: "slack", Name: "slack_get_thread_replies"}, asked},
 		{Policy{}, Tool{Server: "slack", Name: "search_post"}, asked},
 		{Policy{}, Tool{Server: "mail", Name: "send_message"}, asked},

@@ -50,17 +50,21 @@ type peekRequest struct{}
 type shownScreen struct{ text, stamp string }
 
 func (peekRequest) perform(ctx context.Context, l *loop) (shownScreen, error) {
-	before := l.dialogStamp(ctx)
+	before, err := l.dialogStamp(ctx)
+	if err != nil {
+		return shownScreen{}, err
+	}
 	text, err := l.pane.Text(ctx)
 	if err != nil {
 		return shownScreen{}, control.UsageError(fmt.Errorf("%s has no pane: `!restart %[1]s` starts it", l.name))
 	}
 	text = padding.ReplaceAllString(strings.Trim(text, "\n"), "$1$2$3")
 	shown := shownScreen{text: l.desired.spec.Redact(text)}
-	if l.dialogStamp(ctx) == before {
+	after, err := l.dialogStamp(ctx)
+	if after == before {
 		shown.stamp = before
 	}
-	return shown, nil
+	return shown, err
 }
 
 // PressKeys presses an owner's keys, but only on the dialog that Peek gave the stamp for.
@@ -79,7 +83,10 @@ type keysRequest struct {
 }
 
 func (r keysRequest) perform(ctx context.Context, l *loop) (control.Done, error) {
-	stamp := l.dialogStamp(ctx)
+	stamp, err := l.dialogStamp(ctx)
+	if err != nil {
+		return control.Done{}, err
+	}
 	if stamp == "" {
 		return control.Done{}, control.UsageError(errors.New(l.name + " shows no dialog"))
 	}
@@ -92,15 +99,15 @@ func (r keysRequest) perform(ctx context.Context, l *loop) (control.Done, error)
 
 // dialogStamp captures the pane, and returns a digest that identifies the dialog or panel in view, or "" if there is none.
 // The digest includes the last hook's id, so that two dialogs that look alike get different stamps.
-func (l *loop) dialogStamp(ctx context.Context) string {
+func (l *loop) dialogStamp(ctx context.Context) (string, error) {
 	if !l.State.Process.Live() {
-		return ""
+		return "", nil
 	}
 	if err := l.capture(ctx); err != nil {
-		return ""
+		return "", err
 	}
 	if l.view.Screen == agent.Prompt || l.view.Content == "" {
-		return ""
+		return "", nil
 	}
-	return launch.Digest(fmt.Append(nil, l.State.Launch, l.LastEvent, l.view.Content))
+	return launch.Digest(fmt.Append(nil, l.State.Launch, l.LastEvent, l.view.Content)), nil
 }

@@ -47,7 +47,7 @@ type modelRequest struct{ choice *persona.ModelChosen }
 func (r modelRequest) perform(ctx context.Context, l *loop) (control.Model, error) {
 	namesModel := func(arg string) bool { return arg == "-m" || arg == "--model" || strings.HasPrefix(arg, "--model=") }
 	if slices.ContainsFunc(l.desired.persona.Args, namesModel) {
-		return control.Model{}, fmt.Errorf("%s's model is in its `args`, which overrule every choice: move it to the key `model`", l.name)
+		return control.Model{}, control.UsageError(fmt.Errorf("%s's model is in its `args`, which overrule every choice: move it to the key `model`", l.name))
 	}
 	if r.choice != nil {
 		if err := l.apply(ctx, *r.choice); err != nil {

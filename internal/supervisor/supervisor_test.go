@@ -134,6 +134,17 @@ func TestAPanicInALoopIsReportedAndTriedLessAndLessOften(t *testing.T) {
 	})
 }
 
+func TestAModelInArgsIsRefusedAndFailsNoLoop(t *testing.T) {
+	withSupervisor(t, func(t *testing.T, f *fixture) {
+		settings, err := os.ReadFile(f.Home.Config())
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(f.Home.Config(), append(settings, "args = ['--model', 'haiku']\n"...), 0o600))
+		require.NoError(t, f.Reload())
+		_, err = f.Model(t.Context(), "cto")
+		assert.True(t, control.IsUsageError(err), err)
+	})
+}
+
 func TestAFailingLoopAnswersEveryRequestWithTheCause(t *testing.T) {
 	withSupervisor(t, func(t *testing.T, f *fixture) {
 		repair := f.breakSpool("pm")

@@ -3,6 +3,8 @@ package switchboard
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"pantheon/internal/chat"
@@ -34,6 +36,8 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 		pending, err := conn.sb.Store.PendingPosts(ctx)
 		if err != nil {
 			wait = conn.sb.Timing.MaxBackoff // Run warns of a store that fails
+		} else {
+			forgetIdleChannels(backoffs, pending)
 		}
 		for _, post := range pending {
 			channel := post.Place.Channel
@@ -66,6 +70,13 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 		}
 		conn.posts.await(ctx, wait)
 	}
+}
+
+// forgetIdleChannels drops the backoff of each channel whose posts were withdrawn. It would keep the warning up for ever.
+func forgetIdleChannels(backoffs map[string]postBackoff, pending []store.OutboundPost) {
+	maps.DeleteFunc(backoffs, func(channel string, _ postBackoff) bool {
+		return !slices.ContainsFunc(pending, func(post store.OutboundPost) bool { return post.Place.Channel == channel })
+	})
 }
 
 // postPart sends the next part of a post. It records each try before making it, so that a crash cannot hide the try.

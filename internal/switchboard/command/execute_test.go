@@ -78,6 +78,7 @@ func newChat(t *testing.T) (write func(owner, text string) string, watchdog *rec
 		parsed, isCommand := command.Parse(text, personas)
 		require.True(t, isCommand, text)
 		parsed.By = owner
+		parsed.User = "id of " + owner
 		parsed.Addressed = "pm"
 		return console.Execute(t.Context(), parsed, time.UTC)
 	}, watchdog

@@ -13,14 +13,14 @@ import (
 // keyLag is how long a pressed key takes to show in the pane.
 const keyLag = time.Second
 
-// peekKey is an owner and the persona whose pane that owner has seen.
+// peekKey is an owner's id in the chat, and the persona whose pane that owner has seen.
 type peekKey struct{ owner, persona string }
 
 // peek shows a persona's pane, and remembers its stamp for this owner's next !keys.
 func (c *Commands) peek(ctx context.Context, command Command) (string, error) {
 	name := command.Persona()
 	text, stamp, err := c.Personas.Peek(ctx, name)
-	c.shown.Store(peekKey{command.By, name}, stamp)
+	c.shown.Store(peekKey{command.User, name}, stamp)
 	return name + " shows:\n\n" + approval.Fence(text), err
 }
 
@@ -33,7 +33,7 @@ func (c *Commands) pressKeys(ctx context.Context, command Command) error {
 	if err != nil {
 		return err
 	}
-	stamp, _ := c.shown.LoadAndDelete(peekKey{command.By, command.Persona()})
+	stamp, _ := c.shown.LoadAndDelete(peekKey{command.User, command.Persona()})
 	seen, _ := stamp.(string)
 	if err := c.Personas.PressKeys(ctx, command.Persona(), seen, keys); err != nil {
 		return err
