@@ -34,6 +34,7 @@ func TestCancelSelectsOwnMessagesUnlessToldOtherwise(t *testing.T) {
 		write, watchdog := newChat(t)
 		write("first", text)
 		want.By = "first"
+		want.User = "id of first"
 		assert.Equal(t, []control.Cancel{want}, watchdog.cancels, text)
 		assert.Equal(t, want.OnlyOwn, parse(t, text).WhyNotForGuests() == "", text)
 	}
