@@ -218,6 +218,8 @@ func TestABackupOfEachReleaseIsRestored(t *testing.T) {
 			w.Pantheon, w.Claude = old.programs(t)
 			w.start("pm")
 			w.ask("pm", "first", "SAY the walrus budget is approved")
+			// The release records a transcript's path when it counts the tokens, and restore finds the old HOME by that path.
+			w.await("the tokens are counted", func() bool { return w.status("pm").Usage.ContextTokens > 0 })
 			w.ok("down", "pm")
 			queued := w.send("pm", "SAY from the queue")
 			backup := w.ok("backup", filepath.Join(w.repository(), "backup"))
