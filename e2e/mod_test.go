@@ -2,10 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,10 +27,16 @@ func (w *world) replaceMod(name string, edit func(source string) string) {
 	require.NotEqual(w.t, source, edited)
 	const atStart = "$.clock.after(0, () => serveRequests($))"
 	loaded := filepath.Join(w.Root, "loaded")
-	w.write(path, strings.Replace(edited, atStart, fmt.Sprintf("%s; void $.process.run(['touch', %q])", atStart, loaded), 1))
+	edited = strings.Replace(edited, atStart, fmt.Sprintf("%s; void $.process.run(['touch', %q])", atStart, loaded), 1)
+	var writtenAt time.Time
 	w.await("the agent has loaded the new code", func() bool {
-		_, err := os.Stat(loaded)
-		return err == nil
+		// Claude Code can miss a change that is made just after its start, so the file is changed again after a while.
+		if time.Since(writtenAt) > 20*time.Second && !exists(loaded) {
+			edited += "\n"
+			w.write(path, edited)
+			writtenAt = time.Now()
+		}
+		return exists(loaded)
 	})
 }
 
