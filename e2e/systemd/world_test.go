@@ -46,8 +46,10 @@ func newWorld(t *testing.T) *world {
 	w.boot() // this also brings up the loopback
 	w.run("dpkg", "--install", "/kit/pantheon.deb")
 
+	const root = "/home/" + userName
+	require.NoError(t, os.MkdirAll(root, 0o700))
 	var err error
-	w.home, err = testhome.New("/home/"+userName, "/usr/bin/pantheon", "/kit/claude", w.answer)
+	w.home, err = testhome.New(root, "/usr/bin/pantheon", "/kit/claude", w.answer)
 	require.NoError(t, err)
 	w.home.Remembers = true
 	w.slack, err = fakechat.StartSlack()
