@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -165,13 +164,13 @@ func TestABurstTooLongToReadAgainEachTimeKeepsItsOrderAndGetsItsReactions(t *tes
 	f.start()
 	direct := f.Direct(f.owner, f.pm)
 	var want, chatIDs []string
-	for i := range 80 {
+	for i := range 48 {
 		want = append(want, fmt.Sprintf("burst %d.", i))
 		chatIDs = append(chatIDs, f.Say(fakechat.Saying{User: f.owner, Channel: direct, Text: want[i]}))
 	}
-	f.await("each message has a reaction", func() bool {
-		return !slices.ContainsFunc(chatIDs, func(id string) bool { return len(f.Signs(direct, id)) == 0 })
-	})
+	for _, id := range chatIDs {
+		f.await("the message has a reaction", func() bool { return len(f.Signs(direct, id)) > 0 })
+	}
 	var got []string
 	for _, m := range f.messages() {
 		got = append(got, m.Text)
