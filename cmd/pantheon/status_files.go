@@ -97,7 +97,8 @@ func storedUsages(ctx context.Context, db *store.Store, names []string, now time
 		}
 		usage := control.Usage{Subscription: control.SubscriptionOf(newest[state.Windows.Account], control.NoReadingStored, now)}
 		usage.SetContext(state.ContextSize, cursor.Context)
-		if usage.Turns, usage.Tokens, err = db.Today(ctx, name, now); err != nil {
+		usage.Turns, usage.Tokens, err = db.Today(ctx, name, now)
+		if err != nil {
 			return nil, err
 		}
 		usages[name] = usage

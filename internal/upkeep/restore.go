@@ -88,7 +88,8 @@ func (r *restoration) checkPlaces() error {
 
 // read finds every mistake that it can before anything is written.
 func (r *restoration) read(ctx context.Context, oldUserHome string) (err error) {
-	if r.drafts, err = config.ReadDrafts(r.from.Config(), r.from.Secrets()); err != nil {
+	r.drafts, err = config.ReadDrafts(r.from.Config(), r.from.Secrets())
+	if err != nil {
 		return err
 	}
 	asWritten, err := r.drafts.Source().Parse(agents.Abilities())
@@ -104,7 +105,8 @@ func (r *restoration) read(ctx context.Context, oldUserHome string) (err error) 
 	}
 	r.drafts.Settings.Path = r.to.Config()
 	r.drafts.Secrets.Path = r.to.Secrets()
-	if r.settings, err = r.drafts.Source().Parse(agents.Abilities()); err != nil {
+	r.settings, err = r.drafts.Source().Parse(agents.Abilities())
+	if err != nil {
 		return err
 	}
 	return r.readCurrentConversations()
@@ -118,7 +120,8 @@ func (r *restoration) readOrigin(ctx context.Context, asWritten *config.Config, 
 	if oldUserHome != "" && !filepath.IsAbs(oldUserHome) {
 		return fmt.Errorf("the old HOME must be a full path, such as /Users/you, and not %q", oldUserHome)
 	}
-	if r.origin, err = readManifest(string(r.from)); err != nil {
+	r.origin, err = readManifest(string(r.from))
+	if err != nil {
 		return err
 	}
 	transcripts, err := transcriptPaths(ctx, r.from.Database())
