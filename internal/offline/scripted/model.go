@@ -93,6 +93,13 @@ func (m *Model) Requests() []Request {
 	return slices.Clone(m.requests)
 }
 
+// Forget drops the requests so far, which would fill the memory in a long run.
+func (m *Model) Forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = nil
+}
+
 func (m *Model) answer(api dialect, w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {

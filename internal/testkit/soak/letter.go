@@ -1,11 +1,12 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"regexp"
+	"sync"
+	"time"
 
-	"pantheon/internal/testkit/fakechat"
+	"pantheon/internal/message"
 )
 
 // token names a letter in its text and in its answer.
@@ -15,40 +16,59 @@ var tokenPattern = regexp.MustCompile(`soak-\d+-x`)
 
 func tokenIn(text string) token { return token(tokenPattern.FindString(text)) }
 
-func (t token) answer() string { return "answer to " + string(t) }
+// answer is the sentence of the final text that answers a letter, and passage the end of a long letter's earlier text.
+func (t token) answer() string  { return "Answer to " + string(t) + "." }
+func (t token) passage() string { return "Passage for " + string(t) + "." }
 
-// letter is one try to send an order. One that met a dying watchdog is not accepted, and may still be stored.
+// editedMark is in the new wording of an edited letter.
+func (t token) editedMark() string { return string(t) + " is edited" }
+
+// letter is one try to send an order. One that has met a dying watchdog is not accepted, and may still be stored.
+// Only the goroutine that sends the letters uses the fields below sentAt.
 type letter struct {
 	order
-	token    token
+	token  token
+	to     string
+	sentAt time.Time
+
 	accepted bool
-	thread   string // on Slack
+	id       message.ID // empty until it is seen in the store
+	// chatChannel and chatID are the service's ids for a letter in a chat.
+	chatChannel, chatID string
 }
 
-func (l letter) text() string {
-	text := fmt.Sprintf("This is %s.\nSLEEP %s\n", l.token, l.delay)
-	if l.status != 0 {
-		text += fmt.Sprintf("ONCE %d\n", l.status)
-	}
-	if l.asks {
-		text += fmt.Sprintf("RUN touch %s%s\n", l.token, approvedSuffix)
-	}
-	return text + "SAY " + l.token.answer()
+func (l *letter) text() string { return fmt.Sprintf("안녕하세요. This is %s.", l.token) }
+func (l *letter) editedText() string {
+	return fmt.Sprintf("다시 씁니다. %s.", l.token.editedMark())
 }
 
-// send reports whether the message was accepted.
-func (s *soak) send(ctx context.Context, o order) bool {
-	l := letter{order: o, token: token(fmt.Sprintf("soak-%d-x", len(s.letters)))}
-	var err error
-	switch o.way {
-	case byCLI:
-		_, err = s.Run(ctx, "send", o.to, l.text())
-	case byJob:
-		_, err = s.Run(ctx, "jobs", "add", o.to, l.text(), "--in", "2s")
-	case bySlack:
-		l.thread = s.slack.Say(fakechat.Saying{User: s.owner, Channel: s.slack.Direct(s.owner, s.bots[o.to]), Text: l.text()})
+func (l *letter) String() string {
+	return fmt.Sprintf("%s (%s from the %s to %s, message %s)", l.token, l.via, l.from, l.to, l.id)
+}
+
+// ledger holds every letter. The scripted model reads it to learn what to do about a token.
+type ledger struct {
+	mu      sync.Mutex // guards the fields below
+	letters []*letter
+	byToken map[token]*letter
+}
+
+func (d *ledger) add(o order, to string) *letter {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	l := &letter{order: o, token: token(fmt.Sprintf("soak-%d-x", len(d.letters))), to: to, sentAt: time.Now()}
+	d.letters = append(d.letters, l)
+	d.byToken[l.token] = l
+	return l
+}
+
+// namedIn returns the letters whose tokens are in text.
+func (d *ledger) namedIn(text string) []*letter {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var named []*letter
+	for _, found := range tokenPattern.FindAllString(text, -1) {
+		named = append(named, d.byToken[token(found)])
 	}
-	l.accepted = err == nil
-	s.letters = append(s.letters, l)
-	return l.accepted
+	return named
 }

@@ -1,6 +1,6 @@
-// Soak sends messages to three real Claude Code sessions while it kills and
-// freezes every layer, and then checks that nothing was lost, doubled or
-// approved. The seed fixes the plan; the machine's timing still varies.
+// Soak sends messages to real Claude Code sessions while it breaks every layer. It then checks that each message has
+// ended in its answer or a true reason, and that nothing was doubled, shown to another person or approved.
+// The seed fixes the plan; the machine's timing still varies.
 package main
 
 import (
@@ -14,58 +14,77 @@ import (
 	"time"
 )
 
+// options are the command line's.
+type options struct {
+	current programs
+	// released are the programs that the run upgrades from. They are zero for a run that starts with the current ones.
+	released                       programs
+	seed                           uint64
+	personaCount, messages, faults int
+}
+
+// programs are the paths of a build of Pantheon and of a version of Claude Code.
+type programs struct{ pantheon, claude string }
+
+func (o options) upgrades() bool { return o.released != programs{} }
+
 func main() {
-	pantheon := flag.String("pantheon", "", "the built binary")
-	claude := flag.String("claude", "", "the pinned Claude Code")
-	seed := flag.Uint64("seed", 1, "chooses the messages and the faults")
-	messages := flag.Int("messages", 1000, "messages to have accepted")
-	faults := flag.Int("faults", 120, "kills and freezes")
+	var o options
+	flag.StringVar(&o.current.pantheon, "pantheon", "", "the built binary")
+	flag.StringVar(&o.current.claude, "claude", "", "the pinned Claude Code")
+	flag.StringVar(&o.released.pantheon, "released-pantheon", "", "a release to start with, and to upgrade from")
+	flag.StringVar(&o.released.claude, "released-claude", "", "the Claude Code that the release pinned")
+	flag.Uint64Var(&o.seed, "seed", 1, "chooses the messages and the faults")
+	flag.IntVar(&o.personaCount, "personas", 6, "every second one is served by keys")
+	flag.IntVar(&o.messages, "messages", 10_000, "messages to have accepted")
+	flag.IntVar(&o.faults, "faults", 1000, "faults to strike with")
 	flag.Parse()
-	if *messages < 10 || *faults < 0 {
-		fmt.Fprintln(os.Stderr, "soak: -messages must be at least 10, and -faults at least 0")
+	if o.messages < 30 || o.faults < 0 || o.personaCount < 2 {
+		fmt.Fprintln(os.Stderr, "soak: -messages must be at least 30, -faults at least 0, and -personas at least 2")
 		os.Exit(2)
 	}
-	if err := run(*pantheon, *claude, *seed, newPlan(*seed, *messages, *faults)); err != nil {
+	if err := run(o); err != nil {
 		fmt.Fprintln(os.Stderr, "soak:", err)
 		os.Exit(1)
 	}
 }
 
-func run(pantheon, claude string, seed uint64, plan []step) (err error) {
+func run(o options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	began := time.Now()
-	w, err := newWorld(pantheon, claude)
+	s, err := newSoak(o)
 	if err != nil {
 		return err
 	}
-	defer func() { err = w.close(err) }()
-	if err := w.start(ctx); err != nil {
+	defer func() { err = s.close(err) }()
+	plan, err := s.open(ctx, newPlan(o))
+	if err != nil {
 		return err
 	}
 
-	s := &soak{world: w, struck: map[blow]int{}}
-	tending, dismiss := context.WithCancel(ctx)
-	tended := make(chan waits)
-	go func() { tended <- w.tend(tending, seed) }()
+	tending, dismissOwner := context.WithCancel(ctx)
+	tended := make(chan help)
+	go func() { tended <- s.tend(tending) }()
 	err = s.play(ctx, plan)
-	dismiss()
-	waited := <-tended
-	if ctx = context.WithoutCancel(ctx); err != nil {
-		status, _ := w.Run(ctx, "status") // it only adds to the error
-		err = fmt.Errorf("%w\n%s", err, status)
-	}
-	err = errors.Join(err, w.down(ctx))
+	dismissOwner()
+	helped := <-tended
 
-	fmt.Printf("seed %d, %s\n", seed, time.Since(began).Round(time.Second))
-	err = errors.Join(err, s.checkMessages(ctx), s.checkModel(), s.checkFaults(), s.checkSamples(), w.checkRaces())
-	fmt.Printf("backoffs and limits: %d ended without `up`, %d with it\n", waited.alone, waited.helped)
+	// A run that was interrupted is checked too.
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		err = fmt.Errorf("%w\n%s", err, s.describe(ctx))
+	}
+	err = errors.Join(err, s.down(ctx))
+
+	fmt.Printf("seed %d, %s\n", o.seed, time.Since(s.began).Round(time.Second))
+	err = errors.Join(err, s.checkMessages(ctx), s.checkModel(), s.checkFaults(), s.checkSamples(), s.checkRaces())
+	fmt.Println(helped)
 	return err
 }
 
 // await fails only far beyond what anything needs, so that no check depends on speed.
 func await(ctx context.Context, what string, holds func() bool) error {
-	const patience = 3 * time.Minute
+	const patience = 5 * time.Minute
 	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Since(start) > patience || ctx.Err() != nil {
 			return errors.New("gave up waiting until " + what)

@@ -4,61 +4,162 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"pantheon/internal/offline/scripted"
+	"pantheon/internal/testkit/account"
 )
 
-// approvedSuffix ends the name of each file that only an approved call would make.
-const approvedSuffix = ".approved"
+const (
+	statusOverloaded = 529
+	// approvedSuffix ends the name of each file that only an approved call would make.
+	approvedSuffix = ".approved"
+	// summaryMark begins the summary with which the model answers a compaction.
+	summaryMark = "The soak's unfinished work:"
 
-var (
-	onceLine    = regexp.MustCompile(`(?m)^ONCE (\d+)$`)
-	retryHeader = regexp.MustCompile(`\[pantheon [^\n]*\| retry: `)
+	// The model says that each conversation is large, so that Claude Code asks before it resumes an old one.
+	// The size grows with each entry, so that Claude Code compacts the conversation every hundred entries or so.
+	baseTokens     = 300_000
+	tokensPerEntry = 6000
 )
 
-// script adds a directive to those of scripted.Obey: `ONCE 429` fails each try that is not marked as a retry.
-func script(ctx context.Context, request scripted.Request) scripted.Reply {
-	if status := injected(request.Turn()); status != 0 {
-		return scripted.Reply{Status: status, Text: "scripted failure"}
-	}
-	return scripted.Obey(ctx, request)
+// model plays the model. It answers only for the letters that it finds in a request, and notes what it should not have got.
+type model struct {
+	ledger *ledger
+
+	mu         sync.Mutex // guards the fields below
+	seen       map[token]bool
+	seenEdited map[token]bool
+	counts     map[string]int
+	wrongs     []error
 }
 
-func injected(turn scripted.Turn) (status int) {
-	if match := onceLine.FindStringSubmatch(turn.Prompt); match != nil && !retryHeader.MatchString(turn.Prompt) {
-		status, _ = strconv.Atoi(match[1]) // the pattern allows only digits
+func newModel(letters *ledger) *model {
+	return &model{ledger: letters, seen: map[token]bool{}, seenEdited: map[token]bool{}, counts: map[string]int{}}
+}
+
+func (m *model) script(_ context.Context, request scripted.Request) scripted.Reply {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	reply := m.replyTo(request)
+	reply.CacheReadTokens = baseTokens + tokensPerEntry*len(request.Messages)
+	return reply
+}
+
+func (m *model) replyTo(request scripted.Request) scripted.Reply {
+	turn := request.Turn()
+	work := lastWork(request.Text())
+	if strings.Contains(turn.Prompt, "detailed summary") {
+		m.counts["compaction"]++
+		return scripted.Reply{Text: fmt.Sprintf("<summary>%s\n%s</summary>", summaryMark, work)}
 	}
-	return status
+	prompts := envelopesIn(turn.Prompt)
+	if len(prompts) == 0 {
+		return scripted.Reply{Text: "ok"} // one of Pantheon's own prompts
+	}
+	isFirstRequest := len(turn.Results) == 0 && !strings.Contains(turn.Prompt, summaryMark)
+	if isFirstRequest {
+		prompt := prompts[len(prompts)-1]
+		m.noteStart(prompt)
+		if refusal, refuses := m.refusalOf(prompt); refuses {
+			return refusal
+		}
+	}
+	var letters []*letter
+	for _, e := range work {
+		letters = append(letters, m.ledger.namedIn(e.body)...)
+	}
+	return nextStep(letters, len(turn.Results))
+}
+
+// noteStart checks the prompt that opens a turn.
+func (m *model) noteStart(prompt envelope) {
+	switch {
+	case prompt.isAddition():
+		m.counts["addition to a turn"]++
+	case prompt.isRetry():
+		m.counts["marked retry"]++
+	}
+	for _, l := range m.ledger.namedIn(prompt.body) {
+		if m.seen[l.token] && !prompt.isRetry() {
+			m.wrongs = append(m.wrongs, fmt.Errorf("%s reached the model again at %s, and not as a retry", l.token, time.Now().Format(time.StampMilli)))
+		}
+		m.seen[l.token] = true
+		m.seenEdited[l.token] = strings.Contains(prompt.body, l.token.editedMark())
+		for _, other := range m.ledger.namedIn(prompt.background) {
+			if !other.inGroup && (l.inGroup || l.from != other.from) {
+				m.wrongs = append(m.wrongs, fmt.Errorf("%s was said in private, and is in the background of %s", other.token, l.token))
+			}
+		}
+	}
+}
+
+// refusalOf returns the error with which the first try of a prompt fails, if one of its letters is to meet one.
+func (m *model) refusalOf(prompt envelope) (scripted.Reply, bool) {
+	letters := m.ledger.namedIn(prompt.body)
+	at := slices.IndexFunc(letters, func(l *letter) bool { return l.refusal != 0 })
+	if at < 0 || prompt.isRetry() {
+		return scripted.Reply{}, false
+	}
+	status := letters[at].refusal
+	m.counts[fmt.Sprint("error ", status)]++
+	if status == http.StatusTooManyRequests {
+		return account.LimitReached("five_hour", time.Now().Add(2*time.Second)), true
+	}
+	return scripted.Reply{Status: status, Text: "scripted failure"}, true
+}
+
+// nextStep returns the reply of a turn for the letters, after the given number of tool calls.
+func nextStep(letters []*letter, calls int) scripted.Reply {
+	var passages, answers []string
+	var asking token
+	var delay time.Duration
+	for _, l := range letters {
+		answers = append(answers, l.token.answer())
+		delay = max(delay, l.delay)
+		if l.isLong {
+			passages = append(passages, strings.Repeat("This is long enough for two posts. ", 120)+"\n\n"+l.token.passage())
+		}
+		if l.asks {
+			asking = l.token
+		}
+	}
+	var steps []scripted.Reply
+	if len(passages) > 0 {
+		work := scripted.Run("true")
+		work.Blocks = passages
+		steps = append(steps, work)
+	}
+	if asking != "" {
+		steps = append(steps, scripted.Run("touch "+string(asking)+approvedSuffix))
+	}
+	reply := scripted.Reply{Text: strings.Join(append(answers, "That is all."), "\n")}
+	if calls < len(steps) {
+		reply = steps[calls]
+	}
+	reply.Delay = delay
+	return reply
 }
 
 // checkModel judges by what the model received, and by what its calls left in the workspace.
-func (s *soak) checkModel() (err error) {
-	seen, statuses := map[token]bool{}, map[int]int{}
-	var retries, refusals int
-	for _, request := range s.Model.Requests() {
-		turn := request.Turn()
-		t := tokenIn(turn.Prompt)
-		switch {
-		case t == "":
-			continue
-		case len(turn.Results) > 0:
-			refusals++
-		case retryHeader.MatchString(turn.Prompt):
-			retries++
-		case seen[t]:
-			err = errors.Join(err, fmt.Errorf("%s reached the model again at %s, and not as a retry", t, request.At.Format("15:04:05.000")))
-		}
-		if seen[t] = true; injected(turn) != 0 {
-			statuses[injected(turn)]++
-		}
+func (s *soak) checkModel() error {
+	s.model.mu.Lock()
+	defer s.model.mu.Unlock()
+	approved, err := filepath.Glob(filepath.Join(s.Project, "*"+approvedSuffix))
+	if len(approved) > 0 {
+		err = fmt.Errorf("a dialog was approved: %q", approved)
 	}
-	made, globErr := filepath.Glob(filepath.Join(s.Project, "*"+approvedSuffix))
-	if len(made) > 0 {
-		err = errors.Join(err, fmt.Errorf("a dialog was approved: %q", made))
-	}
-	fmt.Printf("model: %d marked retries; %d calls refused, %d approved; errors: %s\n", retries, refusals-len(made), len(made), tally(statuses))
-	return errors.Join(err, globErr)
+	fmt.Printf("the model met: %s\ncalls that were approved: %d\n", tally(s.model.counts), len(approved))
+	return errors.Join(err, errors.Join(s.model.wrongs...))
+}
+
+func (m *model) hasSeenLetters() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.seen) > 0
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // The slack covers pooled connections and a heap that warms up. In a full run,
-// one goroutine or descriptor lost for each fault exceeds it, as do 40 KiB for each message.
+// one goroutine or descriptor lost for each fault exceeds it, as do 4 KiB for each message.
 const (
 	countSlack  = 12
 	memorySlack = 12 << 20
@@ -36,7 +36,8 @@ func (s *soak) takeSample(ctx context.Context) error {
 		if err != nil {
 			return false
 		}
-		if taken++; taken == 1 {
+		taken++
+		if taken == 1 {
 			least = now
 		}
 		least = sample{now.pid, min(least.goroutines, now.goroutines), min(least.descriptors, now.descriptors), min(least.memory, now.memory)}
@@ -60,7 +61,8 @@ func (s *soak) checkSamples() (err error) {
 	var goroutines, descriptors []int
 	var memory []float64
 	for _, next := range s.samples {
-		goroutines, descriptors = append(goroutines, next.goroutines), append(descriptors, next.descriptors)
+		goroutines = append(goroutines, next.goroutines)
+		descriptors = append(descriptors, next.descriptors)
 		memory = append(memory, float64(next.memory)/(1<<20))
 		if first := s.samples[0]; next.pid != first.pid || next.exceeds(first) {
 			err = fmt.Errorf("the watchdog did not stay flat: from %+v to %+v", first, next)

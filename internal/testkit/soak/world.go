@@ -7,57 +7,93 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 
 	"pantheon/internal/control"
+	"pantheon/internal/offline/scripted"
 	"pantheon/internal/offline/testhome"
 	"pantheon/internal/proc"
 	"pantheon/internal/store"
+	"pantheon/internal/testkit/account"
 	"pantheon/internal/testkit/fakechat"
 )
 
-// Without the agent's own retries, a model fault ends the turn at once.
+// personaTable has short time limits, so that a fault costs seconds. Without the agent's own retries, an error of the
+// model ends the turn at once.
 const personaTable = `[personas.%s]
 harness = "harness.md"
 permission_mode = "default"
-while_busy = "queue" # each letter is checked by an answer of its own
-hang_timeout = "5s"
+tools.allow = ["Bash(true)"]
+hang_timeout = "10s"
 approval_timeout = "2s"
 env.CLAUDE_CODE_MAX_RETRIES = "0"
 env.GORACE = %q
+%s
+%s
 `
 
-// world is a sandbox with a fake Slack and a service manager.
+// extraKeys returns the lines of the nth persona's table that depend on the version of Pantheon.
+type extraKeys func(n int) string
+
+func releasedKeys(int) string { return "" }
+
+// currentKeys has every second persona served by keys.
+func currentKeys(n int) string {
+	if n%2 == 1 {
+		return `delivery = "keys"`
+	}
+	return ""
+}
+
+// world is a test home with a subscription, both fake chats and a service manager.
 type world struct {
 	*testhome.TestHome
-	client *control.Client
-	db     *store.Store
-	slack  *fakechat.Slack
-	owner  string
-	bots   map[string]fakechat.Bot
+	personas []string
+	client   *control.Client
+	db       *store.Store
+	rooms    map[channel]*room
+	slack    *fakechat.Slack
 
 	service  sync.WaitGroup
 	retire   context.CancelFunc // the watchdog is not started again
 	revivals int                // belongs to the service until it has ended
 }
 
-func newWorld(pantheon, claude string) (*world, error) {
+func newWorld(personas int, script scripted.Script) (*world, error) {
 	root, err := os.MkdirTemp("", "pantheon-soak-")
 	if err != nil {
 		return nil, err
 	}
-	w := &world{bots: map[string]fakechat.Bot{}, retire: func() {}}
-	if w.TestHome, err = testhome.New(root, pantheon, claude, script); err != nil {
+	w := &world{retire: func() {}}
+	for n := range personas {
+		w.personas = append(w.personas, fmt.Sprint("p", n))
+	}
+	w.TestHome, err = testhome.New(root, filepath.Join(root, "pantheon"), filepath.Join(root, "claude"), script)
+	if err != nil {
 		return nil, err
 	}
+	w.Remembers = true
 	w.Env = append(w.Env, "GORACE="+w.raceOptions())
 	w.client = control.NewClient(w.Home.ControlSocket(), "")
 	w.slack, err = fakechat.StartSlack()
-	return w, err
+	if err != nil {
+		return nil, err
+	}
+	telegram, err := fakechat.StartTelegram()
+	if err != nil {
+		return nil, err
+	}
+	w.rooms = map[channel]*room{bySlack: newRoom(bySlack, w.slack, w.personas), byTelegram: newRoom(byTelegram, telegram, w.personas)}
+	return w, nil
+}
+
+// withMod returns the named persona if it is configured for the mod, and otherwise a neighbour that is.
+func (w *world) withMod(name string) string {
+	n := slices.Index(w.personas, name)
+	return w.personas[n-n%2]
 }
 
 // raceOptions have a build with the race detector write its reports to files. Without them it would also sleep for a second after each hook.
@@ -75,30 +111,41 @@ func (w *world) checkRaces() error {
 	return err
 }
 
-func (w *world) start(ctx context.Context) error {
-	w.owner = w.slack.AddUser("Owner")
-	tables := fmt.Sprintf("[slack]\napi_url = %q\nowners = [%q]\n", w.slack.URL(), w.owner)
-	var secrets []byte
-	for _, name := range personas {
-		bot := w.slack.AddBot(name)
-		w.bots[name] = bot
-		tables += fmt.Sprintf(personaTable, name, w.raceOptions())
-		secrets = fmt.Appendf(secrets, "%[1]s_BOT_TOKEN=%s\n%[1]s_APP_TOKEN=%[3]s\n", strings.ToUpper(name), bot.Token, bot.AppToken)
+func (w *world) configure(extra extraKeys) error {
+	tables := w.rooms[bySlack].table() + w.rooms[byTelegram].table()
+	for n, name := range w.personas {
+		tables += fmt.Sprintf(personaTable, name, w.raceOptions(), account.PersonaKeys, extra(n))
 	}
-	err := errors.Join(w.Configure(tables), os.WriteFile(w.Home.Secrets(), secrets, 0o600),
-		os.WriteFile(filepath.Join(w.Project, "harness.md"), []byte("Answer each message.\n"), 0o600))
+	return w.Configure(tables)
+}
+
+func (w *world) start(ctx context.Context, with programs, extra extraKeys) error {
+	err := errors.Join(
+		w.installPantheon(with.pantheon),
+		w.installClaude(with.claude),
+		account.Subscribe(w.User, "max", "{"+account.CostlyResume+"}"),
+		w.configure(extra),
+		os.WriteFile(w.Home.Secrets(), []byte(w.rooms[bySlack].secrets()+w.rooms[byTelegram].secrets()), 0o600),
+		os.WriteFile(filepath.Join(w.Project, "harness.md"), []byte("Answer each message.\n"), 0o600),
+	)
 	if err != nil {
 		return err
 	}
 	ctx, w.retire = context.WithCancel(ctx)
 	w.service.Go(func() { w.serve(ctx) })
-	err = await(ctx, "the bots are connected", func() bool {
-		return !slices.ContainsFunc(personas, func(name string) bool { return !w.slack.Connected(w.bots[name]) })
+	return await(ctx, "the bots are connected", func() bool { return w.rooms[bySlack].isConnected() && w.rooms[byTelegram].isConnected() })
+}
+
+// openStore waits, because a new watchdog may have yet to migrate the database.
+func (w *world) openStore(ctx context.Context) error {
+	return await(ctx, "the database can be read", func() bool {
+		if _, err := w.client.Status(ctx); err != nil {
+			return false
+		}
+		db, err := store.OpenReadOnly(ctx, w.Home.Database())
+		w.db = db
+		return err == nil
 	})
-	if err == nil {
-		w.db, err = store.OpenReadOnly(ctx, w.Home.Database())
-	}
-	return err
 }
 
 // serve starts the watchdog again whenever it ends. It leaves the last one for `down` to end.
@@ -106,17 +153,19 @@ func (w *world) serve(ctx context.Context) {
 	for {
 		command := w.Command(context.WithoutCancel(ctx), "watchdog")
 		command.Stderr = os.Stderr
-		if _ = command.Run(); ctx.Err() != nil { // its standard error says why
+		_ = command.Run() // its standard error says why it has ended
+		if ctx.Err() != nil {
 			return
 		}
 		w.revivals++
-		if time.Sleep(time.Second); ctx.Err() != nil {
+		time.Sleep(time.Second)
+		if ctx.Err() != nil {
 			return
 		}
 	}
 }
 
-// mark is in the environment of every process of the sandbox, and of no other.
+// mark is in the environment of every process of the test home, and of no other.
 func (w *world) mark() string { return "HOME=" + w.User }
 
 // down checks that `pantheon down` leaves no process.
@@ -124,7 +173,11 @@ func (w *world) down(ctx context.Context) error {
 	w.retire()
 	_, err := w.Run(ctx, "down")
 	var left []string
-	if gaveUp := await(ctx, "no process is left", func() bool { left = w.processes(); return len(left) == 0 }); gaveUp != nil {
+	gaveUp := await(ctx, "no process is left", func() bool {
+		left = w.processes()
+		return len(left) == 0
+	})
+	if gaveUp != nil {
 		err = errors.Join(err, fmt.Errorf("%w: %q", gaveUp, left))
 	}
 	proc.EndTree(proc.ID{}, w.mark(), 0)
@@ -146,7 +199,9 @@ func (w *world) processes() (lines []string) {
 // close keeps the logs, the database and the transcripts of a run that has failed.
 func (w *world) close(failure error) error {
 	w.retire()
-	w.slack.Close()
+	for _, r := range w.rooms {
+		r.Close()
+	}
 	if w.db != nil {
 		failure = errors.Join(failure, w.db.Close())
 	}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
+)
+
+// cause is something that the soak does, and that Pantheon may give as the reason why a message has no answer.
+type cause string
+
+const (
+	agentCutOff      cause = "the agent ended or hung"
+	stoppedByEscape  cause = "Esc"
+	stoppedByDown    cause = "down"
+	stoppedByRestart cause = "restart"
+)
+
+func cancelCommandOf(s speaker) cause {
+	return cause(fmt.Sprintf("!cancel of the %s on %s", s.from, s.via))
+}
+
+// incident is a cause at a time. It concerns one persona, or all if it names none.
+type incident struct {
+	cause   cause
+	persona string
+	at      time.Time
+}
+
+func (f fault) incident() incident {
+	i := incident{persona: f.persona, at: time.Now()}
+	switch f.kind {
+	case killAgent, killRunner, freezeAgent, freezeRunner, breakMod:
+		i.cause = agentCutOff
+	case killTmux:
+		i.cause = agentCutOff
+		i.persona = ""
+	case pressEscape:
+		i.cause = stoppedByEscape
+	case resumeOld:
+		i.cause = stoppedByDown
+	default:
+	}
+	return i
+}
+
+func (s *soak) record(i incident) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.incidents = append(s.incidents, i)
+}
+
+// countIncidents returns how often a cause has struck a persona in a period.
+func (s *soak) countIncidents(c cause, name string, from, to time.Time) (count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, i := range s.incidents {
+		if i.cause == c && (i.persona == name || i.persona == "") && i.at.After(from) && i.at.Before(to) {
+			count++
+		}
+	}
+	return count
+}
+
+// checkReason fails unless the soak has really done what a message's reason says. It returns a short name for the reason.
+func (s *soak) checkReason(l *letter, m message.Message, endedAt time.Time) (string, error) {
+	// A key can wait in a frozen pane, and a frozen agent is replaced only later. So a cause may come before the letter.
+	const lag = time.Minute
+	struck := func(c cause) int { return s.countIncidents(c, l.to, l.sentAt.Add(-lag), endedAt.Add(time.Second)) }
+	says := func(state message.State, words string) bool {
+		return m.State == state && strings.Contains(m.Reason, words)
+	}
+	var name string
+	var isTrue bool
+	switch {
+	case says(message.Interrupted, "stopped at the pane"):
+		name = "stopped by Esc"
+		isTrue = struck(stoppedByEscape) > 0
+	case says(message.Interrupted, persona.ReasonDown):
+		name = "stopped by down"
+		isTrue = struck(stoppedByDown) > 0
+	case says(message.Interrupted, "was restarted"):
+		name = "stopped by restart"
+		isTrue = struck(stoppedByRestart) > 0
+	case says(message.Failed, "3 times while it had this message"):
+		name = "set aside after three crashes"
+		isTrue = struck(agentCutOff) >= 3
+	case says(message.Cancelled, "its sender deleted it"):
+		name = "deleted"
+		isTrue = l.afterthought == deletes
+	case says(message.Cancelled, "cancelled it while it waited"):
+		name = "cancelled"
+		isTrue = l.afterthought == cancels || s.countIncidents(cancelCommandOf(l.speaker), l.to, l.sentAt, endedAt.Add(time.Second)) > 0
+	}
+	if !isTrue {
+		return "for no true reason", fmt.Errorf("it is %s, and nothing that the soak did explains its reason: %q", m.State, m.Reason)
+	}
+	return name, nil
+}
