@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"pantheon/internal/message"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/testkit/account"
 )
@@ -35,12 +36,20 @@ type model struct {
 	mu         sync.Mutex // guards the fields below
 	seen       map[token]bool
 	seenEdited map[token]bool
-	counts     map[string]int
-	wrongs     []error
+	// refusedLogins are the requests that have met a 401. Claude Code repeats such a request by itself, within its turn.
+	refusedLogins map[attempt]bool
+	counts        map[string]int
+	wrongs        []error
+}
+
+// attempt tells one turn of a message from the next, by the length of the conversation.
+type attempt struct {
+	message message.ID
+	entries int
 }
 
 func newModel(letters *ledger) *model {
-	return &model{ledger: letters, seen: map[token]bool{}, seenEdited: map[token]bool{}, counts: map[string]int{}}
+	return &model{ledger: letters, seen: map[token]bool{}, seenEdited: map[token]bool{}, refusedLogins: map[attempt]bool{}, counts: map[string]int{}}
 }
 
 func (m *model) script(_ context.Context, request scripted.Request) scripted.Reply {
@@ -65,8 +74,12 @@ func (m *model) replyTo(request scripted.Request) scripted.Reply {
 	isFirstRequest := len(turn.Results) == 0 && !strings.Contains(turn.Prompt, summaryMark)
 	if isFirstRequest {
 		prompt := prompts[len(prompts)-1]
-		m.noteStart(prompt)
+		this := attempt{prompt.id, len(request.Messages)}
+		if !m.refusedLogins[this] {
+			m.noteStart(prompt)
+		}
 		if refusal, refuses := m.refusalOf(prompt); refuses {
+			m.refusedLogins[this] = refusal.Status == http.StatusUnauthorized
 			return refusal
 		}
 	}
