@@ -10,31 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"pantheon/internal/control"
 	"pantheon/internal/testkit/fakechat"
 )
-
-const asksFirst = `permission_mode = "default"`
-
-func (r *room) awaitButtons(text string) fakechat.Post {
-	r.w.t.Helper()
-	var open []fakechat.Post
-	r.w.await("there are buttons under "+text, func() bool {
-		open = slices.DeleteFunc(r.posts(text), func(post fakechat.Post) bool { return len(post.Buttons) == 0 })
-		return len(open) > 0
-	})
-	return open[0]
-}
-
-func (w *world) awaitRequest() control.Request {
-	w.t.Helper()
-	var open []control.Request
-	w.await("a request is open", func() bool {
-		open = decode[control.Approvals](w, w.ok("approvals", "--json")).Requests
-		return len(open) > 0
-	})
-	return open[0]
-}
 
 // question is one of the questions in an input of AskUserQuestion.
 func question(text, a, b string) string {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -8,8 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/control"
+	"pantheon/internal/message"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
+	"pantheon/internal/warning"
 )
 
 // await asks less often as it goes on, since most questions start a process.
@@ -73,4 +76,46 @@ func (w *world) awaitTurn(text string) scripted.Request {
 	w.t.Helper()
 	w.await("the model is asked "+text, func() bool { return len(w.turns(text)) > 0 })
 	return w.turns(text)[0]
+}
+
+func (w *world) awaitTry(id string) {
+	w.t.Helper()
+	w.awaitTurn(message.HeaderStart(message.ID(id)))
+}
+
+func (w *world) awaitQueued(count int) {
+	w.t.Helper()
+	w.await(fmt.Sprint(count, " messages wait"), func() bool { return w.status("pm").Queued == count })
+}
+
+// awaitStates waits until every message has ended, and returns their states, oldest first.
+func (w *world) awaitStates() (states []string) {
+	w.t.Helper()
+	w.await("every message has ended", func() bool {
+		states = nil
+		for _, m := range decode[[]struct{ State string }](w, w.json("messages")) {
+			states = append(states, m.State)
+		}
+		all := strings.Join(states, " ")
+		return !strings.Contains(all, "queued") && !strings.Contains(all, "started")
+	})
+	return states
+}
+
+func (w *world) awaitConversation(name, conversation string) {
+	w.t.Helper()
+	w.await(name+" is back in its conversation", func() bool {
+		status := w.status(name)
+		return status.Conversation == conversation && status.State == persona.StatusIdle
+	})
+}
+
+func (w *world) awaitRequest() control.Request {
+	w.t.Helper()
+	var open []control.Request
+	w.await("a request is open", func() bool {
+		open = decode[control.Approvals](w, w.ok("approvals", "--json")).Requests
+		return len(open) > 0
+	})
+	return open[0]
 }

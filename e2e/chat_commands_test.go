@@ -3,7 +3,6 @@ package e2e
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -20,15 +19,6 @@ func inEitherChat(t *testing.T, test func(*testing.T, *world, *room)) {
 		r.upWith()
 		test(t, w, r)
 	})
-}
-
-// answered writes to pm, and returns the next post that contains answer.
-func (r *room) answered(user, text, answer string) fakechat.Post {
-	r.w.t.Helper()
-	seen := len(r.posts(answer))
-	r.command(user, "pm", text)
-	r.w.await(text+" is answered with "+answer, func() bool { return len(r.posts(answer)) > seen })
-	return r.posts(answer)[seen]
 }
 
 func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
@@ -107,21 +97,6 @@ func TestStopMakesOnePostInEachPlace(t *testing.T) {
 		}
 		assert.Equal(t, map[string]int{r.Direct(r.owner, r.bots["pm"]): 5, r.Direct(r.guest, r.bots["pm"]): 1}, notices)
 	})
-}
-
-// menuOf returns the names in the last command menu that a bot has sent.
-func (r *room) menuOf(bot string) string {
-	var names []string
-	for _, call := range r.Calls() {
-		if call.Bot != bot || call.Method != "setMyCommands" {
-			continue
-		}
-		names = nil
-		for _, entry := range decode[[]struct{ Command string }](r.w, call.Args.Get("commands")) {
-			names = append(names, entry.Command)
-		}
-	}
-	return strings.Join(names, " ")
 }
 
 func TestTelegramsMenuHasThePersonasCommandsAndPantheons(t *testing.T) {

@@ -15,14 +15,6 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-func (w *world) awaitConversation(name, conversation string) {
-	w.t.Helper()
-	w.await(name+" is back in its conversation", func() bool {
-		status := w.status(name)
-		return status.Conversation == conversation && status.State == persona.StatusIdle
-	})
-}
-
 func TestAFreshJobHasTheHarnessItsOwnModelAndNothingElse(t *testing.T) {
 	w := newWorld(t)
 	w.subscribe("max", "{}")

@@ -9,16 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	agents "pantheon/internal/agent/all"
-	"pantheon/internal/config"
 	"pantheon/internal/persona"
 )
-
-func (w *world) settings() *config.Config {
-	settings, err := config.Load(w.Home.Config(), w.Home.Secrets(), agents.Abilities())
-	require.NoError(w.t, err)
-	return settings
-}
 
 func TestInitAdoptsAProjectAndUpStartsIt(t *testing.T) {
 	w := newWorld(t)
@@ -55,11 +47,6 @@ func TestInitAdoptsAProjectAndUpStartsIt(t *testing.T) {
 	w.ok("add", "reviewer")
 	assert.Equal(t, "added", w.ask("reviewer", "SAY added"))
 	assert.Equal(t, pid, w.status("pm").PID)
-}
-
-// putOnPath puts the world's bin folder first.
-func (w *world) putOnPath() {
-	w.Env[0] = "PATH=" + filepath.Join(w.Root, "bin") + ":" + strings.TrimPrefix(w.Env[0], "PATH=")
 }
 
 func TestInitAsksAndWritesStarters(t *testing.T) {

@@ -13,18 +13,6 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// up starts personas that have a bot in the room, and returns when those are connected.
-func (r *room) up(personas ...string) {
-	r.storeTokens()
-	tables := []string{r.table()}
-	for _, name := range personas {
-		tables = append(tables, r.w.persona(name))
-	}
-	r.w.configure(tables...)
-	r.w.ok("up")
-	r.awaitConnected(personas...)
-}
-
 // prompt waits for the turn whose prompt has a text, and returns the whole prompt.
 func (w *world) prompt(text string) string {
 	w.t.Helper()

@@ -16,28 +16,6 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-func onBothChats(t *testing.T, test func(*testing.T, *world, *room)) {
-	t.Parallel()
-	t.Run("slack", func(t *testing.T) {
-		w := newWorld(t)
-		r, _ := w.slack("pm")
-		test(t, w, r)
-	})
-	t.Run("telegram", func(t *testing.T) {
-		w := newWorld(t)
-		r, _ := w.telegram("pm")
-		test(t, w, r)
-	})
-}
-
-// upWith starts the persona pm with more keys in its table.
-func (r *room) upWith(keys ...string) {
-	r.storeTokens()
-	r.w.configure(r.table(), r.w.persona("pm", keys...))
-	r.w.ok("up")
-	r.awaitConnected("pm")
-}
-
 // longCall is a tool call that lasts until endLongCall, and the key that allows it.
 const (
 	longCall       = "RUN bash call.sh"
@@ -51,25 +29,6 @@ func (w *world) beginLongCall(send func()) {
 }
 
 func (w *world) endLongCall() { w.write(filepath.Join(w.Project, "ended"), "") }
-
-func (w *world) awaitQueued(count int) {
-	w.t.Helper()
-	w.await(fmt.Sprint(count, " messages wait"), func() bool { return w.status("pm").Queued == count })
-}
-
-// awaitStates waits until every message has ended, and returns their states, oldest first.
-func (w *world) awaitStates() (states []string) {
-	w.t.Helper()
-	w.await("every message has ended", func() bool {
-		states = nil
-		for _, m := range decode[[]struct{ State string }](w, w.json("messages")) {
-			states = append(states, m.State)
-		}
-		all := strings.Join(states, " ")
-		return !strings.Contains(all, "queued") && !strings.Contains(all, "started")
-	})
-	return states
-}
 
 func TestACorrectionReachesTheTurnAtItsNextRequest(t *testing.T) {
 	onBothChats(t, func(t *testing.T, w *world, r *room) {

@@ -15,16 +15,6 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// use is the directive that calls one of Pantheon's own tools, with its arguments in pairs.
-func use(tool string, pairs ...string) string {
-	input := map[string]string{}
-	for i := 0; i < len(pairs); i += 2 {
-		input[pairs[i]] = pairs[i+1]
-	}
-	text, _ := json.Marshal(input)
-	return fmt.Sprintf("TOOL mcp__pantheon__%s %s", tool, text)
-}
-
 func TestADelegateAnswersThePersonAndKeepsTheThread(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("pm", "cto")

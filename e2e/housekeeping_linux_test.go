@@ -4,12 +4,12 @@ import (
 	"os"
 	"testing"
 
-	"pantheon/internal/persona"
-	"pantheon/internal/proc"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"pantheon/internal/persona"
+	"pantheon/internal/proc"
 )
 
 // starve fails every write of a process to a file, until the result is called. Only Linux can do so to one that runs.

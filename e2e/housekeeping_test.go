@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -13,13 +12,6 @@ import (
 
 	"pantheon/internal/home"
 )
-
-// with is the same machine with one more variable.
-func (w *world) with(variable string) *world {
-	box := *w.TestHome
-	box.Env = append(slices.Clone(box.Env), variable)
-	return &world{TestHome: &box, t: w.t}
-}
 
 func TestABackupTakenUnderLoadWorksAsAHome(t *testing.T) {
 	w := start(t, "pm")

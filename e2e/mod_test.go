@@ -15,9 +15,6 @@ import (
 	"pantheon/internal/persona"
 )
 
-// steps returns a message's history as one text.
-func (w *world) steps(id string) string { return fmt.Sprint(w.message(id).Steps) }
-
 // replaceMod has the running agent load other code in place of the mod.
 func (w *world) replaceMod(name string, edit func(source string) string) {
 	w.t.Helper()

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,11 +9,6 @@ import (
 
 	"pantheon/internal/persona"
 )
-
-// subagent is a directive that starts a background subagent with these directives of its own.
-func subagent(lines ...string) string {
-	return fmt.Sprintf(`TOOL Agent {"description":"helper","subagent_type":"general-purpose","prompt":%q}`, strings.Join(lines, "\n"))
-}
 
 func TestASubagentsRequestWaitsForAnOwnerWhileMessagesPass(t *testing.T) {
 	w := start(t, "pm")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -43,4 +44,15 @@ func (w *world) commandLines() []string {
 
 func (w *world) countProcesses(text string) int {
 	return len(slices.DeleteFunc(w.commandLines(), func(line string) bool { return !strings.Contains(line, text) }))
+}
+
+func (w *world) tmuxPID(name, format string) int {
+	pid, err := strconv.Atoi(w.ok("tmux", "display-message", "-p", "-t", name, format))
+	require.NoError(w.t, err)
+	return pid
+}
+
+func (w *world) awaitNoProcess() {
+	w.t.Helper()
+	w.await("no process is left", func() bool { return len(w.processes()) == 0 })
 }

@@ -61,11 +61,6 @@ func promisedWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) json(command string) string {
-	w.t.Helper()
-	return w.run(append(strings.Fields(command), "--json")...).stdout
-}
-
 // leaves lists each value in a JSON text with its path. With shapeOnly it has the types, and no positions in lists.
 func leaves(w *world, text string, shapeOnly bool) (all []string) {
 	var walk func(path string, value any)

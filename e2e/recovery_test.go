@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,21 +20,6 @@ import (
 
 // stubbornChild leaves the agent's process tree and ignores SIGTERM and SIGHUP.
 const stubbornChild = `(set -m; (trap '' TERM HUP; exec -a stubborn-child sleep 600) </dev/null >/dev/null 2>&1 &)`
-
-func (w *world) tmuxPID(name, format string) int {
-	pid, err := strconv.Atoi(w.ok("tmux", "display-message", "-p", "-t", name, format))
-	require.NoError(w.t, err)
-	return pid
-}
-
-// remembered makes sure that text is in the transcript, which lags behind the turn.
-func (w *world) remembered(name, text string) {
-	w.ask(name, "SAY "+text)
-	w.await("the transcript has "+text, func() bool {
-		files, _ := filepath.Glob(filepath.Join(w.User, ".claude", "projects", "*", w.status(name).Conversation+".jsonl"))
-		return len(files) == 1 && strings.Contains(w.read(files[0]), `"text":"`+text)
-	})
-}
 
 func TestKillingALayerBringsThePersonaBack(t *testing.T) {
 	w := newWorld(t)

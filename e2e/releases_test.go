@@ -2,16 +2,10 @@ package e2e
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"pantheon/internal/control"
-	"pantheon/internal/message"
-	"pantheon/internal/offline/scripted"
 )
 
 // release is a version of Pantheon that people run.
@@ -25,9 +19,6 @@ type release struct {
 var releases = []release{
 	{commit: "41f0b84", claudeVersion: "2.1.328"},
 }
-
-// retryMark is in the header of a message whose earlier try was cut off.
-const retryMark = "may be half done"
 
 // programs returns the paths of the release's own build and of its Claude Code. Both stay in the tools' cache.
 func (r release) programs(t *testing.T) (pantheon, claude string) {
@@ -51,52 +42,6 @@ func (r release) programs(t *testing.T) (pantheon, claude string) {
 	claude, err = inCheckout(`claude_version=$1; get_claude >&2; echo "$claude"`, r.claudeVersion)
 	require.NoError(t, err, "get Claude Code %s", r.claudeVersion)
 	return pantheon, claude
-}
-
-// tries returns the first model request of each turn that a message has opened.
-// It goes by the message's header, since a later prompt may recall the message's text.
-func (w *world) tries(id string) []scripted.Request {
-	return w.turns(message.HeaderStart(message.ID(id)))
-}
-
-func (w *world) awaitTry(id string) {
-	w.t.Helper()
-	w.awaitTurn(message.HeaderStart(message.ID(id)))
-}
-
-// checkAnsweredOnceInOrder waits for the messages' answers. Each message must have opened one turn, which was not
-// marked as a retry, and which came after the turn of the message before it.
-func (w *world) checkAnsweredOnceInOrder(messages ...sent) {
-	w.t.Helper()
-	var turns []scripted.Request
-	for _, m := range messages {
-		assert.Equal(w.t, m.Answer, w.awaitEnd(m.ID).Reply)
-		tries := w.tries(m.ID)
-		require.Len(w.t, tries, 1, "turns of the message that is answered with %q", m.Answer)
-		assert.NotContains(w.t, tries[0].Turn().Prompt, retryMark)
-		turns = append(turns, tries[0])
-	}
-	inOrder := slices.IsSortedFunc(turns, func(a, b scripted.Request) int { return a.At.Compare(b.At) })
-	assert.True(w.t, inOrder, "the turns did not come in this order: %+v", messages)
-}
-
-// sent is a message, with the answer that its text has the model give.
-type sent struct {
-	ID     string `json:"id"`
-	Answer string `json:"answer"`
-}
-
-// sendFor sends a message that has the model follow the directives and then give the answer.
-func (w *world) sendFor(to, answer string, directives ...string) sent {
-	w.t.Helper()
-	text := strings.Join(append(directives, "SAY "+answer), "\n")
-	// Without --from, a recorded home would hold the name of whoever recorded it.
-	return sent{ID: w.ok("send", to, text, "--from", "release"), Answer: answer}
-}
-
-func (w *world) openRequests() []control.Request {
-	w.t.Helper()
-	return decode[control.Approvals](w, w.ok("approvals", "--json")).Requests
 }
 
 // deploy is a directive whose command needs an approval in the default permission mode.

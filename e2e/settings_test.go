@@ -10,9 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"pantheon/internal/agent"
 	"pantheon/internal/offline/scripted"
-	"pantheon/internal/persona"
 )
 
 // swappedKeys is a common choice of people who write long prompts.
@@ -20,18 +18,6 @@ const swappedKeys = `"enter": "chat:newline", "ctrl+s": "chat:submit"`
 
 func (w *world) bindKeys(bindings string) string {
 	return w.write(filepath.Join(w.User, ".claude", "keybindings.json"), `{"bindings": [{"context": "Chat", "bindings": {`+bindings+`}}]}`)
-}
-
-func (w *world) usersSettings(settings string) string {
-	return w.write(filepath.Join(w.User, ".claude", "settings.json"), settings)
-}
-
-func (w *world) leaveDraft(name, text string) {
-	w.keys(name, "-l", text)
-	w.awaitScreen(name, text)
-	if w.status(name).Delivery == agent.ByKeys {
-		w.awaitHold(name, persona.HoldDraft)
-	}
 }
 
 func TestReboundKeysNeverSendADraft(t *testing.T) {

@@ -2,14 +2,11 @@ package e2e
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,39 +16,6 @@ import (
 )
 
 var pairingCode = regexp.MustCompile(`(?m)^[A-Z2-9]{8}\r?$`)
-
-// terminal is a run of pantheon that a person types to.
-type terminal struct {
-	w      *world
-	keys   *os.File
-	screen string // the file that holds what it has shown
-	wait   func() error
-}
-
-func (w *world) atTerminal(args ...string) *terminal {
-	command := w.Command(w.t.Context(), args...)
-	keys, err := pty.Start(command)
-	require.NoError(w.t, err)
-	screen, err := os.CreateTemp(w.Root, "screen")
-	require.NoError(w.t, err)
-	go func() {
-		defer screen.Close()
-		defer keys.Close()
-		_, _ = io.Copy(screen, keys) // it ends with an error when the program does
-	}()
-	return &terminal{w, keys, screen.Name(), command.Wait}
-}
-
-func (t *terminal) await(text string) {
-	t.w.t.Helper()
-	t.w.await("the terminal shows "+text, func() bool { return strings.Contains(t.w.read(t.screen), text) })
-}
-
-func (t *terminal) answer(question, text string) {
-	t.w.t.Helper()
-	t.await(question)
-	fmt.Fprint(t.keys, text+"\r")
-}
 
 // roundTrip pairs the owner and has a message answered, as the set-up asks.
 func (t *terminal) roundTrip(r *room, persona string) {

@@ -114,3 +114,15 @@ func choose(title string, options []string) (string, error) {
 		}
 	}
 }
+
+func recordCall(args []string) error {
+	path := filepath.Join(os.Getenv("HOME"), "calls")
+	earlier, _ := os.ReadFile(path)
+	return os.WriteFile(path, fmt.Appendln(earlier, strings.Join(args, " ")), 0o600)
+}
+
+func (w *world) calls() string {
+	path := filepath.Join(w.User, "calls")
+	defer w.write(path, "")
+	return w.read(path)
+}

@@ -17,11 +17,6 @@ func (w *world) deleteRuntimeFiles() {
 	}
 }
 
-func (w *world) awaitNoProcess() {
-	w.t.Helper()
-	w.await("no process is left", func() bool { return len(w.processes()) == 0 })
-}
-
 func TestDeletedSocketAndLock(t *testing.T) {
 	w := start(t, "pm")
 	agent := w.status("pm").PID

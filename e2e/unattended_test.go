@@ -23,40 +23,6 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-const noRetries = `env.CLAUDE_CODE_MAX_RETRIES = "0"`
-
-// configureWith puts top-level keys ahead of the sandbox's own.
-func (w *world) configureWith(top string, tables ...string) {
-	w.configure(tables...)
-	w.write(w.Home.Config(), top+"\n"+w.read(w.Home.Config()))
-}
-
-// intercept lets a function answer any request in the model's place, by returning true.
-func (w *world) intercept(reply func(scripted.Request) (scripted.Reply, bool)) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	otherwise := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if answer, taken := reply(request); taken {
-			return answer
-		}
-		return otherwise(ctx, request)
-	}
-}
-
-// failWhile has the model answer each request with an error while the flag is set.
-func (w *world) failWhile(status int, text string) *atomic.Bool {
-	var failing atomic.Bool
-	w.intercept(func(scripted.Request) (scripted.Reply, bool) {
-		return scripted.Reply{Status: status, Text: text}, failing.Load()
-	})
-	return &failing
-}
-
-func (r *room) command(user, to, text string) {
-	r.Say(fakechat.Saying{User: user, Channel: r.Direct(user, r.bots[to]), Text: text})
-}
-
 func TestALimitHoldsMessagesWithOneNoticeAndWorkResumes(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("pm")

@@ -1,14 +1,9 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,17 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/agent"
-	"pantheon/internal/control"
-	"pantheon/internal/launch"
+	agents "pantheon/internal/agent/all"
+	"pantheon/internal/config"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/offline/testhome"
 )
 
 // patience is far beyond what anything needs. No test depends on being quick.
 const patience = 3 * time.Minute
-
-// A prompt with the line "AWAIT name" gets no reply until the test opens that gate.
-var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
 
 // world is one user's machine.
 type world struct {
@@ -139,186 +131,6 @@ func (w *world) installClaude(without ...string) {
 	w.putOnPath()
 }
 
-// outerTmux drives a tmux server that is the person's terminal.
-func (w *world) outerTmux(args ...string) string {
-	command := exec.CommandContext(context.Background(), "tmux", append([]string{"-u", "-f", "/dev/null", "-S", filepath.Join(w.Root, "outer")}, args...)...)
-	command.Env = append([]string{"LANG=C.UTF-8"}, w.Env...)
-	out, _ := command.Output() // the server ends with its last session
-	return string(out)
-}
-
-// exec runs another program as the user, which must succeed.
-func (w *world) exec(argv ...string) string {
-	w.t.Helper()
-	command := exec.CommandContext(w.t.Context(), argv[0], argv[1:]...)
-	command.Env, command.Dir = w.Env, w.User
-	output, err := command.CombinedOutput()
-	require.NoError(w.t, err, string(output))
-	return string(output)
-}
-
-func (w *world) answer(ctx context.Context, request scripted.Request) scripted.Reply {
-	if match := gateLine.FindStringSubmatch(request.Turn().Prompt); match != nil {
-		select {
-		case <-w.gate(match[1]):
-		case <-ctx.Done():
-		}
-	}
-	w.mu.Lock()
-	script := w.script
-	w.mu.Unlock()
-	return script(ctx, request)
-}
-
-// when has the model give reply's result to each turn whose prompt contains text.
-func (w *world) when(text string, reply func(scripted.Turn) scripted.Reply) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	otherwise := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if turn := request.Turn(); strings.Contains(turn.Prompt, text) {
-			return reply(turn)
-		}
-		return otherwise(ctx, request)
-	}
-}
-
-// whenAdded has the model give a reply if the last entry of a request contains text.
-// Claude Code adds some of its own prompts there in the system role, which begins no turn.
-func (w *world) whenAdded(text string, reply scripted.Reply) {
-	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
-		return reply, strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), text)
-	})
-}
-
-func say(text string) func(scripted.Turn) scripted.Reply {
-	return func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: text} }
-}
-
-func (w *world) gate(name string) chan struct{} {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.gates[name] == nil {
-		w.gates[name] = make(chan struct{})
-	}
-	return w.gates[name]
-}
-
-func (w *world) open(gate string) { close(w.gate(gate)) }
-
-// result is how a run of pantheon ended.
-type result struct {
-	stdout, stderr string
-	status         int
-}
-
-func (w *world) runWith(input string, args ...string) result {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	command := w.Command(ctx, args...)
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
-	_ = command.Run() // the status says how it went
-	return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
-}
-
-func (w *world) run(args ...string) result { return w.runWith("", args...) }
-
-// claude runs the pinned agent as the user would.
-func (w *world) claude(args ...string) {
-	w.t.Helper()
-	command := exec.CommandContext(w.t.Context(), w.Claude, args...)
-	command.Env, command.Dir = append(launch.EnvList(w.AgentEnv()), w.Env...), w.Project
-	output, err := command.CombinedOutput()
-	require.NoError(w.t, err, string(output))
-}
-
-// later runs pantheon in the background.
-func (w *world) later(args ...string) <-chan result {
-	done := make(chan result, 1)
-	go func() { done <- w.run(args...) }()
-	return done
-}
-
-// ok runs pantheon, which must succeed, and returns its output.
-func (w *world) ok(args ...string) string {
-	w.t.Helper()
-	r := w.run(args...)
-	require.Zero(w.t, r.status, "pantheon %v:\n%s%s", args, r.stdout, r.stderr)
-	return strings.TrimSuffix(r.stdout, "\n")
-}
-
-func decode[T any](w *world, text string) T {
-	w.t.Helper()
-	var value T
-	require.NoError(w.t, json.Unmarshal([]byte(text), &value), text)
-	return value
-}
-
-func (w *world) send(to string, lines ...string) string {
-	w.t.Helper()
-	return w.ok("send", to, strings.Join(lines, "\n"))
-}
-
-func (w *world) ask(to string, lines ...string) string {
-	w.t.Helper()
-	return w.ok("send", to, strings.Join(lines, "\n"), "--wait")
-}
-
-func (w *world) keys(name string, keys ...string) {
-	w.t.Helper()
-	w.ok(append([]string{"tmux", "send-keys", "-t", name}, keys...)...)
-}
-
-// typeLine submits a line at the pane. Claude Code takes an Enter that comes with long text for part of it.
-func (w *world) typeLine(name, line string) {
-	w.t.Helper()
-	w.keys(name, "-l", line)
-	w.awaitScreen(name, "❯\u00a0"+line)
-	w.keys(name, "Enter")
-}
-
-func (w *world) status(name string) control.Persona {
-	w.t.Helper()
-	status, err := w.Status(context.Background(), name)
-	require.NoError(w.t, err)
-	return status
-}
-
-func (w *world) watchdogPID() int {
-	w.t.Helper()
-	return decode[control.Status](w, w.ok("status", "--json")).Watchdog.PID
-}
-
-// record is an entry of `pantheon messages --json`.
-type record struct {
-	ID, To, From, Role, State, Text, Reply, Reason, Said string
-	FollowUps                                            []struct{ Kind, State, Reply, Reason string } `json:"follow_ups"`
-	Steps                                                []struct{ Text string }
-}
-
-func (w *world) messages() []record {
-	w.t.Helper()
-	return decode[[]record](w, w.ok("messages", "--json"))
-}
-
-func (w *world) message(id string) record {
-	w.t.Helper()
-	return decode[[]record](w, w.ok("messages", id, "--json"))[0]
-}
-
-// turns returns the first request of each turn whose prompt contains text.
-func (w *world) turns(text string) []scripted.Request {
-	return slices.DeleteFunc(w.Model.Requests(), func(request scripted.Request) bool {
-		turn := request.Turn()
-		return len(turn.Results) > 0 || !strings.Contains(turn.Prompt, text)
-	})
-}
-
-func (w *world) initPrompt(name string) string {
-	return "Read " + filepath.Join(w.Project, name+".md") + " and follow the instructions"
-}
-
 func (w *world) explain() {
 	w.t.Logf("status:\n%s\nlog:\n%s%s", w.run("status").stdout, w.run("logs", "-n", "40").stdout, w.read(w.Home.CrashLog()))
 	for _, folder := range w.Home.Personas() {
@@ -338,4 +150,45 @@ func (w *world) transcript(name string) string {
 	require.NoError(w.t, err)
 	require.Len(w.t, paths, 1)
 	return paths[0]
+}
+
+// remembered makes sure that text is in the transcript, which lags behind the turn.
+func (w *world) remembered(name, text string) {
+	w.ask(name, "SAY "+text)
+	w.await("the transcript has "+text, func() bool {
+		files, _ := filepath.Glob(filepath.Join(w.User, ".claude", "projects", "*", w.status(name).Conversation+".jsonl"))
+		return len(files) == 1 && strings.Contains(w.read(files[0]), `"text":"`+text)
+	})
+}
+
+const noRetries = `env.CLAUDE_CODE_MAX_RETRIES = "0"`
+
+const asksFirst = `permission_mode = "default"`
+
+// configureWith puts top-level keys ahead of the sandbox's own.
+func (w *world) configureWith(top string, tables ...string) {
+	w.configure(tables...)
+	w.write(w.Home.Config(), top+"\n"+w.read(w.Home.Config()))
+}
+
+func (w *world) settings() *config.Config {
+	settings, err := config.Load(w.Home.Config(), w.Home.Secrets(), agents.Abilities())
+	require.NoError(w.t, err)
+	return settings
+}
+
+func (w *world) usersSettings(settings string) string {
+	return w.write(filepath.Join(w.User, ".claude", "settings.json"), settings)
+}
+
+// putOnPath puts the world's bin folder first.
+func (w *world) putOnPath() {
+	w.Env[0] = "PATH=" + filepath.Join(w.Root, "bin") + ":" + strings.TrimPrefix(w.Env[0], "PATH=")
+}
+
+// with is the same machine with one more variable.
+func (w *world) with(variable string) *world {
+	box := *w.TestHome
+	box.Env = append(slices.Clone(box.Env), variable)
+	return &world{TestHome: &box, t: w.t}
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,41 +127,74 @@ func (r *room) checkTokensAreSecret() {
 	}
 }
 
-func TestAPersonaPostsOnlyAsItselfAndFromItsOwnFolders(t *testing.T) {
-	w := newWorld(t)
-	slack, _ := w.slack("pm")
-	slack.storeTokens()
-	w.configure(slack.table(), w.persona("pm"))
-	w.ok("up")
-	to := "slack:" + slack.channel
+func (r *room) command(user, to, text string) {
+	r.Say(fakechat.Saying{User: user, Channel: r.Direct(user, r.bots[to]), Text: text})
+}
 
-	w.ok("post", "--as", "pm", to, "- **from** a script")
-	assert.Equal(t, []string{"from"}, slack.awaitPost("from a script").Bold)
-	assert.Zero(t, w.runWith("to the owner", "post", "--as", "pm", "slack", "-").status)
-	assert.Equal(t, slack.Direct(slack.owner, slack.bots["pm"]), slack.awaitPost("to the owner").Channel)
-	for want, args := range map[string][]string{
-		"with --as NAME":          {to, "hi"},
-		"is no place":             {"--as", "pm", "#general", "hi"},
-		"pantheon telegram setup": {"--as", "pm", "telegram:1", "hi"},
-		"the message is empty":    {"--as", "pm", to},
-		"no such file":            {"--as", "pm", to, "--file", "missing"},
-	} {
-		refused := w.run(append([]string{"post"}, args...)...)
-		assert.Equal(t, 2, refused.status, want)
-		assert.Contains(t, refused.stderr, want)
+// answered writes to pm, and returns the next post that contains answer.
+func (r *room) answered(user, text, answer string) fakechat.Post {
+	r.w.t.Helper()
+	seen := len(r.posts(answer))
+	r.command(user, "pm", text)
+	r.w.await(text+" is answered with "+answer, func() bool { return len(r.posts(answer)) > seen })
+	return r.posts(answer)[seen]
+}
+
+// menuOf returns the names in the last command menu that a bot has sent.
+func (r *room) menuOf(bot string) string {
+	var names []string
+	for _, call := range r.Calls() {
+		if call.Bot != bot || call.Method != "setMyCommands" {
+			continue
+		}
+		names = nil
+		for _, entry := range decode[[]struct{ Command string }](r.w, call.Args.Get("commands")) {
+			names = append(names, entry.Command)
+		}
 	}
-	refused := w.run("post", "--as", "pm", "slack:"+slack.AddChannel("elsewhere"), "hi")
-	assert.Equal(t, 1, refused.status)
-	assert.Contains(t, refused.stderr, "invite the bot")
+	return strings.Join(names, " ")
+}
 
-	w.write(filepath.Join(w.Project, "figures.csv"), "1,2")
-	require.NoError(t, os.Symlink(w.Home.Secrets(), filepath.Join(w.Project, "link")))
-	w.ask("pm", "RUN pantheon post "+to+" 'the figures' --file figures.csv")
-	assert.Equal(t, "1,2", string(slack.Posts()[len(slack.Posts())-1].File.Content))
-	assert.Contains(t, w.ask("pm", "RUN pantheon post "+to+" --file link"), "outside pm's folders")
-	assert.Contains(t, w.ask("pm", "RUN pantheon post --as cto "+to+" hi"), "only as itself")
-	w.Env = append(w.Env, "PANTHEON_PERSONA=pm")
-	assert.Contains(t, w.run("pair").stderr, "a persona cannot pair")
-	w.Env = w.Env[:len(w.Env)-1]
-	assert.Len(t, slack.Posts(), 4)
+func (r *room) awaitButtons(text string) fakechat.Post {
+	r.w.t.Helper()
+	var open []fakechat.Post
+	r.w.await("there are buttons under "+text, func() bool {
+		open = slices.DeleteFunc(r.posts(text), func(post fakechat.Post) bool { return len(post.Buttons) == 0 })
+		return len(open) > 0
+	})
+	return open[0]
+}
+
+// up starts personas that have a bot in the room, and returns when those are connected.
+func (r *room) up(personas ...string) {
+	r.storeTokens()
+	tables := []string{r.table()}
+	for _, name := range personas {
+		tables = append(tables, r.w.persona(name))
+	}
+	r.w.configure(tables...)
+	r.w.ok("up")
+	r.awaitConnected(personas...)
+}
+
+// upWith starts the persona pm with more keys in its table.
+func (r *room) upWith(keys ...string) {
+	r.storeTokens()
+	r.w.configure(r.table(), r.w.persona("pm", keys...))
+	r.w.ok("up")
+	r.awaitConnected("pm")
+}
+
+func onBothChats(t *testing.T, test func(*testing.T, *world, *room)) {
+	t.Parallel()
+	t.Run("slack", func(t *testing.T) {
+		w := newWorld(t)
+		r, _ := w.slack("pm")
+		test(t, w, r)
+	})
+	t.Run("telegram", func(t *testing.T) {
+		w := newWorld(t)
+		r, _ := w.telegram("pm")
+		test(t, w, r)
+	})
 }

@@ -15,16 +15,6 @@ import (
 	"pantheon/internal/persona"
 )
 
-// runs is a model that runs one command and answers with its output.
-func runs(command string) func(scripted.Turn) scripted.Reply {
-	return func(turn scripted.Turn) scripted.Reply {
-		if len(turn.Results) == 0 {
-			return scripted.Run(command)
-		}
-		return scripted.Reply{Text: turn.Results[0]}
-	}
-}
-
 func TestOnePersonaAsksAnother(t *testing.T) {
 	w := newWorld(t)
 	w.configure(w.persona("pm", `permission_mode = "manual"`), w.persona("pm-2", `description = "Keeps the servers up"`))

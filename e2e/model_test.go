@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"pantheon/internal/message"
+	"pantheon/internal/offline/scripted"
+)
+
+// A prompt with the line "AWAIT name" gets no reply until the test opens that gate.
+var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
+
+func (w *world) answer(ctx context.Context, request scripted.Request) scripted.Reply {
+	if match := gateLine.FindStringSubmatch(request.Turn().Prompt); match != nil {
+		select {
+		case <-w.gate(match[1]):
+		case <-ctx.Done():
+		}
+	}
+	w.mu.Lock()
+	script := w.script
+	w.mu.Unlock()
+	return script(ctx, request)
+}
+
+func (w *world) gate(name string) chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.gates[name] == nil {
+		w.gates[name] = make(chan struct{})
+	}
+	return w.gates[name]
+}
+
+func (w *world) open(gate string) { close(w.gate(gate)) }
+
+// intercept lets a function answer any request in the model's place, by returning true.
+func (w *world) intercept(reply func(scripted.Request) (scripted.Reply, bool)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	otherwise := w.script
+	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
+		if answer, taken := reply(request); taken {
+			return answer
+		}
+		return otherwise(ctx, request)
+	}
+}
+
+// when has the model give reply's result to each turn whose prompt contains text.
+func (w *world) when(text string, reply func(scripted.Turn) scripted.Reply) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	otherwise := w.script
+	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
+		if turn := request.Turn(); strings.Contains(turn.Prompt, text) {
+			return reply(turn)
+		}
+		return otherwise(ctx, request)
+	}
+}
+
+// whenAdded has the model give a reply if the last entry of a request contains text.
+// Claude Code adds some of its own prompts there in the system role, which begins no turn.
+func (w *world) whenAdded(text string, reply scripted.Reply) {
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		return reply, strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), text)
+	})
+}
+
+// failWhile has the model answer each request with an error while the flag is set.
+func (w *world) failWhile(status int, text string) *atomic.Bool {
+	var failing atomic.Bool
+	w.intercept(func(scripted.Request) (scripted.Reply, bool) {
+		return scripted.Reply{Status: status, Text: text}, failing.Load()
+	})
+	return &failing
+}
+
+func say(text string) func(scripted.Turn) scripted.Reply {
+	return func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: text} }
+}
+
+// runs is a model that runs one command and answers with its output.
+func runs(command string) func(scripted.Turn) scripted.Reply {
+	return func(turn scripted.Turn) scripted.Reply {
+		if len(turn.Results) == 0 {
+			return scripted.Run(command)
+		}
+		return scripted.Reply{Text: turn.Results[0]}
+	}
+}
+
+// use is the directive that calls one of Pantheon's own tools, with its arguments in pairs.
+func use(tool string, pairs ...string) string {
+	input := map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		input[pairs[i]] = pairs[i+1]
+	}
+	text, _ := json.Marshal(input)
+	return fmt.Sprintf("TOOL mcp__pantheon__%s %s", tool, text)
+}
+
+// subagent is a directive that starts a background subagent with these directives of its own.
+func subagent(lines ...string) string {
+	return fmt.Sprintf(`TOOL Agent {"description":"helper","subagent_type":"general-purpose","prompt":%q}`, strings.Join(lines, "\n"))
+}
+
+// turns returns the first request of each turn whose prompt contains text.
+func (w *world) turns(text string) []scripted.Request {
+	return slices.DeleteFunc(w.Model.Requests(), func(request scripted.Request) bool {
+		turn := request.Turn()
+		return len(turn.Results) > 0 || !strings.Contains(turn.Prompt, text)
+	})
+}
+
+// tries returns the first model request of each turn that a message has opened.
+// It goes by the message's header, since a later prompt may recall the message's text.
+func (w *world) tries(id string) []scripted.Request {
+	return w.turns(message.HeaderStart(message.ID(id)))
+}
+
+func (w *world) initPrompt(name string) string {
+	return "Read " + filepath.Join(w.Project, name+".md") + " and follow the instructions"
+}
