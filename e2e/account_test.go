@@ -54,3 +54,14 @@ func limitReached(window string, reset time.Time) scripted.Reply {
 	}
 	return scripted.Reply{Status: http.StatusTooManyRequests, Text: "limit reached", Header: header}
 }
+
+// usageHeader is the API's report of the share of each window that is used, such as "0.83" for "5h". All the windows end at reset.
+func usageHeader(shares map[string]string, reset time.Time) http.Header {
+	header := http.Header{}
+	header.Set("anthropic-ratelimit-unified-status", "allowed")
+	for window, share := range shares {
+		header.Set("anthropic-ratelimit-unified-"+window+"-utilization", share)
+		header.Set("anthropic-ratelimit-unified-"+window+"-reset", strconv.FormatInt(reset.Unix(), 10))
+	}
+	return header
+}

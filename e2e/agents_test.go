@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"bytes"
 	"flag"
-	"image"
-	"image/png"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -53,9 +50,7 @@ func TestAwkwardMessagesArriveExactlyOnce(t *testing.T) { withEachAgent(t, awkwa
 func awkwardMessages(t *testing.T, w *world, kind string) {
 	w.configure(w.personaOf(kind, "pm"))
 	w.ok("up")
-	var picture bytes.Buffer
-	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
-	w.write(filepath.Join(w.Project, "shot.png"), picture.String())
+	w.writePicture("shot.png")
 	w.write(filepath.Join(w.Project, "README.md"), "words from the readme")
 	before := w.status("pm")
 
@@ -80,11 +75,10 @@ func awkwardMessages(t *testing.T, w *world, kind string) {
 		count++
 	}
 
-	requests := w.Model.Requests()
 	assert.GreaterOrEqual(t, count, 45)
-	assert.Len(t, requests, count+1, "one request for each message, and the init prompt")
+	assert.Len(t, w.Model.Requests(), count+1, "one request for each message, and the init prompt")
 	for _, sign := range []string{"words from the readme", "<bash-input>", "<command-name>", "<user_shell_command>", "<skill>\n<name>"} {
-		assert.False(t, strings.Contains(requests[len(requests)-1].Text(), sign), sign) //nolint:testifylint // as above
+		assert.False(t, strings.Contains(w.lastRequest().Text(), sign), sign) //nolint:testifylint // as above
 	}
 	assert.NoFileExists(t, filepath.Join(w.Project, "ran-in-a-shell"))
 	after := w.status("pm")
@@ -101,7 +95,7 @@ func TestNoAgentIsActedForAndEachComesBack(t *testing.T) {
 		asking := w.send("pm", "RUN touch approved")
 		w.awaitState("pm", persona.StatusBlocked)
 		behind := w.send("pm", "y", "SAY behind the dialog")
-		w.await("it is looked at with the message waiting", func() bool { return w.status("pm").Queued == 1 })
+		w.awaitQueued(1)
 		assert.Equal(t, "queued", w.message(behind).State)
 		w.ok("interrupt", "pm")
 		assert.Equal(t, "interrupted", w.awaitEnd(asking).State)

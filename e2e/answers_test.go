@@ -116,7 +116,7 @@ func TestAnAnswerOutlastsARetryAndTheLimitOnOutput(t *testing.T) {
 	w.await("the answer is in the transcript", func() bool { return strings.Contains(w.read(w.transcript("pm")), "pears 줄 9") })
 	pid := w.status("pm").PID
 	w.await("the model is asked for more", func() bool {
-		return strings.Contains(w.Model.Requests()[len(w.Model.Requests())-1].Text(), "pears 줄 9")
+		return strings.Contains(w.lastRequest().Text(), "pears 줄 9")
 	})
 	w.kill(pid)
 	killed.Store(true)
@@ -154,12 +154,7 @@ func TestSilenceCoversATurnOnlyWhereNobodyWaits(t *testing.T) {
 	assert.Contains(t, slack.awaitPost("Saved.").Text, tenLines("pears"))
 	assert.Empty(t, slack.posts("apples"))
 
-	w.when("ask the pm", func(turn scripted.Turn) scripted.Reply {
-		if len(turn.Results) > 0 {
-			return scripted.Reply{Text: turn.Results[0]}
-		}
-		return scripted.Reply{Tool: "mcp__pantheon__ask", Input: json.RawMessage(`{"persona":"pm","text":"about pears"}`)}
-	})
+	w.when("ask the pm", relay(scripted.Reply{Tool: "mcp__pantheon__ask", Input: json.RawMessage(`{"persona":"pm","text":"about pears"}`)}))
 	assert.Contains(t, w.ask("cto", "ask the pm"), tenLines("pears")+"\n\nSaved.")
 
 	w.when("say nothing", say(""))

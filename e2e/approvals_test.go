@@ -63,9 +63,7 @@ func TestOnlyAnOwnersFirstAnswerDecidesARequest(t *testing.T) {
 	w.ok("approvals", "rm", "pm", "Bash(touch slack)")
 	id := w.send("pm", "RUN touch slack")
 	assert.Equal(t, slack.Direct(slack.owner, slack.bots["pm"]), slack.awaitButtons("touch slack").Channel)
-	w.Env = append(w.Env, "PANTHEON_PERSONA=pm")
-	assert.Contains(t, w.run("approve", w.awaitRequest().ID).stderr, "a persona cannot approve")
-	w.Env = w.Env[:len(w.Env)-1]
+	assert.Contains(t, w.with("PANTHEON_PERSONA=pm").run("approve", w.awaitRequest().ID).stderr, "a persona cannot approve")
 	w.ok("deny", w.awaitRequest().ID, "not", "today")
 	assert.Contains(t, w.awaitEnd(id).Reply, "denied this: not today")
 
@@ -90,7 +88,7 @@ func TestQuestionsAndPlansAreRelayedAndSilenceIsADenial(t *testing.T) {
 	slack.Click(slack.owner, slack.awaitButtons("Which colour?"), "Blue")
 	slack.awaitPost("still open")
 	slack.awaitButtons("Which size?")
-	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.Direct(slack.owner, slack.bots["pm"]), Text: "!answer " + w.awaitRequest().ID + " extra large"})
+	slack.command(slack.owner, "pm", "!answer "+w.awaitRequest().ID+" extra large")
 	assert.Contains(t, slack.awaitPost(`"Which colour?"="Blue"`).Text, `"Which size?"="extra large"`)
 
 	slack.dm("pm", "TOOL ExitPlanMode {}")
@@ -147,7 +145,7 @@ func TestWordsAnswerAQuestionAndNeverAllowATool(t *testing.T) {
 	for _, r := range []*room{slack, telegram} {
 		r.awaitConnected("pm")
 		write := func(text string) {
-			r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots["pm"]), Text: text})
+			r.command(r.owner, "pm", text)
 		}
 		before := len(w.messages())
 		r.dm("pm", `TOOL AskUserQuestion {"questions":[`+question("Which branch?", "main", "dev")+","+question("When?", "Now", "Later")+`]}`)
@@ -170,8 +168,7 @@ func TestWordsAnswerAQuestionAndNeverAllowATool(t *testing.T) {
 		assert.NoFileExists(t, filepath.Join(w.Project, name))
 		r.Click(r.owner, request, "Allow")
 		w.await("the model has the real words", func() bool {
-			requests := w.Model.Requests()
-			return strings.Contains(requests[len(requests)-1].Text(), "heard "+name)
+			return strings.Contains(w.lastRequest().Text(), "heard "+name)
 		})
 		w.awaitState("pm", "idle")
 		assert.FileExists(t, filepath.Join(w.Project, name))

@@ -58,6 +58,11 @@ func (w *world) awaitWarning(name, code string) string {
 	return text
 }
 
+func (w *world) awaitNoWarning(name string) {
+	w.t.Helper()
+	w.await(name+" has no warning", func() bool { return len(w.status(name).Warnings) == 0 })
+}
+
 func (w *world) awaitEnd(id string) record {
 	w.t.Helper()
 	var m record
@@ -114,7 +119,7 @@ func (w *world) awaitRequest() control.Request {
 	w.t.Helper()
 	var open []control.Request
 	w.await("a request is open", func() bool {
-		open = decode[control.Approvals](w, w.ok("approvals", "--json")).Requests
+		open = w.openRequests()
 		return len(open) > 0
 	})
 	return open[0]

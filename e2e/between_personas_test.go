@@ -54,8 +54,8 @@ func TestOnePersonaAsksAnother(t *testing.T) {
 func TestWaitingInACycleFailsAtOnce(t *testing.T) {
 	w := start(t, "a", "b", "c")
 	assert.Contains(t, w.ask("a", "RUN pantheon send a hello --wait"), "a waits for a")
-	w.when("from a (persona)", runs("pantheon send c onward --wait"))
-	w.when("from b (persona)", runs("pantheon send a onward --wait"))
+	w.when("from a (persona)", relay(scripted.Run("pantheon send c onward --wait")))
+	w.when("from b (persona)", relay(scripted.Run("pantheon send a onward --wait")))
 	assert.Contains(t, w.ask("a", "RUN pantheon send b onward --wait"), "c waits for a waits for b waits for c")
 	assert.Empty(t, w.turns("from c (persona)"))
 }
@@ -124,7 +124,7 @@ func TestASubagentsLateResultReachesWhoeverAsked(t *testing.T) {
 
 func TestALongCallInTheBackgroundDoesNotHoldMessagesForEver(t *testing.T) {
 	w := newWorld(t)
-	w.write(filepath.Join(w.User, ".claude", "settings.json"), `{"permissions":{"allow":["Bash(tail:*)"]}}`)
+	w.usersSettings(`{"permissions":{"allow":["Bash(tail:*)"]}}`)
 	w.configure(w.persona("pm"))
 	w.ok("up")
 	asker := w.send("pm", subagent("RUN tail -f pm.md"), "SAY started")

@@ -31,6 +31,6 @@ func TestAReadThatBlocksIsNamedAndHoldsNoMessage(t *testing.T) {
 	assert.Equal(t, "still here", w.awaitEnd(id).Reply)
 
 	release()
-	w.await("the warning has cleared", func() bool { return len(w.status("pm").Warnings) == 0 })
+	w.awaitNoWarning("pm")
 	assert.Equal(t, pid, w.status("pm").PID)
 }

@@ -12,7 +12,6 @@ import (
 	"pantheon/harness"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
-	"pantheon/internal/testkit/fakechat"
 )
 
 func TestAFreshJobHasTheHarnessItsOwnModelAndNothingElse(t *testing.T) {
@@ -104,11 +103,6 @@ func TestAModelChosenInAChatLastsAndASlipIsUndone(t *testing.T) {
 	})
 	w.ok("up")
 	r.awaitConnected("pm")
-	command := func(text, answer string) {
-		t.Helper()
-		r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots["pm"]), Text: text})
-		r.awaitPost(answer)
-	}
 	modelOf := func(text string) string {
 		t.Helper()
 		w.ask("pm", "SAY "+text)
@@ -117,22 +111,22 @@ func TestAModelChosenInAChatLastsAndASlipIsUndone(t *testing.T) {
 		return request.Model
 	}
 	usualModel := modelOf("the long history")
-	command("!model", "default")
-	command("!model --dangerously-skip-permissions", "one word")
+	r.answered(r.owner, "!model", "default")
+	r.answered(r.owner, "!model --dangerously-skip-permissions", "one word")
 
-	command("!model Haiku", "restarts with its conversation")
+	r.answered(r.owner, "!model Haiku", "restarts with its conversation")
 	assert.Contains(t, modelOf("first"), "haiku")
 	w.ok("down")
 	w.ok("up")
 	assert.Contains(t, modelOf("second"), "haiku")
 	assert.Equal(t, "haiku", w.status("pm").Model)
 
-	command("!model sonet", "model is sonet")
+	r.answered(r.owner, "!model sonet", "model is sonet")
 	assert.Equal(t, "third", w.ask("pm", "SAY third"))
 	r.awaitPost("could not use the model sonet")
 	tries := w.turns("SAY third")
 	assert.Contains(t, tries[len(tries)-1].Model, "haiku")
-	r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots["pm"]), Text: "!model default"})
+	r.command(r.owner, "pm", "!model default")
 	w.await("the choice has ended", func() bool { return w.status("pm").Model == "" })
 	assert.Equal(t, usualModel, modelOf("fourth"))
 	assert.NotContains(t, w.read(w.Home.Config()), "haiku", "the configuration is the person's own")

@@ -147,11 +147,11 @@ func TestDownAndRestart(t *testing.T) {
 
 func TestDownFromInsideAPaneLeavesNothing(t *testing.T) {
 	w := newWorld(t)
-	w.write(filepath.Join(w.User, ".claude", "settings.json"), `{"permissions":{"allow":["Bash(pantheon down)"]}}`)
+	w.usersSettings(`{"permissions":{"allow":["Bash(pantheon down)"]}}`)
 	w.configure(w.persona("pm"), w.persona("ops"))
 	w.ok("up")
 	assert.Contains(t, w.run("send", "pm", "RUN pantheon down", "--wait").stderr, "interrupted")
-	w.await("every process has ended", func() bool { return len(w.processes()) == 0 })
+	w.awaitNoProcess()
 }
 
 func TestWrongCallsAreRefusedWithTheirCause(t *testing.T) {

@@ -119,12 +119,7 @@ func TestWhatASlackMessageHoldsOrPointsAtReachesThePersona(t *testing.T) {
 		}
 	}
 	unanswered := "slack:" + slack.channel + "/" + fake.SayAsApp("monitor", fakechat.Saying{Channel: slack.channel, Text: "nobody has pointed at this"})
-	w.when("look around", func(turn scripted.Turn) scripted.Reply {
-		if len(turn.Results) > 0 {
-			return scripted.Reply{Text: turn.Results[0]}
-		}
-		return scripted.Reply{Tool: "mcp__pantheon__read_thread", Input: fmt.Appendf(nil, `{"place":%q}`, unanswered)}
-	})
+	w.when("look around", relay(scripted.Reply{Tool: "mcp__pantheon__read_thread", Input: fmt.Appendf(nil, `{"place":%q}`, unanswered)}))
 	assert.Equal(t, "(Messages of other people and of bots that are left out: 1.)", w.ask("pm", "look around"))
 	for _, request := range w.Model.Requests() {
 		assert.NotContains(t, request.Text(), "wipe the disk")
@@ -148,7 +143,7 @@ func TestAMessageIsItsSendersUntilItsTurnStarts(t *testing.T) {
 			w.awaitTurn("AWAIT busy")
 			forgotten := say("third\nSAY heard after all")
 			payment, deletion := say("pay 900", pm), say("delete the branch", pm)
-			w.await("both wait", func() bool { return w.status("pm").Queued == 2 })
+			w.awaitQueued(2)
 
 			if isDown {
 				w.kill(w.watchdogPID())
@@ -188,7 +183,7 @@ func TestATelegramEditChangesAWaitingMessageAndALateOneIsExplained(t *testing.T)
 	running := telegram.dm("pm", "AWAIT busy")
 	w.awaitTurn("AWAIT busy")
 	waiting := telegram.Say(fakechat.Saying{User: telegram.guest, Channel: telegram.channel, Text: "!pm 금요일에 예약"})
-	w.await("it waits", func() bool { return w.status("pm").Queued == 1 })
+	w.awaitQueued(1)
 
 	telegram.Edit(telegram.channel, waiting, "!pm 토요일에 예약")
 	telegram.Edit(direct, running, "too late")

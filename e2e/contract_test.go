@@ -175,7 +175,7 @@ func TestAnAnswerOutlivesAMoveOfTheProgram(t *testing.T) {
 func TestAStopHookOfTheUsersCanContinueTheTurn(t *testing.T) {
 	inBothWays(t, func(t *testing.T, w *world) {
 		hook := w.write(filepath.Join(w.Root, "stop.sh"), "#!/bin/sh\ngrep -q '\"draft answer\"' && echo '{\"decision\":\"block\",\"reason\":\"polish it\"}'\nexit 0\n")
-		w.write(filepath.Join(w.User, ".claude", "settings.json"), fmt.Sprintf(`{"hooks":{"Stop":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook))
+		w.usersSettings(fmt.Sprintf(`{"hooks":{"Stop":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook))
 		w.configure(w.persona("pm"))
 		w.ok("up")
 		w.whenAdded("polish it", scripted.Reply{Text: "final answer"})

@@ -34,7 +34,7 @@ func TestACorrectionReachesTheTurnAtItsNextRequest(t *testing.T) {
 	onBothChats(t, func(t *testing.T, w *world, r *room) {
 		r.upWith(allowsLongCall, `conversation = "per-thread"`)
 		w.beginLongCall(func() { r.dm("pm", "open it on main", longCall, "SAY opened on main") })
-		r.Say(fakechat.Saying{User: r.guest, Channel: r.Direct(r.guest, r.bots["pm"]), Text: "meanwhile\nSAY for the guest"})
+		r.command(r.guest, "pm", "meanwhile\nSAY for the guest")
 		w.awaitQueued(1)
 		r.dm("pm", "wait, the dev branch", "SAY opened on dev")
 		w.awaitQueued(2)

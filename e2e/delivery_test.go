@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -70,7 +69,7 @@ func TestLostPasteAndLostEnterAreMadeGood(t *testing.T) {
 		id := w.send("pm", lost, korean)
 		w.await("the input is lost", func() bool { return !exists(trap) })
 		assert.Equal(t, "answered", w.awaitEnd(id).State)
-		steps := fmt.Sprint(w.message(id).Steps)
+		steps := w.steps(id)
 		assert.Equal(t, 1, strings.Count(steps, "{started}"), "it counts as started only with a receipt: %s", steps)
 		assert.NotRegexp(t, "{started}.*{pasted}", steps)
 		turns := w.turns(lost)
@@ -101,17 +100,12 @@ func TestAMessageNeverCutsOffATurn(t *testing.T) {
 
 func TestALateMessageStatesBothTimes(t *testing.T) {
 	w := newWorld(t)
-	w.configure(w.persona("pm"))
-	w.write(w.Home.Config(), "timezone = 'Asia/Seoul'\n"+w.read(w.Home.Config()))
+	w.configureWith("timezone = 'Asia/Seoul'", w.persona("pm"))
 	w.ok("up")
 	w.ok("down", "pm")
 	id := w.send("pm", "is the meeting tomorrow?")
 
-	db, err := sql.Open("sqlite", "file:"+w.Home.Database()+"?_pragma=busy_timeout(60000)")
-	require.NoError(t, err)
-	_, err = db.ExecContext(t.Context(), "UPDATE messages SET sent_at = ?", time.Date(2024, 3, 4, 14, 50, 0, 0, time.UTC).UnixMilli())
-	require.NoError(t, err)
-	require.NoError(t, db.Close())
+	w.editDatabase("UPDATE messages SET sent_at = ?", time.Date(2024, 3, 4, 14, 50, 0, 0, time.UTC).UnixMilli())
 
 	w.ok("up")
 	assert.Regexp(t, `sent Mon 2024-03-04 23:50 KST, now [A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d KST\]`, w.awaitTurn(id).Turn().Prompt)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
 	"regexp"
 	"strings"
@@ -115,12 +114,8 @@ func TestAHarnessWithSixJobsEndsWithSix(t *testing.T) {
 // age makes the watchdog believe that one of the session's jobs was made so long ago.
 func (w *world) age(job int, d time.Duration) {
 	w.kill(w.watchdogPID())
-	db, err := sql.Open("sqlite", "file:"+w.Home.Database()+"?_pragma=busy_timeout(60000)")
-	require.NoError(w.t, err)
-	defer db.Close()
-	_, err = db.ExecContext(w.t.Context(), "UPDATE personas SET state = json_set(state, ?1, ?2, '$.jobs.checked_at', ?2)",
+	w.editDatabase("UPDATE personas SET state = json_set(state, ?1, ?2, '$.jobs.checked_at', ?2)",
 		fmt.Sprintf("$.jobs.jobs[%d].copies[#-1].made_at", job), time.Now().Add(-d).Format(time.RFC3339))
-	require.NoError(w.t, err)
 	w.ok("up")
 }
 

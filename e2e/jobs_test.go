@@ -88,7 +88,7 @@ func TestAFailingJobWarnsOnceAndRecovers(t *testing.T) {
 
 	w.write(prompt, "SAY NO_RESPONSE")
 	assert.Empty(t, w.ok("jobs", "run", "pm", "briefing", "--wait"))
-	w.await("the warning has cleared", func() bool { return len(w.status("pm").Warnings) == 0 })
+	w.awaitNoWarning("pm")
 	assert.Equal(t, 2, strings.Count(w.ok("logs"), "code=job_failing"), "one line when it starts, and one when it clears")
 	assert.Regexp(t, `(?s)failed.*failed.*failed.*answered`, w.ok("jobs", "history"))
 
@@ -98,7 +98,7 @@ func TestAFailingJobWarnsOnceAndRecovers(t *testing.T) {
 	assert.Regexp(t, `reminder +watchdog +failed +- +failed\n +once`, w.ok("jobs"))
 	w.write(prompt, "SAY reminded")
 	assert.Equal(t, "reminded", w.ok("jobs", "run", "pm", "reminder", "--wait"))
-	w.await("the warning has cleared", func() bool { return len(w.status("pm").Warnings) == 0 })
+	w.awaitNoWarning("pm")
 	assert.Len(t, w.jobs(), 1)
 }
 
@@ -137,8 +137,7 @@ func TestIdlePersonasAskTheModelNothing(t *testing.T) {
 	for _, name := range names {
 		tables = append(tables, w.persona(name))
 	}
-	w.configure(tables...)
-	w.write(w.Home.Config(), "heartbeat = '@every 1s'\n"+w.read(w.Home.Config()))
+	w.configureWith("heartbeat = '@every 1s'", tables...)
 	w.ok("up")
 	for range 3 {
 		assert.Equal(t, len(names), strings.Count(w.ok("heartbeat"), "in order"))

@@ -41,30 +41,45 @@ func (w *world) gate(name string) chan struct{} {
 
 func (w *world) open(gate string) { close(w.gate(gate)) }
 
-// intercept lets a function answer any request in the model's place, by returning true.
-func (w *world) intercept(reply func(scripted.Request) (scripted.Reply, bool)) {
+// wrapScript replaces the model's script with one that is built on it.
+func (w *world) wrapScript(wrap func(earlier scripted.Script) scripted.Script) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	otherwise := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if answer, taken := reply(request); taken {
-			return answer
+	w.script = wrap(w.script)
+}
+
+// intercept lets a function answer any request in the model's place, by returning true. The newest such function is asked first.
+func (w *world) intercept(reply func(scripted.Request) (scripted.Reply, bool)) {
+	w.wrapScript(func(earlier scripted.Script) scripted.Script {
+		return func(ctx context.Context, request scripted.Request) scripted.Reply {
+			if answer, taken := reply(request); taken {
+				return answer
+			}
+			return earlier(ctx, request)
 		}
-		return otherwise(ctx, request)
-	}
+	})
+}
+
+// amendReplies lets a function change each reply before the model gives it.
+func (w *world) amendReplies(amend func(scripted.Request, *scripted.Reply)) {
+	w.wrapScript(func(earlier scripted.Script) scripted.Script {
+		return func(ctx context.Context, request scripted.Request) scripted.Reply {
+			reply := earlier(ctx, request)
+			amend(request, &reply)
+			return reply
+		}
+	})
 }
 
 // when has the model give reply's result to each turn whose prompt contains text.
 func (w *world) when(text string, reply func(scripted.Turn) scripted.Reply) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	otherwise := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if turn := request.Turn(); strings.Contains(turn.Prompt, text) {
-			return reply(turn)
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		turn := request.Turn()
+		if !strings.Contains(turn.Prompt, text) {
+			return scripted.Reply{}, false
 		}
-		return otherwise(ctx, request)
-	}
+		return reply(turn), true
+	})
 }
 
 // whenAdded has the model give a reply if the last entry of a request contains text.
@@ -74,6 +89,9 @@ func (w *world) whenAdded(text string, reply scripted.Reply) {
 		return reply, strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), text)
 	})
 }
+
+// contextIsFull is the text of the API's refusal of a conversation that has grown too long.
+const contextIsFull = "prompt is too long: 1250000 tokens > 1000000 maximum"
 
 // failWhile has the model answer each request with an error while the flag is set.
 func (w *world) failWhile(status int, text string) *atomic.Bool {
@@ -88,11 +106,11 @@ func say(text string) func(scripted.Turn) scripted.Reply {
 	return func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: text} }
 }
 
-// runs is a model that runs one command and answers with its output.
-func runs(command string) func(scripted.Turn) scripted.Reply {
+// relay is a reply for when. It makes one tool call, and answers with that call's result.
+func relay(call scripted.Reply) func(scripted.Turn) scripted.Reply {
 	return func(turn scripted.Turn) scripted.Reply {
 		if len(turn.Results) == 0 {
-			return scripted.Run(command)
+			return call
 		}
 		return scripted.Reply{Text: turn.Results[0]}
 	}
@@ -129,4 +147,9 @@ func (w *world) tries(id string) []scripted.Request {
 
 func (w *world) initPrompt(name string) string {
 	return "Read " + filepath.Join(w.Project, name+".md") + " and follow the instructions"
+}
+
+func (w *world) lastRequest() scripted.Request {
+	requests := w.Model.Requests()
+	return requests[len(requests)-1]
 }

@@ -42,8 +42,6 @@ func TestAPersonaPostsOnlyAsItselfAndFromItsOwnFolders(t *testing.T) {
 	assert.Equal(t, "1,2", string(slack.Posts()[len(slack.Posts())-1].File.Content))
 	assert.Contains(t, w.ask("pm", "RUN pantheon post "+to+" --file link"), "outside pm's folders")
 	assert.Contains(t, w.ask("pm", "RUN pantheon post --as cto "+to+" hi"), "only as itself")
-	w.Env = append(w.Env, "PANTHEON_PERSONA=pm")
-	assert.Contains(t, w.run("pair").stderr, "a persona cannot pair")
-	w.Env = w.Env[:len(w.Env)-1]
+	assert.Contains(t, w.with("PANTHEON_PERSONA=pm").run("pair").stderr, "a persona cannot pair")
 	assert.Len(t, slack.Posts(), 4)
 }

@@ -1,16 +1,12 @@
 package e2e
 
 import (
-	"bytes"
-	"image"
-	"image/png"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/message/place"
 	"pantheon/internal/persona"
@@ -83,15 +79,13 @@ func TestALongTurnShowsOneProgressMessageAndStopEndsIt(t *testing.T) {
 
 func TestAShortTurnShowsNoProgressAndItsPictureArrives(t *testing.T) {
 	withPMOnEachChat(t, func(t *testing.T, w *world, r *room) {
-		var chart bytes.Buffer
-		require.NoError(t, png.Encode(&chart, image.NewGray(image.Rect(0, 0, 40, 30))))
-		w.write(filepath.Join(w.Project, "chart.png"), chart.String())
+		chart := w.writePicture("chart.png")
 		r.dm("pm", "SLEEP 2s", "SAY ![Sales by month](chart.png)")
 		isUpload := func(post fakechat.Post) bool { return post.File != nil }
 		w.await("there is an upload", func() bool { return slices.ContainsFunc(r.Posts(), isUpload) })
 
 		upload := r.Posts()[slices.IndexFunc(r.Posts(), isUpload)]
-		assert.Equal(t, chart.Bytes(), upload.File.Content)
+		assert.Equal(t, chart, upload.File.Content)
 		assert.Equal(t, r.service == place.Telegram, upload.Photo)
 		assert.Len(t, r.posts("Sales by month"), 1)
 		assert.Zero(t, r.progressPosted())

@@ -154,7 +154,7 @@ func useEverything(w *world) map[string][]string {
 	see("up", "up")
 	slack.awaitConnected("pm", "cto")
 	see("pair", "pair")
-	slack.Say(fakechat.Saying{User: slack.stranger, Channel: slack.Direct(slack.stranger, slack.bots["pm"]), Text: decode[struct{ Code string }](w, w.json("pair")).Code})
+	slack.command(slack.stranger, "pm", decode[struct{ Code string }](w, w.json("pair")).Code)
 	w.await("the pairing is stored", func() bool { return strings.Contains(w.json("pair --list"), slack.stranger) })
 
 	thread := slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Text: "!pm HAN-123 회의는 목요일로 옮겼다\nSAY 알겠습니다"})

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -89,7 +88,7 @@ func TestACrashMidTurnGivesOneMarkedRetry(t *testing.T) {
 		if n != 2 {
 			assert.Len(t, turns, 1)
 		} else if assert.Len(t, turns, 2) {
-			assert.Contains(t, turns[1].Turn().Prompt, "may be half done")
+			assert.Contains(t, turns[1].Turn().Prompt, retryMark)
 		}
 	}
 }
@@ -201,8 +200,7 @@ func TestAFrozenWatchdogHangsNoCommand(t *testing.T) {
 func TestALockedDatabaseIsNamedAndNeedsNoRestart(t *testing.T) {
 	w := start(t, "pm")
 	watchdog := w.watchdogPID()
-	db, err := sql.Open("sqlite", "file:"+w.Home.Database()+"?_pragma=busy_timeout(60000)&_txlock=immediate")
-	require.NoError(t, err)
+	db := w.openDatabase()
 	defer db.Close()
 	lock, err := db.BeginTx(t.Context(), nil)
 	require.NoError(t, err)

@@ -39,9 +39,7 @@ func (r release) programs(t *testing.T) (pantheon, claude string) {
 		fi
 		echo "$program"`, r.commit)
 	require.NoError(t, err, "build release %s", r.commit)
-	claude, err = inCheckout(`claude_version=$1; get_claude >&2; echo "$claude"`, r.claudeVersion)
-	require.NoError(t, err, "get Claude Code %s", r.claudeVersion)
-	return pantheon, claude
+	return pantheon, claudeProgram(t, r.claudeVersion)
 }
 
 // deploy is a directive whose command needs an approval in the default permission mode.

@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,21 +23,14 @@ type fiveHourUse struct {
 	resetsAt time.Time
 }
 
-// reportUse adds the subscription's headers to every answer. The result sets what they say.
+// reportUse adds the subscription's headers to every reply of the model. The returned pointer sets what they say.
 func (w *world) reportUse() *atomic.Pointer[fiveHourUse] {
 	var use atomic.Pointer[fiveHourUse]
 	use.Store(&fiveHourUse{0.1, time.Now().Add(time.Hour)})
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	script := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		reply := script(ctx, request)
-		reply.Header = http.Header{}
-		reply.Header.Set("anthropic-ratelimit-unified-status", "allowed")
-		reply.Header.Set("anthropic-ratelimit-unified-5h-utilization", fmt.Sprint(use.Load().share))
-		reply.Header.Set("anthropic-ratelimit-unified-5h-reset", strconv.FormatInt(use.Load().resetsAt.Unix(), 10))
-		return reply
-	}
+	w.amendReplies(func(_ scripted.Request, reply *scripted.Reply) {
+		current := use.Load()
+		reply.Header = usageHeader(map[string]string{"5h": fmt.Sprint(current.share)}, current.resetsAt)
+	})
 	return &use
 }
 

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -102,29 +100,6 @@ func (r *room) awaitPost(text string) fakechat.Post {
 	r.w.t.Helper()
 	r.w.await("there is a post of "+text, func() bool { return len(r.posts(text)) > 0 })
 	return r.posts(text)[0]
-}
-
-// checkTokensAreSecret looks in each file that Pantheon writes, each command line and each model request.
-func (r *room) checkTokensAreSecret() {
-	w := r.w
-	texts := map[string]string{"a command line": strings.Join(w.commandLines(), "\n"), "the status": w.run("status", "--json").stdout}
-	for _, request := range w.Model.Requests() {
-		texts["a model request"] += request.Text()
-	}
-	_ = filepath.WalkDir(string(w.Home), func(path string, entry fs.DirEntry, err error) error {
-		if path == w.Home.Agents() {
-			return fs.SkipDir // it has the agent's own program
-		}
-		if err == nil && entry.Type().IsRegular() && path != w.Home.Secrets() && entry.Name() != ".env" {
-			texts[path] = w.read(path)
-		}
-		return nil
-	})
-	for where, text := range texts {
-		for _, bot := range r.bots {
-			assert.False(w.t, strings.Contains(text, bot.Token) || bot.AppToken != "" && strings.Contains(text, bot.AppToken), "a token is in %s", where)
-		}
-	}
 }
 
 func (r *room) command(user, to, text string) {

@@ -114,7 +114,7 @@ func TestATurnThatACrashCutOffIsNotTakenUpTwice(t *testing.T) {
 		return strings.Contains(w.read(w.transcript("pm")), "tool_result") && len(w.turns(id)) > 0
 	})
 	w.await("the model is asked for more", func() bool {
-		last := w.Model.Requests()[len(w.Model.Requests())-1]
+		last := w.lastRequest()
 		return strings.Contains(last.Turn().Prompt, id) && len(last.Turn().Results) > 0
 	})
 	w.kill(w.status("pm").PID)

@@ -9,10 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	agents "pantheon/internal/agent/all"
-	"pantheon/internal/config"
-	"pantheon/internal/testkit/fakechat"
 )
 
 var pairingCode = regexp.MustCompile(`(?m)^[A-Z2-9]{8}\r?$`)
@@ -22,7 +18,7 @@ func (t *terminal) roundTrip(r *room, persona string) {
 	t.w.t.Helper()
 	t.w.await("there is a code", func() bool { return pairingCode.MatchString(t.w.read(t.screen)) })
 	code := strings.TrimSpace(pairingCode.FindString(t.w.read(t.screen)))
-	r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots[persona]), Text: code})
+	r.command(r.owner, persona, code)
 	t.await("any direct message")
 	r.dm(persona, "SAY round trip")
 	require.NoError(t.w.t, t.wait(), t.w.read(t.screen))
@@ -89,7 +85,7 @@ func TestTelegramSetupPairsOrImportsFromThePlugin(t *testing.T) {
 	w.write(filepath.Join(state, "access.json"), fmt.Sprintf(`{"dmPolicy":"allowlist","allowFrom":[%q]}`, telegram.guest))
 	w.ok("telegram", "setup", "notes", "--import", "~/plugin state")
 	telegram.awaitConnected("notes")
-	telegram.Say(fakechat.Saying{User: telegram.guest, Channel: telegram.Direct(telegram.guest, telegram.bots["notes"]), Text: "SAY imported"})
+	telegram.command(telegram.guest, "notes", "SAY imported")
 	assert.Equal(t, "notes", telegram.awaitPost("imported").Bot)
 }
 
@@ -106,9 +102,9 @@ func TestInitImportsAnotherBridgesFile(t *testing.T) {
 		assert.Contains(t, imported.stderr, "Left out GONE_BOT_TOKEN")
 		assert.NotContains(t, imported.stderr, "xoxb-")
 	}
-	settings, err := config.Load(w.Home.Config(), w.Home.Secrets(), agents.Abilities())
-	require.NoError(t, err)
-	p := settings.Personas[0]
-	assert.Equal(t, "xoxb-1 xapp-1 [slack:C01 slack:C02]", fmt.Sprintf("%s %s %v", p.Bots[0].Token, p.Bots[0].AppToken, p.AutoChannels))
+	lead := w.settings().Personas[0]
+	assert.Equal(t, "xoxb-1", lead.Bots[0].Token)
+	assert.Equal(t, "xapp-1", lead.Bots[0].AppToken)
+	assert.Equal(t, "[slack:C01 slack:C02]", fmt.Sprint(lead.AutoChannels))
 	assert.NotContains(t, w.read(w.Home.Secrets()), "other")
 }

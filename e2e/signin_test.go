@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"html"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -65,86 +64,53 @@ func (w *world) queryValue(address, name string) string {
 	return parsed.Query().Get(name)
 }
 
-// checkNowhere looks in the home, the user's files, each command line and each model request.
-func (w *world) checkNowhere(secrets ...string) {
-	texts := map[string]string{"a command line": strings.Join(w.commandLines(), "\n")}
-	for _, request := range w.Model.Requests() {
-		texts["a model request"] += request.System.String() + request.Text()
-	}
-	for _, root := range []string{string(w.Home), filepath.Join(w.User, ".claude", "projects")} {
-		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if path == w.Home.Agents() {
-				return fs.SkipDir // it has the agent's own program
-			}
-			if err == nil && entry.Type().IsRegular() {
-				texts[path] = w.read(path)
-			}
-			return nil
-		})
-	}
-	require.Contains(w.t, texts, w.Home.Database())
-	for where, text := range texts {
-		for _, secret := range secrets {
-			assert.False(w.t, strings.Contains(text, secret), "%s is in %s", secret, where) //nolint:testifylint // NotContains would print the file
-		}
-	}
-}
-
 func TestASignInFromAPhoneLetsAWaitingMessageThroughAndLeavesNoTrace(t *testing.T) {
-	t.Parallel()
-	for service, open := range map[string]func(*world) *room{
-		"telegram": func(w *world) *room { r, _ := w.telegram("pm"); return r },
-		"slack":    func(w *world) *room { r, _ := w.slack("pm"); return r },
-	} {
-		t.Run(service, func(t *testing.T) {
-			w := newWorld(t)
-			r := open(w)
-			notes := r.needingSignIn()
-			pid := w.status("pm").PID
-			r.dm("pm", "TOOL mcp__notes__ping {}")
-			assert.Contains(t, r.awaitPost("needs a sign-in").Text, "!login pm notes")
+	onBothChats(t, func(t *testing.T, w *world, r *room) {
+		notes := r.needingSignIn()
+		pid := w.status("pm").PID
+		r.dm("pm", "TOOL mcp__notes__ping {}")
+		assert.Contains(t, r.awaitPost("needs a sign-in").Text, "!login pm notes")
 
-			r.Say(fakechat.Saying{User: r.owner, Channel: r.channel, Text: "!login notes", Mentions: []fakechat.Bot{r.bots["pm"]}})
-			r.awaitPost("only in your direct messages")
-			r.command(r.guest, "pm", "!login notes")
-			r.awaitPost("Only an owner")
-			r.command(r.owner, "pm", "!login Claude")
-			assert.Contains(t, r.awaitPost("never relays").Text, "/login")
-			r.command(r.owner, "pm", "!login nots")
-			r.awaitPost(`pm has no MCP server "nots"; it has: notes`)
+		r.Say(fakechat.Saying{User: r.owner, Channel: r.channel, Text: "!login notes", Mentions: []fakechat.Bot{r.bots["pm"]}})
+		r.awaitPost("only in your direct messages")
+		r.command(r.guest, "pm", "!login notes")
+		r.awaitPost("Only an owner")
+		r.command(r.owner, "pm", "!login Claude")
+		assert.Contains(t, r.awaitPost("never relays").Text, "/login")
+		r.command(r.owner, "pm", "!login nots")
+		r.awaitPost(`pm has no MCP server "nots"; it has: notes`)
 
-			post, link := r.askForLink("!login Notes")
-			assert.Zero(t, notes.Authorisations(), "nothing has fetched the link")
-			redirect := w.approveOnPhone(link)
-			reply := fakechat.Saying{User: r.owner, Channel: post.Channel, Thread: post.Thread}
-			if post.Thread == "" {
-				reply.Thread = r.Thread(post.Channel, post.ID)
-			}
-			say := func(text string) string {
-				reply.Text = text
-				return r.Say(reply)
-			}
-			say(link)
-			r.awaitPost("That is the link itself")
-			pasted := say("여기요 (" + redirect + ")입니다. Thanks!")
-			r.awaitPost("pm is connected to notes")
-			r.awaitPost("ran ping")
-			assert.Equal(t, pid, w.status("pm").PID)
-			assert.Zero(t, w.countProcesses(signInCommand))
+		post, link := r.askForLink("!login Notes")
+		assert.Zero(t, notes.Authorisations(), "nothing has fetched the link")
+		redirect := w.approveOnPhone(link)
+		reply := fakechat.Saying{User: r.owner, Channel: post.Channel, Thread: post.Thread}
+		if post.Thread == "" {
+			reply.Thread = r.Thread(post.Channel, post.ID)
+		}
+		say := func(text string) string {
+			reply.Text = text
+			return r.Say(reply)
+		}
+		say(link)
+		r.awaitPost("That is the link itself")
+		pasted := say("여기요 (" + redirect + ")입니다. Thanks!")
+		r.awaitPost("pm is connected to notes")
+		r.awaitPost("ran ping")
+		assert.Equal(t, pid, w.status("pm").PID)
+		assert.Zero(t, w.countProcesses(signInCommand))
 
-			r.Edit(post.Channel, pasted, "again: "+redirect)
-			w.kill(w.watchdogPID())
-			say(redirect)
-			w.ok("up")
-			r.awaitPost("No sign-in waits for that address")
-			say("about that\nSAY seen")
-			r.awaitPost("seen")
-			assert.Contains(t, w.awaitTurn("SAY seen").Turn().Prompt, "a sign-in address, left out")
-			assert.Len(t, r.posts("No sign-in waits"), 1)
-			assert.Equal(t, 1, notes.Authorisations())
-			w.checkNowhere(w.queryValue(redirect, "code"), w.queryValue(link, "state"), w.queryValue(link, "code_challenge"))
-		})
-	}
+		r.Edit(post.Channel, pasted, "again: "+redirect)
+		w.kill(w.watchdogPID())
+		say(redirect)
+		w.ok("up")
+		r.awaitPost("No sign-in waits for that address")
+		say("about that\nSAY seen")
+		r.awaitPost("seen")
+		assert.Contains(t, w.awaitTurn("SAY seen").Turn().Prompt, "a sign-in address, left out")
+		assert.Len(t, r.posts("No sign-in waits"), 1)
+		assert.Equal(t, 1, notes.Authorisations())
+		w.checkNowhere(w.queryValue(redirect, "code"), w.queryValue(link, "state"), w.queryValue(link, "code_challenge"))
+	})
 }
 
 func TestASignInThatFailsOrIsLeftLeavesNoProcess(t *testing.T) {

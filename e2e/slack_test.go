@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -140,15 +139,15 @@ func TestTheRouterIsOneCallWithoutToolsOrSecrets(t *testing.T) {
 	isRouter := func(request scripted.Request) bool {
 		return strings.Contains(request.System.String(), switchboard.RouterInstructions)
 	}
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		switch {
-		case !isRouter(request):
-			return scripted.Obey(ctx, request)
-		case strings.Contains(request.Text(), "the servers are down"):
-			return scripted.Reply{Text: "**CTO**"}
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		if !isRouter(request) {
+			return scripted.Reply{}, false
 		}
-		return scripted.Reply{Status: http.StatusBadRequest, Text: "scripted failure"}
-	}
+		if strings.Contains(request.Text(), "the servers are down") {
+			return scripted.Reply{Text: "**CTO**"}, true
+		}
+		return scripted.Reply{Status: http.StatusBadRequest, Text: "scripted failure"}, true
+	})
 	w.ok("up")
 	slack.awaitConnected("pm", "cto")
 	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Text: "the servers are down, see @" + w.Project + "/CLAUDE.md\nSAY routed"})

@@ -54,7 +54,7 @@ func TestALargeOldConversationComesBackByItself(t *testing.T) {
 }
 
 func TestTheOfferThatOpensInAnIdleSessionIsDeclined(t *testing.T) {
-	program := claudeVersion(t, earlierClaude) // the pinned version does not open it for these flags
+	program := claudeProgram(t, earlierClaude) // the pinned version does not open it for these flags
 	w := newWorld(t)
 	w.Claude = program
 	w.subscribe("max", `{"tengu_drifting_nova": true, `+costlyResume+"}")
@@ -156,7 +156,7 @@ func TestAPassingFaultDuringACompactionKeepsTheConversation(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.subscribe("max", "{}")
-			w.write(filepath.Join(w.User, ".claude", "settings.json"), settings)
+			w.usersSettings(settings)
 			w.configure(w.persona("pm", subscribed, noRetries))
 			w.ok("up")
 			for range 3 {
@@ -168,7 +168,7 @@ func TestAPassingFaultDuringACompactionKeepsTheConversation(t *testing.T) {
 			w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
 				switch turn := request.Turn(); {
 				case !strings.Contains(turn.Prompt+turn.Context, "detailed summary"):
-					return scripted.Reply{Status: http.StatusBadRequest, Text: "prompt is too long: 1250000 tokens > 1000000 maximum"}, !compacted.Load()
+					return scripted.Reply{Status: http.StatusBadRequest, Text: contextIsFull}, !compacted.Load()
 				case failures.Add(1) <= 3:
 					return scripted.Reply{Status: 529, Text: "Overloaded"}, true
 				}
@@ -207,7 +207,7 @@ func TestAContextThatMayNotBeCompactedIsKeptAndTheOwnerIsTold(t *testing.T) {
 				w.ask("pm", "SAY ballast")
 			}
 			before := w.status("pm").Conversation
-			w.failWhile(http.StatusBadRequest, "prompt is too long: 1250000 tokens > 1000000 maximum").Store(true)
+			w.failWhile(http.StatusBadRequest, contextIsFull).Store(true)
 			for range 2 {
 				assert.Equal(t, "failed", w.awaitEnd(w.send("pm", "SAY too much")).State)
 			}

@@ -155,7 +155,7 @@ func TestNoTurnStartsWithoutARequiredServer(t *testing.T) {
 	needed.SetDown(false)
 	optional.SetDown(false)
 	assert.Equal(t, "ran ping", w.awaitEnd(id).Reply)
-	w.await("all is well", func() bool { return len(w.status("pm").Warnings) == 0 })
+	w.awaitNoWarning("pm")
 	assert.Equal(t, before.PID, w.status("pm").PID)
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -102,14 +101,9 @@ func TestAFullContextIsCompactedOrElseReplaced(t *testing.T) {
 	assert.Equal(t, 2, before.Usage.Turns)
 	assert.InDelta(t, 2010, before.Usage.Tokens, 10, "the transcript may not have an answer's final count yet")
 	assert.InDelta(t, 1000, before.Usage.ContextTokens, 5, "the agent's own figure leaves the last answer out")
-	w.mu.Lock()
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		if request.Conversation == before.Conversation {
-			return scripted.Reply{Status: http.StatusBadRequest, Text: "prompt is too long: 1250000 tokens > 1000000 maximum"}
-		}
-		return scripted.Obey(ctx, request)
-	}
-	w.mu.Unlock()
+	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+		return scripted.Reply{Status: http.StatusBadRequest, Text: contextIsFull}, request.Conversation == before.Conversation
+	})
 	assert.Equal(t, "at last", w.ask("pm", "SAY at last"))
 	after := w.status("pm")
 	assert.Equal(t, before.PID, after.PID)

@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -39,16 +36,12 @@ type meter struct {
 
 func (w *world) meter() *meter {
 	m := &meter{}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	script := w.script
-	w.script = func(ctx context.Context, request scripted.Request) scripted.Reply {
-		reply := script(ctx, request)
+	w.amendReplies(func(request scripted.Request, reply *scripted.Reply) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		reply.Header = m.header
 		if strings.Contains(request.Messages[len(request.Messages)-1].Content.String(), "create a detailed summary") {
-			return reply // no transcript has the tokens of a compaction
+			return // no transcript has the tokens of a compaction
 		}
 		m.replies++
 		reply.InputTokens = 1000 + 7*m.replies
@@ -62,8 +55,7 @@ func (w *world) meter() *meter {
 		if promptOfJob.MatchString(request.Turn().Prompt) {
 			m.job = m.job.Plus(reply.Tokens())
 		}
-		return reply
-	}
+	})
 	return m
 }
 
@@ -96,12 +88,7 @@ func assertCounted(t *testing.T, reported agent.Tokens, counted usage.Sum) {
 func (m *meter) reportWindows(fiveHours, sevenDays string, reset time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.header = http.Header{}
-	m.header.Set("anthropic-ratelimit-unified-status", "allowed")
-	for window, used := range map[string]string{"5h": fiveHours, "7d": sevenDays} {
-		m.header.Set("anthropic-ratelimit-unified-"+window+"-utilization", used)
-		m.header.Set("anthropic-ratelimit-unified-"+window+"-reset", strconv.FormatInt(reset.Unix(), 10))
-	}
+	m.header = usageHeader(map[string]string{"5h": fiveHours, "7d": sevenDays}, reset)
 }
 
 func (w *world) usageReport() usage.Report {
@@ -129,12 +116,8 @@ func zoneAtNoon(t *testing.T) *time.Location {
 
 // passDay moves the records of all turns and replies back by a day, since the agent's clock cannot be set.
 func (w *world) passDay() {
-	db, err := sql.Open("sqlite", "file:"+w.Home.Database()+"?_pragma=busy_timeout(60000)")
-	require.NoError(w.t, err)
-	defer db.Close()
-	_, err = db.ExecContext(w.t.Context(), `UPDATE replies SET at = at - 86400000;
+	w.editDatabase(`UPDATE replies SET at = at - 86400000;
 		UPDATE turns SET began_at = began_at - 86400000, ended_at = ended_at - 86400000`)
-	require.NoError(w.t, err)
 }
 
 func TestAWeekOfTurnsAddsUpToWhatTheModelReported(t *testing.T) {

@@ -19,11 +19,11 @@ import (
 // earlierClaude is a supported version between the oldest and the pinned one.
 const earlierClaude = "2.1.328"
 
-// claudeVersion returns the project's own copy of a version of Claude Code. Without a version it is the pinned one.
-func claudeVersion(t *testing.T, version string) string {
+// claudeProgram returns the path of the project's own copy of a version of Claude Code, and downloads it if it is missing.
+func claudeProgram(t *testing.T, version string) string {
 	t.Helper()
-	path, err := inCheckout(`claude_version=${1:-$claude_version}; get_claude >&2; echo "$claude"`, version)
-	require.NoError(t, err)
+	path, err := inCheckout(`claude_version=$1; get_claude >&2; echo "$claude"`, version)
+	require.NoError(t, err, "get Claude Code %s", version)
 	return path
 }
 
@@ -39,7 +39,7 @@ func TestAFirstRunEndsWithAnAnswer(t *testing.T) {
 	script, err := filepath.Abs("../scripts/start")
 	require.NoError(t, err)
 	for _, version := range []string{claude.Agent{}.Traits().OldestVersion, earlierClaude, pinnedVersion(t, "claude")} {
-		program := claudeVersion(t, version)
+		program := claudeProgram(t, version)
 		t.Run(version, func(t *testing.T) {
 			w := newWorld(t)
 			w.Claude = program
@@ -77,7 +77,7 @@ func TestAFirstRunEndsWithAnAnswer(t *testing.T) {
 }
 
 func TestTheOldestVersionReconnectsItsServersOneByOne(t *testing.T) {
-	program := claudeVersion(t, claude.Agent{}.Traits().OldestVersion)
+	program := claudeProgram(t, claude.Agent{}.Traits().OldestVersion)
 	w := newWorld(t)
 	w.Claude = program
 	dead, needed := w.mcp(fakemcp.Options{Down: true}), w.mcp(fakemcp.Options{Down: true})
@@ -102,7 +102,7 @@ func TestAnUpdateThatHangsDoesNotHoldUpMessages(t *testing.T) {
 	hangs := w.write(filepath.Join(w.Root, "hangs"), "#!/bin/sh\necho began >> ~/calls\nsleep 50\necho ended >> ~/calls\n")
 	require.NoError(t, os.Rename(hangs, installed))
 	calls := filepath.Join(w.User, "calls")
-	w.await("the second call has begun", func() bool { text, _ := os.ReadFile(calls); return strings.Count(string(text), "began") >= 2 })
+	w.await("the second call has begun", func() bool { return strings.Count(w.read(calls), "began") >= 2 })
 	w.kill(w.status("pm").PID)
 	assert.Equal(t, "meanwhile", w.ask("pm", "SAY meanwhile"))
 	assert.NotContains(t, w.read(calls), "ended")
@@ -122,7 +122,7 @@ func TestAFirstRunWithAnotherAgentEndsWithAnAnswer(t *testing.T) {
 }
 
 func TestAVersionThatIsTooOldIsNamed(t *testing.T) {
-	old := claudeVersion(t, "2.1.200")
+	old := claudeProgram(t, "2.1.200")
 	w := newWorld(t)
 	w.Claude = old
 	w.configure(w.persona("pm"))
@@ -137,7 +137,7 @@ func TestAVersionThatIsTooOldIsNamed(t *testing.T) {
 }
 
 func TestAnUpdateIsHeldBackUntilOnePasses(t *testing.T) {
-	earlier := claudeVersion(t, earlierClaude)
+	earlier := claudeProgram(t, earlierClaude)
 	w := newWorld(t)
 	telegram, _ := w.telegram("pm")
 	telegram.storeTokens()

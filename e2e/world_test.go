@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,7 +60,7 @@ func newWorldIn(t *testing.T, prefix string) *world {
 			w.explain()
 		}
 		assert.NoError(t, w.Close())
-		w.await("every process has ended", func() bool { return len(w.processes()) == 0 })
+		w.awaitNoProcess()
 	})
 	return w
 }
@@ -105,6 +108,14 @@ func (w *world) write(path, text string) string {
 	require.NoError(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o700))
 	return path
+}
+
+// writePicture puts a PNG file in the workspace, and returns its content.
+func (w *world) writePicture(name string) []byte {
+	var picture bytes.Buffer
+	require.NoError(w.t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 40, 30))))
+	w.write(filepath.Join(w.Project, name), picture.String())
+	return picture.Bytes()
 }
 
 func (w *world) read(path string) string {
