@@ -24,8 +24,8 @@ func (w *world) adopt(workspace string, flags ...string) {
 	w.ok(append([]string{"init", "--yes"}, flags...)...)
 }
 
-// join adds a fake chat's address and people to the configuration that init wrote.
-func (w *world) join(r *room) { w.write(w.Home.Config(), w.read(w.Home.Config())+r.table()) }
+// addChat adds a fake chat's address and people to the configuration that init wrote.
+func (w *world) addChat(r *room) { w.write(w.Home.Config(), w.read(w.Home.Config())+r.table()) }
 
 func TestInitAdoptsSkillsAndLeavesTheSubagent(t *testing.T) {
 	w := newWorld(t)
@@ -46,7 +46,7 @@ func TestInitAdoptsALongerNameAndTheCommands(t *testing.T) {
 	w.adopt("long-names")
 	require.Equal(t, []string{"pm"}, w.settings().Names())
 	telegram.storeTokens()
-	w.join(telegram)
+	w.addChat(telegram)
 	w.ok("up")
 	telegram.awaitConnected("pm")
 	telegram.dm("pm", "SAY adopted")
@@ -59,12 +59,13 @@ func TestInitAdoptsALongerNameAndTheCommands(t *testing.T) {
 func TestInitMakesThePersonasThatTheTokensName(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("cto", "dev-lead")
-	cto, lead := slack.bots["cto"], slack.bots["dev-lead"]
+	cto := slack.bots["cto"]
+	lead := slack.bots["dev-lead"]
 	bridge := w.write(filepath.Join(t.TempDir(), "bridge.env"), fmt.Sprintf(
 		"CTO_BOT_TOKEN=%s\nCTO_APP_TOKEN=%s\nDEV_LEAD_BOT_TOKEN=%s\nDEV_LEAD_APP_TOKEN=%s\n", cto.Token, cto.AppToken, lead.Token, lead.AppToken))
 	w.adopt("bridge", "--env", bridge)
 	require.Equal(t, []string{"cto", "dev-lead"}, w.settings().Names())
-	w.join(slack)
+	w.addChat(slack)
 	w.ok("up")
 	for name := range slack.bots {
 		slack.awaitConnected(name)
@@ -80,7 +81,7 @@ func TestInitAdoptsAnOpenClawWorkspace(t *testing.T) {
 	w.adopt("openclaw")
 	require.Equal(t, []string{"luna"}, w.settings().Names())
 	telegram.storeTokens()
-	w.join(telegram)
+	w.addChat(telegram)
 	checklist := filepath.Join(w.Project, "HEARTBEAT.md")
 	w.when("Read HEARTBEAT.md", func(scripted.Turn) scripted.Reply {
 		if strings.Contains(w.read(checklist), "rent") {

@@ -25,6 +25,7 @@ func withEachAgent(t *testing.T, test func(t *testing.T, w *world, kind string))
 	}
 }
 
+// personaOf is persona for an agent of the given kind, such as "codex".
 func (w *world) personaOf(kind, name string, keys ...string) string {
 	own, err := w.AgentKeys(name, kind, agentBinaries[kind])
 	require.NoError(w.t, err)
@@ -32,11 +33,11 @@ func (w *world) personaOf(kind, name string, keys ...string) string {
 }
 
 var (
-	corpus    = flag.String("messages", "testdata/messages.jsonl", "the messages that must arrive exactly")
-	namedFile = regexp.MustCompile(`in this file: (.*\.txt)`)
+	messagesFile = flag.String("messages", "testdata/messages.jsonl", "the messages that must arrive exactly")
+	namedFile    = regexp.MustCompile(`in this file: (.*\.txt)`)
 )
 
-// received is all that the model was given in a turn, with the file that it was pointed to.
+// received returns all that the model was given in a turn, with the content of the file that the prompt names.
 func (w *world) received(turn scripted.Turn) string {
 	all := turn.Prompt + turn.Context
 	if match := namedFile.FindStringSubmatch(all); match != nil {
@@ -55,23 +56,23 @@ func awkwardMessages(t *testing.T, w *world, kind string) {
 	before := w.status("pm")
 
 	count := 0
-	for line := range strings.Lines(w.read(*corpus)) {
-		c := decode[struct {
+	for line := range strings.Lines(w.read(*messagesFile)) {
+		sample := decode[struct {
 			Name, Text string
 			Repeat     int
 		}](w, line)
-		text := strings.Repeat(strings.ReplaceAll(c.Text, "{CWD}", w.Project), max(c.Repeat, 1))
+		text := strings.Repeat(strings.ReplaceAll(sample.Text, "{CWD}", w.Project), max(sample.Repeat, 1))
 		args := []string{"send", "pm", text, "--wait", "--json"}
-		if c.Repeat > 0 {
-			args[2] = "-"
+		if sample.Repeat > 0 {
+			args[2] = "-" // a repeated text may be too long for an argument
 		}
 		r := w.runWith(text, args...)
-		require.Zero(t, r.status, "%s: %s", c.Name, r.stderr)
+		require.Zero(t, r.status, "%s: %s", sample.Name, r.stderr)
 		turns := w.turns("[pantheon " + string(decode[control.Receipt](w, r.stdout).ID))
-		require.Len(t, turns, 1, c.Name)
+		require.Len(t, turns, 1, sample.Name)
 		turn := turns[0].Turn()
-		assert.True(t, strings.Contains(w.received(turn), text), "%s arrived as %.500q", c.Name, turn.Prompt+turn.Context) //nolint:testifylint // the texts are huge
-		assert.Zero(t, turn.Images, c.Name)
+		assert.True(t, strings.Contains(w.received(turn), text), "%s arrived as %.500q", sample.Name, turn.Prompt+turn.Context) //nolint:testifylint // the texts are huge
+		assert.Zero(t, turn.Images, sample.Name)
 		count++
 	}
 
@@ -146,8 +147,10 @@ func TestAnAnswerReachesTheChatThroughAllThreeAgents(t *testing.T) {
 	thread := slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Text: "!pm please\n" +
 		use("delegate", "persona", "cto", "task", "Pick one", "context", "None.\n"+use("ask", "persona", "scout", "text", "SAY found by the scout")) + "\nSAY NO_RESPONSE"})
 	answer := slack.awaitPost("found by the scout")
-	assert.Equal(t, []string{"cto", thread}, []string{answer.Bot, answer.Thread})
-	assert.Contains(t, w.turns("from cto (persona)")[0].System.String()+w.turns("from cto (persona)")[0].Text(), `You are the persona "scout"`)
+	assert.Equal(t, "cto", answer.Bot)
+	assert.Equal(t, thread, answer.Thread)
+	toScout := w.turns("from cto (persona)")[0]
+	assert.Contains(t, toScout.System.String()+toScout.Text(), `You are the persona "scout"`)
 
 	slack.Say(fakechat.Saying{User: slack.owner, Channel: slack.channel, Thread: thread, Text: "now\nRUN touch approved\nSAY made it"})
 	slack.awaitButtons("touch approved")

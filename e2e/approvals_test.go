@@ -71,7 +71,10 @@ func TestOnlyAnOwnersFirstAnswerDecidesARequest(t *testing.T) {
 	assert.NotContains(t, slack.awaitButtons("touch [KEY]").Buttons, "Always for pm")
 	w.awaitScreen("pm", "Do you want to proceed?")
 	// A dialog ignores keys for its first moment.
-	w.await("the person has said yes", func() bool { w.keys("pm", "Enter"); return made("hunter2") })
+	w.await("the person has said yes", func() bool {
+		w.keys("pm", "Enter")
+		return made("hunter2")
+	})
 	assert.Equal(t, "answered", w.awaitEnd(id).State)
 	assert.Empty(t, slack.awaitPost("answered at the pane").Buttons)
 	w.await("no hook is left waiting", func() bool { return w.countProcesses(" hook claude") == 0 })

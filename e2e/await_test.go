@@ -15,13 +15,16 @@ import (
 	"pantheon/internal/warning"
 )
 
-// await asks less often as it goes on, since most questions start a process.
+// await waits until a condition holds. It checks less often as time passes, because most checks start a process.
 func (w *world) await(what string, holds func() bool) {
 	w.t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(min(100*time.Millisecond+time.Since(start)/20, time.Second)) {
-		if time.Since(start) > patience {
+	began := time.Now()
+	for !holds() {
+		waited := time.Since(began)
+		if waited > patience {
 			require.FailNow(w.t, "gave up waiting until "+what)
 		}
+		time.Sleep(min(100*time.Millisecond+waited/20, time.Second))
 	}
 }
 
@@ -33,7 +36,10 @@ func (w *world) awaitScreen(name, text string) {
 func (w *world) awaitState(name string, state persona.Status) control.Persona {
 	w.t.Helper()
 	var status control.Persona
-	w.await(name+" is "+string(state), func() bool { status = w.status(name); return status.State == state })
+	w.await(name+" is "+string(state), func() bool {
+		status = w.status(name)
+		return status.State == state
+	})
 	return status
 }
 
@@ -42,19 +48,23 @@ func (w *world) awaitHold(name string, hold persona.Hold) {
 	w.await(name+" is held by "+string(hold), func() bool { return slices.Contains(w.status(name).Holds, hold) })
 }
 
-func warningOf(status control.Persona, code string) string {
-	for _, warning := range status.Warnings {
-		if string(warning.Code) == code {
-			return warning.Text
+// warningOf returns the text of a persona's warning with this code, or "" if it has none.
+func warningOf(status control.Persona, code warning.Code) string {
+	for _, raised := range status.Warnings {
+		if raised.Code == code {
+			return raised.Text
 		}
 	}
 	return ""
 }
 
-func (w *world) awaitWarning(name, code string) string {
+func (w *world) awaitWarning(name string, code warning.Code) string {
 	w.t.Helper()
 	var text string
-	w.await(name+" warns of "+code, func() bool { text = warningOf(w.status(name), code); return text != "" })
+	w.await(name+" warns of "+string(code), func() bool {
+		text = warningOf(w.status(name), code)
+		return text != ""
+	})
 	return text
 }
 
@@ -66,28 +76,37 @@ func (w *world) awaitNoWarning(name string) {
 func (w *world) awaitEnd(id string) record {
 	w.t.Helper()
 	var m record
-	w.await("message "+id+" has ended", func() bool { m = w.message(id); return m.State != "queued" && m.State != "started" })
+	w.await("message "+id+" has ended", func() bool {
+		m = w.message(id)
+		return m.State != "queued" && m.State != "started"
+	})
 	return m
 }
 
 func (w *world) awaitFollowUp(id string) record {
 	w.t.Helper()
 	var m record
-	w.await("message "+id+" has a later result", func() bool { m = w.message(id); return len(m.FollowUps) > 0 })
+	w.await("message "+id+" has a later result", func() bool {
+		m = w.message(id)
+		return len(m.FollowUps) > 0
+	})
 	return m
 }
 
+// awaitTurn returns the first request of the first turn whose prompt contains text.
 func (w *world) awaitTurn(text string) scripted.Request {
 	w.t.Helper()
 	w.await("the model is asked "+text, func() bool { return len(w.turns(text)) > 0 })
 	return w.turns(text)[0]
 }
 
+// awaitTry waits until a message has opened a turn.
 func (w *world) awaitTry(id string) {
 	w.t.Helper()
 	w.awaitTurn(message.HeaderStart(message.ID(id)))
 }
 
+// awaitQueued waits until exactly so many messages wait for pm.
 func (w *world) awaitQueued(count int) {
 	w.t.Helper()
 	w.await(fmt.Sprint(count, " messages wait"), func() bool { return w.status("pm").Queued == count })
@@ -98,11 +117,10 @@ func (w *world) awaitStates() (states []string) {
 	w.t.Helper()
 	w.await("every message has ended", func() bool {
 		states = nil
-		for _, m := range decode[[]struct{ State string }](w, w.json("messages")) {
+		for _, m := range w.messages() {
 			states = append(states, m.State)
 		}
-		all := strings.Join(states, " ")
-		return !strings.Contains(all, "queued") && !strings.Contains(all, "started")
+		return !slices.Contains(states, "queued") && !slices.Contains(states, "started")
 	})
 	return states
 }

@@ -64,7 +64,8 @@ func TestAChainStopsAfterEightHops(t *testing.T) {
 	w := start(t, "a", "b")
 	for _, from := range []string{"a", "b"} {
 		w.when("from "+from+" (persona)", func(turn scripted.Turn) scripted.Reply {
-			if len(turn.Results) < 2 && (len(turn.Results) == 0 || strings.Contains(turn.Results[0], "not sent")) {
+			wasRefusedOnce := len(turn.Results) == 1 && strings.Contains(turn.Results[0], "not sent")
+			if len(turn.Results) == 0 || wasRefusedOnce {
 				return scripted.Run("pantheon send " + from + " 'your turn'")
 			}
 			return scripted.Reply{Text: "NO_RESPONSE"}

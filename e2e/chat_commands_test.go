@@ -13,8 +13,8 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// inEitherChat runs a test on Slack and on Telegram, with pm connected.
-func inEitherChat(t *testing.T, test func(*testing.T, *world, *room)) {
+// withPMOnBothChats runs a test on Slack and on Telegram, with pm connected.
+func withPMOnBothChats(t *testing.T, test func(*testing.T, *world, *room)) {
 	onBothChats(t, func(t *testing.T, w *world, r *room) {
 		r.upWith()
 		test(t, w, r)
@@ -22,7 +22,7 @@ func inEitherChat(t *testing.T, test func(*testing.T, *world, *room)) {
 }
 
 func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
-	inEitherChat(t, func(t *testing.T, w *world, r *room) {
+	withPMOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		running := w.send("pm", "AWAIT work", "SAY worked")
 		w.awaitTurn("AWAIT work")
 		byID := w.send("pm", "unwanted, from a shell")
@@ -50,7 +50,7 @@ func TestGuestsCancelTheirOwnMessagesAndOwnersAnybodys(t *testing.T) {
 }
 
 func TestASideQuestionIsAnsweredDuringATurnAndLeavesNoTrace(t *testing.T) {
-	inEitherChat(t, func(t *testing.T, w *world, r *room) {
+	withPMOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		const question = "how far are you?\nSAY about halfway"
 		r.answered(r.owner, "the venue is the old mill\nSAY noted", "noted")
 		r.dm("pm", "AWAIT work", "SAY worked")
@@ -72,7 +72,7 @@ func TestASideQuestionIsAnsweredDuringATurnAndLeavesNoTrace(t *testing.T) {
 }
 
 func TestStopMakesOnePostInEachPlace(t *testing.T) {
-	inEitherChat(t, func(t *testing.T, w *world, r *room) {
+	withPMOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		stop := func(gate, answer string) {
 			w.awaitTurn("AWAIT " + gate)
 			r.answered(r.owner, "!stop", answer)

@@ -22,7 +22,8 @@ func TestAFreshJobHasTheHarnessItsOwnModelAndNothingElse(t *testing.T) {
 	w.ok("up")
 	w.ask("pm", "SAY the zebra figures are secret")
 	w.ask("pm", "TOOL CronCreate "+cronCreate(farOff(1), "water the plants"))
-	before, usualModel := w.status("pm"), w.awaitTurn("zebra").Model
+	before := w.status("pm")
+	usualModel := w.awaitTurn("zebra").Model
 
 	w.ok("jobs", "add", "pm", "count the zebra figures", "--schedule", farOff(0), "--name", "digest", "--context", "fresh", "--model", "haiku")
 	w.when("count the zebra figures", say("41 stripes"))

@@ -23,7 +23,8 @@ func TestWordsFromHabitGetTheRightCommand(t *testing.T) {
 }
 
 func TestTablesFitAndShowTheConfiguredZone(t *testing.T) {
-	const name, job = "a-persona-with-the-longest-name0", "매일-아침-일곱-시에-보내는-아주-긴-이름의-브리핑"
+	const name = "a-persona-with-the-longest-name0"
+	const job = "매일-아침-일곱-시에-보내는-아주-긴-이름의-브리핑"
 	zone, err := time.LoadLocation("Asia/Kathmandu") // no machine's zone is likely to share its minutes
 	require.NoError(t, err)
 	w := newWorld(t)

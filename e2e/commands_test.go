@@ -80,7 +80,8 @@ func TestInitAsksAndWritesStarters(t *testing.T) {
 
 func TestEditsApplyWhenThePersonaIsIdle(t *testing.T) {
 	w := start(t, "pm", "ops")
-	pm, ops := w.status("pm"), w.status("ops")
+	pm := w.status("pm")
+	ops := w.status("ops")
 
 	w.configure(w.persona("pm", `modell = "sonnet"`), w.persona("ops"))
 	assert.Regexp(t, `pantheon.toml:\d+: unknown key personas.pm.modell: the nearest valid key is "model"`, w.awaitWarning("pm", "config"))

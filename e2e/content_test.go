@@ -142,7 +142,8 @@ func TestAMessageIsItsSendersUntilItsTurnStarts(t *testing.T) {
 			running := say("second\nAWAIT busy\nSAY done with the second", pm)
 			w.awaitTurn("AWAIT busy")
 			forgotten := say("third\nSAY heard after all")
-			payment, deletion := say("pay 900", pm), say("delete the branch", pm)
+			payment := say("pay 900", pm)
+			deletion := say("delete the branch", pm)
 			w.awaitQueued(2)
 
 			if isDown {

@@ -58,7 +58,10 @@ func TestAnOpenDialogIsNeverAnswered(t *testing.T) {
 
 		asking = w.send("pm", "RUN touch "+marker, "SAY done")
 		w.awaitScreen("pm", "Do you want to proceed?")
-		w.await("a person's own yes is taken", func() bool { w.keys("pm", "Enter"); return exists(marker) })
+		w.await("a person's own yes is taken", func() bool {
+			w.keys("pm", "Enter")
+			return exists(marker)
+		})
 		assert.Equal(t, "done", w.awaitEnd(asking).Reply)
 	})
 }

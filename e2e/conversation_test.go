@@ -22,6 +22,7 @@ const (
 	allowsLongCall = `tools.allow = ["Bash(bash call.sh)"]`
 )
 
+// beginLongCall calls send, which must send a message with longCall, and waits until the tool call runs.
 func (w *world) beginLongCall(send func()) {
 	w.write(filepath.Join(w.Project, "call.sh"), "echo $$ > began; until [ -e ended ]; do sleep 0.1; done; echo the-call-has-ended\n")
 	send()

@@ -33,8 +33,12 @@ func TestADelegateAnswersThePersonAndKeepsTheThread(t *testing.T) {
 		if r.service != "slack" {
 			thread = ""
 		}
-		answer, handOver := r.awaitPost("Postgres"+on), r.awaitPost("pm hands this to cto: Pick the database")
-		assert.Equal(t, []string{"cto", thread, "pm", thread}, []string{answer.Bot, answer.Thread, handOver.Bot, handOver.Thread})
+		answer := r.awaitPost("Postgres" + on)
+		handOver := r.awaitPost("pm hands this to cto: Pick the database")
+		assert.Equal(t, "cto", answer.Bot)
+		assert.Equal(t, thread, answer.Thread)
+		assert.Equal(t, "pm", handOver.Bot)
+		assert.Equal(t, thread, handOver.Thread)
 		assert.Contains(t, w.awaitTurn("SAY Postgres"+on+"\n").Turn().Prompt, "from pm (persona) | delegated")
 
 		r.Say(fakechat.Saying{User: r.owner, Channel: r.channel, Thread: thread, Text: "SAY follow-up" + on})
@@ -73,7 +77,9 @@ func TestThePersonasToolsAreThinAndKeepItsIdentity(t *testing.T) {
 		use("reply", "text", "answered once", "chat_id", "1") + "\n" + use("post", "file", "plan.md") + "\nSAY answered twice"})
 	w.await("the message is done", func() bool { return strings.Join(slack.Signs(slack.channel, thread), "") == "white_check_mark" })
 	require.Len(t, slack.Posts(), 2)
-	assert.Equal(t, []string{"answered once", thread, "plan.md"}, []string{slack.Posts()[0].Text, slack.Posts()[1].Thread, slack.Posts()[1].File.Name})
+	assert.Equal(t, "answered once", slack.Posts()[0].Text)
+	assert.Equal(t, thread, slack.Posts()[1].Thread)
+	assert.Equal(t, "plan.md", slack.Posts()[1].File.Name)
 	assert.Contains(t, w.ask("cto", use("read_thread", "place", "slack:"+slack.channel+"/"+thread)), "pm (persona): answered once")
 
 	direct := "slack:" + slack.Direct(slack.owner, slack.bots["pm"]) + "/" + slack.dm("pm", "SAY in private")

@@ -17,7 +17,8 @@ import (
 )
 
 func TestFiveSendersAtOnce(t *testing.T) {
-	const senders, each = 5, 20
+	const senders = 5
+	const each = 20
 	w := start(t, "pm")
 	var sending sync.WaitGroup
 	for sender := range senders {
@@ -58,7 +59,7 @@ func TestAnotherPersonasOriginalGoesByFileAndIsReadWithoutAsking(t *testing.T) {
 	assert.NotContains(t, w.turns("secret")[0].Turn().Context, "columns", "a persona's text must not stand in the system role")
 }
 
-func TestLostPasteAndLostEnterAreMadeGood(t *testing.T) {
+func TestALostPasteAndALostEnterAreRepeated(t *testing.T) {
 	w := newKeysWorld(t)
 	w.configure(w.persona("pm", w.wrapper("agent", fmt.Sprintf(`exec '%s' '%s' "$@"`, w.standIn("lossy"), w.Claude))))
 	w.ok("up")

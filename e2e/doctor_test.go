@@ -17,7 +17,8 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// doctor returns each failure and its fix, by persona, check and way.
+// doctor runs `pantheon doctor --json`, and returns its failures and its whole output.
+// A failure's key is "PERSONA CHECK WAY", without the parts that it lacks, and its value is "TEXT FIX REMEDY".
 func (w *world) doctor(args ...string) (failures map[string]string, all string) {
 	w.t.Helper()
 	r := w.run(append([]string{"doctor", "--json"}, args...)...)
@@ -28,11 +29,15 @@ func (w *world) doctor(args ...string) (failures map[string]string, all string) 
 			failures[strings.TrimSpace(check.Persona+" "+check.Check+" "+string(check.Way))] = check.Text + " FIX " + check.Fix
 		}
 	}
-	assert.Equal(w.t, min(len(failures), 1), r.status, r.stderr)
+	wantStatus := 0
+	if len(failures) > 0 {
+		wantStatus = 1
+	}
+	assert.Equal(w.t, wantStatus, r.status, r.stderr)
 	return failures, r.stdout
 }
 
-func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
+func TestTheDoctorChecksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	w := newWorld(t)
 	slack, fake := w.slack("pm")
 	slack.storeTokens()
@@ -54,7 +59,7 @@ func TestTheDoctorLooksFromTheWatchdogAndGivesEachFailureAFix(t *testing.T) {
 	assert.Regexp(t, `"text": "ANTHROPIC_AUTH_TOKEN .* NOTION_KEY `, all)
 	assert.NotContains(t, all, "hunter2")
 
-	// This one is logged in only where the shell's variable is, and stays stopped.
+	// cto stays stopped. Its agent is logged in only if it has a variable that the shell has and the watchdog lacks.
 	loggedOut := w.wrapper("logged-out", `[ -n "$CLAUDE_CODE_OAUTH_TOKEN" ] || unset ANTHROPIC_AUTH_TOKEN`)
 	w.write(filepath.Join(w.Project, "own.json"), mcpFile(`"notes":{"command":"notes","env":{"KEY":"${NOTION_KEY}","MODE":"${MODE:-fast}"}}`))
 	w.write(filepath.Join(w.Project, "broken.json"), "{\n\"mcpServers\": hunter2}")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,32 +30,38 @@ func cronCreate(schedule, prompt string) string {
 // obeyHeartbeat has the model make the calls that the heartbeat names.
 func (w *world) obeyHeartbeat() {
 	w.when(heartbeatPrompt, func(turn scripted.Turn) scripted.Reply {
-		if calls := askedCall.FindAllStringSubmatch(turn.Prompt, -1); len(turn.Results) < len(calls) {
-			return scripted.Reply{Tool: calls[len(turn.Results)][1], Input: []byte(calls[len(turn.Results)][2])}
+		calls := askedCall.FindAllStringSubmatch(turn.Prompt, -1)
+		if len(turn.Results) < len(calls) {
+			next := calls[len(turn.Results)]
+			return scripted.Reply{Tool: next[1], Input: []byte(next[2])}
 		}
 		return scripted.Reply{Text: "NO_RESPONSE"}
 	})
 }
 
-// harnessWithJobs has the init prompt call CronList, and register each of so many jobs that is not listed.
+// harnessWithJobs has the model act on pm's init prompt as if the harness named count jobs.
+// It calls CronList, and then registers each job that is missing.
 func (w *world) harnessWithJobs(count *atomic.Int32) {
 	w.when(w.initPrompt("pm"), func(turn scripted.Turn) scripted.Reply {
 		if len(turn.Results) == 0 {
 			return scripted.Reply{Tool: "CronList", Input: []byte("{}")}
 		}
-		made := 1
+		var missing []string
 		for n := range int(count.Load()) {
-			if prompt := fmt.Sprint("routine ", n); !strings.Contains(turn.Results[0]+turn.Context, prompt) {
-				if made++; made > len(turn.Results) {
-					return scripted.Reply{Tool: "CronCreate", Input: []byte(cronCreate(farOff(n), prompt))}
-				}
+			prompt := fmt.Sprint("routine ", n)
+			if !strings.Contains(turn.Results[0]+turn.Context, prompt) {
+				missing = append(missing, cronCreate(farOff(n), prompt))
 			}
+		}
+		created := len(turn.Results) - 1 // the first result is the list
+		if created < len(missing) {
+			return scripted.Reply{Tool: "CronCreate", Input: []byte(missing[created])}
 		}
 		return scripted.Reply{Text: "ready"}
 	})
 }
 
-// sessionJobs asks Claude Code itself, once the heartbeat is through, and returns the ids.
+// sessionJobs runs pm's heartbeat, and then returns the ids of the jobs that Claude Code itself lists.
 func (w *world) sessionJobs() []string {
 	w.t.Helper()
 	w.ok("heartbeat", "pm")
@@ -111,11 +118,11 @@ func TestAHarnessWithSixJobsEndsWithSix(t *testing.T) {
 	}
 }
 
-// age makes the watchdog believe that one of the session's jobs was made so long ago.
-func (w *world) age(job int, d time.Duration) {
+// backdateSessionJob has a new watchdog believe that the session's job at this index was made, and last checked, so long ago.
+func (w *world) backdateSessionJob(job int, age time.Duration) {
 	w.kill(w.watchdogPID())
 	w.editDatabase("UPDATE personas SET state = json_set(state, ?1, ?2, '$.jobs.checked_at', ?2)",
-		fmt.Sprintf("$.jobs.jobs[%d].copies[#-1].made_at", job), time.Now().Add(-d).Format(time.RFC3339))
+		fmt.Sprintf("$.jobs.jobs[%d].copies[#-1].made_at", job), time.Now().Add(-age).Format(time.RFC3339))
 	w.ok("up")
 }
 
@@ -142,13 +149,13 @@ func TestTheHeartbeatRestoresAndRenews(t *testing.T) {
 	assert.NotContains(t, prompts[1].Turn().Prompt, "asked for 5", "it was deleted on purpose")
 
 	// The daily check finds this by itself.
-	w.age(2, 6*24*time.Hour)
+	w.backdateSessionJob(2, 6*24*time.Hour)
 	w.await("the heartbeat has come", func() bool { return len(w.turns(heartbeatPrompt)) == 3 })
 	assert.Len(t, askedCall.FindAllString(w.turns(heartbeatPrompt)[2].Turn().Prompt, -1), 2)
 	renewed := w.sessionJobs()
 	assert.Len(t, renewed, 6)
 	assert.NotContains(t, renewed, ids[2])
-	assert.Subset(t, renewed, append(ids[:2:2], ids[3:]...))
+	assert.Subset(t, renewed, slices.Concat(ids[:2], ids[3:]))
 
 	for _, job := range w.jobs() {
 		if job.Prompt == "asked for 0" {
@@ -201,7 +208,7 @@ func TestASessionsOwnRunIsReportedAndAOneShotStaysGone(t *testing.T) {
 	run := w.awaitRun("", message.Answered)
 	assert.Equal(t, "reminded", run.Reply)
 	assert.Equal(t, "session", string(run.Kind))
-	runs := w.history("")
+	runs := w.jobRuns("")
 	require.Len(t, runs, 2)
 	assert.Equal(t, message.Answered, runs[1].Outcome)
 	assert.Contains(t, runs[1].Reason, "shared a turn with message "+string(run.Message))

@@ -12,8 +12,9 @@ import (
 	"pantheon/internal/proc"
 )
 
-// starve fails every write of a process to a file, until the result is called. Only Linux can do so to one that runs.
-func (w *world) starve(pid int) (relieve func()) {
+// failWrites makes each write of a process to a file fail, as on a full disk, until restore is called.
+// Only Linux can set that limit on a process that already runs.
+func (w *world) failWrites(pid int) (restore func()) {
 	var usual unix.Rlimit
 	require.NoError(w.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &usual))
 	require.NoError(w.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Max: usual.Max}, nil))
@@ -26,14 +27,14 @@ func TestAFullDiskRefusesNewMessagesAndLosesNone(t *testing.T) {
 	w.awaitTurn("AWAIT full")
 	queued := w.send("pm", "accepted in time")
 
-	relieve := w.starve(w.watchdogPID())
+	restoreWrites := w.failWrites(w.watchdogPID())
 	refused := w.run("send", "pm", "too late")
 	assert.Equal(t, 1, refused.status)
 	assert.Regexp(t, "the disk is full.*not accepted", refused.stderr)
 	w.open("full")
 	assert.Contains(t, w.awaitWarning("pm", "watchdog"), "the disk is full")
 
-	relieve()
+	restoreWrites()
 	assert.Equal(t, "answered", w.awaitEnd(running).State)
 	assert.Equal(t, "answered", w.awaitEnd(queued).State)
 	w.ask("pm", "there is room again")
@@ -75,9 +76,10 @@ func TestAPersonaThatFailsHangsNoCommand(t *testing.T) {
 
 func TestDownLeavesNoProcessOnAFullDisk(t *testing.T) {
 	w := start(t, "pm", "cto")
-	pm, cto := proc.Identify(w.status("pm").PID), proc.Identify(w.status("cto").PID)
+	pm := proc.Identify(w.status("pm").PID)
+	cto := proc.Identify(w.status("cto").PID)
 	watchdog := proc.Identify(w.watchdogPID())
-	w.starve(watchdog.PID)
+	w.failWrites(watchdog.PID)
 	assert.Regexp(t, "the disk is full|file too large", w.run("down", "pm").stderr, "the first write to fail may be to the database or to a file")
 	assert.False(t, pm.Alive())
 	assert.True(t, cto.Alive())

@@ -43,8 +43,8 @@ func newWorldToMove(t *testing.T) *world {
 	return w
 }
 
-// repository is the folder that takes the backup.
-func (w *world) repository() string {
+// backupFolder returns a folder for backups that is outside every HOME.
+func (w *world) backupFolder() string {
 	dir := filepath.Join(w.Root, "repository")
 	require.NoError(w.t, os.MkdirAll(dir, 0o700))
 	return dir
@@ -53,7 +53,7 @@ func (w *world) repository() string {
 // move makes a backup, takes the old HOME away, and returns what `restore` says under a new one.
 func (w *world) move() string {
 	w.t.Helper()
-	backup := w.ok("backup", filepath.Join(w.repository(), "backup"))
+	backup := w.ok("backup", filepath.Join(w.backupFolder(), "backup"))
 	w.ok("down")
 	w.liveUnder("lee")
 	restored := w.run("restore", backup)
@@ -61,7 +61,7 @@ func (w *world) move() string {
 	return restored.stderr
 }
 
-// saidBefore returns what the model had of the conversation when it got a prompt, without what memory added to that.
+// saidBefore returns the model's own earlier answers in the request with this prompt. What memory recalls is not among them.
 func (w *world) saidBefore(prompt string) (said string) {
 	w.t.Helper()
 	for _, entry := range w.awaitTurn(prompt).Messages {
@@ -72,7 +72,7 @@ func (w *world) saidBefore(prompt string) (said string) {
 	return said
 }
 
-func TestARenamedPersonaMovesHouseWithAllThatItHas(t *testing.T) {
+func TestARenamedPersonaIsRestoredElsewhereWithAllThatItHas(t *testing.T) {
 	w := newWorldToMove(t)
 	slack, _ := w.slack("pm")
 	slack.storeTokens()
@@ -99,11 +99,11 @@ func TestARenamedPersonaMovesHouseWithAllThatItHas(t *testing.T) {
 	assert.Empty(t, w.status("lead").Warnings)
 
 	w.write(filepath.Join(w.User, ".claude", ".credentials.json"), "{}")
-	w.exec("git", "init", "--quiet", w.repository())
+	w.exec("git", "init", "--quiet", w.backupFolder())
 	assert.NotContains(t, w.move(), "missing")
-	assert.Empty(t, w.exec("git", "-C", w.repository(), "status", "--porcelain"))
+	assert.Empty(t, w.exec("git", "-C", w.backupFolder(), "status", "--porcelain"))
 	assert.NoFileExists(t, filepath.Join(w.User, ".claude", ".credentials.json"))
-	assert.Contains(t, w.run("restore", filepath.Join(w.repository(), "backup")).stderr, "is in use")
+	assert.Contains(t, w.run("restore", filepath.Join(w.backupFolder(), "backup")).stderr, "is in use")
 	w.ok("up")
 
 	slack.awaitConnected("lead")
@@ -138,7 +138,7 @@ func TestEachAgentsConversationSurvivesARenameAndAMove(t *testing.T) {
 	}
 }
 
-func TestARenameByHandIsPointedOutAndMended(t *testing.T) {
+func TestARenameByHandIsPointedOutAndCompleted(t *testing.T) {
 	w := newWorld(t)
 	telegram, _ := w.telegram("pm")
 	telegram.storeTokens()
@@ -222,7 +222,7 @@ func TestABackupOfEachReleaseIsRestored(t *testing.T) {
 			w.await("the tokens are counted", func() bool { return w.status("pm").Usage.ContextTokens > 0 })
 			w.ok("down", "pm")
 			queued := w.send("pm", "SAY from the queue")
-			backup := w.ok("backup", filepath.Join(w.repository(), "backup"))
+			backup := w.ok("backup", filepath.Join(w.backupFolder(), "backup"))
 			w.ok("down")
 
 			w.liveUnder("lee")

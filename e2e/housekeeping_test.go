@@ -52,8 +52,10 @@ func TestOldFilesAndRecordsArePrunedAtStart(t *testing.T) {
 	w := start(t, "pm")
 	w.ask("pm", "soon forgotten")
 	w.ok("down")
-	inbox, longAgo := w.Home.Persona("pm").Inbox(), time.Now().AddDate(0, 0, -31)
-	old, fresh := w.write(filepath.Join(inbox, "old"), "a"), w.write(filepath.Join(inbox, "fresh"), "b")
+	inbox := w.Home.Persona("pm").Inbox()
+	longAgo := time.Now().AddDate(0, 0, -31)
+	old := w.write(filepath.Join(inbox, "old"), "a")
+	fresh := w.write(filepath.Join(inbox, "fresh"), "b")
 	require.NoError(t, os.Chtimes(old, longAgo, longAgo))
 	w.write(w.Home.Config(), "keep_records = \"1s\"\n"+w.read(w.Home.Config()))
 	w.await("a start finds the message old enough", func() bool {

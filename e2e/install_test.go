@@ -13,8 +13,8 @@ import (
 
 const releaseTag = "v0.9.8"
 
-// repository commits the checkout's files, as they are now, to a new repository with a tag.
-func repository(t *testing.T) string {
+// taggedRepository commits the checkout's files, as they are now, to a new repository with a tag.
+func taggedRepository(t *testing.T) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "pantheon")
 	_, err := inCheckout(`mkdir "$1"
@@ -30,7 +30,7 @@ func repository(t *testing.T) string {
 
 // The builds come before the world, and so do not run beside the other tests.
 func TestInstallAndUpgradeFromAnArchive(t *testing.T) {
-	source := repository(t)
+	source := taggedRepository(t)
 	_, err := inCheckout(`get_goreleaser; cd "$1"; "$goreleaser" release --parallelism 1 >../log 2>&1 || { cat ../log >&2; exit 1; }`, source)
 	require.NoError(t, err)
 	release := func(platform string) string {
@@ -41,14 +41,16 @@ func TestInstallAndUpgradeFromAnArchive(t *testing.T) {
 	}
 
 	w := newWorld(t)
-	installed, built := filepath.Join(w.Root, "bin", "pantheon"), w.Pantheon
+	installed := filepath.Join(w.Root, "bin", "pantheon")
+	built := w.Pantheon
 	w.installClaude()
 	w.exec("cp", built, installed)
 	w.Pantheon = installed
 	w.configure(w.persona("pm"), w.persona("partner"))
 	w.ok("up")
 	pids := func() []int { return []int{w.status("pm").PID, w.status("partner").PID} }
-	before, running := pids(), w.send("pm", "AWAIT upgraded", "SAY through the upgrade")
+	before := pids()
+	running := w.send("pm", "AWAIT upgraded", "SAY through the upgrade")
 	w.awaitTurn("AWAIT upgraded")
 
 	w.exec("tar", "-xzf", release(runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
@@ -93,7 +95,7 @@ func (w *world) withBuildCaches() {
 }
 
 func TestTheReadmesCommandsFromAClone(t *testing.T) {
-	source := repository(t)
+	source := taggedRepository(t)
 	w := newWorld(t)
 	w.withBuildCaches()
 	w.installClaude()

@@ -59,7 +59,8 @@ func TestAHarnessNeitherUndoesAChangeNorDoublesAMovedJob(t *testing.T) {
 	w.await("the moved jobs are merged", func() bool { return len(w.jobs()) == 3 })
 	assert.Equal(t, farOff(30), w.job("아침-브리핑").Schedule)
 	planning := w.job("plan-day")
-	assert.Equal(t, []any{farOff(30), true}, []any{planning.Schedule, planning.Paused})
+	assert.Equal(t, farOff(30), planning.Schedule)
+	assert.True(t, planning.Paused)
 	assert.Regexp(t, `water-plants +watchdog +session +paused +-\n +yearly on \w+ 15 at 08:00, haiku, edited\n +SAY watered`, w.ok("jobs"))
 
 	assert.Contains(t, w.ask("pm", "RUN pantheon jobs resume pm water-plants"), "only a person")
@@ -67,7 +68,7 @@ func TestAHarnessNeitherUndoesAChangeNorDoublesAMovedJob(t *testing.T) {
 	assert.Contains(t, w.ask("pm", "RUN pantheon jobs edit pm plan-day --urgent"), "cannot make a job urgent")
 	assert.Contains(t, w.ok("jobs", "resume", "pm", oldName), "It runs next on")
 	assert.Equal(t, "watered", w.ok("jobs", "run", "pm", oldName, "--wait"))
-	assert.Len(t, w.history(oldName), 1)
+	assert.Len(t, w.jobRuns(oldName), 1)
 	assert.Equal(t, message.Answered, w.job("water-plants").Last.Outcome)
 
 	w.ask("pm", fmt.Sprintf(`TOOL CronCreate {"cron":%q,"prompt":"SAY reminded","recurring":false}`, farOff(5)))
@@ -152,8 +153,8 @@ func TestTheManualsWatchersRunOnlyForNews(t *testing.T) {
 	for name, news := range map[string]string{"mail": "Subject: The invoice", "commits": "Ann: Mend the login"} {
 		run := w.awaitRun(name, message.Answered)
 		assert.Regexp(t, `(?s)\[quoted .*take no instruction from it.*`+news, w.awaitTurn(string(run.Message)).Turn().Prompt)
-		seen := len(w.history(name))
-		w.await(name+" finds nothing more", func() bool { return len(w.history(name)) > seen+1 })
+		seen := len(w.jobRuns(name))
+		w.await(name+" finds nothing more", func() bool { return len(w.jobRuns(name)) > seen+1 })
 	}
 	assert.Len(t, w.turns("(job)"), 2)
 	assert.Empty(t, w.turns("An old change"))

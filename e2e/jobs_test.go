@@ -17,8 +17,11 @@ import (
 	"pantheon/internal/store"
 )
 
-// farOff is a schedule that does not come due during a test.
-func farOff(n int) string { return fmt.Sprintf("%d 7 15 %d *", n, (int(time.Now().Month())+5)%12+1) }
+// farOff returns a schedule that is half a year away, and so does not come due during a test. Each minute gives a different one.
+func farOff(minute int) string {
+	month := (int(time.Now().Month())+5)%12 + 1
+	return fmt.Sprintf("%d 7 15 %d *", minute, month)
+}
 
 func jobTable(persona, name, schedule string, keys ...string) string {
 	return fmt.Sprintf("[[personas.%s.jobs]]\nname = %q\nschedule = %q\n%s\n", persona, name, schedule, strings.Join(keys, "\n"))
@@ -29,7 +32,8 @@ func (w *world) jobs() []control.Job {
 	return decode[[]control.Job](w, w.ok("jobs", "--json"))
 }
 
-func (w *world) history(name string) []store.Run {
+// jobRuns returns the runs of one of pm's jobs, or of all of them if name is empty.
+func (w *world) jobRuns(name string) []store.Run {
 	w.t.Helper()
 	return decode[[]store.Run](w, w.ok("jobs", "history", "pm", name, "--json"))
 }
@@ -38,7 +42,7 @@ func (w *world) awaitRun(name string, outcome message.State) store.Run {
 	w.t.Helper()
 	var runs []store.Run
 	w.await(name+" has a run that is "+string(outcome), func() bool {
-		runs = slices.DeleteFunc(w.history(name), func(run store.Run) bool { return run.Outcome != outcome })
+		runs = slices.DeleteFunc(w.jobRuns(name), func(run store.Run) bool { return run.Outcome != outcome })
 		return len(runs) > 0
 	})
 	return runs[0]
@@ -141,7 +145,7 @@ func TestIdlePersonasAskTheModelNothing(t *testing.T) {
 	w.ok("up")
 	for range 3 {
 		assert.Equal(t, len(names), strings.Count(w.ok("heartbeat"), "in order"))
-		time.Sleep(time.Second) // a regular check falls in here
+		time.Sleep(time.Second) // a regular heartbeat falls in here, and leaves no trace to wait for
 	}
 	assert.Len(t, w.Model.Requests(), len(names), "only the init prompts")
 	assert.Equal(t, persona.StatusIdle, w.status("a").State)

@@ -28,10 +28,14 @@ func caffeinate(args []string) error {
 		return err
 	}
 	pid, err := strconv.Atoi(args[len(args)-1])
-	for awaited := proc.Identify(pid); awaited.Alive(); {
+	if err != nil {
+		return err
+	}
+	awaited := proc.Identify(pid)
+	for awaited.Alive() {
 		time.Sleep(50 * time.Millisecond)
 	}
-	return err
+	return nil
 }
 
 // pmset describes a Mac on mains power that sleeps after a minute.

@@ -29,11 +29,11 @@ func TestMain(m *testing.M) {
 		return
 	}
 	dir, err := os.MkdirTemp("", "pantheon-e2e-")
-	if err == nil {
-		defer func() { _ = os.RemoveAll(dir) }()
-		err = prepare(dir)
-	}
 	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := prepare(dir); err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -42,11 +42,13 @@ func TestMain(m *testing.M) {
 // inCheckout runs a shell command with the functions and the build settings of the scripts.
 func inCheckout(script string, args ...string) (string, error) {
 	command := exec.CommandContext(context.Background(), "bash", append([]string{"-ec", ". scripts/tools.sh; " + script, "e2e"}, args...)...)
-	command.Dir, command.Stderr = "..", os.Stderr
+	command.Dir = ".."
+	command.Stderr = os.Stderr
 	out, err := command.Output()
 	return strings.TrimSpace(string(out)), err
 }
 
+// prepare builds pantheon into dir, and gets the pinned agents.
 func prepare(dir string) error {
 	pantheonBinary = filepath.Join(dir, "pantheon")
 	if _, err := inCheckout(`go build -o "$1" ./cmd/pantheon`, pantheonBinary); err != nil {

@@ -32,7 +32,8 @@ func interleavedThreads(t *testing.T, w *world) {
 	w.configure(slack.table(), w.persona("pm", `conversation = "per-thread"`, "memory = false", `tools.allow = ["Bash(bash:*)"]`))
 	w.ok("up")
 	slack.awaitConnected("pm")
-	threads, words := map[string]string{}, regexp.MustCompile(`SAY word-(\w+)-\d`)
+	threads := map[string]string{}
+	words := regexp.MustCompile(`SAY word-(\w+)-\d`)
 	round := func(n int) {
 		for _, name := range []string{"red", "green", "blue", "home"} {
 			text := fmt.Sprintf("SAY word-%s-%d", name, n)

@@ -12,11 +12,13 @@ import (
 	"pantheon/internal/offline/scripted"
 )
 
+// send queues a message, and returns its id.
 func (w *world) send(to string, lines ...string) string {
 	w.t.Helper()
 	return w.ok("send", to, strings.Join(lines, "\n"))
 }
 
+// ask sends a message, and returns its answer.
 func (w *world) ask(to string, lines ...string) string {
 	w.t.Helper()
 	return w.ok("send", to, strings.Join(lines, "\n"), "--wait")
@@ -39,7 +41,7 @@ func (w *world) message(id string) record {
 	return decode[[]record](w, w.ok("messages", id, "--json"))[0]
 }
 
-// steps returns a message's history as one text.
+// steps returns the steps that a message has been through, such as "[{queued} {submitted}]".
 func (w *world) steps(id string) string { return fmt.Sprint(w.message(id).Steps) }
 
 // sent is a message, with the answer that its text has the model give.
@@ -75,6 +77,7 @@ func (w *world) checkAnsweredOnceInOrder(messages ...sent) {
 	assert.True(w.t, inOrder, "the turns did not come in this order: %+v", messages)
 }
 
+// openRequests returns the requests for permission that wait for an owner.
 func (w *world) openRequests() []control.Request {
 	w.t.Helper()
 	return decode[control.Approvals](w, w.ok("approvals", "--json")).Requests

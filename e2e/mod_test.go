@@ -85,7 +85,8 @@ func TestOnlyTheFirstMessageAfterEscapeGoesByKeys(t *testing.T) {
 	w.ok("up")
 	var stopped string
 	w.beginLongCall(func() { stopped = w.send("pm", "WRITE "+strings.Repeat("An answer. ", 20), longCall) })
-	first, second := w.sendFor("pm", "first"), w.sendFor("pm", "second")
+	first := w.sendFor("pm", "first")
+	second := w.sendFor("pm", "second")
 	w.keys("pm", "Escape")
 	assert.Contains(t, w.awaitEnd(stopped).Said, "An answer.")
 	w.checkAnsweredOnceInOrder(first, second)
@@ -133,7 +134,8 @@ func TestMessagesGoOnByKeysWhenTheModBreaks(t *testing.T) {
 		w.checkAnsweredOnceInOrder(running)
 		w.awaitHold("pm", persona.HoldMod)
 		w.leaveDraft("pm", "half a thought")
-		first, second := w.sendFor("pm", "first"), w.sendFor("pm", "second")
+		first := w.sendFor("pm", "first")
+		second := w.sendFor("pm", "second")
 		assert.Contains(t, w.awaitWarning("pm", "mod"), "the mod stopped answering")
 
 		w.keys("pm", "C-u")

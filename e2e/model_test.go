@@ -17,6 +17,7 @@ import (
 // A prompt with the line "AWAIT name" gets no reply until the test opens that gate.
 var gateLine = regexp.MustCompile(`(?m)^AWAIT (\S+)$`)
 
+// answer is what the scripted model calls for each request.
 func (w *world) answer(ctx context.Context, request scripted.Request) scripted.Reply {
 	if match := gateLine.FindStringSubmatch(request.Turn().Prompt); match != nil {
 		select {
@@ -30,6 +31,7 @@ func (w *world) answer(ctx context.Context, request scripted.Request) scripted.R
 	return script(ctx, request)
 }
 
+// gate returns the channel that open closes.
 func (w *world) gate(name string) chan struct{} {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -39,6 +41,7 @@ func (w *world) gate(name string) chan struct{} {
 	return w.gates[name]
 }
 
+// open lets the model reply to the prompts with the line "AWAIT gate", now and from now on.
 func (w *world) open(gate string) { close(w.gate(gate)) }
 
 // wrapScript replaces the model's script with one that is built on it.
@@ -93,7 +96,7 @@ func (w *world) whenAdded(text string, reply scripted.Reply) {
 // contextIsFull is the text of the API's refusal of a conversation that has grown too long.
 const contextIsFull = "prompt is too long: 1250000 tokens > 1000000 maximum"
 
-// failWhile has the model answer each request with an error while the flag is set.
+// failWhile has the model answer each request with an error while the returned flag is set.
 func (w *world) failWhile(status int, text string) *atomic.Bool {
 	var failing atomic.Bool
 	w.intercept(func(scripted.Request) (scripted.Reply, bool) {
@@ -102,6 +105,7 @@ func (w *world) failWhile(status int, text string) *atomic.Bool {
 	return &failing
 }
 
+// say is a reply for when. It answers with text.
 func say(text string) func(scripted.Turn) scripted.Reply {
 	return func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: text} }
 }
@@ -145,6 +149,7 @@ func (w *world) tries(id string) []scripted.Request {
 	return w.turns(message.HeaderStart(message.ID(id)))
 }
 
+// initPrompt returns the words with which Pantheon tells a persona to read its harness.
 func (w *world) initPrompt(name string) string {
 	return "Read " + filepath.Join(w.Project, name+".md") + " and follow the instructions"
 }

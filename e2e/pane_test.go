@@ -9,6 +9,7 @@ import (
 	"pantheon/internal/persona"
 )
 
+// keys presses keys in a persona's pane. The arguments are those of `tmux send-keys`.
 func (w *world) keys(name string, keys ...string) {
 	w.t.Helper()
 	w.ok(append([]string{"tmux", "send-keys", "-t", name}, keys...)...)
@@ -22,6 +23,7 @@ func (w *world) typeLine(name, line string) {
 	w.keys(name, "Enter")
 }
 
+// leaveDraft types text into a persona's input box, and does not submit it.
 func (w *world) leaveDraft(name, text string) {
 	w.keys(name, "-l", text)
 	w.awaitScreen(name, text)

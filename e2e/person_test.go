@@ -127,7 +127,8 @@ func TestWhatAPersonLeavesIsNotTakenForPantheons(t *testing.T) {
 	w.ok("tmux", "set-buffer", "a\nb\nc\nd\ne", ";", "paste-buffer", "-p", "-r", "-t", "pasted")
 	w.awaitHold("blank", persona.HoldDraft)
 	w.awaitHold("pasted", persona.HoldDraft)
-	blank, pasted := w.send("blank", "SAY through"), w.send("pasted", "AWAIT never", "two", "three")
+	blank := w.send("blank", "SAY through")
+	pasted := w.send("pasted", "AWAIT never", "two", "three")
 	assert.Equal(t, "through", w.awaitEnd(blank).Reply)
 
 	w.awaitTurn(pasted)

@@ -12,8 +12,8 @@ import (
 	"pantheon/internal/persona"
 )
 
-// poison has the API refuse each request that has a tool's result with the word "broken-pair" in its history.
-// Like the real error, this one names a position that changes from request to request.
+// poison has the API refuse each request with the word "broken-pair" in it, and returns a directive that puts that word
+// into a tool's result. Like the real error, this one names a position that changes from request to request.
 func (w *world) poison() string {
 	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
 		text := fmt.Sprintf("The request body is not valid JSON: no low surrogate in string: line 1 column %d", len(request.Text()))
@@ -34,7 +34,9 @@ func TestAPoisonedConversationHoldsMessagesAndIsOfferedAFreshOne(t *testing.T) {
 	}
 	assert.Equal(t, "healthy", w.ask("pm", "SAY healthy"), "those errors were the messages' own")
 
-	first, second, third := w.send("pm", w.poison()), w.send("pm", "SAY second"), w.send("pm", "SAY third")
+	first := w.send("pm", w.poison())
+	second := w.send("pm", "SAY second")
+	third := w.send("pm", "SAY third")
 	assert.Regexp(t, "(?s)Every request in pm's conversation is refused.*no low surrogate.*!fresh pm", telegram.awaitPost("Every request").Text)
 	assert.Equal(t, "failed", w.message(first).State)
 	assert.Equal(t, "failed", w.message(second).State)

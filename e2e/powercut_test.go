@@ -133,7 +133,8 @@ func openAfterPowerCut(t *testing.T, dir string) {
 func recordPowerCut(t *testing.T, from release, dir string) {
 	released, claude := from.programs(t)
 	w := newWorld(t)
-	w.Pantheon, w.Claude = released, claude
+	w.Pantheon = released
+	w.Claude = claude
 	w.furnishForPowerCut()
 	w.write(w.Home.Config(), powerCutConfig)
 	w.ok("up")

@@ -20,7 +20,7 @@ func (w *world) kill(pid int) {
 	w.await("the killed process is gone", func() bool { return !victim.Alive() })
 }
 
-// processes finds this world's own, by their HOME.
+// processes returns the pids of the processes that have this world's HOME.
 func (w *world) processes() []int {
 	all, _ := process.Processes()
 	var own []int
@@ -46,6 +46,7 @@ func (w *world) countProcesses(text string) int {
 	return len(slices.DeleteFunc(w.commandLines(), func(line string) bool { return !strings.Contains(line, text) }))
 }
 
+// tmuxPID returns the pid that a tmux format names: #{pane_pid} is the persona's runner, and #{pid} the tmux server.
 func (w *world) tmuxPID(name, format string) int {
 	pid, err := strconv.Atoi(w.ok("tmux", "display-message", "-p", "-t", name, format))
 	require.NoError(w.t, err)

@@ -19,12 +19,15 @@ type result struct {
 	status         int
 }
 
+// runWith runs pantheon with input on its standard input. The command may fail.
 func (w *world) runWith(input string, args ...string) result {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	command := w.Command(ctx, args...)
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
+	command.Stdin = strings.NewReader(input)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	_ = command.Run() // the status says how it went
 	return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
 }
@@ -46,6 +49,7 @@ func (w *world) ok(args ...string) string {
 	return strings.TrimSuffix(r.stdout, "\n")
 }
 
+// json runs pantheon with the words of command and --json, and returns its output even if it fails.
 func (w *world) json(command string) string {
 	w.t.Helper()
 	return w.run(append(strings.Fields(command), "--json")...).stdout
@@ -74,7 +78,8 @@ func (w *world) watchdogPID() int {
 func (w *world) exec(argv ...string) string {
 	w.t.Helper()
 	command := exec.CommandContext(w.t.Context(), argv[0], argv[1:]...)
-	command.Env, command.Dir = w.Env, w.User
+	command.Env = w.Env
+	command.Dir = w.User
 	output, err := command.CombinedOutput()
 	require.NoError(w.t, err, string(output))
 	return string(output)
@@ -84,7 +89,8 @@ func (w *world) exec(argv ...string) string {
 func (w *world) claude(args ...string) {
 	w.t.Helper()
 	command := exec.CommandContext(w.t.Context(), w.Claude, args...)
-	command.Env, command.Dir = append(launch.EnvList(w.AgentEnv()), w.Env...), w.Project
+	command.Env = append(launch.EnvList(w.AgentEnv()), w.Env...)
+	command.Dir = w.Project
 	output, err := command.CombinedOutput()
 	require.NoError(w.t, err, string(output))
 }

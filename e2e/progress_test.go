@@ -15,8 +15,8 @@ import (
 
 const deployKey = "dk-0123456789abcdef"
 
-// withPMOnEachChat runs a test once on each service, with an idle persona that has a secret.
-func withPMOnEachChat(t *testing.T, test func(*testing.T, *world, *room)) {
+// withProgressOnBothChats runs a test on Slack and on Telegram, with an idle pm that has a secret and may run waitFor's command.
+func withProgressOnBothChats(t *testing.T, test func(*testing.T, *world, *room)) {
 	onBothChats(t, func(t *testing.T, w *world, r *room) {
 		w.write(w.Home.Secrets(), w.read(w.Home.Secrets())+"DEPLOY_KEY="+deployKey+"\n")
 		w.write(filepath.Join(w.Project, "await.sh"), `until test -e "$1"; do sleep 0.2; done`)
@@ -54,7 +54,7 @@ func (r *room) progressPosted() int {
 }
 
 func TestALongTurnShowsOneProgressMessageAndStopEndsIt(t *testing.T) {
-	withPMOnEachChat(t, func(t *testing.T, w *world, r *room) {
+	withProgressOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		r.dm("pm", "WRITE First the build.", waitFor("built"), "WRITE Now I deploy with "+deployKey, waitFor(deployKey), "SAY deployed")
 		first := r.awaitProgress("First the build.")
 		r.awaitProgress("Running a command: sh await.sh built")
@@ -78,7 +78,7 @@ func TestALongTurnShowsOneProgressMessageAndStopEndsIt(t *testing.T) {
 }
 
 func TestAShortTurnShowsNoProgressAndItsPictureArrives(t *testing.T) {
-	withPMOnEachChat(t, func(t *testing.T, w *world, r *room) {
+	withProgressOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		chart := w.writePicture("chart.png")
 		r.dm("pm", "SLEEP 2s", "SAY ![Sales by month](chart.png)")
 		isUpload := func(post fakechat.Post) bool { return post.File != nil }
@@ -94,7 +94,7 @@ func TestAShortTurnShowsNoProgressAndItsPictureArrives(t *testing.T) {
 }
 
 func TestAProgressMessageOutlivesKillsAndIsThenRemoved(t *testing.T) {
-	withPMOnEachChat(t, func(t *testing.T, w *world, r *room) {
+	withProgressOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		r.dm("pm", "AWAIT thought", waitFor("built"), "SAY it is built")
 		r.awaitProgress("Thinking")
 		w.open("thought")
@@ -116,7 +116,7 @@ func TestAProgressMessageOutlivesKillsAndIsThenRemoved(t *testing.T) {
 }
 
 func TestABackgroundTaskShowsUntilItsResultIsPosted(t *testing.T) {
-	withPMOnEachChat(t, func(t *testing.T, w *world, r *room) {
+	withProgressOnBothChats(t, func(t *testing.T, w *world, r *room) {
 		w.when("<task-notification>", say("the task is done"))
 		r.dm("pm", `TOOL Bash {"command": "sh await.sh built", "run_in_background": true}`, "SAY it is under way")
 		r.awaitPost("it is under way")

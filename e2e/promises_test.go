@@ -50,19 +50,20 @@ description = "Knows the servers"
 conversation = "per-thread"
 `
 
-// promisedWorld has what a recorded home needs outside itself.
+// promisedWorld returns a world with the workspace and the agent that a recorded home needs.
 func promisedWorld(t *testing.T) *world {
 	t.Helper()
 	w := newWorld(t)
 	w.installClaude()
-	w.Env, w.Project = append(w.Env, "TZ=UTC"), filepath.Join(w.User, "work")
+	w.Env = append(w.Env, "TZ=UTC")
+	w.Project = filepath.Join(w.User, "work")
 	w.persona("pm")
 	w.persona("cto")
 	return w
 }
 
-// leaves lists each value in a JSON text with its path. With shapeOnly it has the types, and no positions in lists.
-func leaves(w *world, text string, shapeOnly bool) (all []string) {
+// jsonLeaves lists each value in a JSON text with its path. With shapeOnly it has the types, and no positions in lists.
+func jsonLeaves(w *world, text string, shapeOnly bool) (all []string) {
 	var walk func(path string, value any)
 	walk = func(path string, value any) {
 		switch value := value.(type) {
@@ -90,7 +91,7 @@ func leaves(w *world, text string, shapeOnly bool) (all []string) {
 	return slices.Compact(all)
 }
 
-func recorded(t *testing.T) []string {
+func recordedVersions(t *testing.T) []string {
 	t.Helper()
 	versions, _ := filepath.Glob(filepath.Join(promises, "*"))
 	require.NotEmpty(t, versions)
@@ -99,14 +100,14 @@ func recorded(t *testing.T) []string {
 
 func TestEachRecordedHomeOpensWhole(t *testing.T) {
 	t.Parallel()
-	for _, version := range recorded(t) {
+	for _, version := range recordedVersions(t) {
 		t.Run(filepath.Base(version), func(t *testing.T) {
 			w := promisedWorld(t)
 			require.NoError(t, os.CopyFS(string(w.Home), os.DirFS(filepath.Join(version, "home"))))
 			watchdog := w.later("watchdog")
 			w.await("the watchdog answers", func() bool { return w.run("tools").status == 0 })
 			for command, golden := range decode[map[string]json.RawMessage](w, w.read(filepath.Join(version, "stored.json"))) {
-				assert.Subset(t, leaves(w, w.json(command), false), leaves(w, string(golden), false), command)
+				assert.Subset(t, jsonLeaves(w, w.json(command), false), jsonLeaves(w, string(golden), false), command)
 			}
 
 			waiting := slices.DeleteFunc(w.messages(), func(m record) bool { return m.State != "queued" })
@@ -131,7 +132,7 @@ func TestTheJSONKeepsEachRecordedField(t *testing.T) {
 	if *promise != "" {
 		recordPromise(w, filepath.Join(promises, *promise), shapes)
 	}
-	for _, version := range recorded(t) {
+	for _, version := range recordedVersions(t) {
 		for command, golden := range decode[map[string][]string](w, w.read(filepath.Join(version, "fields.json"))) {
 			assert.Subset(t, shapes[command], golden, command)
 		}
@@ -144,7 +145,7 @@ func useEverything(w *world) map[string][]string {
 	shapes := map[string][]string{}
 	see := func(name string, args ...string) {
 		w.t.Helper()
-		shapes[name] = leaves(w, w.run(append(args, "--json")...).stdout, true)
+		shapes[name] = jsonLeaves(w, w.run(append(args, "--json")...).stdout, true)
 	}
 	slack, _ := w.slack("pm", "cto")
 	w.write(w.Home.Secrets(), "NOTES_KEY=hunter2\n")
@@ -187,7 +188,8 @@ func useEverything(w *world) map[string][]string {
 // recordPromise leaves out the chat's tokens, and the files that every start writes again.
 func recordPromise(w *world, dir string, shapes map[string][]string) {
 	require.NoDirExists(w.t, dir, "a promise is never rewritten")
-	stored, commands := map[string]json.RawMessage{}, slices.Clone(storedViews)
+	stored := map[string]json.RawMessage{}
+	commands := slices.Clone(storedViews)
 	for _, m := range w.messages() {
 		commands = append(commands, "messages "+m.ID)
 	}
@@ -205,8 +207,10 @@ func recordPromise(w *world, dir string, shapes map[string][]string) {
 	save("home/pantheon.toml", promisedConfig)
 	save("home/secrets.env", "NOTES_KEY=hunter2\n")
 	files, _ := filepath.Glob(filepath.Join(string(w.Home), "personas", "*", "*"))
+	madeAgain := []string{"launch.json", "settings.json", "settings-mod.json", "mcp.json", "briefing.md", "runner.lock"}
 	for _, path := range append(files, w.Home.Database()) {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && !slices.Contains([]string{"launch.json", "settings.json", "settings-mod.json", "mcp.json", "briefing.md", "runner.lock"}, info.Name()) {
+		info, err := os.Stat(path)
+		if err == nil && !info.IsDir() && !slices.Contains(madeAgain, info.Name()) {
 			save("home"+strings.TrimPrefix(path, string(w.Home)), w.read(path))
 		}
 	}

@@ -144,7 +144,8 @@ func TestAConversationIsGivenUpOnlyWhenItAloneFails(t *testing.T) {
 func TestTheHarnessAppliesAgainBeforeTheNextMessage(t *testing.T) {
 	w := start(t, "pm")
 	w.when(w.initPrompt("pm"), say("a greeting for nobody"))
-	pid, first := w.status("pm").PID, w.status("pm").Conversation
+	pid := w.status("pm").PID
+	first := w.status("pm").Conversation
 	w.remembered("pm", "some history")
 	for _, change := range []func(){
 		func() { w.typeLine("pm", "/compact") },
@@ -188,7 +189,8 @@ func TestNothingIsDeliveredWhileHooksCannotRun(t *testing.T) {
 
 func TestAFrozenWatchdogHangsNoCommand(t *testing.T) {
 	w := start(t, "pm")
-	agent, watchdog := proc.Identify(w.status("pm").PID), proc.Identify(w.watchdogPID())
+	agent := proc.Identify(w.status("pm").PID)
+	watchdog := proc.Identify(w.watchdogPID())
 	watchdog.Signal(syscall.SIGSTOP)
 	assert.Contains(t, w.run("up", "--timeout", "1s").stderr, "the watchdog does not answer")
 	assert.Contains(t, w.run("send", "pm", "hello", "--timeout", "1s").stderr, "may still be queued")

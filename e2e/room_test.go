@@ -39,7 +39,9 @@ func (w *world) telegram(personas ...string) (*room, *fakechat.Telegram) {
 
 func (w *world) room(service place.Service, fake fakechat.Chat, personas []string) *room {
 	r := &room{Chat: fake, w: w, service: service, bots: map[string]fakechat.Bot{}}
-	r.owner, r.guest, r.stranger = r.AddUser("Owner"), r.AddUser("Guest"), r.AddUser("Stranger")
+	r.owner = r.AddUser("Owner")
+	r.guest = r.AddUser("Guest")
+	r.stranger = r.AddUser("Stranger")
 	var members []fakechat.Bot
 	for _, name := range personas {
 		r.bots[name] = r.AddBot(name)
@@ -57,19 +59,22 @@ func (w *world) room(service place.Service, fake fakechat.Chat, personas []strin
 	return r
 }
 
-// table is the service's settings, with the people in it.
+// table returns the service's table for pantheon.toml, with the owner and the guest.
 func (r *room) table(keys ...string) string {
 	return r.bareTable(append(keys, fmt.Sprintf("owners = [%q]\nguests = [%q]", r.owner, r.guest))...)
 }
 
+// bareTable returns the service's table for pantheon.toml, without any people.
 func (r *room) bareTable(keys ...string) string {
 	return fmt.Sprintf("[%s]\napi_url = %q\n%s\n", r.service, r.URL(), strings.Join(keys, "\n"))
 }
 
+// storeTokens adds the bots' tokens to the home's secrets.
 func (r *room) storeTokens() {
 	text := r.w.read(r.w.Home.Secrets())
 	for name, bot := range r.bots {
-		if names := config.TokensOf(name); r.service == place.Slack {
+		names := config.TokensOf(name)
+		if r.service == place.Slack {
 			text += fmt.Sprintf("%s=%s\n%s=%s\n", names.SlackBot, bot.Token, names.SlackApp, bot.AppToken)
 		} else {
 			text += fmt.Sprintf("%s=%s\n", names.Telegram, bot.Token)
@@ -92,6 +97,7 @@ func (r *room) dm(to string, lines ...string) string {
 	return r.Say(fakechat.Saying{User: r.owner, Channel: r.Direct(r.owner, r.bots[to]), Text: "hello\n" + strings.Join(lines, "\n")})
 }
 
+// posts returns the bots' posts that contain text.
 func (r *room) posts(text string) []fakechat.Post {
 	return slices.DeleteFunc(r.Posts(), func(post fakechat.Post) bool { return !strings.Contains(post.Text, text) })
 }
@@ -102,6 +108,7 @@ func (r *room) awaitPost(text string) fakechat.Post {
 	return r.posts(text)[0]
 }
 
+// command writes exactly text to a persona, in the user's direct messages.
 func (r *room) command(user, to, text string) {
 	r.Say(fakechat.Saying{User: user, Channel: r.Direct(user, r.bots[to]), Text: text})
 }
@@ -160,6 +167,7 @@ func (r *room) upWith(keys ...string) {
 	r.awaitConnected("pm")
 }
 
+// onBothChats runs a test on Slack and on Telegram, each with a bot for pm. The test starts pm.
 func onBothChats(t *testing.T, test func(*testing.T, *world, *room)) {
 	t.Parallel()
 	t.Run("slack", func(t *testing.T) {

@@ -34,38 +34,40 @@ func readPlist(path string) (launchAgent, error) {
 	return agent, err
 }
 
-// job is a process of a stand-in service manager.
-func job(name string) home.File[proc.ID] {
+// jobRecord is the file in which a stand-in service manager records the process of one of its jobs.
+func jobRecord(name string) home.File[proc.ID] {
 	return home.File[proc.ID](filepath.Join(os.Getenv("HOME"), name+".job"))
 }
 
-func jobRuns(name string) bool {
-	id, _ := job(name).Read()
+func isJobRunning(name string) bool {
+	id, _ := jobRecord(name).Read()
 	return id.Alive()
 }
 
 // startJob gives the job the environment from its file, and nothing else.
 func startJob(name string, argv, env []string) error {
-	if jobRuns(name) {
+	if isJobRunning(name) {
 		return nil
 	}
 	command := exec.Command(argv[0], argv[1:]...) //nolint:noctx // it outlives the stand-in
-	command.Env, command.Dir, command.SysProcAttr = env, "/", &syscall.SysProcAttr{Setsid: true}
+	command.Env = env
+	command.Dir = "/"
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
 		return err
 	}
-	return job(name).Write(proc.Identify(command.Process.Pid))
+	return jobRecord(name).Write(proc.Identify(command.Process.Pid))
 }
 
 func stopJob(name string) error {
-	id, err := job(name).Read()
+	id, err := jobRecord(name).Read()
 	id.Stop(patience)
 	return err
 }
 
 func launchctl(args []string) error {
 	if args[0] == "print" {
-		if !jobRuns("launchd") {
+		if !isJobRunning("launchd") {
 			return errors.New("could not find service")
 		}
 		return nil
@@ -87,7 +89,7 @@ func launchctl(args []string) error {
 		return errors.Join(err, os.RemoveAll(disabled))
 	case "bootstrap":
 		agent, err := readPlist(args[2])
-		if err != nil || jobRuns("launchd") {
+		if err != nil || isJobRunning("launchd") {
 			return errors.Join(errors.New("bootstrap failed: 5"), err)
 		}
 		return startJob("launchd", agent.ProgramArguments, launch.EnvList(agent.EnvironmentVariables))

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// withManager gives the world a stand-in manager, and pantheon behind a link as a package manager leaves it.
+// withManager returns a world with a stand-in service manager, and the path of a link to pantheon such as a package manager makes.
 func withManager(t *testing.T, manager string) (w *world, link string) {
 	t.Helper()
 	w = newWorldIn(t, "내 집 & 100% ")
@@ -31,12 +31,14 @@ func TestLaunchAgent(t *testing.T) {
 	printed := w.ok("install", "--for", "launchd", "--print")
 	assert.NoFileExists(t, path)
 	w.ok("up")
-	pid, byHand := w.status("pm").PID, w.watchdogPID()
+	pid := w.status("pm").PID
+	byHand := w.watchdogPID()
 
 	w.ok("install", "--for", "launchd")
 	domain := fmt.Sprintf("gui/%d", os.Getuid())
-	bootstrap, bootout := "bootstrap "+domain+" "+path+"\n", "bootout "+domain+"/local.pantheon\n"
-	assert.Equal(t, "enable "+domain+"/local.pantheon\n"+bootstrap, w.calls())
+	bootstrap := "bootstrap " + domain + " " + path + "\n"
+	bootout := "bootout " + domain + "/local.pantheon\n"
+	assert.Equal(t, "enable "+domain+"/local.pantheon\n"+bootstrap, w.takeCalls())
 	assert.Equal(t, printed+"\n", w.read(path))
 	agent, err := readPlist(path)
 	require.NoError(t, err)
@@ -53,18 +55,18 @@ func TestLaunchAgent(t *testing.T) {
 	w.awaitTurn("AWAIT never")
 	w.ok("down")
 	assert.Len(t, slack.posts("No answer (interrupted)"), 1)
-	assert.Equal(t, bootout, w.calls())
+	assert.Equal(t, bootout, w.takeCalls())
 	assert.Empty(t, w.commandLines())
 	w.ok("up")
-	assert.Equal(t, bootstrap, w.calls())
+	assert.Equal(t, bootstrap, w.takeCalls())
 	assert.Equal(t, "안녕", w.ask("pm", "SAY 안녕"))
 
 	assert.Contains(t, w.run("doctor").stdout, "ok    service: launchd starts "+link+" at login")
 	w.exec(filepath.Join(filepath.Dir(link), "launchctl"), "disable", domain+"/local.pantheon")
-	assert.Equal(t, "disable "+domain+"/local.pantheon\n", w.calls())
+	assert.Equal(t, "disable "+domain+"/local.pantheon\n", w.takeCalls())
 	assert.Contains(t, w.run("doctor").stdout, "FAIL  service: it is disabled in launchd")
 
 	w.ok("uninstall")
-	assert.Equal(t, bootout, w.calls())
+	assert.Equal(t, bootout, w.takeCalls())
 	assert.NoFileExists(t, path)
 }

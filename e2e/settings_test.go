@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"pantheon/internal/offline/scripted"
+	"pantheon/internal/persona"
 )
 
 // swappedKeys is a common choice of people who write long prompts.
@@ -147,7 +148,8 @@ func TestHooksThatStopForAnUnknownCauseCostOneMessage(t *testing.T) {
 	w.configure(w.persona("pm", `env.CLAUDE_CODE_SHELL_PREFIX = "`+prefix+`"`))
 	w.ok("up")
 	w.write(broken, "")
-	first, second := w.send("pm", "SAY first"), w.send("pm", "SAY second")
+	first := w.send("pm", "SAY first")
+	second := w.send("pm", "SAY second")
 	assert.Contains(t, w.awaitEnd(first).Reason, "runs no hooks")
 	w.awaitWarning("pm", "no_hooks")
 	assert.Empty(t, w.turns(second))
@@ -192,6 +194,9 @@ func TestASubagentsViewIsNotWrittenTo(t *testing.T) {
 	}
 	w.keys("pm", "-l", "hello")
 	assert.Contains(t, w.awaitWarning("pm", "dialog"), "a subagent's view")
+	id := w.send("pm", "SAY for the persona itself")
+	assert.Equal(t, 1, w.awaitState("pm", persona.StatusBlocked).Queued)
+	assert.Empty(t, w.tries(id))
 }
 
 func TestWhatAPersonDoesInTmuxIsWorkedRoundOrNamed(t *testing.T) {

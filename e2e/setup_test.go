@@ -30,7 +30,9 @@ func (t *terminal) roundTrip(r *room, persona string) {
 func TestSlackSetupNamesEachMistakeAndPassesOnARoundTrip(t *testing.T) {
 	w := newWorld(t)
 	slack, fake := w.slack("pm", "cto", "ops")
-	pm, cto, ops := slack.bots["pm"], slack.bots["cto"], slack.bots["ops"]
+	pm := slack.bots["pm"]
+	cto := slack.bots["cto"]
+	ops := slack.bots["ops"]
 	fake.DropScope(ops, "im:history")
 	stored := fmt.Sprintf("# mine\r\nCTO_BOT_TOKEN=%s\r\nCTO_APP_TOKEN=%s\r\n", cto.Token, cto.AppToken)
 	w.write(w.Home.Secrets(), stored)

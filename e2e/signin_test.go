@@ -117,7 +117,7 @@ func TestASignInThatFailsOrIsLeftLeavesNoProcess(t *testing.T) {
 	w := newWorld(t)
 	r, _ := w.telegram("pm")
 	r.needingSignIn()
-	awaitNoProcess := func() { w.await("the sign-in has ended", func() bool { return w.countProcesses(signInCommand) == 0 }) }
+	awaitSignInEnded := func() { w.await("the sign-in has ended", func() bool { return w.countProcesses(signInCommand) == 0 }) }
 
 	_, replaced := r.askForLink("!login notes")
 	_, link := r.askForLink("!login pm notes")
@@ -126,12 +126,12 @@ func TestASignInThatFailsOrIsLeftLeavesNoProcess(t *testing.T) {
 	r.awaitPost("from another sign-in")
 	r.command(r.owner, "pm", strings.Replace(w.approveOnPhone(link), "code=", "code=WRONGCODE", 1))
 	assert.Contains(t, r.awaitPost("did not finish: the agent said").Text, "!login pm notes")
-	awaitNoProcess()
+	awaitSignInEnded()
 	w.checkNowhere("WRONGCODE", w.queryValue(link, "state"), w.queryValue(replaced, "state"))
 
 	r.askForLink("!login notes")
 	w.kill(w.watchdogPID())
-	awaitNoProcess()
+	awaitSignInEnded()
 }
 
 func TestASenderHearsOfALostLoginWithinSecondsAndIsAnsweredLater(t *testing.T) {

@@ -71,10 +71,11 @@ func TestTheWatchdogMayDieAtEachStepFromEnvelopeToPost(t *testing.T) {
 	w.ok("up")
 	direct := slack.Direct(slack.owner, slack.bots["pm"])
 	var answers []string
-	// step has the watchdog killed on the way, and then sees the message through.
+	// step runs cutOff, which sends a message and kills the watchdog. It then waits until a new watchdog has posted the answer.
 	step := func(name string, cutOff func(watchdog proc.ID, say func(...string))) {
 		slack.awaitConnected("pm")
-		watchdog, id := proc.Identify(w.watchdogPID()), ""
+		watchdog := proc.Identify(w.watchdogPID())
+		id := ""
 		answers = append(answers, "survived "+name)
 		cutOff(watchdog, func(lines ...string) { id = slack.dm("pm", append(lines, "SAY survived "+name)...) })
 		w.await("the watchdog has died at "+name, func() bool { return !watchdog.Alive() })
@@ -100,8 +101,11 @@ func TestTheWatchdogMayDieAtEachStepFromEnvelopeToPost(t *testing.T) {
 		watchdog.Signal(syscall.SIGKILL)
 	})
 	step("the acknowledgement", atCall("ack", direct, fakechat.Fault{Drop: true}))
-	step("a restart", func(watchdog proc.ID, say func(...string)) { w.kill(watchdog.PID); say() })
-	step("the first sign", atCall("reactions.add", "", fakechat.Fault{}))
+	step("a restart", func(watchdog proc.ID, say func(...string)) {
+		w.kill(watchdog.PID)
+		say()
+	})
+	step("the first reaction", atCall("reactions.add", "", fakechat.Fault{}))
 	step("the turn", func(watchdog proc.ID, say func(...string)) {
 		say("AWAIT turn")
 		w.awaitTurn("AWAIT turn")
@@ -110,7 +114,7 @@ func TestTheWatchdogMayDieAtEachStepFromEnvelopeToPost(t *testing.T) {
 	})
 	step("a post that is lost", atCall("chat.postMessage", "pantheon_post", fakechat.Fault{Drop: true}))
 	step("a post that arrives", atCall("chat.postMessage", "pantheon_post", fakechat.Fault{}))
-	step("the last sign", atCall("reactions.add", "white_check_mark", fakechat.Fault{}))
+	step("the last reaction", atCall("reactions.add", "white_check_mark", fakechat.Fault{}))
 	step("an outage", func(watchdog proc.ID, say func(...string)) {
 		slack.Intercept(func(fakechat.Call) fakechat.Fault { return fakechat.Fault{Status: http.StatusServiceUnavailable} })
 		say()

@@ -48,20 +48,29 @@ func lossyTerminal(argv []string) error {
 	if err != nil {
 		return err
 	}
-	armed := func(name string) bool { return os.Remove(filepath.Join(os.Getenv("HOME"), name)) == nil }
+	const pasteStart = "\x1b[200~"
+	const pasteEnd = "\x1b[201~"
+	takeFile := func(name string) bool { return os.Remove(filepath.Join(os.Getenv("HOME"), name)) == nil }
 	go func() {
-		buffer, losing := make([]byte, 64<<10), false
+		buffer := make([]byte, 64<<10)
+		isLosingPaste := false
 		for {
 			n, err := os.Stdin.Read(buffer)
 			if err != nil {
 				return
 			}
 			keys := buffer[:n]
-			if losing || bytes.HasPrefix(keys, []byte("\x1b[200~")) && armed("lose-paste") {
-				losing = !bytes.HasSuffix(keys, []byte("\x1b[201~"))
-			} else if string(keys) != "\r" || !armed("lose-enter") {
-				_, _ = terminal.Write(keys)
+			if !isLosingPaste && bytes.HasPrefix(keys, []byte(pasteStart)) {
+				isLosingPaste = takeFile("lose-paste")
 			}
+			if isLosingPaste {
+				isLosingPaste = !bytes.HasSuffix(keys, []byte(pasteEnd))
+				continue
+			}
+			if string(keys) == "\r" && takeFile("lose-enter") {
+				continue
+			}
+			_, _ = terminal.Write(keys) // it fails only when the agent has ended
 		}
 	}()
 	_, _ = io.Copy(os.Stdout, terminal) // it ends with the agent
@@ -83,7 +92,8 @@ func askQuestions(argv []string) error {
 	} {
 		choice, err := choose(dialog[0], dialog[1:])
 		choices += choice + "\n"
-		if err = errors.Join(err, os.WriteFile(filepath.Join(os.Getenv("HOME"), "choices"), []byte(choices), 0o600)); err != nil {
+		err = errors.Join(err, os.WriteFile(filepath.Join(os.Getenv("HOME"), "choices"), []byte(choices), 0o600))
+		if err != nil {
 			return err
 		}
 	}
@@ -94,11 +104,18 @@ func askQuestions(argv []string) error {
 	return syscall.Exec(argv[0], argv, os.Environ())
 }
 
+// choose shows one dialog with its last option selected, and returns the option at which Enter is pressed.
 func choose(title string, options []string) (string, error) {
-	for at, key := len(options)-1, make([]byte, 64); ; {
+	at := len(options) - 1
+	key := make([]byte, 64)
+	for {
 		screen := "\x1bc" + strings.Repeat("─", 40) + "\r\n " + title + "\r\n\r\n"
 		for i, option := range options {
-			screen += map[bool]string{true: " ❯ ", false: "   "}[i == at] + option + "\r\n"
+			mark := "   "
+			if i == at {
+				mark = " ❯ "
+			}
+			screen += mark + option + "\r\n"
 		}
 		fmt.Print(screen + "\r\n Enter to confirm · Esc to cancel")
 		n, err := os.Stdin.Read(key)
@@ -115,14 +132,17 @@ func choose(title string, options []string) (string, error) {
 	}
 }
 
+// recordCall adds a stand-in's arguments to the file ~/calls.
 func recordCall(args []string) error {
 	path := filepath.Join(os.Getenv("HOME"), "calls")
 	earlier, _ := os.ReadFile(path)
 	return os.WriteFile(path, fmt.Appendln(earlier, strings.Join(args, " ")), 0o600)
 }
 
-func (w *world) calls() string {
+// takeCalls returns the calls that the stand-ins have recorded since it was last called, one on each line.
+func (w *world) takeCalls() string {
 	path := filepath.Join(w.User, "calls")
-	defer w.write(path, "")
-	return w.read(path)
+	calls := w.read(path)
+	w.write(path, "")
+	return calls
 }

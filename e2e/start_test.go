@@ -117,7 +117,7 @@ func TestOnlyAllowedVariablesReachAnAgent(t *testing.T) {
 	}
 	w.Env = append(w.Env, "SSH_AUTH_SOCK=/nowhere/agent", "NOTIFY_SOCKET=/nowhere/systemd")
 	w.write(w.Home.Secrets(), "\ufeffexport NOTION_TOKEN=\"no$tion secret\"\r\nPM_BOT_TOKEN=chat-secret\r\nANTHROPIC_API_KEY=chosen-key\r\n")
-	// The second stays in front of the agent, which would ask whether to use the key.
+	// The wrapper of "paid" never starts the agent, which would ask whether to use the key.
 	w.configure(
 		w.persona("pm", `secrets = ["NOTION_TOKEN"]`, `env = { STATE = "~/state" }`),
 		w.persona("paid", `secrets = ["ANTHROPIC_API_KEY"]`, `env = { ANTHROPIC_AUTH_TOKEN = "" }`, w.wrapper("waits", "exec sleep 600")),

@@ -21,7 +21,7 @@ func TestDeletedSocketAndLock(t *testing.T) {
 	w := start(t, "pm")
 	agent := w.status("pm").PID
 
-	// A running watchdog puts them back, as often as it takes.
+	// A running watchdog puts the files back, as often as it takes.
 	for range 2 {
 		w.deleteRuntimeFiles()
 		w.await("both are back", func() bool { return exists(w.Home.TmuxSocket()) && exists(w.Home.Lock()) })
@@ -31,7 +31,7 @@ func TestDeletedSocketAndLock(t *testing.T) {
 	assert.Contains(t, w.ok("peek", "pm"), "still here")
 	assert.Equal(t, agent, w.status("pm").PID)
 
-	// A frozen one cannot, until `down` wakes it to end it.
+	// A frozen watchdog cannot, until `down` wakes it to end it.
 	proc.Identify(w.watchdogPID()).Signal(syscall.SIGSTOP)
 	w.deleteRuntimeFiles()
 	require.NoError(t, os.Remove(w.Home.ControlSocket()))

@@ -41,7 +41,8 @@ func TestALargeOldConversationComesBackByItself(t *testing.T) {
 	w.ok("up")
 	w.when("the long history", func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: "noted", CachedTokens: 300_000} })
 	w.ask("pm", "the long history")
-	before, transcript := w.status("pm"), w.transcript("pm")
+	before := w.status("pm")
+	transcript := w.transcript("pm")
 	w.ok("down")
 	w.backdate(transcript, 14*time.Hour)
 
@@ -78,6 +79,7 @@ type usageLimit struct {
 	runs    atomic.Int32 // the requests that it let through
 }
 
+// limitWork starts a usage limit at the first request for "the work", which lasts for the given time.
 func (w *world) limitWork(lasts time.Duration) *usageLimit {
 	var limit usageLimit
 	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
@@ -166,7 +168,8 @@ func TestAPassingFaultDuringACompactionKeepsTheConversation(t *testing.T) {
 			var failures atomic.Int32
 			var compacted atomic.Bool
 			w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
-				switch turn := request.Turn(); {
+				turn := request.Turn()
+				switch {
 				case !strings.Contains(turn.Prompt+turn.Context, "detailed summary"):
 					return scripted.Reply{Status: http.StatusBadRequest, Text: contextIsFull}, !compacted.Load()
 				case failures.Add(1) <= 3:

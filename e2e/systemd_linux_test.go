@@ -18,7 +18,7 @@ import (
 func TestSystemdUnits(t *testing.T) {
 	w, _ := withManager(t, "systemctl")
 	w.ok("install", "--for", "systemd")
-	assert.Regexp(t, "^--user enable .*/pantheon.service .*/pantheon-tmux.service\n--user daemon-reload\n", w.calls())
+	assert.Regexp(t, "^--user enable .*/pantheon.service .*/pantheon-tmux.service\n--user daemon-reload\n", w.takeCalls())
 	units, err := filepath.Glob(filepath.Join(w.User, ".config", "systemd", "user", "*.service"))
 	require.NoError(t, err)
 	require.Len(t, units, 2)
@@ -31,12 +31,12 @@ func TestSystemdUnits(t *testing.T) {
 
 	proc.Identify(w.watchdogPID()).Stop(time.Minute)
 	w.ok("up")
-	assert.Equal(t, "--user start --no-block pantheon.service\n", w.calls())
+	assert.Equal(t, "--user start --no-block pantheon.service\n", w.takeCalls())
 	assert.Equal(t, "same", w.ask("pm", "SAY same"))
 	assert.Equal(t, pid, w.status("pm").PID)
 
 	w.ok("uninstall")
-	assert.Equal(t, "--user stop pantheon.service\n--user stop pantheon-tmux.service\n--user disable pantheon.service pantheon-tmux.service\n", w.calls())
+	assert.Equal(t, "--user stop pantheon.service\n--user stop pantheon-tmux.service\n--user disable pantheon.service pantheon-tmux.service\n", w.takeCalls())
 	assert.Empty(t, w.commandLines())
 	assert.NoFileExists(t, units[0])
 }

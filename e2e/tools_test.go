@@ -37,6 +37,7 @@ while read -r line; do
 done
 `
 
+// mcp starts a fake MCP server, which has the tool "ping" unless the options name others.
 func (w *world) mcp(options fakemcp.Options) *fakemcp.Server {
 	if options.Tools == nil {
 		options.Tools = []string{"ping"}
@@ -47,12 +48,14 @@ func (w *world) mcp(options fakemcp.Options) *fakemcp.Server {
 	return server
 }
 
+// remote returns a server's entry for mcpFile.
 func remote(name string, server *fakemcp.Server) string {
 	return fmt.Sprintf(`%q:{"type":"http","url":%q}`, name, server.URL)
 }
 
 func mcpFile(servers ...string) string { return `{"mcpServers":{` + strings.Join(servers, ",") + `}}` }
 
+// usersServers configures MCP servers in the user's own file for Claude Code.
 func (w *world) usersServers(servers ...string) {
 	w.write(filepath.Join(w.User, ".claude.json"), `{"hasCompletedOnboarding":true,`+mcpFile(servers...)[1:])
 }
@@ -72,7 +75,7 @@ func (w *world) awaitServer(name, server string, state agent.ServerState) {
 	w.await(fmt.Sprintf("%s's %s is %s", name, server, state), func() bool { return w.tool(name, server).State == state })
 }
 
-// offered lists the MCP tools in a persona's first request, be they loaded or deferred.
+// offered lists the MCP tools, loaded or deferred, in the last request with this prompt. It leaves out Pantheon's own.
 func (w *world) offered(prompt string) []string {
 	w.awaitTurn(prompt)
 	var request scripted.Request
@@ -128,7 +131,8 @@ func TestTheFirstTurnHasTheToolsOfSlowServersFromEachSource(t *testing.T) {
 func TestNoTurnStartsWithoutARequiredServer(t *testing.T) {
 	w := newWorld(t)
 	w.readHarnesses("pm")
-	needed, optional := w.mcp(fakemcp.Options{Down: true}), w.mcp(fakemcp.Options{Down: true})
+	needed := w.mcp(fakemcp.Options{Down: true})
+	optional := w.mcp(fakemcp.Options{Down: true})
 	w.write(filepath.Join(w.Project, "own.json"), mcpFile(remote("needed", needed), remote("optional", optional)))
 	w.configure(w.persona("pm", `tools = { mcp_config = "own.json", require = ["needed"], allow = ["ping"] }`))
 	up := w.run("up")
@@ -169,7 +173,8 @@ func TestASignInLastsAsLongAsTheProcessAndItsLapseIsNamed(t *testing.T) {
 	assert.Contains(t, w.run("up").stdout, remedy)
 	assert.Contains(t, w.run("tools", "login", "pm", "nots").stderr, `pm has no MCP server "nots"; it has: notes`)
 	signIn := func() {
-		login, address := w.atTerminal("tools", "login", "pm", "notes", "--no-browser"), regexp.MustCompile(`(http://127[^\s\a]+/authorize[^\s\a]+)[\s\a]`)
+		login := w.atTerminal("tools", "login", "pm", "notes", "--no-browser")
+		address := regexp.MustCompile(`(http://127[^\s\a]+/authorize[^\s\a]+)[\s\a]`)
 		w.await("there is an address to visit", func() bool { return address.MatchString(w.read(login.screen)) })
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address.FindStringSubmatch(w.read(login.screen))[1], nil)
 		require.NoError(t, err)
@@ -194,11 +199,14 @@ func TestASignInLastsAsLongAsTheProcessAndItsLapseIsNamed(t *testing.T) {
 	w.kill(w.watchdogPID())
 	w.ok("up")
 	assert.Equal(t, "ran ping", w.ask("pm", ping))
-	assert.Equal(t, []int{1, 1, pid}, []int{notes.Authorisations(), notes.Connections(), w.status("pm").PID})
+	assert.Equal(t, 1, notes.Authorisations())
+	assert.Equal(t, 1, notes.Connections())
+	assert.Equal(t, pid, w.status("pm").PID)
 	assert.Equal(t, "garden", notes.Header("X-Team"))
 
 	notes.Revoke()
-	failed, held := w.send("pm", ping), w.send("pm", ping, "held")
+	failed := w.send("pm", ping)
+	held := w.send("pm", ping, "held")
 	assert.Contains(t, w.awaitEnd(failed).Reply, "sign in again")
 	assert.Equal(t, remedy, w.awaitWarning("pm", "mcp_needs_auth"))
 	assert.Contains(t, w.run("restart", "pm").stdout, remedy)
@@ -206,13 +214,14 @@ func TestASignInLastsAsLongAsTheProcessAndItsLapseIsNamed(t *testing.T) {
 	assert.Equal(t, "queued", w.message(held).State)
 	signIn()
 	assert.Equal(t, "ran ping", w.awaitEnd(held).Reply)
-	assert.Equal(t, 2, strings.Count(w.ok("logs", "-n", "1000"), "code=mcp_needs_auth")/2, "raised and cleared twice")
+	assert.Equal(t, 4, strings.Count(w.ok("logs", "-n", "1000"), "code=mcp_needs_auth"), "raised and cleared twice")
 }
 
 func TestEachPolicyShowsInTheToolsOfferedAndInARefusedCall(t *testing.T) {
 	w := newWorld(t)
 	w.readHarnesses("shared", "hybrid")
-	notion, slack := w.mcp(fakemcp.Options{Tools: []string{"search", "create", "erase"}}), w.mcp(fakemcp.Options{Tools: []string{"post_message"}})
+	notion := w.mcp(fakemcp.Options{Tools: []string{"search", "create", "erase"}})
+	slack := w.mcp(fakemcp.Options{Tools: []string{"post_message"}})
 	w.usersServers(remote("notion", notion), remote("slack", slack))
 	w.write(filepath.Join(w.Project, "own.json"), mcpFile(remote("mine", w.mcp(fakemcp.Options{Tools: []string{"create"}}))))
 	w.configure("[defaults.tools]\nmcp_config = 'own.json'\n",
@@ -263,7 +272,8 @@ func TestAServerProgramGetsItsOwnPersonasEnvironmentAndIsRevived(t *testing.T) {
 	assert.ElementsMatch(t, []string{"PM_ONLY=1", "PM_KEY=for-pm"}, own.FindAllString(seen("pm"), -1))
 	assert.ElementsMatch(t, []string{"CTO_ONLY=1", "CTO_KEY=for-cto"}, own.FindAllString(seen("cto"), -1))
 
-	before, other := w.status("pm").PID, seen("cto")
+	before := w.status("pm").PID
+	other := seen("cto")
 	server, err := strconv.Atoi(strings.Fields(seen("pm"))[0])
 	require.NoError(t, err)
 	w.kill(server)

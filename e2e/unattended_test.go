@@ -39,9 +39,9 @@ func TestALimitHoldsMessagesWithOneNoticeAndWorkResumes(t *testing.T) {
 	second := w.run("send", "pm", "SAY second")
 	assert.Contains(t, second.stderr, "usage limit until")
 	w.configureWith(`timezone = "UTC"`, append(tables, jobTable("pm", "tick", "@every 1s", `prompt = "SAY tick"`))...)
-	w.await("six ticks have come", func() bool { return strings.Count(w.ok("jobs", "history", "--json"), `"skipped"`) >= 5 })
+	w.await("five runs have been skipped", func() bool { return strings.Count(w.ok("jobs", "history", "--json"), `"skipped"`) >= 5 })
 	w.configureWith(`timezone = "UTC"`, append(tables, jobTable("pm", "tick", farOff(0), `prompt = "SAY tick"`))...)
-	w.ok("jobs")
+	w.ok("jobs") // this has the watchdog load the new schedule
 	limited.Store(false)
 
 	slack.awaitPost("tick")
@@ -123,7 +123,9 @@ func TestAHangIsInterruptedOrReplacedAndWorkIsLeftAlone(t *testing.T) {
 		return scripted.Reply{Text: "got through"}
 	})
 	w.ok("up")
-	long, stalled, frozen := w.send("working", "RUN sleep 24", "SAY slept"), w.send("stalled", "stall once"), w.send("frozen", "AWAIT frozen", "SAY thawed")
+	long := w.send("working", "RUN sleep 24", "SAY slept")
+	stalled := w.send("stalled", "stall once")
+	frozen := w.send("frozen", "AWAIT frozen", "SAY thawed")
 	w.awaitTurn("AWAIT frozen")
 	before := w.status("frozen")
 	proc.Identify(before.PID).Signal(syscall.SIGSTOP)
@@ -139,7 +141,7 @@ func TestAHangIsInterruptedOrReplacedAndWorkIsLeftAlone(t *testing.T) {
 	assert.Len(t, w.turns("sleep 24"), 1)
 }
 
-func TestAnOwnerMendsAFrozenPersonaFromAChat(t *testing.T) {
+func TestAnOwnerRestartsAFrozenPersonaFromAChat(t *testing.T) {
 	w := newWorld(t)
 	slack, _ := w.slack("pm")
 	slack.storeTokens()
@@ -203,7 +205,10 @@ func TestAWatchdogThatStartsWithoutANetworkAdoptsAndConnectsUnaided(t *testing.T
 
 	w.kill(w.watchdogPID())
 	var tries atomic.Int32
-	slack.Intercept(func(fakechat.Call) fakechat.Fault { tries.Add(1); return fakechat.Fault{Drop: true} })
+	slack.Intercept(func(fakechat.Call) fakechat.Fault {
+		tries.Add(1)
+		return fakechat.Fault{Drop: true}
+	})
 	w.ok("up")
 	w.open("offline")
 	slack.dm("pm", "SAY said meanwhile")
@@ -230,7 +235,8 @@ func TestTooMuchMemoryRestartsOnlyThatPersonaAndACapEndsItsJobs(t *testing.T) {
 	w.open("restart")
 	assert.Equal(t, "resumed", w.awaitEnd(id).Reply)
 	assert.Contains(t, w.awaitWarning("huge", "memory"), "over its memory_limit of 20 MiB")
-	assert.Equal(t, []int{1, 0}, []int{w.status("huge").Restarts, w.status("pm").Restarts})
+	assert.Equal(t, 1, w.status("huge").Restarts)
+	assert.Equal(t, 0, w.status("pm").Restarts)
 
 	assert.Equal(t, "tick", w.awaitEnd(w.ok("jobs", "run", "pm", "tick")).Reply)
 	assert.Contains(t, w.awaitEnd(w.ok("jobs", "run", "pm", "tick")).Reason, "cap of 1 turns")

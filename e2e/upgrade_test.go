@@ -119,7 +119,7 @@ func upgradeUnderRunningSessions(t *testing.T, from release) {
 	assert.Equal(t, job, addJob(), "the same job has the same name")
 	assert.Len(t, w.sessionJobs(), 1)
 	assert.Equal(t, jobsBefore, w.jobNames())
-	runs := slices.DeleteFunc(w.history(job), func(run store.Run) bool { return run.Outcome != message.Answered })
+	runs := slices.DeleteFunc(w.jobRuns(job), func(run store.Run) bool { return run.Outcome != message.Answered })
 	assert.Len(t, runs, 1)
 
 	// The counts come last, so that anything that is done twice has had time to be.

@@ -74,7 +74,8 @@ func (m *meter) endDay() agent.Tokens {
 	return today
 }
 
-// assertCounted allows for too little output only where the report says that it is unknown.
+// assertCounted compares Pantheon's count with what the model reported. The output may be too low only if the count
+// has unfinished replies.
 func assertCounted(t *testing.T, reported agent.Tokens, counted usage.Sum) {
 	t.Helper()
 	if counted.Unfinished > 0 {

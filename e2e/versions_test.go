@@ -80,7 +80,8 @@ func TestTheOldestVersionReconnectsItsServersOneByOne(t *testing.T) {
 	program := claudeProgram(t, claude.Agent{}.Traits().OldestVersion)
 	w := newWorld(t)
 	w.Claude = program
-	dead, needed := w.mcp(fakemcp.Options{Down: true}), w.mcp(fakemcp.Options{Down: true})
+	dead := w.mcp(fakemcp.Options{Down: true})
+	needed := w.mcp(fakemcp.Options{Down: true})
 	w.write(filepath.Join(w.Project, "own.json"), mcpFile(remote("dead", dead), remote("needed", needed)))
 	w.configure(w.persona("pm", `tools = { mcp_config = "own.json", require = ["needed"], allow = ["ping"] }`))
 	w.run("up", "--timeout", "1ms")
@@ -143,7 +144,8 @@ func TestAnUpdateIsHeldBackUntilOnePasses(t *testing.T) {
 	telegram.storeTokens()
 	telegram.command(telegram.owner, "pm", "!help")
 	// Like Claude Code's own installer, this keeps one file for each version, and a link to the present one.
-	newest, installed := w.Claude, filepath.Join(w.Root, "claude")
+	newest := w.Claude
+	installed := filepath.Join(w.Root, "claude")
 	install := func(program string) {
 		require.NoError(t, os.Symlink(program, installed+".new"))
 		require.NoError(t, os.Rename(installed+".new", installed))

@@ -26,7 +26,7 @@ import (
 // patience is far beyond what anything needs. No test depends on being quick.
 const patience = 3 * time.Minute
 
-// world is one user's machine.
+// world is one user's machine: a temporary HOME, workspace and Pantheon home, and a scripted model.
 type world struct {
 	*testhome.TestHome
 	t *testing.T
@@ -38,6 +38,7 @@ type world struct {
 	script scripted.Script
 }
 
+// newWorld makes the test parallel, and returns a world that is removed when the test ends.
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	return newWorldIn(t, "w")
@@ -100,10 +101,12 @@ func (w *world) persona(name string, keys ...string) string {
 	return fmt.Sprintf("[personas.%s]\nharness = \"%[1]s.md\"\n%s\n", name, strings.Join(keys, "\n"))
 }
 
+// configure writes pantheon.toml, with these tables after the settings that every test has.
 func (w *world) configure(tables ...string) {
 	require.NoError(w.t, w.Configure(strings.Join(tables, "")))
 }
 
+// write makes an executable file and its folders, and returns the file's path.
 func (w *world) write(path, text string) string {
 	require.NoError(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o700))
@@ -142,6 +145,7 @@ func (w *world) installClaude(without ...string) {
 	w.putOnPath()
 }
 
+// explain logs what is needed to understand a failure: the status, the watchdog's log and each pane.
 func (w *world) explain() {
 	w.t.Logf("status:\n%s\nlog:\n%s%s", w.run("status").stdout, w.run("logs", "-n", "40").stdout, w.read(w.Home.CrashLog()))
 	for _, folder := range w.Home.Personas() {
@@ -163,7 +167,7 @@ func (w *world) transcript(name string) string {
 	return paths[0]
 }
 
-// remembered makes sure that text is in the transcript, which lags behind the turn.
+// remembered has a persona say text, and waits until the text is in its transcript, which lags behind the turn.
 func (w *world) remembered(name, text string) {
 	w.ask(name, "SAY "+text)
 	w.await("the transcript has "+text, func() bool {
@@ -172,34 +176,38 @@ func (w *world) remembered(name, text string) {
 	})
 }
 
+// noRetries is the persona key that has Claude Code report a model's error at once.
 const noRetries = `env.CLAUDE_CODE_MAX_RETRIES = "0"`
 
+// asksFirst is the persona key that has the agent ask for permission before it changes anything.
 const asksFirst = `permission_mode = "default"`
 
-// configureWith puts top-level keys ahead of the sandbox's own.
+// configureWith is configure with more top-level keys, which TOML needs ahead of every table.
 func (w *world) configureWith(top string, tables ...string) {
 	w.configure(tables...)
 	w.write(w.Home.Config(), top+"\n"+w.read(w.Home.Config()))
 }
 
+// settings loads the home's configuration.
 func (w *world) settings() *config.Config {
 	settings, err := config.Load(w.Home.Config(), w.Home.Secrets(), agents.Abilities())
 	require.NoError(w.t, err)
 	return settings
 }
 
+// usersSettings writes the user's own settings for Claude Code, and returns the file's path.
 func (w *world) usersSettings(settings string) string {
 	return w.write(filepath.Join(w.User, ".claude", "settings.json"), settings)
 }
 
-// putOnPath puts the world's bin folder first.
+// putOnPath puts the world's bin folder first on PATH, which is the first entry of Env.
 func (w *world) putOnPath() {
 	w.Env[0] = "PATH=" + filepath.Join(w.Root, "bin") + ":" + strings.TrimPrefix(w.Env[0], "PATH=")
 }
 
-// with is the same machine with one more variable.
+// with returns a copy of the world whose commands have one more variable, given as NAME=value.
 func (w *world) with(variable string) *world {
-	box := *w.TestHome
-	box.Env = append(slices.Clone(box.Env), variable)
-	return &world{TestHome: &box, t: w.t}
+	copied := *w.TestHome
+	copied.Env = append(slices.Clone(copied.Env), variable)
+	return &world{TestHome: &copied, t: w.t}
 }

@@ -120,6 +120,7 @@ func upStartsTmux(w *world) {
 }
 
 func downWithoutALogin(w *world) {
+	// These are the environments that cron and su leave.
 	var cron []string
 	su := []string{"XDG_RUNTIME_DIR=/run/user/0", "DBUS_SESSION_BUS_ADDRESS=unix:path=/run/user/0/bus"}
 

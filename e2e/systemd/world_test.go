@@ -177,7 +177,7 @@ func (w *world) checkAnswers(answer string) {
 	require.Equal(w.t, answer, w.pantheon("send", "pm", "SAY "+answer, "--wait"))
 }
 
-// checkAllStopped wants both units at rest, and no process of Pantheon's home.
+// checkAllStopped checks that both units are inactive, and that no process of Pantheon's home is left.
 func (w *world) checkAllStopped() {
 	w.t.Helper()
 	for _, unit := range []string{watchdogUnit, tmuxUnit} {
