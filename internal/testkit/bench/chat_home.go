@@ -22,7 +22,6 @@ func (b *bench) slackHome() (*chatHome, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.closers = append(b.closers, func() error { fake.Close(); return nil })
 	bot := fake.AddBot("p1")
 	return b.startChatHome("slack", fake, bot, fmt.Sprintf("P1_BOT_TOKEN=%s\nP1_APP_TOKEN=%s\n", bot.Token, bot.AppToken))
 }
@@ -32,17 +31,22 @@ func (b *bench) telegramHome() (*chatHome, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.closers = append(b.closers, func() error { fake.Close(); return nil })
 	bot := fake.AddBot("p1")
 	return b.startChatHome("telegram", fake, bot, fmt.Sprintf("P1_TELEGRAM_TOKEN=%s\n", bot.Token))
 }
 
+// startChatHome starts a home whose persona has bot, and waits until the bot is connected. The chat ends with the home.
 func (b *bench) startChatHome(service string, chat fakechat.Chat, bot fakechat.Bot, secrets string) (*chatHome, error) {
+	b.closers = append(b.closers, func() error {
+		chat.Close()
+		return nil
+	})
 	plain, err := b.newHome()
 	if err != nil {
 		return nil, err
 	}
-	h := &chatHome{home: plain, chat: chat, bot: bot, owner: chat.AddUser("Owner")}
+	owner := chat.AddUser("Owner")
+	h := &chatHome{home: plain, chat: chat, bot: bot, owner: owner}
 	if err := os.WriteFile(h.Home.Secrets(), []byte(secrets), 0o600); err != nil {
 		return nil, err
 	}
@@ -52,12 +56,12 @@ func (b *bench) startChatHome(service string, chat fakechat.Chat, bot fakechat.B
 	return h, h.await("the bot's connection", func() bool { return chat.Connected(bot) })
 }
 
-// sayDirectly returns the id of the owner's new direct message to the bot.
+// sayDirectly has the owner send the bot a direct message, and returns the message's id.
 func (h *chatHome) sayDirectly(text string) string {
 	return h.chat.Say(fakechat.Saying{User: h.owner, Channel: h.chat.Direct(h.owner, h.bot), Text: text})
 }
 
-// roundTrip is the way from a direct message to the bot's call of postMethod.
+// roundTrip returns the way from a direct message to the bot's call of postMethod.
 func (h *chatHome) roundTrip(name, postMethod string) *way {
 	posted := make(chan struct{}, 1)
 	h.chat.Intercept(func(call fakechat.Call) fakechat.Fault {
@@ -66,7 +70,7 @@ func (h *chatHome) roundTrip(name, postMethod string) *way {
 		}
 		return fakechat.Fault{}
 	})
-	return &way{name: name, whole: true, send: func(text string) error {
+	return &way{name: name, untilReturn: true, send: func(text string) error {
 		h.sayDirectly(text)
 		select {
 		case <-posted:

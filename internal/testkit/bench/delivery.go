@@ -7,8 +7,8 @@ import (
 	"pantheon/internal/proc"
 )
 
-// pair is a persona, and a bare Claude Code beside it.
-func (b *bench) pair() (*home, bare, error) {
+// personaAndBare starts a home with one persona, and a bare Claude Code in the same workspace.
+func (b *bench) personaAndBare() (*home, bare, error) {
 	h, err := b.runningHome(1)
 	if err != nil {
 		return nil, bare{}, err
@@ -17,8 +17,9 @@ func (b *bench) pair() (*home, bare, error) {
 	return h, c, err
 }
 
+// delivery compares `pantheon send` with a blind paste. The time by keys is printed too, but has no target.
 func (b *bench) delivery() ([]ratio, error) {
-	h, c, err := b.pair()
+	h, c, err := b.personaAndBare()
 	if err != nil {
 		return nil, err
 	}
@@ -35,10 +36,11 @@ func (b *bench) delivery() ([]ratio, error) {
 	return []ratio{send.atMost(1.5, paste)}, h.checkUsesMod()
 }
 
-// recovery is timed to the request of a message that is sent just after the kill.
+// recovery times a message that is sent just after the agent is killed, and compares that with a bare resume.
 func (b *bench) recovery() ([]ratio, error) {
-	const startUp = time.Second // for the other side's to finish
-	h, c, err := b.pair()
+	// startUp lets the agent that the other way has just started finish starting, so that the two do not share the CPU.
+	const startUp = time.Second
+	h, c, err := b.personaAndBare()
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +48,7 @@ func (b *bench) recovery() ([]ratio, error) {
 	kill := &way{name: "kill -9, then pantheon send", home: h}
 	kill.prepare = func() error {
 		time.Sleep(startUp)
-		// This clears the backoff, which a second kill within a minute would meet.
+		// The restart clears the runner's backoff, which would delay the recovery from a second kill within a minute.
 		if err := h.run("restart", "p1"); err != nil {
 			return err
 		}
@@ -58,10 +60,11 @@ func (b *bench) recovery() ([]ratio, error) {
 		agent.Signal(syscall.SIGKILL)
 		return h.send(text)
 	}
-	resume := &way{name: "bare claude --resume", home: h, send: c.resume, prepare: func() error {
+	resume := &way{name: "bare claude --resume", home: h, send: c.resume}
+	resume.prepare = func() error {
 		time.Sleep(startUp)
 		return c.end()
-	}}
+	}
 	if err := measure(max(b.rounds/3, 1), kill, resume); err != nil {
 		return nil, err
 	}

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"pantheon/internal/control"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/testkit/fakechat"
 )
@@ -20,8 +17,6 @@ const (
 	growthTarget = 12
 	// settleWait lets the watchdog finish what follows the visible work, such as reactions and counting tokens.
 	settleWait = 3 * time.Second
-	// workLimit is far more than any of the loads needs.
-	workLimit = 10 * time.Minute
 )
 
 // load is work of a chosen size for a home with one persona and one bot.
@@ -81,6 +76,7 @@ func growthScript(ctx context.Context, request scripted.Request) scripted.Reply 
 	return scripted.Reply{Text: strings.Repeat(paragraph, kilobytes*1000/len(paragraph))}
 }
 
+// longAnswer has the model write an answer that is too long for the chat, so that the bot posts it as a file.
 func (h *chatHome) longAnswer(kilobytes int) (time.Duration, error) {
 	hasFile := func(post fakechat.Post) bool { return post.File != nil }
 	return h.cpuDuring(func() error {
@@ -89,6 +85,7 @@ func (h *chatHome) longAnswer(kilobytes int) (time.Duration, error) {
 	})
 }
 
+// queueBehindTurn sends messages while a turn runs that does not end. A reaction shows that a message is queued.
 func (h *chatHome) queueBehindTurn(messages int) (time.Duration, error) {
 	if err := h.send("SLEEP 1h"); err != nil {
 		return 0, err
@@ -129,39 +126,30 @@ func (h *chatHome) catchUp(channels int) (time.Duration, error) {
 		return 0, err
 	}
 	time.Sleep(settleWait)
-	pid, err := h.watchdogPID()
-	if err != nil {
-		return 0, err
-	}
-	total, err := costOf([]int{pid})
-	return total.cpu, err
+	return h.watchdogCPU()
 }
 
+// cpuDuring returns the CPU time that the watchdog uses for work.
 func (h *home) cpuDuring(work func() error) (time.Duration, error) {
-	pid, err := h.watchdogPID()
+	time.Sleep(settleWait)
+	before, err := h.watchdogCPU()
 	if err != nil {
 		return 0, err
 	}
-	time.Sleep(settleWait)
-	before, beforeErr := costOf([]int{pid})
-	workErr := work()
-	time.Sleep(settleWait)
-	after, afterErr := costOf([]int{pid})
-	return after.cpu - before.cpu, errors.Join(beforeErr, workErr, afterErr)
-}
-
-func (h *home) watchdogPID() (int, error) {
-	var status control.Status
-	out, err := h.Run(h.ctx, "status", "--json")
-	err = errors.Join(err, json.Unmarshal([]byte(out), &status))
-	return status.Watchdog.PID, err
-}
-
-func (h *home) await(what string, isDone func() bool) error {
-	for began := time.Now(); !isDone(); time.Sleep(100 * time.Millisecond) {
-		if time.Since(began) > workLimit || h.ctx.Err() != nil {
-			return errors.New("gave up waiting for " + what)
-		}
+	if err := work(); err != nil {
+		return 0, err
 	}
-	return nil
+	time.Sleep(settleWait)
+	after, err := h.watchdogCPU()
+	return after - before, err
+}
+
+// watchdogCPU returns the CPU time that the watchdog has used since its start.
+func (h *home) watchdogCPU() (time.Duration, error) {
+	status, err := h.wholeStatus()
+	if err != nil {
+		return 0, err
+	}
+	total, err := costOf(status.Watchdog.PID)
+	return total.cpu, err
 }

@@ -1,34 +1,21 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 	"time"
 
-	"pantheon/internal/control"
 	"pantheon/internal/proc"
 )
 
 const (
-	// An agent collects its garbage within this time of its last turn.
+	// calmAfter is how long after its last turn an agent has collected its garbage. Until then, it does not cost what an
+	// idle agent does.
 	calmAfter  = 90 * time.Second
 	idleWindow = 2 * time.Minute
-	clockTick  = 10 * time.Millisecond
 )
 
-// cost is what some processes hold, and what they and their ended children have used.
-type cost struct {
-	megabytes float64
-	// anonymous is the part of the memory that no file backs, in megabytes.
-	anonymous float64
-	cpu       time.Duration
-}
-
-// idle counts the tmux server, and each tmux command that the watchdog runs, as Pantheon's.
+// idle measures the memory and CPU time of personas that do nothing.
+// It counts the tmux server, and each tmux command that the watchdog runs, as Pantheon's.
 // The mod's memory is what the agents hold beyond those of a second home, which goes by keys.
 func (b *bench) idle() ([]ratio, error) {
 	const personas = 6
@@ -42,8 +29,11 @@ func (b *bench) idle() ([]ratio, error) {
 	}
 	time.Sleep(calmAfter)
 	own, agents, err := h.processes()
-	_, agentsByKeys, keysErr := byKeys.processes()
-	if err := errors.Join(err, keysErr); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	_, agentsByKeys, err := byKeys.processes()
+	if err != nil {
 		return nil, err
 	}
 	costs, err := costsOver(idleWindow, own, agents, agentsByKeys)
@@ -67,13 +57,15 @@ func costsOver(window time.Duration, groups ...[]int) ([]cost, error) {
 	after := make([]cost, len(groups))
 	var err error
 	for i, pids := range groups {
-		if before[i], err = costOf(pids); err != nil {
+		before[i], err = costOf(pids...)
+		if err != nil {
 			return nil, err
 		}
 	}
 	time.Sleep(window)
 	for i, pids := range groups {
-		if after[i], err = costOf(pids); err != nil {
+		after[i], err = costOf(pids...)
+		if err != nil {
 			return nil, err
 		}
 		after[i].cpu -= before[i].cpu
@@ -81,11 +73,11 @@ func costsOver(window time.Duration, groups ...[]int) ([]cost, error) {
 	return after, nil
 }
 
-// processes takes an idle agent's children for Pantheon's, as its MCP server is the only one.
+// processes returns the pids of Pantheon's own processes, and those of the agents. An idle agent's children count as
+// Pantheon's, because its only child is `pantheon mcp`.
 func (h *home) processes() (own, agents []int, err error) {
-	var status control.Status
-	out, err := h.Run(h.ctx, "status", "--json")
-	if err = errors.Join(err, json.Unmarshal([]byte(out), &status)); err != nil {
+	status, err := h.wholeStatus()
+	if err != nil {
 		return nil, nil, err
 	}
 	own = []int{status.Watchdog.PID}
@@ -94,38 +86,14 @@ func (h *home) processes() (own, agents []int, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if agents, own = append(agents, p.PID), append(own, run.Runner.PID); i == 0 {
-			own = append(own, run.Server.PID)
+		agents = append(agents, p.PID)
+		own = append(own, run.Runner.PID)
+		if i == 0 {
+			own = append(own, run.Server.PID) // the personas share one tmux server
 		}
 		for _, child := range proc.Children(p.PID, "") {
 			own = append(own, child.PID)
 		}
 	}
 	return own, agents, nil
-}
-
-func costOf(pids []int) (total cost, _ error) {
-	const firstTime, lastTime = 11, 14 // in the fields of stat that follow the program's name
-	for _, pid := range pids {
-		maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
-		stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if err = errors.Join(err, statErr); err != nil {
-			return total, fmt.Errorf("this part needs Linux, and no process may end: %w", err)
-		}
-		total.megabytes += megabytesOf(string(maps), "Pss")
-		total.anonymous += megabytesOf(string(maps), "Anonymous")
-		for _, field := range strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))[firstTime : lastTime+1] {
-			ticks, _ := strconv.Atoi(field)
-			total.cpu += time.Duration(ticks) * clockTick
-		}
-	}
-	return total, nil
-}
-
-// megabytesOf reads one line of smaps_rollup.
-func megabytesOf(rollup, name string) float64 {
-	var kilobytes float64
-	_, rest, _ := strings.Cut(rollup, "\n"+name+":")
-	_, _ = fmt.Sscan(rest, &kilobytes) // every kernel that has the file has these lines
-	return kilobytes * 1024 / 1e6
 }

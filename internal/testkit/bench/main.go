@@ -20,17 +20,27 @@ type part struct {
 }
 
 var parts = []part{
-	{"delivery", (*bench).delivery}, {"telegram", (*bench).telegram}, {"slack", (*bench).slack}, {"recall", (*bench).recall},
-	{"recovery", (*bench).recovery}, {"idle", (*bench).idle}, {"scale", (*bench).scale}, {"growth", (*bench).growth},
+	{"delivery", (*bench).delivery},
+	{"telegram", (*bench).telegram},
+	{"slack", (*bench).slack},
+	{"recall", (*bench).recall},
+	{"recovery", (*bench).recovery},
+	{"idle", (*bench).idle},
+	{"scale", (*bench).scale},
+	{"growth", (*bench).growth},
 }
 
+// bench is one run of the benchmark.
 type bench struct {
-	ctx              context.Context
+	ctx context.Context
+	// pantheon and claude are the paths of the two programs.
 	pantheon, claude string
 	rounds           int
-	closers          []func() error
+	// closers end what the running part has started.
+	closers []func() error
 }
 
+// ratio is a measured figure, and the most that the figure may be.
 type ratio struct {
 	name     string
 	measured float64
@@ -45,13 +55,14 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 25, "deliveries for each way; there are a third as many recoveries")
 	flag.Parse()
 	err := b.run(flag.Args())
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-// run takes the named parts, or all.
+// run runs the chosen parts, or all parts if none is chosen. A missed target does not stop the later parts, but a failure does.
 func (b *bench) run(chosen []string) (missed error) {
 	var names []string
 	for _, p := range parts {
@@ -66,7 +77,8 @@ func (b *bench) run(chosen []string) (missed error) {
 		}
 		fmt.Printf("\n== %s\n", p.name)
 		ratios, err := p.run(b)
-		if err = errors.Join(err, b.close()); err != nil {
+		err = errors.Join(err, b.close())
+		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 		for _, r := range ratios {
@@ -76,6 +88,7 @@ func (b *bench) run(chosen []string) (missed error) {
 	return missed
 }
 
+// close runs the closers, the newest first, since a later thing may need an earlier one.
 func (b *bench) close() (err error) {
 	for _, closer := range slices.Backward(b.closers) {
 		err = errors.Join(err, closer())
@@ -84,6 +97,7 @@ func (b *bench) close() (err error) {
 	return err
 }
 
+// judge prints the ratio beside its target, and returns an error if the target is missed.
 func (r ratio) judge() error {
 	if r.measured > r.target {
 		fmt.Printf("%s: %.3g (at most %g: MISSED)\n", r.name, r.measured, r.target)

@@ -11,14 +11,14 @@ import (
 	"pantheon/internal/store"
 )
 
-const episodeCount = 100_000
-
-// prose makes sentences whose words are as unevenly common as a language's.
+// prose makes sentences in which a few words are common and most are rare, as in a language. The cost of a search
+// depends on that.
 type prose struct{ ranks *rand.Zipf }
 
 func newProse() prose {
 	const vocabulary = 20_000
-	return prose{rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 8, vocabulary)}
+	random := rand.New(rand.NewPCG(1, 2)) // a fixed seed gives each run the same words
+	return prose{rand.NewZipf(random, 1.1, 8, vocabulary)}
 }
 
 func (p prose) sentence(length int) string {
@@ -29,6 +29,7 @@ func (p prose) sentence(length int) string {
 	return strings.Join(words, " ")
 }
 
+// recall compares a delivery to a persona that has 100,000 episodes with one to a persona whose memory is off.
 func (b *bench) recall() ([]ratio, error) {
 	h, err := b.newHome()
 	if err != nil {
@@ -36,29 +37,33 @@ func (b *bench) recall() ([]ratio, error) {
 	}
 	h.Remembers = false // only p2 is given memory
 	words := newProse()
-	if err := errors.Join(h.storeEpisodes("p2", words), h.up(2, "memory = true\n")); err != nil {
+	if err := h.storeEpisodes("p2", 100_000, words); err != nil {
 		return nil, err
 	}
-	ask := func(persona string) func(string) error {
+	if err := h.up(2, "memory = true\n"); err != nil {
+		return nil, err
+	}
+	sendTo := func(persona string) func(string) error {
 		return func(text string) error { return h.run("send", persona, words.sentence(12)+" "+text) }
 	}
-	recall := &way{name: "send, recall over 100,000", home: h, send: ask("p2"), expect: "[recalled "}
-	plain := &way{name: "send, memory off", home: h, send: ask("p1")}
+	recall := &way{name: "send, recall over 100,000", home: h, send: sendTo("p2"), expect: "[recalled "}
+	plain := &way{name: "send, memory off", home: h, send: sendTo("p1")}
 	if err := measure(b.rounds, recall, plain); err != nil {
 		return nil, err
 	}
 	return []ratio{recall.atMost(1.25, plain)}, nil
 }
 
-// storeEpisodes gives a persona its past, before the watchdog starts.
-func (h *home) storeEpisodes(persona string, words prose) error {
+// storeEpisodes gives a persona that many episodes. No watchdog may run, since only one process may write the database.
+func (h *home) storeEpisodes(persona string, count int, words prose) error {
 	db, err := store.Open(h.ctx, h.Home.Database())
 	if err != nil {
 		return err
 	}
-	episodes := make([]memory.Episode, episodeCount)
+	episodes := make([]memory.Episode, count)
 	for i := range episodes {
 		episodes[i] = memory.Episode{Persona: persona, At: time.Now(), From: "Ann (owner)", Prompt: words.sentence(12), Reply: words.sentence(30)}
 	}
-	return errors.Join(db.AddEpisodes(h.ctx, episodes), db.Close())
+	err = db.AddEpisodes(h.ctx, episodes)
+	return errors.Join(err, db.Close())
 }

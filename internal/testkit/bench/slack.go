@@ -1,12 +1,12 @@
 package main
 
-// slack times a direct message on a fake Slack until its answer is posted.
+// slack times a direct message on a fake Slack until its answer is posted, and compares that with a whole turn from the shell.
 func (b *bench) slack() ([]ratio, error) {
 	h, err := b.slackHome()
 	if err != nil {
 		return nil, err
 	}
-	wait := &way{name: "send --wait", whole: true, send: func(text string) error { return h.run("send", "p1", text, "--wait") }}
+	wait := &way{name: "send --wait", untilReturn: true, send: h.ask}
 	chat := h.roundTrip("Slack in to Slack out", "chat.postMessage")
 	if err := measure(b.rounds, wait, chat); err != nil {
 		return nil, err

@@ -8,7 +8,8 @@ import (
 	"io"
 )
 
-// telegram times a direct message on a fake Telegram until its answer is posted.
+// telegram times a direct message on a fake Telegram until its answer is posted. It compares that with a whole turn of a
+// stream, which is the least that any bridge to a chat must wait for.
 func (b *bench) telegram() ([]ratio, error) {
 	h, err := b.telegramHome()
 	if err != nil {
@@ -18,7 +19,7 @@ func (b *bench) telegram() ([]ratio, error) {
 	if err != nil {
 		return nil, err
 	}
-	bridge := &way{name: "bare claude -p, stream-json", whole: true, send: stream.ask}
+	bridge := &way{name: "bare claude -p, stream-json", untilReturn: true, send: stream.ask}
 	chat := h.roundTrip("Telegram in to Telegram out", "sendMessage")
 	if err := measure(b.rounds, chat, bridge); err != nil {
 		return nil, err
@@ -37,14 +38,20 @@ func (b *bench) startStream(h *home) (stream, error) {
 	command := c.command(c.claude("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")...)
 	prompts, inErr := command.StdinPipe()
 	events, outErr := command.StdoutPipe()
-	if err := errors.Join(inErr, outErr, command.Start()); err != nil {
+	if err := errors.Join(inErr, outErr); err != nil {
 		return stream{}, err
 	}
-	b.closers = append(b.closers, func() error { return errors.Join(prompts.Close(), command.Wait()) })
+	if err := command.Start(); err != nil {
+		return stream{}, err
+	}
+	b.closers = append(b.closers, func() error {
+		closeErr := prompts.Close() // the agent exits at the end of its input
+		return errors.Join(closeErr, command.Wait())
+	})
 	return stream{prompts: prompts, events: json.NewDecoder(bufio.NewReader(events))}, nil
 }
 
-// ask returns when the turn's result has been written.
+// ask sends a prompt, and returns when the turn's result has been written.
 func (s stream) ask(text string) error {
 	if _, err := fmt.Fprintf(s.prompts, `{"type":"user","message":{"role":"user","content":%q}}`+"\n", text); err != nil {
 		return err
@@ -53,7 +60,8 @@ func (s stream) ask(text string) error {
 		var event struct {
 			Type string `json:"type"`
 		}
-		if err := s.events.Decode(&event); err != nil || event.Type == "result" {
+		err := s.events.Decode(&event)
+		if err != nil || event.Type == "result" {
 			return err
 		}
 	}
