@@ -19,23 +19,39 @@ const (
 	settleWait = 3 * time.Second
 )
 
-// load is work of a chosen size for a home with one persona and one bot.
+// load is work that can be done at any size.
 type load struct {
 	name      string
 	usualSize int
-	start     func(*bench) (*chatHome, error)
-	// cpu does the work, and returns what that has cost the watchdog.
-	cpu func(h *chatHome, size int) (time.Duration, error)
+	cpu       cpuAtSize
 }
+
+// cpuAtSize does a load's work in a new home, and returns the CPU time that this has cost Pantheon.
+type cpuAtSize func(b *bench, size int) (time.Duration, error)
 
 var loads = []load{
-	{"Slack, kilobytes in an answer", 200, (*bench).slackHome, (*chatHome).longAnswer},
-	{"Telegram, kilobytes in an answer", 200, (*bench).telegramHome, (*chatHome).longAnswer},
-	{"Slack, messages queued behind a turn", 100, (*bench).slackHome, (*chatHome).queueBehindTurn},
-	{"Slack, channels to catch up on", 5, (*bench).slackHome, (*chatHome).catchUp},
+	{"Slack, kilobytes in an answer", 200, inChat((*bench).slackHome, (*chatHome).longAnswer)},
+	{"Telegram, kilobytes in an answer", 200, inChat((*bench).telegramHome, (*chatHome).longAnswer)},
+	{"Slack, messages queued behind a turn", 100, inChat((*bench).slackHome, (*chatHome).queueBehindTurn)},
+	{"Slack, channels to catch up on", 5, inChat((*bench).slackHome, (*chatHome).catchUp)},
+	{"megabytes of transcript, with the mod", 10, (*bench).longConversationWithMod},
+	{"megabytes of transcript, by keys", 10, (*bench).longConversationByKeys},
+	{"stored messages", 10_000, (*bench).manyMessages},
+	{"episodes", 10_000, (*bench).manyEpisodes},
 }
 
-// growth compares the watchdog's CPU time for each load at two sizes, each in a new home.
+// inChat joins the start of a home with a bot to the work that is measured there.
+func inChat(start func(*bench) (*chatHome, error), work func(h *chatHome, size int) (time.Duration, error)) cpuAtSize {
+	return func(b *bench, size int) (time.Duration, error) {
+		h, err := start(b)
+		if err != nil {
+			return 0, err
+		}
+		return work(h, size)
+	}
+}
+
+// growth compares Pantheon's CPU time for each load at two sizes, each in a new home.
 func (b *bench) growth() ([]ratio, error) {
 	var ratios []ratio
 	for _, l := range loads {
@@ -52,12 +68,9 @@ func (b *bench) growth() ([]ratio, error) {
 	return ratios, nil
 }
 
+// cpuOf measures a load at one size. It closes the home, which would otherwise slow the next measurement.
 func (b *bench) cpuOf(l load, size int) (time.Duration, error) {
-	h, err := l.start(b)
-	if err != nil {
-		return 0, err
-	}
-	cpu, err := l.cpu(h, size)
+	cpu, err := l.cpu(b, size)
 	if err != nil {
 		return 0, fmt.Errorf("%s, %d: %w", l.name, size, err)
 	}
