@@ -28,10 +28,11 @@ func taggedRepository(t *testing.T) string {
 	return dir
 }
 
-// The builds come before the world, and so do not run beside the other tests.
 func TestInstallAndUpgradeFromAnArchive(t *testing.T) {
+	w := newWorld(t)
 	source := taggedRepository(t)
-	_, err := inCheckout(`get_goreleaser; cd "$1"; "$goreleaser" release --parallelism 1 >../log 2>&1 || { cat ../log >&2; exit 1; }`, source)
+	// The builds can take minutes. They get a low priority, so that they do not slow the other tests down.
+	_, err := inCheckout(`get_goreleaser; cd "$1"; nice "$goreleaser" release --parallelism 1 >../log 2>&1 || { cat ../log >&2; exit 1; }`, source)
 	require.NoError(t, err)
 	release := func(platform string) string {
 		return filepath.Join(source, "dist", "pantheon_"+releaseTag[1:]+"_"+platform)
@@ -40,7 +41,6 @@ func TestInstallAndUpgradeFromAnArchive(t *testing.T) {
 		assert.FileExists(t, release(platform))
 	}
 
-	w := newWorld(t)
 	installed := filepath.Join(w.Root, "bin", "pantheon")
 	built := w.Pantheon
 	w.installClaude()
@@ -95,8 +95,8 @@ func (w *world) withBuildCaches() {
 }
 
 func TestTheReadmesCommandsFromAClone(t *testing.T) {
-	source := taggedRepository(t)
 	w := newWorld(t)
+	source := taggedRepository(t)
 	w.withBuildCaches()
 	w.installClaude()
 	w.exec("git", "clone", "-q", "file://"+source, "my clone")

@@ -47,7 +47,7 @@ func newWorld(t *testing.T) *world {
 // newWorldIn makes the world in a folder whose name starts with prefix.
 func newWorldIn(t *testing.T, prefix string) *world {
 	t.Helper()
-	t.Parallel()
+	runInParallel(t)
 	root, err := os.MkdirTemp("", prefix) //nolint:usetesting // a test's name would make every socket path too long
 	require.NoError(t, err)
 	root, err = filepath.EvalSymlinks(root)
