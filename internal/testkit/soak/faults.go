@@ -62,11 +62,18 @@ type fault struct {
 	kind    faultKind
 	after   time.Duration
 	persona string // that of the letter which it follows
+	// seeksTurn is true if it strikes a persona with a running turn instead, where there is one.
+	seeksTurn bool
 }
 
 // strike waits for a victim that runs, so that each fault that is counted has landed.
 func (s *soak) strike(ctx context.Context, f fault) error {
 	time.Sleep(f.after)
+	if f.seeksTurn {
+		if running := s.running(ctx); len(running) > 0 {
+			f.persona = running[0].Persona
+		}
+	}
 	if f.kind == breakMod {
 		f.persona = s.withMod(f.persona)
 	}

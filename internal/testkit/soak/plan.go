@@ -44,7 +44,9 @@ type speaker struct {
 type order struct {
 	speaker
 	// followsUp is true if it goes to the same persona as the message before, from the same speaker, so that the two may join.
-	followsUp    bool
+	followsUp bool
+	// interjects is true if it is sent as the speaker of a running turn, where there is one.
+	interjects   bool
 	afterthought afterthought
 	pause        time.Duration // before the afterthought
 
@@ -88,7 +90,7 @@ func newPlan(o options) []step {
 func (p planner) moment() time.Duration { return time.Duration(p.IntN(500)) * time.Millisecond }
 
 func (p planner) order() order {
-	o := order{delay: pick(p.Rand, 0, p.moment()), pause: p.moment()}
+	o := order{delay: pick(p.Rand, 0, p.moment()), pause: pick(p.Rand, p.moment(), 8*p.moment())}
 	o.via = pick(p.Rand, byCLI, byCLI, byJob, bySlack, bySlack, byTelegram, byTelegram)
 	o.from = owner
 	if o.inChat() {
@@ -120,6 +122,7 @@ func (p planner) addEvents(plan []step) {
 	oneIn(25, order.inChat, func(o *order) { o.afterthought = edits })
 	oneIn(50, func(o order) bool { return o.afterthought == "" && o.via == bySlack }, func(o *order) { o.afterthought = deletes })
 	oneIn(50, func(o order) bool { return o.afterthought == "" && o.via != byJob }, func(o *order) { o.afterthought = cancels })
+	oneIn(12, func(o order) bool { return o.afterthought == "" && o.inChat() }, func(o *order) { o.interjects = true })
 }
 
 // addFaults deals the faults from a deck, so that even a short run has many kinds.
@@ -136,7 +139,7 @@ func (p planner) addFaults(plan []step, count int) {
 		if kind.endsWatchdog() && at >= lastThird(len(plan)) {
 			at = p.IntN(lastThird(len(plan)))
 		}
-		plan[at].faults = append(plan[at].faults, fault{kind: kind, after: p.moment()})
+		plan[at].faults = append(plan[at].faults, fault{kind: kind, after: p.moment(), seeksTurn: p.IntN(3) > 0})
 	}
 }
 

@@ -110,6 +110,13 @@ func (s *soak) stretch(ctx context.Context, steps []step) error {
 func (s *soak) sendAll(ctx context.Context, steps []step, faults chan<- fault) error {
 	var to string
 	for _, next := range steps {
+		if next.interjects {
+			if running, found := s.runningInChat(ctx); found {
+				next.speaker = running.speaker
+				next.followsUp = true
+				to = running.to
+			}
+		}
 		err := await(ctx, fmt.Sprintf("a persona has room, and accepts a letter by %s", next.via), func() bool {
 			hasRoom := true
 			if to == "" || !next.followsUp {

@@ -83,6 +83,23 @@ func (s *soak) dropEnded(ctx context.Context) {
 	})
 }
 
+// runningInChat returns a letter from a chat whose turn is running, if there is one.
+func (s *soak) runningInChat(ctx context.Context) (*letter, bool) {
+	s.dropEnded(ctx)
+	for _, m := range s.running(ctx) {
+		if at := slices.IndexFunc(s.unended, func(l *letter) bool { return l.id == m.ID && l.inChat() }); at >= 0 {
+			return s.unended[at], true
+		}
+	}
+	return nil, false
+}
+
+// running returns the messages whose turns are running. It returns none if the store cannot be read.
+func (s *soak) running(ctx context.Context) []store.OpenMessage {
+	open, _ := s.db.OpenMessages(ctx)
+	return slices.DeleteFunc(open, func(m store.OpenMessage) bool { return m.State != message.Started })
+}
+
 // addressee returns the persona with the fewest open letters, unless it has too many.
 // So the others stay busy while one recovers, and the faults spread over the whole run.
 func (s *soak) addressee(ctx context.Context) (name string, hasRoom bool) {
