@@ -77,8 +77,8 @@ func (s *Server) note(ctx context.Context, caller string, request control.Note) 
 	if err := s.checkMemoryIsOn(caller); err != nil {
 		return control.Text{}, err
 	}
-	if turn.IsAmbiguous {
-		return control.Text{}, control.UsageError(errors.New("work for several messages is under way, so it is not known whose note is meant: try again when the background task has ended"))
+	if turn.Served.Scope == message.UnknownScope {
+		return control.Text{}, control.UsageError(fmt.Errorf("no note can be used, because %w", message.ErrUnknownScope))
 	}
 	channel := memory.NoteChannel(turn.Served)
 	if caller == "" {

@@ -34,6 +34,9 @@ func (s *Server) delegate(ctx context.Context, caller string, request control.De
 	if err := checkDelegation(caller, request); err != nil {
 		return control.Receipt{}, control.UsageError(err)
 	}
+	if turn.Cause.IsAmbiguous {
+		return control.Receipt{}, control.UsageError(fmt.Errorf("nothing was handed over, because %w", message.ErrUnknownScope))
+	}
 	id, err := s.Switchboard.Delegate(ctx, caller, request.To, request.Task, request.Context, turn.Cause)
 	note := fmt.Sprintf("%s has it now, and answers the sender. Unless you have something to add, answer %s.", request.To, message.Silence)
 	return control.Receipt{ID: id, State: message.Queued, Note: note}, err

@@ -17,7 +17,7 @@ import (
 func (e *Exchange) joinChain(ctx context.Context, m *message.Message, asker message.Cause) (message.Message, error) {
 	served, err := e.store.Message(ctx, asker.Serves)
 	if errors.Is(err, store.ErrNotFound) {
-		served = message.Message{Scope: message.OwnerScope}
+		served = asker.StandIn()
 		err = nil
 	}
 	m.Parent = asker.Serves

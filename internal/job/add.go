@@ -46,6 +46,10 @@ func Add(existing []cron.Entry, request control.NewJob, by Asker, p config.Perso
 
 // New builds the job that a command asks for. A job that is asked for in a private chat reports to that chat.
 func New(request control.NewJob, p config.Persona, scope message.Scope, now time.Time) (cron.Entry, error) {
+	// A job needs a scope for its runs, and a place that may see its reports.
+	if scope == message.UnknownScope {
+		return cron.Entry{}, fmt.Errorf("no job was added, because %w", message.ErrUnknownScope)
+	}
 	job := cron.Job{
 		Schedule:   strings.Join(strings.Fields(request.Schedule), " "),
 		Timezone:   cmp.Or(request.Timezone, p.Timezone),

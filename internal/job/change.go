@@ -165,6 +165,8 @@ func (c Edit) check(entry cron.Entry, by Asker) error {
 		return fmt.Errorf("%s is declared in the configuration, so only a person can edit it", entry.Name)
 	case entry.Urgent || c.Reset && entry.WithoutOverrides().Urgent:
 		return fmt.Errorf("%s is urgent, so only a person can edit it", entry.Name)
+	case c.Prompt != "" && by.Scope == message.UnknownScope:
+		return fmt.Errorf("%s keeps its prompt, because %w", entry.Name, message.ErrUnknownScope)
 	case c.Prompt != "" && !entry.Private && by.Scope.Place() != "":
 		return fmt.Errorf("%s is not private, so a persona cannot give it a prompt from a private place: an owner can, with `!jobs edit`", entry.Name)
 	}

@@ -21,6 +21,9 @@ func FullAccess() Access { return Access{everything: true} }
 // What the owner said at the terminal, and what jobs found, is also recalled in an owner's direct messages, where no guest can follow.
 // starter is the role of whoever began the chain of messages that led to the turn.
 func AccessFor(scope message.Scope, starter message.Role) Access {
+	if scope == message.UnknownScope {
+		return Access{}
+	}
 	access := Access{private: []message.Scope{scope}}
 	if starter == message.Owner && isDirectMessages(scope) {
 		access.private = append(access.private, message.OwnerScope)

@@ -110,6 +110,18 @@ type Cause struct {
 	// number of persona messages in that chain so far.
 	Chain ID  `json:"chain,omitempty"`
 	Hops  int `json:"hops,omitempty"`
+	// IsAmbiguous is true if Serves is empty because the work could be for more than one message, as while a background
+	// task runs beside a turn.
+	IsAmbiguous bool `json:"ambiguous,omitempty"`
+}
+
+// StandIn returns the empty message that takes the place of the served one, for a cause that serves no stored message.
+// Unless the cause is ambiguous, the work began at the pane or in the session, and is the owner's.
+func (c Cause) StandIn() Message {
+	if c.IsAmbiguous {
+		return Message{Scope: UnknownScope}
+	}
+	return Message{Scope: OwnerScope}
 }
 
 // Message is text for a persona.

@@ -177,9 +177,10 @@ func (s *State) Asker() (asker message.Cause, isAmbiguous bool) {
 		return message.Cause{}, false
 	}
 	asker = slices.MaxFunc(causes, func(a, b message.Cause) int { return a.Hops - b.Hops })
-	isAmbiguous = slices.ContainsFunc(causes, func(cause message.Cause) bool { return cause.Serves != asker.Serves })
+	isAmbiguous = slices.ContainsFunc(causes, func(cause message.Cause) bool { return cause.IsAmbiguous || cause.Serves != asker.Serves })
 	if isAmbiguous {
 		asker.Serves = ""
+		asker.IsAmbiguous = true
 	}
 	if asker.Chain == "" {
 		asker.Hops = max(s.Relays.Count-1, 0)

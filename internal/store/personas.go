@@ -34,19 +34,22 @@ func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([
 		persona.QueuedMessage
 		facts message.ChatFacts
 		chain message.ChainFacts
+		scope message.Scope
 	}
 	fields := func(r *row) []any {
 		return append(chatFactFields(&r.facts), &r.ID, &r.Seq, &r.Cause.Serves, &r.Cause.Chain, &r.Cause.Hops,
-			&r.Retry, &r.Crashes, &r.Thread, &r.Unprompted,
+			&r.Retry, &r.Crashes, &r.Thread, &r.scope, &r.Unprompted,
 			&r.chain.Job, &r.chain.IsUrgent, &r.chain.Model, &r.chain.IsAwaited, &r.HasGivenWay)
 	}
-	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, m.seq, serves, chain, hops, retry, crashes, conversation_key,
+	rows, err := collect(ctx, s.db, fields, "SELECT "+chatFactColumns+`, id, m.seq, serves, chain, hops, retry, crashes, conversation_key, m.scope,
 		NOT EXISTS (SELECT 1 FROM messages first WHERE first.id = m.chain AND first.sender_role IN (?, ?)),
 		coalesce(r.name, ''), coalesce(r.urgent, 0), coalesce(r.model, ''), awaited, gave_way
 		FROM messages m LEFT JOIN questions q ON q.message = m.id LEFT JOIN runs r ON r.message = m.chain AND r.message != ''
 		WHERE m.persona = ? AND state = 'queued' AND m.seq > ? ORDER BY m.seq`, message.Owner, message.Guest, name, after)
 	var queued []persona.QueuedMessage
 	for _, r := range rows {
+		// The answer to an ambiguous call's question serves no message, and must not pass for work that began at the pane.
+		r.Cause.IsAmbiguous = r.Cause.Serves == "" && r.scope == message.UnknownScope
 		r.Role = r.facts.Role
 		r.FromChat = r.facts.Origin.Route == message.ToChat
 		r.Job = r.chain.Job

@@ -13,11 +13,9 @@ import (
 // Turn is what a persona is working on when it calls the watchdog.
 type Turn struct {
 	Cause message.Cause
-	// Served is the message whose sender gets the answer. It is an empty message in the owner's scope if the turn was typed
-	// at the pane, or if the call is ambiguous.
+	// Served is the message whose sender gets the answer. It is the cause's stand-in if the turn was typed at the pane,
+	// or if the call is ambiguous.
 	Served message.Message
-	// IsAmbiguous is true if the call could be for more than one message, as while a background task runs beside a turn.
-	IsAmbiguous bool
 	// Access is what the turn may recall.
 	Access memory.Access
 }
@@ -28,29 +26,25 @@ func (s *Supervisor) CurrentTurn(ctx context.Context, name string) (Turn, error)
 	if err != nil {
 		return Turn{}, err
 	}
-	turn, err := ask(ctx, l, causeRequest{})
+	cause, err := ask(ctx, l, causeRequest{})
 	if err != nil {
 		return Turn{}, err
 	}
-	turn.Served, err = s.Store.Message(ctx, turn.Cause.Serves)
+	served, err := s.Store.Message(ctx, cause.Serves)
 	if errors.Is(err, store.ErrNotFound) {
-		turn.Served = message.Message{Scope: message.OwnerScope}
+		served = cause.StandIn()
 	} else if err != nil {
 		return Turn{}, err
 	}
-	// An ambiguous call may be a guest's, so it keeps the zero Access, which allows only what is public.
-	if !turn.IsAmbiguous {
-		turn.Access = s.accessFor(ctx, turn.Served)
-	}
-	return turn, nil
+	return Turn{Cause: cause, Served: served, Access: s.accessFor(ctx, served)}, nil
 }
 
 // causeRequest gives the part of a Turn that the loop's state holds.
 type causeRequest struct{}
 
-func (causeRequest) perform(_ context.Context, l *loop) (Turn, error) {
-	cause, isAmbiguous := l.State.Asker()
-	return Turn{Cause: cause, IsAmbiguous: isAmbiguous}, nil
+func (causeRequest) perform(_ context.Context, l *loop) (message.Cause, error) {
+	cause, _ := l.State.Asker() // the cause itself says whether it is ambiguous
+	return cause, nil
 }
 
 // Replied records that a persona has answered through the reply tool, before its turn has ended.
