@@ -34,8 +34,8 @@ func (a *app) chatCommand(service place.Service, short string, addFlags func(*co
 		chat.Out = os.Stdout
 		chat.Client = a.client()
 		chat.Start = func(ctx context.Context) error {
-			if a.client().Reload(ctx) == nil {
-				return nil
+			if err := a.client().Reload(ctx); !errors.Is(err, control.ErrUnreachable) {
+				return err
 			}
 			return a.startWatchdog(ctx)
 		}

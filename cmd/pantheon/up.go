@@ -72,11 +72,11 @@ func (a *app) ensureWatchdog(ctx context.Context, settings *config.Config, names
 	reloadCtx, cancel := context.WithTimeoutCause(ctx, limit, control.ErrNoAnswer)
 	defer cancel()
 	err := a.client().Reload(reloadCtx)
-	if errors.Is(err, control.ErrNoAnswer) {
-		return err
+	if errors.Is(err, control.ErrUnreachable) {
+		return a.startOnly(ctx, settings, names)
 	}
 	if err != nil {
-		return a.startOnly(ctx, settings, names)
+		return err
 	}
 	// Under systemd, the watchdog cannot start a tmux server whose unit somebody has stopped.
 	if service, installed := launchagents.Installed(string(a.home)); installed && !a.tmux().Running(ctx) {

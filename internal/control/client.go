@@ -51,7 +51,14 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 }
 
 // Reload applies the configuration now, or says what is wrong with it.
-func (c *Client) Reload(ctx context.Context) error { return c.post(ctx, "reload") }
+func (c *Client) Reload(ctx context.Context) error {
+	err := c.post(ctx, "reload")
+	if IsUsageError(err) {
+		// A command reads the files before it asks for a reload, so the watchdog's refusal most likely comes from another version.
+		return fmt.Errorf("the running watchdog has refused the configuration: %w. If it is an older version, replace it with `pantheon watchdog --restart`", err)
+	}
+	return err
+}
 
 // Change has the watchdog begin a rename or a removal. It is done once the home has no pending change.
 func (c *Client) Change(ctx context.Context, change home.Change) error {

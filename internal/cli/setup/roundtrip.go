@@ -28,13 +28,15 @@ var silenceHints = map[place.Service]string{
 	place.Slack: "In the app's settings, App Home must allow messages in the Messages Tab, and Event Subscriptions must have message.im.",
 }
 
-// watchdogReloads reports whether a watchdog runs and has taken the new configuration.
-func (c Chat) watchdogReloads(ctx context.Context) bool { return c.Client.Reload(ctx) == nil }
+// hasNoWatchdog reports whether no watchdog runs. One that runs and refuses the new configuration is left for Start to report.
+func (c Chat) hasNoWatchdog(ctx context.Context) bool {
+	return errors.Is(c.Client.Reload(ctx), control.ErrUnreachable)
+}
 
 // finish pairs an owner and waits for a round trip. Only that proves the set-up, since a bot with good tokens may still receive
 // nothing.
 func (c Chat) finish(ctx context.Context, bot chat.Identity, dialogue *Dialogue) error {
-	if !c.Wait && !c.watchdogReloads(ctx) {
+	if !c.Wait && c.hasNoWatchdog(ctx) {
 		dialogue.say("No message has been tried. Run `pantheon up`, then `pantheon pair` if you are not an owner yet, and write to @%s.", bot.Name)
 		return nil
 	}
