@@ -29,7 +29,8 @@ func (conn *botConn) keepReacting(ctx context.Context) {
 
 // setReactions reads the open messages and corrects their reactions, and returns how long the next call can wait. It
 // returns after a change as soon as reads allows a new read, because the states may have changed meanwhile. For a short
-// list that is after each change. lapses holds the time at which each short-lived reaction must be shown again.
+// list that is after each change. lapses holds the time at which each Working reaction must be shown again, or the
+// zero time if it lasts. A reaction that an earlier connection has shown is not in lapses, so it is shown once more.
 func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]time.Time, reads *pace) (time.Duration, error) {
 	open, err := conn.sb.Store.OpenChatMessages(ctx)
 	reads.noteRead(len(open))
@@ -39,8 +40,8 @@ func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]tim
 			continue
 		}
 		if m.Due == m.Shown {
-			lapse, lapsing := lapses[m.Message]
-			if !lapsing {
+			lapse, isKnown := lapses[m.Message]
+			if m.Due != chat.Working || isKnown && lapse.IsZero() {
 				continue
 			}
 			if time.Until(lapse) > 0 {
@@ -55,9 +56,13 @@ func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]tim
 				return 0, err
 			}
 		}
-		delete(lapses, m.Message)
-		if again > 0 {
+		switch {
+		case m.Due != chat.Working:
+			delete(lapses, m.Message)
+		case again > 0:
 			lapses[m.Message] = time.Now().Add(again)
+		default:
+			lapses[m.Message] = time.Time{}
 		}
 		if m.Due != m.Shown {
 			if err := conn.sb.Store.MarkReaction(ctx, m.Message, m.Due); err != nil {
