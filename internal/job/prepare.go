@@ -79,7 +79,11 @@ func promptOf(job cron.Job) (string, error) {
 func runWhen(ctx context.Context, job cron.Job, shell Shell, output io.Writer) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.WhenTimeout)
 	defer cancel()
-	command := exec.CommandContext(ctx, shell.program(job.When[0]), job.When[1:]...)
+	program, err := shell.program(job.When[0])
+	if err != nil {
+		return false, fmt.Errorf("failed: %w", err)
+	}
+	command := exec.CommandContext(ctx, program, job.When[1:]...)
 	command.Dir = shell.Dir
 	command.Env = shell.Env
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -88,7 +92,7 @@ func runWhen(ctx context.Context, job cron.Job, shell Shell, output io.Writer) (
 		command.Stdout = output
 		command.WaitDelay = time.Second // a process that the command leaves behind may hold the pipe open
 	}
-	err := command.Run()
+	err = command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
@@ -101,19 +105,20 @@ func runWhen(ctx context.Context, job cron.Job, shell Shell, output io.Writer) (
 	return false, fmt.Errorf("failed: %w", err)
 }
 
-// program finds a program on the persona's PATH. Package exec would search the watchdog's PATH.
-func (sh Shell) program(name string) string {
+// program finds a program on the persona's PATH. It returns a full path, because package exec would search the
+// watchdog's PATH for a bare name. A relative folder on the PATH starts at the workspace, as it does in a shell there.
+func (sh Shell) program(name string) (string, error) {
 	if strings.Contains(name, "/") {
-		return config.Resolve(sh.Dir, name)
+		return config.Resolve(sh.Dir, name), nil
 	}
 	for _, entry := range sh.Env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
 			for _, dir := range filepath.SplitList(path) {
-				if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-					return found
+				if found, err := exec.LookPath(config.Resolve(sh.Dir, filepath.Join(dir, name))); err == nil {
+					return found, nil
 				}
 			}
 		}
 	}
-	return name
+	return "", fmt.Errorf("%q was not found on the persona's PATH", name)
 }

@@ -106,7 +106,10 @@ func FindProgram(command, path string) (string, error) {
 		return command, nil
 	}
 	for _, dir := range filepath.SplitList(path) {
-		if program, err := exec.LookPath(filepath.Join(dir, command)); err == nil && filepath.IsAbs(program) {
+		if !filepath.IsAbs(dir) {
+			continue // joined with ".", the command would be a bare name, which package exec looks for on this process's PATH
+		}
+		if program, err := exec.LookPath(filepath.Join(dir, command)); err == nil {
 			return program, nil
 		}
 	}
