@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,15 +42,15 @@ func (a *app) listJobsCommand(use string, args cobra.PositionalArgs) *cobra.Comm
 		if err := a.checkKnownPersona(name); err != nil {
 			return err
 		}
-		jobs, err := a.client().Jobs(command.Context())
+		list, err := a.client().ListJobs(command.Context())
 		if err != nil {
 			return err
 		}
-		jobs = slices.DeleteFunc(jobs, func(j control.Job) bool { return name != "" && j.Persona != name })
+		list = list.Of(name)
 		if *asJSON {
-			return printJSON(jobs)
+			return errors.Join(printJSON(list.Jobs), list.Err())
 		}
-		return printTable(jobTable(jobs, a.zone()))
+		return errors.Join(printTable(jobTable(list.Jobs, a.zone())), list.Err())
 	}
 	return command
 }

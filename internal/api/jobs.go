@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"pantheon/internal/control"
-	"pantheon/internal/cron"
 	"pantheon/internal/job"
 	"pantheon/internal/message"
 )
@@ -21,30 +20,30 @@ func (s *Server) scopeOf(ctx context.Context, caller string) (message.Scope, err
 	return turn.Served.Scope, err
 }
 
-// Jobs lists the jobs of all personas, without the prompts that the caller may not read.
-func (s *Server) Jobs(ctx context.Context, caller string) ([]control.Job, error) {
+// ListJobs lists the jobs of all personas, without the prompts that the caller may not read.
+func (s *Server) ListJobs(ctx context.Context, caller string) (control.JobList, error) {
 	scope, err := s.scopeOf(ctx, caller)
 	if err != nil {
-		return nil, err
+		return control.JobList{}, err
 	}
 	if caller != "" {
 		if err := s.Supervisor.JobsListed(ctx, caller); err != nil {
-			return nil, err
+			return control.JobList{}, err
 		}
 	}
-	var all []cron.Entry
-	for _, name := range s.Supervisor.LatestConfig().Names() {
-		entries, err := s.Supervisor.Jobs(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, entries...)
-	}
-	return job.ReportAll(ctx, s.Store, all, caller, scope, s.Now())
+	entries, unlisted := s.Supervisor.AllJobs(ctx)
+	jobs, err := job.ReportAll(ctx, s.Store, entries, caller, scope, s.Now())
+	return control.JobList{Jobs: jobs, Unlisted: unlisted}, cmp.Or(ctx.Err(), err)
 }
 
-func (s *Server) listJobs(r *http.Request) ([]control.Job, error) {
-	return s.Jobs(r.Context(), callerOf(r))
+func (s *Server) jobList(r *http.Request) (control.JobList, error) {
+	return s.ListJobs(r.Context(), callerOf(r))
+}
+
+// allJobs answers with the jobs alone. That form cannot say that some are missing, so it fails unless the list is complete.
+func (s *Server) allJobs(r *http.Request) ([]control.Job, error) {
+	list, err := s.jobList(r)
+	return list.Jobs, cmp.Or(err, list.Err())
 }
 
 // askerOn describes the caller to package job, after checking that it may manage that persona's jobs. It also reloads the configuration.

@@ -38,7 +38,8 @@ func (s *Server) Handler() http.Handler {
 	route(mux, "POST /v1/replies", AnswerInTurn, withBody(s.reply))
 	route(mux, "POST /v1/posts", PostToChat, withBody(s.post))
 
-	route(mux, "GET /v1/jobs", ListJobs, s.listJobs)
+	route(mux, "GET /v1/jobs", ListJobs, s.allJobs)
+	route(mux, "GET /v1/job-list", ListJobs, s.jobList)
 	route(mux, "POST /v1/jobs", ManageJobs, withBody(s.addJob))
 	route(mux, "DELETE /v1/jobs/{persona}/{name}", ManageJobs, onJob(s.RemoveJob))
 	route(mux, "POST /v1/jobs/{persona}/{name}/run", ManageJobs, onJob(s.RunJob))

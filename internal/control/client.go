@@ -91,9 +91,13 @@ func (c *Client) Command(ctx context.Context, name string, verb Verb) (Done, err
 	return callWithin[Done](ctx, limit, c, http.MethodPost, "personas/"+url.PathEscape(name)+"/"+string(verb), nil)
 }
 
-// Jobs lists every job, the next one first.
-func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
-	return call[[]Job](ctx, c, http.MethodGet, "jobs", nil)
+// ListJobs lists the jobs of all personas.
+func (c *Client) ListJobs(ctx context.Context) (JobList, error) {
+	list, err := call[JobList](ctx, c, http.MethodGet, "job-list", nil)
+	if failure, hasStatus := errors.AsType[*Error](err); hasStatus && failure.Status == http.StatusNotFound {
+		list.Jobs, err = call[[]Job](ctx, c, http.MethodGet, "jobs", nil) // an older watchdog has only this route
+	}
+	return list, err
 }
 
 // AddJob makes a job.

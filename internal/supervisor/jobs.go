@@ -7,7 +7,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
+	"pantheon/internal/control"
 	"pantheon/internal/cron"
 	"pantheon/internal/home"
 	"pantheon/internal/job"
@@ -26,6 +28,25 @@ func (s *Supervisor) Jobs(ctx context.Context, name string) ([]cron.Entry, error
 		return nil, err
 	}
 	return ask(ctx, l, listJobsRequest{})
+}
+
+// AllJobs lists the jobs of every persona whose loop answers, and gives the cause for each of the others.
+// It asks the loops concurrently, so that several stuck ones take no longer than one.
+func (s *Supervisor) AllJobs(ctx context.Context) (entries []cron.Entry, unlisted []control.UnlistedJobs) {
+	names := s.LatestConfig().Names()
+	answers := make([]answer[[]cron.Entry], len(names))
+	var requests sync.WaitGroup
+	for i, name := range names {
+		requests.Go(func() { answers[i].result, answers[i].err = s.Jobs(ctx, name) })
+	}
+	requests.Wait()
+	for i, got := range answers {
+		if got.err != nil {
+			unlisted = append(unlisted, control.UnlistedJobs{Persona: names[i], Cause: got.err.Error()})
+		}
+		entries = append(entries, got.result...)
+	}
+	return entries, unlisted
 }
 
 type listJobsRequest struct{}

@@ -124,18 +124,16 @@ func (t Tools) cancelJob(ctx context.Context, in struct {
 	if in.Name != "" {
 		return "The job has ended.", t.Client.RemoveJob(ctx, t.Persona, in.Name)
 	}
-	jobs, err := t.Client.Jobs(ctx)
-	for _, job := range jobs {
-		if job.Persona != t.Persona {
-			continue
-		}
+	list, err := t.Client.ListJobs(ctx)
+	own := list.Of(t.Persona)
+	for _, job := range own.Jobs {
 		schedule := job.Schedule
 		if job.Paused {
 			schedule += ", paused"
 		}
 		text += fmt.Sprintf("%s (%s): %.100q\n", job.Name, schedule, cmp.Or(job.Prompt, job.PromptFile))
 	}
-	return cmp.Or(text, "You have no job."), err
+	return cmp.Or(text, "You have no job."), cmp.Or(err, own.Err())
 }
 
 func (t Tools) recall(ctx context.Context, in struct {

@@ -83,7 +83,8 @@ func (m *model) Init() tea.Cmd { return func() tea.Msg { return tickMsg{} } }
 func (h Home) read(ctx context.Context, selected string) (s snapshot) {
 	s.status, s.err = h.Status(ctx)
 	if len(s.status.Personas) > 0 {
-		s.jobs, _ = h.Client.Jobs(ctx) // without a watchdog no job is due
+		list, _ := h.Client.ListJobs(ctx) // without a watchdog no job is due
+		s.jobs = list.Jobs
 		s.paneOwner = cmp.Or(selected, s.status.Personas[0].Name)
 		s.pane = h.Pane(ctx, s.paneOwner)
 	}

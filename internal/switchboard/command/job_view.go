@@ -25,15 +25,21 @@ type jobView struct {
 	zone   *time.Location
 }
 
-func (v jobView) list(jobs []control.Job) string {
-	if len(jobs) == 0 {
+func (v jobView) list(list control.JobList) string {
+	var paragraphs []string
+	for _, job := range list.Jobs {
+		paragraphs = append(paragraphs, v.entry(job))
+	}
+	if err := list.Err(); err != nil {
+		paragraphs = append(paragraphs, err.Error()+".")
+	}
+	if len(list.Jobs) > 0 {
+		paragraphs = append(paragraphs, "To manage one: "+jobsUsage+".")
+	}
+	if len(paragraphs) == 0 {
 		return "There is no job."
 	}
-	var entries []string
-	for _, job := range jobs {
-		entries = append(entries, v.entry(job))
-	}
-	return strings.Join(entries, "\n\n") + "\n\nTo manage one: " + jobsUsage + "."
+	return strings.Join(paragraphs, "\n\n")
 }
 
 // hides reports whether a job's prompt must be left out, because it is private to another place. Direct messages show

@@ -22,7 +22,7 @@ const (
 
 // JobControl is what !jobs works with. The caller is empty, because only a person gives a command.
 type JobControl interface {
-	Jobs(ctx context.Context, caller string) ([]control.Job, error)
+	ListJobs(ctx context.Context, caller string) (control.JobList, error)
 	PauseJob(ctx context.Context, caller, persona, name string, pause control.JobPause) (control.Job, error)
 	ResumeJob(ctx context.Context, caller, persona, name string) (control.Job, error)
 	EditJob(ctx context.Context, caller, persona, name string, edit control.JobEdit) (control.Job, error)
@@ -42,21 +42,21 @@ const (
 )
 
 func (c *Commands) jobs(ctx context.Context, command Command, zone *time.Location) (string, error) {
-	jobs, err := c.Reports.Jobs(ctx, "")
+	list, err := c.Reports.ListJobs(ctx, "")
 	if err != nil {
 		return "", err
 	}
-	jobs = slices.DeleteFunc(jobs, func(job control.Job) bool { return command.Named != "" && job.Persona != command.Named })
+	list = list.Of(command.Named)
 	view := jobView{source: command.Source, zone: zone}
 	word, rest := cutWord(command.Text)
 	if word == "" || strings.EqualFold(command.Text, "list") {
-		return view.list(jobs), nil
+		return view.list(list), nil
 	}
 	action := jobAction(strings.ToLower(word))
 	if !slices.Contains([]jobAction{pauseJob, resumeJob, editJob, runJob, removeJob}, action) {
 		return "", fmt.Errorf("there is no persona or action %q: write %s", word, jobsUsage)
 	}
-	job, details, err := pickJob(jobs, action, rest)
+	job, details, err := pickJob(list, action, rest)
 	if err != nil {
 		return "", err
 	}
@@ -69,7 +69,8 @@ func (c *Commands) jobs(ctx context.Context, command Command, zone *time.Locatio
 }
 
 // pickJob finds the job that text begins with, as NAME or as PERSONA NAME, and returns the rest of the text.
-func pickJob(jobs []control.Job, action jobAction, text string) (control.Job, string, error) {
+func pickJob(list control.JobList, action jobAction, text string) (control.Job, string, error) {
+	jobs := list.Jobs
 	name, rest := cutWord(text)
 	if name == "" {
 		return control.Job{}, "", fmt.Errorf("say which job, as in `!jobs %s NAME`", action)
@@ -79,6 +80,10 @@ func pickJob(jobs []control.Job, action jobAction, text string) (control.Job, st
 	ofPersona := slices.DeleteFunc(jobsNamed(jobs, second), func(job control.Job) bool { return job.Persona != asName(name) })
 	if len(ofPersona) > 0 {
 		return ofPersona[0], afterSecond, nil
+	}
+	if err := list.Err(); err != nil {
+		// A persona whose jobs are missing may have one of that name too.
+		return control.Job{}, "", fmt.Errorf("%w. For another persona's job, write `!jobs %s PERSONA NAME`", err, action)
 	}
 	switch len(found) {
 	case 0:
