@@ -6,7 +6,8 @@ import (
 	"pantheon/internal/control"
 )
 
-// database answers without waiting for the store, so that a client whose request has timed out can learn why.
-func (s *Server) database(*http.Request) (control.Database, error) {
-	return control.Database{Locked: s.Store.IsLockedByOther()}, nil
+// database answers even while the store waits, so that a client whose request has timed out can learn why.
+func (s *Server) database(r *http.Request) (control.Database, error) {
+	isLocked, err := s.Store.IsLockedByOther(r.Context())
+	return control.Database{Locked: isLocked}, err
 }

@@ -101,7 +101,7 @@ func openReader(ctx context.Context, path string, finish finishOpen) (*Store, er
 }
 
 func open(ctx context.Context, path, options string, finish finishOpen) (*Store, error) {
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(5000)"+options)
+	db, err := sql.Open("sqlite", fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)%s", (&url.URL{Path: path}).EscapedPath(), lockWait.Milliseconds(), options))
 	if err != nil {
 		return nil, err
 	}

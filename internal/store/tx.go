@@ -52,24 +52,6 @@ func (s *Store) runAndCommit(t *tx, work func(*tx)) error {
 	return err
 }
 
-// begin starts a transaction, and records since when the store has been waiting for the write lock. The caller holds the
-// store's only connection, so only another program can be holding that lock.
-func (s *Store) begin(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
-	s.lockWantedSince.CompareAndSwap(nil, new(time.Now()))
-	sqlTx, err := conn.BeginTx(ctx, nil)
-	if !isBusy(err) {
-		s.lockWantedSince.Store(nil)
-	}
-	return sqlTx, err
-}
-
-// IsLockedByOther reports whether another program has blocked writes for over a second. It does not wait for the
-// database. Once a write has given up on the lock, the result stays true until the next write gets it.
-func (s *Store) IsLockedByOther() bool {
-	since := s.lockWantedSince.Load()
-	return since != nil && time.Since(*since) > time.Second
-}
-
 // exec runs a statement, and reports whether it changed a row.
 func (t *tx) exec(query string, args ...any) bool {
 	if t.err != nil {
