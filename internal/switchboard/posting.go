@@ -39,6 +39,9 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 		} else {
 			forgetIdleChannels(backoffs, pending)
 		}
+		if len(backoffs) == 0 {
+			conn.clearWarning(warning.CannotPost)
+		}
 		for _, post := range pending {
 			channel := post.Place.Channel
 			if post.Persona != conn.persona || post.Place.Service != conn.service || ctx.Err() != nil {
@@ -55,9 +58,6 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 			err := conn.postPartOrGiveUp(ctx, post)
 			if err == nil {
 				delete(backoffs, channel)
-				if len(backoffs) == 0 {
-					conn.clearWarning(warning.CannotPost)
-				}
 				continue
 			}
 			failure := chat.ErrorOf(err)
