@@ -150,6 +150,9 @@ func (f Folder) Approvals() File[approval.State] {
 // ToolsListed is the last launch whose agent has asked `pantheon mcp` for its tools. That server writes it.
 func (f Folder) ToolsListed() File[string] { return File[string](f.Path("tools.json")) }
 
+// FormerNames is the file that lists the names which the persona had before it was renamed.
+func (f Folder) FormerNames() File[[]string] { return File[[]string](f.Path("former-names.json")) }
+
 // IsDown reports whether the persona was stopped by name.
 func (f Folder) IsDown() bool {
 	_, err := os.Stat(f.Path("down"))

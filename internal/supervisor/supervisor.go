@@ -108,6 +108,9 @@ func (s *Supervisor) Persona(name string) (config.Persona, error) {
 	return p, nil
 }
 
+// RenamedTo returns the present name of the persona that once had a name, or "" if none had it.
+func (s *Supervisor) RenamedTo(former string) string { return s.Home.RenamedTo(former) }
+
 // configuredLoop refuses a name that is not in the configuration.
 func (s *Supervisor) configuredLoop(name string) (*loop, error) {
 	if _, err := s.Persona(name); err != nil {

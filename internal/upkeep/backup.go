@@ -126,7 +126,7 @@ func copyState(ctx context.Context, from, to home.Home) error {
 	paths := []string{from.Outgoing()}
 	for _, folder := range from.Personas() {
 		paths = append(paths, folder.Inbox(), folder.AutoMemory(), string(folder.Conversation()), folder.Path("down"),
-			folder.Path("telegram/.env"), folder.Path("telegram/access.json"))
+			string(folder.FormerNames()), folder.Path("telegram/.env"), folder.Path("telegram/access.json"))
 	}
 	for _, path := range paths {
 		if err := copyAll(ctx, path, filepath.Join(string(to), path[len(from):])); err != nil {

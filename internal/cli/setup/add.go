@@ -34,9 +34,16 @@ func Add(h home.Home, p harness.Found, dialogue *Dialogue) error {
 	if slices.Contains(existing.Names(), p.Name) {
 		return control.UsageError(fmt.Errorf("%s is a persona already: edit it in %s", p.Name, h.Config()))
 	}
-	p, err = withFiles(p, cmp.Or(existing.Workspace, existing.Personas[0].Workspace), dialogue)
+	workspace := cmp.Or(existing.Workspace, existing.Personas[0].Workspace)
+	namesFiles := len(p.Files()) > 0
+	p, err = withFiles(p, workspace, dialogue)
 	if err != nil {
 		return err
+	}
+	if renamed, err := existing.Persona(h.RenamedTo(p.Name)); err == nil && !namesFiles {
+		if err := checkNoTwin(p, renamed, workspace); err != nil {
+			return control.UsageError(err)
+		}
 	}
 	addition := table(p)
 	if existing.Workspace == "" {
@@ -55,6 +62,17 @@ func Add(h home.Home, p harness.Found, dialogue *Dialogue) error {
 	}
 	dialogue.say("Added %s to %s. A running watchdog starts it now; otherwise run `pantheon up`.", p.Name, h.Config())
 	reportPersona(p, nil, dialogue)
+	return nil
+}
+
+// checkNoTwin refuses the files that a renamed persona still works with. They have kept its old name, so they are found for that name.
+func checkNoTwin(p harness.Found, renamed config.Persona, workspace string) error {
+	for _, path := range p.Files() {
+		if slices.Contains(renamed.Markdown(), config.Resolve(workspace, path)) {
+			return fmt.Errorf("%s is now called %s, and %s is still its file. To get the name back, run `pantheon rename %[2]s %[1]s`. "+
+				"For a second persona, name its files with --harness", p.Name, renamed.Name, path)
+		}
+	}
 	return nil
 }
 

@@ -66,7 +66,7 @@ func importBridge(h home.Home, variables config.Variables, dialogue *Dialogue) e
 			return err
 		}
 	}
-	reportImport(tokens, skipped, current.Names(), dialogue)
+	reportImport(h, tokens, skipped, current.Names(), dialogue)
 	return nil
 }
 
@@ -88,7 +88,7 @@ func addChannels(h home.Home, persona string, channels []string) error {
 // namesChatToken matches a variable that a person would expect importBridge to take as a token.
 var namesChatToken = regexp.MustCompile(`(?i)(?:^|_)(?:BOT|APP|TELEGRAM)_TOKEN(?:_|$)`)
 
-func reportImport(tokens, skipped config.Variables, personas []string, dialogue *Dialogue) {
+func reportImport(h home.Home, tokens, skipped config.Variables, personas []string, dialogue *Dialogue) {
 	reasons := map[string]string{}
 	for name, value := range skipped {
 		if value != "" && namesChatToken.MatchString(name) {
@@ -99,9 +99,13 @@ func reportImport(tokens, skipped config.Variables, personas []string, dialogue 
 		}
 	}
 	for _, token := range tokensIn(skipped, personas) {
+		renamed := h.RenamedTo(token.persona)
 		switch {
 		case slices.Contains(personas, token.persona):
 			reasons[token.variable] = token.persona + " has its own already"
+		case slices.Contains(personas, renamed):
+			reasons[token.variable] = fmt.Sprintf("%s is now called %s, and has kept its tokens. If it lacks this one, call it %s%s, and run this again",
+				token.persona, renamed, config.Prefix(renamed), token.kind)
 		case config.CheckName(token.persona) == nil:
 			reasons[token.variable] = fmt.Sprintf("there is no persona %s. To import it, run `pantheon add %[1]s`, and then this again", token.persona)
 		default:

@@ -15,6 +15,8 @@ import (
 type Models interface {
 	Model(ctx context.Context, name string) (control.Model, error)
 	ChooseModel(ctx context.Context, name, model string) (control.Model, error)
+	// RenamedTo returns the present name of the persona that once had a name, or "" if none had it.
+	RenamedTo(former string) string
 }
 
 // modelName matches a model's name. It allows no leading dash, because the name goes on the agent's command line.
@@ -22,6 +24,12 @@ var modelName = regexp.MustCompile(`^\w[\w.:/@\[\]-]*$`)
 
 // model shows a persona's model, or changes it.
 func (c *Commands) model(ctx context.Context, command Command) (string, error) {
+	// The persona's name may be left out, so a former name in its place would be taken for a model.
+	if word, _ := cutWord(command.Text); command.Named == "" {
+		if renamed := c.Personas.RenamedTo(asName(word)); renamed != "" {
+			return "", fmt.Errorf("%s is now called %s, as in `!%s %[2]s`", asName(word), renamed, Model)
+		}
+	}
 	name := command.Persona()
 	if name == "" {
 		return "", fmt.Errorf("say which persona, as in `!%s NAME`, or `!%[1]s NAME sonnet` to change its model", Model)

@@ -62,6 +62,7 @@ func (s Site) steps(ctx context.Context, change home.Change) []func() error {
 		func() error { return s.endProcesses(change) },
 		func() error { return s.changeRecords(ctx, change) },
 		func() error { return s.changeFolder(change) },
+		func() error { return s.recordFormerName(change) },
 		func() error { return s.changeFile(change, func(d config.Drafts) *config.Draft { return d.Secrets }) },
 		func() error { return s.changeFile(change, func(d config.Drafts) *config.Draft { return d.Settings }) },
 		s.Home.PendingChange().Remove,
@@ -97,6 +98,14 @@ func (s Site) changeFolder(change home.Change) (err error) {
 		err = merge(folder, string(s.Home.Persona(change.NewName)))
 	}
 	return errors.Join(err, home.SyncFolder(filepath.Dir(folder)))
+}
+
+// recordFormerName lets a command that is given the old name say what the new one is.
+func (s Site) recordFormerName(change home.Change) error {
+	if change.Remove {
+		return nil
+	}
+	return s.Home.Persona(change.NewName).AddFormerName(change.Persona)
 }
 
 // changeFile edits the file as it is now, so that it keeps what a person has written since the change began.
