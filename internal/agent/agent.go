@@ -146,6 +146,8 @@ type Session struct {
 type Turn struct {
 	Transcript, ID string
 	BeganAt        time.Time
+	// Message is the message that opened the turn, if one did.
+	Message message.ID
 }
 
 // TurnText is what a transcript holds of a turn.
@@ -155,6 +157,9 @@ type TurnText struct {
 	ModelEnded bool
 	// EndsInError is true if the transcript's last entry is an error of the agent's.
 	EndsInError bool
+	// IsBlocked is true if a hook of the user's has kept the prompt from the model. BlockReason is what that hook said.
+	IsBlocked   bool
+	BlockReason string
 }
 
 // Verdict is a hook's answer. The zero value lets the prompt or call through.

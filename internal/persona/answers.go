@@ -39,6 +39,9 @@ func (s *State) transcriptRead(read TranscriptRead) {
 		s.Turn.ModelEnded = read.ModelEnded
 		s.Turn.EndsInError = read.EndsInError
 	}
+	if read.IsBlocked {
+		s.onBlocked(read.Turn, read.BlockReason)
+	}
 }
 
 // writtenAtStop returns the turn's text from a stop event. The hook of an older release sends only the final text, in event.Text.

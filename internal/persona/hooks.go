@@ -74,7 +74,7 @@ func (s *State) onHook(event agent.Event, known Binding) {
 	case agent.SignedIn:
 		s.onSignedIn()
 	case agent.Blocked:
-		s.onBlocked(event)
+		s.onBlocked(event.Turn, event.Text)
 	case agent.Ended:
 		s.onEnded(event)
 	case agent.Stopped, agent.Faulted:
@@ -237,9 +237,9 @@ func (s *State) onStopped(event agent.Event) {
 }
 
 // onBlocked ends a turn whose prompt never reached the model.
-func (s *State) onBlocked(event agent.Event) {
-	if s.Turn.Phase == TurnRunning && s.Turn.ID == event.Turn {
-		s.closeTurn("a hook of the user's refused it: " + cmp.Or(event.Text, "it gave no reason"))
+func (s *State) onBlocked(turn, reason string) {
+	if s.Turn.Phase == TurnRunning && s.Turn.ID == turn {
+		s.closeTurn("a hook of the user's refused it: " + cmp.Or(strings.TrimSpace(reason), "it gave no reason"))
 	}
 }
 

@@ -154,7 +154,7 @@ func (l *loop) readTurn(ctx context.Context) error {
 	if turn.Phase != persona.TurnRunning {
 		return nil
 	}
-	text := l.runningAgent().ReadTurn(agent.Turn{Transcript: l.State.Transcript, ID: turn.ID, BeganAt: turn.BeganAt})
+	text := l.runningAgent().ReadTurn(agent.Turn{Transcript: l.State.Transcript, ID: turn.ID, BeganAt: turn.BeganAt, Message: turn.Message.ID})
 	return l.apply(ctx, persona.TranscriptRead{Turn: turn.ID, TurnText: text})
 }
 

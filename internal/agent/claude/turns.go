@@ -59,6 +59,11 @@ func (Agent) ReadTurn(turn agent.Turn) agent.TurnText {
 		}
 		entry.addTo(&responses[len(responses)-1])
 	}
+	if ofThisTurn == 0 {
+		if reason, isBlocked := readBlock(turn); isBlocked {
+			return agent.TurnText{IsBlocked: true, BlockReason: reason}
+		}
+	}
 	return agent.TurnText{
 		Written:     transcript.Passages(responses[:ofThisTurn]),
 		ModelEnded:  finished && ofThisTurn > 0,
