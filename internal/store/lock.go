@@ -33,7 +33,7 @@ func (s *Store) IsLockedByOther(ctx context.Context) (bool, error) {
 	if err != nil {
 		// The connection is in use, perhaps by a write that waits for the lock.
 		since := s.lockWantedSince.Load()
-		return since != nil && time.Since(*since) > probeWait, nil //nolint:nilerr // the wait for the lock is the answer
+		return since != nil && time.Since(*since) > probeWait, nil
 	}
 	defer conn.Close()
 	return s.probeLock(context.WithoutCancel(ctx), conn) // a caller that has gone must not leave the connection with the short wait
