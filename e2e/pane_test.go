@@ -39,3 +39,14 @@ func (w *world) outerTmux(args ...string) string {
 	out, _ := command.Output() // the server ends with its last session
 	return string(out)
 }
+
+// leaveDraftOverStash stashes "first draft" in a persona's input box, and leaves "second draft" in its place.
+func (w *world) leaveDraftOverStash(name string) {
+	w.t.Helper()
+	w.keys(name, "-l", "first draft")
+	w.awaitScreen(name, "first draft")
+	w.keys(name, "C-s")
+	w.awaitScreen(name, "stashed")
+	w.keys(name, "-l", "second draft")
+	w.awaitScreen(name, "second draft")
+}

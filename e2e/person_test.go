@@ -24,12 +24,7 @@ func TestASubagentsRequestWaitsForAnOwnerWhileMessagesPass(t *testing.T) {
 
 func TestADraftOverAStashHoldsWithAWarning(t *testing.T) {
 	w := newKeysWorld(t).start("pm")
-	w.keys("pm", "-l", "first draft")
-	w.awaitScreen("pm", "first draft")
-	w.keys("pm", "C-s")
-	w.awaitScreen("pm", "draft stashed")
-	w.keys("pm", "-l", "second draft")
-	w.awaitScreen("pm", "second draft")
+	w.leaveDraftOverStash("pm")
 	id := w.send("pm", "SAY at last")
 	w.awaitWarning("pm", "draft")
 

@@ -64,12 +64,7 @@ func TestAFirstRunEndsWithAnAnswer(t *testing.T) {
 			})
 
 			// The notice of a stashed draft is worded differently in each version, and a second stash would lose the first.
-			w.keys("pm", "-l", "first draft")
-			w.awaitScreen("pm", "first draft")
-			w.keys("pm", "C-s")
-			w.awaitScreen("pm", "stashed")
-			w.keys("pm", "-l", "second draft")
-			w.awaitScreen("pm", "second draft")
+			w.leaveDraftOverStash("pm")
 			w.send("pm", "SAY past the drafts")
 			w.awaitWarning("pm", "draft")
 		})
