@@ -12,6 +12,7 @@ import (
 	"pantheon/harness"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
+	"pantheon/internal/testkit/account"
 )
 
 func TestAFreshJobHasTheHarnessItsOwnModelAndNothingElse(t *testing.T) {
@@ -151,7 +152,7 @@ func TestALimitOnAJobsModelHoldsNoPerson(t *testing.T) {
 	w.subscribe("max", "{}")
 	w.configure(w.persona("pm", subscribed))
 	w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
-		return limitReached("seven_day_sonnet", time.Now().Add(48*time.Hour)), strings.Contains(request.Model, "sonnet")
+		return account.LimitReached("seven_day_sonnet", time.Now().Add(48*time.Hour)), strings.Contains(request.Model, "sonnet")
 	})
 	w.ok("up")
 	w.ok("jobs", "add", "pm", "SAY cheap", "--schedule", farOff(0), "--name", "digest", "--context", "fresh", "--model", "Sonnet")

@@ -15,6 +15,7 @@ import (
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
 	"pantheon/internal/store"
+	"pantheon/internal/testkit/account"
 )
 
 // fiveHourUse is what each answer says of the 5-hour window.
@@ -29,7 +30,7 @@ func (w *world) reportUse() *atomic.Pointer[fiveHourUse] {
 	use.Store(&fiveHourUse{0.1, time.Now().Add(time.Hour)})
 	w.amendReplies(func(_ scripted.Request, reply *scripted.Reply) {
 		current := use.Load()
-		reply.Header = usageHeader(map[string]string{"5h": fmt.Sprint(current.share)}, current.resetsAt)
+		reply.Header = account.UsageHeader(map[string]string{"5h": fmt.Sprint(current.share)}, current.resetsAt)
 	})
 	return &use
 }

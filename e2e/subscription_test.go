@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -15,28 +14,12 @@ import (
 
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
+	"pantheon/internal/testkit/account"
 )
-
-// costlyResume holds the feature flag under which Claude Code asks before it resumes a large, old conversation.
-const costlyResume = `"tengu_amber_tally": {
-	"fiveHourCredits": {"default_claude_max_5x": 100},
-	"creditsPerMillionTokens": {"claude-opus-5-5": 100, "claude-opus-5-6": 100}
-}`
-
-var timestamp = regexp.MustCompile(`"timestamp":"([^"]+)"`)
-
-// backdate moves each time in a transcript back.
-func (w *world) backdate(transcript string, by time.Duration) {
-	w.write(transcript, timestamp.ReplaceAllStringFunc(w.read(transcript), func(field string) string {
-		at, err := time.Parse(time.RFC3339, timestamp.FindStringSubmatch(field)[1])
-		require.NoError(w.t, err)
-		return fmt.Sprintf(`"timestamp":%q`, at.Add(-by).Format(time.RFC3339Nano))
-	}))
-}
 
 func TestALargeOldConversationComesBackByItself(t *testing.T) {
 	w := newWorld(t)
-	w.subscribe("max", "{"+costlyResume+"}")
+	w.subscribe("max", "{"+account.CostlyResume+"}")
 	w.configure(w.persona("pm", subscribed))
 	w.ok("up")
 	w.when("the long history", func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: "noted", CachedTokens: 300_000} })
@@ -44,7 +27,7 @@ func TestALargeOldConversationComesBackByItself(t *testing.T) {
 	before := w.status("pm")
 	transcript := w.transcript("pm")
 	w.ok("down")
-	w.backdate(transcript, 14*time.Hour)
+	require.NoError(t, account.Backdate(transcript, 14*time.Hour))
 
 	w.ok("up")
 	assert.Equal(t, "back", w.ask("pm", "SAY back"))
@@ -58,7 +41,7 @@ func TestTheOfferThatOpensInAnIdleSessionIsDeclined(t *testing.T) {
 	program := claudeProgram(t, earlierClaude) // the pinned version does not open it for these flags
 	w := newWorld(t)
 	w.Claude = program
-	w.subscribe("max", `{"tengu_drifting_nova": true, `+costlyResume+"}")
+	w.subscribe("max", `{"tengu_drifting_nova": true, `+account.CostlyResume+"}")
 	w.configure(w.persona("pm", subscribed, `env.FORCE_PROMPT_CACHING_5M = "1"`))
 	w.ok("up")
 	w.when("the long history", func(scripted.Turn) scripted.Reply { return scripted.Reply{Text: "noted", CachedTokens: 300_000} })
@@ -88,7 +71,7 @@ func (w *world) limitWork(lasts time.Duration) *usageLimit {
 		}
 		limit.resetAt.CompareAndSwap(nil, new(time.Now().Add(lasts)))
 		if resetAt := *limit.resetAt.Load(); time.Now().Before(resetAt) {
-			return limitReached("five_hour", resetAt), true
+			return account.LimitReached("five_hour", resetAt), true
 		}
 		limit.runs.Add(1)
 		return scripted.Reply{Text: "the real answer"}, true
@@ -259,7 +242,7 @@ func TestALoginThatLapsesOrIsRevokedIsNamed(t *testing.T) {
 	telegram.storeTokens()
 	telegram.command(telegram.owner, "pm", "!help")
 	w.subscribe("max", "{}")
-	w.write(filepath.Join(w.User, ".claude", ".credentials.json"), credentials("max", 60*time.Hour))
+	w.storeLogin(60 * time.Hour)
 	counting := w.wrapper("claude", `[ "$1" != auth ] || echo asked >> ~/checks`)
 	checks := func() int { return strings.Count(w.read(filepath.Join(w.User, "checks")), "asked") }
 	w.configure(telegram.table(), w.persona("pm", subscribed, noRetries, counting), w.persona("cto", subscribed, noRetries, counting))

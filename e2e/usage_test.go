@@ -17,6 +17,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/offline/scripted"
 	"pantheon/internal/persona"
+	"pantheon/internal/testkit/account"
 	"pantheon/internal/usage"
 )
 
@@ -89,7 +90,7 @@ func assertCounted(t *testing.T, reported agent.Tokens, counted usage.Sum) {
 func (m *meter) reportWindows(fiveHours, sevenDays string, reset time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.header = usageHeader(map[string]string{"5h": fiveHours, "7d": sevenDays}, reset)
+	m.header = account.UsageHeader(map[string]string{"5h": fiveHours, "7d": sevenDays}, reset)
 }
 
 func (w *world) usageReport() usage.Report {

@@ -4,8 +4,8 @@
 package switchboard
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -141,7 +141,8 @@ func (s *Switchboard) Run(ctx context.Context) {
 		s.syncBots(ctx)
 		s.awaitsClock = false
 		probed, probeErr := s.probeStore(ctx)
-		err := errors.Join(probeErr, s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
+		// Each step runs, and only the first error is kept, since a failing store gives them all the same one.
+		err := cmp.Or(probeErr, s.dispatch(ctx), s.assignPosts(ctx), s.explainDelays(ctx), s.warnOfOwners(ctx), s.warnOfPrivacy(ctx))
 		// A round without a probe must not clear a warning that a bot has raised meanwhile.
 		if err != nil || probed {
 			s.storeFailed(err)

@@ -67,6 +67,17 @@ func LimitReached(window string, reset time.Time) scripted.Reply {
 	return scripted.Reply{Status: http.StatusTooManyRequests, Text: "limit reached", Header: header}
 }
 
+// UsageHeader is the API's report of the share of each window that is used, such as "0.83" for "5h". All the windows end at reset.
+func UsageHeader(shares map[string]string, reset time.Time) http.Header {
+	header := http.Header{}
+	header.Set("anthropic-ratelimit-unified-status", "allowed")
+	for window, share := range shares {
+		header.Set("anthropic-ratelimit-unified-"+window+"-utilization", share)
+		header.Set("anthropic-ratelimit-unified-"+window+"-reset", strconv.FormatInt(reset.Unix(), 10))
+	}
+	return header
+}
+
 const timestampField = `"timestamp":"`
 
 var timestamp = regexp.MustCompile(timestampField + `\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d`)
