@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,7 +23,7 @@ const promises = "testdata/promises"
 var promise = flag.String("promise", "", "record this version's home and JSON under that name")
 
 // storedViews show what a home holds, and do not change while its personas are stopped.
-var storedViews = []string{"messages", "jobs", "jobs history", "memory search pm HAN-123", "trail HAN-123", "pair --list", "approvals"}
+var storedViews = []string{"messages", "jobs", "jobs history", "memory search pm HAN-123", "trail HAN-123", "pair --list", "approvals", "history pm"}
 
 const promisedConfig = `workspace = "~/work"
 timezone = "Asia/Seoul"
@@ -150,8 +151,13 @@ func useEverything(w *world) map[string][]string {
 	slack, _ := w.slack("pm", "cto")
 	w.write(w.Home.Secrets(), "NOTES_KEY=hunter2\n")
 	slack.storeTokens()
+	w.subscribe("max", "{}")
+	w.installClaude("ANTHROPIC_AUTH_TOKEN")
+	w.meter().reportWindows("0.4", "0.2", time.Now().Add(time.Hour))
 	w.usersServers(remote("notes", w.mcp(fakemcp.Options{})))
 	w.write(w.Home.Config(), promisedConfig+slack.table())
+	w.ok("up")
+	w.await("an answer has reported the subscription's windows", func() bool { return len(w.status("pm").Usage.Windows) > 0 })
 	see("up", "up")
 	slack.awaitConnected("pm", "cto")
 	see("pair", "pair")
@@ -168,16 +174,25 @@ func useEverything(w *world) map[string][]string {
 	see("messages ID", "messages", delegated)
 	see("jobs add", "jobs", "add", "pm", "Renew the domain", "--name", "domain", "--at", "2099-01-01 09:00")
 	see("jobs run", "jobs", "run", "pm", "domain", "--wait")
+	see("jobs edit", "jobs", "edit", "pm", "leap-day", "--at", "08:30", "--context", "fresh")
+	w.ok("jobs", "pause", "pm", "domain")
+	see("jobs resume", "jobs", "resume", "pm", "domain")
+	see("jobs pause", "jobs", "pause", "pm", "domain", "--until", "2098-01-01 09:00")
 
 	asking := w.ok("send", "pm", showKey+"\nSAY shown", "--from", "release")
 	request := w.awaitRequest()
 	w.awaitWarning("pm", "approval")
 	see("status", "status")
 	see("approvals, open", "approvals")
+	see("cancel", "cancel", w.ok("send", "pm", "Never mind", "--from", "release"))
+	slack.dm("pm", "one thought")
+	slack.dm("pm", "SAY in two messages")
+	w.await("both wait, and so will share a turn", func() bool { return w.status("pm").Queued == 2 })
 	w.ok("approve", request.ID, "--always")
 	w.awaitEnd(asking)
+	slack.awaitPost("in two messages")
 	see("restart", "restart", "cto")
-	for _, command := range append([]string{"tools", "doctor", "peek pm", "logs", "version"}, storedViews...) {
+	for _, command := range append([]string{"tools", "doctor", "peek pm", "logs", "version", "usage"}, storedViews...) {
 		see(command, strings.Fields(command)...)
 	}
 	w.ok("down", "pm", "cto")
