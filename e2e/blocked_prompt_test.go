@@ -26,7 +26,9 @@ func TestEachWayOfBlockingAPromptGivesTheHooksReason(t *testing.T) {
 			{"by-decision", "not before lunch"},
 			{"by-stopping", "not in August"},
 		} {
-			assert.Regexp(t, `^a hook of the user's refused it: .*`+c.reason+`$`, w.awaitEnd(w.send("pm", c.text)).Reason)
+			blocked := w.send("pm", c.text)
+			assert.Regexp(t, `^a hook of the user's refused it: .*`+c.reason+`$`, w.awaitEnd(blocked).Reason)
+			assert.Empty(t, w.tries(blocked))
 		}
 		assert.Equal(t, "done", w.ask("pm", "SAY done"))
 	})

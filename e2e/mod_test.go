@@ -101,17 +101,6 @@ func TestAMessageBehindAPanelGoesOnceThatIsClosed(t *testing.T) {
 	w.checkAnsweredOnceInOrder(w.sendFor("pm", "behind the panel"))
 }
 
-func TestAUsersHookThatBlocksAMessageGivesItsReason(t *testing.T) {
-	w := newWorld(t)
-	hook := w.write(filepath.Join(w.Root, "guard.sh"), "#!/bin/sh\ngrep -q forbidden || exit 0\necho 'not on a Friday' >&2\nexit 2\n")
-	w.usersSettings(fmt.Sprintf(`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook))
-	w.start("pm")
-	blocked := w.send("pm", "something forbidden")
-	assert.Contains(t, w.awaitEnd(blocked).Reason, "not on a Friday")
-	w.checkAnsweredOnceInOrder(w.sendFor("pm", "next"))
-	assert.Empty(t, w.tries(blocked))
-}
-
 func TestTheContextSizeIsTheAgentsOwn(t *testing.T) {
 	w := newWorld(t)
 	// The model's name alone would suggest a window of a million tokens.
