@@ -20,7 +20,8 @@ const minimal = "workspace = '/w'\n[personas.pm]\nharness = 'pm.md'\n"
 func load(t *testing.T, settings, secrets string) (*config.Config, error) {
 	t.Helper()
 	dir := t.TempDir()
-	path, secretsPath := filepath.Join(dir, "pantheon.toml"), filepath.Join(dir, "secrets.env")
+	path := filepath.Join(dir, "pantheon.toml")
+	secretsPath := filepath.Join(dir, "secrets.env")
 	require.NoError(t, os.WriteFile(path, []byte(settings), 0o600))
 	require.NoError(t, os.WriteFile(secretsPath, []byte(secrets), 0o600))
 	return config.Load(path, secretsPath, agents.Abilities())

@@ -15,7 +15,8 @@ import (
 
 func draftsOf(t *testing.T, settings, secrets string) config.Drafts {
 	t.Helper()
-	path, secretsPath := filepath.Join(t.TempDir(), "pantheon.toml"), filepath.Join(t.TempDir(), "secrets.env")
+	path := filepath.Join(t.TempDir(), "pantheon.toml")
+	secretsPath := filepath.Join(t.TempDir(), "secrets.env")
 	require.NoError(t, os.WriteFile(path, []byte(settings), 0o600))
 	require.NoError(t, os.WriteFile(secretsPath, []byte(secrets), 0o600))
 	drafts, err := config.ReadDrafts(path, secretsPath)

@@ -76,7 +76,8 @@ func TestClockChanges(t *testing.T) {
 }
 
 func TestALongAbsenceIsOneRound(t *testing.T) {
-	due, now := at(t, "2030-01-01T00:00:00Z"), at(t, "2033-06-01T10:00:30Z")
+	due := at(t, "2030-01-01T00:00:00Z")
+	now := at(t, "2033-06-01T10:00:30Z")
 	for expression, want := range map[string]string{"* * * * *": "2033-06-01T10:00:00Z", "@every 7s": "2033-06-01T10:00:30Z", "0 0 * * *": "2033-06-01T00:00:00Z"} {
 		round, err := cron.Job{Schedule: expression, Timezone: "UTC"}.Round(due, now)
 		require.NoError(t, err)

@@ -149,7 +149,10 @@ func TestAChangeThatIsRefusedSaysWhy(t *testing.T) {
 		{job.Edit{At: "08:00"}, with(func(e *cron.Entry) { e.Source = cron.FromConfig }), aPersona, "only a person can edit"},
 		{job.Edit{At: "08:00"}, with(func(e *cron.Entry) { e.Urgent = true }), aPersona, "is urgent"},
 		{job.Edit{Prompt: "a secret"}, plain, inPrivate, "is not private"},
-		{job.Pause{}, with(func(e *cron.Entry) { e.Private, e.ReportTo = true, "slack:U2" }), inPrivate, "only there"},
+		{job.Pause{}, with(func(e *cron.Entry) {
+			e.Private = true
+			e.ReportTo = "slack:U2"
+		}), inPrivate, "only there"},
 		{job.Pause{}, with(func(e *cron.Entry) { e.Source = cron.Durable }), job.Asker{}, "durable"},
 		{job.Pause{Until: "2020-01-01"}, plain, job.Asker{}, "has passed"},
 		{job.Pause{Until: "soon"}, plain, job.Asker{}, "no end for a pause"},

@@ -147,7 +147,8 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 				{Name: "midnight", Schedule: "0 0 * * *"}, {Name: "edited", Schedule: "0 7 * * *"},
 			}
 			for i := range jobs {
-				jobs[i].Timezone, jobs[i].Prompt = zone, "go"
+				jobs[i].Timezone = zone
+				jobs[i].Prompt = "go"
 			}
 			m := newFixture(t, start.Add(-time.Second), jobs...)
 			messages := 0
@@ -163,7 +164,8 @@ func TestAYearGivesOneRunOrSkipForEachDay(t *testing.T) {
 					pause *= 10
 				case 2, 3:
 					m.now = m.now.Add(pause)
-					jobs[3].Schedule, jobs[0].Prompt = times[random.IntN(len(times))], m.now.String()
+					jobs[3].Schedule = times[random.IntN(len(times))]
+					jobs[0].Prompt = m.now.String()
 					m.configure(jobs...)
 				case 4:
 					m.tickAfter(-time.Hour)
@@ -278,7 +280,8 @@ func TestWhenAndPromptFile(t *testing.T) {
 	file := filepath.Join(m.dir, "prompt.md")
 	when := func(name string, limit time.Duration, argv ...string) cron.Job {
 		job := daily(name)
-		job.When, job.WhenTimeout = argv, limit
+		job.When = argv
+		job.WhenTimeout = limit
 		return job
 	}
 	m.configure(
@@ -316,7 +319,8 @@ func TestADeclaredJobDoesNotOverwriteAnAddedOne(t *testing.T) {
 
 func TestTheModelIsToldToCarryOutASlashCommand(t *testing.T) {
 	command, path := daily("command"), daily("path")
-	command.Prompt, path.Prompt = "/plan:today briefly", "/var/log needs a look"
+	command.Prompt = "/plan:today briefly"
+	path.Prompt = "/var/log needs a look"
 	m := newFixture(t, newYear, command, path)
 	m.tickAfter(7 * time.Hour)
 	assert.Regexp(t, "^Carry out this command or skill.*\n/plan:today briefly$", m.text("command"))
@@ -325,7 +329,8 @@ func TestTheModelIsToldToCarryOutASlashCommand(t *testing.T) {
 
 func TestAWhenCommandThatSaysNoClearsOnlyItsOwnFailures(t *testing.T) {
 	job := daily("guarded")
-	job.WhenTimeout, job.PromptFile = time.Minute, "/no/such/file"
+	job.WhenTimeout = time.Minute
+	job.PromptFile = "/no/such/file"
 	m := newFixture(t, newYear)
 	failuresAfter := func(statuses ...string) int {
 		for _, status := range statuses {

@@ -75,15 +75,20 @@ func (a *simulated) view(pasted message.ID) agent.View {
 
 func (a *simulated) servers() []agent.Server {
 	server := a.server
-	server.Name, server.State = "notes", cmp.Or(server.State, agent.Connected)
+	server.Name = "notes"
+	server.State = cmp.Or(server.State, agent.Connected)
 	return []agent.Server{server}
 }
 
-func (a *simulated) loseServer() { a.server.State, a.serverDown = agent.Failed, true }
+func (a *simulated) loseServer() {
+	a.server.State = agent.Failed
+	a.serverDown = true
+}
 
 func (a *simulated) submitBox() {
 	if prompt := a.box; prompt != "" {
-		a.box, a.stash = a.stash, ""
+		a.box = a.stash
+		a.stash = ""
 		a.prompt(prompt)
 		a.mod.refuses = a.mod.refuses && isCommand(prompt)
 	}

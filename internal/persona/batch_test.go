@@ -32,7 +32,8 @@ func fireJobs(t *testing.T, gap time.Duration, places ...string) *fixture {
 
 // report and the rest of this file bypass the fixture's checks, which know only the messages that it sent.
 func (r *fixture) report(event agent.Event) {
-	event.Launch, event.At = r.agent.launch, r.now
+	event.Launch = r.agent.launch
+	event.At = r.now
 	r.effects = append(r.effects, r.state.Apply(r.now, persona.HookFired{Event: event})...)
 }
 

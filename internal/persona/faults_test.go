@@ -114,7 +114,8 @@ func TestATurnThatGoesOnAfterItsEndRepeatsNothing(t *testing.T) {
 	r := ready(t)
 	m := r.send(message.Owner)
 	r.runUntil(func() bool { return m.state == message.Started })
-	turn, first := r.agent.turn, message.Passage{Text: "answer to " + r.agent.opener}
+	turn := r.agent.turn
+	first := message.Passage{Text: "answer to " + r.agent.opener}
 	r.run(5 * time.Second)
 	more := message.Passage{Text: "more on " + envelope + string(m.queued.ID)}
 	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: turn, Text: more.Text, Written: message.Written{first, more}})

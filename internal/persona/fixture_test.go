@@ -191,7 +191,8 @@ func (r *fixture) round(afterCapture, beforeKeys func()) {
 	looked := persona.Captured{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}
 	r.gated = r.agent.server.State != "" && len(r.settings.Require) > 0
 	afterCapture()
-	if r.drain(); launch == r.agent.launch {
+	r.drain()
+	if launch == r.agent.launch {
 		effects := r.state.Apply(r.now, looked)
 		beforeKeys()
 		r.carryOut(effects)
@@ -252,7 +253,8 @@ func (r *fixture) carryOut(effects []persona.Effect) {
 		case persona.Requeued:
 			m := r.find(effect.Message.ID)
 			require.False(r.t, m.state.Ended(), "an ended message is queued again")
-			m.state, m.queued = message.Queued, effect.Message
+			m.state = message.Queued
+			m.queued = effect.Message
 		case persona.Finished:
 			m := r.find(effect.ID)
 			require.False(r.t, m.state.Ended(), "a message ends twice")
@@ -370,7 +372,8 @@ func (r *fixture) press(action agent.Action) {
 		a.box = ""
 	case agent.Stash:
 		require.Empty(r.t, a.stash, "a stash is overwritten")
-		a.box, a.stash = "", a.box
+		a.stash = a.box
+		a.box = ""
 	case agent.Probe:
 		a.cursor++
 	case agent.Interrupt:

@@ -41,9 +41,18 @@ func TestHealthyWorkIsNeverTakenForAHang(t *testing.T) {
 			r.agent.hook(agent.Event{Kind: agent.CallBegan, Turn: r.agent.turn, Call: "long"})
 			r.watch(2 * time.Hour)
 		},
-		"a compaction":       func(r *fixture) { r.agent.hook(agent.Event{Kind: agent.Compacting}); r.watch(30 * time.Minute) },
-		"a wait at a dialog": func(r *fixture) { r.agent.dialog = true; r.watch(8 * time.Hour) },
-		"an idle weekend":    func(r *fixture) { r.agent.stop(agent.Stopped); r.watch(60 * time.Hour) },
+		"a compaction": func(r *fixture) {
+			r.agent.hook(agent.Event{Kind: agent.Compacting})
+			r.watch(30 * time.Minute)
+		},
+		"a wait at a dialog": func(r *fixture) {
+			r.agent.dialog = true
+			r.watch(8 * time.Hour)
+		},
+		"an idle weekend": func(r *fixture) {
+			r.agent.stop(agent.Stopped)
+			r.watch(60 * time.Hour)
+		},
 		"a sleep": func(r *fixture) {
 			r.watch(10 * time.Minute)
 			r.now = r.now.Add(9 * time.Hour)

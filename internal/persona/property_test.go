@@ -53,7 +53,10 @@ func (r *fixture) randomEvents() []func() {
 	return []func(){
 		nothing, nothing,
 		func() { a.stop(agent.Stopped) }, func() { a.stop(agent.Stopped) }, func() { a.stop(agent.Faulted) },
-		func() { a.fault = agent.UsageLimit; a.stop(agent.Faulted) },
+		func() {
+			a.fault = agent.UsageLimit
+			a.stop(agent.Faulted)
+		},
 		a.useTool, a.escape, a.beginCall, a.openDialog, r.crash,
 		func() { a.prompt(a.fresh("cron")) },
 		atPrompt(r.personEnters), r.compact,
@@ -91,7 +94,10 @@ func (r *fixture) troubles() []func() {
 		func() { a.box = "" },
 		func() { a.copyMode = !a.copyMode },
 		r.interrupt,
-		func() { r.drain(); r.halt("restart") },
+		func() {
+			r.drain()
+			r.halt("restart")
+		},
 	}
 }
 

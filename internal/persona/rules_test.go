@@ -17,7 +17,8 @@ func ready(t *testing.T) *fixture {
 	r := newFixture(t)
 	r.run(5 * time.Second)
 	require.Equal(t, persona.StatusIdle, r.state.Report().Status)
-	r.effects, r.agent.submitted = nil, nil
+	r.effects = nil
+	r.agent.submitted = nil
 	return r
 }
 
@@ -47,7 +48,8 @@ func TestAPasteThatNeverArrivesIsTriedThreeTimes(t *testing.T) {
 	var pastedAt []time.Time
 	for range 200 {
 		r.lossy = true
-		if r.run(500 * time.Millisecond); count[persona.Paste](r.effects) > len(pastedAt) {
+		r.run(500 * time.Millisecond)
+		if count[persona.Paste](r.effects) > len(pastedAt) {
 			pastedAt = append(pastedAt, r.now)
 		}
 	}
@@ -158,7 +160,8 @@ func TestAnUnconfirmedPromptIsRepeatedOnlyAsARetry(t *testing.T) {
 	m := r.send(message.Owner)
 	r.round(nothing, nothing)
 	r.round(nothing, nothing)
-	r.agent.turn, r.agent.spool = "", nil
+	r.agent.turn = ""
+	r.agent.spool = nil
 	r.run(time.Minute)
 	assert.Equal(t, message.Answered, m.state)
 	assert.True(t, m.queued.Retry)
@@ -169,7 +172,8 @@ func TestAnInitPromptThatKeepsBeingStoppedBacksOff(t *testing.T) {
 	r.send(message.Owner)
 	for range 120 {
 		r.round(nothing, nothing)
-		r.agent.turn, r.now = "", r.now.Add(500*time.Millisecond)
+		r.agent.turn = ""
+		r.now = r.now.Add(500 * time.Millisecond)
 	}
 	assert.Equal(t, persona.HoldInitFailed, r.state.Report().Stuck)
 	assert.LessOrEqual(t, len(r.agent.submitted), 4)
@@ -182,7 +186,8 @@ func TestATaskThatNoCallStartedServesNobody(t *testing.T) {
 	r.round(nothing, nothing)
 	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: r.agent.turn, Text: envelope + string(m.queued.ID), Tasks: []string{"by hand"}})
 	r.agent.hook(agent.Event{Kind: agent.Prompted, Turn: "later", Tasks: []string{"by hand"}})
-	r.agent.turn, r.agent.opener = "later", "the person's own command"
+	r.agent.turn = "later"
+	r.agent.opener = "the person's own command"
 	r.run(time.Minute)
 	assert.Equal(t, message.Answered, m.state)
 	assert.Zero(t, count[persona.FollowedUp](r.effects))

@@ -95,8 +95,12 @@ func newFixture(t *testing.T, service place.Service) *fixture {
 	}
 	require.NoError(t, err)
 	f.open()
-	f.pm, f.cto, f.ops = f.AddBot("pm"), f.AddBot("cto"), f.AddBot("ops")
-	f.owner, f.guest, f.stranger = f.AddUser("Owner"), f.AddUser("Guest [x|y]"), f.AddUser("Stranger")
+	f.pm = f.AddBot("pm")
+	f.cto = f.AddBot("cto")
+	f.ops = f.AddBot("ops")
+	f.owner = f.AddUser("Owner")
+	f.guest = f.AddUser("Guest [x|y]")
+	f.stranger = f.AddUser("Stranger")
 	f.channel = f.AddChannel("general", f.pm, f.cto, f.ops)
 	t.Cleanup(func() {
 		f.stop()
@@ -104,7 +108,8 @@ func newFixture(t *testing.T, service place.Service) *fixture {
 		for _, bot := range []fakechat.Bot{f.pm, f.cto, f.ops} {
 			assert.NotContains(t, f.log.String(), bot.Token)
 		}
-		if f.Close(); t.Failed() {
+		f.Close()
+		if t.Failed() {
 			t.Logf("log:\n%s\nposts: %+v\nmessages: %+v", &f.log, f.Posts(), f.messages())
 		}
 		assert.NoError(t, f.db.Close())
@@ -172,14 +177,20 @@ func (f *fixture) run() {
 	var running sync.WaitGroup
 	board := f.board
 	running.Go(func() { board.Run(ctx) })
-	f.stop = func() { cancel(); running.Wait() }
+	f.stop = func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 // start also waits until each bot is connected.
 func (f *fixture) start() {
 	f.run()
 	for _, name := range []string{"pm", "cto", "ops"} {
-		f.await(name+" is connected", func() bool { bots, _ := f.status(name); return bots[0].State == chat.Connected })
+		f.await(name+" is connected", func() bool {
+			bots, _ := f.status(name)
+			return bots[0].State == chat.Connected
+		})
 	}
 }
 
@@ -251,7 +262,10 @@ func (f *fixture) warning(name, code string) string {
 
 func (f *fixture) awaitWarning(name, code string) (text string) {
 	f.t.Helper()
-	f.await(name+" warns of "+code, func() bool { text = f.warning(name, code); return text != "" })
+	f.await(name+" warns of "+code, func() bool {
+		text = f.warning(name, code)
+		return text != ""
+	})
 	return text
 }
 
@@ -275,7 +289,10 @@ func (f *fixture) awaitMessage(to, text string) message.Message {
 	f.t.Helper()
 	var all []message.Message
 	wanted := func(m message.Message) bool { return m.To == to && strings.Contains(m.Text, text) }
-	f.await(to+" has "+text, func() bool { all = f.messages(); return slices.ContainsFunc(all, wanted) })
+	f.await(to+" has "+text, func() bool {
+		all = f.messages()
+		return slices.ContainsFunc(all, wanted)
+	})
 	return all[slices.IndexFunc(all, wanted)]
 }
 
@@ -326,7 +343,10 @@ func (f *fixture) awaitPost(text string) fakechat.Post {
 
 func (f *fixture) awaitQuiet() {
 	f.t.Helper()
-	f.await("nothing is left to post", func() bool { left, err := f.db.PendingPosts(f.t.Context()); return err == nil && len(left) == 0 })
+	f.await("nothing is left to post", func() bool {
+		left, err := f.db.PendingPosts(f.t.Context())
+		return err == nil && len(left) == 0
+	})
 }
 
 // failPosts gives the next posts these faults, and lets the later ones through.

@@ -69,7 +69,8 @@ func TestACodeMakesOneOwnerAndUntilThenNobodyIsHeard(t *testing.T) {
 
 func TestEachRuleOfRouting(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
-		auto, routed := f.AddChannel("auto", f.pm, f.cto), f.AddChannel("routed", f.pm, f.cto)
+		auto := f.AddChannel("auto", f.pm, f.cto)
+		routed := f.AddChannel("routed", f.pm, f.cto)
 		f.configure(settings{service: fmt.Sprintf("routed_channels = [%q, %q]\ndefault_persona = 'cto'", auto, routed), pm: fmt.Sprintf("auto_channels = [%q]", auto)})
 		f.choose = func(text string) (string, error) {
 			if text == "for the router" {
@@ -279,7 +280,8 @@ func TestVoiceIsTranscribedOrGetsAReason(t *testing.T) {
 
 func TestASlowAttachmentIsExplainedAndHoldsUpNobodyElse(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
-		f.timing.HeadStart, f.timing.Patience = quick.Tick, quick.Tick
+		f.timing.HeadStart = quick.Tick
+		f.timing.Patience = quick.Tick
 		gate := filepath.Join(t.TempDir(), "gate")
 		f.configure(settings{top: fmt.Sprintf("transcribe = ['sh', '-c', 'until [ -e \"$0\" ]; do sleep 0.05; done; echo at last', %q]", gate)})
 		f.start()
@@ -309,7 +311,10 @@ func TestAnOutageRaisesAWarningAndLosesNothing(t *testing.T) {
 		f.start()
 		f.Intercept(func(fakechat.Call) fakechat.Fault { return fakechat.Fault{Drop: true} })
 		// A wake is what ends a connection that still seems to be alive.
-		f.await("pm warns", func() bool { f.slept.Add(int64(time.Hour)); return f.warning("pm", "unreachable") != "" })
+		f.await("pm warns", func() bool {
+			f.slept.Add(int64(time.Hour))
+			return f.warning("pm", "unreachable") != ""
+		})
 		f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Text: "in the outage"})
 		f.Intercept(nil)
 		f.dm(f.pm, "after it")

@@ -66,7 +66,8 @@ func TestALongAnswerArrivesWholeAndPingsNobody(t *testing.T) {
 		var all string
 		var code []string
 		for _, post := range f.Posts() {
-			all, code = all+post.Text+"\n", append(code, post.Code...)
+			all = all + post.Text + "\n"
+			code = append(code, post.Code...)
 			assert.False(t, post.Pings && f.service == place.Slack, post.Text)
 		}
 		assert.Equal(t, words, slices.DeleteFunc(strings.FieldsFunc(all, func(r rune) bool { return strings.ContainsRune(" \n\t|(", r) }),
@@ -239,7 +240,10 @@ func TestARequestedPostTakesAFileAndReportsItsFate(t *testing.T) {
 		assert.Equal(t, store.Posted, post("a", f.channel, file).State)
 		require.Len(t, f.Posts(), 2)
 		assert.Equal(t, "매출 q4.csv 1,2", f.Posts()[1].File.Name+" "+string(f.Posts()[1].File.Content))
-		f.await("the copy is gone", func() bool { left, _ := os.ReadDir(f.home.Outgoing()); return len(left) == 0 })
+		f.await("the copy is gone", func() bool {
+			left, _ := os.ReadDir(f.home.Outgoing())
+			return len(left) == 0
+		})
 
 		refused := post("b", f.AddChannel("private"), "")
 		assert.Equal(t, store.Refused, refused.State)

@@ -34,7 +34,8 @@ func TestATelegramConflictBacksOffIsNamedAndRecovers(t *testing.T) {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if polls = append(polls, time.Now()); len(polls) > 12 {
+		polls = append(polls, time.Now())
+		if len(polls) > 12 {
 			return fakechat.Fault{}
 		}
 		return fakechat.Fault{Status: http.StatusConflict, Error: "Conflict: terminated by other getUpdates request"}

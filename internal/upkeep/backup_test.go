@@ -60,7 +60,8 @@ func TestACopyIsPrivateAndNamesNoProcess(t *testing.T) {
 }
 
 func TestARefusedOrFailedCopyLeavesNothing(t *testing.T) {
-	h, out := homeWith(t, "pantheon.toml", "pantheon.db", "outgoing/s/file"), t.TempDir()
+	h := homeWith(t, "pantheon.toml", "pantheon.db", "outgoing/s/file")
+	out := t.TempDir()
 	link := filepath.Join(t.TempDir(), "link")
 	require.NoError(t, os.Symlink(string(h), link))
 	for dir, why := range map[string]string{

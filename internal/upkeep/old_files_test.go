@@ -17,7 +17,9 @@ import (
 )
 
 func TestOnlyOldFilesThatNothingNeedsAreRemoved(t *testing.T) {
-	h, outside, written := home.Home(t.TempDir()), t.TempDir(), time.Now()
+	h := home.Home(t.TempDir())
+	outside := t.TempDir()
+	written := time.Now()
 	now := written.Add(48 * time.Hour)
 	write := func(at time.Time, parts ...string) string {
 		path := filepath.Join(parts...)

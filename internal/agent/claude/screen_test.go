@@ -27,7 +27,8 @@ func readScreen(t *testing.T, status string, session agent.Session, screen strin
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "sessions"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "sessions", "7.json"), []byte(`{"status":"`+status+`"}`), 0o600))
-	session.PID, session.Env = 7, config.Variables{"CLAUDE_CONFIG_DIR": dir}
+	session.PID = 7
+	session.Env = config.Variables{"CLAUDE_CONFIG_DIR": dir}
 	return claude.Agent{}.ReadScreen(session, agent.Capture{Text: screen, Cursor: at})
 }
 

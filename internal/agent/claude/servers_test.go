@@ -47,7 +47,8 @@ func TestAServersStateFollowsThisProcesssLogAlone(t *testing.T) {
 	} {
 		write("my-notes", "2", "mine", launched, step.lines...)
 		servers, _ := watch.Servers(session, launched.Add(time.Second))
-		step.want.Name, step.want.Source = "my.notes", agent.FromUser
+		step.want.Name = "my.notes"
+		step.want.Source = agent.FromUser
 		assert.Equal(t, []agent.Server{step.want}, servers, step.lines)
 	}
 

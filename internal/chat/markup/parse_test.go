@@ -18,7 +18,8 @@ func sketch(t Text) string {
 				styles += "bisc"[i : i+1]
 			}
 		}
-		if styles += s.Link; styles != "" {
+		styles += s.Link
+		if styles != "" {
 			s.Text = "{" + styles + ":" + s.Text + "}"
 		}
 		out.WriteString(s.Text)

@@ -133,7 +133,10 @@ func TestSomeFailuresEndACatchUpAtOnce(t *testing.T) {
 	assert.Equal(t, 1, w.count("conversations.history"))
 
 	ctx, cancel := context.WithCancel(t.Context())
-	require.ErrorContains(t, w.bot.Missed(ctx, gap, func(chat.Inbound) error { cancel(); return nil }), "canceled")
+	require.ErrorContains(t, w.bot.Missed(ctx, gap, func(chat.Inbound) error {
+		cancel()
+		return nil
+	}), "canceled")
 	assert.Equal(t, 2, w.count("conversations.history"))
 
 	w.failOnce("conversations.history", fakechat.Fault{Error: "token_revoked"})

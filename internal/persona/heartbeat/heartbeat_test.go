@@ -36,7 +36,8 @@ func newSession() *session {
 }
 
 func (s *session) report(event agent.Event, turn heartbeat.Turn) {
-	event.At, event.Turn = s.now, fmt.Sprint(s.turns)
+	event.At = s.now
+	event.Turn = fmt.Sprint(s.turns)
 	s.Learn(event, turn, s.settings)
 }
 
@@ -44,7 +45,8 @@ func (s *session) turn(turn heartbeat.Turn, create []agent.Cron, remove ...strin
 	s.turns++
 	for _, cron := range create {
 		cron.ID = fmt.Sprint("id", len(s.madeAt))
-		s.crons, s.madeAt[cron.ID] = append(s.crons, cron), s.now
+		s.crons = append(s.crons, cron)
+		s.madeAt[cron.ID] = s.now
 		s.report(agent.Event{Kind: agent.CallEnded, CronOp: agent.CronCreate, Cron: cron}, turn)
 	}
 	for _, id := range remove {
@@ -65,7 +67,9 @@ func (s *session) pass(d time.Duration) {
 	s.now = s.now.Add(d)
 	s.crons = slices.DeleteFunc(s.crons, func(c agent.Cron) bool { return c.Recurring && s.now.Sub(s.madeAt[c.ID]) >= heartbeat.Lifetime })
 	s.settings.CheckAt = s.CheckedAt.Truncate(24 * time.Hour).Add(24 * time.Hour)
-	for s.Configure(s.settings, s.now); s.Check(s.now); s.prompts++ {
+	s.Configure(s.settings, s.now)
+	for s.Check(s.now) {
+		s.prompts++
 		repair := s.Try(s.now)
 		if s.deaf {
 			repair = heartbeat.Repair{}
@@ -99,7 +103,8 @@ func TestThirtyDaysOfRestartsGiveThirtyRuns(t *testing.T) {
 			s.pass(7 * time.Hour)
 			require.Equal(t, 1, len(s.crons)+len(s.delegated()), "on day %d, one of the two runs it", day)
 			s.fire(briefing.Prompt)
-			switch s.pass(5 * time.Hour); day {
+			s.pass(5 * time.Hour)
+			switch day {
 			case 3, 20:
 				s.open()
 			case 4, 9, 25:
@@ -181,7 +186,9 @@ func TestWhatEndedOnPurposeStaysGone(t *testing.T) {
 func TestALostReminderGoesToTheWatchdogOnce(t *testing.T) {
 	s := newSession()
 	s.turn(heartbeat.Turn{}, []agent.Cron{{Schedule: "0 9 1 1 *", Prompt: "just once"}})
-	s.crons, s.deaf, s.now = nil, true, s.now.Add(10*time.Hour)
+	s.crons = nil
+	s.deaf = true
+	s.now = s.now.Add(10 * time.Hour)
 	s.open()
 	jobs := s.delegated()
 	require.Len(t, jobs, 1)
@@ -212,11 +219,24 @@ func TestADueTimeThatGoesWithItsCopyIsOwedOnce(t *testing.T) {
 		s.pass(0)
 	}
 	for name, replace := range map[string]func(*session){
-		"renewed":       func(s *session) { s.Due = true; s.pass(0) },
-		"lost":          func(s *session) { s.crons = nil; s.open() },
-		"lost for good": func(s *session) { s.crons, s.deaf = nil, true; s.open() },
-		"adopted":       func(s *session) { s.settings.Adopt = true; s.pass(0) },
-		"edited":        func(s *session) { declare(s, "other words") },
+		"renewed": func(s *session) {
+			s.Due = true
+			s.pass(0)
+		},
+		"lost": func(s *session) {
+			s.crons = nil
+			s.open()
+		},
+		"lost for good": func(s *session) {
+			s.crons = nil
+			s.deaf = true
+			s.open()
+		},
+		"adopted": func(s *session) {
+			s.settings.Adopt = true
+			s.pass(0)
+		},
+		"edited": func(s *session) { declare(s, "other words") },
 	} {
 		for served, want := range map[bool][]string{false: {"Jan 6 07:00"}, true: nil} {
 			s := newSession()
@@ -252,7 +272,8 @@ func TestAPromptIsARunOnlyAfterADueTime(t *testing.T) {
 func TestACopyThatTheModelRewordedServesItsJob(t *testing.T) {
 	s := newSession()
 	s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
-	s.crons, s.deaf = nil, true
+	s.crons = nil
+	s.deaf = true
 	s.open()
 	s.turn(heartbeat.Turn{Repair: s.Needed(s.now)}, []agent.Cron{{Schedule: briefing.Schedule, Prompt: "Brief me.", Recurring: true}})
 	s.pass(7 * time.Hour)
@@ -263,7 +284,8 @@ func TestMakingAJobAgainAndDeletingTheOldOneKeepsIt(t *testing.T) {
 	for _, durable := range []bool{false, true} {
 		s := newSession()
 		old := briefing
-		old.ID, old.Durable = "id0", durable
+		old.ID = "id0"
+		old.Durable = durable
 		if !durable {
 			s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
 		}

@@ -14,7 +14,11 @@ func TestTheFirstMatchingRuleChooses(t *testing.T) {
 		{Name: "ops", DisplayName: "ops"},
 	}
 	everything := Message{Mentions: []string{"U2"}, DirectTo: "cto", ThreadOwner: "cto", Routed: true}
-	with := func(text string) Message { m := everything; m.Text = text; return m }
+	with := func(text string) Message {
+		m := everything
+		m.Text = text
+		return m
+	}
 	for name, test := range map[string]struct {
 		message Message
 		want    Choice

@@ -89,7 +89,11 @@ func (s *server) Violations() []string {
 func (s *server) reviseLocked(id string, edit Post) {
 	for i := range s.posts {
 		if p := &s.posts[i]; p.Channel == edit.Channel && p.ID == id {
-			p.Text, p.Raw, p.Bold, p.Code, p.Buttons = edit.Text, edit.Raw, edit.Bold, edit.Code, edit.Buttons
+			p.Text = edit.Text
+			p.Raw = edit.Raw
+			p.Bold = edit.Bold
+			p.Code = edit.Code
+			p.Buttons = edit.Buttons
 			p.Pings = p.Pings || edit.Pings
 		}
 	}

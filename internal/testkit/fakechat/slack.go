@@ -198,7 +198,8 @@ func (s *Slack) timestampLocked() string {
 
 func (s *Slack) addUserLocked(name string) *slackUser {
 	user := &slackUser{ID: s.idLocked("U"), Team: slackTeam, Name: strings.ToLower(name), RealName: name}
-	user.Profile.DisplayName, user.Profile.RealName = name, name
+	user.Profile.DisplayName = name
+	user.Profile.RealName = name
 	s.users[user.ID] = user
 	return user
 }

@@ -92,7 +92,8 @@ func (r *slackReading) marked(text string, span *regexp.Regexp) {
 }
 
 func (r *slackReading) markdown(text string) error {
-	if r.markdownLength += utf8.RuneCountInString(text); r.markdownLength > maxMarkdown {
+	r.markdownLength += utf8.RuneCountInString(text)
+	if r.markdownLength > maxMarkdown {
 		return errors.New("over 12,000 characters of Markdown")
 	}
 	r.pings = r.pings || barePing.MatchString(text)
@@ -183,7 +184,8 @@ func (r *slackReading) list(b block) error {
 }
 
 func (r *slackReading) table(b block) error {
-	if r.tables++; r.tables > 1 {
+	r.tables++
+	if r.tables > 1 {
 		return errors.New("only one table is allowed")
 	}
 	if len(b.Rows) == 0 || len(b.Rows) > maxTableRows {
@@ -208,7 +210,8 @@ func (r *slackReading) leaf(parent string, b block) error {
 	if b.Text != nil && json.Unmarshal(b.Text, &text) != nil || b.Style != nil && json.Unmarshal(b.Style, &style) != nil {
 		return fmt.Errorf("malformed %s element", b.Type)
 	}
-	if text = cmp.Or(text, b.URL); text == "" || b.Type == "link" && b.URL == "" {
+	text = cmp.Or(text, b.URL)
+	if text == "" || b.Type == "link" && b.URL == "" {
 		return fmt.Errorf("empty %s element", b.Type)
 	}
 	if limit := maxBlockText[parent]; limit > 0 && utf8.RuneCountInString(text) > limit {

@@ -152,13 +152,16 @@ func (s *Slack) mustMessageLocked(channel, id string) *slackMessage {
 
 // publishLocked stamps message, adds it to history and raises its events.
 func (s *Slack) publishLocked(channel *slackChannel, message *slackMessage) {
-	message.Type, message.TS = "message", s.timestampLocked()
+	message.Type = "message"
+	message.TS = s.timestampLocked()
 	if bot := s.botOfUserLocked(message.User); bot != nil && message.Subtype != channelJoin {
-		message.BotID, message.AppID = bot.id, bot.app
+		message.BotID = bot.id
+		message.AppID = bot.app
 	}
 	if message.isReply() {
 		parent := channel.message(message.ThreadTS)
-		parent.ThreadTS, parent.LatestReply = parent.TS, message.TS
+		parent.ThreadTS = parent.TS
+		parent.LatestReply = message.TS
 		parent.ReplyCount++
 		message.ParentUser = parent.User
 	}
@@ -168,12 +171,17 @@ func (s *Slack) publishLocked(channel *slackChannel, message *slackMessage) {
 
 // raiseLocked sends inner to every member, and an app_mention to those that message names.
 func (s *Slack) raiseLocked(channel *slackChannel, message, inner slackMessage) []slackEvent {
-	inner.Channel, inner.EventTS, inner.ChannelType = channel.ID, inner.TS, "channel"
+	inner.Channel = channel.ID
+	inner.EventTS = inner.TS
+	inner.ChannelType = "channel"
 	if channel.IsIM {
 		inner.ChannelType = "im"
 	}
 	mention := message
-	mention.Type, mention.Subtype, mention.Channel, mention.EventTS = "app_mention", "", channel.ID, inner.TS
+	mention.Type = "app_mention"
+	mention.Subtype = ""
+	mention.Channel = channel.ID
+	mention.EventTS = inner.TS
 
 	var events []slackEvent
 	for _, bot := range channel.bots {

@@ -80,7 +80,9 @@ func (s *Slack) serveUpload(w http.ResponseWriter, r *http.Request) {
 			s.violateLocked(call, "no upload of that length was announced")
 			return content{status: http.StatusBadRequest}
 		}
-		file.Content, file.Type, file.Size = data, http.DetectContentType(data), 0
+		file.Content = data
+		file.Type = http.DetectContentType(data)
+		file.Size = 0
 		return content{body: []byte("OK - " + strconv.Itoa(len(data)))}
 	})
 }
@@ -118,10 +120,12 @@ func (s *Slack) shareLocked(r slackRequest, id string, files []slackFile) slackR
 	if refusal.Error != "" {
 		return refusal
 	}
-	message.Subtype, message.Files = "file_share", files
+	message.Subtype = "file_share"
+	message.Files = files
 	s.publishLocked(channel, &message)
 	for _, file := range files {
-		post.ID, post.File = message.TS, new(s.files[file.ID].File)
+		post.ID = message.TS
+		post.File = new(s.files[file.ID].File)
 		s.posts = append(s.posts, post)
 	}
 	return slackReply{}

@@ -65,12 +65,15 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 		piece.Text = text
 		s.publishLocked(channel, &piece)
 		if len(pieces) > 1 {
-			post.Text, post.Raw = slackVisible(text), text
+			post.Text = slackVisible(text)
+			post.Raw = text
 		}
 		post.ID = piece.TS
 		s.posts = append(s.posts, post)
 		// History now owns piece, so the reply takes a copy.
-		reply.Channel, reply.TS, reply.Message = encode(channel.ID), piece.TS, new(piece)
+		reply.Channel = encode(channel.ID)
+		reply.TS = piece.TS
+		reply.Message = new(piece)
 	}
 	return reply
 }
@@ -93,7 +96,8 @@ func (s *Slack) update(r slackRequest) slackReply {
 	if channel == nil {
 		return refusal
 	}
-	message, text := channel.message(r.Args.Get("ts")), r.Args.Get("text")
+	message := channel.message(r.Args.Get("ts"))
+	text := r.Args.Get("text")
 	switch {
 	case message == nil:
 		return slackReply{Error: "message_not_found"}
@@ -114,7 +118,9 @@ func (s *Slack) update(r slackRequest) slackReply {
 		return s.rejectLocked(r.Call, "no_text", "")
 	}
 	previous := *message
-	message.Text, message.Blocks, message.buttons = edit.Text, edit.Blocks, slices.Concat(edit.buttons, message.buttons)
+	message.Text = edit.Text
+	message.Blocks = edit.Blocks
+	message.buttons = slices.Concat(edit.buttons, message.buttons)
 	s.reviseLocked(message.TS, post)
 	s.editedLocked(channel, previous, message)
 	return slackReply{Channel: encode(channel.ID), TS: message.TS, Message: new(*message)}
@@ -126,7 +132,9 @@ func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string
 	reject := func(code, detail string) (slackMessage, Post, slackReply) {
 		return slackMessage{}, Post{}, s.rejectLocked(r.Call, code, detail)
 	}
-	thread, blocks, markdown := r.Args.Get("thread_ts"), r.Args.Get("blocks"), r.Args.Get("markdown_text")
+	thread := r.Args.Get("thread_ts")
+	blocks := r.Args.Get("blocks")
+	markdown := r.Args.Get("markdown_text")
 	if blocks == "[]" {
 		blocks = ""
 	}
@@ -143,22 +151,22 @@ func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string
 	message := slackMessage{User: r.bot.User, Text: cmp.Or(text, markdown), ThreadTS: thread}
 
 	var seen slackReading
-	var err error
 	switch {
 	case markdown != "" && (text != "" || blocks != ""):
 		return reject("markdown_text_conflict", "")
 	case markdown != "":
-		if err = seen.markdown(markdown); err != nil {
+		if err := seen.markdown(markdown); err != nil {
 			return reject("msg_too_long", err.Error())
 		}
 	case blocks != "":
-		if err = seen.blocks(blocks); err != nil {
+		if err := seen.blocks(blocks); err != nil {
 			return reject("invalid_blocks", err.Error())
 		}
 		if seen.text.Len() > slackBlocksBytes {
 			return slackMessage{}, Post{}, slackReply{Error: "msg_blocks_too_long"}
 		}
-		message.Blocks, message.buttons = json.RawMessage(blocks), seen.buttons
+		message.Blocks = json.RawMessage(blocks)
+		message.buttons = seen.buttons
 	case r.Args.Get("mrkdwn") == "false":
 		seen.text.WriteString(slackVisible(text))
 	default:

@@ -25,7 +25,9 @@ func (s *Slack) SayAsApp(name string, saying Saying) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	message := s.draftLocked(saying, "")
-	message.Subtype, message.BotID, message.Username = "bot_message", s.idLocked("B"), name
+	message.Subtype = "bot_message"
+	message.BotID = s.idLocked("B")
+	message.Username = name
 	return s.sendLocked(saying, message)
 }
 
@@ -167,7 +169,8 @@ func (s *Slack) forwardLocked(original Saying) json.RawMessage {
 	}
 	if original.User != "" {
 		author := must(s.users[original.User], original.User)
-		share.Author, share.AuthorName = author.ID, author.RealName
+		share.Author = author.ID
+		share.AuthorName = author.RealName
 	}
 	share.Fallback = fmt.Sprintf("[January 1st, 2026 9:00 AM] %s: %s", share.AuthorName, share.Text)
 	if share.Text != "" {

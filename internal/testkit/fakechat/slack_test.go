@@ -68,7 +68,8 @@ func TestSlackSocketDeliversUntilAcknowledged(t *testing.T) {
 		if mention, ok := event.Data.(slackevents.EventsAPIEvent).InnerEvent.Data.(*slackevents.AppMentionEvent); ok {
 			require.Equal(t, ts, mention.TimeStamp)
 			require.Equal(t, attempt, event.Request.RetryAttempt)
-			if attempt++; attempt == 2 {
+			attempt++
+			if attempt == 2 {
 				require.NoError(t, client.AckCtx(t.Context(), event.Request.EnvelopeID, nil))
 			}
 		}
@@ -136,7 +137,8 @@ func TestSlackHistoryComesInSmallPages(t *testing.T) {
 		for _, message := range page.Messages {
 			listed = append(listed, message.Timestamp)
 		}
-		more, params.Cursor = page.HasMore, page.ResponseMetaData.NextCursor
+		more = page.HasMore
+		params.Cursor = page.ResponseMetaData.NextCursor
 	}
 	require.Equal(t, said[:6], listed)
 

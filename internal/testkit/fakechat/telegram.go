@@ -91,7 +91,8 @@ func (t *Telegram) AddBot(name string) Bot {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	id, user := t.addUserLocked(name)
-	user.IsBot, user.Username = true, name+"_bot"
+	user.IsBot = true
+	user.Username = name + "_bot"
 	if !usernameStem.MatchString(name) {
 		user.Username = "b" + id + "_bot"
 	}

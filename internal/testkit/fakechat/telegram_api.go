@@ -52,7 +52,8 @@ func telegramError(status int, detail string) telegramReply {
 }
 
 func telegramFault(fault Fault) response {
-	status, detail := http.StatusInternalServerError, ""
+	status := http.StatusInternalServerError
+	detail := ""
 	if fault.Error != "" {
 		status = http.StatusBadRequest
 	}

@@ -69,10 +69,12 @@ func (t *Telegram) attachLocked(base telegramMessage, files []File) []telegramMe
 			message.Voice.Duration = 3
 		case isPhoto(file):
 			// A photo loses its name and type, and only its largest size has the content.
-			file.Name, file.Type = "", ""
+			file.Name = ""
+			file.Type = ""
 			for step, version := range []File{{Content: []byte("s")}, {Content: []byte("m")}, file} {
 				size := t.storeLocked(version)
-				size.Width, size.Height = 80<<(2*step), 60<<(2*step)
+				size.Width = 80 << (2 * step)
+				size.Height = 60 << (2 * step)
 				message.Photo = append(message.Photo, size)
 			}
 			message.Album = album

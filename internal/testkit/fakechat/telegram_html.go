@@ -38,7 +38,10 @@ func readTelegramText(raw, mode string) (telegramReading, error) {
 	}
 	offset := 0
 	for _, match := range htmlToken.FindAllStringSubmatch(raw, -1) {
-		token, closing, tag, attributes := match[0], match[1] != "", strings.ToLower(match[2]), match[3]
+		token := match[0]
+		closing := match[1] != ""
+		tag := strings.ToLower(match[2])
+		attributes := match[3]
 		var err error
 		switch {
 		case closing:
@@ -78,7 +81,8 @@ func (r *telegramReading) begin(tag, attributes string) error {
 	if address := href.FindStringSubmatch(attributes); tag == "a" && address != nil {
 		r.links = append(r.links, entity{Type: "text_link", Offset: utf16Length(r.text), URL: html.UnescapeString(address[1])})
 	}
-	r.open, r.starts = append(r.open, tag), append(r.starts, len(r.text))
+	r.open = append(r.open, tag)
+	r.starts = append(r.starts, len(r.text))
 	return nil
 }
 
@@ -88,7 +92,8 @@ func (r *telegramReading) end(tag string) error {
 		return fmt.Errorf("unmatched end tag %q", tag)
 	}
 	inner := r.text[r.starts[last]:]
-	r.open, r.starts = r.open[:last], r.starts[:last]
+	r.open = r.open[:last]
+	r.starts = r.starts[:last]
 	switch {
 	case tag == "a" && len(r.links) > 0:
 		link := &r.links[len(r.links)-1]

@@ -145,9 +145,11 @@ func (m *telegramMessage) setText(mentioned *telegramUser, text string) {
 		entities = append(entities, entity{Type: kind, Offset: utf16Length(text[:at[0]]), Length: utf16Length(text[at[0]:at[1]])})
 	}
 	if m.Photo != nil || m.Document.ID != "" || m.Voice.ID != "" {
-		m.Caption, m.CaptionEntities = text, entities
+		m.Caption = text
+		m.CaptionEntities = entities
 	} else {
-		m.Text, m.Entities = text, entities
+		m.Text = text
+		m.Entities = entities
 	}
 }
 
@@ -185,7 +187,9 @@ func (t *Telegram) Signs(channel, id string) []string {
 
 // publishLocked numbers message, adds it to chat and tells the bots.
 func (t *Telegram) publishLocked(chat *telegramChat, message telegramMessage, parent *record) *record {
-	message.ID, message.Chat, message.Date = len(chat.records)+1, chat, time.Now().Unix()
+	message.ID = len(chat.records) + 1
+	message.Chat = chat
+	message.Date = time.Now().Unix()
 	added := &record{telegramMessage: message, parent: parent, ids: map[*telegramBot]int{}, reactions: map[*telegramBot]string{}}
 	previous := 0
 	for _, bot := range chat.bots {
@@ -193,7 +197,8 @@ func (t *Telegram) publishLocked(chat *telegramChat, message telegramMessage, pa
 		if chat.Type != supergroup {
 			// Counting on from the previous bot keeps two ids from agreeing by chance.
 			bot.lastMessage = max(bot.lastMessage, previous) + 1
-			added.ids[bot], previous = bot.lastMessage, bot.lastMessage
+			added.ids[bot] = bot.lastMessage
+			previous = bot.lastMessage
 		}
 		added.ID = added.ids[chat.bots[0]]
 	}

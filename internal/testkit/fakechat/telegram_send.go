@@ -122,7 +122,9 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 
 	message := telegramMessage{From: t.users[r.bot.User], Keyboard: keys}
 	if topic := chat.record(r.Args.Get("message_thread_id")); topic != nil {
-		message.InTopic, message.Thread, post.Thread = true, topic.ID, strconv.Itoa(topic.ID)
+		message.InTopic = true
+		message.Thread = topic.ID
+		post.Thread = strconv.Itoa(topic.ID)
 	}
 	if parent != nil {
 		post.ReplyTo = strconv.Itoa(parent.ID)
@@ -139,7 +141,9 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 		message.Entities = append(message.Entities, seen.links...)
 	}
 	sent := t.publishLocked(chat, message, parent)
-	post.ID, sent.buttons, sent.marks = strconv.Itoa(sent.ID), keys.buttons(), marks(post)
+	post.ID = strconv.Itoa(sent.ID)
+	sent.buttons = keys.buttons()
+	sent.marks = marks(post)
 	t.posts = append(t.posts, post)
 	return telegramReply{Result: encode(sent.view(r.bot))}
 }
@@ -167,7 +171,9 @@ func (t *Telegram) editMessageText(r telegramRequest, chat *telegramChat) telegr
 			"are exactly the same as a current content and reply markup of the message")
 	}
 	message.setText(nil, post.Text)
-	message.Keyboard, message.marks, message.EditDate = keys, marks(post), time.Now().Unix()
+	message.Keyboard = keys
+	message.marks = marks(post)
+	message.EditDate = time.Now().Unix()
 	message.buttons = append(keys.buttons(), message.buttons...)
 	t.reviseLocked(strconv.Itoa(message.ID), post)
 	return telegramReply{Result: encode(message.view(r.bot))}

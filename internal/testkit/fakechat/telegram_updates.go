@@ -60,9 +60,11 @@ func (t *Telegram) announceLocked(chat *telegramChat, message *record) {
 		if !chat.lets(bot, message) {
 			continue
 		}
-		kind, update := "message", telegramUpdate{Message: message.view(bot)}
+		kind := "message"
+		update := telegramUpdate{Message: message.view(bot)}
 		if message.EditDate != 0 {
-			kind, update = "edited_message", telegramUpdate{Edited: update.Message}
+			kind = "edited_message"
+			update = telegramUpdate{Edited: update.Message}
 		}
 		bot.offer(kind, update)
 	}

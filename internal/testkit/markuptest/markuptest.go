@@ -58,7 +58,8 @@ func InOrder(t *testing.T, text string, words []string) {
 	t.Helper()
 	for i, word := range words {
 		var found bool
-		if _, text, found = strings.Cut(text, word); !found {
+		_, text, found = strings.Cut(text, word)
+		if !found {
 			t.Fatalf("word %d, %q, is lost or out of order", i, word)
 		}
 	}
