@@ -1,9 +1,9 @@
 // Package fakechat is a strict stand-in for Slack and for Telegram, on
-// loopback. Where a real service's behaviour is in doubt, the fake takes the
-// reading that is harder on a client.
+// loopback. Where a real service's behaviour is in doubt, the fake does what
+// is harder on a client.
 //
-// A control that is given a bot, user, channel or message that the fake does
-// not have panics: that is a mistake in the caller, not in the client.
+// A test drives a fake through its exported methods. They panic if they are given a bot, user, channel or message that
+// the fake does not have, because that is a mistake in the test and not in the client.
 package fakechat
 
 import (
@@ -34,12 +34,13 @@ type Chat interface {
 	Posts() []Post
 	// Progress returns the progress messages that are in the chats now.
 	Progress() []Post
-	// Signs returns what shows a person that a bot has seen message id.
+	// Signs returns the reactions on message id, and on Telegram also whether a bot has shown that it is typing.
 	Signs(channel, id string) []string
 	// Connected reports whether a socket is open or a poll is waiting.
 	Connected(Bot) bool
-	// Intercept has a function decide the fate of each call.
+	// Intercept sets the function that decides whether each call fails, and how.
 	Intercept(func(Call) Fault)
+	// Calls returns every call, failed or not, oldest first.
 	Calls() []Call
 	// Revoke makes the bot's tokens stop working.
 	Revoke(Bot)
@@ -74,9 +75,9 @@ type File struct {
 
 func (f File) claimedSize() int64 { return cmp.Or(f.Size, int64(len(f.Content))) }
 
-// Saying is a message that does not come through the API.
+// Saying is a message that a test writes into a chat, as a person would. What a client sends through the API is a Post.
 type Saying struct {
-	User     string // may be a Bot's
+	User     string // a person's id, or a Bot's User
 	Channel  string
 	Thread   string
 	Text     string // as a person types it
@@ -93,7 +94,7 @@ type Saying struct {
 
 // Post is a message that a bot sent through the API.
 type Post struct {
-	Bot     string // its Name
+	Bot     string // the bot's Name
 	Channel string
 	Thread  string // Slack's thread or Telegram's topic
 	ID      string
@@ -113,7 +114,7 @@ type Post struct {
 // Call is one request of a client. Besides the API's own methods there are
 // "download", and on Slack "upload" and "ack".
 type Call struct {
-	Bot    string // its Name; empty when the token is no bot's
+	Bot    string // the bot's Name; empty when the token is no bot's
 	Method string
 	Args   url.Values // without the token
 }

@@ -5,10 +5,12 @@ import (
 	"strings"
 )
 
-// isProgress tells a progress message by what the service knows of it. A test that counts answers then holds on a slow machine too.
-// On Telegram that takes its hourglass too, since a report in the quiet hours is just as silent.
+// isProgress reports whether a post is a progress message. Posts leaves those out, so that a count of answers also holds on
+// a slow machine, where a short turn gets one. On Telegram a report in the quiet hours is silent too, so the hourglass is needed.
 func (p Post) isProgress() bool {
-	return p.Silent && strings.HasPrefix(p.Text, "⏳") || p.Event == "pantheon_progress"
+	onTelegram := p.Silent && strings.HasPrefix(p.Text, "⏳")
+	onSlack := p.Event == "pantheon_progress"
+	return onTelegram || onSlack
 }
 
 // Progress returns the progress messages that are in the chats now, oldest first.

@@ -99,17 +99,17 @@ func (s *server) reviseLocked(id string, edit Post) {
 	}
 }
 
-func (s *server) violateLocked(call Call, what string) {
+func (s *server) addViolationLocked(call Call, what string) {
 	s.violations = append(s.violations, fmt.Sprintf("%s: %s: %s", call.Bot, call.Method, what))
 }
 
-// admit records call and returns the fault that is in store for it.
-func (s *server) admit(call Call) Fault {
+// recordCall records a call, and returns the fault that the interceptor gives it.
+func (s *server) recordCall(call Call) Fault {
 	key := rateKey{call.Bot, call.Method, cmp.Or(call.Args.Get("channel"), call.Args.Get("chat_id"))}
 	s.mu.Lock()
 	s.calls = append(s.calls, call)
 	if time.Now().Before(s.notBefore[key]) {
-		s.violateLocked(call, "called again before Retry-After had passed")
+		s.addViolationLocked(call, "called again before Retry-After had passed")
 	}
 	intercept := s.intercept
 	s.mu.Unlock()
@@ -126,9 +126,10 @@ func (s *server) admit(call Call) Fault {
 	return fault
 }
 
-// serve answers call with perform, which runs under the lock, unless a fault intervenes.
+// serve answers a call with the result of perform, which runs under the lock. If the call gets a fault, fail makes the
+// response, and perform runs only for a fault with After.
 func (s *server) serve(w http.ResponseWriter, call Call, fail func(Fault) response, perform func() response) {
-	fault := s.admit(call)
+	fault := s.recordCall(call)
 	faulted := fault != Fault{}
 	var reply response
 	if !faulted || fault.After {
@@ -147,14 +148,14 @@ func (s *server) serve(w http.ResponseWriter, call Call, fail func(Fault) respon
 	reply.write(w)
 }
 
-// content is a response that is not an API reply.
-type content struct {
+// rawResponse is a response that is not an API reply, such as a file or a redirect.
+type rawResponse struct {
 	status   int
 	location string
 	body     []byte
 }
 
-func (c content) write(w http.ResponseWriter) {
+func (c rawResponse) write(w http.ResponseWriter) {
 	if c.location != "" {
 		w.Header().Set("Location", c.location)
 	}
@@ -162,22 +163,35 @@ func (c content) write(w http.ResponseWriter) {
 	_, _ = w.Write(c.body)
 }
 
-func contentFault(fault Fault) response {
-	return content{status: cmp.Or(fault.Status, http.StatusInternalServerError), body: []byte(fault.Error)}
+func rawFault(fault Fault) response {
+	return rawResponse{status: cmp.Or(fault.Status, http.StatusInternalServerError), body: []byte(fault.Error)}
 }
 
 func writeJSON(w http.ResponseWriter, status int, body json.RawMessage) {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	content{status: status, body: body}.write(w)
+	rawResponse{status: status, body: body}.write(w)
 }
 
-// encode is for this package's wire types, which always marshal.
+// encode marshals one of this package's wire types, which cannot fail.
 func encode[T any](value T) json.RawMessage {
 	data, err := json.Marshal(value)
 	if err != nil {
 		panic(err)
 	}
 	return data
+}
+
+// marshalWithFields marshals an object with some more fields, which replace any of the same name.
+func marshalWithFields[T any](object T, more map[string]json.RawMessage) ([]byte, error) {
+	if len(more) == 0 {
+		return json.Marshal(object)
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(encode(object), &fields); err != nil {
+		return nil, err
+	}
+	maps.Copy(fields, more)
+	return json.Marshal(fields)
 }
 
 // readArgs merges the query with a urlencoded, multipart or JSON body.
@@ -228,6 +242,7 @@ func readUpload(r *http.Request, field string) *File {
 
 func isTrue(arg string) bool { return arg == "1" || arg == "true" }
 
+// must returns what a test has named, and panics if that was not found.
 func must[T any](found *T, name string) *T {
 	if found == nil {
 		panic(fmt.Sprintf("fakechat: there is no %q", name))
@@ -235,6 +250,7 @@ func must[T any](found *T, name string) *T {
 	return found
 }
 
+// find returns the first item that matches, or nil.
 func find[T any](items []*T, match func(*T) bool) *T {
 	if i := slices.IndexFunc(items, match); i >= 0 {
 		return items[i]

@@ -17,9 +17,9 @@ var slackScopes = strings.Fields(`app_mentions:read chat:write files:read files:
 // Slack is one workspace, with the Web API and Socket Mode.
 type Slack struct {
 	server
-	serial       int
-	lastMicros   int64
-	lag          time.Duration
+	serial       int           // numbers the ids
+	lastMicros   int64         // the latest timestamp
+	lag          time.Duration // set by Backdate
 	bots         []*slackBot
 	users        map[string]*slackUser // by id, bots included
 	userTokens   map[string]*slackUser
@@ -178,8 +178,8 @@ func (s *Slack) DropScope(bot Bot, scope string) {
 	b.scopes = slices.DeleteFunc(b.scopes, func(held string) bool { return held == scope })
 }
 
-// Backdate stamps what happens from now on as that long ago. No stamp is ever earlier than the one before it, so a
-// workspace's past is made first.
+// Backdate gives what happens from now on a timestamp of that long ago. Timestamps never go back, so a test must make
+// the oldest messages first.
 func (s *Slack) Backdate(ago time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -43,34 +43,34 @@ type slackRequest struct {
 
 // slackReply has the fields of every method's reply.
 type slackReply struct {
-	OK        bool            `json:"ok"`
-	Error     string          `json:"error,omitempty"`
-	Needed    string          `json:"needed,omitempty"`
-	Warning   string          `json:"warning,omitempty"`
-	URL       string          `json:"url,omitempty"`
-	Team      string          `json:"team,omitempty"`
-	TeamID    string          `json:"team_id,omitempty"`
-	User      json.RawMessage `json:"user,omitempty"` // a name or a slackUser
-	UserID    string          `json:"user_id,omitempty"`
-	BotID     string          `json:"bot_id,omitempty"`
-	Bot       slackApp        `json:"bot,omitzero"`
-	Channel   json.RawMessage `json:"channel,omitempty"` // an id or a slackChannel
-	Channels  []slackChannel  `json:"channels,omitzero"`
-	TS        string          `json:"ts,omitempty"`
-	Message   *slackMessage   `json:"message,omitempty"`
-	Messages  []slackMessage  `json:"messages,omitzero"`
-	HasMore   bool            `json:"has_more,omitempty"`
-	UploadURL string          `json:"upload_url,omitempty"`
-	FileID    string          `json:"file_id,omitempty"`
-	File      slackFile       `json:"file,omitzero"`
-	Files     []slackFile     `json:"files,omitempty"`
-	Notes     slackNotes      `json:"response_metadata,omitzero"`
+	OK        bool                  `json:"ok"`
+	Error     string                `json:"error,omitempty"`
+	Needed    string                `json:"needed,omitempty"`
+	Warning   string                `json:"warning,omitempty"`
+	URL       string                `json:"url,omitempty"`
+	Team      string                `json:"team,omitempty"`
+	TeamID    string                `json:"team_id,omitempty"`
+	User      json.RawMessage       `json:"user,omitempty"` // a name or a slackUser
+	UserID    string                `json:"user_id,omitempty"`
+	BotID     string                `json:"bot_id,omitempty"`
+	Bot       slackApp              `json:"bot,omitzero"`
+	Channel   json.RawMessage       `json:"channel,omitempty"` // an id or a slackChannel
+	Channels  []slackChannel        `json:"channels,omitzero"`
+	TS        string                `json:"ts,omitempty"`
+	Message   *slackMessage         `json:"message,omitempty"`
+	Messages  []slackMessage        `json:"messages,omitzero"`
+	HasMore   bool                  `json:"has_more,omitempty"`
+	UploadURL string                `json:"upload_url,omitempty"`
+	FileID    string                `json:"file_id,omitempty"`
+	File      slackFile             `json:"file,omitzero"`
+	Files     []slackFile           `json:"files,omitempty"`
+	Metadata  slackResponseMetadata `json:"response_metadata,omitzero"`
 
 	status, retryAfter int
 	scopes             string
 }
 
-type slackNotes struct {
+type slackResponseMetadata struct {
 	NextCursor string   `json:"next_cursor,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"`
 }
@@ -117,7 +117,7 @@ func missingScope(scope string) slackReply { return slackReply{Error: "missing_s
 
 // rejectLocked refuses a call that a correct client would not have made.
 func (s *Slack) rejectLocked(call Call, code, detail string) slackReply {
-	s.violateLocked(call, strings.TrimSuffix(code+": "+detail, ": "))
+	s.addViolationLocked(call, strings.TrimSuffix(code+": "+detail, ": "))
 	return slackReply{Error: code}
 }
 
@@ -125,8 +125,8 @@ func bearer(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 }
 
-// owner returns the bot that has token as either of its own, and its name.
-func (s *Slack) owner(token string) (*slackBot, string) {
+// botOfToken returns the bot whose bot token or app token this is, and the bot's name. The bot is nil if there is none.
+func (s *Slack) botOfToken(token string) (*slackBot, string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if bot := find(s.bots, func(b *slackBot) bool { return b.Token == token || b.AppToken == token }); bot != nil {
@@ -147,7 +147,7 @@ func (s *Slack) serveAPI(w http.ResponseWriter, r *http.Request) {
 		token = cmp.Or(token, args.Get("token"))
 	}
 	args.Del("token")
-	request.bot, request.Bot = s.owner(token)
+	request.bot, request.Bot = s.botOfToken(token)
 	s.serve(w, request.Call, slackFault, func() response {
 		reply := s.dispatchLocked(request, token)
 		if request.bot != nil && token == request.bot.Token && !request.bot.revoked {
@@ -173,7 +173,7 @@ func (s *Slack) dispatchLocked(r slackRequest, token string) slackReply {
 		return slackReply{Error: "invalid_auth"}
 	case r.bot.revoked:
 		return slackReply{Error: "token_revoked"}
-	case (token == r.bot.AppToken) != (r.Method == connectionsOpen):
+	case (token == r.bot.AppToken) != (r.Method == connectionsOpen): // an app token opens sockets, and does nothing else
 		return slackReply{Error: "not_allowed_token_type"}
 	case method.scope != "" && !slices.Contains(r.bot.scopes, method.scope):
 		return missingScope(method.scope)
@@ -207,8 +207,8 @@ func (s *Slack) usersInfo(r slackRequest) slackReply {
 	return slackReply{User: encode(user)}
 }
 
-// joinedLocked returns a channel that bot is in, or else nil and the refusal.
-func (s *Slack) joinedLocked(bot *slackBot, id string) (*slackChannel, slackReply) {
+// joinedChannelLocked returns a channel that bot is in, or else nil and the refusal.
+func (s *Slack) joinedChannelLocked(bot *slackBot, id string) (*slackChannel, slackReply) {
 	channel := s.channelLocked(id)
 	switch {
 	case channel == nil, channel.IsIM && !channel.has(bot):
@@ -243,8 +243,9 @@ func (s *Slack) conversationsOpen(r slackRequest) slackReply {
 	return slackReply{Channel: encode(s.directLocked(user, r.bot))}
 }
 
+// react is reactions.add and reactions.remove.
 func (s *Slack) react(r slackRequest) slackReply {
-	channel, refusal := s.joinedLocked(r.bot, r.Args.Get("channel"))
+	channel, refusal := s.joinedChannelLocked(r.bot, r.Args.Get("channel"))
 	if channel == nil {
 		return refusal
 	}

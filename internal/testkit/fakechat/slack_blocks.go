@@ -65,8 +65,8 @@ type block struct {
 	Value    string          `json:"value"`
 }
 
-// slackReading is what a reader makes of a message.
-type slackReading struct {
+// slackShown is what Slack shows of a message. Its methods read one kind of block each, and fail where Slack refuses it.
+type slackShown struct {
 	text           strings.Builder
 	bold, code     []string
 	buttons        []*slackButton
@@ -75,10 +75,11 @@ type slackReading struct {
 	markdownLength int
 }
 
+// slackVisible returns a text as it is shown: without Slack's escapes, and with the label of each <address|label>.
 func slackVisible(text string) string { return unescaper.Replace(control.ReplaceAllString(text, "$1")) }
 
-// marked reads text in which span finds the bold and the code.
-func (r *slackReading) marked(text string, span *regexp.Regexp) {
+// readSpans reads a text in which span matches the bold parts and the code.
+func (r *slackShown) readSpans(text string, span *regexp.Regexp) {
 	r.pings = r.pings || controlPing.MatchString(text)
 	r.text.WriteString(span.ReplaceAllStringFunc(slackVisible(text), func(match string) string {
 		groups := span.FindStringSubmatch(match)
@@ -91,17 +92,17 @@ func (r *slackReading) marked(text string, span *regexp.Regexp) {
 	}))
 }
 
-func (r *slackReading) markdown(text string) error {
+func (r *slackShown) markdown(text string) error {
 	r.markdownLength += utf8.RuneCountInString(text)
 	if r.markdownLength > maxMarkdown {
 		return errors.New("over 12,000 characters of Markdown")
 	}
 	r.pings = r.pings || barePing.MatchString(text)
-	r.marked(text, markdownSpan)
+	r.readSpans(text, markdownSpan)
 	return nil
 }
 
-func (r *slackReading) blocks(raw string) error {
+func (r *slackShown) blocks(raw string) error {
 	var blocks []block
 	if err := json.Unmarshal([]byte(raw), &blocks); err != nil {
 		return err
@@ -112,7 +113,7 @@ func (r *slackReading) blocks(raw string) error {
 	return r.children("", blocks, "\n")
 }
 
-func (r *slackReading) children(parent string, children []block, separator string) error {
+func (r *slackShown) children(parent string, children []block, separator string) error {
 	if len(children) == 0 {
 		return fmt.Errorf("%s is empty", cmp.Or(parent, "the message"))
 	}
@@ -120,7 +121,8 @@ func (r *slackReading) children(parent string, children []block, separator strin
 		if !slices.Contains(blockChildren[parent], child.Type) {
 			return fmt.Errorf("%s cannot hold %q", cmp.Or(parent, "a message"), child.Type)
 		}
-		if i > 0 && (separator != "\n" || !strings.HasSuffix(r.text.String(), "\n")) {
+		wouldAddEmptyLine := separator == "\n" && strings.HasSuffix(r.text.String(), "\n")
+		if i > 0 && !wouldAddEmptyLine {
 			r.text.WriteString(separator)
 		}
 		if err := r.read(parent, child); err != nil {
@@ -130,7 +132,7 @@ func (r *slackReading) children(parent string, children []block, separator strin
 	return nil
 }
 
-func (r *slackReading) read(parent string, b block) error {
+func (r *slackShown) read(parent string, b block) error {
 	switch b.Type {
 	case "rich_text", "context":
 		return r.children(b.Type, b.Elements, "\n")
@@ -157,16 +159,17 @@ func (r *slackReading) read(parent string, b block) error {
 		r.pings = true
 	case "emoji":
 		r.text.WriteString(":" + b.Name + ":")
-	case "divider", "channel":
+	case "divider", "channel": // these add no text
 	default:
 		return r.leaf(parent, b)
 	}
 	return nil
 }
 
-func (r *slackReading) list(b block) error {
+func (r *slackShown) list(b block) error {
 	ordered := string(b.Style) == `"ordered"`
-	if len(b.Elements) == 0 || b.Indent > 8 || !ordered && string(b.Style) != `"bullet"` {
+	hasStyle := ordered || string(b.Style) == `"bullet"`
+	if len(b.Elements) == 0 || b.Indent > 8 || !hasStyle {
 		return errors.New("a list needs items, a style and an indent of at most 8")
 	}
 	for i, item := range b.Elements {
@@ -183,7 +186,7 @@ func (r *slackReading) list(b block) error {
 	return nil
 }
 
-func (r *slackReading) table(b block) error {
+func (r *slackShown) table(b block) error {
 	r.tables++
 	if r.tables > 1 {
 		return errors.New("only one table is allowed")
@@ -204,11 +207,14 @@ func (r *slackReading) table(b block) error {
 }
 
 // leaf reads a node whose text is a string.
-func (r *slackReading) leaf(parent string, b block) error {
+func (r *slackShown) leaf(parent string, b block) error {
 	var text string
 	var style struct{ Bold, Code bool }
-	if b.Text != nil && json.Unmarshal(b.Text, &text) != nil || b.Style != nil && json.Unmarshal(b.Style, &style) != nil {
-		return fmt.Errorf("malformed %s element", b.Type)
+	if b.Text != nil && json.Unmarshal(b.Text, &text) != nil {
+		return fmt.Errorf("malformed text in a %s element", b.Type)
+	}
+	if b.Style != nil && json.Unmarshal(b.Style, &style) != nil {
+		return fmt.Errorf("malformed style in a %s element", b.Type)
 	}
 	text = cmp.Or(text, b.URL)
 	if text == "" || b.Type == "link" && b.URL == "" {
@@ -222,7 +228,7 @@ func (r *slackReading) leaf(parent string, b block) error {
 		return r.markdown(text)
 	case "mrkdwn":
 		r.pings = r.pings || !b.Verbatim && barePing.MatchString(text)
-		r.marked(text, mrkdwnSpan)
+		r.readSpans(text, mrkdwnSpan)
 		return nil
 	}
 	if style.Bold || parent == "header" {

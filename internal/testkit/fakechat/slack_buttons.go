@@ -48,7 +48,7 @@ type slackContainer struct {
 	Thread  string `json:"thread_ts,omitempty"`
 }
 
-func (r *slackReading) actions(b block) error {
+func (r *slackShown) actions(b block) error {
 	if len(b.Elements) == 0 || len(b.Elements) > maxButtons {
 		return errors.New("an actions block has 1 to 25 buttons")
 	}
@@ -77,8 +77,7 @@ func (r *slackReading) actions(b block) error {
 func (s *Slack) Click(user string, post Post, label string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	channel := must(s.channelLocked(post.Channel), post.Channel)
-	message := must(cmp.Or(channel.message(post.ID), channel.deletedMessage(post.ID)), post.ID)
+	message := s.mustMessageLocked(post.Channel, post.ID)
 	bot := s.botOfUserLocked(message.User)
 	button := must(find(message.buttons, func(b *slackButton) bool { return b.Label.Text == label }), label)
 	click := slackClick{

@@ -12,7 +12,7 @@ func (s *Slack) Delete(channel, id string) {
 
 // deletePost is chat.delete, with which a bot can delete only its own messages.
 func (s *Slack) deletePost(r slackRequest) slackReply {
-	channel, refusal := s.joinedLocked(r.bot, r.Args.Get("channel"))
+	channel, refusal := s.joinedChannelLocked(r.bot, r.Args.Get("channel"))
 	if channel == nil {
 		return refusal
 	}

@@ -3,7 +3,6 @@ package fakechat
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -13,7 +12,7 @@ const (
 	tombstone   = "tombstone"
 )
 
-// slackMessage is a message in history and, with the last group of fields, an event.
+// slackMessage is a message in the history, or an event about one. Only an event has the fields from Channel to Previous.
 type slackMessage struct {
 	Type        string            `json:"type"`
 	Subtype     string            `json:"subtype,omitempty"`
@@ -50,13 +49,8 @@ type slackMessage struct {
 
 // MarshalJSON adds the extra fields, which replace any of the same name.
 func (m slackMessage) MarshalJSON() ([]byte, error) {
-	type plain slackMessage
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(encode(plain(m)), &fields); err != nil {
-		return nil, err
-	}
-	maps.Copy(fields, m.extra)
-	return json.Marshal(fields)
+	type withoutMethods slackMessage
+	return marshalWithFields(withoutMethods(m), m.extra)
 }
 
 type slackEdit struct {
@@ -80,7 +74,7 @@ type slackEvent struct {
 
 func (m *slackMessage) isReply() bool { return m.ThreadTS != "" && m.ThreadTS != m.TS }
 
-// root is the ts of the message that m's thread hangs from.
+// root returns the ts of the first message of m's thread.
 func (m *slackMessage) root() string {
 	if m.isReply() {
 		return m.ThreadTS
@@ -94,7 +88,8 @@ func (s *Slack) editedLocked(c *slackChannel, previous slackMessage, message *sl
 	s.changedLocked(c, previous, *message, *message)
 }
 
-// changedLocked raises message_changed, and an app_mention for each bot that mention names.
+// changedLocked raises message_changed. It also raises an app_mention for each bot that is named in mention, which is the
+// zero message if the change mentions nobody anew.
 func (s *Slack) changedLocked(c *slackChannel, previous, current, mention slackMessage) {
 	s.raiseLocked(c, mention, slackMessage{
 		Type: "message", Subtype: "message_changed", TS: s.timestampLocked(), Hidden: true, Message: &current, Previous: &previous,
@@ -169,7 +164,7 @@ func (s *Slack) publishLocked(channel *slackChannel, message *slackMessage) {
 	message.events = s.raiseLocked(channel, *message, *message)
 }
 
-// raiseLocked sends inner to every member, and an app_mention to those that message names.
+// raiseLocked sends the event inner to every bot in the channel, and an app_mention to each bot that message names.
 func (s *Slack) raiseLocked(channel *slackChannel, message, inner slackMessage) []slackEvent {
 	inner.Channel = channel.ID
 	inner.EventTS = inner.TS

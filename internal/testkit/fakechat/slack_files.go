@@ -72,18 +72,18 @@ func (s *Slack) serveUpload(w http.ResponseWriter, r *http.Request) {
 	} else if upload := readUpload(r, "file"); upload != nil {
 		data = upload.Content
 	}
-	_, name := s.owner(bearer(r))
+	_, name := s.botOfToken(bearer(r))
 	call := Call{Bot: name, Method: "upload", Args: url.Values{"file": {r.PathValue("file")}}}
-	s.serve(w, call, contentFault, func() response {
+	s.serve(w, call, rawFault, func() response {
 		file := s.files[r.PathValue("file")]
 		if file == nil || file.uploader == nil || int64(len(data)) != file.Size {
-			s.violateLocked(call, "no upload of that length was announced")
-			return content{status: http.StatusBadRequest}
+			s.addViolationLocked(call, "no upload of that length was announced")
+			return rawResponse{status: http.StatusBadRequest}
 		}
 		file.Content = data
 		file.Type = http.DetectContentType(data)
 		file.Size = 0
-		return content{body: []byte("OK - " + strconv.Itoa(len(data)))}
+		return rawResponse{body: []byte("OK - " + strconv.Itoa(len(data)))}
 	})
 }
 
@@ -100,7 +100,7 @@ func (s *Slack) completeUpload(r slackRequest) slackReply {
 		listed[i] = file.describe(s.origin)
 	}
 	if id := r.Args.Get("channel_id"); id == "" {
-		s.violateLocked(r.Call, "without channel_id the file stays private")
+		s.addViolationLocked(r.Call, "without channel_id the file stays private")
 	} else if refusal := s.shareLocked(r, id, listed); refusal.Error != "" {
 		return refusal
 	}
@@ -112,7 +112,7 @@ func (s *Slack) completeUpload(r slackRequest) slackReply {
 
 // shareLocked publishes one message, which makes a Post for each of its files.
 func (s *Slack) shareLocked(r slackRequest, id string, files []slackFile) slackReply {
-	channel, refusal := s.joinedLocked(r.bot, id)
+	channel, refusal := s.joinedChannelLocked(r.bot, id)
 	if channel == nil {
 		return refusal
 	}
@@ -132,20 +132,20 @@ func (s *Slack) shareLocked(r slackRequest, id string, files []slackFile) slackR
 }
 
 func (s *Slack) serveDownload(w http.ResponseWriter, r *http.Request) {
-	bot, name := s.owner(bearer(r))
+	bot, name := s.botOfToken(bearer(r))
 	call := Call{Bot: name, Method: "download", Args: url.Values{"file": {r.PathValue("file")}}}
-	s.serve(w, call, contentFault, func() response {
+	s.serve(w, call, rawFault, func() response {
 		file := s.files[r.PathValue("file")]
 		if file == nil {
-			return content{status: http.StatusNotFound}
+			return rawResponse{status: http.StatusNotFound}
 		}
 		if bot == nil || bot.revoked || bot.Token != bearer(r) || !slices.Contains(bot.scopes, "files:read") || file.Forbidden {
-			return content{status: http.StatusFound, location: "/?redir=" + url.QueryEscape(r.URL.Path)}
+			return rawResponse{status: http.StatusFound, location: "/?redir=" + url.QueryEscape(r.URL.Path)}
 		}
-		return content{body: file.Content}
+		return rawResponse{body: file.Content}
 	})
 }
 
 func serveSignIn(w http.ResponseWriter, _ *http.Request) {
-	content{body: []byte("<!DOCTYPE html><html><body>Sign in to Slack</body></html>")}.write(w)
+	rawResponse{body: []byte("<!DOCTYPE html><html><body>Sign in to Slack</body></html>")}.write(w)
 }

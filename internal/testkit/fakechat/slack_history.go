@@ -13,7 +13,8 @@ var conversationScopes = map[string]string{
 	"public_channel": "channels:read", "private_channel": "groups:read", "im": "im:read", "mpim": "mpim:read",
 }
 
-// page cuts a page out of items: three of them or two, however many were asked for.
+// page returns the page of items that the cursor names. It has two or three items at most, however many were asked for,
+// so that a client must follow the cursors.
 func page[T any](items []T, key func(T) string, args url.Values) ([]T, slackReply) {
 	const prefix = "next:"
 	if cursor := args.Get("cursor"); cursor != "" {
@@ -30,7 +31,7 @@ func page[T any](items []T, key func(T) string, args url.Values) ([]T, slackRepl
 	if len(items) <= size {
 		return items, slackReply{}
 	}
-	return items[:size], slackReply{HasMore: true, Notes: slackNotes{NextCursor: prefix + key(items[size])}}
+	return items[:size], slackReply{HasMore: true, Metadata: slackResponseMetadata{NextCursor: prefix + key(items[size])}}
 }
 
 func (s *Slack) usersConversations(r slackRequest) slackReply {
@@ -57,7 +58,7 @@ func (s *Slack) usersConversations(r slackRequest) slackReply {
 }
 
 func (s *Slack) history(r slackRequest) slackReply {
-	channel, refusal := s.readableLocked(r)
+	channel, refusal := s.readableChannelLocked(r)
 	if channel == nil {
 		return refusal
 	}
@@ -67,7 +68,7 @@ func (s *Slack) history(r slackRequest) slackReply {
 }
 
 func (s *Slack) replies(r slackRequest) slackReply {
-	channel, refusal := s.readableLocked(r)
+	channel, refusal := s.readableChannelLocked(r)
 	if channel == nil {
 		return refusal
 	}
@@ -75,12 +76,13 @@ func (s *Slack) replies(r slackRequest) slackReply {
 	if parent == nil {
 		return slackReply{Error: "thread_not_found"}
 	}
-	elsewhere := func(m *slackMessage) bool { return !m.isReply() || m.ThreadTS != parent.TS }
-	return s.listLocked(r, []*slackMessage{parent}, slices.DeleteFunc(slices.Clone(channel.messages), elsewhere))
+	isOutsideThread := func(m *slackMessage) bool { return !m.isReply() || m.ThreadTS != parent.TS }
+	return s.listLocked(r, []*slackMessage{parent}, slices.DeleteFunc(slices.Clone(channel.messages), isOutsideThread))
 }
 
-func (s *Slack) readableLocked(r slackRequest) (*slackChannel, slackReply) {
-	channel, refusal := s.joinedLocked(r.bot, r.Args.Get("channel"))
+// readableChannelLocked returns a channel whose history the bot may read, or else nil and the refusal.
+func (s *Slack) readableChannelLocked(r slackRequest) (*slackChannel, slackReply) {
+	channel, refusal := s.joinedChannelLocked(r.bot, r.Args.Get("channel"))
 	if channel != nil && !slices.Contains(r.bot.scopes, channel.scope("history")) {
 		return nil, missingScope(channel.scope("history"))
 	}
@@ -90,18 +92,21 @@ func (s *Slack) readableLocked(r slackRequest) (*slackChannel, slackReply) {
 // listLocked answers with a page of those messages that are in the range asked
 // for. Every page starts with head, whatever the range.
 func (s *Slack) listLocked(r slackRequest, head, messages []*slackMessage) slackReply {
-	oldest, ok := micros(r.Args.Get("oldest"))
+	oldest, ok := parseTimestamp(r.Args.Get("oldest"))
 	if !ok {
 		return s.rejectLocked(r.Call, "invalid_ts_oldest", r.Args.Get("oldest"))
 	}
-	latest, ok := micros(r.Args.Get("latest"))
+	latest, ok := parseTimestamp(r.Args.Get("latest"))
 	if !ok {
 		return s.rejectLocked(r.Call, "invalid_ts_latest", r.Args.Get("latest"))
 	}
 	latest = cmp.Or(latest, math.MaxInt64)
 	messages = slices.DeleteFunc(messages, func(m *slackMessage) bool {
-		at, _ := micros(m.TS)
-		return at < oldest || at > latest || (at == oldest || at == latest) && !isTrue(r.Args.Get("inclusive"))
+		at, _ := parseTimestamp(m.TS)
+		if isTrue(r.Args.Get("inclusive")) {
+			return at < oldest || at > latest
+		}
+		return at <= oldest || at >= latest
 	})
 	messages, reply := page(messages, func(m *slackMessage) string { return m.TS }, r.Args)
 	reply.Messages = []slackMessage{}
@@ -115,12 +120,13 @@ func (s *Slack) listLocked(r slackRequest, head, messages []*slackMessage) slack
 	return reply
 }
 
-// micros reads a timestamp. The empty one is zero.
-func micros(ts string) (int64, bool) {
+// parseTimestamp returns a ts in microseconds, and whether it is valid. The empty ts is zero.
+func parseTimestamp(ts string) (int64, bool) {
 	seconds, fraction, _ := strings.Cut(ts, ".")
 	if len(fraction) > 6 {
 		return 0, false
 	}
-	value, err := strconv.ParseInt(seconds+(fraction + "000000")[:6], 10, 64)
+	fraction += strings.Repeat("0", 6-len(fraction))
+	value, err := strconv.ParseInt(seconds+fraction, 10, 64)
 	return value, err == nil && value >= 0
 }

@@ -14,7 +14,8 @@ const (
 	// slackTextAdvised counts characters in Slack's advice, but bytes where a text is refused or split.
 	slackTextAdvised = 4000
 	slackTextCut     = 40000
-	// Slack does not document this threshold. Counted in bytes, Hangul reaches it sooner.
+	// slackBlocksBytes limits the text in a message's blocks. Slack does not document the limit, so the fake counts bytes,
+	// which is harder on Hangul.
 	slackBlocksBytes = 13000
 )
 
@@ -30,7 +31,7 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 	if user := s.users[id]; user != nil {
 		id = s.directLocked(user, r.bot).ID
 	}
-	channel, refusal := s.joinedLocked(r.bot, id)
+	channel, refusal := s.joinedChannelLocked(r.bot, id)
 	if channel == nil {
 		return refusal
 	}
@@ -46,10 +47,10 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 			return s.rejectLocked(r.Call, "invalid_metadata_format", raw)
 		}
 		if !metadataType.MatchString(message.Metadata.Type) || !strings.HasPrefix(string(message.Metadata.Payload), "{") {
-			s.violateLocked(r.Call, "metadata dropped: "+raw)
+			s.addViolationLocked(r.Call, "metadata dropped: "+raw)
 			message.Metadata = nil
 			reply.Warning = "invalid_metadata_schema"
-			reply.Notes.Warnings = []string{reply.Warning}
+			reply.Metadata.Warnings = []string{reply.Warning}
 		}
 	}
 	if message.Metadata != nil {
@@ -57,7 +58,7 @@ func (s *Slack) postMessage(r slackRequest) slackReply {
 	}
 	pieces := splitText(message.Text)
 	if message.Blocks != nil && len(pieces) > 1 {
-		s.violateLocked(r.Call, "text beside blocks is over 4,000 bytes, and may be split off")
+		s.addViolationLocked(r.Call, "text beside blocks is over 4,000 bytes, and may be split off")
 		pieces = []string{message.Text}
 	}
 	for _, text := range pieces {
@@ -90,9 +91,9 @@ func splitText(text string) []string {
 	return append(pieces, text)
 }
 
-// update keeps the blocks unless it is given some, or an empty list.
+// update is chat.update. A message keeps its blocks unless the call has other blocks, or an empty list of them.
 func (s *Slack) update(r slackRequest) slackReply {
-	channel, refusal := s.joinedLocked(r.bot, r.Args.Get("channel"))
+	channel, refusal := s.joinedChannelLocked(r.bot, r.Args.Get("channel"))
 	if channel == nil {
 		return refusal
 	}
@@ -145,41 +146,41 @@ func (s *Slack) composeLocked(r slackRequest, channel *slackChannel, text string
 		return reject("invalid_thread_ts", thread+" is not a parent")
 	}
 	if length := utf8.RuneCountInString(text); length > slackTextAdvised {
-		s.violateLocked(r.Call, "text is over 4,000 characters")
+		s.addViolationLocked(r.Call, "text is over 4,000 characters")
 		text = string([]rune(text)[:min(length, slackTextCut)])
 	}
 	message := slackMessage{User: r.bot.User, Text: cmp.Or(text, markdown), ThreadTS: thread}
 
-	var seen slackReading
+	var shown slackShown
 	switch {
 	case markdown != "" && (text != "" || blocks != ""):
 		return reject("markdown_text_conflict", "")
 	case markdown != "":
-		if err := seen.markdown(markdown); err != nil {
+		if err := shown.markdown(markdown); err != nil {
 			return reject("msg_too_long", err.Error())
 		}
 	case blocks != "":
-		if err := seen.blocks(blocks); err != nil {
+		if err := shown.blocks(blocks); err != nil {
 			return reject("invalid_blocks", err.Error())
 		}
-		if seen.text.Len() > slackBlocksBytes {
+		if shown.text.Len() > slackBlocksBytes {
 			return slackMessage{}, Post{}, slackReply{Error: "msg_blocks_too_long"}
 		}
 		message.Blocks = json.RawMessage(blocks)
-		message.buttons = seen.buttons
+		message.buttons = shown.buttons
 	case r.Args.Get("mrkdwn") == "false":
-		seen.text.WriteString(slackVisible(text))
+		shown.text.WriteString(slackVisible(text))
 	default:
-		seen.marked(text, mrkdwnSpan)
+		shown.readSpans(text, mrkdwnSpan)
 	}
 	var labels []string
-	for _, button := range seen.buttons {
+	for _, button := range shown.buttons {
 		labels = append(labels, button.Label.Text)
 	}
 	linksNames := isTrue(r.Args.Get("link_names")) || r.Args.Get("parse") == "full"
 	return message, Post{
 		Bot: r.Bot, Channel: channel.ID, Thread: thread, Buttons: labels,
-		Text: strings.TrimRight(seen.text.String(), "\n"), Raw: cmp.Or(blocks, message.Text), Bold: seen.bold, Code: seen.code,
-		Pings: seen.pings || controlPing.MatchString(text) || linksNames && barePing.MatchString(text),
+		Text: strings.TrimRight(shown.text.String(), "\n"), Raw: cmp.Or(blocks, message.Text), Bold: shown.bold, Code: shown.code,
+		Pings: shown.pings || controlPing.MatchString(text) || linksNames && barePing.MatchString(text),
 	}, slackReply{}
 }

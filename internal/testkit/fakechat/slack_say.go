@@ -60,8 +60,8 @@ func (s *Slack) Edit(channel, id, text string, mentions ...Bot) {
 			message.mentions = append(message.mentions, bot.User)
 		}
 	}
-	message.Text = s.typedLocked(message.mentions, text)
-	message.Blocks = retyped(message.Blocks, message.Text)
+	message.Text = s.encodeTypedLocked(message.mentions, text)
+	message.Blocks = withRichText(message.Blocks, message.Text)
 	s.editedLocked(c, previous, message)
 }
 
@@ -85,9 +85,9 @@ func (s *Slack) draftLocked(saying Saying, user string) *slackMessage {
 	for _, bot := range saying.Mentions {
 		message.mentions = append(message.mentions, bot.User)
 	}
-	message.Text = s.typedLocked(message.mentions, saying.Text)
+	message.Text = s.encodeTypedLocked(message.mentions, saying.Text)
 	if user != "" {
-		message.Blocks = retyped(nil, message.Text)
+		message.Blocks = withRichText(nil, message.Text)
 	}
 	if len(message.Files) > 0 {
 		message.Subtype = "file_share"
@@ -118,8 +118,8 @@ func (s *Slack) attachLocked(files []File) []slackFile {
 	return described
 }
 
-// addFields takes in the fields of a JSON object. Those that can later change replace the message's own, and the
-// others are kept as they are.
+// addFields adds the fields of a JSON object to the message. Blocks, text and attachments go into the message's own
+// fields, because an edit or an unfurl changes them later. The others are sent as they were given.
 func (m *slackMessage) addFields(object string) {
 	if err := json.Unmarshal([]byte(object), &m.extra); err != nil {
 		panic(fmt.Sprintf("fakechat: Fields is no JSON object: %v", err))
@@ -163,7 +163,7 @@ func (s *Slack) forwardLocked(original Saying) json.RawMessage {
 		IsShare:  true,
 		IsUnfurl: true,
 		Link:     fmt.Sprintf("%s/archives/%s/p%s", s.origin, s.idLocked("C"), strings.ReplaceAll(s.timestampLocked(), ".", "")),
-		Text:     s.typedLocked(nil, original.Text),
+		Text:     s.encodeTypedLocked(nil, original.Text),
 		Footer:   "Slack Conversation",
 		Files:    s.attachLocked(original.Files),
 	}
@@ -175,7 +175,7 @@ func (s *Slack) forwardLocked(original Saying) json.RawMessage {
 	share.Fallback = fmt.Sprintf("[January 1st, 2026 9:00 AM] %s: %s", share.AuthorName, share.Text)
 	if share.Text != "" {
 		share.Blocks = make([]slackSharedBody, 1)
-		share.Blocks[0].Message.Blocks = retyped(nil, share.Text)
+		share.Blocks[0].Message.Blocks = withRichText(nil, share.Text)
 	}
 	return encode(share)
 }
@@ -186,8 +186,8 @@ var (
 	typedRun     = regexp.MustCompile(`<[^<>]+>|[^<>]+`)
 )
 
-// typedLocked turns what a person types into the text of a message, with the mentions of some users in front.
-func (s *Slack) typedLocked(mentions []string, text string) string {
+// encodeTypedLocked turns what a person types into the text of a message, with the mentions of some users in front.
+func (s *Slack) encodeTypedLocked(mentions []string, text string) string {
 	text = typedToken.ReplaceAllStringFunc(text, func(token string) string {
 		if strings.HasPrefix(token, "http") {
 			return "<" + slackEscaper.Replace(token) + ">"
@@ -212,8 +212,8 @@ type typedElement struct {
 	Elements []typedElement `json:"elements,omitempty"`
 }
 
-// retyped returns blocks with one rich_text block, which says text, in place of any that they had.
-func retyped(blocks json.RawMessage, text string) json.RawMessage {
+// withRichText returns blocks with one rich_text block, which says text, in place of any that they had.
+func withRichText(blocks json.RawMessage, text string) json.RawMessage {
 	var list []json.RawMessage
 	_ = json.Unmarshal(blocks, &list) // what is no list has no block to keep
 	list = slices.DeleteFunc(list, func(raw json.RawMessage) bool {

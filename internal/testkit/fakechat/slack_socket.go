@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,7 +18,7 @@ const (
 	maxSockets = 10
 )
 
-// retryWaits[n] follows attempt n. Slack's own waits add up to six minutes.
+// retryWaits[n] is the wait for an ack after attempt n. Slack's own waits add up to six minutes.
 var retryWaits = [...]time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
 
 type slackFrame struct {
@@ -91,10 +92,10 @@ func (s *Slack) Unacked() int {
 func (s *Slack) connectionsOpen(r slackRequest) slackReply {
 	ticket := s.idLocked("ticket")
 	s.tickets[ticket] = r.bot
-	return slackReply{URL: "ws" + s.origin[len("http"):] + "/link/" + ticket}
+	return slackReply{URL: "ws" + strings.TrimPrefix(s.origin, "http") + "/link/" + ticket}
 }
 
-// redeem returns the bot that a ticket was made for, once.
+// redeem returns the bot that a socket's ticket was made for, or nil if it may not connect. A ticket works once.
 func (s *Slack) redeem(ticket string) *slackBot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,9 +103,9 @@ func (s *Slack) redeem(ticket string) *slackBot {
 	delete(s.tickets, ticket)
 	switch {
 	case bot == nil:
-		s.violateLocked(Call{Method: "socket"}, "the URL was used before, or never given out")
+		s.addViolationLocked(Call{Method: "socket"}, "the URL was used before, or never given out")
 	case len(bot.sockets) >= maxSockets:
-		s.violateLocked(Call{Bot: bot.Name, Method: "socket"}, "too many sockets")
+		s.addViolationLocked(Call{Bot: bot.Name, Method: "socket"}, "too many sockets")
 	case !bot.revoked:
 		return bot
 	}
@@ -204,6 +205,7 @@ func (s *Slack) deliverLocked(event slackEvent, attempt int) {
 	s.attemptLocked(&delivery{event: event}, attempt)
 }
 
+// attemptLocked sends an event if a socket is open, and tries again later unless an ack has come by then.
 func (s *Slack) attemptLocked(d *delivery, attempt int) {
 	if socket := d.event.bot.liveSocket(); socket != nil {
 		frame := slackFrame{Type: "events_api", Envelope: s.idLocked("envelope-"), Payload: encode(d.event), RetryAttempt: attempt}
@@ -236,7 +238,7 @@ func (s *Slack) acknowledge(bot *slackBot, data []byte) {
 	s.mu.Lock()
 	envelope, known := s.envelopes[frame.Envelope]
 	if err != nil || !known || envelope.event.bot != bot {
-		s.violateLocked(call, "no such envelope: "+strconv.Quote(string(data)))
+		s.addViolationLocked(call, "no such envelope: "+strconv.Quote(string(data)))
 		s.mu.Unlock()
 		return
 	}
@@ -244,7 +246,7 @@ func (s *Slack) acknowledge(bot *slackBot, data []byte) {
 
 	inner := envelope.event.Event
 	call.Args = url.Values{"envelope_id": {frame.Envelope}, "type": {inner.Type}, "channel": {inner.Channel}, "ts": {inner.TS}}
-	if s.admit(call) != (Fault{}) {
+	if s.recordCall(call) != (Fault{}) {
 		return
 	}
 	s.mu.Lock()

@@ -130,14 +130,16 @@ func TestSlackHistoryComesInSmallPages(t *testing.T) {
 	w.Say(fakechat.Saying{User: w.user, Channel: w.channel, Thread: said[0], Text: "reply"})
 	var listed []string
 	params := slack.GetConversationHistoryParameters{ChannelID: w.channel, Oldest: said[6], Limit: 100}
-	for more := true; more; {
+	for {
 		page, err := w.api.GetConversationHistoryContext(t.Context(), &params)
 		require.NoError(t, err)
 		require.LessOrEqual(t, len(page.Messages), 3)
 		for _, message := range page.Messages {
 			listed = append(listed, message.Timestamp)
 		}
-		more = page.HasMore
+		if !page.HasMore {
+			break
+		}
 		params.Cursor = page.ResponseMetaData.NextCursor
 	}
 	require.Equal(t, said[:6], listed)

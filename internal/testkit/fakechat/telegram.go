@@ -38,13 +38,13 @@ type telegramBot struct {
 	Bot
 	revoked, webhook bool
 	privacy          bool
-	lastMessage      int // counts through all its private chats and basic groups
+	lastMessage      int // one sequence of ids for all its private chats and basic groups
 	lastUpdate       int64
 	updates          []telegramUpdate // not yet confirmed
 	allowed          []string         // kinds of update; empty allows all
 	clicks           []string         // the ids of callback queries not yet answered
 	polls            int              // how many have begun; only the latest may wait
-	waiting          int
+	waiting          int              // how many polls wait now
 	maxWaiting       int
 }
 

@@ -68,12 +68,12 @@ func telegramFault(fault Fault) response {
 
 // rejectLocked refuses a call that a correct client would not have made.
 func (t *Telegram) rejectLocked(call Call, detail string) telegramReply {
-	t.violateLocked(call, detail)
+	t.addViolationLocked(call, detail)
 	return telegramError(http.StatusBadRequest, detail)
 }
 
-// owner returns the bot whose token is in the path, and its name.
-func (t *Telegram) owner(r *http.Request) (*telegramBot, string) {
+// botOfToken returns the bot whose token is in the path, and its name.
+func (t *Telegram) botOfToken(r *http.Request) (*telegramBot, string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if token, ok := strings.CutPrefix(r.PathValue("bot"), "bot"); ok && t.bots[token] != nil {
@@ -88,7 +88,7 @@ func (t *Telegram) serveAPI(w http.ResponseWriter, r *http.Request) {
 		telegramError(http.StatusBadRequest, err.Error()).write(w)
 		return
 	}
-	bot, name := t.owner(r)
+	bot, name := t.botOfToken(r)
 	call := Call{Bot: name, Method: r.PathValue("method"), Args: args}
 	t.serve(w, call, telegramFault, func() response {
 		if bot == nil || bot.revoked {
@@ -96,7 +96,7 @@ func (t *Telegram) serveAPI(w http.ResponseWriter, r *http.Request) {
 		}
 		method := telegramMethods[call.Method]
 		if method == nil {
-			t.violateLocked(call, "unknown method")
+			t.addViolationLocked(call, "unknown method")
 			return telegramError(http.StatusNotFound, "")
 		}
 		return method(t, telegramRequest{Call: call, bot: bot, http: r})

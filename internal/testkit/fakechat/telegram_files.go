@@ -34,8 +34,8 @@ func (t *Telegram) storeLocked(file File) telegramFile {
 	return telegramFile{ID: id, UniqueID: "unique_" + id, Size: file.claimedSize(), Name: file.Name, Type: file.Type}
 }
 
-// heldBy returns the file with the id that works for bot, and for no other.
-func (f telegramFile) heldBy(bot *telegramBot) telegramFile {
+// forBot returns the file with the id that works for bot, and for no other.
+func (f telegramFile) forBot(bot *telegramBot) telegramFile {
 	if f.ID != "" {
 		f.ID += "-" + bot.User
 	}
@@ -51,13 +51,15 @@ func (t *Telegram) fileLocked(bot *telegramBot, id string) *File {
 	return t.files[shared]
 }
 
-// attachLocked returns a copy of base for each file, or base alone.
+// attachLocked returns one message for each file, each a copy of base. Without files it returns base alone.
 func (t *Telegram) attachLocked(base telegramMessage, files []File) []telegramMessage {
 	if len(files) == 0 {
 		return []telegramMessage{base}
 	}
 	album := ""
-	if first := slices.IndexFunc(files, isPhoto); slices.ContainsFunc(files[first+1:], isPhoto) {
+	firstPhoto := slices.IndexFunc(files, isPhoto)
+	hasSecondPhoto := slices.ContainsFunc(files[firstPhoto+1:], isPhoto)
+	if hasSecondPhoto {
 		album = fmt.Sprint(t.idLocked())
 	}
 	messages := slices.Repeat([]telegramMessage{base}, len(files))
@@ -101,7 +103,7 @@ func (t *Telegram) getFile(r telegramRequest) telegramReply {
 }
 
 func (t *Telegram) serveDownload(w http.ResponseWriter, r *http.Request) {
-	bot, name := t.owner(r)
+	bot, name := t.botOfToken(r)
 	call := Call{Bot: name, Method: "download", Args: url.Values{"file": {r.PathValue("file")}}}
 	t.serve(w, call, telegramFault, func() response {
 		file := t.fileLocked(bot, r.PathValue("file"))
@@ -111,6 +113,6 @@ func (t *Telegram) serveDownload(w http.ResponseWriter, r *http.Request) {
 		case !file.downloadable():
 			return telegramError(http.StatusNotFound, "")
 		}
-		return content{body: file.Content}
+		return rawResponse{body: file.Content}
 	})
 }

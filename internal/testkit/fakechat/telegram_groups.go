@@ -28,17 +28,17 @@ func (t *Telegram) AddChannel(name string, bots ...Bot) string {
 	defer t.mu.Unlock()
 	chat := t.addGroupLocked(supergroup, name)
 	chat.IsForum = true
-	t.admitLocked(chat, bots)
+	t.addBotsLocked(chat, bots)
 	return chat.channel
 }
 
 // AddBasicGroup returns the id of a new group in which each bot has its own id
-// for a message. The controls and Posts use those of the first bot.
+// for a message. The fake's methods and Posts use the first bot's ids.
 func (t *Telegram) AddBasicGroup(name string, bots ...Bot) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	chat := t.addGroupLocked(basicGroup, name)
-	t.admitLocked(chat, bots)
+	t.addBotsLocked(chat, bots)
 	return chat.channel
 }
 
@@ -63,7 +63,7 @@ func (t *Telegram) SetPrivacy(bot Bot, on bool) {
 	t.botLocked(bot).privacy = on
 }
 
-// MakeAdministrator promotes a bot that is in a group, so that it hears everything there.
+// MakeAdministrator promotes a bot that is in a group, so that it gets every message there.
 func (t *Telegram) MakeAdministrator(channel string, bot Bot) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -95,7 +95,7 @@ func (t *Telegram) addGroupLocked(kind, title string) *telegramChat {
 	return chat
 }
 
-func (t *Telegram) admitLocked(chat *telegramChat, bots []Bot) {
+func (t *Telegram) addBotsLocked(chat *telegramChat, bots []Bot) {
 	chat.bots = t.botsLocked(bots)
 	for _, bot := range chat.bots {
 		t.announceStatusLocked(chat, bot, "left")
@@ -126,9 +126,9 @@ func (c *telegramChat) status(bot *telegramBot) string {
 
 var leadingCommand = regexp.MustCompile(`^/\w+(?:@(\w+))?`)
 
-// lets reports whether bot gets a message. In privacy mode a plain member gets only service messages, replies to
+// showsTo reports whether bot gets a message. In privacy mode a plain member gets only service messages, replies to
 // itself, commands that name it, and commands that name nobody if it was the last bot to write.
-func (c *telegramChat) lets(bot *telegramBot, message *record) bool {
+func (c *telegramChat) showsTo(bot *telegramBot, message *record) bool {
 	switch {
 	case !bot.privacy || c.Type == privateChat || slices.Contains(c.admins, bot):
 		return true

@@ -16,8 +16,8 @@ var (
 	username  = regexp.MustCompile(`\B@[A-Za-z]\w{3,}`)
 )
 
-// telegramReading is what a reader makes of a message.
-type telegramReading struct {
+// telegramShown is what Telegram shows of a message.
+type telegramShown struct {
 	text       string
 	bold, code []string
 	pings      bool
@@ -28,11 +28,11 @@ type telegramReading struct {
 	starts []int    // where in text each of them began
 }
 
-func readTelegramText(raw, mode string) (telegramReading, error) {
+func readTelegramText(raw, mode string) (telegramShown, error) {
 	if mode == "" {
-		return telegramReading{text: raw, pings: username.MatchString(raw)}, nil
+		return telegramShown{text: raw, pings: username.MatchString(raw)}, nil
 	}
-	var r telegramReading
+	var r telegramShown
 	if !strings.EqualFold(mode, "HTML") {
 		return r, fmt.Errorf("the fake reads only HTML, not %s", mode)
 	}
@@ -52,7 +52,10 @@ func readTelegramText(raw, mode string) (telegramReading, error) {
 			err = fmt.Errorf("unescaped %q", token)
 		default:
 			r.text += html.UnescapeString(token)
-			r.pings = r.pings || !r.inside("code") && !r.inside("pre") && username.MatchString(token)
+			isCode := r.inside("code") || r.inside("pre")
+			if !isCode && username.MatchString(token) {
+				r.pings = true
+			}
 		}
 		if err != nil {
 			return r, fmt.Errorf("%w at byte offset %d", err, offset)
@@ -65,13 +68,26 @@ func readTelegramText(raw, mode string) (telegramReading, error) {
 	return r, nil
 }
 
-func (r *telegramReading) inside(tag string) bool { return slices.Contains(r.open, tag) }
+func (r *telegramShown) inside(tag string) bool { return slices.Contains(r.open, tag) }
 
-func (r *telegramReading) begin(tag, attributes string) error {
+// mayNest reports whether a tag may begin inside the tags that are open.
+func (r *telegramShown) mayNest(tag string) bool {
+	switch {
+	case r.inside("code"):
+		return false
+	case r.inside("pre"):
+		return tag == "code"
+	case tag == "blockquote" || tag == "a":
+		return !r.inside(tag)
+	}
+	return true
+}
+
+func (r *telegramShown) begin(tag, attributes string) error {
 	switch {
 	case !slices.Contains(htmlTags, tag), tag == "span" && !strings.Contains(attributes, "tg-spoiler"):
 		return fmt.Errorf("unsupported start tag %q", tag)
-	case r.inside("code"), r.inside("pre") && tag != "code", (tag == "blockquote" || tag == "a") && r.inside(tag):
+	case !r.mayNest(tag):
 		return fmt.Errorf("tag %q cannot be nested here", tag)
 	}
 	if !r.inside("pre") {
@@ -86,7 +102,7 @@ func (r *telegramReading) begin(tag, attributes string) error {
 	return nil
 }
 
-func (r *telegramReading) end(tag string) error {
+func (r *telegramShown) end(tag string) error {
 	last := len(r.open) - 1
 	if last < 0 || r.open[last] != tag {
 		return fmt.Errorf("unmatched end tag %q", tag)
@@ -99,7 +115,7 @@ func (r *telegramReading) end(tag string) error {
 		link := &r.links[len(r.links)-1]
 		link.Length = utf16Length(inner)
 		if link.URL == inner {
-			r.links = r.links[:len(r.links)-1] // an address that shows itself is marked as a typed one is
+			r.links = r.links[:len(r.links)-1] // a link that shows its own address gets a url entity, as a typed address does
 		}
 	case tag == "b", tag == "strong":
 		r.bold = append(r.bold, inner)

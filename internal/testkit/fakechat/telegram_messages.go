@@ -3,7 +3,6 @@ package fakechat
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,12 +46,7 @@ type telegramMessage struct {
 // MarshalJSON adds the saying's own fields, which take the place of any with the same name.
 func (m telegramMessage) MarshalJSON() ([]byte, error) {
 	type withoutMethods telegramMessage
-	var all map[string]json.RawMessage
-	if err := json.Unmarshal(encode(withoutMethods(m)), &all); err != nil {
-		return nil, err
-	}
-	maps.Copy(all, m.fields)
-	return json.Marshal(all)
+	return marshalWithFields(withoutMethods(m), m.fields)
 }
 
 type forwardOrigin struct {
@@ -73,29 +67,29 @@ type entity struct {
 	URL    string        `json:"url,omitempty"`
 }
 
-// record is a message in a chat. Its ID is the one that the controls use.
+// record is a message in a chat. Its ID is the one that tests use, and ids has the one by which each bot knows it.
 type record struct {
 	telegramMessage
-	ids       map[*telegramBot]int
-	parent    *record
-	buttons   []*telegramButton // all that it has had, newest first
-	mentions  []Bot
-	mentioned *telegramUser
-	marks     string
-	typing    bool
-	deleted   bool
-	reactions map[*telegramBot]string
+	ids        map[*telegramBot]int
+	parent     *record
+	buttons    []*telegramButton // all that it has had, newest first
+	mentions   []Bot
+	mentioned  *telegramUser
+	formatting string // to tell whether an edit changes anything
+	typing     bool
+	deleted    bool
+	reactions  map[*telegramBot]string
 }
 
-// view is the message with the ids that bot knows.
+// view returns the message with the ids that bot knows.
 func (r *record) view(bot *telegramBot) *telegramMessage {
 	message := r.telegramMessage
 	message.ID = r.ids[bot]
-	message.Document = r.Document.heldBy(bot)
-	message.Voice = r.Voice.heldBy(bot)
+	message.Document = r.Document.forBot(bot)
+	message.Voice = r.Voice.forBot(bot)
 	message.Photo = nil
 	for _, size := range r.Photo {
-		message.Photo = append(message.Photo, size.heldBy(bot))
+		message.Photo = append(message.Photo, size.forBot(bot))
 	}
 	if r.parent == nil {
 		return &message

@@ -40,7 +40,7 @@ func (t *Telegram) sayLocked(saying Saying, base telegramMessage) string {
 	if saying.MentionedUser != "" {
 		mentioned = must(t.users[saying.MentionedUser], saying.MentionedUser)
 	}
-	text := typed(mentioned, saying.Mentions, saying.Text)
+	text := withMentions(mentioned, saying.Mentions, saying.Text)
 	files := saying.Files
 	if forward := saying.Forward; forward != nil {
 		if text != "" || len(files) > 0 {
@@ -82,13 +82,13 @@ func (t *Telegram) Edit(channel, id, text string, mentions ...Bot) {
 	chat := must(t.chats[channel], channel)
 	edited := must(chat.record(id), id)
 	edited.mentions = slices.Concat(edited.mentions, mentions)
-	edited.setText(edited.mentioned, typed(edited.mentioned, edited.mentions, text))
+	edited.setText(edited.mentioned, withMentions(edited.mentioned, edited.mentions, text))
 	edited.EditDate = time.Now().Unix()
 	t.announceLocked(chat, edited)
 }
 
-// typed puts the mentions in front of text. A person has no username here, so a mention of one shows their name.
-func typed(person *telegramUser, bots []Bot, text string) string {
+// withMentions puts the mentions in front of text. A person has no username here, so a mention of one shows their name.
+func withMentions(person *telegramUser, bots []Bot, text string) string {
 	for _, bot := range slices.Backward(bots) {
 		text = "@" + bot.Handle + " " + text
 	}
@@ -103,8 +103,8 @@ func typed(person *telegramUser, bots []Bot, text string) string {
 func cutText(text string) []string {
 	var pieces []string
 	for utf16Length(text) > maxText {
-		half := len(fitting(text, maxText/2))
-		piece := fitting(text, maxText)
+		half := len(prefixWithin(text, maxText/2))
+		piece := prefixWithin(text, maxText)
 		if at := strings.LastIndex(piece, "\n"); at >= half {
 			piece = piece[:at]
 		} else if at := strings.LastIndex(piece, " "); at >= half {
@@ -116,8 +116,8 @@ func cutText(text string) []string {
 	return append(pieces, text)
 }
 
-// fitting returns the longest beginning of text that has no more than so many UTF-16 units.
-func fitting(text string, units int) string {
+// prefixWithin returns the longest beginning of text that has no more than so many UTF-16 units.
+func prefixWithin(text string, units int) string {
 	for at, r := range text {
 		units -= utf16.RuneLen(r)
 		if units < 0 {

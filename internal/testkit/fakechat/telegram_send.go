@@ -63,7 +63,7 @@ func (t *Telegram) sendDocument(r telegramRequest, chat *telegramChat) telegramR
 	case len(file.Content) == 0:
 		return t.rejectLocked(r.Call, "file must be non-empty")
 	case len(file.Content) > maxUpload:
-		t.violateLocked(r.Call, "the file is over 50 MB")
+		t.addViolationLocked(r.Call, "the file is over 50 MB")
 		return telegramError(http.StatusRequestEntityTooLarge, "")
 	}
 	return t.sendLocked(r, chat, r.Args.Get("caption"), file)
@@ -75,8 +75,8 @@ func (t *Telegram) composeLocked(r telegramRequest, chat *telegramChat, raw stri
 	reject := func(detail string) (Post, keyboard, telegramReply) {
 		return Post{}, keyboard{}, t.rejectLocked(r.Call, detail)
 	}
-	seen, err := readTelegramText(raw, r.Args.Get("parse_mode"))
-	text := strings.TrimSpace(seen.text)
+	shown, err := readTelegramText(raw, r.Args.Get("parse_mode"))
+	text := strings.TrimSpace(shown.text)
 	switch {
 	case !utf8.ValidString(raw):
 		return reject("strings must be encoded in UTF-8")
@@ -88,14 +88,14 @@ func (t *Telegram) composeLocked(r telegramRequest, chat *telegramChat, raw stri
 		return reject("message caption is too long")
 	case utf16Length(text) > maxText || len(raw) > maxRawBytes:
 		return reject("message is too long")
-	case seen.entities > maxEntities:
-		t.violateLocked(r.Call, "entities after the first 100 are ignored")
+	case shown.entities > maxEntities:
+		t.addViolationLocked(r.Call, "entities after the first 100 are ignored")
 	}
 	keys, err := readKeyboard(r.Args.Get("reply_markup"))
 	if err != nil {
 		return reject(err.Error())
 	}
-	post := Post{Bot: r.Bot, Channel: chat.channel, Text: text, Raw: raw, Bold: seen.bold, Code: seen.code, File: file, Pings: seen.pings}
+	post := Post{Bot: r.Bot, Channel: chat.channel, Text: text, Raw: raw, Bold: shown.bold, Code: shown.code, File: file, Pings: shown.pings}
 	for _, button := range keys.buttons() {
 		post.Buttons = append(post.Buttons, button.Label)
 	}
@@ -137,21 +137,22 @@ func (t *Telegram) sendLocked(r telegramRequest, chat *telegramChat, raw string,
 		message.Document = t.storeLocked(*file)
 	}
 	message.setText(nil, post.Text)
-	if seen, _ := readTelegramText(raw, r.Args.Get("parse_mode")); file == nil { // composeLocked has checked it
-		message.Entities = append(message.Entities, seen.links...)
+	if file == nil {
+		shown, _ := readTelegramText(raw, r.Args.Get("parse_mode")) // composeLocked has checked the text
+		message.Entities = append(message.Entities, shown.links...)
 	}
 	sent := t.publishLocked(chat, message, parent)
 	post.ID = strconv.Itoa(sent.ID)
 	sent.buttons = keys.buttons()
-	sent.marks = marks(post)
+	sent.formatting = formatting(post)
 	t.posts = append(t.posts, post)
 	return telegramReply{Result: encode(sent.view(r.bot))}
 }
 
-// marks stands for a post's entities when two versions are compared.
-func marks(post Post) string { return string(encode([][]string{post.Bold, post.Code})) }
+// formatting returns a post's bold parts and code in a form by which two versions of the post can be compared.
+func formatting(post Post) string { return string(encode([][]string{post.Bold, post.Code})) }
 
-// editMessageText drops the keyboard unless it is given one.
+// editMessageText replaces a message's text. The message loses its keyboard unless the call has one.
 func (t *Telegram) editMessageText(r telegramRequest, chat *telegramChat) telegramReply {
 	message := chat.recordFor(r.bot, r.Args.Get("message_id"))
 	switch {
@@ -166,13 +167,13 @@ func (t *Telegram) editMessageText(r telegramRequest, chat *telegramChat) telegr
 	if refusal.Status != 0 {
 		return refusal
 	}
-	if post.Text == message.Text && marks(post) == message.marks && reflect.DeepEqual(keys, message.Keyboard) {
+	if post.Text == message.Text && formatting(post) == message.formatting && reflect.DeepEqual(keys, message.Keyboard) {
 		return telegramError(http.StatusBadRequest, "message is not modified: specified new message content and reply markup "+
 			"are exactly the same as a current content and reply markup of the message")
 	}
 	message.setText(nil, post.Text)
 	message.Keyboard = keys
-	message.marks = marks(post)
+	message.formatting = formatting(post)
 	message.EditDate = time.Now().Unix()
 	message.buttons = append(keys.buttons(), message.buttons...)
 	t.reviseLocked(strconv.Itoa(message.ID), post)

@@ -51,13 +51,14 @@ func (t *Telegram) SetWebhook(bot Bot, active bool) {
 	t.changed.Broadcast()
 }
 
-// announceLocked tells the bots of a message or its edit. No bot hears another, but all hear an anonymous administrator.
+// announceLocked tells the bots of a message or its edit. No bot gets another bot's messages, but all get those
+// of an anonymous administrator.
 func (t *Telegram) announceLocked(chat *telegramChat, message *record) {
 	if message.From.IsBot && message.SenderChat == nil {
 		return
 	}
 	for _, bot := range chat.bots {
-		if !chat.lets(bot, message) {
+		if !chat.showsTo(bot, message) {
 			continue
 		}
 		kind := "message"
@@ -91,7 +92,7 @@ func (t *Telegram) getWebhookInfo(r telegramRequest) telegramReply {
 	return telegramReply{Result: encode(info)}
 }
 
-// getUpdates releases the lock while it waits.
+// getUpdates confirms the updates before the offset, and waits for others. It releases the lock while it waits.
 func (t *Telegram) getUpdates(r telegramRequest) telegramReply {
 	bot := r.bot
 	if raw := r.Args.Get("allowed_updates"); raw != "" && json.Unmarshal([]byte(raw), &bot.allowed) != nil {
@@ -100,7 +101,7 @@ func (t *Telegram) getUpdates(r telegramRequest) telegramReply {
 	switch offset, _ := strconv.ParseInt(r.Args.Get("offset"), 10, 64); {
 	case bot.webhook: // the call is refused, so it confirms nothing
 	case offset < 0:
-		t.violateLocked(r.Call, "a negative offset discards updates")
+		t.addViolationLocked(r.Call, "a negative offset discards updates")
 		bot.updates = bot.updates[max(0, int64(len(bot.updates))+offset):]
 	default:
 		bot.updates = slices.DeleteFunc(bot.updates, func(u telegramUpdate) bool { return u.ID < offset })
@@ -112,11 +113,12 @@ func (t *Telegram) getUpdates(r telegramRequest) telegramReply {
 	seconds, _ := strconv.Atoi(r.Args.Get("timeout"))
 	ctx, cancel := context.WithTimeout(r.http.Context(), time.Duration(min(seconds, maxPollSeconds))*time.Second)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() {
+	stopWaking := context.AfterFunc(ctx, func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.changed.Broadcast()
-	})()
+	})
+	defer stopWaking()
 
 	// A poll whose client left while it was intercepted displaces nobody.
 	if r.http.Context().Err() == nil {
@@ -126,16 +128,18 @@ func (t *Telegram) getUpdates(r telegramRequest) telegramReply {
 		bot.maxWaiting = max(bot.maxWaiting, bot.waiting)
 		t.changed.Broadcast()
 	}
-	for turn := bot.polls; ; t.changed.Wait() {
+	thisPoll := bot.polls
+	for {
 		switch {
 		case bot.revoked:
 			return telegramError(http.StatusUnauthorized, "")
 		case bot.webhook:
 			return telegramError(http.StatusConflict, "can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
-		case bot.polls != turn:
+		case bot.polls != thisPoll:
 			return telegramError(http.StatusConflict, "terminated by other getUpdates request; make sure that only one bot instance is running")
 		case len(bot.updates) > 0 || ctx.Err() != nil:
 			return telegramReply{Result: encode(append([]telegramUpdate{}, bot.updates[:min(limit, len(bot.updates))]...))}
 		}
+		t.changed.Wait()
 	}
 }
