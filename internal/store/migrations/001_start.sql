@@ -1,5 +1,6 @@
 -- Times are Unix milliseconds.
 
+-- Each message to a persona. source_key is the same for all copies of one message, so that it is stored once.
 CREATE TABLE messages (
     seq              INTEGER PRIMARY KEY AUTOINCREMENT,
     id               TEXT NOT NULL UNIQUE,
@@ -25,6 +26,7 @@ CREATE TABLE messages (
 ) STRICT;
 CREATE INDEX messages_queued ON messages (persona, seq) WHERE state = 'queued';
 
+-- The history of each message, one line for each thing that happened to it.
 CREATE TABLE steps (
     seq     INTEGER PRIMARY KEY,
     message TEXT NOT NULL REFERENCES messages (id) ON DELETE CASCADE,
@@ -33,6 +35,7 @@ CREATE TABLE steps (
 ) STRICT;
 CREATE INDEX steps_of_message ON steps (message);
 
+-- Each time that a message was handed to an agent.
 CREATE TABLE attempts (
     seq     INTEGER PRIMARY KEY,
     message TEXT NOT NULL REFERENCES messages (id) ON DELETE CASCADE,
@@ -52,7 +55,7 @@ CREATE TABLE turns (
     state    TEXT NOT NULL
 ) STRICT;
 
--- What is owed to a message's origin.
+-- The answers and notices for each message's sender. What a bot must post for them is in sayings.
 CREATE TABLE outbox (
     seq      INTEGER PRIMARY KEY AUTOINCREMENT,
     message  TEXT NOT NULL REFERENCES messages (id) ON DELETE CASCADE,
@@ -67,6 +70,7 @@ CREATE INDEX outbox_of_message ON outbox (message);
 CREATE INDEX outbox_unsent ON outbox (seq) WHERE NOT sent;
 CREATE UNIQUE INDEX outbox_once ON outbox (message, kind) WHERE kind != 'later';
 
+-- Each persona's state as JSON, and the last event of its spool that the state includes.
 CREATE TABLE personas (
     name       TEXT PRIMARY KEY,
     last_event TEXT NOT NULL,

@@ -1,4 +1,4 @@
--- What a job's message says of its run in the header.
+-- note is a remark for the header of the message's envelope, such as that a job's run is late.
 ALTER TABLE messages ADD COLUMN note TEXT NOT NULL DEFAULT '';
 
 -- The jobs that the watchdog runs. source is config, added or session.
@@ -12,7 +12,7 @@ CREATE TABLE jobs (
     PRIMARY KEY (persona, name)
 ) STRICT;
 
--- A run has a message, or else an outcome and a reason of its own.
+-- Each run of a job. A run that queued no message, such as a skipped one, has an outcome and a reason of its own.
 CREATE TABLE runs (
     seq     INTEGER PRIMARY KEY,
     persona TEXT NOT NULL,

@@ -1,7 +1,7 @@
--- What others said before a message.
+-- context has the earlier chat messages that the persona is given along with this one.
 ALTER TABLE messages ADD COLUMN context TEXT NOT NULL DEFAULT '';
 
--- Everything before mark has been heard.
+-- Each persona's bot on each service. The bot has received every chat message from before the time in mark.
 CREATE TABLE bots (
     service TEXT NOT NULL,
     persona TEXT NOT NULL,
@@ -24,7 +24,7 @@ CREATE TABLE pairings (
     PRIMARY KEY (service, user)
 ) STRICT;
 
--- Each message in a chat, once. persona's bot heard or said it. A stranger's has a key and no body.
+-- Each chat message, once. persona is the one whose bot received or posted it. A stranger's message has a key and no body.
 -- In this table and the next two, "at" is in microseconds.
 CREATE TABLE heard (
     seq       INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -39,13 +39,14 @@ CREATE TABLE heard (
 CREATE INDEX heard_pending ON heard (at, seq) WHERE pending;
 CREATE INDEX heard_in_place ON heard (place, seq);
 
+-- The persona that gets the messages in a thread if they name nobody.
 CREATE TABLE threads (
     place TEXT PRIMARY KEY,
     owner TEXT NOT NULL,
     at    INTEGER NOT NULL
 ) STRICT;
 
--- The last message in a place that a persona was given.
+-- Read cursors: the last chat message in each place that a persona has been given.
 CREATE TABLE looks (
     place   TEXT NOT NULL,
     persona TEXT NOT NULL,
@@ -54,7 +55,8 @@ CREATE TABLE looks (
     PRIMARY KEY (place, persona)
 ) STRICT;
 
--- A message from a chat: its id and sender there, and what they have been shown of it.
+-- The chat details of a message to a persona: its id and its sender in the chat, the reaction that it shows (sign), and
+-- whether the sender has been told why it waits (noticed).
 CREATE TABLE questions (
     message   TEXT PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
     chat_id   TEXT NOT NULL,
@@ -68,7 +70,7 @@ CREATE TABLE questions (
 ) STRICT;
 CREATE INDEX questions_open ON questions (queued_at) WHERE NOT settled;
 
--- What a bot is to say. state is waiting, posted, refused or dropped. An empty place is yet to be chosen.
+-- The posts that bots must make. state is waiting, posted, refused or dropped. place is empty until it has been chosen.
 CREATE TABLE sayings (
     seq      INTEGER PRIMARY KEY AUTOINCREMENT,
     id       TEXT NOT NULL UNIQUE,

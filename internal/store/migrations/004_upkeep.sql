@@ -1,11 +1,11 @@
--- A saying may put a request to a person. chat_id is its last part's, by which a later saying replaces it.
+-- A post may put a request to a person. chat_id is the chat's id for the post's last part, by which a later post replaces it.
 ALTER TABLE sayings ADD COLUMN request TEXT NOT NULL DEFAULT '';
 ALTER TABLE sayings ADD COLUMN buttons TEXT NOT NULL DEFAULT 'null';
 ALTER TABLE sayings ADD COLUMN chat_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE sayings ADD COLUMN replaces TEXT NOT NULL DEFAULT '';
 CREATE INDEX sayings_of_request ON sayings (request) WHERE request != '';
 
--- The troubles that the owner has been told of, and not yet of their end.
+-- The alerts that the owner has been sent. A row is deleted when its trouble ends.
 CREATE TABLE alerts (
     cause   TEXT PRIMARY KEY,
     persona TEXT NOT NULL,
@@ -25,7 +25,7 @@ CREATE TABLE usage (
     PRIMARY KEY (persona, day)
 ) STRICT;
 
--- How far each transcript has been counted, and its last reply's tokens.
+-- How far the tokens in each transcript have been counted, and the tokens of its last reply.
 CREATE TABLE transcripts (
     path     TEXT PRIMARY KEY,
     position INTEGER NOT NULL,

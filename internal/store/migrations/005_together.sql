@@ -2,7 +2,8 @@
 ALTER TABLE messages ADD COLUMN scope TEXT NOT NULL DEFAULT 'home';
 CREATE INDEX messages_of_chain ON messages (chain);
 
--- Which conversation holds each thread, and which version of the harness it has read. The home's key is empty.
+-- Which conversation holds each thread, and which version of the harness it has read.
+-- The key of the main conversation is empty.
 CREATE TABLE conversations (
     persona TEXT NOT NULL,
     key     TEXT NOT NULL,
@@ -12,7 +13,7 @@ CREATE TABLE conversations (
 ) STRICT;
 CREATE INDEX conversations_by_id ON conversations (id);
 
--- conversation is empty once that has been compacted.
+-- The prompts and replies that a persona can recall. conversation is emptied when that conversation is compacted.
 CREATE TABLE episodes (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     persona      TEXT NOT NULL,
@@ -43,7 +44,7 @@ CREATE TABLE notes (
     PRIMARY KEY (persona, channel)
 ) STRICT;
 
--- The threads that name each work item.
+-- The threads that mention each work item.
 CREATE TABLE trails (
     item  TEXT NOT NULL,
     place TEXT NOT NULL,

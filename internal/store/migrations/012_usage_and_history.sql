@@ -14,7 +14,8 @@ CREATE TABLE replies (
 CREATE INDEX replies_by_time ON replies (at);
 CREATE INDEX replies_unfinished ON replies (persona, at) WHERE unfinished;
 
--- What the mod has said that each reply used, from which an unfinished one gets its output. at is the end of the turn.
+-- The tokens of each reply, as the mod has reported them. An unfinished row of replies takes its output from here.
+-- at is the end of the turn.
 CREATE TABLE final_counts (
     persona     TEXT NOT NULL,
     at          INTEGER NOT NULL,
