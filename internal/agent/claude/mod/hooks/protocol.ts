@@ -9,7 +9,7 @@ export type Request =
   | { id: number; kind: 'abort' }
   /** Ends the turn of a prompt as soon as that loses nothing. */
   | { id: number; kind: 'yield'; turn: string }
-  /** Asks a copy of the conversation. */
+  /** Puts a side question to a copy of the conversation. */
   | { id: number; kind: 'fork'; text: string }
 
 /** One response of the model. */
@@ -32,7 +32,7 @@ export type Event =
 export type Details = {
   /** The turn's responses. They are absent if no turn runs, or if the mod was loaded in the middle of it. */
   responses?: Response[]
-  /** At a stop, what each response since the last one has used. */
+  /** At a stop, the tokens of each response since the previous stop. */
   finalCounts?: TurnUsage[]
   /** What the user's own hooks have answered. */
   hookResult?: ClassicResult
@@ -40,6 +40,7 @@ export type Details = {
   /** True if the mod has ended the turn for a 'yield'. */
   yielded?: boolean
   usage?: SessionUsage
+  /** The id of the request that has ended. */
   request?: number
   /** Why Claude Code has not carried the request out. */
   refusal?: string
@@ -49,6 +50,7 @@ export type Details = {
 
 /** What `pantheon hook` prints for a prompt. */
 export type Verdict = {
+  /** Why the prompt is blocked. It is absent if the prompt may run. */
   reason?: string
   /** The model for the prompt's turn, if it is not to have the session's. */
   model?: string

@@ -10,13 +10,13 @@ const reportLimitMs = 3_000
 /** The watchdog ends an idle poll after five minutes. */
 const pollLimitMs = 6 * 60_000
 const reconnectPauseMs = 500
-/** A prompt reaches the model sooner if the next poll does not compete with it. */
+/** The pause before the next poll. A prompt reaches the model sooner if that poll does not compete with it. */
 const headStartMs = 100
 
 /** The main conversation's running turn. Hooks know a turn by its promptId, and the mod's API by its turnId. */
 type Turn = { turnId: string; promptId?: string; model?: string; responses: Response[]; hasOutput?: boolean; yielded?: boolean }
 
-/** Where the watchdog is, and who is calling it. */
+/** The watchdog's socket, the headers that name this persona and launch, and the path of the `pantheon` program. */
 type Connection = { socketPath: string; headers: Record<string, string>; pantheon: string }
 
 let turn: Turn | undefined
@@ -26,12 +26,14 @@ let nextModel: string | undefined
 /** The prompt whose turn is to end in place of its next request. */
 let yieldingPromptId: string | undefined
 let connection: Promise<Connection> | undefined
-/** What the responses since the last stop have used, those of subagents too. The transcript may lack their final counts. */
+/** The tokens of each response since the last stop, those of subagents too. The transcript may lack these final counts. */
 const finalCounts: TurnUsage[] = []
 
-// An event may reach the spool twice, through the watchdog and through the program. Its source and number show that.
+// An event may reach the spool twice: through the watchdog, and through `pantheon hook`. The watchdog knows the repeat by
+// its number and its source, which is new each time that the mod is loaded.
 const source = crypto.randomUUID()
 let eventCount = 0
+/** The report that the next one waits for, which keeps the events in order. */
 let latestReport: Promise<unknown> = Promise.resolve()
 
 export const register: Register = on => {
@@ -67,6 +69,7 @@ export const register: Register = on => {
   })
 
   on('turn.step', async function* ($, e, next) {
+    // Of any other turn, such as a subagent's, only the tokens matter.
     if (e.turnId !== turn?.turnId) {
       return keepFinalCount(yield* next(e))
     }
@@ -113,6 +116,7 @@ export const register: Register = on => {
       const details = { ending: e.reason, yielded: ended.yielded, responses: ended.responses, usage: await $.session.usage() }
       await report($, { hook_event_name: 'TurnEnded', prompt_id: ended.promptId }, details)
     }
+    // The next turn may have started while the report was under way.
     if (e.turnId === turn?.turnId) {
       turn = undefined
     }
@@ -129,12 +133,12 @@ function keepFinalCount(result: TurnStepResult): TurnStepResult {
 
 /** Polls the watchdog for as long as the mod is loaded. An open poll tells the watchdog that the mod works. */
 async function serveRequests($: EngineInterface): Promise<void> {
-  let taken = 0
+  let lastRequestId = 0
   for (;;) {
     try {
-      const request = JSON.parse(await call($, `next?after=${taken}`, pollLimitMs)) as Request | null
+      const request = JSON.parse(await callWatchdog($, `next?after=${lastRequestId}`, pollLimitMs)) as Request | null
       if (request) {
-        taken = request.id
+        lastRequestId = request.id
         void serve($, request) // a prompt may wait long, and an abort must get past it
         await $.clock.sleep(headStartMs)
       }
@@ -190,25 +194,25 @@ function yieldTurn($: EngineInterface, running: Turn): Promise<void> {
 function report($: EngineInterface, event: Event, details: Details = {}): Promise<Verdict> {
   eventCount++
   const body = JSON.stringify({ ...event, mod: { ...details, source, number: eventCount } })
-  const verdict = latestReport.then(() => send($, body)).catch((): Verdict => ({}))
+  const verdict = latestReport.then(() => sendEvent($, body)).catch((): Verdict => ({}))
   latestReport = verdict
   return verdict
 }
 
-/** Without a watchdog, the `pantheon` program judges the event and writes it to the spool. */
-async function send($: EngineInterface, body: string): Promise<Verdict> {
+/** Sends an event to the watchdog. If none answers, `pantheon hook` judges the event and writes it to the spool. */
+async function sendEvent($: EngineInterface, body: string): Promise<Verdict> {
   let answer: string
   try {
-    answer = await call($, 'events', reportLimitMs, body)
+    answer = await callWatchdog($, 'events', reportLimitMs, body)
   } catch {
-    const { pantheon } = await connect($)
+    const { pantheon } = await getConnection($)
     answer = (await $.process.run([pantheon, 'hook', 'claude'], { stdin: body })).stdout
   }
   return JSON.parse(answer || '{}') as Verdict
 }
 
-async function call($: EngineInterface, route: string, timeoutMs: number, body?: string): Promise<string> {
-  const { socketPath, headers } = await connect($)
+async function callWatchdog($: EngineInterface, route: string, timeoutMs: number, body?: string): Promise<string> {
+  const { socketPath, headers } = await getConnection($)
   const response = await $.http.fetch(`http://pantheon/v1/mod/${route}`, { method: 'POST', socketPath, headers, timeoutMs, body })
   if (!response.ok) {
     throw new Error(response.text)
@@ -216,7 +220,7 @@ async function call($: EngineInterface, route: string, timeoutMs: number, body?:
   return response.text
 }
 
-function connect($: EngineInterface): Promise<Connection> {
+function getConnection($: EngineInterface): Promise<Connection> {
   connection ??= readConnection($)
   return connection
 }
