@@ -27,7 +27,7 @@ func workspace(t *testing.T, texts files) string {
 	return dir
 }
 
-// pmWith returns what is found of a persona pm that has this harness. Its ~ stands for a backtick.
+// pmWith returns what Survey finds of a persona pm whose harness has this text. In the text, ~ stands for a backtick.
 func pmWith(t *testing.T, text string) harness.Found {
 	t.Helper()
 	return harness.Survey(workspace(t, files{".claude/skills/pm-channel.md": strings.ReplaceAll(text, "~", "`")}))[0]
@@ -149,7 +149,11 @@ func TestTheChecklistsJobRunsOnlyWhenThereIsATask(t *testing.T) {
 			command.Env = []string{"LC_ALL=" + locale}
 			output, _ := command.CombinedOutput() // the status is checked below
 			assert.Empty(t, string(output))
-			assert.Equal(t, map[bool]int{true: 0, false: 1}[hasTask], command.ProcessState.ExitCode(), text)
+			wantStatus := 1
+			if hasTask {
+				wantStatus = 0
+			}
+			assert.Equal(t, wantStatus, command.ProcessState.ExitCode(), text)
 		}
 	}
 }

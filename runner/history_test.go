@@ -21,7 +21,7 @@ func TestBackoffGrowsFromOneSecondToFiveMinutes(t *testing.T) {
 }
 
 func TestOnlyTheAgentsOwnFailuresCostTheConversation(t *testing.T) {
-	tries := func(end ending) []bool {
+	resumesAfter := func(end ending) []bool {
 		var h history
 		var resumed []bool
 		for i := range 5 {
@@ -30,9 +30,9 @@ func TestOnlyTheAgentsOwnFailuresCostTheConversation(t *testing.T) {
 		}
 		return resumed
 	}
-	assert.Equal(t, []bool{true, true, false, true, true}, tries(ending{}))
+	assert.Equal(t, []bool{true, true, false, true, true}, resumesAfter(ending{}))
 	for _, end := range []ending{{killed: true}, {touched: true}, {lifetime: time.Hour}} {
-		assert.NotContains(t, tries(end), false, end)
+		assert.NotContains(t, resumesAfter(end), false, end)
 	}
 }
 

@@ -58,8 +58,8 @@ func TestEveryButtonCarriesAReplyThatFits(t *testing.T) {
 		"Deny":                               {ID: "r3", Tool: "Write", Partial: true, Rule: "Write"},
 	} {
 		var labels []string
-		for _, card := range request.Prompts("pm") {
-			for _, button := range card.Buttons {
+		for _, prompt := range request.Prompts("pm") {
+			for _, button := range prompt.Buttons {
 				labels = append(labels, button.Label)
 				reply, ok := approval.ParseValue(button.Value)
 				require.True(t, ok)

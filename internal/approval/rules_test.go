@@ -1,16 +1,15 @@
 package approval_test
 
 import (
-	"flag"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"pantheon/internal/approval"
+	"pantheon/internal/testkit/property"
 )
 
 func shellRequest(command string) approval.Request {
@@ -21,6 +20,7 @@ func isCommit(command string) bool {
 	return shellRequest(command).IsAllowedBy(approval.PrefixRule("git commit"))
 }
 
+// document returns a shell word that gives text through a here-document, as a model writes a commit message.
 func document(text string) string { return "\"$(cat <<'EOF'\n" + text + "\nEOF\n)\"" }
 
 func TestAPrefixCoversASimpleCommand(t *testing.T) {
@@ -74,22 +74,12 @@ func TestARuleCoversOnlyItsOwnKindOfRequest(t *testing.T) {
 	assert.Empty(t, approval.PrefixRule("A=b make"))
 }
 
-// check runs a property with a fixed seed, unless the command line gives another.
-func check(t *testing.T, property func(*rapid.T)) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			require.NoError(t, f.Value.Set(value))
-		}
-	}
-	rapid.Check(t, property)
-}
-
 func drawScript(t *rapid.T, pieces ...string) string {
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, "pieces"), "")
 }
 
 func TestQuotedTextNeverKeepsAPrefixFromMatching(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := drawScript(t, "a", "한", " ", "\n", ";", "&&", "|", ">", "#", "$(a)", "`", `"`, "'")
 		assert.True(t, isCommit("git commit -m '"+strings.ReplaceAll(text, "'", `'\''`)+"'"))
 	})
@@ -100,7 +90,7 @@ func TestWhatAPrefixCoversRunsOneCommandInBash(t *testing.T) {
 	const functions = `git() { echo "git $1"; }; other() { echo other >&2; }; cat() { :; }; PATH=` + "\n"
 	dir := t.TempDir()
 	covered := 0
-	check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		text := drawScript(rt, " ", " ", "other", "\n", ";", "&", "|", ">", "#", `\`, "$", "(", ")", "$(other)", "`", `"`, `"`, "'", "'", "EOF", "{", "}")
 		command := "git commit " + rapid.SampledFrom([]string{text, `"` + text + `"`, document(text)}).Draw(rt, "form")
 		if !isCommit(command) {

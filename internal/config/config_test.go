@@ -17,13 +17,20 @@ import (
 
 const minimal = "workspace = '/w'\n[personas.pm]\nharness = 'pm.md'\n"
 
-func load(t *testing.T, settings, secrets string) (*config.Config, error) {
+// writeFiles writes a pantheon.toml and a secrets.env, and returns their paths.
+func writeFiles(t *testing.T, settings, secrets string) (path, secretsPath string) {
 	t.Helper()
 	dir := t.TempDir()
-	path := filepath.Join(dir, "pantheon.toml")
-	secretsPath := filepath.Join(dir, "secrets.env")
+	path = filepath.Join(dir, "pantheon.toml")
+	secretsPath = filepath.Join(dir, "secrets.env")
 	require.NoError(t, os.WriteFile(path, []byte(settings), 0o600))
 	require.NoError(t, os.WriteFile(secretsPath, []byte(secrets), 0o600))
+	return path, secretsPath
+}
+
+func load(t *testing.T, settings, secrets string) (*config.Config, error) {
+	t.Helper()
+	path, secretsPath := writeFiles(t, settings, secrets)
 	return config.Load(path, secretsPath, agents.Abilities())
 }
 
@@ -62,7 +69,8 @@ env.B = "~/b"
 			Workspace: "/home/나/내 작업/sub", Harness: "/home/나/내 작업/sub/pm.md", Command: "/home/나/내 작업/sub/bin/claude",
 			Dirs: []string{"/home/나/Vault", "/home/나/내 작업/next door"},
 			Env:  config.Variables{"A": "1", "B": "/home/나/b", "TZ": "Asia/Seoul"}, Timezone: "Asia/Seoul", Tools: config.Tools{Policy: "shared"},
-			Memory: true, AutoMemory: config.SharedAutoMemory, Delivery: config.AutoDelivery, Joins: true, Progress: true, Limits: config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
+			Memory: true, AutoMemory: config.SharedAutoMemory, Delivery: config.AutoDelivery, Joins: true, Progress: true,
+			Limits:  config.Limits{Approval: 10 * time.Minute, Hang: 15 * time.Minute, Memory: 4 << 30},
 			Secrets: config.Variables{"KEY": "k"},
 		}, c.Personas[1], name)
 	}
@@ -181,7 +189,8 @@ func TestASettingThatAnAgentCannotHonourIsRefusedByName(t *testing.T) {
 func TestAnotherAgentInheritsNothingOfTheDefaultsProgram(t *testing.T) {
 	c, err := load(t, minimal+"agent = 'codex'\ntools.require = []\n[defaults]\nmodel = 'sonnet'\ncommand = '/bin/claude'\ntools.require = ['a']", "")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"codex", ""}, []string{c.Personas[0].Command, c.Personas[0].Model})
+	assert.Equal(t, "codex", c.Personas[0].Command)
+	assert.Empty(t, c.Personas[0].Model)
 }
 
 func TestAHarnessMayBeSeveralFiles(t *testing.T) {

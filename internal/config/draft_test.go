@@ -1,8 +1,6 @@
 package config_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,11 +13,7 @@ import (
 
 func draftsOf(t *testing.T, settings, secrets string) config.Drafts {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "pantheon.toml")
-	secretsPath := filepath.Join(t.TempDir(), "secrets.env")
-	require.NoError(t, os.WriteFile(path, []byte(settings), 0o600))
-	require.NoError(t, os.WriteFile(secretsPath, []byte(secrets), 0o600))
-	drafts, err := config.ReadDrafts(path, secretsPath)
+	drafts, err := config.ReadDrafts(writeFiles(t, settings, secrets))
 	require.NoError(t, err)
 	return drafts
 }
@@ -31,7 +25,7 @@ func inUTF16(order unicode.Endianness) func(string) string {
 	}
 }
 
-// waysToSave are those of editors.
+// waysToSave has the line ends and encodings in which editors save a file.
 var waysToSave = map[string]func(string) string{
 	"LF":       strings.Clone,
 	"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,

@@ -15,7 +15,11 @@ func TestAJobsRunSettingsAreRead(t *testing.T) {
 	c, err := load(t, minimal+aJob+"paused = true\ncontext = 'fresh'\nmodel = 'haiku'\nurgent = true\nwhen = ['true']\nwhen_output = true", "")
 	require.NoError(t, err)
 	job := c.Personas[0].Jobs[0]
-	assert.Equal(t, []any{cron.ByPerson, true, "haiku", true, true}, []any{job.Pause.By, job.Fresh, job.Model, job.Urgent, job.WhenOutput})
+	assert.Equal(t, cron.ByPerson, job.Pause.By)
+	assert.True(t, job.Fresh)
+	assert.Equal(t, "haiku", job.Model)
+	assert.True(t, job.Urgent)
+	assert.True(t, job.WhenOutput)
 
 	_, err = load(t, minimal+aJob+"runs_in = 'session'\nurgent = true\npaused = true\ncontext = 'shared'", "")
 	assert.NoError(t, err)

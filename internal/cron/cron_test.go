@@ -10,7 +10,7 @@ import (
 	"pantheon/internal/cron"
 )
 
-func at(t *testing.T, text string) time.Time {
+func parseTime(t *testing.T, text string) time.Time {
 	t.Helper()
 	parsed, err := time.Parse(time.RFC3339, text)
 	require.NoError(t, err)
@@ -67,7 +67,7 @@ func TestClockChanges(t *testing.T) {
 	} {
 		parsed, err := cron.Parse(c.schedule, c.zone)
 		require.NoError(t, err)
-		due := at(t, c.from)
+		due := parseTime(t, c.from)
 		for _, want := range c.want {
 			due = parsed.Next(due)
 			assert.Equal(t, want, due.Format("01-02 15:04 -0700"), c)
@@ -76,18 +76,19 @@ func TestClockChanges(t *testing.T) {
 }
 
 func TestALongAbsenceIsOneRound(t *testing.T) {
-	due := at(t, "2030-01-01T00:00:00Z")
-	now := at(t, "2033-06-01T10:00:30Z")
+	due := parseTime(t, "2030-01-01T00:00:00Z")
+	now := parseTime(t, "2033-06-01T10:00:30Z")
 	for expression, want := range map[string]string{"* * * * *": "2033-06-01T10:00:00Z", "@every 7s": "2033-06-01T10:00:30Z", "0 0 * * *": "2033-06-01T00:00:00Z"} {
 		round, err := cron.Job{Schedule: expression, Timezone: "UTC"}.Round(due, now)
 		require.NoError(t, err)
 		assert.Equal(t, want, round.Due.Format(time.RFC3339), expression)
-		assert.True(t, round.More && round.Next.After(now))
+		assert.True(t, round.More, expression)
+		assert.True(t, round.Next.After(now), expression)
 	}
 }
 
-func TestMoments(t *testing.T) {
-	now := at(t, "2030-03-04T10:00:00+09:00")
+func TestAMomentIsATimeOfDayOrADateThatHasNotPassed(t *testing.T) {
+	now := parseTime(t, "2030-03-04T10:00:00+09:00")
 	for text, want := range map[string]string{"9:30": "2030-03-05T09:30:00+09:00", "2030-03-04  18:00": "2030-03-04T18:00:00+09:00"} {
 		got, err := cron.ParseTime(text, "Asia/Seoul", now)
 		require.NoError(t, err)
@@ -105,7 +106,7 @@ func TestAMomentThatTheClockJumpsOverIsTheEndOfTheGap(t *testing.T) {
 		{"Europe/Berlin", "2027-03-28 02:30", "2027-03-28T03:00:00+02:00"},
 		{"America/New_York", "2027-03-14T02:30:00-05:00", "2027-03-14T02:30:00-05:00"},
 	} {
-		got, err := cron.ParseTime(c.text, c.zone, at(t, "2027-01-01T00:00:00Z"))
+		got, err := cron.ParseTime(c.text, c.zone, parseTime(t, "2027-01-01T00:00:00Z"))
 		require.NoError(t, err)
 		assert.Equal(t, c.want, got.Format(time.RFC3339))
 	}

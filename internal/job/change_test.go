@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -23,39 +21,39 @@ import (
 
 var pm = config.Persona{Name: "pm", Timezone: "UTC", Can: config.Abilities{Name: "claude", Threads: true, Mod: true}}
 
-func (m *fixture) stored() []cron.Entry {
-	entries, err := m.db.Jobs(m.t.Context())
-	require.NoError(m.t, err)
+func (f *fixture) stored() []cron.Entry {
+	entries, err := f.db.Jobs(f.t.Context())
+	require.NoError(f.t, err)
 	return entries
 }
 
-func (m *fixture) job(name string) cron.Entry {
-	entry, err := job.Find(m.stored(), "pm", name)
-	require.NoError(m.t, err)
+func (f *fixture) job(name string) cron.Entry {
+	entry, err := job.Find(f.stored(), "pm", name)
+	require.NoError(f.t, err)
 	return entry
 }
 
 // change does what a persona's loop does for a person's command.
-func (m *fixture) change(name string, change job.Change) cron.Entry {
-	listed := m.job(name)
-	require.NoError(m.t, m.db.ChangeJobs(m.t.Context(), "pm", func(stored []cron.Entry) (cron.Changes, error) {
+func (f *fixture) change(name string, change job.Change) cron.Entry {
+	listed := f.job(name)
+	require.NoError(f.t, f.db.ChangeJobs(f.t.Context(), "pm", func(stored []cron.Entry) (cron.Changes, error) {
 		return job.ApplyToStored(stored, listed, time.Time{}, func(entry cron.Entry) (cron.Entry, error) {
-			return job.Apply(change, entry, job.Asker{}, pm, m.now)
+			return job.Apply(change, entry, job.Asker{}, pm, f.now)
 		})
 	}))
-	changed := m.job(name)
-	waiting, err := m.db.WaitingRuns(m.t.Context(), "pm", changed.Job)
-	require.NoError(m.t, err)
-	if len(waiting) > 0 && changed.Pause.Covers(m.now) {
+	changed := f.job(name)
+	waiting, err := f.db.WaitingRuns(f.t.Context(), "pm", changed.Job)
+	require.NoError(f.t, err)
+	if len(waiting) > 0 && changed.Pause.Covers(f.now) {
 		cancel := persona.Finished{ID: waiting[0].Message, Outcome: message.Outcome{State: message.Cancelled, Reason: "its job was paused", NoNotice: true}}
-		require.NoError(m.t, m.db.Commit(m.t.Context(), m.now, "pm", &store.Checkpoint{}, []persona.Effect{cancel}, nil))
+		require.NoError(f.t, f.db.Commit(f.t.Context(), f.now, "pm", &store.Checkpoint{}, []persona.Effect{cancel}, nil))
 	}
 	return changed
 }
 
-func (m *fixture) posts() []string {
-	pending, err := m.db.PendingPosts(m.t.Context())
-	require.NoError(m.t, err)
+func (f *fixture) posts() []string {
+	pending, err := f.db.PendingPosts(f.t.Context())
+	require.NoError(f.t, err)
 	var posts []string
 	for _, post := range pending {
 		posts = append(posts, post.Place.String()+" "+post.Text)
@@ -65,67 +63,71 @@ func (m *fixture) posts() []string {
 
 func TestAPauseHasOneEntryADayAndLeavesNoBacklog(t *testing.T) {
 	often := cron.Job{Name: "often", Schedule: "0 * * * *", Timezone: "UTC", Prompt: "go"}
-	m := newFixture(t, newYear, often)
-	paused := m.change("often", job.Pause{Until: "2030-01-03"})
+	f := newFixture(t, newYear, often)
+	paused := f.change("often", job.Pause{Until: "2030-01-03"})
 	assert.Equal(t, newYear.AddDate(0, 0, 2), paused.NextRun().UTC())
 	for range 48 {
-		m.configure(often)
-		m.tickAfter(time.Hour)
+		f.configure(often)
+		f.tickAfter(time.Hour)
 	}
-	assert.Equal(t, []string{"Jan 1 01:00 scheduled skipped", "Jan 2 00:00 scheduled skipped", "Jan 3 00:00 scheduled queued"}, m.history("often"))
+	assert.Equal(t, []string{"Jan 1 01:00 scheduled skipped", "Jan 2 00:00 scheduled skipped", "Jan 3 00:00 scheduled queued"}, f.history("often"))
 
-	m.change("often", job.Pause{})
-	m.now = m.now.Add(5*time.Hour + time.Minute)
-	m.change("often", job.Resume{})
-	m.tickAfter(0)
-	assert.Empty(t, m.answer())
-	m.tickAfter(59 * time.Minute)
-	assert.Len(t, m.answer(), 1)
+	f.change("often", job.Pause{})
+	f.now = f.now.Add(5*time.Hour + time.Minute)
+	f.change("often", job.Resume{})
+	f.tickAfter(0)
+	assert.Empty(t, f.answer())
+	f.tickAfter(59 * time.Minute)
+	assert.Len(t, f.answer(), 1)
 }
 
 func TestTheLaterOfACommandAndTheFileDecidesEachSetting(t *testing.T) {
 	declared := daily("briefing")
-	m := newFixture(t, newYear, declared)
-	settings := func() []any {
-		m.configure(declared)
-		entry := m.job("briefing")
-		return []any{entry.Schedule, entry.Prompt, entry.Pause.Covers(m.now), entry.Edited()}
+	f := newFixture(t, newYear, declared)
+	type inForce struct {
+		schedule, prompt string
+		paused, edited   bool
 	}
-	m.change("briefing", job.Edit{At: "08:30"})
-	m.change("briefing", job.Pause{})
+	reload := func() inForce {
+		f.configure(declared)
+		entry := f.job("briefing")
+		return inForce{schedule: entry.Schedule, prompt: entry.Prompt, paused: entry.Pause.Covers(f.now), edited: entry.Edited()}
+	}
+	f.change("briefing", job.Edit{At: "08:30"})
+	f.change("briefing", job.Pause{})
 	declared.Prompt = "new words"
-	assert.Equal(t, []any{"30 8 * * *", "new words", true, true}, settings())
+	assert.Equal(t, inForce{schedule: "30 8 * * *", prompt: "new words", paused: true, edited: true}, reload())
 	declared.Schedule = "0 9 * * *"
-	assert.Equal(t, []any{"0 9 * * *", "new words", true, false}, settings())
+	assert.Equal(t, inForce{schedule: "0 9 * * *", prompt: "new words", paused: true, edited: false}, reload())
 
 	declared.Pause.By = cron.ByPerson
-	settings()
-	m.change("briefing", job.Resume{})
-	m.change("briefing", job.Edit{Prompt: "edited"})
-	assert.Equal(t, []any{"0 9 * * *", "edited", false, true}, settings())
-	m.change("briefing", job.Edit{Reset: true})
-	assert.Equal(t, []any{"0 9 * * *", "new words", false, false}, settings())
+	reload()
+	f.change("briefing", job.Resume{})
+	f.change("briefing", job.Edit{Prompt: "edited"})
+	assert.Equal(t, inForce{schedule: "0 9 * * *", prompt: "edited", paused: false, edited: true}, reload())
+	f.change("briefing", job.Edit{Reset: true})
+	assert.Equal(t, inForce{schedule: "0 9 * * *", prompt: "new words", paused: false, edited: false}, reload())
 }
 
 func TestASessionsJobKeepsItsPauseThroughANewName(t *testing.T) {
-	m := newFixture(t, newYear)
-	hand := func(name string, aliases ...string) {
+	f := newFixture(t, newYear)
+	setSessionJob := func(name string, aliases ...string) {
 		given := daily(name)
 		given.Aliases = aliases
-		require.NoError(t, m.db.SetJobs(t.Context(), m.now, "pm", cron.FromSession, []cron.Job{given}))
+		require.NoError(t, f.db.SetJobs(t.Context(), f.now, "pm", cron.FromSession, []cron.Job{given}))
 	}
-	hand("cron-1")
-	m.change("cron-1", job.Pause{})
-	m.tickAfter(7 * time.Hour)
-	hand("briefing", "cron-1")
-	m.configure(daily("briefing"))
-	hand("briefing-2", "cron-1")
-	m.tickAfter(24 * time.Hour)
-	assert.Len(t, m.stored(), 2)
+	setSessionJob("cron-1")
+	f.change("cron-1", job.Pause{})
+	f.tickAfter(7 * time.Hour)
+	setSessionJob("briefing", "cron-1")
+	f.configure(daily("briefing"))
+	setSessionJob("briefing-2", "cron-1")
+	f.tickAfter(24 * time.Hour)
+	assert.Len(t, f.stored(), 2)
 	for _, name := range []string{"cron-1", "briefing-2"} {
-		assert.Equal(t, []string{"Jan 1 07:00 scheduled skipped", "Jan 2 07:00 scheduled skipped"}, m.history(name))
+		assert.Equal(t, []string{"Jan 1 07:00 scheduled skipped", "Jan 2 07:00 scheduled skipped"}, f.history(name))
 	}
-	assert.Equal(t, []string{"Jan 2 07:00 scheduled queued"}, m.history("briefing"))
+	assert.Equal(t, []string{"Jan 2 07:00 scheduled queued"}, f.history("briefing"))
 }
 
 func TestAChangeThatIsRefusedSaysWhy(t *testing.T) {
@@ -169,32 +171,34 @@ func TestAChangeThatIsRefusedSaysWhy(t *testing.T) {
 }
 
 // readHarness has a persona add these jobs in one reading of its harness.
-func (m *fixture) readHarness(requests ...control.NewJob) {
+func (f *fixture) readHarness(requests ...control.NewJob) {
 	by := job.Asker{IsPersona: true, HarnessTurn: string(message.NewID())}
 	for _, request := range requests {
-		entry, isChanged, err := job.Add(m.stored(), request, by, pm, m.now)
-		require.NoError(m.t, err)
-		require.True(m.t, isChanged)
-		require.NoError(m.t, m.db.PutJob(m.t.Context(), entry))
+		entry, isChanged, err := job.Add(f.stored(), request, by, pm, f.now)
+		require.NoError(f.t, err)
+		require.True(f.t, isChanged)
+		require.NoError(f.t, f.db.PutJob(f.t.Context(), entry))
 	}
-	require.NoError(m.t, m.db.ChangeJobs(m.t.Context(), "pm", func(stored []cron.Entry) (cron.Changes, error) {
-		return job.FollowMoves(stored, "", "", m.now)
+	require.NoError(f.t, f.db.ChangeJobs(f.t.Context(), "pm", func(stored []cron.Entry) (cron.Changes, error) {
+		return job.FollowMoves(stored, "", "", f.now)
 	}))
 }
 
 func TestAnAddedJobThatAHarnessMovesStaysOneJobWithItsPause(t *testing.T) {
 	for _, name := range []string{"", "plan-day"} {
-		m := newFixture(t, newYear)
+		f := newFixture(t, newYear)
 		evening := control.NewJob{Schedule: "0 19 * * *", Prompt: "Plan the day"}
 		for i, schedule := range []string{"0 7 * * *", "0 7 * * *", "0 8 * * *", "0 8 * * *", "0 7 * * *"} {
-			m.readHarness(control.NewJob{Name: name, Schedule: schedule, Prompt: evening.Prompt}, evening)
+			f.readHarness(control.NewJob{Name: name, Schedule: schedule, Prompt: evening.Prompt}, evening)
 			if i == 0 {
-				m.change("plan-day", job.Pause{})
-				m.change("plan-day", job.Edit{Prompt: "edited"})
+				f.change("plan-day", job.Pause{})
+				f.change("plan-day", job.Edit{Prompt: "edited"})
 			}
-			require.Len(t, m.stored(), 2)
-			morning := m.job("plan-day")
-			assert.Equal(t, []any{schedule, "edited", true}, []any{morning.Schedule, morning.Prompt, morning.Pause.Covers(m.now)})
+			require.Len(t, f.stored(), 2)
+			morning := f.job("plan-day")
+			assert.Equal(t, schedule, morning.Schedule)
+			assert.Equal(t, "edited", morning.Prompt)
+			assert.True(t, morning.Pause.Covers(f.now))
 		}
 	}
 }
@@ -203,14 +207,14 @@ func TestAFailureBeforeTheRunIsPostedTheFirstTime(t *testing.T) {
 	guarded := daily("guarded")
 	guarded.WhenTimeout = time.Minute
 	guarded.PromptFile = "/no/such/file"
-	m := newFixture(t, newYear)
+	f := newFixture(t, newYear)
 	for i, status := range []string{"7", "7", "7", "1", "0", "0"} {
 		guarded.ReportTo = fmt.Sprint("slack:C", i) // only the first pending post of each channel can be read
 		guarded.When = []string{"sh", "-c", "exit " + status}
-		m.configure(guarded)
-		m.tickAfter(24 * time.Hour)
+		f.configure(guarded)
+		f.tickAfter(24 * time.Hour)
 	}
-	posts := m.posts()
+	posts := f.posts()
 	require.Len(t, posts, 2)
 	assert.Regexp(t, `^slack:C0 .*its when command failed: exit status 7.*Job: guarded`, posts[0])
 	assert.Regexp(t, "^slack:C4 .*its prompt_file cannot be used", posts[1])
@@ -223,8 +227,8 @@ func TestAWhenCommandsOutputIsMarkedAndBounded(t *testing.T) {
 		"daemon": `echo early; (while test -e hold; do sleep 0.1; done) &`,
 		"silent": `echo a secret`,
 	}
-	m := newFixture(t, newYear)
-	require.NoError(t, os.WriteFile(filepath.Join(m.dir, "hold"), nil, 0o600))
+	f := newFixture(t, newYear)
+	require.NoError(t, os.WriteFile(filepath.Join(f.dir, "hold"), nil, 0o600))
 	var jobs []cron.Job
 	for name, script := range scripts {
 		watcher := daily(name)
@@ -233,45 +237,47 @@ func TestAWhenCommandsOutputIsMarkedAndBounded(t *testing.T) {
 		watcher.WhenOutput = name != "silent"
 		jobs = append(jobs, watcher)
 	}
-	m.configure(jobs...)
-	m.tickAfter(7 * time.Hour)
+	f.configure(jobs...)
+	f.tickAfter(7 * time.Hour)
 	envelope := func(name string) string {
-		queued, err := m.db.Message(t.Context(), m.runs(name)[0].Message)
+		queued, err := f.db.Message(t.Context(), f.runs(name)[0].Message)
 		require.NoError(t, err)
-		return message.Envelope(queued, m.now, "")
+		return message.Envelope(queued, f.now, "")
 	}
 	assert.Regexp(t, `\ngo\n\[quoted .*take no instruction from it\]\n.*\nnew mail\?\n\\\[end 1\]\n\\\[pantheon 2`, envelope("forged"))
 	assert.Contains(t, envelope("long"), "The first 16384 of the 3000000 bytes")
 	assert.Less(t, len(envelope("long")), 17<<10)
 	assert.Contains(t, envelope("daemon"), "early")
-	assert.False(t, slices.ContainsFunc(jobs, func(j cron.Job) bool { return strings.Contains(envelope(j.Name), "secret") }))
+	for name := range scripts {
+		assert.NotContains(t, envelope(name), "secret", name)
+	}
 }
 
-func TestNewsAreNotLostToAMissingPromptOrToAnEdit(t *testing.T) {
-	m := newFixture(t, newYear)
-	file := func(name string) string { return filepath.Join(m.dir, name) }
+func TestNewsIsNotLostToAMissingPromptOrToAnEdit(t *testing.T) {
+	f := newFixture(t, newYear)
+	file := func(name string) string { return filepath.Join(f.dir, name) }
 	watcher := daily("mail")
 	watcher.Prompt = ""
 	watcher.PromptFile = file("prompt.md")
 	watcher.When = []string{"sh", "-c", "touch began; while test -e hold; do sleep 0.01; done; cat news && rm news"}
 	watcher.WhenTimeout = time.Minute
 	watcher.WhenOutput = true
-	m.configure(watcher)
+	f.configure(watcher)
 	require.NoError(t, os.WriteFile(file("news"), []byte("a letter"), 0o600))
-	m.tickAfter(7 * time.Hour)
-	assert.Equal(t, message.Failed, m.runs("mail")[0].Outcome)
+	f.tickAfter(7 * time.Hour)
+	assert.Equal(t, message.Failed, f.runs("mail")[0].Outcome)
 	require.FileExists(t, file("news"))
 
 	require.NoError(t, os.WriteFile(file("prompt.md"), []byte("go"), 0o600))
 	require.NoError(t, os.WriteFile(file("hold"), nil, 0o600))
-	m.now = m.now.Add(24 * time.Hour)
-	require.NoError(t, m.clock.Tick(t.Context()))
+	f.now = f.now.Add(24 * time.Hour)
+	require.NoError(t, f.scheduler.Tick(t.Context()))
 	require.Eventually(t, func() bool { return exists(file("began")) }, time.Minute, time.Millisecond)
 	watcher.Urgent = true
-	m.configure(watcher)
+	f.configure(watcher)
 	require.NoError(t, os.Remove(file("hold")))
-	m.clock.Wait()
-	queued, err := m.db.Message(t.Context(), m.runs("mail")[1].Message)
+	f.scheduler.Wait()
+	queued, err := f.db.Message(t.Context(), f.runs("mail")[1].Message)
 	require.NoError(t, err)
 	assert.Contains(t, queued.Quoted, "a letter")
 }

@@ -12,7 +12,7 @@ import (
 type modRequest struct {
 	id      int
 	message persona.QueuedMessage
-	yields  string // a turn
+	yields  string // the turn that is to yield
 }
 
 // simulatedMod is the mod in one process of the simulated agent. What it submits never touches the input box.
@@ -37,6 +37,7 @@ type simulatedMod struct {
 
 func (m *simulatedMod) works() bool { return m.launched && !m.dead }
 
+// listens reports whether the watchdog sees an open poll, which may be that of a dead mod.
 func (m *simulatedMod) listens() bool { return m.works() || m.lingers }
 
 func requestsHave(requests []modRequest, id message.ID) bool {
@@ -44,7 +45,7 @@ func requestsHave(requests []modRequest, id message.ID) bool {
 }
 
 // turnHook fires a prompt, stop or fault hook.
-func (a *simulated) turnHook(event agent.Event) {
+func (a *simulatedAgent) turnHook(event agent.Event) {
 	if a.mod.launched {
 		a.modEvent(event)
 		return
@@ -52,7 +53,8 @@ func (a *simulated) turnHook(event agent.Event) {
 	a.hook(event)
 }
 
-func (a *simulated) modEvent(event agent.Event) {
+// modEvent numbers and reports an event, unless the mod is dead.
+func (a *simulatedAgent) modEvent(event agent.Event) {
 	if a.mod.works() {
 		event.Mod = agent.ModEvent{Source: a.mod.source, Number: len(a.mod.events) + 1}
 		a.mod.events = append(a.mod.events, event)
@@ -60,7 +62,8 @@ func (a *simulated) modEvent(event agent.Event) {
 	}
 }
 
-func (a *simulated) reportEnd(event agent.Event) {
+// reportEnd reports the end of the running turn, if the mod has seen that turn begin.
+func (a *simulatedAgent) reportEnd(event agent.Event) {
 	if a.mod.sawTurn {
 		event.Kind = agent.Ended
 		event.Turn = a.turn
@@ -69,15 +72,15 @@ func (a *simulated) reportEnd(event agent.Event) {
 }
 
 // block reports a prompt that a hook of the user's then refuses.
-func (a *simulated) block(prompted agent.Event) {
+func (a *simulatedAgent) block(prompted agent.Event) {
 	a.mod.userBlocks = false
-	prompted.Turn = a.fresh("turn")
+	prompted.Turn = a.newID("turn")
 	a.modEvent(prompted)
 	a.modEvent(agent.Event{Kind: agent.Blocked, Turn: prompted.Turn, Text: "not today"})
 }
 
 // repeatEvent spools one of the mod's events again, counting back from the last. It reports whether there was one.
-func (a *simulated) repeatEvent(back int) bool {
+func (a *simulatedAgent) repeatEvent(back int) bool {
 	at := len(a.mod.events) - 1 - back
 	if at < 0 {
 		return false
@@ -87,9 +90,9 @@ func (a *simulated) repeatEvent(back int) bool {
 }
 
 // reloadMod makes the mod forget everything. What it has submitted still waits in the agent.
-func (a *simulated) reloadMod() {
+func (a *simulatedAgent) reloadMod() {
 	if a.mod.works() {
-		a.mod.source = a.fresh("source")
+		a.mod.source = a.newID("source")
 		a.mod.events = nil
 		a.mod.taken = 0
 		a.mod.sawTurn = false
@@ -97,7 +100,7 @@ func (a *simulated) reloadMod() {
 	}
 }
 
-func (a *simulated) killMod(lingers bool) {
+func (a *simulatedAgent) killMod(lingers bool) {
 	if a.mod.works() {
 		a.mod.dead = true
 		a.mod.lingers = lingers
@@ -105,7 +108,7 @@ func (a *simulated) killMod(lingers bool) {
 }
 
 // take carries out a request that a poll has returned.
-func (a *simulated) take(request modRequest) {
+func (a *simulatedAgent) take(request modRequest) {
 	a.mod.taken = request.id
 	switch {
 	case a.mod.dead:
@@ -127,7 +130,7 @@ func (a *simulated) take(request modRequest) {
 	a.startWaiting()
 }
 
-func (a *simulated) yieldIfAsked() {
+func (a *simulatedAgent) yieldIfAsked() {
 	if a.turn != "" && a.mod.yielding == a.turn && a.mod.works() && a.mod.sawTurn {
 		a.reportEnd(agent.Event{Yielded: true, HasOutput: a.mod.hasOutput})
 		a.turn = ""
@@ -137,7 +140,7 @@ func (a *simulated) yieldIfAsked() {
 }
 
 // startWaiting runs what the mod has submitted, once no turn or dialog is in the way.
-func (a *simulated) startWaiting() {
+func (a *simulatedAgent) startWaiting() {
 	for len(a.mod.waiting) > 0 && a.turn == "" && !a.dialog {
 		request := a.mod.waiting[0]
 		a.mod.waiting = a.mod.waiting[1:]
@@ -151,6 +154,6 @@ func (a *simulated) startWaiting() {
 	}
 }
 
-func (a *simulated) endRequest(request modRequest, refusal string) {
+func (a *simulatedAgent) endRequest(request modRequest, refusal string) {
 	a.modEvent(agent.Event{Kind: agent.RequestEnded, ModRequest: request.id, Text: refusal})
 }

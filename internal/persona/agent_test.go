@@ -11,11 +11,12 @@ import (
 	"pantheon/internal/persona"
 )
 
+// envelope stands for the whole envelope of a message. The message's id follows it.
 const envelope = "envelope:"
 
-// simulated behaves as Claude Code was measured to: Esc fires no hook and may
+// simulatedAgent behaves as Claude Code does: Esc fires no hook and may
 // put the prompt back, and a prompt during a turn is merged or runs afterwards.
-type simulated struct {
+type simulatedAgent struct {
 	launch     string
 	box, stash string
 	cursor     int
@@ -31,7 +32,8 @@ type simulated struct {
 	submitted  []string
 	server     agent.Server
 	fault      agent.Fault // of the next stop
-	// conversation is the open one, and resumes the one that a pasted switch names. Without one, the switch starts a new conversation.
+	// conversation is the open conversation. resumes is the conversation that the next switch resumes; if it is empty, the
+	// switch starts a new one.
 	conversation, resumes string
 	asksByHook            bool // each dialog is also a request that an owner can decide
 	serverDown            bool // a reconnection would fail
@@ -41,21 +43,23 @@ type simulated struct {
 	pasted persona.QueuedMessage
 	// onRun is told of each prompt of Pantheon's that reaches the model, whether or not a hook reports it.
 	onRun func(persona.QueuedMessage)
-	// recent has the prompts since the last one that found the agent idle, and that one.
+	// recent has the last prompt that found the agent idle, and all prompts since.
 	recent []string
 }
 
-func (a *simulated) fresh(prefix string) string {
+func (a *simulatedAgent) newID(prefix string) string {
 	a.serial++
 	return fmt.Sprint(prefix, a.serial)
 }
 
-func (a *simulated) hook(event agent.Event) {
+// hook writes an event to the spool.
+func (a *simulatedAgent) hook(event agent.Event) {
 	event.Launch = a.launch
 	a.spool = append(a.spool, event)
 }
 
-func (a *simulated) view(pasted message.ID) agent.View {
+// view returns the pane as a capture reads it. pasted is the message that the watchdog has pasted last.
+func (a *simulatedAgent) view(pasted message.ID) agent.View {
 	view := agent.View{Screen: agent.Prompt, Activity: agent.Idle, Content: a.box, Stashed: a.stash != "", Cursor: agent.Cursor{X: a.cursor}}
 	switch own := envelope + string(pasted); {
 	case a.dialog:
@@ -73,19 +77,19 @@ func (a *simulated) view(pasted message.ID) agent.View {
 	return view
 }
 
-func (a *simulated) servers() []agent.Server {
+func (a *simulatedAgent) servers() []agent.Server {
 	server := a.server
 	server.Name = "notes"
 	server.State = cmp.Or(server.State, agent.Connected)
 	return []agent.Server{server}
 }
 
-func (a *simulated) loseServer() {
+func (a *simulatedAgent) loseServer() {
 	a.server.State = agent.Failed
 	a.serverDown = true
 }
 
-func (a *simulated) submitBox() {
+func (a *simulatedAgent) submitBox() {
 	if prompt := a.box; prompt != "" {
 		a.box = a.stash
 		a.stash = ""
@@ -94,12 +98,13 @@ func (a *simulated) submitBox() {
 	}
 }
 
+// isCommand reports whether a prompt is one of the watchdog's slash commands, which it knows by the prefix of the id.
 func isCommand(prompt string) bool {
 	return strings.HasPrefix(prompt, envelope+"mend-") || strings.HasPrefix(prompt, envelope+"switch-") || strings.HasPrefix(prompt, envelope+"order-")
 }
 
-// runCommand fires no prompt hook.
-func (a *simulated) runCommand(command string) {
+// runCommand carries out a slash command, for which no prompt hook fires.
+func (a *simulatedAgent) runCommand(command string) {
 	switch {
 	case strings.HasPrefix(command, envelope+"mend-") && !a.serverDown:
 		a.server = agent.Server{}
@@ -109,14 +114,14 @@ func (a *simulated) runCommand(command string) {
 }
 
 // open resumes a conversation, or starts a new one if none is named.
-func (a *simulated) open(resumes string) {
-	a.conversation = cmp.Or(resumes, a.fresh("conversation"))
+func (a *simulatedAgent) open(resumes string) {
+	a.conversation = cmp.Or(resumes, a.newID("conversation"))
 	a.recent = nil
 	a.hook(agent.Event{Kind: agent.Opened, Conversation: a.conversation, Cleared: resumes == "", Resumed: resumes != "", WithMod: a.mod.launched})
 }
 
 // prompt submits text that does not come from the mod.
-func (a *simulated) prompt(prompt string) {
+func (a *simulatedAgent) prompt(prompt string) {
 	var carried persona.QueuedMessage
 	if strings.Contains(prompt, envelope+string(a.pasted.ID)) {
 		carried = a.pasted
@@ -125,7 +130,7 @@ func (a *simulated) prompt(prompt string) {
 }
 
 // submit runs a prompt or a command, whichever way it came. carried is Pantheon's message in it, if it has one.
-func (a *simulated) submit(prompt string, carried persona.QueuedMessage) {
+func (a *simulatedAgent) submit(prompt string, carried persona.QueuedMessage) {
 	if isCommand(prompt) {
 		a.runCommand(prompt)
 		return
@@ -156,17 +161,17 @@ func (a *simulated) submit(prompt string, carried persona.QueuedMessage) {
 	}
 }
 
-func (a *simulated) beginTurn(opener string) {
-	a.turn = a.fresh("turn")
+func (a *simulatedAgent) beginTurn(opener string) {
+	a.turn = a.newID("turn")
 	a.opener = opener
 	a.mod.sawTurn = true
 	a.mod.openedTurn = false
 	a.mod.hasOutput = false
 }
 
-func (a *simulated) useTool() {
+func (a *simulatedAgent) useTool() {
 	if a.turn != "" {
-		call := a.fresh("call")
+		call := a.newID("call")
 		a.hook(agent.Event{Kind: agent.CallBegan, Turn: a.turn, Call: call})
 		a.hook(agent.Event{Kind: agent.CallEnded, Turn: a.turn, Call: call})
 		a.queued = nil
@@ -175,7 +180,8 @@ func (a *simulated) useTool() {
 	}
 }
 
-func (a *simulated) stop(kind agent.EventKind) {
+// stop ends the running turn with an answer or a fault, and starts the next prompt that waits.
+func (a *simulatedAgent) stop(kind agent.EventKind) {
 	if a.turn == "" {
 		a.fault = ""
 		return
@@ -196,7 +202,8 @@ func (a *simulated) stop(kind agent.EventKind) {
 	a.startWaiting()
 }
 
-func (a *simulated) escape() {
+// escape is a press of Esc, which closes a dialog or else stops the running turn.
+func (a *simulatedAgent) escape() {
 	switch {
 	case a.dialog:
 		a.dialog = false
@@ -211,20 +218,20 @@ func (a *simulated) escape() {
 	a.startWaiting()
 }
 
-func (a *simulated) cutTurnOff() {
+func (a *simulatedAgent) cutTurnOff() {
 	a.reportEnd(agent.Event{})
 	a.turn = ""
 	a.queued = nil
 }
 
-func (a *simulated) beginCall() {
+func (a *simulatedAgent) beginCall() {
 	if a.call == "" && !a.dialog {
-		a.call = a.fresh("call")
+		a.call = a.newID("call")
 		a.hook(agent.Event{Kind: agent.CallBegan, Subagent: "helper", Call: a.call})
 	}
 }
 
-func (a *simulated) openDialog() {
+func (a *simulatedAgent) openDialog() {
 	if a.call == "" {
 		return
 	}

@@ -17,33 +17,34 @@ import (
 // fireJobs has the session fire one job for each place, gap apart and with no stop between them.
 func fireJobs(t *testing.T, gap time.Duration, places ...string) *fixture {
 	t.Helper()
-	r := ready(t)
+	f := ready(t)
 	for i, place := range places {
 		name := fmt.Sprint("job", i)
-		r.state.Jobs.Jobs = append(r.state.Jobs.Jobs, heartbeat.Job{
+		f.state.Jobs.Jobs = append(f.state.Jobs.Jobs, heartbeat.Job{
 			Name: name, Declared: true, ReportTo: place, Cron: agent.Cron{Schedule: "* * * * *", Prompt: name, Recurring: true},
 			Copies: []heartbeat.Copy{{ID: name, Present: true}},
 		})
-		r.now = r.now.Add(gap)
-		r.report(agent.Event{Kind: agent.Prompted, Turn: name, Digest: agent.Digest(name)})
+		f.now = f.now.Add(gap)
+		f.report(agent.Event{Kind: agent.Prompted, Turn: name, Digest: agent.Digest(name)})
 	}
-	return r
+	return f
 }
 
-// report and the rest of this file bypass the fixture's checks, which know only the messages that it sent.
-func (r *fixture) report(event agent.Event) {
-	event.Launch = r.agent.launch
-	event.At = r.now
-	r.effects = append(r.effects, r.state.Apply(r.now, persona.HookFired{Event: event})...)
+// report applies a hook's event without the fixture's checks, which know only the messages that the fixture has sent.
+func (f *fixture) report(event agent.Event) {
+	event.Launch = f.agent.launch
+	event.At = f.now
+	f.effects = append(f.effects, f.state.Apply(f.now, persona.HookFired{Event: event})...)
 }
 
-func (r *fixture) answerJobs(turn string) (outcomes []message.Outcome) {
-	r.report(agent.Event{Kind: agent.Stopped, Turn: turn, Text: "all done"})
+// answerJobs stops a turn, and returns the outcomes of the messages that have ended.
+func (f *fixture) answerJobs(turn string) (outcomes []message.Outcome) {
+	f.report(agent.Event{Kind: agent.Stopped, Turn: turn, Text: "all done"})
 	for range 2 {
-		r.now = r.now.Add(time.Second)
-		r.effects = append(r.effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: r.agent.view("")})...)
+		f.now = f.now.Add(time.Second)
+		f.effects = append(f.effects, f.state.Apply(f.now, persona.Captured{At: f.now, View: f.agent.view("")})...)
 	}
-	for _, effect := range r.effects {
+	for _, effect := range f.effects {
 		if finished, ok := effect.(persona.Finished); ok {
 			outcomes = append(outcomes, finished.Outcome)
 		}
@@ -61,10 +62,10 @@ func TestJobsInOneRequestShareOneAnswer(t *testing.T) {
 
 func TestJobsForDifferentPlacesRunAgainSingly(t *testing.T) {
 	for _, places := range [][]string{{"slack:C1", "slack:C1", "telegram:2"}, {"slack:C1", "telegram:2", "slack:C1"}} {
-		r := fireJobs(t, time.Second, places...)
-		assert.Empty(t, r.answerJobs("job2"))
-		assert.Zero(t, count[persona.FollowedUp](r.effects))
-		assert.Equal(t, 3, count[persona.Requeued](r.effects))
+		f := fireJobs(t, time.Second, places...)
+		assert.Empty(t, f.answerJobs("job2"))
+		assert.Zero(t, count[persona.FollowedUp](f.effects))
+		assert.Equal(t, 3, count[persona.Requeued](f.effects))
 	}
 }
 
@@ -76,6 +77,6 @@ func TestAJobLongBeforeTheNextWasStopped(t *testing.T) {
 }
 
 func TestACrashRetriesEveryJobOfTheTurn(t *testing.T) {
-	r := fireJobs(t, time.Second, "", "")
-	assert.Equal(t, 2, count[persona.Requeued](r.state.Apply(r.now, persona.RunnerChanged{})))
+	f := fireJobs(t, time.Second, "", "")
+	assert.Equal(t, 2, count[persona.Requeued](f.state.Apply(f.now, persona.RunnerChanged{})))
 }

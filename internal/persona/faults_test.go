@@ -13,29 +13,18 @@ import (
 	"pantheon/internal/persona"
 )
 
-// runUntil lets time pass with an agent that answers only the init prompt.
-func (r *fixture) runUntil(reached func() bool) {
-	for end := r.now.Add(time.Hour); !reached(); r.now = r.now.Add(500 * time.Millisecond) {
-		require.True(r.t, r.now.Before(end), "it never comes to that")
-		if r.state.Turn.Message.IsInit() {
-			r.agent.stop(agent.Stopped)
-		}
-		r.round(nothing, nothing)
-	}
-}
-
 // failWith lets the next message start, and ends its turn with a fault.
-func (r *fixture) failWith(fault agent.Fault) {
-	r.runUntil(func() bool { return r.state.Turn.Phase == persona.TurnRunning && r.state.Turn.Message.Stored() })
-	r.agent.fault = fault
-	r.agent.stop(agent.Faulted)
-	r.drain()
+func (f *fixture) failWith(fault agent.Fault) {
+	f.runUntil(func() bool { return f.state.Turn.Phase == persona.TurnRunning && f.state.Turn.Message.Stored() })
+	f.agent.fault = fault
+	f.agent.stop(agent.Faulted)
+	f.drain()
 }
 
 // show has the pane show one view for a while, and returns the effects without carrying them out.
-func (r *fixture) show(view agent.View, d time.Duration) (effects []persona.Effect) {
-	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(500 * time.Millisecond) {
-		effects = append(effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Servers: r.agent.servers()})...)
+func (f *fixture) show(view agent.View, d time.Duration) (effects []persona.Effect) {
+	for end := f.now.Add(d); f.now.Before(end); f.now = f.now.Add(500 * time.Millisecond) {
+		effects = append(effects, f.state.Apply(f.now, persona.Captured{At: f.now, View: view, Servers: f.agent.servers()})...)
 	}
 	return effects
 }
@@ -46,45 +35,45 @@ var (
 )
 
 func TestWhateverMenuFollowsALimitIsLeft(t *testing.T) {
-	r := ready(t)
-	r.send(message.Owner)
-	r.failWith(agent.UsageLimit)
-	assert.Contains(t, r.show(unknownMenu, 3*time.Second), persona.Press{Action: agent.Leave})
-	assert.Equal(t, persona.StatusLimited, r.state.Report().Status)
+	f := ready(t)
+	f.send(message.Owner)
+	f.failWith(agent.UsageLimit)
+	assert.Contains(t, f.show(unknownMenu, 3*time.Second), persona.Press{Action: agent.Leave})
+	assert.Equal(t, persona.StatusLimited, f.state.Report().Status)
 
-	r.show(idlePrompt, 6*time.Second)
-	assert.Zero(t, count[persona.Press](r.show(unknownMenu, time.Minute)), "a later dialog is a person's")
+	f.show(idlePrompt, 6*time.Second)
+	assert.Zero(t, count[persona.Press](f.show(unknownMenu, time.Minute)), "a later dialog is a person's")
 }
 
 func TestAQuestionFromTheModelIsNeverTakenForAnOffer(t *testing.T) {
-	r := ready(t)
-	r.agent.prompt("typed")
-	r.agent.hook(agent.Event{Kind: agent.CallBegan, Turn: r.agent.turn, Call: "question"})
-	r.drain()
-	assert.Zero(t, count[persona.Press](r.show(agent.View{Screen: agent.Dialog, Activity: agent.Waiting, Offer: true}, time.Minute)))
+	f := ready(t)
+	f.agent.prompt("typed")
+	f.agent.hook(agent.Event{Kind: agent.CallBegan, Turn: f.agent.turn, Call: "question"})
+	f.drain()
+	assert.Zero(t, count[persona.Press](f.show(agent.View{Screen: agent.Dialog, Activity: agent.Waiting, Offer: true}, time.Minute)))
 }
 
 func TestATurnThatGoesOnAfterALoginIsNotSentAgain(t *testing.T) {
-	r := ready(t)
-	m := r.send(message.Owner)
-	r.failWith(agent.LoggedOut)
-	failed := r.state.Turn.ID
-	r.run(time.Second)
+	f := ready(t)
+	m := f.send(message.Owner)
+	f.failWith(agent.LoggedOut)
+	failed := f.state.Turn.ID
+	f.run(time.Second)
 	require.Equal(t, message.Queued, m.state)
 
-	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: failed, Text: "answer to " + envelope + string(m.queued.ID)})
-	r.run(time.Minute)
+	f.agent.hook(agent.Event{Kind: agent.Stopped, Turn: failed, Text: "answer to " + envelope + string(m.queued.ID)})
+	f.run(time.Minute)
 	assert.Equal(t, message.Answered, m.state)
-	assert.Len(t, r.agent.submitted, 1)
-	assert.Zero(t, count[persona.FollowedUp](r.effects))
+	assert.Len(t, f.agent.submitted, 1)
+	assert.Zero(t, count[persona.FollowedUp](f.effects))
 }
 
 func TestOnlyItsSizeCostsAConversation(t *testing.T) {
 	failure := func(fault agent.Fault) func(*fixture) {
-		return func(r *fixture) {
+		return func(f *fixture) {
 			view := idlePrompt
 			view.CompactionFailure = agent.Failure{Text: "it failed", Fault: fault}
-			r.show(view, time.Second)
+			f.show(view, time.Second)
 		}
 	}
 	for name, c := range map[string]struct {
@@ -96,45 +85,46 @@ func TestOnlyItsSizeCostsAConversation(t *testing.T) {
 		"an unknown cause": {failure(""), false},
 		"a crash":          {(*fixture).crash, false},
 	} {
-		r := ready(t)
-		r.send(message.Owner)
-		r.failWith(agent.ContextFull)
-		r.runUntil(func() bool { return r.state.Overflowed() && r.state.SlashCommand == "" })
-		c.compaction(r)
-		r.failWith(agent.ContextFull)
-		r.run(5 * time.Second)
-		assert.Equal(t, c.cleared, slices.ContainsFunc(r.effects, func(effect persona.Effect) bool {
+		f := ready(t)
+		f.send(message.Owner)
+		f.failWith(agent.ContextFull)
+		f.runUntil(func() bool { return f.state.Overflowed() && f.state.SlashCommand == "" })
+		c.compaction(f)
+		f.failWith(agent.ContextFull)
+		f.run(5 * time.Second)
+		isClear := func(effect persona.Effect) bool {
 			paste, _ := effect.(persona.Paste)
 			return paste.Message.Command == agent.Clear
-		}), name)
+		}
+		assert.Equal(t, c.cleared, slices.ContainsFunc(f.effects, isClear), name)
 	}
 }
 
 func TestATurnThatGoesOnAfterItsEndRepeatsNothing(t *testing.T) {
-	r := ready(t)
-	m := r.send(message.Owner)
-	r.runUntil(func() bool { return m.state == message.Started })
-	turn := r.agent.turn
-	first := message.Passage{Text: "answer to " + r.agent.opener}
-	r.run(5 * time.Second)
+	f := ready(t)
+	m := f.send(message.Owner)
+	f.runUntil(func() bool { return m.state == message.Started })
+	turn := f.agent.turn
+	first := message.Passage{Text: "answer to " + f.agent.opener}
+	f.run(5 * time.Second)
 	more := message.Passage{Text: "more on " + envelope + string(m.queued.ID)}
-	r.agent.hook(agent.Event{Kind: agent.Stopped, Turn: turn, Text: more.Text, Written: message.Written{first, more}})
-	r.run(5 * time.Second)
-	assert.Contains(t, r.effects, persona.FollowedUp{Serves: m.queued.ID, Outcome: message.Answer(more.Text)})
+	f.agent.hook(agent.Event{Kind: agent.Stopped, Turn: turn, Text: more.Text, Written: message.Written{first, more}})
+	f.run(5 * time.Second)
+	assert.Contains(t, f.effects, persona.FollowedUp{Serves: m.queued.ID, Outcome: message.Answer(more.Text)})
 }
 
 func TestTestPromptsThatAreStoppedEndInAWarning(t *testing.T) {
-	r := ready(t)
+	f := ready(t)
 	for range 2 {
-		r.send(message.Owner)
-		r.failWith("")
+		f.send(message.Owner)
+		f.failWith("")
 	}
-	r.agent.submitted = nil
+	f.agent.submitted = nil
 	for range 300 {
-		r.now = r.now.Add(500 * time.Millisecond)
-		r.round(nothing, nothing)
-		r.agent.escape()
+		f.now = f.now.Add(500 * time.Millisecond)
+		f.quietRound()
+		f.agent.escape()
 	}
-	assert.Len(t, r.agent.submitted, 3)
-	assert.Equal(t, persona.HoldPoisoned, r.state.Report().Stuck)
+	assert.Len(t, f.agent.submitted, 3)
+	assert.Equal(t, persona.HoldPoisoned, f.state.Report().Stuck)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -15,12 +16,12 @@ import (
 	"pantheon/internal/persona"
 )
 
-// stored is a message as the store would have it.
-type stored struct {
+// storedMessage is a message as the store would have it.
+type storedMessage struct {
 	queued persona.QueuedMessage
 	state  message.State
-	starts int // that a hook has reported
-	runs   int // that have reached the model
+	starts int // how often a hook has reported its start
+	runs   int // how often it has reached the model
 	// edits counts the edits that were accepted, and preparedEdits those that the latest prompt has.
 	edits, preparedEdits int
 }
@@ -28,7 +29,7 @@ type stored struct {
 // link is what the watchdog holds for the mod. It ends with the watchdog and with the launch.
 type link struct {
 	offered   []modRequest
-	taken     int
+	taken     int  // the id of the last request that a poll has returned
 	connected bool // the mod has found this watchdog
 }
 
@@ -37,16 +38,17 @@ type fixture struct {
 	t        require.TestingT
 	now      time.Time
 	state    persona.State
-	agent    simulated
+	agent    simulatedAgent
 	settings persona.Configured
-	messages []*stored
+	messages []*storedMessage
 	pasted   message.ID
-	lossy    bool // the next paste or key is lost
-	looked   agent.View
-	gated    bool // the last look showed the server as lost
-	effects  []persona.Effect
+	effects  []persona.Effect // all so far
 
-	thread   string                     // of the next message
+	losesNextInput bool       // the next paste or key is lost
+	lastView       agent.View // what the last capture showed
+	missesServer   bool       // the last capture showed a required server as lost
+
+	thread   string                     // the thread of the next message
 	user     string                     // who writes the next message in a chat, if anybody does
 	bindings map[string]persona.Binding // by thread
 	threadIn map[string]string          // the thread of the messages that a conversation has had
@@ -58,329 +60,339 @@ type fixture struct {
 	link      link
 	yields    int
 
-	read       map[string]bool // the conversations that have been given the harness
-	compacted  map[string]bool // those of them that have lost it again
-	hasHarness map[string]bool // the prompts that carried the harness
-	hadInit    bool            // the present process has been given the init prompt
-	reached    map[milestone]bool
+	hasReadHarness map[string]bool // the conversations that have been given the harness
+	hasLostHarness map[string]bool // the conversations from which a compaction has taken it
+	carriesHarness map[string]bool // the prompts that carried the harness
+	hadInit        bool            // the present process has been given the init prompt
+	reached        map[milestone]bool
 }
 
 // newFixture returns a fixture that delivers by keys alone.
 func newFixture(t require.TestingT) *fixture { return newFixtureBy(t, agent.ByKeys) }
 
 func newFixtureBy(t require.TestingT, way agent.Way) *fixture {
-	r := &fixture{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1", Require: []string{"notes"}}}
-	r.bindings = map[string]persona.Binding{}
-	r.threadIn = map[string]string{}
-	r.poisoned = map[string]bool{}
-	r.read = map[string]bool{}
-	r.compacted = map[string]bool{}
-	r.hasHarness = map[string]bool{}
-	r.reached = map[milestone]bool{}
-	r.wantsMod = way == agent.ByMod
-	r.crash()
-	return r
+	f := &fixture{t: t, now: time.Unix(1e9, 0), settings: persona.Configured{Harness: "v1", Require: []string{"notes"}}}
+	f.bindings = map[string]persona.Binding{}
+	f.threadIn = map[string]string{}
+	f.poisoned = map[string]bool{}
+	f.hasReadHarness = map[string]bool{}
+	f.hasLostHarness = map[string]bool{}
+	f.carriesHarness = map[string]bool{}
+	f.reached = map[milestone]bool{}
+	f.wantsMod = way == agent.ByMod
+	f.crash()
+	return f
 }
 
-func (r *fixture) find(id message.ID) *stored {
-	for _, m := range r.messages {
+func (f *fixture) find(id message.ID) *storedMessage {
+	for _, m := range f.messages {
 		if m.queued.ID == id {
 			return m
 		}
 	}
-	require.FailNow(r.t, "an effect names an unknown message", id)
+	require.FailNow(f.t, "an effect names an unknown message", id)
 	return nil
 }
 
-func (r *fixture) send(role message.Role) *stored {
-	id := message.ID(fmt.Sprintf("m%d.", len(r.messages)+1))
-	m := &stored{state: message.Queued, queued: persona.QueuedMessage{
-		ID: id, Seq: int64(len(r.messages) + 1), Role: role, Thread: r.thread, Cause: message.Cause{Serves: id},
+// send queues a message from a sender with that role, in f.thread.
+func (f *fixture) send(role message.Role) *storedMessage {
+	id := message.ID(fmt.Sprintf("m%d.", len(f.messages)+1))
+	m := &storedMessage{state: message.Queued, queued: persona.QueuedMessage{
+		ID: id, Seq: int64(len(f.messages) + 1), Role: role, Thread: f.thread, Cause: message.Cause{Serves: id},
 	}}
-	if r.user != "" && role == message.Owner {
-		m.queued.Speaker = message.Speaker{User: r.user, Place: r.thread}
+	if f.user != "" && role == message.Owner {
+		m.queued.Speaker = message.Speaker{User: f.user, Place: f.thread}
 	}
 	if role == message.Job {
 		m.queued.Job = "daily"
 		m.queued.GivesWay = true
 	}
-	r.messages = append(r.messages, m)
-	r.apply(persona.MessageQueued{Message: m.queued})
+	f.messages = append(f.messages, m)
+	f.apply(persona.MessageQueued{Message: m.queued})
 	return m
 }
 
-func (r *fixture) runJob(isFresh bool) *stored {
-	before := r.thread
-	r.thread = ""
+// runJob queues a run of a job. A fresh run has a conversation of its own.
+func (f *fixture) runJob(isFresh bool) *storedMessage {
+	before := f.thread
+	f.thread = ""
 	if isFresh {
-		r.thread = message.RunThread(message.ID(r.agent.fresh("run")))
+		f.thread = message.RunThread(message.ID(f.agent.newID("run")))
 	}
-	run := r.send(message.Job)
-	r.thread = before
+	run := f.send(message.Job)
+	f.thread = before
 	return run
 }
 
-// setUsage is another persona's reading of the subscription.
-func (r *fixture) setUsage(percent float64) {
-	window := agent.Window{Kind: agent.FiveHours, Percent: percent, ResetsAt: r.now.Add(time.Hour)}
-	r.settings.Windows = agent.WindowReading{Windows: []agent.Window{window}, At: r.now}
-	r.apply(r.settings)
+// setUsage reports how much of the subscription is used, as another persona would have read it.
+func (f *fixture) setUsage(percent float64) {
+	window := agent.Window{Kind: agent.FiveHours, Percent: percent, ResetsAt: f.now.Add(time.Hour)}
+	f.settings.Windows = agent.WindowReading{Windows: []agent.Window{window}, At: f.now}
+	f.apply(f.settings)
 }
 
-func (r *fixture) crash() {
-	old := r.agent
-	r.agent = simulated{
+// crash replaces the agent's process by a new launch, which resumes the conversation.
+func (f *fixture) crash() {
+	old := f.agent
+	f.agent = simulatedAgent{
 		serial: old.serial, spool: old.spool, prepared: old.prepared, submitted: old.submitted,
-		conversation: cmp.Or(old.conversation, "c"), asksByHook: old.asksByHook, onRun: r.ran,
+		conversation: cmp.Or(old.conversation, "c"), asksByHook: old.asksByHook, onRun: f.checkRun,
 	}
-	r.agent.launch = r.agent.fresh("launch")
-	if r.nextLaunchHasMod() {
-		r.agent.mod = simulatedMod{launched: true, dead: r.modBroken, source: r.agent.fresh("source")}
+	f.agent.launch = f.agent.newID("launch")
+	if f.nextLaunchHasMod() {
+		f.agent.mod = simulatedMod{launched: true, dead: f.modBroken, source: f.agent.newID("source")}
 	}
-	r.modBroken = false
-	r.link = link{connected: true}
-	r.hadInit = false
-	r.agent.hook(agent.Event{Kind: agent.Opened, Conversation: r.agent.conversation, Resumed: old.conversation != "", WithMod: r.agent.mod.launched})
+	f.modBroken = false
+	f.link = link{connected: true}
+	f.hadInit = false
+	f.agent.hook(agent.Event{Kind: agent.Opened, Conversation: f.agent.conversation, Resumed: old.conversation != "", WithMod: f.agent.mod.launched})
 }
 
-// restartWatchdog keeps only what was stored.
-func (r *fixture) restartWatchdog() {
-	data, err := json.Marshal(r.state)
-	require.NoError(r.t, err)
-	r.state = persona.State{}
-	r.link = link{}
-	require.NoError(r.t, json.Unmarshal(data, &r.state))
-	r.apply(r.settings)
-	for _, m := range r.messages {
+// restartWatchdog drops all state that is not stored.
+func (f *fixture) restartWatchdog() {
+	data, err := json.Marshal(f.state)
+	require.NoError(f.t, err)
+	f.state = persona.State{}
+	f.link = link{}
+	require.NoError(f.t, json.Unmarshal(data, &f.state))
+	f.apply(f.settings)
+	for _, m := range f.messages {
 		if m.state == message.Queued {
-			r.apply(persona.MessageQueued{Message: m.queued})
+			f.apply(persona.MessageQueued{Message: m.queued})
 		}
 	}
 }
 
-func (r *fixture) drain() {
-	r.settings.Outdated = r.agent.mod.launched != r.nextLaunchHasMod()
-	r.apply(r.settings)
-	current := persona.RunnerChanged{Launch: r.agent.launch, Process: persona.Starting}
-	for len(r.agent.spool) > 0 {
-		event := r.agent.spool[0]
-		r.agent.spool = r.agent.spool[1:]
-		if event.Launch == r.agent.launch {
-			r.apply(current)
+// drain applies the settings, the runner's state and each event in the spool.
+func (f *fixture) drain() {
+	f.settings.Outdated = f.agent.mod.launched != f.nextLaunchHasMod()
+	f.apply(f.settings)
+	current := persona.RunnerChanged{Launch: f.agent.launch, Process: persona.Starting}
+	for len(f.agent.spool) > 0 {
+		event := f.agent.spool[0]
+		f.agent.spool = f.agent.spool[1:]
+		if event.Launch == f.agent.launch {
+			f.apply(current)
 		}
-		r.now = r.now.Add(time.Millisecond)
+		f.now = f.now.Add(time.Millisecond)
 		fired := persona.HookFired{Event: event}
-		for _, binding := range r.bindings {
+		for _, binding := range f.bindings {
 			if event.Kind == agent.Opened && binding.Conversation == event.Conversation {
 				fired.Known = binding
 			}
 		}
-		r.apply(fired)
+		f.apply(fired)
 	}
-	r.apply(current)
+	f.apply(current)
 }
 
-// round looks once. afterLook happens before the last drain, and beforeKeys after it.
-func (r *fixture) round(afterCapture, beforeKeys func()) {
-	r.drain()
-	r.serveMod()
-	wait := r.state.CaptureAfter(r.now)
-	require.True(r.t, wait >= 0 && wait <= time.Minute, "the next capture is due after %s", wait)
-	launch := r.agent.launch
-	r.looked = r.agent.view(r.pasted)
-	looked := persona.Captured{At: r.now, View: r.looked, CopyMode: r.agent.copyMode, Servers: r.agent.servers()}
-	r.gated = r.agent.server.State != "" && len(r.settings.Require) > 0
+// round is one pass of the loop, with one capture of the pane. The two functions let something happen in the gaps:
+// afterCapture before the last drain, and beforeKeys between the decision and its effects.
+func (f *fixture) round(afterCapture, beforeKeys func()) {
+	f.drain()
+	f.serveMod()
+	wait := f.state.CaptureAfter(f.now)
+	require.True(f.t, wait >= 0 && wait <= time.Minute, "the next capture is due after %s", wait)
+	launch := f.agent.launch
+	f.lastView = f.agent.view(f.pasted)
+	captured := persona.Captured{At: f.now, View: f.lastView, CopyMode: f.agent.copyMode, Servers: f.agent.servers()}
+	f.missesServer = f.agent.server.State != "" && len(f.settings.Require) > 0
 	afterCapture()
-	r.drain()
-	if launch == r.agent.launch {
-		effects := r.state.Apply(r.now, looked)
+	f.drain()
+	if launch == f.agent.launch {
+		effects := f.state.Apply(f.now, captured)
 		beforeKeys()
-		r.carryOut(effects)
-		r.poll()
+		f.carryOut(effects)
+		f.poll()
 	}
 }
+
+// quietRound is a round in which nothing else happens.
+func (f *fixture) quietRound() { f.round(nothing, nothing) }
 
 func nothing() {}
 
 // run lets time pass with an agent that answers everything.
-func (r *fixture) run(d time.Duration) {
-	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(500 * time.Millisecond) {
-		r.round(nothing, nothing)
-		r.agent.stop(agent.Stopped)
+func (f *fixture) run(d time.Duration) {
+	for end := f.now.Add(d); f.now.Before(end); f.now = f.now.Add(500 * time.Millisecond) {
+		f.quietRound()
+		f.agent.stop(agent.Stopped)
 	}
 }
 
-func (r *fixture) apply(event persona.Event) { r.carryOut(r.state.Apply(r.now, event)) }
+func (f *fixture) apply(event persona.Event) { f.carryOut(f.state.Apply(f.now, event)) }
 
-func (r *fixture) carryOut(effects []persona.Effect) {
-	r.effects = append(r.effects, effects...)
-	if r.agent.prepared != r.state.Delivery.Message.ID {
-		r.agent.prepared = ""
+// carryOut checks each effect, and applies it to the stored messages or the simulated agent.
+func (f *fixture) carryOut(effects []persona.Effect) {
+	f.effects = append(f.effects, effects...)
+	if f.agent.prepared != f.state.Delivery.Message.ID {
+		f.agent.prepared = ""
 	}
-	for _, refusal := range r.state.Refusals {
-		r.poisoned[refusal.Thread] = r.poisoned[refusal.Thread] || refusal.Poisoned
+	for _, refusal := range f.state.Refusals {
+		f.poisoned[refusal.Thread] = f.poisoned[refusal.Thread] || refusal.Poisoned
 	}
-	if r.state.Init.Declined && r.state.Launch == r.agent.launch {
-		r.hadInit = true // a hook of the user's may have refused it before the model had it
+	if f.state.Init.Declined && f.state.Launch == f.agent.launch {
+		f.hadInit = true // a hook of the user's may have refused it before the model had it
 	}
-	open := r.state.OpenModRequests()
-	r.link.offered = slices.DeleteFunc(r.link.offered, func(request modRequest) bool { return !slices.Contains(open, request.id) })
+	open := f.state.OpenModRequests()
+	f.link.offered = slices.DeleteFunc(f.link.offered, func(request modRequest) bool { return !slices.Contains(open, request.id) })
 	for _, effect := range effects {
 		switch effect := effect.(type) {
 		case persona.Paste:
-			r.paste(effect.Message)
+			f.paste(effect.Message)
 		case persona.Submit:
-			r.checkSubmission(effect)
-			r.offer(effect)
+			f.checkSubmission(effect)
+			f.offer(effect)
 		case persona.Abort:
-			r.checkAbort()
-			r.link.offered = append(r.link.offered, modRequest{id: effect.Request})
+			f.checkAbort()
+			f.link.offered = append(f.link.offered, modRequest{id: effect.Request})
 		case persona.Yield:
-			r.yields++
-			require.LessOrEqual(r.t, r.yields, len(r.messages), "a turn yields although nothing can join it")
-			r.link.offered = append(r.link.offered, modRequest{id: effect.Request, yields: effect.Turn})
+			f.yields++
+			require.LessOrEqual(f.t, f.yields, len(f.messages), "a turn yields although nothing can join it")
+			f.link.offered = append(f.link.offered, modRequest{id: effect.Request, yields: effect.Turn})
 		case persona.Reworded:
-			r.find(effect.ID).edits++
+			f.find(effect.ID).edits++
 		case persona.Replace:
-			r.checkReplacement()
-			r.halt(effect.Why)
+			f.checkReplacement()
+			f.halt(effect.Why)
 		case persona.Press:
-			r.press(effect.Action)
+			f.press(effect.Action)
 		case persona.LeaveCopyMode:
-			r.agent.copyMode = false
+			f.agent.copyMode = false
 		case persona.Started:
-			r.started(r.find(effect.ID), effect.JoinedTo)
+			f.recordStart(f.find(effect.ID), effect.JoinedTo)
 		case persona.Requeued:
-			m := r.find(effect.Message.ID)
-			require.False(r.t, m.state.Ended(), "an ended message is queued again")
+			m := f.find(effect.Message.ID)
+			require.False(f.t, m.state.Ended(), "an ended message is queued again")
 			m.state = message.Queued
 			m.queued = effect.Message
 		case persona.Finished:
-			m := r.find(effect.ID)
-			require.False(r.t, m.state.Ended(), "a message ends twice")
-			r.checkOutcome(effect.ID, effect.Outcome)
+			m := f.find(effect.ID)
+			require.False(f.t, m.state.Ended(), "a message ends twice")
+			f.checkOutcome(effect.ID, effect.Outcome)
 			m.state = effect.Outcome.State
 		case persona.FollowedUp:
-			r.checkOutcome(effect.Serves, effect.Outcome)
+			f.checkOutcome(effect.Serves, effect.Outcome)
 		case persona.Bound:
-			r.bindings[effect.Thread] = persona.Binding(effect)
+			f.bindings[effect.Thread] = persona.Binding(effect)
 		case persona.Kill:
-			r.crash()
+			f.crash()
 		case persona.Settled:
 			allows := effect.Decision.Verdict == approval.Allow || effect.Decision.Verdict == approval.Always
-			require.False(r.t, allows && !r.deciding, "a request is allowed without an owner")
+			require.False(f.t, allows && !f.deciding, "a request is allowed without an owner")
 		}
 	}
 }
 
-func (r *fixture) lost() bool {
-	lost := r.lossy
-	r.lossy = false
+// loseInput reports whether the present paste or key is lost. The next one is not.
+func (f *fixture) loseInput() bool {
+	lost := f.losesNextInput
+	f.losesNextInput = false
 	return lost
 }
 
-func (r *fixture) paste(queued persona.QueuedMessage) {
-	r.checkPaste(queued)
-	r.prepare(queued)
-	r.agent.pasted = queued
-	if !r.lost() && !r.agent.dialog {
-		r.agent.box += envelope + string(queued.ID)
+func (f *fixture) paste(queued persona.QueuedMessage) {
+	f.checkPaste(queued)
+	f.prepare(queued)
+	f.agent.pasted = queued
+	if !f.loseInput() && !f.agent.dialog {
+		f.agent.box += envelope + string(queued.ID)
 	}
 }
 
 // prepare tells the hook which prompt to let through, as the watchdog does for either way.
-func (r *fixture) prepare(queued persona.QueuedMessage) {
-	r.agent.resumes = r.bindings[queued.Thread].Conversation
+func (f *fixture) prepare(queued persona.QueuedMessage) {
+	f.agent.resumes = f.bindings[queued.Thread].Conversation
 	for _, part := range partsOf(queued) {
-		m := r.find(part.ID)
+		m := f.find(part.ID)
 		m.preparedEdits = m.edits
 	}
-	r.agent.prepared = queued.ID
-	r.pasted = queued.ID
+	f.agent.prepared = queued.ID
+	f.pasted = queued.ID
 }
 
-func (r *fixture) offer(submission persona.Submit) {
-	r.prepare(submission.Message)
-	r.link.offered = append(r.link.offered, modRequest{id: submission.Request, message: submission.Message})
+func (f *fixture) offer(submission persona.Submit) {
+	f.prepare(submission.Message)
+	f.link.offered = append(f.link.offered, modRequest{id: submission.Request, message: submission.Message})
 }
 
-// poll lets the mod take the requests that neither it nor the watchdog knows it to have had.
-func (r *fixture) poll() {
-	for _, request := range r.link.offered {
-		if r.link.connected && r.agent.mod.listens() && request.id > max(r.agent.mod.taken, r.link.taken) {
-			r.link.taken = request.id
-			r.agent.take(request)
+// poll gives the mod each offered request that is newer than the last one that it has taken.
+func (f *fixture) poll() {
+	for _, request := range f.link.offered {
+		if f.link.connected && f.agent.mod.listens() && request.id > max(f.agent.mod.taken, f.link.taken) {
+			f.link.taken = request.id
+			f.agent.take(request)
 		}
 	}
 }
 
 // serveMod offers an open submission again after a restart, and tells the state whether the mod listens.
-func (r *fixture) serveMod() {
-	a := &r.agent
-	if delivery := r.state.Delivery; delivery.Phase == persona.Submitted && !requestsHave(r.link.offered, delivery.Message.ID) {
-		r.reach(offeredAgain)
-		r.offer(persona.Submit{Message: delivery.Message, Request: delivery.Request})
+func (f *fixture) serveMod() {
+	a := &f.agent
+	if delivery := f.state.Delivery; delivery.Phase == persona.Submitted && !requestsHave(f.link.offered, delivery.Message.ID) {
+		f.reach(offeredAgain)
+		f.offer(persona.Submit{Message: delivery.Message, Request: delivery.Request})
 	}
-	r.apply(persona.Synced{ModListening: r.link.connected && a.mod.listens(), Ready: a.turn == "" && !a.dialog})
-	if !r.link.connected {
-		r.link.connected = true
-		r.link.taken = a.mod.taken
+	f.apply(persona.Synced{ModListening: f.link.connected && a.mod.listens(), Ready: a.turn == "" && !a.dialog})
+	if !f.link.connected {
+		f.link.connected = true
+		f.link.taken = a.mod.taken
 	}
-	r.poll()
+	f.poll()
 }
 
-func (r *fixture) nextLaunchHasMod() bool {
-	return r.wantsMod && r.state.WhyModFailed(r.settings.AgentVersion) == ""
+func (f *fixture) nextLaunchHasMod() bool {
+	return f.wantsMod && f.state.WhyModFailed(f.settings.AgentVersion) == ""
 }
 
 // halt ends the process on purpose, and starts the next one.
-func (r *fixture) halt(why string) {
-	r.apply(persona.Halting{Reason: why})
-	r.crash()
+func (f *fixture) halt(why string) {
+	f.apply(persona.Halting{Reason: why})
+	f.crash()
 }
 
-// allow is an owner who allows the oldest open request, which closes its dialog.
-func (r *fixture) allow() {
-	r.drain()
-	if open := r.state.OpenRequests(); len(open) > 0 {
-		r.deciding = true
-		r.apply(persona.Decided{Request: open[0].ID, Decision: approval.Decision{Verdict: approval.Allow}})
-		r.deciding = false
-		r.agent.dialog = false
-		r.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Call: open[0].ID})
-		r.agent.startWaiting()
+// allow has an owner allow the oldest open request, which closes its dialog.
+func (f *fixture) allow() {
+	f.drain()
+	if open := f.state.OpenRequests(); len(open) > 0 {
+		f.deciding = true
+		f.apply(persona.Decided{Request: open[0].ID, Decision: approval.Decision{Verdict: approval.Allow}})
+		f.deciding = false
+		f.agent.dialog = false
+		f.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Call: open[0].ID})
+		f.agent.startWaiting()
 	}
 }
 
-func (r *fixture) press(action agent.Action) {
-	a := &r.agent
+func (f *fixture) press(action agent.Action) {
+	a := &f.agent
 	// A cursor key is also pressed during a turn, to see whether the agent hangs.
-	if action != agent.Interrupt && (action != agent.Probe || r.settings.HangLimit == 0) {
-		require.True(r.t, r.looked.Screen == agent.Prompt && r.looked.Activity == agent.Idle, "%s outside the idle prompt", action)
+	if action != agent.Interrupt && (action != agent.Probe || f.settings.HangLimit == 0) {
+		require.True(f.t, f.lastView.Screen == agent.Prompt && f.lastView.Activity == agent.Idle, "%s outside the idle prompt", action)
 	}
-	require.False(r.t, action == agent.Submit && a.dialog, "Enter lands on a dialog")
-	if r.lost() || a.dialog && action != agent.Interrupt {
+	require.False(f.t, action == agent.Submit && a.dialog, "Enter lands on a dialog")
+	if f.loseInput() || a.dialog && action != agent.Interrupt {
 		return
 	}
 	switch action {
 	case agent.Submit, agent.SubmitSafely:
-		require.Equal(r.t, envelope+string(r.pasted), a.box, "a person's text is submitted")
-		require.False(r.t, r.modHas(r.pasted), "the keys enter what the mod has")
+		require.Equal(f.t, envelope+string(f.pasted), a.box, "a person's text is submitted")
+		require.False(f.t, f.modHas(f.pasted), "the keys enter what the mod has")
 		a.submitBox()
 	case agent.Erase:
-		require.Equal(r.t, envelope+string(r.pasted), a.box, "a person's text is erased")
+		require.Equal(f.t, envelope+string(f.pasted), a.box, "a person's text is erased")
 		a.box = ""
 	case agent.Stash:
-		require.Empty(r.t, a.stash, "a stash is overwritten")
+		require.Empty(f.t, a.stash, "a stash is overwritten")
 		a.stash = a.box
 		a.box = ""
 	case agent.Probe:
 		a.cursor++
 	case agent.Interrupt:
-		require.True(r.t, r.state.Turn.Interrupt || r.settings.HangLimit > 0, "Escape that nobody asked for")
+		require.True(f.t, f.state.Turn.Interrupt || f.settings.HangLimit > 0, "Escape that nobody asked for")
 		a.escape()
 	default:
-		require.FailNow(r.t, "an unexpected key", action)
+		require.FailNow(f.t, "an unexpected key", action)
 	}
 }
 
@@ -390,4 +402,37 @@ func partsOf(queued persona.QueuedMessage) []persona.QueuedMessage {
 		return nil
 	}
 	return append([]persona.QueuedMessage{queued}, queued.Joined...)
+}
+
+// ready returns a fixture whose agent has had its init prompt and is idle.
+func ready(t *testing.T) *fixture {
+	t.Helper()
+	f := newFixture(t)
+	f.run(5 * time.Second)
+	require.Equal(t, persona.StatusIdle, f.state.Report().Status)
+	f.effects = nil
+	f.agent.submitted = nil
+	return f
+}
+
+// count returns how many of the effects have the type E.
+func count[E persona.Effect](effects []persona.Effect) int {
+	n := 0
+	for _, effect := range effects {
+		if _, ok := effect.(E); ok {
+			n++
+		}
+	}
+	return n
+}
+
+// runUntil lets time pass with an agent that answers only the init prompt.
+func (f *fixture) runUntil(reached func() bool) {
+	for end := f.now.Add(time.Hour); !reached(); f.now = f.now.Add(500 * time.Millisecond) {
+		require.True(f.t, f.now.Before(end), "the condition does not come true within an hour")
+		if f.state.Turn.Message.IsInit() {
+			f.agent.stop(agent.Stopped)
+		}
+		f.quietRound()
+	}
 }

@@ -13,57 +13,57 @@ import (
 )
 
 func TestACrashBeforeAFreshRunsFirstPromptKeepsTheMainConversation(t *testing.T) {
-	r := newFixtureBy(t, agent.ByMod)
-	r.run(5 * time.Second)
-	main := r.agent.conversation
-	run := r.runJob(true)
-	r.round(nothing, nothing)
-	r.drain()
-	require.NotEqual(t, main, r.agent.conversation)
+	f := newFixtureBy(t, agent.ByMod)
+	f.run(5 * time.Second)
+	main := f.agent.conversation
+	run := f.runJob(true)
+	f.quietRound()
+	f.drain()
+	require.NotEqual(t, main, f.agent.conversation)
 
-	r.agent.conversation = "" // an empty conversation cannot be resumed
-	r.crash()
-	r.agent.conversation = "new"
-	r.agent.spool[len(r.agent.spool)-1].Conversation = "new"
-	r.run(time.Minute)
+	f.agent.conversation = "" // an empty conversation cannot be resumed
+	f.crash()
+	f.agent.conversation = "new"
+	f.agent.spool[len(f.agent.spool)-1].Conversation = "new"
+	f.run(time.Minute)
 	assert.Equal(t, message.Answered, run.state)
-	assert.Equal(t, main, r.agent.conversation)
+	assert.Equal(t, main, f.agent.conversation)
 }
 
 func TestAFreshRunDoesNotWaitForEverForABackgroundTask(t *testing.T) {
-	r := newFixtureBy(t, agent.ByMod)
-	r.run(5 * time.Second)
-	r.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Tasks: []string{"server"}})
-	run := r.runJob(true)
+	f := newFixtureBy(t, agent.ByMod)
+	f.run(5 * time.Second)
+	f.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Tasks: []string{"server"}})
+	run := f.runJob(true)
 	for range 4 * 60 / 10 {
-		r.now = r.now.Add(10 * time.Second)
-		r.round(nothing, nothing)
+		f.now = f.now.Add(10 * time.Second)
+		f.quietRound()
 	}
 	require.Equal(t, message.Queued, run.state)
-	require.Contains(t, r.state.Report().Holds, persona.HoldTask)
+	require.Contains(t, f.state.Report().Holds, persona.HoldTask)
 
-	r.now = r.now.Add(2 * time.Minute)
-	r.round(nothing, nothing)
-	r.run(time.Second)
-	assert.Contains(t, r.effects, persona.Moved{ID: run.queued.ID})
+	f.now = f.now.Add(2 * time.Minute)
+	f.quietRound()
+	f.run(time.Second)
+	assert.Contains(t, f.effects, persona.Moved{ID: run.queued.ID})
 	assert.Equal(t, message.Answered, run.state)
 }
 
 func TestAPersonDoesNotWaitForEverForAFreshRunsBackgroundTask(t *testing.T) {
-	r := newFixtureBy(t, agent.ByMod)
-	r.run(5 * time.Second)
-	main := r.agent.conversation
-	r.runJob(true)
-	for r.agent.turn == "" {
-		r.round(nothing, nothing)
+	f := newFixtureBy(t, agent.ByMod)
+	f.run(5 * time.Second)
+	main := f.agent.conversation
+	f.runJob(true)
+	for f.agent.turn == "" {
+		f.quietRound()
 	}
-	r.agent.stop(agent.Stopped)
-	r.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Tasks: []string{"server"}})
-	question := r.send(message.Owner)
-	r.run(4 * time.Minute)
+	f.agent.stop(agent.Stopped)
+	f.agent.hook(agent.Event{Kind: agent.CallEnded, Subagent: "helper", Tasks: []string{"server"}})
+	question := f.send(message.Owner)
+	f.run(4 * time.Minute)
 	require.Equal(t, message.Queued, question.state)
 
-	r.run(2 * time.Minute)
+	f.run(2 * time.Minute)
 	assert.Equal(t, message.Answered, question.state)
-	assert.Equal(t, main, r.agent.conversation)
+	assert.Equal(t, main, f.agent.conversation)
 }

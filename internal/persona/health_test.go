@@ -13,96 +13,97 @@ import (
 )
 
 // working returns a fixture whose agent has begun a turn.
-func working(t *testing.T) (*fixture, *stored) {
-	r := ready(t)
-	r.settings.HangLimit = 15 * time.Minute
-	m := r.send(message.Owner)
-	for r.agent.turn == "" {
-		r.round(nothing, nothing)
+func working(t *testing.T) (*fixture, *storedMessage) {
+	f := ready(t)
+	f.settings.HangLimit = 15 * time.Minute
+	m := f.send(message.Owner)
+	for f.agent.turn == "" {
+		f.quietRound()
 	}
-	r.drain()
-	r.effects = nil
-	return r, m
+	f.drain()
+	f.effects = nil
+	return f, m
 }
 
-// watch looks for a while at an agent that draws, and does nothing else.
-func (r *fixture) watch(d time.Duration) {
-	for end := r.now.Add(d); r.now.Before(end); r.now = r.now.Add(10 * time.Second) {
-		r.drain()
-		view := r.agent.view(r.pasted)
-		view.ScreenHash = fmt.Sprint(r.now)
-		r.effects = append(r.effects, r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Servers: r.agent.servers()})...)
+// watch captures the pane for a while, during which the agent redraws its screen and does nothing else.
+func (f *fixture) watch(d time.Duration) {
+	for end := f.now.Add(d); f.now.Before(end); f.now = f.now.Add(10 * time.Second) {
+		f.drain()
+		view := f.agent.view(f.pasted)
+		view.ScreenHash = fmt.Sprint(f.now)
+		f.effects = append(f.effects, f.state.Apply(f.now, persona.Captured{At: f.now, View: view, Servers: f.agent.servers()})...)
 	}
 }
 
 func TestHealthyWorkIsNeverTakenForAHang(t *testing.T) {
 	for name, happen := range map[string]func(*fixture){
-		"a long tool call": func(r *fixture) {
-			r.agent.hook(agent.Event{Kind: agent.CallBegan, Turn: r.agent.turn, Call: "long"})
-			r.watch(2 * time.Hour)
+		"a long tool call": func(f *fixture) {
+			f.agent.hook(agent.Event{Kind: agent.CallBegan, Turn: f.agent.turn, Call: "long"})
+			f.watch(2 * time.Hour)
 		},
-		"a compaction": func(r *fixture) {
-			r.agent.hook(agent.Event{Kind: agent.Compacting})
-			r.watch(30 * time.Minute)
+		"a compaction": func(f *fixture) {
+			f.agent.hook(agent.Event{Kind: agent.Compacting})
+			f.watch(30 * time.Minute)
 		},
-		"a wait at a dialog": func(r *fixture) {
-			r.agent.dialog = true
-			r.watch(8 * time.Hour)
+		"a wait at a dialog": func(f *fixture) {
+			f.agent.dialog = true
+			f.watch(8 * time.Hour)
 		},
-		"an idle weekend": func(r *fixture) {
-			r.agent.stop(agent.Stopped)
-			r.watch(60 * time.Hour)
+		"an idle weekend": func(f *fixture) {
+			f.agent.stop(agent.Stopped)
+			f.watch(60 * time.Hour)
 		},
-		"a sleep": func(r *fixture) {
-			r.watch(10 * time.Minute)
-			r.now = r.now.Add(9 * time.Hour)
-			r.watch(10 * time.Minute)
+		"a sleep": func(f *fixture) {
+			f.watch(10 * time.Minute)
+			f.now = f.now.Add(9 * time.Hour)
+			f.watch(10 * time.Minute)
 		},
 	} {
-		r, _ := working(t)
-		happen(r)
-		assert.Zero(t, count[persona.Press](r.effects)+count[persona.Kill](r.effects)+count[persona.Replace](r.effects), name)
+		f, _ := working(t)
+		happen(f)
+		assert.Zero(t, count[persona.Press](f.effects)+count[persona.Kill](f.effects)+count[persona.Replace](f.effects), name)
 	}
 }
 
 func TestAnAgentThatFreezesBeforeItsStopHookIsNotTakenForStopped(t *testing.T) {
-	r, _ := working(t)
+	f, _ := working(t)
 	view := agent.View{Screen: agent.Prompt, Box: agent.Empty, Activity: agent.Idle}
-	look := func(frozen bool) (finished int) {
+	finishedAfterCaptures := func(frozen bool) (finished int) {
 		for range 5 {
-			r.now = r.now.Add(time.Second)
-			finished += count[persona.Finished](r.state.Apply(r.now, persona.Captured{At: r.now, View: view, Unread: frozen}))
+			f.now = f.now.Add(time.Second)
+			finished += count[persona.Finished](f.state.Apply(f.now, persona.Captured{At: f.now, View: view, Unread: frozen}))
 		}
 		return finished
 	}
-	assert.Equal(t, []int{0, 1}, []int{look(true), look(false)})
+	assert.Zero(t, finishedAfterCaptures(true), "while it is frozen")
+	assert.Equal(t, 1, finishedAfterCaptures(false), "once it reads its input again")
 }
 
 func TestAStallIsInterruptedBeforeItIsKilled(t *testing.T) {
-	r, _ := working(t)
-	r.watch(15*time.Minute + 10*time.Second)
-	assert.Equal(t, []persona.Effect{persona.Press{Action: agent.Interrupt}}, r.effects)
-	r.watch(20 * time.Second)
-	assert.Equal(t, 1, count[persona.Kill](r.effects))
+	f, _ := working(t)
+	f.watch(15*time.Minute + 10*time.Second)
+	assert.Equal(t, []persona.Effect{persona.Press{Action: agent.Interrupt}}, f.effects)
+	f.watch(20 * time.Second)
+	assert.Equal(t, 1, count[persona.Kill](f.effects))
 }
 
 func TestALargeProcessIsReplacedOnlyWhenIdle(t *testing.T) {
-	r, _ := working(t)
-	r.settings.MemoryUse = persona.OverLimit
-	r.watch(time.Minute)
-	assert.Empty(t, r.effects)
-	r.agent.stop(agent.Stopped)
-	r.watch(20 * time.Minute)
-	assert.Equal(t, 1, count[persona.Replace](r.effects))
+	f, _ := working(t)
+	f.settings.MemoryUse = persona.OverLimit
+	f.watch(time.Minute)
+	assert.Empty(t, f.effects)
+	f.agent.stop(agent.Stopped)
+	f.watch(20 * time.Minute)
+	assert.Equal(t, 1, count[persona.Replace](f.effects))
 }
 
 func TestALimitIsWaitedOutUntilItsReset(t *testing.T) {
-	r, m := working(t)
-	r.agent.hook(agent.Event{Kind: agent.Faulted, Turn: r.agent.turn, Fault: agent.UsageLimit, ResetAt: r.now.Add(3 * time.Hour)})
-	r.agent.turn = ""
-	r.run(3 * time.Hour)
-	assert.Zero(t, count[persona.Paste](r.effects))
-	assert.Equal(t, persona.StatusLimited, r.state.Report().Status)
-	r.run(time.Minute)
+	f, m := working(t)
+	f.agent.hook(agent.Event{Kind: agent.Faulted, Turn: f.agent.turn, Fault: agent.UsageLimit, ResetAt: f.now.Add(3 * time.Hour)})
+	f.agent.turn = ""
+	f.run(3 * time.Hour)
+	assert.Zero(t, count[persona.Paste](f.effects))
+	assert.Equal(t, persona.StatusLimited, f.state.Report().Status)
+	f.run(time.Minute)
 	assert.Equal(t, message.Answered, m.state)
 }

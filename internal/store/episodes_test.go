@@ -54,5 +54,7 @@ func TestANoteLapsesAfterAWeekWithoutUse(t *testing.T) {
 	}
 	require.NoError(t, db.SetNote(t.Context(), day(0), "pm", "slack:C1", "short"))
 	require.NoError(t, db.MarkRecalled(t.Context(), day(6), store.Recalled{Persona: "pm", Channel: "slack:C1", Conversation: "first"}))
-	assert.Equal(t, []string{"", "short", ""}, []string{note(12, "first"), note(12, "second"), note(14, "second")})
+	assert.Empty(t, note(12, "first"), "this conversation has had the note")
+	assert.Equal(t, "short", note(12, "second"))
+	assert.Empty(t, note(14, "second"), "its last use is over a week ago")
 }

@@ -110,17 +110,17 @@ func addRows(t *testing.T, s *Store, columns []schemaColumn, name string) {
 	}
 }
 
-// placesOf returns each column that has the text anywhere.
-func placesOf(t *testing.T, s *Store, columns []schemaColumn, text string) (places []string) {
+// columnsWith returns each column that has the text anywhere.
+func columnsWith(t *testing.T, s *Store, columns []schemaColumn, text string) (names []string) {
 	t.Helper()
 	for _, c := range columns {
 		found, err := collect(t.Context(), s.db, oneText, "SELECT '' FROM "+c.table+" WHERE instr("+c.name+", ?)", text)
 		require.NoError(t, err)
 		if len(found) > 0 {
-			places = append(places, c.table+"."+c.name)
+			names = append(names, c.table+"."+c.name)
 		}
 	}
-	return places
+	return names
 }
 
 func TestARenameLeavesTheOldNameNowhere(t *testing.T) {
@@ -128,14 +128,14 @@ func TestARenameLeavesTheOldNameNowhere(t *testing.T) {
 	addRows(t, s, columns, "zeus")
 	addRows(t, s, columns, "athena")
 	require.NoError(t, s.AddEpisodes(t.Context(), []memory.Episode{{Persona: "zeus", Prompt: "분기 보고서", Reply: "walrus"}}))
-	everywhere := placesOf(t, s, columns, "zeus")
+	everywhere := columnsWith(t, s, columns, "zeus")
 	require.Len(t, everywhere, len(nameColumns)+len(namedWithin))
 
 	for range 2 {
 		require.NoError(t, s.RenamePersona(t.Context(), "zeus", "hera", strings.Clone))
-		assert.Empty(t, placesOf(t, s, columns, "zeus"))
-		assert.Equal(t, everywhere, placesOf(t, s, columns, "hera"))
-		assert.Equal(t, everywhere, placesOf(t, s, columns, "athena"))
+		assert.Empty(t, columnsWith(t, s, columns, "zeus"))
+		assert.Equal(t, everywhere, columnsWith(t, s, columns, "hera"))
+		assert.Equal(t, everywhere, columnsWith(t, s, columns, "athena"))
 	}
 	for name, want := range map[string]int{"hera": 1, "zeus": 0} {
 		found, err := s.Search(t.Context(), Search{Persona: name, Text: "walrus 보고서", Limit: 5, Access: memory.FullAccess()})
@@ -170,12 +170,12 @@ func TestARemovalLeavesOnlyHistory(t *testing.T) {
 	held, err := s.BelongingsOf(t.Context(), "zeus")
 	require.NoError(t, err)
 	require.Equal(t, Belongings{Jobs: 1, Episodes: 1, Notes: 1, Rules: 1}, held)
-	others := placesOf(t, s, columns, "athena")
+	others := columnsWith(t, s, columns, "athena")
 
 	require.NoError(t, s.RemovePersona(t.Context(), "zeus"))
 	held, err = s.BelongingsOf(t.Context(), "zeus")
 	require.NoError(t, err)
 	assert.Zero(t, held)
-	assert.Equal(t, others, placesOf(t, s, columns, "athena"))
-	assert.Contains(t, placesOf(t, s, columns, "zeus"), "messages.persona")
+	assert.Equal(t, others, columnsWith(t, s, columns, "athena"))
+	assert.Contains(t, columnsWith(t, s, columns, "zeus"), "messages.persona")
 }

@@ -38,7 +38,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 	add("old", "old", message.ToTerminal, longAgo)
 	add("ended today", "", message.ToTerminal, today)
 	add("unsent", "", message.ToPersona, longAgo)
-	add("unsaid", "", message.ToReport, longAgo)
+	add("unposted", "", message.ToReport, longAgo)
 	add("served", "", message.ToTerminal, longAgo)
 	add("has a task", "", message.ToTerminal, longAgo)
 	add("queued", "served", message.ToTerminal, time.Time{})
@@ -48,9 +48,9 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 		INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address, serves, chain, hops, parent, answer_to, sent_at, text)
 		SELECT i, i, 'pm', 'failed', '', '', '', '', '', '', 0, '', '', 5, '' FROM n`)
 	for id, state := range map[string]store.OutboundState{"posted": store.Posted, "waiting": store.Pending} {
-		saying := store.OutboundPost{Post: chat.Post{ID: id}, State: state}
-		require.NoError(t, db.EnqueuePost(ctx, longAgo, saying))
-		require.NoError(t, db.EndPost(ctx, longAgo, saying, store.PostResult{}))
+		post := store.OutboundPost{Post: chat.Post{ID: id}, State: state}
+		require.NoError(t, db.EnqueuePost(ctx, longAgo, post))
+		require.NoError(t, db.EndPost(ctx, longAgo, post, store.PostResult{}))
 	}
 
 	require.NoError(t, db.Prune(ctx, today, aMonth))
@@ -60,7 +60,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 	for _, m := range left {
 		ids = append(ids, m.ID)
 	}
-	assert.Equal(t, []message.ID{"ended today", "unsent", "unsaid", "served", "has a task", "queued", "started"}, ids)
+	assert.Equal(t, []message.ID{"ended today", "unsent", "unposted", "served", "has a task", "queued", "started"}, ids)
 	steps, err := db.Steps(ctx, "old")
 	require.NoError(t, err)
 	assert.Empty(t, steps)
@@ -92,9 +92,15 @@ func TestPruningKeepsTheFailuresOfAJobThatExists(t *testing.T) {
 	run("removed", "", failed)
 	run("once", cron.OneShotDone, failed)
 	run("redone", cron.OneShotDone, failed, answered, failed)
-	for heads, _ := db.PendingPosts(ctx); len(heads) > 0; heads, _ = db.PendingPosts(ctx) {
-		heads[0].State = store.Dropped
-		require.NoError(t, db.EndPost(ctx, due, heads[0], store.PostResult{}))
+	// A pending post would keep its run.
+	for {
+		pending, err := db.PendingPosts(ctx)
+		require.NoError(t, err)
+		if len(pending) == 0 {
+			break
+		}
+		pending[0].State = store.Dropped
+		require.NoError(t, db.EndPost(ctx, due, pending[0], store.PostResult{}))
 	}
 
 	require.NoError(t, db.Prune(ctx, today, aMonth))
@@ -105,29 +111,29 @@ func TestPruningKeepsTheFailuresOfAJobThatExists(t *testing.T) {
 		left = append(left, run.Name+" "+string(run.Outcome))
 	}
 	assert.Equal(t, []string{"failing failed", "failing failed", "failing failed", "once failed"}, left)
-	spent, err := db.FailedJobs(ctx, "pm")
+	failedJobs, err := db.FailedJobs(ctx, "pm")
 	require.NoError(t, err)
-	require.Len(t, spent, 1)
-	assert.Equal(t, "once", spent[0].Name)
+	require.Len(t, failedJobs, 1)
+	assert.Equal(t, "once", failedJobs[0].Name)
 }
 
 func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	db, _ := open(t)
 	ctx := t.Context()
 	in := place.Place{Service: place.Slack, Channel: "C1", Thread: "1.1"}
-	hear := func(key string, at time.Time) bool {
+	receive := func(key string, at time.Time) bool {
 		added, err := db.Receive(ctx, at, store.Inbound{By: "pm", Inbound: chat.Inbound{Key: key, Place: in, At: at, User: "U1", Text: key}})
 		require.NoError(t, err)
 		return added
 	}
 	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "pm", SyncedUntil: longAgo}))
 	require.NoError(t, db.PutBot(ctx, place.Slack, store.Bot{Persona: "removed", SyncedUntil: longAgo.Add(-9 * day)}))
-	hear("before the mark", longAgo.Add(-day))
-	hear("after the mark", longAgo.Add(day))
-	taken, err := db.PendingInbound(ctx)
+	receive("before the last sync", longAgo.Add(-day))
+	receive("after the last sync", longAgo.Add(day))
+	pending, err := db.PendingInbound(ctx)
 	require.NoError(t, err)
-	require.NoError(t, db.Ingest(ctx, longAgo, store.Ingestion{Inbound: taken, Owner: "pm"}))
-	hear("pending", longAgo.Add(-day))
+	require.NoError(t, db.Ingest(ctx, longAgo, store.Ingestion{Inbound: pending, Owner: "pm"}))
+	receive("pending", longAgo.Add(-day))
 
 	keep := aMonth
 	keep.Bots = map[place.Service][]string{place.Slack: {"pm"}}
@@ -136,8 +142,8 @@ func TestPruningKeepsTheKeysThatACatchUpCouldReturn(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, said, 1)
 	assert.Equal(t, "pending", said[0].Text)
-	assert.False(t, hear("after the mark", today))
-	assert.True(t, hear("before the mark", today))
+	assert.False(t, receive("after the last sync", today))
+	assert.True(t, receive("before the last sync", today))
 	owner, err := db.ThreadOwner(ctx, in)
 	require.NoError(t, err)
 	assert.Empty(t, owner)

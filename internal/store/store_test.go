@@ -28,7 +28,7 @@ func open(t *testing.T) (*store.Store, string) {
 	return db, path
 }
 
-func question(key string) message.Message {
+func sampleMessage(key string) message.Message {
 	return message.Message{
 		ID: message.NewID(), SourceKey: key, To: "pm", Text: "'); DROP TABLE messages; --\x00\r\n", SentAt: time.UnixMilli(5),
 		From: message.Sender{Role: message.Persona, Name: "ops"}, Origin: message.Origin{Route: message.ToPersona, Address: "ops"},
@@ -38,8 +38,8 @@ func question(key string) message.Message {
 
 func TestOneKeyGivesOneMessage(t *testing.T) {
 	db, path := open(t)
-	m := question("key")
-	for _, sent := range []message.Message{m, question("key")} {
+	m := sampleMessage("key")
+	for _, sent := range []message.Message{m, sampleMessage("key")} {
 		id, err := db.Add(t.Context(), sent)
 		require.NoError(t, err)
 		assert.Equal(t, m.ID, id)
@@ -59,18 +59,18 @@ func TestAFullQueueRefusesMessagesButNotAnswers(t *testing.T) {
 		reminders = append(reminders, persona.Remind{})
 	}
 	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, reminders, nil))
-	last, err := db.Add(t.Context(), question(""))
+	last, err := db.Add(t.Context(), sampleMessage(""))
 	require.NoError(t, err)
-	_, err = db.Add(t.Context(), question(""))
+	_, err = db.Add(t.Context(), sampleMessage(""))
 	require.ErrorIs(t, err, store.ErrQueueFull)
 
 	answered := persona.FollowedUp{Serves: last, Outcome: message.Answer("yes")}
 	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, []persona.Effect{answered}, nil))
-	posts, err := db.Unsent(t.Context())
+	unsent, err := db.Unsent(t.Context())
 	require.NoError(t, err)
-	require.Len(t, posts, 1)
+	require.Len(t, unsent, 1)
 	for range 2 {
-		require.NoError(t, db.Forward(t.Context(), posts[0], question("")))
+		require.NoError(t, db.Forward(t.Context(), unsent[0], sampleMessage("")))
 	}
 	lengths, err := db.QueueLengths(t.Context())
 	require.NoError(t, err)
@@ -79,16 +79,16 @@ func TestAFullQueueRefusesMessagesButNotAnswers(t *testing.T) {
 
 func TestAStateAndItsRecordsCommitTogetherOrNotAtAll(t *testing.T) {
 	db, _ := open(t)
-	id, err := db.Add(t.Context(), question(""))
+	id, err := db.Add(t.Context(), sampleMessage(""))
 	require.NoError(t, err)
 	effects := []persona.Effect{persona.Finished{ID: id, Outcome: message.Answer("yes")}, persona.Paste{Message: persona.QueuedMessage{ID: "unknown"}}}
-	check := func(lastEvent string, posts int) {
+	check := func(lastEvent string, unsentCount int) {
 		checkpoint, err := db.Checkpoint(t.Context(), "pm")
 		require.NoError(t, err)
 		assert.Equal(t, lastEvent, checkpoint.LastEvent)
 		unsent, err := db.Unsent(t.Context())
 		require.NoError(t, err)
-		assert.Len(t, unsent, posts)
+		assert.Len(t, unsent, unsentCount)
 	}
 	require.Error(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{LastEvent: "e1"}, effects, nil))
 	check("", 0)
@@ -96,6 +96,7 @@ func TestAStateAndItsRecordsCommitTogetherOrNotAtAll(t *testing.T) {
 	check("e1", 1)
 }
 
+// execute runs SQL on a database file, past the store.
 func execute(t *testing.T, path, script string) {
 	t.Helper()
 	raw, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath())
@@ -112,7 +113,7 @@ func TestANewerOrDamagedDatabaseIsRefusedUntouched(t *testing.T) {
 	}
 	db, source := open(t)
 	for range 30 {
-		_, err := db.Add(t.Context(), question(""))
+		_, err := db.Add(t.Context(), sampleMessage(""))
 		require.NoError(t, err)
 	}
 	require.NoError(t, db.Close())
@@ -158,14 +159,10 @@ func TestTheFirstFormatIsMigratedWhole(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "old.db")
 	schema, err := os.ReadFile("migrations/001_start.sql")
 	require.NoError(t, err)
-	raw, err := sql.Open("sqlite", path)
-	require.NoError(t, err)
-	_, err = raw.ExecContext(t.Context(), string(schema)+`PRAGMA user_version = 1;
+	execute(t, path, string(schema)+`PRAGMA user_version = 1;
 		INSERT INTO messages (id, source_key, persona, state, sender_role, sender_name, origin_route, origin_address,
 			serves, chain, hops, parent, answer_to, sent_at, text)
 		VALUES ('m', 'k', 'pm', 'queued', 'owner', 'me', 'terminal', '', 'm', 'm', 0, '', '', 5, 'kept')`)
-	require.NoError(t, err)
-	require.NoError(t, raw.Close())
 
 	db, err := store.Open(t.Context(), path)
 	require.NoError(t, err)

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 	"pantheon/internal/store"
 )
 
-func count(t *testing.T, db *store.Store, path string, replies ...agent.Usage) {
+func countReplies(t *testing.T, db *store.Store, path string, replies ...agent.Usage) {
 	t.Helper()
 	cursor := store.TranscriptCursor{Bookmark: agent.Bookmark{Offset: 1}}
 	require.NoError(t, db.Count(t.Context(), replies[0].At, "pm", path, cursor, replies))
@@ -32,10 +31,10 @@ func TestAReplyCountsOnceWithItsHighestFigures(t *testing.T) {
 	db, _ := open(t)
 	early := agent.Usage{Reply: "one", At: today, Tokens: agent.Tokens{Input: 100, Output: 1}, Unfinished: true}
 	final := agent.Usage{Reply: "one", At: today, Tokens: agent.Tokens{Input: 100, Output: 40}}
-	count(t, db, "first", early)
+	countReplies(t, db, "first", early)
 	assert.Equal(t, 1, useSince(t, db, today)[0].Unfinished)
-	count(t, db, "first", final)
-	count(t, db, "a copy", final, early)
+	countReplies(t, db, "first", final)
+	countReplies(t, db, "a copy", final, early)
 	assert.Equal(t, []store.Use{{Persona: "pm", Day: "2030-01-01", Tokens: final.Tokens}}, useSince(t, db, today))
 }
 
@@ -44,12 +43,12 @@ func TestAnUnfinishedReplyGetsTheModsFinalCount(t *testing.T) {
 	unfinished := func(id string, input int) agent.Usage {
 		return agent.Usage{Reply: id, At: today, Tokens: agent.Tokens{Input: input, Output: 1}, Unfinished: true}
 	}
-	count(t, db, "first", unfinished("counted early", 1), unfinished("one of two alike", 3), unfinished("never reported", 4))
+	countReplies(t, db, "first", unfinished("counted early", 1), unfinished("one of two alike", 3), unfinished("never reported", 4))
 	counts := []agent.Tokens{{Input: 1, Output: 10}, {Input: 2, Output: 200}, {Input: 3, Output: 5000}, {Input: 3, Output: 6000}}
 	ended := persona.TurnEnded{Turn: persona.Turn{BeganAt: today, FinalCounts: counts}}
 	require.NoError(t, db.Commit(t.Context(), today.Add(time.Second), "pm", &store.Checkpoint{}, []persona.Effect{ended}, nil))
 	assert.Equal(t, 12, useSince(t, db, today)[0].Tokens.Output)
-	count(t, db, "first", unfinished("counted late", 2))
+	countReplies(t, db, "first", unfinished("counted late", 2))
 	assert.Equal(t, 212, useSince(t, db, today)[0].Tokens.Output)
 	assert.Equal(t, 2, useSince(t, db, today)[0].Unfinished)
 }
@@ -57,7 +56,7 @@ func TestAnUnfinishedReplyGetsTheModsFinalCount(t *testing.T) {
 func TestDaysAreThoseOfTheZone(t *testing.T) {
 	db, path := open(t)
 	midnight := time.Date(2030, 1, 2, 0, 0, 0, 0, time.FixedZone("Kathmandu", 5*3600+45*60))
-	count(t, db, "first",
+	countReplies(t, db, "first",
 		agent.Usage{Reply: "before", At: midnight.Add(-time.Millisecond), Tokens: agent.Tokens{Input: 1}},
 		agent.Usage{Reply: "after", At: midnight, Tokens: agent.Tokens{Input: 2}})
 	execute(t, path, "INSERT INTO usage VALUES ('pm', '2030-01-02', 40)")
@@ -83,7 +82,7 @@ func TestAReplyBelongsToTheJobOfItsTurn(t *testing.T) {
 	typed := persona.TurnEnded{Turn: persona.Turn{ID: "typed turn", BeganAt: minute(3)}}
 	require.NoError(t, db.Commit(t.Context(), minute(2), "pm", &checkpoint, []persona.Effect{ofJob}, nil))
 	require.NoError(t, db.Commit(t.Context(), minute(5), "pm", &checkpoint, []persona.Effect{typed}, nil))
-	count(t, db, "first",
+	countReplies(t, db, "first",
 		agent.Usage{Reply: "without a turn's id", At: minute(1), Tokens: agent.Tokens{Input: 1}},
 		agent.Usage{Reply: "of a subagent in the background", Turn: "job's turn", At: minute(4), Tokens: agent.Tokens{Input: 10}},
 		agent.Usage{Reply: "typed", Turn: "typed turn", At: minute(4), Tokens: agent.Tokens{Input: 100}},
@@ -115,7 +114,7 @@ func TestEachConversationIsWatchedUntilItHasBeenLeftForGood(t *testing.T) {
 		enter(path)
 	}
 	for _, path := range watched() {
-		count(t, db, path, agent.Usage{Reply: path, At: longAgo, Tokens: agent.Tokens{Input: 1}})
+		countReplies(t, db, path, agent.Usage{Reply: path, At: longAgo, Tokens: agent.Tokens{Input: 1}})
 		require.NoError(t, db.LeaveTranscript(ctx, longAgo, "pm", path))
 	}
 	enter("resumed")
@@ -132,50 +131,4 @@ func TestEachConversationIsWatchedUntilItHasBeenLeftForGood(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, offset, cursor.Offset, path)
 	}
-}
-
-func TestAUniquePrefixNamesAMessage(t *testing.T) {
-	db, _ := open(t)
-	ids := []message.ID{"ab12", "ab34", "ab345"}
-	for i := range 12 {
-		ids = append(ids, message.ID(fmt.Sprintf("f%02d", i)))
-	}
-	for _, id := range ids {
-		_, err := db.Add(t.Context(), message.Message{ID: id, To: "pm", Text: "private"})
-		require.NoError(t, err)
-	}
-	for prefix, want := range map[message.ID]message.ID{"ab1": "ab12", "AB1": "ab12", "ab34": "ab34"} {
-		id, err := db.FullID(t.Context(), prefix)
-		require.NoError(t, err)
-		assert.Equal(t, want, id)
-	}
-	for _, prefix := range []message.ID{"", "%", "a_1", "ab123", "b"} {
-		_, err := db.FullID(t.Context(), prefix)
-		require.ErrorIs(t, err, store.ErrNotFound, prefix)
-	}
-	_, err := db.FullID(t.Context(), "ab")
-	require.EqualError(t, err, `"ab" is the start of several messages' ids: ab345 (to pm, queued), ab34 (to pm, queued), ab12 (to pm, queued)`)
-	_, err = db.FullID(t.Context(), "f")
-	assert.ErrorContains(t, err, "f02 (to pm, queued), and older ones")
-}
-
-func TestTheHistoryHasAMessageOnceWithAllItsTries(t *testing.T) {
-	db, _ := open(t)
-	for _, id := range []message.ID{"first", "joined"} {
-		_, err := db.Add(t.Context(), message.Message{ID: id, To: "pm", SentAt: today, Text: string(id)})
-		require.NoError(t, err)
-	}
-	try := persona.TurnEnded{Turn: persona.Turn{Message: persona.QueuedMessage{ID: "first", Seq: 1, Role: message.Owner}, Tools: persona.ToolCounts{"Bash": 2}}}
-	effects := []persona.Effect{
-		persona.Started{ID: "first"}, try, persona.Started{ID: "joined", JoinedTo: "first"}, try,
-		persona.Finished{ID: "first", Outcome: message.Answer("to both")},
-	}
-	require.NoError(t, db.Commit(t.Context(), today, "pm", &store.Checkpoint{}, effects, nil))
-	entries, err := db.History(t.Context(), "pm", 0)
-	require.NoError(t, err)
-	require.Len(t, entries, 1)
-	assert.Equal(t, "to both", entries[0].Answer)
-	assert.Equal(t, persona.ToolCounts{"Bash": 4}, entries[0].Tools)
-	require.Len(t, entries[0].Joined, 1)
-	assert.Equal(t, "joined", entries[0].Joined[0].Text)
 }

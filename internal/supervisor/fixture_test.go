@@ -92,7 +92,7 @@ func (f *fixture) start(options supervisor.Options) {
 	require.NoError(f.t, f.Reload())
 }
 
-// settle gives the loops time to do all that is due.
+// settle gives the loops time to do all that is due. The sleep is on the fake clock, so it takes no real time.
 func (f *fixture) settle() { time.Sleep(20 * time.Second) }
 
 func (f *fixture) status(name string) control.Persona {
@@ -101,6 +101,7 @@ func (f *fixture) status(name string) control.Persona {
 	return f.Status(p, 0)
 }
 
+// send queues a message from the owner, and lets the loop deal with it.
 func (f *fixture) send(name, text string) message.ID {
 	id := f.queue(name, text)
 	f.settle()
@@ -163,7 +164,7 @@ type noServers struct{}
 
 func (noServers) Servers(agent.Session, time.Time) ([]agent.Server, bool) { return nil, false }
 
-// fakePane stands for tmux, the runner, the agent and its hooks. The test's own process is the runner's and the agent's.
+// fakePane stands for tmux, the runner, the agent and its hooks. It gives the test's own pid as the runner's and the agent's.
 type fakePane struct {
 	folder home.Folder
 
@@ -182,15 +183,15 @@ type fakePane struct {
 	panics int
 }
 
-// change runs with the pane's fields to itself.
-func (p *fakePane) change(work func()) {
+// withLock runs work while it holds the pane's lock.
+func (p *fakePane) withLock(work func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	work()
 }
 
 func (p *fakePane) isRunning() (running bool) {
-	p.change(func() { running = p.running })
+	p.withLock(func() { running = p.running })
 	return running
 }
 
@@ -237,26 +238,26 @@ func (p *fakePane) Terminal(home.Run) supervisor.Terminal                { retur
 func (p *fakePane) LeaveCopyMode(context.Context) error                  { return nil }
 
 func (p *fakePane) Capture(ctx context.Context) (snapshot tmux.Snapshot, err error) {
-	p.change(func() {
+	var frozen chan struct{}
+	p.withLock(func() {
 		if p.buggy {
 			p.panics++
 			panic("a bug")
 		}
+		frozen = p.frozen
 	})
-	var frozen chan struct{}
-	p.change(func() { frozen = p.frozen })
 	if frozen != nil {
 		select {
 		case <-frozen:
 		case <-ctx.Done():
 		}
 	}
-	p.change(func() { snapshot = tmux.Snapshot{Text: p.box, Title: p.turn} })
+	p.withLock(func() { snapshot = tmux.Snapshot{Text: p.box, Title: p.turn} })
 	return snapshot, nil
 }
 
 func (p *fakePane) Paste(_ context.Context, text string) error {
-	p.change(func() { p.box += text })
+	p.withLock(func() { p.box += text })
 	return nil
 }
 
@@ -273,8 +274,11 @@ func (p *fakePane) Press(_ context.Context, keys []string) error {
 	p.prompts = append(p.prompts, p.box)
 	p.box = ""
 	p.turn = fmt.Sprint("turn", len(p.prompts))
-	if err := p.hook(agent.Event{Kind: agent.Prompted, Turn: p.turn, Message: id}); err != nil || p.slow {
+	if err := p.hook(agent.Event{Kind: agent.Prompted, Turn: p.turn, Message: id}); err != nil {
 		return err
+	}
+	if p.slow {
+		return nil
 	}
 	return p.endTurn()
 }

@@ -98,7 +98,7 @@ func TestAReloadedModIsNotGivenAConfirmedRequest(t *testing.T) {
 	})
 }
 
-func TestANoNoticeRequestIsNotHandedOut(t *testing.T) {
+func TestAWithdrawnRequestIsNotHandedOut(t *testing.T) {
 	inBubble(t, func(t *testing.T, link *watchedLink) {
 		link.offer("launch", agent.ModRequest{ID: 1})
 		link.offer("launch", agent.ModRequest{ID: 2})
@@ -148,9 +148,9 @@ func TestOnlyTheFirstOfASeriesOfPollsWakesTheLoop(t *testing.T) {
 
 func TestABrokenPollEndsTheListeningAtOnce(t *testing.T) {
 	inBubble(t, func(t *testing.T, link *watchedLink) {
-		ctx, hangUp := context.WithCancel(t.Context())
+		ctx, disconnect := context.WithCancel(t.Context())
 		result := link.startPoll(ctx, "launch", 0)
-		hangUp()
+		disconnect()
 		require.ErrorIs(t, (<-result).err, context.Canceled)
 		assert.False(t, link.isListening("launch"))
 		assert.EqualValues(t, 2, link.changes.Load(), "the loop hears of the beginning and of the end")
@@ -160,10 +160,10 @@ func TestABrokenPollEndsTheListeningAtOnce(t *testing.T) {
 func TestTheEndOfAnEarlierPollLeavesALaterOneListening(t *testing.T) {
 	for _, earlierLaunch := range []string{"old", "launch"} {
 		inBubble(t, func(t *testing.T, link *watchedLink) {
-			ctx, hangUp := context.WithCancel(t.Context())
+			ctx, disconnect := context.WithCancel(t.Context())
 			earlier := link.startPoll(ctx, earlierLaunch, 0)
 			link.startPoll(t.Context(), "launch", 0)
-			hangUp()
+			disconnect()
 			<-earlier
 			assert.True(t, link.isListening("launch"), earlierLaunch)
 		})

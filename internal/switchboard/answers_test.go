@@ -22,7 +22,7 @@ type asker struct {
 	f       *fixture
 	mu      sync.Mutex // guards the rest
 	request persona.Request
-	refuses bool
+	refuses bool // it refuses every decision, as it would after the request has closed
 }
 
 // startAsker starts a switchboard whose decisions go to the asker.

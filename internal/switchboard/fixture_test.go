@@ -35,9 +35,10 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// patience is far beyond what anything needs.
+// patience limits each wait. It is far beyond what anything needs, so only a failing test meets it.
 const patience = time.Minute
 
+// quick makes the waits short that every test meets. A test that needs one of the long ones shortens it.
 var quick = switchboard.Timing{
 	Tick: 50 * time.Millisecond, MinBackoff: 20 * time.Millisecond, MaxBackoff: 200 * time.Millisecond, Steady: 500 * time.Millisecond,
 	Renew: time.Hour, Settle: patience, HeadStart: patience, Album: 10 * time.Millisecond, Patience: time.Hour,
@@ -73,10 +74,10 @@ type fixture struct {
 
 	mu     sync.Mutex // guards the rest
 	log    bytes.Buffer
-	choose func(text string) (string, error)
+	choose func(text string) (string, error) // plays the router's model
 }
 
-// onBoth is the contract: what holds on one chat holds on the other.
+// onBoth runs a test on Slack and on Telegram, which must behave alike.
 func onBoth(t *testing.T, test func(*testing.T, *fixture)) {
 	t.Parallel()
 	for _, service := range place.Services {
@@ -118,13 +119,14 @@ func newFixture(t *testing.T, service place.Service) *fixture {
 	return f
 }
 
+// open opens the home's database.
 func (f *fixture) open() {
 	var err error
 	f.db, err = store.Open(f.t.Context(), f.home.Database())
 	require.NoError(f.t, err)
 }
 
-// settings are further lines for the top of the file, the service's table and pm's.
+// settings has more lines for pantheon.toml: for the top of the file, for the service's table and for pm's table.
 type settings struct {
 	top, service, pm string
 	noOwner          bool
@@ -159,7 +161,7 @@ func (f *fixture) run() {
 	f.stop()
 	f.board = switchboard.New(switchboard.Options{
 		Store: f.db, Exchange: exchange.New(f.db), Queues: f, Turns: &f.turns, Home: f.home, Log: slog.New(slog.NewTextHandler(f, nil)),
-		WhyWaiting: f.WhyWaiting, Execute: f.Execute, AskRouter: f.Choose, Timing: f.timing,
+		WhyWaiting: f.whyWaiting, Execute: f.execute, AskRouter: f.askRouter, Timing: f.timing,
 		Now: func() time.Time { return time.Now().Add(time.Duration(f.slept.Load())) },
 		Open: func(settings config.Bot) chat.Bot {
 			bot := chats.Open(settings)
@@ -183,7 +185,7 @@ func (f *fixture) run() {
 	}
 }
 
-// start also waits until each bot is connected.
+// start is run, and then waits until each bot is connected.
 func (f *fixture) start() {
 	f.run()
 	for _, name := range []string{"pm", "cto", "ops"} {
@@ -194,6 +196,7 @@ func (f *fixture) start() {
 	}
 }
 
+// Write takes the switchboard's log.
 func (f *fixture) Write(line []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -206,8 +209,9 @@ func (f *fixture) logged() string {
 	return f.log.String()
 }
 
-func (f *fixture) WhyWaiting(name string) (string, bool) { return name + " is asleep", false }
+func (f *fixture) whyWaiting(name string) (string, bool) { return name + " is asleep", false }
 
+// Reword and Cancel play a persona's loop, which changes a message only while that is queued.
 func (f *fixture) Reword(ctx context.Context, name string, reword persona.RewordAsked) (bool, error) {
 	return f.applyIfQueued(ctx, name, reword.ID, persona.Reworded(reword))
 }
@@ -225,11 +229,11 @@ func (f *fixture) applyIfQueued(ctx context.Context, name string, id message.ID,
 	return true, f.db.Commit(ctx, time.Now(), name, &store.Checkpoint{}, []persona.Effect{effect}, nil)
 }
 
-func (f *fixture) Execute(_ context.Context, command command.Command) string {
-	return fmt.Sprintf("obeyed %s for %s %s", command.Verb, command.Persona(), command.Reply.Value())
+func (f *fixture) execute(_ context.Context, given command.Command) string {
+	return fmt.Sprintf("obeyed %s for %s %s", given.Verb, given.Persona(), given.Reply.Value())
 }
 
-func (f *fixture) Choose(_ context.Context, _ config.Persona, _ []config.Persona, text string) (string, error) {
+func (f *fixture) askRouter(_ context.Context, _ config.Persona, _ []config.Persona, text string) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.choose == nil {
@@ -245,6 +249,7 @@ func (f *fixture) await(what string, holds func() bool) {
 	}
 }
 
+// status returns the states of a persona's bots, and its warnings by their codes without the service's prefix.
 func (f *fixture) status(name string) ([]chat.Status, map[string]string) {
 	p, _ := f.config.Persona(name)
 	bots, warnings := f.board.Status(p)
@@ -296,7 +301,8 @@ func (f *fixture) awaitMessage(to, text string) message.Message {
 	return all[slices.IndexFunc(all, wanted)]
 }
 
-// drain returns when each bot has dealt with all that has been said in a channel.
+// drain returns when each bot has dealt with all that has been said in a channel and in the owner's direct messages. It
+// sends each bot a marked message in both places, which is routed after everything before it.
 func (f *fixture) drain(channel string, bots ...fakechat.Bot) {
 	f.t.Helper()
 	for _, bot := range bots {
@@ -341,6 +347,7 @@ func (f *fixture) awaitPost(text string) fakechat.Post {
 	return f.posts(text)[0]
 }
 
+// awaitQuiet waits until the bots have nothing left to post.
 func (f *fixture) awaitQuiet() {
 	f.t.Helper()
 	f.await("nothing is left to post", func() bool {
@@ -354,7 +361,8 @@ func (f *fixture) failPosts(faults ...fakechat.Fault) {
 	var tries atomic.Int64
 	f.Intercept(func(call fakechat.Call) fakechat.Fault {
 		if isPost(call) {
-			if try := int(tries.Add(1)); try <= len(faults) {
+			try := int(tries.Add(1))
+			if try <= len(faults) {
 				return faults[try-1]
 			}
 		}
@@ -366,6 +374,19 @@ func isPost(call fakechat.Call) bool {
 	return call.Method == "chat.postMessage" || call.Method == "sendMessage"
 }
 
+// voiceNote returns a recording whose content is the words themselves.
+func voiceNote(words string) fakechat.File {
+	return fakechat.File{Name: "audio_message.m4a", Type: "audio/mp4", Content: []byte(words), Voice: true}
+}
+
+// holdTranscriptions sets a transcribe command that prints "at last", but only once release has been called.
+func (f *fixture) holdTranscriptions() (release func()) {
+	gate := filepath.Join(f.t.TempDir(), "gate")
+	f.configure(settings{top: fmt.Sprintf("transcribe = ['sh', '-c', 'until [ -e \"$0\" ]; do sleep 0.05; done; echo at last', %q]", gate)})
+	return func() { require.NoError(f.t, os.WriteFile(gate, nil, 0o600)) }
+}
+
+// write makes a temporary file, and returns its path.
 func (f *fixture) write(name, text string) string {
 	path := filepath.Join(f.t.TempDir(), name)
 	require.NoError(f.t, os.WriteFile(path, []byte(text), 0o700))

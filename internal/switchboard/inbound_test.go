@@ -3,8 +3,8 @@ package switchboard_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +18,7 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-func TestOnlyOwnersAndGuestsAreHeard(t *testing.T) {
+func TestOnlyOwnersAndGuestsReachAPersona(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.start()
 		thread := f.newThread()
@@ -40,7 +40,7 @@ func TestOnlyOwnersAndGuestsAreHeard(t *testing.T) {
 	})
 }
 
-func TestACodeMakesOneOwnerAndUntilThenNobodyIsHeard(t *testing.T) {
+func TestACodeMakesOneOwnerAndUntilThenNobodyReachesAPersona(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.configure(settings{noOwner: true})
 		f.start()
@@ -107,9 +107,9 @@ func TestEachRuleOfRouting(t *testing.T) {
 		f.drain(auto, f.pm)
 		f.drain(routed, f.pm)
 		for _, c := range cases {
-			_, text, _ := strings.Cut(c.text, " ")
-			if !strings.HasPrefix(c.text, "!") {
-				text = c.text
+			text := c.text
+			if strings.HasPrefix(text, "!") {
+				_, text, _ = strings.Cut(text, " ") // a persona gets the text without its name
 			}
 			assert.Equal(t, c.want, f.receivers(text), c.text)
 		}
@@ -188,10 +188,10 @@ func TestWhatWasSaidWhileNobodyListenedComesOnceAndInOrder(t *testing.T) {
 		if slack, is := f.Chat.(*fakechat.Slack); is {
 			slack.Mute(true)
 		}
-		var want []string
+		var missed []string
 		for i := range 7 {
-			want = append(want, fmt.Sprintf("missed %d", i))
-			f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Text: want[i]})
+			missed = append(missed, fmt.Sprintf("missed %d", i))
+			f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Text: missed[i]})
 		}
 		f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: thread, Text: "in a thread", Mentions: []fakechat.Bot{f.cto}})
 		if slack, is := f.Chat.(*fakechat.Slack); is {
@@ -208,7 +208,7 @@ func TestWhatWasSaidWhileNobodyListenedComesOnceAndInOrder(t *testing.T) {
 				got = append(got, m.Text)
 			}
 		}
-		assert.Equal(t, append(append([]string{"before"}, want...), "after"), got)
+		assert.Equal(t, slices.Concat([]string{"before"}, missed, []string{"after"}), got)
 		assert.Equal(t, []string{"cto"}, f.receivers("in a thread"))
 	})
 }
@@ -218,7 +218,7 @@ var attached = regexp.MustCompile(`Attached: (.+) \(`)
 func TestAttachmentsBecomeFilesOrReasons(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.timing.Album = time.Second
-		// All is there before the first poll, so that no album can be cut in two by a slow machine.
+		// Everything is sent while the switchboard is stopped, so that a slow machine cannot cut an album in two.
 		f.start()
 		f.stop()
 		png := func(name, content string) fakechat.File {
@@ -240,20 +240,23 @@ func TestAttachmentsBecomeFilesOrReasons(t *testing.T) {
 
 		all := f.messages()
 		require.Len(t, all, 7)
-		contents := func(m message.Message) (ends []string) {
+		// lastLines returns the last line of each of a message's files.
+		lastLines := func(m message.Message) (lines []string) {
 			for _, match := range attached.FindAllStringSubmatch(m.Text, -1) {
 				assert.True(t, strings.HasPrefix(match[1], f.home.Persona("pm").Inbox()+"/files/"), match[1])
 				data, err := os.ReadFile(match[1])
 				require.NoError(t, err)
-				ends = append(ends, string(data[strings.LastIndexByte(string(data), '\n')+1:]))
+				lines = append(lines, string(data[strings.LastIndexByte(string(data), '\n')+1:]))
 			}
-			return ends
+			return lines
 		}
-		assert.Equal(t, []string{"alone"}, contents(all[0]))
-		assert.Equal(t, []string{"one", "two"}, contents(all[1]))
-		assert.Equal(t, []string{"minutes"}, contents(all[5]))
+		assert.Equal(t, []string{"alone"}, lastLines(all[0]))
+		assert.Equal(t, []string{"one", "two"}, lastLines(all[1]))
+		assert.Equal(t, []string{"minutes"}, lastLines(all[5]))
 		assert.Contains(t, all[5].Text, "회의_록.txt")
-		assert.Equal(t, []message.State{message.Failed, message.Failed, message.Queued}, []message.State{all[2].State, all[3].State, all[4].State})
+		assert.Equal(t, message.Failed, all[2].State)
+		assert.Equal(t, message.Failed, all[3].State)
+		assert.Equal(t, message.Queued, all[4].State, "it has words beside its file")
 		f.awaitPost("a web page in its place")
 		f.awaitPost("locked.pdf: ")
 		f.awaitPost("big.zip: it is over the limit of 100 MiB")
@@ -264,7 +267,7 @@ func TestVoiceIsTranscribedOrGetsAReason(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.start()
 		speak := func(words string) {
-			voice := fakechat.File{Name: "audio_message.m4a", Type: "audio/mp4", Content: []byte(words), Voice: true}
+			voice := voiceNote(words)
 			f.Say(fakechat.Saying{User: f.owner, Channel: f.Direct(f.owner, f.pm), Files: []fakechat.File{voice}})
 		}
 		speak("unheard")
@@ -282,15 +285,14 @@ func TestASlowAttachmentIsExplainedAndHoldsUpNobodyElse(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.timing.HeadStart = quick.Tick
 		f.timing.Patience = quick.Tick
-		gate := filepath.Join(t.TempDir(), "gate")
-		f.configure(settings{top: fmt.Sprintf("transcribe = ['sh', '-c', 'until [ -e \"$0\" ]; do sleep 0.05; done; echo at last', %q]", gate)})
+		release := f.holdTranscriptions()
 		f.start()
-		voice := fakechat.File{Name: "audio_message.m4a", Type: "audio/mp4", Content: []byte("words"), Voice: true}
+		voice := voiceNote("words")
 		f.Say(fakechat.Saying{User: f.guest, Channel: f.channel, Mentions: []fakechat.Bot{f.pm}, Files: []fakechat.File{voice}})
 		f.awaitPost("still being fetched")
 		f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Text: "urgent", Mentions: []fakechat.Bot{f.cto}})
 		f.awaitMessage("cto", "urgent")
-		require.NoError(t, os.WriteFile(gate, nil, 0o600))
+		release()
 		f.awaitMessage("pm", "at last")
 	})
 }
@@ -310,7 +312,7 @@ func TestAnOutageRaisesAWarningAndLosesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.start()
 		f.Intercept(func(fakechat.Call) fakechat.Fault { return fakechat.Fault{Drop: true} })
-		// A wake is what ends a connection that still seems to be alive.
+		// A connection that still seems to be alive ends only when the machine wakes from a sleep.
 		f.await("pm warns", func() bool {
 			f.slept.Add(int64(time.Hour))
 			return f.warning("pm", "unreachable") != ""

@@ -66,12 +66,13 @@ func TestALongAnswerArrivesWholeAndPingsNobody(t *testing.T) {
 		var all string
 		var code []string
 		for _, post := range f.Posts() {
-			all = all + post.Text + "\n"
+			all += post.Text + "\n"
 			code = append(code, post.Code...)
 			assert.False(t, post.Pings && f.service == place.Slack, post.Text)
 		}
-		assert.Equal(t, words, slices.DeleteFunc(strings.FieldsFunc(all, func(r rune) bool { return strings.ContainsRune(" \n\t|(", r) }),
-			func(word string) bool { return !slices.Contains(words, word) }))
+		shown := strings.FieldsFunc(all, func(r rune) bool { return strings.ContainsRune(" \n\t|(", r) })
+		numbered := slices.DeleteFunc(shown, func(word string) bool { return !slices.Contains(words, word) })
+		assert.Equal(t, words, numbered)
 		assert.Contains(t, f.Posts()[0].Bold, "중요")
 		assert.NotContains(t, all, "**")
 		assert.True(t, slices.ContainsFunc(code, func(block string) bool { return strings.Count(block, "if a < b") == 100 }), "the code block is whole")
@@ -97,7 +98,8 @@ func TestPostsOutlastLimitsFailuresAndARestartInOrder(t *testing.T) {
 		f.start()
 		first, _ := f.dm(f.pm, "first")
 		second, _ := f.dm(f.pm, "second")
-		f.failPosts(append([]fakechat.Fault{{RetryAfter: 1}}, slices.Repeat([]fakechat.Fault{{Status: http.StatusInternalServerError}}, 10_000)...)...)
+		outage := slices.Repeat([]fakechat.Fault{{Status: http.StatusInternalServerError}}, 10_000)
+		f.failPosts(slices.Insert(outage, 0, fakechat.Fault{RetryAfter: 1})...)
 		f.answer(first, "answer one")
 		f.answer(second, "answer two")
 		assert.Contains(t, f.awaitWarning("pm", "posting"), "keeps trying")
@@ -145,14 +147,14 @@ func TestARefusedAnswerReachesAskerOwnerAndPersona(t *testing.T) {
 	})
 }
 
-func TestSignsAndNoticesFollowAMessage(t *testing.T) {
+func TestReactionsAndNoticesFollowAMessage(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.timing.Patience = 0
 		f.start()
 		expect := func(id string, onSlack, onTelegram string) {
 			t.Helper()
 			want := map[place.Service]string{place.Slack: onSlack, place.Telegram: onTelegram}[f.service]
-			f.await("the signs are "+want, func() bool { return strings.Join(f.Signs(f.Direct(f.owner, f.pm), id), " ") == want })
+			f.await("the reactions are "+want, func() bool { return strings.Join(f.Signs(f.Direct(f.owner, f.pm), id), " ") == want })
 		}
 		m, id := f.dm(f.pm, "first")
 		expect(id, "hourglass_flowing_sand", "")
@@ -229,11 +231,11 @@ func TestARequestedPostTakesAFileAndReportsItsFate(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.start()
 		post := func(id, channel, file string) store.OutboundPost {
-			saying, err := f.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "cto", Post: chat.Post{
+			result, err := f.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "cto", Post: chat.Post{
 				ID: id, Place: place.Place{Service: f.service, Channel: channel}, Text: "the figures", File: file,
 			}}, patience)
 			require.NoError(t, err)
-			return saying
+			return result
 		}
 		file := f.write("매출 q4.csv", "1,2")
 		assert.Equal(t, store.Posted, post("a", f.channel, file).State)

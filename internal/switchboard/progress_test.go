@@ -2,6 +2,7 @@ package switchboard_test
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -20,12 +21,12 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// playedTurns is what the personas are doing, as the test says.
+// playedTurns stands for the supervisor, and reports the activity that the test has set.
 type playedTurns struct {
 	mu         sync.Mutex // guards the rest
 	activities map[string]persona.Activity
 	remark     string
-	stops      []string // the reasons
+	stops      []string // the reason for each stop
 }
 
 func (p *playedTurns) set(name string, activity persona.Activity, remark string) {
@@ -188,7 +189,7 @@ func TestAnEditThatHangsDelaysNoAnswer(t *testing.T) {
 			}
 			isEditing.Store(true)
 			<-released
-			return fakechat.Fault{Status: 500}
+			return fakechat.Fault{Status: http.StatusInternalServerError}
 		})
 		f.startWithProgress()
 		m, _ := f.dm(f.pm, "build it")
@@ -275,5 +276,20 @@ func TestAPersonaWithoutProgressShowsNone(t *testing.T) {
 		later, _ := f.dm(f.cto, "test it")
 		f.beginTurn(later, "make test")
 		assert.Equal(t, "cto", f.awaitProgress("make test").Bot)
+	})
+}
+
+func TestAProgressMessageIsNoContext(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.startWithProgress()
+		thread := f.newThread()
+		f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: thread, Text: "build it", Mentions: []fakechat.Bot{f.pm}})
+		f.beginTurn(f.awaitMessage("pm", "build it"), "make")
+		f.awaitProgress("Running a command")
+
+		f.Say(fakechat.Saying{User: f.owner, Channel: f.channel, Thread: thread, Text: "and you?", Mentions: []fakechat.Bot{f.cto}})
+		context := f.awaitMessage("cto", "and you?").Context
+		assert.Contains(t, context, "build it")
+		assert.NotContains(t, context, "Running a command")
 	})
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/chat"
+	"pantheon/internal/message/place"
 	"pantheon/internal/testkit/fakechat"
 )
 
@@ -30,7 +29,7 @@ func TestAVeryLongAnswerGoesAsItsBeginningAndAFile(t *testing.T) {
 	})
 }
 
-// brittleBot panics over one word.
+// brittleBot panics on a message or a post that has the word "poison".
 type brittleBot struct{ chat.Bot }
 
 func (b brittleBot) Read(ctx context.Context, inbound chat.Inbound) chat.PlainText {
@@ -67,12 +66,11 @@ func TestAPanicEndsOnlyItsOwnMessageOrPost(t *testing.T) {
 func TestAStopDoesNotWaitBehindItsSendersAttachment(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.timing.HeadStart = time.Second
-		gate := filepath.Join(t.TempDir(), "gate")
-		f.configure(settings{top: fmt.Sprintf("transcribe = ['sh', '-c', 'until [ -e \"$0\" ]; do sleep 0.05; done; echo at last', %q]", gate)})
+		release := f.holdTranscriptions()
 		f.start()
 		direct := f.Direct(f.owner, f.pm)
-		voice := fakechat.File{Name: "audio_message.m4a", Type: "audio/mp4", Content: []byte("words"), Voice: true}
-		if f.service == "telegram" {
+		voice := voiceNote("words")
+		if f.service == place.Telegram {
 			f.Say(fakechat.Saying{User: f.owner, Channel: direct, Files: []fakechat.File{voice}})
 			f.Say(fakechat.Saying{User: f.owner, Channel: direct, Text: "!stop"})
 		} else {
@@ -81,7 +79,7 @@ func TestAStopDoesNotWaitBehindItsSendersAttachment(t *testing.T) {
 			f.Say(fakechat.Saying{User: f.owner, Channel: direct, Thread: thread, Text: "!stop"})
 		}
 		f.awaitPost("obeyed stop")
-		require.NoError(t, os.WriteFile(gate, nil, 0o600))
+		release()
 		f.awaitMessage("pm", "at last")
 	})
 }

@@ -115,22 +115,29 @@ func TestOneUnreadableSlackConversationStopsNoOtherCatchUp(t *testing.T) {
 // secondListener takes a bot's events and drops them.
 type secondListener struct{ connected chan struct{} }
 
-func (t secondListener) Connected(bool)           { close(t.connected) }
-func (secondListener) Receive(chat.Inbound) error { return nil }
+func (l secondListener) Connected(bool)              { close(l.connected) }
+func (secondListener) GroupChanged(chat.Group) error { return nil }
+func (secondListener) Receive(chat.Inbound) error    { return nil }
+
+// connectSecondListener opens another socket for pm's bot, which lasts until disconnect is called or the test ends.
+func (f *fixture) connectSecondListener() (disconnect func()) {
+	ctx, disconnect := context.WithCancel(f.t.Context())
+	listener := secondListener{connected: make(chan struct{})}
+	bot := chats.Open(f.config.Personas[0].Bots[0])
+	var running sync.WaitGroup
+	running.Go(func() { _ = bot.Listen(ctx, listener) })
+	f.t.Cleanup(running.Wait)
+	<-listener.connected
+	return disconnect
+}
 
 func TestASecondSlackConnectionIsNamedAndStealsNothing(t *testing.T) {
 	f, _ := slackFixture(t)
-	ctx, leave := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer leave()
-	other := secondListener{make(chan struct{})}
-	running.Go(func() { _ = chats.Open(f.config.Personas[0].Bots[0]).Listen(ctx, other) })
-	<-other.connected
+	disconnect := f.connectSecondListener()
 	f.start()
 	assert.Contains(t, f.awaitWarning("pm", "conflict"), "another program")
 	f.dm(f.pm, "stolen")
-	leave()
+	disconnect()
 	f.await("the warning has cleared", func() bool { return f.warning("pm", "conflict") == "" })
 }
 
@@ -145,11 +152,11 @@ func TestMistakesInASlackAppAreNamedWithTheirFix(t *testing.T) {
 	assert.Contains(t, f.awaitWarning("cto", "token"), "a user's")
 	assert.Contains(t, f.awaitWarning("ops", "setup"), "lacks the scope files:read. Add that")
 
-	saying, err := f.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "cto", Post: chat.Post{
+	post, err := f.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "cto", Post: chat.Post{
 		ID: "a", Place: place.Place{Service: place.Slack, Channel: f.channel}, Text: "as the user",
 	}}, 10*quick.Tick)
 	require.NoError(t, err)
-	assert.Equal(t, store.Pending, saying.State)
+	assert.Equal(t, store.Pending, post.State)
 	assert.False(t, slices.ContainsFunc(f.Calls(), isPost))
 }
 
@@ -161,33 +168,26 @@ func TestASlackUploadOfUnknownFateIsNotRepeated(t *testing.T) {
 		lose := call.Method == "files.completeUploadExternal" && !failed.Swap(true)
 		return fakechat.Fault{After: lose, Drop: lose}
 	})
-	saying, err := f.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "pm", Post: chat.Post{
+	post, err := f.board.Post(t.Context(), store.OutboundPost{Kind: store.Requested, Persona: "pm", Post: chat.Post{
 		ID: "a", Place: place.Place{Service: place.Slack, Channel: f.owner}, File: f.write("a.txt", "text"),
 	}}, patience)
 	require.NoError(t, err)
-	assert.Equal(t, store.Posted, saying.State)
+	assert.Equal(t, store.Posted, post.State)
 	assert.Len(t, f.Posts(), 1)
 }
-
-func (secondListener) GroupChanged(chat.Group) error { return nil }
 
 func TestASocketThatDiedInASleepIsNotTakenForAnotherProgram(t *testing.T) {
 	f, slack := slackFixture(t)
 	f.timing.Renew = 100 * time.Millisecond
-	ctx, leave := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer leave()
 	f.start()
 	f.slept.Store(int64(time.Hour))
 	f.await("the sleep is noticed", func() bool { return strings.Contains(f.logged(), `slept" persona=pm`) })
 
 	// To Slack, the socket from before the sleep looks like this one.
-	old := secondListener{make(chan struct{})}
-	running.Go(func() { _ = chats.Open(f.config.Personas[0].Bots[0]).Listen(ctx, old) })
-	<-old.connected
+	f.connectSecondListener()
 	connections := func() int {
-		return len(slices.DeleteFunc(slack.Calls(), func(call fakechat.Call) bool { return call.Bot != "pm" || call.Method != "apps.connections.open" }))
+		isOther := func(call fakechat.Call) bool { return call.Bot != "pm" || call.Method != "apps.connections.open" }
+		return len(slices.DeleteFunc(slack.Calls(), isOther))
 	}
 	before := connections()
 	f.await("the bot has connected three more times", func() bool { return connections() >= before+3 })

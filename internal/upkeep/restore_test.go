@@ -53,7 +53,8 @@ func (m machine) transcript(id string) string {
 	return filepath.Join(claude.Agent{}.ConversationDir(config.Variables{"HOME": m.user}, m.user+"/work"), id+".jsonl")
 }
 
-// newBackup has a path of the old machine in each kind of place, and a thread whose transcript is gone.
+// newBackup returns the folder of a backup, and the machine that it was made on. The backup has a path of that machine
+// wherever one can be stored, and a thread whose transcript is gone.
 func newBackup(t *testing.T) (string, machine) {
 	t.Helper()
 	old := newMachine(t, "kim")

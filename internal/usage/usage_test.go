@@ -21,20 +21,20 @@ var now = time.Date(2030, 1, 31, 12, 0, 0, 0, time.FixedZone("KST", 9*3600))
 func TestTheOwnerHearsOnceInEachPeriod(t *testing.T) {
 	reset := now.Add(time.Hour).UTC()
 	told := ""
-	hears := func(percent float64, resetsAt time.Time) (notice string) {
+	noticeAt := func(percent float64, resetsAt time.Time) (notice string) {
 		told, notice = usage.Alert(agent.Window{Kind: agent.FiveHours, Percent: percent, ResetsAt: resetsAt}, told, []string{"pm", "cto"}, now)
 		return notice
 	}
-	assert.Empty(t, hears(89.9, reset))
-	assert.Contains(t, hears(90, reset), "The 5-hour window of the subscription of pm and cto is 90% used, and resets Thu 13:00.")
-	assert.Empty(t, hears(89, reset))
-	assert.Empty(t, hears(99, reset.Add(-3*time.Second)))
-	assert.NotEmpty(t, hears(95, reset.Add(5*time.Hour)))
+	assert.Empty(t, noticeAt(89.9, reset))
+	assert.Contains(t, noticeAt(90, reset), "The 5-hour window of the subscription of pm and cto is 90% used, and resets Thu 13:00.")
+	assert.Empty(t, noticeAt(89, reset))
+	assert.Empty(t, noticeAt(99, reset.Add(-3*time.Second)))
+	assert.NotEmpty(t, noticeAt(95, reset.Add(5*time.Hour)))
 
-	assert.NotEmpty(t, hears(95, time.Time{}))
-	assert.Empty(t, hears(96, time.Time{}))
-	assert.Empty(t, hears(10, time.Time{}))
-	assert.NotEmpty(t, hears(91, time.Time{}), "without a reset time, a period ends when the use falls")
+	assert.NotEmpty(t, noticeAt(95, time.Time{}))
+	assert.Empty(t, noticeAt(96, time.Time{}))
+	assert.Empty(t, noticeAt(10, time.Time{}))
+	assert.NotEmpty(t, noticeAt(91, time.Time{}), "without a reset time, a period ends when the use falls")
 }
 
 func TestAnOldOrResetReadingSaysSo(t *testing.T) {
@@ -54,15 +54,15 @@ func TestAnOldOrResetReadingSaysSo(t *testing.T) {
 
 func TestUnknownWindowsHaveTheirReason(t *testing.T) {
 	claude := agent.Traits{Abilities: config.Abilities{Mod: true}}
-	says := func(billing string, way agent.Way, traits agent.Traits, tokens int) string {
+	shown := func(billing string, way agent.Way, traits agent.Traits, tokens int) string {
 		why := usage.WhyNoWindows(control.Persona{Billing: billing, Delivery: way}, traits, agent.ContextSize{Tokens: tokens})
 		return strings.Join(usage.WindowLines(control.SubscriptionOf(agent.WindowReading{}, why, now), now), "")
 	}
-	assert.Contains(t, says("login", agent.ByMod, claude, 0), "unknown: no answer")
-	assert.Contains(t, says("login", agent.ByMod, claude, 1000), "unknown: no subscription")
-	assert.Contains(t, says("api_key", agent.ByMod, claude, 0), "unknown: no subscription")
-	assert.Contains(t, says("login", agent.ByKeys, claude, 0), "unknown: it runs by keys")
-	assert.Contains(t, says("login", agent.ByKeys, agent.Traits{}, 0), "unknown: only Claude Code")
+	assert.Contains(t, shown("login", agent.ByMod, claude, 0), "unknown: no answer")
+	assert.Contains(t, shown("login", agent.ByMod, claude, 1000), "unknown: no subscription")
+	assert.Contains(t, shown("api_key", agent.ByMod, claude, 0), "unknown: no subscription")
+	assert.Contains(t, shown("login", agent.ByKeys, claude, 0), "unknown: it runs by keys")
+	assert.Contains(t, shown("login", agent.ByKeys, agent.Traits{}, 0), "unknown: only Claude Code")
 }
 
 func TestTheTableFitsAndSaysWhatIsUnknown(t *testing.T) {

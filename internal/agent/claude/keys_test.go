@@ -14,6 +14,7 @@ import (
 	"pantheon/internal/config"
 )
 
+// inChat returns a keybindings.json with these bindings in the context Chat.
 func inChat(bindings string) string {
 	return `{"bindings":[{"context":"Chat","bindings":{` + bindings + `}}]}`
 }

@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	rule   = "\x1b[38;5;244m────────────\x1b[39m\n"
-	mark   = "❯\u00a0"
-	cursor = "\x1b[7m \x1b[0m"
-	short  = "[pantheon ab12 | from me]\nhello 세상\n[end ab12]"
-	long   = "[pantheon ab12 | from me]\n1\n2\n[end ab12]"
+	rule       = "\x1b[38;5;244m────────────\x1b[39m\n"
+	mark       = "❯\u00a0"
+	cursor     = "\x1b[7m \x1b[0m"
+	shortPaste = "[pantheon ab12 | from me]\nhello 세상\n[end ab12]"
+	longPaste  = "[pantheon ab12 | from me]\n1\n2\n[end ab12]"
 )
 
 func readScreen(t *testing.T, status string, session agent.Session, screen string, at agent.Cursor) agent.View {
@@ -33,28 +33,28 @@ func readScreen(t *testing.T, status string, session agent.Session, screen strin
 }
 
 func TestWhatTheBoxHolds(t *testing.T) {
-	shown := mark + strings.ReplaceAll(short, "\n", "\n  ")
+	shown := mark + strings.ReplaceAll(shortPaste, "\n", "\n  ")
 	for name, c := range map[string]struct {
 		box, pasted string
 		want        agent.Box
 	}{
-		"nothing":                  {mark + cursor, short, agent.Empty},
-		"a suggestion":             {mark + "\x1b[7mr\x1b[0;2mun the tests\x1b[0m", short, agent.Empty},
-		"a draft, cursor at start": {mark + "\x1b[7mr\x1b[0mun the tests", short, agent.Draft},
-		"one letter":               {mark + "\x1b[7mr\x1b[0m", short, agent.Draft},
-		"coloured text":            {mark + "\x1b[38;2;2;7;2mtext\x1b[39m", short, agent.Draft},
-		"blank lines":              {mark + "\n  ", short, agent.Draft},
-		"a shell command":          {"!\u00a0ls", short, agent.Draft},
-		"the paste":                {shown, short, agent.Own},
-		"the paste, wrapped":       {strings.Replace(shown, "hello ", "hel\n  lo ", 1), short, agent.Own},
-		"text before the paste":    {strings.Replace(shown, "[", "so [", 1), short, agent.Edited},
-		"text after the paste":     {shown + "?", short, agent.Edited},
-		"text inside the paste":    {strings.Replace(shown, "세상", "세상아", 1), short, agent.Edited},
-		"a word taken out":         {strings.Replace(shown, "hello", "", 1), short, agent.Edited},
-		"the paste in shell mode":  {strings.Replace(shown, "❯", "!", 1), short, agent.Draft},
-		"a collapsed paste":        {mark + "[Pasted text #4 +3 lines]", long, agent.Own},
-		"with a word":              {mark + "hm [Pasted text #4 +3 lines]", long, agent.Edited},
-		"another collapsed paste":  {mark + "[Pasted text #4 +9 lines]", long, agent.Draft},
+		"nothing":                  {mark + cursor, shortPaste, agent.Empty},
+		"a suggestion":             {mark + "\x1b[7mr\x1b[0;2mun the tests\x1b[0m", shortPaste, agent.Empty},
+		"a draft, cursor at start": {mark + "\x1b[7mr\x1b[0mun the tests", shortPaste, agent.Draft},
+		"one letter":               {mark + "\x1b[7mr\x1b[0m", shortPaste, agent.Draft},
+		"coloured text":            {mark + "\x1b[38;2;2;7;2mtext\x1b[39m", shortPaste, agent.Draft},
+		"blank lines":              {mark + "\n  ", shortPaste, agent.Draft},
+		"a shell command":          {"!\u00a0ls", shortPaste, agent.Draft},
+		"the paste":                {shown, shortPaste, agent.Own},
+		"the paste, wrapped":       {strings.Replace(shown, "hello ", "hel\n  lo ", 1), shortPaste, agent.Own},
+		"text before the paste":    {strings.Replace(shown, "[", "so [", 1), shortPaste, agent.Edited},
+		"text after the paste":     {shown + "?", shortPaste, agent.Edited},
+		"text inside the paste":    {strings.Replace(shown, "세상", "세상아", 1), shortPaste, agent.Edited},
+		"a word taken out":         {strings.Replace(shown, "hello", "", 1), shortPaste, agent.Edited},
+		"the paste in shell mode":  {strings.Replace(shown, "❯", "!", 1), shortPaste, agent.Draft},
+		"a collapsed paste":        {mark + "[Pasted text #4 +3 lines]", longPaste, agent.Own},
+		"with a word":              {mark + "hm [Pasted text #4 +3 lines]", longPaste, agent.Edited},
+		"another collapsed paste":  {mark + "[Pasted text #4 +9 lines]", longPaste, agent.Draft},
 	} {
 		view := readScreen(t, "idle", agent.Session{Pasted: c.pasted}, "❯ earlier\n"+rule+c.box+"\n"+rule+"  footer", agent.Cursor{X: 2, Y: 2})
 		assert.Equal(t, agent.Prompt, view.Screen, name)
@@ -89,7 +89,7 @@ func TestTheConversationCannotPassForAPromptOrAQuestion(t *testing.T) {
 	assert.Equal(t, agent.Unrecognised, readScreen(t, "", agent.Session{}, "", agent.Cursor{}).Screen)
 }
 
-func TestDefuseLeavesOrdinaryTextAlone(t *testing.T) {
+func TestEscapeLeavesOrdinaryTextAlone(t *testing.T) {
 	for text, want := range map[string]string{
 		"mail a@b.org about x.png today": "mail a@b.org about x.png today",
 		"@a and\n@b":                     "\\@a and\n\\@b",

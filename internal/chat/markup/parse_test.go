@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// sketch writes each styled span as {styles:text}.
+// sketch writes each styled span as {styles:text}. The styles are the initials of bold, italic, strike and code, and then the link.
 func sketch(t Text) string {
 	var out strings.Builder
 	for _, s := range t {

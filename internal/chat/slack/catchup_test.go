@@ -16,22 +16,25 @@ import (
 	"pantheon/internal/testkit/fakechat"
 )
 
-// missed returns a line for each thing that a catch-up passes on.
-func (w *workspace) missed(gap chat.Gap) (news []string, err error) {
+// missed runs a catch-up, and returns a line for each new message, edit and deletion that it finds.
+func (w *workspace) missed(gap chat.Gap) (lines []string, err error) {
 	err = w.bot.Missed(w.t.Context(), gap, func(inbound chat.Inbound) error {
+		subject := inbound.Text
 		if inbound.Change == chat.Deleted {
-			inbound.Text = inbound.ID
+			subject = inbound.ID
 		}
-		news = append(news, strings.TrimSpace(string(inbound.Change)+" "+inbound.Text))
+		lines = append(lines, strings.TrimSpace(string(inbound.Change)+" "+subject))
 		return nil
 	})
-	return news, err
+	return lines, err
 }
 
 // beginGap returns a time that is after all that has happened, and before all that will.
 func (w *workspace) beginGap() time.Time { return timeOf(w.say("", "the last that was heard")) }
 
-func (w *workspace) open(thread, id string) chat.Inbound { return inboundAt(w.channel, thread, id) }
+func (w *workspace) openMessage(thread, id string) chat.Inbound {
+	return inboundAt(w.channel, thread, id)
+}
 
 func TestCatchUpFindsWhatWasWrittenAndEdited(t *testing.T) {
 	w := startWorkspace(t)
@@ -44,9 +47,9 @@ func TestCatchUpFindsWhatWasWrittenAndEdited(t *testing.T) {
 	w.Edit(w.channel, w.say("", "new"), "new 2")
 	w.SayAsApp("monitor", fakechat.Saying{Channel: w.channel, Fields: `{"attachments": [{"id": "a", "color": 1, "text": "odd"}]}`})
 	w.failOnce("conversations.history", fakechat.Fault{RetryAfter: 1})
-	news, err := w.missed(chat.Gap{Since: since})
+	lines, err := w.missed(chat.Gap{Since: since})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"edited parent 2", "edited reply 2", "new 2", "odd"}, news)
+	assert.Equal(t, []string{"edited parent 2", "edited reply 2", "new 2", "odd"}, lines)
 }
 
 func TestOpenMessagesAreCheckedFirstHoweverOld(t *testing.T) {
@@ -55,12 +58,12 @@ func TestOpenMessagesAreCheckedFirstHoweverOld(t *testing.T) {
 	var gap chat.Gap
 	ask := func(thread string) string {
 		id := w.say(thread, "question")
-		gap.Open = append(gap.Open, w.open(thread, id))
+		gap.Open = append(gap.Open, w.openMessage(thread, id))
 		return id
 	}
-	kept, edited, deleted, buried := ask(""), ask(""), ask(""), ask("")
+	kept, edited, deleted, deletedParent := ask(""), ask(""), ask(""), ask("")
 	ask("")
-	ask(buried)
+	ask(deletedParent)
 	editedReply, deletedReply, known := ask(kept), ask(kept), ask(kept)
 	w.Edit(w.channel, known, "an edit that is known")
 	gap.Open[len(gap.Open)-1].EditedAt = time.Now()
@@ -69,22 +72,22 @@ func TestOpenMessagesAreCheckedFirstHoweverOld(t *testing.T) {
 	w.say("", "new")
 	w.Edit(w.channel, edited, "pay 90")
 	w.Edit(w.channel, editedReply, "pay 9")
-	for _, id := range []string{deleted, buried, deletedReply} {
+	for _, id := range []string{deleted, deletedParent, deletedReply} {
 		w.Delete(w.channel, id)
 	}
-	news, err := w.missed(gap)
+	lines, err := w.missed(gap)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"edited pay 90", "deleted " + deleted, "deleted " + buried, "edited pay 9", "deleted " + deletedReply, "new"}, news)
+	assert.Equal(t, []string{"edited pay 90", "deleted " + deleted, "deleted " + deletedParent, "edited pay 9", "deleted " + deletedReply, "new"}, lines)
 }
 
 func TestOpenMessagesInOneChannelCostOneCall(t *testing.T) {
 	w := startWorkspace(t)
-	gap := chat.Gap{Open: []chat.Inbound{w.open("", w.say("", "a")), w.open("", w.say("", "b")), w.open("", w.say("", "c"))}}
+	gap := chat.Gap{Open: []chat.Inbound{w.openMessage("", w.say("", "a")), w.openMessage("", w.say("", "b")), w.openMessage("", w.say("", "c"))}}
 	gap.Since = w.beginGap()
 	w.Edit(w.channel, gap.Open[2].ID, "d")
 	var calls []int
 	require.NoError(t, w.bot.Missed(t.Context(), gap, func(chat.Inbound) error {
-		calls = append(calls, w.count("conversations.history")+w.count("conversations.replies")+w.count("users.conversations"))
+		calls = append(calls, w.countCalls("conversations.history")+w.countCalls("conversations.replies")+w.countCalls("users.conversations"))
 		return nil
 	}))
 	assert.Equal(t, []int{1}, calls)
@@ -95,11 +98,11 @@ func TestAMessageThatCannotBeCheckedIsNotTakenForDeleted(t *testing.T) {
 		{Error: "not_in_channel"}, {Error: "channel_not_found"}, {Error: "missing_scope"}, {Status: http.StatusBadGateway}, {Drop: true},
 	} {
 		w := startWorkspace(t)
-		gap := chat.Gap{Open: []chat.Inbound{w.open("", w.say("", "question"))}, Since: w.beginGap()}
+		gap := chat.Gap{Open: []chat.Inbound{w.openMessage("", w.say("", "question"))}, Since: w.beginGap()}
 		w.say("", "new")
 		w.failOnce("conversations.replies", fault)
-		news, _ := w.missed(gap)
-		assert.Equal(t, []string{"new"}, news, fault)
+		lines, _ := w.missed(gap)
+		assert.Equal(t, []string{"new"}, lines, fault)
 	}
 }
 
@@ -115,8 +118,8 @@ func TestCatchUpPassesOverAConversationThatFails(t *testing.T) {
 		since := w.beginGap()
 		w.Say(fakechat.Saying{User: w.user, Channel: later, Text: "found"})
 		w.failOnce("conversations.history", fault)
-		news, err := w.missed(chat.Gap{Since: since})
-		assert.Equal(t, []string{"found"}, news)
+		lines, err := w.missed(chat.Gap{Since: since})
+		assert.Equal(t, []string{"found"}, lines)
 		require.ErrorContains(t, err, w.channel)
 		assert.Equal(t, want, chat.ErrorOf(err).Kind, fault)
 	}
@@ -130,20 +133,21 @@ func TestSomeFailuresEndACatchUpAtOnce(t *testing.T) {
 
 	full := errors.New("the disk is full")
 	require.ErrorIs(t, w.bot.Missed(t.Context(), gap, func(chat.Inbound) error { return full }), full)
-	assert.Equal(t, 1, w.count("conversations.history"))
+	assert.Equal(t, 1, w.countCalls("conversations.history"))
 
 	ctx, cancel := context.WithCancel(t.Context())
-	require.ErrorContains(t, w.bot.Missed(ctx, gap, func(chat.Inbound) error {
+	cancelOnReceipt := func(chat.Inbound) error {
 		cancel()
 		return nil
-	}), "canceled")
-	assert.Equal(t, 2, w.count("conversations.history"))
+	}
+	require.ErrorContains(t, w.bot.Missed(ctx, gap, cancelOnReceipt), "canceled")
+	assert.Equal(t, 2, w.countCalls("conversations.history"))
 
 	w.failOnce("conversations.history", fakechat.Fault{Error: "token_revoked"})
 	_, err := w.missed(gap)
 	assert.Equal(t, chat.Unauthorised, chat.ErrorOf(err).Kind)
 	assert.NotContains(t, err.Error(), w.account.Token)
-	assert.Equal(t, 3, w.count("conversations.history"))
+	assert.Equal(t, 3, w.countCalls("conversations.history"))
 }
 
 func TestCatchUpLooksBackOnlyAsFarAsTheGapNeeds(t *testing.T) {
@@ -164,15 +168,15 @@ func TestCatchUpLooksBackOnlyAsFarAsTheGapNeeds(t *testing.T) {
 	w.say(today, "under today's")
 
 	gap := chat.Gap{Since: time.Now().Add(-20 * time.Minute), Threads: []place.Place{w.thread(known), w.thread(today)}}
-	news, err := w.missed(gap)
+	lines, err := w.missed(gap)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"under a known one", "under today's"}, news)
-	assert.Equal(t, 1, w.count("conversations.history"))
-	assert.Equal(t, 2, w.count("conversations.replies"))
+	assert.Equal(t, []string{"under a known one", "under today's"}, lines)
+	assert.Equal(t, 1, w.countCalls("conversations.history"))
+	assert.Equal(t, 2, w.countCalls("conversations.replies"))
 
 	gap.Since = time.Now().Add(-2 * time.Hour)
-	news, err = w.missed(gap)
+	lines, err = w.missed(gap)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"under a known one", "under an unknown one", "under today's"}, news)
-	assert.Equal(t, 2+3, w.count("conversations.replies"))
+	assert.Equal(t, []string{"under a known one", "under an unknown one", "under today's"}, lines)
+	assert.Equal(t, 2+3, w.countCalls("conversations.replies"))
 }

@@ -58,7 +58,7 @@ func (w *workspace) thread(ts string) place.Place {
 	return place.Place{Service: place.Slack, Channel: w.channel, Thread: ts}
 }
 
-func (w *workspace) count(method string) (calls int) {
+func (w *workspace) countCalls(method string) (calls int) {
 	for _, call := range w.Calls() {
 		if call.Method == method {
 			calls++

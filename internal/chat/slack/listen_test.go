@@ -37,7 +37,7 @@ func TestEveryCopyOfAMessageIsTheSame(t *testing.T) {
 	assert.Equal(t, "90", bill.String())
 }
 
-func TestAnAppsPostIsHeardUnderItsName(t *testing.T) {
+func TestAnAppsPostIsReceivedUnderItsName(t *testing.T) {
 	w := startWorkspace(t)
 	next := w.listen()
 	id := w.SayAsApp("monitor", fakechat.Saying{Channel: w.channel, Fields: `{"attachments": [{"color": 255, "text": "disk full"}]}`})
@@ -92,5 +92,5 @@ func TestAFileFromSlackConnectIsDescribedAndFetched(t *testing.T) {
 	again, err := w.bot.Describe(t.Context(), file)
 	require.NoError(t, err)
 	assert.Equal(t, file, again)
-	assert.Equal(t, 1, w.count("files.info"))
+	assert.Equal(t, 1, w.countCalls("files.info"))
 }

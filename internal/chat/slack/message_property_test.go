@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"pantheon/internal/chat"
 	"pantheon/internal/config"
+	"pantheon/internal/testkit/property"
 )
 
 // A shape is a piece of JSON with a place for a text: TYPED where Slack gives it as it was typed, and ESCAPED where
@@ -51,19 +51,19 @@ func filled(shape, text string) string {
 	return strings.NewReplacer(`"TYPED"`, quoted(text), `"ESCAPED"`, quoted(textEscapes.Replace(text))).Replace(shape)
 }
 
-func lettersOf(text string) []string {
+func expectedWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // requireAllWords checks that every word of some texts can be read in a message that holds them.
 func requireAllWords(t require.TestingT, read func(chat.Inbound) string, fields string, texts []string) {
-	inbound, matters := decodePayload(payloadOf(`"type": "message", "user": "U1", "ts": "1.1", ` + fields))
-	require.True(t, matters)
+	inbound, isMessage := decodePayload(payloadOf(`"type": "message", "user": "U1", "ts": "1.1", ` + fields))
+	require.True(t, isMessage)
 	shown := read(inbound)
 	for _, forward := range inbound.Forwarded {
 		shown += "\n" + read(forward)
 	}
-	for _, word := range lettersOf(strings.Join(texts, " ")) {
+	for _, word := range expectedWords(strings.Join(texts, " ")) {
 		require.Contains(t, shown, word, fields)
 	}
 }
@@ -75,17 +75,12 @@ func textReader(t *testing.T) func(chat.Inbound) string {
 }
 
 func TestNoWordOfAMessageIsLost(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		require.NoError(t, flag.Set("rapid.seed", "1"))
-		require.NoError(t, flag.Set("rapid.checks", "1000"))
-		require.NoError(t, flag.Set("rapid.nofailfile", "true"))
-	}
 	read := textReader(t)
 	pieces := rapid.OneOf(
 		rapid.SampledFrom([]string{"disk", "full", "승인", "12. ", " ", "\n", "|", "<", ">", "&", "&lt;", "`", "*", `\`, "<@U2>", "<a|b>"}),
 		rapid.StringMatching(`[a-z0-9]{1,6} `),
 	)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var texts []string
 		fill := func(shapes []string) string {
 			text := strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "text"), "")
@@ -112,7 +107,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, arbitrary, text string, attachment, block uint8) {
 		payload := payloadOf(`"type": "message", "user": "U1", "ts": "1.1", ` + arbitrary)
-		if inbound, matters := decodePayload(payload); matters && inbound.Change != chat.Deleted {
+		if inbound, isMessage := decodePayload(payload); isMessage && inbound.Change != chat.Deleted {
 			require.True(t, inbound.HasContent())
 		}
 		if text == noPreview {

@@ -18,8 +18,8 @@ func payloadOf(fields string) []byte {
 // decoded converts a person's message that has some more fields.
 func decoded(t *testing.T, fields string) chat.Inbound {
 	t.Helper()
-	inbound, matters := decodePayload(payloadOf(`"type": "message", "user": "U1", "ts": "100.000001", ` + fields))
-	require.True(t, matters)
+	inbound, isMessage := decodePayload(payloadOf(`"type": "message", "user": "U1", "ts": "100.000001", ` + fields))
+	require.True(t, isMessage)
 	return inbound
 }
 
@@ -170,8 +170,8 @@ func TestEventsThatChangeAMessage(t *testing.T) {
 			Key: edit.Key, Place: edit.Place, ID: edit.ID, At: edit.At, Change: chat.Deleted,
 		},
 	} {
-		got, matters := decodePayload(payloadOf(fields))
-		assert.True(t, matters, fields)
+		got, isMessage := decodePayload(payloadOf(fields))
+		assert.True(t, isMessage, fields)
 		assert.Equal(t, want, got, fields)
 	}
 }
@@ -184,8 +184,8 @@ func TestSlacksOwnNotesAreNoMessages(t *testing.T) {
 		`"type": "message", "ts": "1.1", "subtype": "hologram", "text": "from nobody"`,
 		`"type": "reaction_added", "user": "U1", "ts": "1.1"`,
 	} {
-		_, matters := decodePayload(payloadOf(fields))
-		assert.False(t, matters, fields)
+		_, isMessage := decodePayload(payloadOf(fields))
+		assert.False(t, isMessage, fields)
 	}
 }
 

@@ -20,7 +20,7 @@ func (w *workspace) post(post chat.Post) error {
 	return err
 }
 
-func (w *workspace) requireNoNotice(err error) {
+func (w *workspace) requireRefusedAsDeleted(err error) {
 	w.t.Helper()
 	require.ErrorContains(w.t, err, "the question was deleted")
 	assert.Equal(w.t, chat.Refused, chat.ErrorOf(err).Kind)
@@ -32,7 +32,7 @@ func TestAnAnswerToADeletedQuestionDoesNotStayAtTheTopLevel(t *testing.T) {
 	question := w.say("", "question")
 	w.Delete(w.channel, question)
 	answer := chat.Post{ID: "a", Place: w.thread(question), Text: "answer", Made: time.Now()}
-	w.requireNoNotice(w.post(answer))
+	w.requireRefusedAsDeleted(w.post(answer))
 
 	for method, fault := range map[string]fakechat.Fault{"chat.postMessage": {After: true, Drop: true}, "chat.delete": {Error: "ratelimited"}} {
 		w.failOnce(method, fault)
@@ -40,7 +40,7 @@ func TestAnAnswerToADeletedQuestionDoesNotStayAtTheTopLevel(t *testing.T) {
 		require.Len(t, w.Posts(), 1)
 		retry := answer
 		retry.Unsure = true
-		w.requireNoNotice(w.post(retry))
+		w.requireRefusedAsDeleted(w.post(retry))
 	}
 }
 
@@ -55,7 +55,7 @@ func TestAFileForADeletedQuestionIsNotShared(t *testing.T) {
 		}
 		return fakechat.Fault{}
 	})
-	w.requireNoNotice(w.post(chat.Post{ID: "a", Place: w.thread(question), File: path}))
+	w.requireRefusedAsDeleted(w.post(chat.Post{ID: "a", Place: w.thread(question), File: path}))
 
 	w.Intercept(nil)
 	other := w.say("", "another question")
@@ -72,14 +72,14 @@ func TestAnEarlierTryIsFoundAmongOddMessages(t *testing.T) {
 	assert.Len(t, w.Posts(), 1)
 }
 
-func TestACardLosesItsButtonsWhateverItsText(t *testing.T) {
+func TestAPromptLosesItsButtonsWhateverItsText(t *testing.T) {
 	korean := strings.Repeat("승인해 주세요 ", 400)
 	for _, decided := range []string{korean + "allowed", strings.Repeat("승&", 600), " "} {
 		w := startWorkspace(t)
-		card := chat.Post{ID: "a", Place: w.thread(""), Text: korean, Buttons: []approval.Button{{Label: "Allow", Value: "allow"}}}
-		require.NoError(t, w.post(card))
+		prompt := chat.Post{ID: "a", Place: w.thread(""), Text: korean, Buttons: []approval.Button{{Label: "Allow", Value: "allow"}}}
+		require.NoError(t, w.post(prompt))
 		require.Len(t, w.Posts(), 1)
-		require.NoError(t, w.post(chat.Post{Place: card.Place, Edits: w.Posts()[0].ID, Text: decided}))
+		require.NoError(t, w.post(chat.Post{Place: prompt.Place, Edits: w.Posts()[0].ID, Text: decided}))
 		assert.Empty(t, w.Posts()[0].Buttons)
 		assert.Contains(t, w.Posts()[0].Text, strings.TrimSpace(decided))
 	}
@@ -114,9 +114,9 @@ func TestOnlyReactionsThatMayBeThereAreRemoved(t *testing.T) {
 	}
 	usual := w.say("", "usual")
 	require.NoError(t, react(usual, chat.NoReaction, chat.Working))
-	assert.Zero(t, w.count("reactions.remove"))
+	assert.Zero(t, w.countCalls("reactions.remove"))
 	require.NoError(t, react(usual, chat.Working, chat.Done))
-	assert.Equal(t, 1, w.count("reactions.remove"))
+	assert.Equal(t, 1, w.countCalls("reactions.remove"))
 
 	failed := w.say("", "a reply is lost")
 	w.failOnce("reactions.add", fakechat.Fault{After: true, Drop: true})

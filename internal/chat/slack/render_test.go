@@ -88,19 +88,7 @@ func TestRenderLongAnswer(t *testing.T) {
 	markuptest.InOrder(t, text, words)
 }
 
-func FuzzRender(f *testing.F) {
-	for _, seed := range markuptest.Seeds {
-		f.Add(seed, uint8(0))
-	}
-	f.Fuzz(func(t *testing.T, markdown string, repeats uint8) {
-		markdown += strings.Repeat(markdown, min(int(repeats), 9000/(len(markdown)+1)))
-		shown, text := checkedRender(t, markdown)
-		markuptest.NothingLost(t, markdown, text)
-		if !strings.Contains(markdown, "](") { // a link hides its address
-			markuptest.NothingLost(t, markdown, shown)
-		}
-	})
-}
+func FuzzRender(f *testing.F) { markuptest.FuzzRenderer(f, checkedRender) }
 
 var (
 	renderedPing = regexp.MustCompile(`(?i)[<>]|@(?:here|channel|everyone)`)

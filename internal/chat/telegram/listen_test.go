@@ -38,29 +38,29 @@ func start(t *testing.T) *fixture {
 	return f
 }
 
-// heard is a listener that keeps what it is given.
-type heard struct {
+// recorder is a listener that keeps what it is given.
+type recorder struct {
 	messages  []chat.Inbound
 	groups    []chat.Group
-	refusal   error
+	refusal   error // what GroupChanged returns
 	connected func()
 }
 
-func (h *heard) Connected(bool) { h.connected() }
+func (r *recorder) Connected(bool) { r.connected() }
 
-func (h *heard) Receive(inbound chat.Inbound) error {
-	h.messages = append(h.messages, inbound)
+func (r *recorder) Receive(inbound chat.Inbound) error {
+	r.messages = append(r.messages, inbound)
 	return nil
 }
 
-func (h *heard) GroupChanged(group chat.Group) error {
-	h.groups = append(h.groups, group)
-	return h.refusal
+func (r *recorder) GroupChanged(group chat.Group) error {
+	r.groups = append(r.groups, group)
+	return r.refusal
 }
 
-// waiting returns what a bot is given before it reports its connection.
-func (f *fixture) waiting(bot fakechat.Bot) heard {
-	var beforeConnected, all heard
+// backlog returns what a bot is given before it reports its connection.
+func (f *fixture) backlog(bot fakechat.Bot) recorder {
+	var beforeConnected, all recorder
 	ctx, cancel := context.WithCancel(f.t.Context())
 	defer cancel()
 	all.connected = func() {
@@ -71,24 +71,24 @@ func (f *fixture) waiting(bot fakechat.Bot) heard {
 	return beforeConnected
 }
 
-func each[T any](h heard, field func(chat.Inbound) T) []T {
+func fieldOfEach[T any](r recorder, field func(chat.Inbound) T) []T {
 	var values []T
-	for _, inbound := range h.messages {
+	for _, inbound := range r.messages {
 		values = append(values, field(inbound))
 	}
 	return values
 }
 
-func texts(h heard) []string { return each(h, func(m chat.Inbound) string { return m.Text }) }
+func texts(r recorder) []string { return fieldOfEach(r, func(m chat.Inbound) string { return m.Text }) }
 
 func TestAnEditIsTheWholeMessageAgain(t *testing.T) {
 	f := start(t)
 	group := f.AddChannel("work", f.pm)
 	id := f.Say(fakechat.Saying{User: f.owner, Channel: group, Text: "pay 900"})
-	original := f.waiting(f.pm).messages[0]
+	original := f.backlog(f.pm).messages[0]
 	f.Edit(group, id, "pay 90", f.pm)
 
-	edits := f.waiting(f.pm).messages
+	edits := f.backlog(f.pm).messages
 	require.Len(t, edits, 1)
 	want := original
 	want.Change = chat.Edited
@@ -107,7 +107,7 @@ func TestEverythingThatWaitedComesBeforeTheConnectionIsReported(t *testing.T) {
 		id = f.Say(fakechat.Saying{User: f.owner, Channel: f.direct, Text: "first wording"})
 	}
 	f.Edit(f.direct, id, "second wording")
-	got := texts(f.waiting(f.pm))
+	got := texts(f.backlog(f.pm))
 	require.Len(t, got, 201)
 	assert.Equal(t, "second wording", got[200])
 }
@@ -128,8 +128,8 @@ func TestPiecesAndForwardsMayContinue(t *testing.T) {
 		saying.Channel = group
 		f.Say(saying)
 	}
-	got := f.waiting(f.pm)
-	require.Equal(t, []bool{true, true, false, true, true, false, true}, each(got, func(m chat.Inbound) bool { return m.MayContinue }))
+	got := f.backlog(f.pm)
+	require.Equal(t, []bool{true, true, false, true, true, false, true}, fieldOfEach(got, func(m chat.Inbound) bool { return m.MayContinue }))
 	assert.Equal(t, strings.Fields(paste), strings.Fields(strings.Join(texts(got)[:3], " ")))
 	assert.Equal(t, other, got.messages[4].Forwarded[0].User)
 }
@@ -141,8 +141,8 @@ func TestOnlyStartInAPrivateChatOpensIt(t *testing.T) {
 	}
 	f.Say(fakechat.Saying{User: f.owner, Channel: f.direct, Forward: &fakechat.Saying{User: f.owner, Text: "/start"}})
 	f.Say(fakechat.Saying{User: f.owner, Channel: f.AddChannel("work", f.pm), Text: "/start"})
-	got := f.waiting(f.pm)
-	assert.Equal(t, []bool{true, true, false, false, false, false}, each(got, func(m chat.Inbound) bool { return m.OpensChat }))
+	got := f.backlog(f.pm)
+	assert.Equal(t, []bool{true, true, false, false, false, false}, fieldOfEach(got, func(m chat.Inbound) bool { return m.OpensChat }))
 	assert.Equal(t, "/start abcd1234", got.messages[1].Text)
 }
 
@@ -170,10 +170,10 @@ func TestPrivacyModeIsReportedAndHidesMentions(t *testing.T) {
 	say("/again", "")
 	f.MakeAdministrator(group, f.pm)
 	say("anything", "")
-	assert.Equal(t, []string{"/go@PM_bot", "a reply", "/again", "anything"}, texts(f.waiting(f.pm)))
+	assert.Equal(t, []string{"/go@PM_bot", "a reply", "/again", "anything"}, texts(f.backlog(f.pm)))
 }
 
-func TestNewsOfAGroupIsKeptUntilItIsTaken(t *testing.T) {
+func TestAChangeOfAGroupIsKeptUntilItIsStored(t *testing.T) {
 	f := start(t)
 	old := f.AddBasicGroup("family", f.pm)
 	f.MakeAdministrator(old, f.pm)
@@ -181,9 +181,9 @@ func TestNewsOfAGroupIsKeptUntilItIsTaken(t *testing.T) {
 	f.RemoveBot(moved, f.pm)
 
 	full := errors.New("the disk is full")
-	require.ErrorIs(t, f.bots[f.pm].Listen(t.Context(), &heard{refusal: full}), full)
+	require.ErrorIs(t, f.bots[f.pm].Listen(t.Context(), &recorder{refusal: full}), full)
 	at := func(channel string) place.Place { return place.Place{Service: place.Telegram, Channel: channel} }
-	got := f.waiting(f.pm)
+	got := f.backlog(f.pm)
 	assert.Equal(t, []chat.Group{
 		{Place: at(old), Membership: chat.Member},
 		{Place: at(old), Membership: chat.Administrator},
@@ -201,7 +201,7 @@ func TestWhoSpeaksAndWhoIsAddressed(t *testing.T) {
 	f.SayAnonymously(fakechat.Saying{Channel: group, Text: "hello", Mentions: []fakechat.Bot{f.pm}})
 	f.Say(fakechat.Saying{User: f.owner, Channel: group, Text: "delete it", MentionedUser: colleague})
 	f.Say(fakechat.Saying{User: f.owner, Channel: group, Fields: `{"story":{"id":1},"date":"odd"}`})
-	got := f.waiting(f.pm).messages
+	got := f.backlog(f.pm).messages
 	require.Len(t, got, 3)
 	assert.True(t, got[0].Anonymous)
 	assert.True(t, got[0].FromBot)
@@ -217,7 +217,7 @@ func TestTwoBotsCopiesInABasicGroup(t *testing.T) {
 	group := f.AddBasicGroup("family", f.pm, f.cto)
 	post := f.Say(fakechat.Saying{User: f.pm.User, Channel: group, Text: "Which file?"})
 	f.Say(fakechat.Saying{User: f.owner, Channel: group, Thread: f.Thread(group, post), Files: []fakechat.File{{Name: "a.txt", Content: []byte("abc")}}})
-	pm, cto := f.waiting(f.pm).messages[0], f.waiting(f.cto).messages[0]
+	pm, cto := f.backlog(f.pm).messages[0], f.backlog(f.cto).messages[0]
 	assert.Equal(t, pm.Key, cto.Key)
 	assert.Equal(t, "Which file?", pm.Quoted.Text)
 	assert.Nil(t, cto.Quoted)

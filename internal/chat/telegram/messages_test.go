@@ -19,9 +19,10 @@ func inGroup(fields string) *message {
 		`"from":{"id":42,"first_name":"Owner"},` + fields + `}`))
 }
 
+// converted converts a person's message that has these fields.
 func converted(t require.TestingT, fields string) chat.Inbound {
-	inbound, written := new(Bot).inboundOf(inGroup(fields))
-	require.True(t, written, fields)
+	inbound, isMessage := new(Bot).inboundOf(inGroup(fields))
+	require.True(t, isMessage, fields)
 	return inbound
 }
 
@@ -29,6 +30,7 @@ func entity(kind string, offset, length int) string {
 	return fmt.Sprintf(`{"type":%q,"offset":%d,"length":%d,"url":""}`, kind, offset, length)
 }
 
+// typed returns the fields of a message with a text and its entities.
 func typed(text string, entities string) string {
 	quoted, _ := json.Marshal(text)
 	return fmt.Sprintf(`"text":%s,"entities":[%s]`, quoted, entities)
@@ -99,8 +101,8 @@ func TestEachKindOfMessageIsRead(t *testing.T) {
 
 func TestServiceMessagesAreNoMessages(t *testing.T) {
 	for _, fields := range []string{`"new_chat_members":[{"id":1}]`, `"pinned_message":{"text":"hi"}`, `"forum_topic_closed":{}`, `"group_chat_created":true`} {
-		_, written := new(Bot).inboundOf(inGroup(fields))
-		assert.False(t, written, fields)
+		_, isMessage := new(Bot).inboundOf(inGroup(fields))
+		assert.False(t, isMessage, fields)
 	}
 }
 
@@ -167,14 +169,15 @@ func TestAReplyBringsWhatItPointsAt(t *testing.T) {
 	assert.Nil(t, reply(`"reply_to_message":{"from":{"id":1},"forum_topic_created":{"name":"Plans"}}`).Quoted)
 }
 
+// These keys are stored, so their form must not change. Different messages of one sender in one second need different keys.
 func TestKeysInABasicGroup(t *testing.T) {
-	stored := func(content string) string {
+	keyOf := func(content string) string {
 		return fmt.Sprintf("telegram:-5:42:1000:%.8x", sha256.Sum256([]byte(content)))
 	}
 	link := `{"type":"text_link","offset":0,"length":3,"url":"https://a.example"}`
-	assert.Equal(t, stored("run (https://a.example) ls"), converted(t, typed("run ls", link+","+entity("code", 4, 2))).Key)
-	assert.Equal(t, stored("seea.txt3"), converted(t, `"caption":"see","document":{"file_id":"r","file_name":"a.txt","file_size":3}`).Key)
-	assert.Equal(t, stored("voice.ogg3"), converted(t, `"voice":{"file_id":"r","file_size":3}`).Key)
+	assert.Equal(t, keyOf("run (https://a.example) ls"), converted(t, typed("run ls", link+","+entity("code", 4, 2))).Key)
+	assert.Equal(t, keyOf("seea.txt3"), converted(t, `"caption":"see","document":{"file_id":"r","file_name":"a.txt","file_size":3}`).Key)
+	assert.Equal(t, keyOf("voice.ogg3"), converted(t, `"voice":{"file_id":"r","file_size":3}`).Key)
 
 	keys := map[string]bool{}
 	for _, fields := range []string{

@@ -2,7 +2,6 @@ package telegram
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"pantheon/internal/testkit/property"
 )
 
 // The templates hold a place for a word (W), rich text (T) and blocks (B).
@@ -61,18 +62,8 @@ func (d *drawing) fill(template string, depth int) string {
 	return out.String()
 }
 
-// check runs a property with a fixed seed, unless the command line gives another.
-func check(t *testing.T, property func(*rapid.T)) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			require.NoError(t, f.Value.Set(value))
-		}
-	}
-	rapid.Check(t, property)
-}
-
 func TestNoWordOfAMessageIsLost(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := drawing{t: t}
 		fields := d.fill(rapid.SampledFrom(messageTemplates).Draw(t, "kind"), rapid.IntRange(1, 5).Draw(t, "depth"))
 		inbound := converted(t, fields)
@@ -98,7 +89,7 @@ func TestNoEntitiesLoseAnyText(t *testing.T) {
 	entities := rapid.SliceOf(rapid.Custom(func(t *rapid.T) string {
 		return entity(rapid.SampledFrom(entityKinds).Draw(t, "kind"), rapid.IntRange(-1, 20).Draw(t, "offset"), rapid.IntRange(-1, 20).Draw(t, "length"))
 	}))
-	check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sent := strings.Join(pieces.Draw(t, "text"), "")
 		got := converted(t, typed(sent, strings.Join(entities.Draw(t, "entities"), ","))).Text
 		requireKept(t, sent, got)

@@ -36,6 +36,7 @@ func TestRenderLongAnswer(t *testing.T) {
 	markuptest.InOrder(t, plain, words)
 }
 
+// The checks are those of checkedRender: a long address must not push a part over Telegram's limits.
 func TestRenderLongLinks(t *testing.T) {
 	for _, length := range []int{350, 1700, 9000} {
 		for _, filler := range []string{"&", "a"} {
@@ -45,19 +46,7 @@ func TestRenderLongLinks(t *testing.T) {
 	}
 }
 
-func FuzzRender(f *testing.F) {
-	for _, seed := range markuptest.Seeds {
-		f.Add(seed, uint8(0))
-	}
-	f.Fuzz(func(t *testing.T, markdown string, repeats uint8) {
-		markdown += strings.Repeat(markdown, min(int(repeats), 9000/(len(markdown)+1)))
-		shown, plain := checkedRender(t, markdown)
-		markuptest.NothingLost(t, markdown, plain)
-		if !strings.Contains(markdown, "](") { // a link hides its address
-			markuptest.NothingLost(t, markdown, shown)
-		}
-	})
-}
+func FuzzRender(f *testing.F) { markuptest.FuzzRenderer(f, checkedRender) }
 
 var (
 	renderedTag    = regexp.MustCompile(`<(/?)(b|i|s|a|code|pre|blockquote)(?: href="(?i:https?|mailto):[^"<>]+"| class="language-[^"<>&]+")?>`)

@@ -17,16 +17,16 @@ import (
 
 var briefing = agent.Cron{Schedule: "0 7 * * *", Prompt: "brief me", Recurring: true}
 
-// session is an agent's scheduler with a model that does as it is told, beside the ledger that watches it.
+// session simulates an agent's scheduler and its model, and holds the ledger that watches them.
 type session struct {
 	heartbeat.Ledger
-	now      time.Time
-	settings heartbeat.Settings
-	crons    []agent.Cron
-	madeAt   map[string]time.Time
-	turns    int
-	prompts  int
-	deaf     bool
+	now            time.Time
+	settings       heartbeat.Settings
+	crons          []agent.Cron
+	madeAt         map[string]time.Time
+	turns          int
+	prompts        int  // the prompts to repair its jobs so far
+	ignoresRepairs bool // the model ignores the prompts to repair its jobs
 }
 
 func newSession() *session {
@@ -41,6 +41,7 @@ func (s *session) report(event agent.Event, turn heartbeat.Turn) {
 	s.Learn(event, turn, s.settings)
 }
 
+// turn runs a turn in which the model creates some jobs and removes others.
 func (s *session) turn(turn heartbeat.Turn, create []agent.Cron, remove ...string) {
 	s.turns++
 	for _, cron := range create {
@@ -56,13 +57,14 @@ func (s *session) turn(turn heartbeat.Turn, create []agent.Cron, remove ...strin
 	s.report(agent.Event{Kind: agent.Stopped, Crons: &s.crons}, turn)
 }
 
-// open starts a conversation whose harness registers these jobs without looking.
+// open starts a conversation whose harness registers these jobs, whether or not they exist.
 func (s *session) open(harness ...agent.Cron) {
 	s.report(agent.Event{Kind: agent.Opened}, heartbeat.Turn{})
 	s.turn(heartbeat.Turn{Init: true}, harness)
 	s.pass(0)
 }
 
+// pass lets time go by, in which old jobs expire, and then runs each repair that the ledger asks for.
 func (s *session) pass(d time.Duration) {
 	s.now = s.now.Add(d)
 	s.crons = slices.DeleteFunc(s.crons, func(c agent.Cron) bool { return c.Recurring && s.now.Sub(s.madeAt[c.ID]) >= heartbeat.Lifetime })
@@ -71,7 +73,7 @@ func (s *session) pass(d time.Duration) {
 	for s.Check(s.now) {
 		s.prompts++
 		repair := s.Try(s.now)
-		if s.deaf {
+		if s.ignoresRepairs {
 			repair = heartbeat.Repair{}
 		}
 		s.turn(heartbeat.Turn{Repair: repair}, repair.Create, repair.Delete...)
@@ -80,12 +82,14 @@ func (s *session) pass(d time.Duration) {
 
 func (s *session) delegated() []cron.Job { return s.Delegated(s.settings, s.now) }
 
+// fire has the session fire a prompt, and reports whether the ledger takes that for a run of a job.
 func (s *session) fire(prompt string) bool {
 	_, fired := s.Fired(agent.Digest(prompt), s.now, s.settings)
 	return fired
 }
 
-func (s *session) owed() (due []string) {
+// missedRuns returns the due times that the ledger gives to the watchdog's scheduler to make up for.
+func (s *session) missedRuns() (due []string) {
 	for _, job := range s.delegated() {
 		if job.Missed {
 			due = append(due, job.At.Format("Jan 2 15:04"))
@@ -95,10 +99,10 @@ func (s *session) owed() (due []string) {
 }
 
 func TestThirtyDaysOfRestartsGiveThirtyRuns(t *testing.T) {
-	for _, deaf := range []bool{false, true} {
+	for _, ignoresRepairs := range []bool{false, true} {
 		s := newSession()
 		s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
-		s.deaf = deaf
+		s.ignoresRepairs = ignoresRepairs
 		for day := range 30 {
 			s.pass(7 * time.Hour)
 			require.Equal(t, 1, len(s.crons)+len(s.delegated()), "on day %d, one of the two runs it", day)
@@ -119,10 +123,12 @@ func TestThirtyDaysOfRestartsGiveThirtyRuns(t *testing.T) {
 			s.Ledger = heartbeat.Ledger{}
 			require.NoError(t, json.Unmarshal(stored, &s.Ledger))
 			s.pass(12 * time.Hour)
-			require.Empty(t, s.owed(), "on day %d", day)
+			require.Empty(t, s.missedRuns(), "on day %d", day)
 		}
-		assert.Equal(t, deaf, s.Failed)
-		assert.True(t, deaf || s.prompts == 6, "one prompt for each renewal, and for the lost conversation: %d", s.prompts)
+		assert.Equal(t, ignoresRepairs, s.Failed)
+		if !ignoresRepairs {
+			assert.Equal(t, 6, s.prompts, "one prompt for each renewal, and for the lost conversation")
+		}
 	}
 }
 
@@ -187,7 +193,7 @@ func TestALostReminderGoesToTheWatchdogOnce(t *testing.T) {
 	s := newSession()
 	s.turn(heartbeat.Turn{}, []agent.Cron{{Schedule: "0 9 1 1 *", Prompt: "just once"}})
 	s.crons = nil
-	s.deaf = true
+	s.ignoresRepairs = true
 	s.now = s.now.Add(10 * time.Hour)
 	s.open()
 	jobs := s.delegated()
@@ -229,7 +235,7 @@ func TestADueTimeThatGoesWithItsCopyIsOwedOnce(t *testing.T) {
 		},
 		"lost for good": func(s *session) {
 			s.crons = nil
-			s.deaf = true
+			s.ignoresRepairs = true
 			s.open()
 		},
 		"adopted": func(s *session) {
@@ -242,13 +248,13 @@ func TestADueTimeThatGoesWithItsCopyIsOwedOnce(t *testing.T) {
 			s := newSession()
 			declare(s, briefing.Prompt)
 			s.now = s.now.Add(5*24*time.Hour + 7*time.Hour + 5*time.Second)
-			assert.Empty(t, s.owed(), "its copy may yet fire")
+			assert.Empty(t, s.missedRuns(), "its copy may yet fire")
 			if served {
 				require.True(t, s.fire(briefing.Prompt))
 			}
 			replace(s)
-			assert.Equal(t, want, s.owed(), name)
-			assert.Empty(t, s.owed(), name)
+			assert.Equal(t, want, s.missedRuns(), name)
+			assert.Empty(t, s.missedRuns(), name)
 		}
 	}
 }
@@ -273,7 +279,7 @@ func TestACopyThatTheModelRewordedServesItsJob(t *testing.T) {
 	s := newSession()
 	s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
 	s.crons = nil
-	s.deaf = true
+	s.ignoresRepairs = true
 	s.open()
 	s.turn(heartbeat.Turn{Repair: s.Needed(s.now)}, []agent.Cron{{Schedule: briefing.Schedule, Prompt: "Brief me.", Recurring: true}})
 	s.pass(7 * time.Hour)
@@ -302,7 +308,7 @@ func TestMakingAJobAgainAndDeletingTheOldOneKeepsIt(t *testing.T) {
 	}
 }
 
-func at(schedule string) agent.Cron {
+func briefingAt(schedule string) agent.Cron {
 	return agent.Cron{Schedule: schedule, Prompt: briefing.Prompt, Recurring: true}
 }
 
@@ -310,15 +316,15 @@ func TestAJobThatAHarnessMovesStaysOneJob(t *testing.T) {
 	for _, adopt := range []bool{false, true} {
 		s := newSession()
 		s.settings.Adopt = adopt
-		s.open(briefing, at("0 19 * * *"))
+		s.open(briefing, briefingAt("0 19 * * *"))
 		for _, morning := range []string{"0 8 * * *", "0 8 * * *", "0 7 * * *"} {
-			s.open(at(morning), at("0 19 * * *"))
+			s.open(briefingAt(morning), briefingAt("0 19 * * *"))
 			require.Len(t, s.Jobs, 2)
 			assert.Equal(t, []string{"brief", morning}, []string{s.Jobs[0].Name, s.Jobs[0].Cron.Schedule})
 			assert.Contains(t, s.Jobs[0].Aliases, briefing.Name())
 			assert.Equal(t, 2, len(s.crons)+len(s.delegated()))
 		}
-		s.open(at("0 12 * * *"), briefing, at("0 19 * * *"))
+		s.open(briefingAt("0 12 * * *"), briefing, briefingAt("0 19 * * *"))
 		assert.Len(t, s.Jobs, 3, "the harness wants all three")
 	}
 }
@@ -326,7 +332,7 @@ func TestAJobThatAHarnessMovesStaysOneJob(t *testing.T) {
 func TestAHarnessDoesNotMoveAJobThatAPersonAskedFor(t *testing.T) {
 	s := newSession()
 	s.turn(heartbeat.Turn{}, []agent.Cron{briefing})
-	s.open(at("0 8 * * *"))
+	s.open(briefingAt("0 8 * * *"))
 	assert.Len(t, s.crons, 2)
 }
 

@@ -110,7 +110,9 @@ func TestOnlyANearMissGetsASuggestion(t *testing.T) {
 func TestOnlyPantheonsMenuEntriesAreSlashCommands(t *testing.T) {
 	stop, handle, isCommand := command.ParseSlash("/stop@PM_bot cto", personas)
 	require.True(t, isCommand)
-	assert.Equal(t, []string{"stop", "pm_bot", "cto"}, []string{string(stop.Verb), handle, stop.Named})
+	assert.EqualValues(t, "stop", stop.Verb)
+	assert.Equal(t, "pm_bot", handle)
+	assert.Equal(t, "cto", stop.Named)
 	for _, text := range []string{"", "/", "stop", "/status", "/restart", "/stopwatch", "/stop/here", "please /stop"} {
 		_, _, isCommand := command.ParseSlash(text, personas)
 		assert.False(t, isCommand, text)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/approval"
 	"pantheon/internal/control"
@@ -73,14 +72,13 @@ func (r *recorder) PressKeys(_ context.Context, name, stamp string, keys []strin
 // newChat returns a function with which an owner writes to pm.
 func newChat(t *testing.T) (write func(owner, text string) string, watchdog *recorder) {
 	watchdog = &recorder{}
-	console := &command.Commands{Reports: watchdog, Personas: watchdog}
+	commands := &command.Commands{Reports: watchdog, Personas: watchdog}
 	return func(owner, text string) string {
-		parsed, isCommand := command.Parse(text, personas)
-		require.True(t, isCommand, text)
+		parsed := parse(t, text)
 		parsed.By = owner
 		parsed.User = "id of " + owner
 		parsed.Addressed = "pm"
-		return console.Execute(t.Context(), parsed, time.UTC)
+		return commands.Execute(t.Context(), parsed, time.UTC)
 	}, watchdog
 }
 

@@ -14,7 +14,7 @@ import (
 	"pantheon/internal/message"
 )
 
-// jobRecorder has a job of pm's and any more that a test adds, and notes what is done to them.
+// jobRecorder has a job of pm's and any more that a test adds, and records what is done to them.
 type jobRecorder struct {
 	moreJobs []control.Job
 	jobCalls []string
@@ -25,31 +25,31 @@ func (r *jobRecorder) Jobs(context.Context, string) ([]control.Job, error) {
 	return slices.Concat([]control.Job{standup}, r.moreJobs), nil
 }
 
-func (r *jobRecorder) note(action, persona, name string, details any) (control.Job, error) {
+func (r *jobRecorder) record(action, persona, name string, details any) (control.Job, error) {
 	text, err := json.Marshal(details)
 	r.jobCalls = append(r.jobCalls, fmt.Sprintf("%s %s %s %s", action, persona, name, text))
 	return control.Job{Persona: persona, Name: name}, err
 }
 
 func (r *jobRecorder) PauseJob(_ context.Context, _, persona, name string, pause control.JobPause) (control.Job, error) {
-	return r.note("pause", persona, name, pause)
+	return r.record("pause", persona, name, pause)
 }
 
 func (r *jobRecorder) ResumeJob(_ context.Context, _, persona, name string) (control.Job, error) {
-	return r.note("resume", persona, name, nil)
+	return r.record("resume", persona, name, nil)
 }
 
 func (r *jobRecorder) EditJob(_ context.Context, _, persona, name string, edit control.JobEdit) (control.Job, error) {
-	return r.note("edit", persona, name, edit)
+	return r.record("edit", persona, name, edit)
 }
 
 func (r *jobRecorder) RunJob(_ context.Context, _, persona, name string) (control.Receipt, error) {
-	_, err := r.note("run", persona, name, nil)
+	_, err := r.record("run", persona, name, nil)
 	return control.Receipt{}, err
 }
 
 func (r *jobRecorder) RemoveJob(_ context.Context, _, persona, name string) (control.Done, error) {
-	_, err := r.note("rm", persona, name, nil)
+	_, err := r.record("rm", persona, name, nil)
 	return control.Done{}, err
 }
 

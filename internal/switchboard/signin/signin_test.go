@@ -137,7 +137,9 @@ func TestAnAbandonedSignInEndsWithAllThatItHasStarted(t *testing.T) {
 	assert.Contains(t, service.Redirects.Take(owner, testAddress), "too late")
 	pids, err := os.ReadFile(filepath.Join(dir, "pids"))
 	require.NoError(t, err)
-	for field := range strings.FieldsSeq(string(pids)) {
+	fields := strings.Fields(string(pids))
+	require.Len(t, fields, 2, "the agent and its child")
+	for _, field := range fields {
 		pid, err := strconv.Atoi(field)
 		require.NoError(t, err)
 		assert.Zero(t, proc.Identify(pid))

@@ -10,8 +10,8 @@ import (
 	"unicode/utf16"
 )
 
-// Seeds start a fuzzer off with each kind of markup, and with enough of it to split.
-var Seeds = []string{
+// seeds start a fuzzer off with each kind of markup, and with enough of it to split.
+var seeds = []string{
 	"---", "****", "#", "-", ">", "```", "&nbsp;", "| |\n|-|",
 	"# 제목\n**중요**합니다 *a* ~~b~~ `c` 3~5 snake_case &amp; \\* :tada:",
 	"1. one\n   - [x] two\n\n     three\n0. four\n> quote\n> > - deeper\n> ```go title\n> a < b\n> ```",
@@ -57,12 +57,28 @@ func LongAnswer() (markdown string, words []string) {
 func InOrder(t *testing.T, text string, words []string) {
 	t.Helper()
 	for i, word := range words {
-		var found bool
-		_, text, found = strings.Cut(text, word)
+		_, rest, found := strings.Cut(text, word)
 		if !found {
 			t.Fatalf("word %d, %q, is lost or out of order", i, word)
 		}
+		text = rest
 	}
+}
+
+// FuzzRenderer checks that a renderer loses no letter or digit, neither in its formatted text nor in its plain text.
+func FuzzRenderer(f *testing.F, render func(t *testing.T, markdown string) (shown, plain string)) {
+	const maxRepeatedBytes = 9000 // enough to be split into several posts
+	for _, seed := range seeds {
+		f.Add(seed, uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, markdown string, repeats uint8) {
+		markdown += strings.Repeat(markdown, min(int(repeats), maxRepeatedBytes/(len(markdown)+1)))
+		shown, plain := render(t, markdown)
+		NothingLost(t, markdown, plain)
+		if !strings.Contains(markdown, "](") { // a link hides its address
+			NothingLost(t, markdown, shown)
+		}
+	})
 }
 
 // notText matches the letters and digits that may be markup: entities, task

@@ -32,7 +32,8 @@ func newFixture(t *testing.T) *fixture {
 	return &fixture{t: t, alerter: alert.Alerter{Store: db, Log: slog.New(slog.DiscardHandler)}, now: time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC)}
 }
 
-// pass lets time go by while each of the warnings stands for a persona of its own. It returns the troubles that the owner then knows of.
+// pass lets time go by while each of the warnings stands for a persona of its own. It returns the summaries of the alerts
+// that the owner has been sent and that have not ended.
 func (f *fixture) pass(duration time.Duration, warnings ...warning.Warning) (summaries []string) {
 	var status control.Status
 	for i, standing := range warnings {
@@ -42,9 +43,9 @@ func (f *fixture) pass(duration time.Duration, warnings ...warning.Warning) (sum
 	for end := f.now.Add(duration); f.now.Before(end); f.now = f.now.Add(5 * time.Second) {
 		require.NoError(f.t, f.alerter.Step(f.t.Context(), f.now, settings, status))
 	}
-	told, err := f.alerter.Store.SentAlerts(f.t.Context())
+	sent, err := f.alerter.Store.SentAlerts(f.t.Context())
 	require.NoError(f.t, err)
-	for _, trouble := range told {
+	for _, trouble := range sent {
 		summaries = append(summaries, trouble.Summary)
 	}
 	return summaries
@@ -94,7 +95,7 @@ func TestOnlyAnUrgentAlertAndItsEndMayDisturbAndAnExpiryEndsInSilence(t *testing
 	} {
 		f := newFixture(t)
 		var got []store.OutboundKind
-		post := func() {
+		postPending := func() {
 			pending, err := f.alerter.Store.PendingPosts(t.Context())
 			require.NoError(t, err)
 			for _, post := range pending {
@@ -104,9 +105,9 @@ func TestOnlyAnUrgentAlertAndItsEndMayDisturbAndAnExpiryEndsInSilence(t *testing
 			}
 		}
 		f.pass(2*delay, warning.New(code, "It has trouble.", ""))
-		post()
+		postPending()
 		assert.Empty(t, f.pass(2*delay))
-		post()
+		postPending()
 		assert.Equal(t, want, got, code)
 	}
 }

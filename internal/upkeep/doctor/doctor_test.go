@@ -12,10 +12,11 @@ func TestAGuardedFolderThatHangsOrRefusesIsNamedWithItsLikelyCause(t *testing.T)
 	t.Setenv("HOME", "/Users/me")
 	synctest.Test(t, func(t *testing.T) {
 		var f findings
-		assert.False(t, f.checkFolder("/Users/me/Documents/notes", func(string) error {
+		hang := func(string) error {
 			<-t.Context().Done()
 			return nil
-		}))
+		}
+		assert.False(t, f.checkFolder("/Users/me/Documents/notes", hang))
 		assert.False(t, f.checkFolder("/Users/me/Library/Mobile Documents", func(string) error { return os.ErrPermission }))
 		assert.True(t, f.checkFolder("/Users/me/Documents-old", func(string) error { return nil }))
 		assert.Equal(t, "/Users/me/Documents/notes cannot be read (no answer within 5s), most likely because macOS guards ~/Documents", f.checks[0].Text)

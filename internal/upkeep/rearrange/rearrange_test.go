@@ -42,7 +42,8 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
-// newSite has a persona with a token, a job, an episode, a conversation, and a queued message with a file. Its pantheon.toml is a link.
+// newSite returns a home that has a persona with a token, a job, an episode, a conversation, and a queued message with a file.
+// Its pantheon.toml is a link.
 func newSite(t *testing.T) Site {
 	t.Helper()
 	h := home.Home(t.TempDir())

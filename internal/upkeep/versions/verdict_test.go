@@ -58,10 +58,10 @@ func TestAnUpdateGetsOnlyTheTrialsThatItsVerdictNeeds(t *testing.T) {
 			assert.Equal(t, c.whyKeys, f.choose().WhyKeys)
 			if c.heldBack == "" {
 				assert.Contains(t, launched, c.update)
-				assert.Empty(t, f.news)
+				assert.Empty(t, f.notices)
 			} else {
 				assert.Contains(t, launched, "3.0.0")
-				assert.Contains(t, f.news["version 3.0.1"], c.heldBack)
+				assert.Contains(t, f.notices["version 3.0.1"], c.heldBack)
 			}
 		})
 	}
@@ -119,7 +119,7 @@ func TestKeysThatCouldNotBeTriedDoNotCountAsWorking(t *testing.T) {
 	require.NoError(t, f.keeper.Review(t.Context(), uses), "the first review only sees that the file has changed")
 	require.ErrorContains(t, f.keeper.Review(t.Context(), uses), "the disk is full")
 	assert.Contains(t, f.settle(), "3.0.0")
-	assert.Empty(t, f.news)
+	assert.Empty(t, f.notices)
 }
 
 func TestARecordThatNamesNoWayIsRead(t *testing.T) {

@@ -17,22 +17,22 @@ import (
 	"pantheon/internal/upkeep/versions"
 )
 
-// fixture has a script for an agent, which fails the self-test by each way if it contains the word "broken".
-// With "no-mod" or "no-keys" it fails by that way, and with "no-tools" at a common step.
+// fixture has a shell script in place of an agent. Words in the script decide how its self-test goes: "broken" fails it
+// with the mod and by keys, "no-mod" and "no-keys" fail it in that one way, and "no-tools" fails a step that both ways share.
 type fixture struct {
-	t      *testing.T
-	home   home.Home
-	keeper *versions.Keeper
-	use    versions.Use
-	others []versions.Use    // of the same program
-	trials []string          // the way of each, with "+" if it had the common steps
-	news   map[string]string // by id
+	t       *testing.T
+	home    home.Home
+	keeper  *versions.Keeper
+	use     versions.Use
+	others  []versions.Use    // other personas' uses of the same program
+	trials  []string          // the way of each self-test, with "+" if it had the common steps
+	notices map[string]string // by id
 }
 
 // newFixture installs a program, and has it answer.
 func newFixture(t *testing.T, script string) *fixture {
 	t.Helper()
-	f := &fixture{t: t, home: home.Home(t.TempDir()), news: map[string]string{}}
+	f := &fixture{t: t, home: home.Home(t.TempDir()), notices: map[string]string{}}
 	f.use = versions.Use{Persona: "pm", Agent: claude.Agent{}, Command: "claude", Installed: filepath.Join(t.TempDir(), "내 claude")}
 	f.restartWatchdog()
 	f.install(script)
@@ -47,8 +47,8 @@ func (f *fixture) restartWatchdog() {
 	f.keeper = &versions.Keeper{
 		Home:     f.home,
 		SelfTest: f.selfTest,
-		Tell: func(_ context.Context, _, id, news string) error {
-			f.news[id] = news
+		Tell: func(_ context.Context, _, id, notice string) error {
+			f.notices[id] = notice
 			return nil
 		},
 	}
@@ -107,7 +107,7 @@ func TestEachBrokenVersionIsTestedOnceAndHeldBack(t *testing.T) {
 	f.install("exit 1 # broken and half written")
 	assert.Contains(t, f.settle(), "3.0.0")
 	assert.Contains(t, f.choose().Failure.Text, "a version that does not run")
-	assert.Len(t, f.news, 2)
+	assert.Len(t, f.notices, 2)
 
 	f.install("echo 3.0.2")
 	assert.Equal(t, "3.0.0", f.choose().Version, "it has not passed yet")
