@@ -95,6 +95,9 @@ func newFixture(t *testing.T, service place.Service) *fixture {
 		f.Chat, err = fakechat.StartTelegram()
 	}
 	require.NoError(t, err)
+	database, err := emptyDatabase()
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(f.home.Database(), database, 0o600))
 	f.open()
 	f.pm = f.AddBot("pm")
 	f.cto = f.AddBot("cto")
@@ -118,6 +121,26 @@ func newFixture(t *testing.T, service place.Service) *fixture {
 	f.configure(settings{})
 	return f
 }
+
+// emptyDatabase returns the content of a new database file. Each fixture starts from a copy, because under the race
+// detector the migrations take longer than most of these tests.
+var emptyDatabase = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "pantheon-test-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "pantheon.db")
+	db, err := store.Open(context.Background(), path)
+	if err != nil {
+		return nil, err
+	}
+	// Closing moves everything from the write-ahead log into the file.
+	if err := db.Close(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+})
 
 // open opens the home's database.
 func (f *fixture) open() {

@@ -19,7 +19,7 @@ import (
 func TestAVeryLongAnswerGoesAsItsBeginningAndAFile(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.start()
-		text := strings.Repeat("한 줄입니다\n", 100_000) + "the end"
+		text := strings.Repeat("한 줄입니다\n", 10_000) + "the end" // nearly twice what is posted as text
 		m, _ := f.dm(f.pm, "tell me all")
 		f.answer(m, text)
 		f.awaitQuiet()
