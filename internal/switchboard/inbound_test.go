@@ -282,7 +282,7 @@ func TestVoiceIsTranscribedOrGetsAReason(t *testing.T) {
 }
 
 func TestASlowAttachmentIsExplainedAndHoldsUpNobodyElse(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(_ *testing.T, f *fixture) {
 		f.timing.HeadStart = quick.Tick
 		f.timing.Patience = quick.Tick
 		release := f.holdTranscriptions()

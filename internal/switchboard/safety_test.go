@@ -64,7 +64,7 @@ func TestAPanicEndsOnlyItsOwnMessageOrPost(t *testing.T) {
 }
 
 func TestAStopDoesNotWaitBehindItsSendersAttachment(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(_ *testing.T, f *fixture) {
 		f.timing.HeadStart = time.Second
 		release := f.holdTranscriptions()
 		f.start()
