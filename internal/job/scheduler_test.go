@@ -24,12 +24,12 @@ import (
 
 // fixture is a watchdog's scheduler, with a clock that the test sets.
 type fixture struct {
-	t         *testing.T
-	dir       string
-	now       time.Time
-	down      bool // the persona is stopped
-	db        *store.Store
-	scheduler *job.Scheduler
+	t     *testing.T
+	dir   string
+	now   time.Time
+	down  bool // the persona is stopped
+	db    *store.Store
+	clock *job.Scheduler
 }
 
 func newFixture(t *testing.T, now time.Time, jobs ...cron.Job) *fixture {
@@ -49,7 +49,7 @@ func (f *fixture) restart() {
 	var err error
 	f.db, err = store.Open(f.t.Context(), filepath.Join(f.dir, "db"))
 	require.NoError(f.t, err)
-	f.scheduler = &job.Scheduler{
+	f.clock = &job.Scheduler{
 		Store: f.db, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return f.now },
 		Shell: func(string) (job.Shell, bool) {
 			return job.Shell{Dir: f.dir, Env: []string{"PATH=" + os.Getenv("PATH"), "WHO=pm"}}, !f.down
@@ -63,8 +63,8 @@ func (f *fixture) configure(jobs ...cron.Job) {
 
 func (f *fixture) tickAfter(d time.Duration) {
 	f.now = f.now.Add(d)
-	require.NoError(f.t, f.scheduler.Tick(f.t.Context()))
-	f.scheduler.Wait()
+	require.NoError(f.t, f.clock.Tick(f.t.Context()))
+	f.clock.Wait()
 }
 
 // answer ends the queued messages, and returns them.
@@ -369,7 +369,7 @@ func TestAFailedOneShotIsKeptUntilItIsAnsweredOrRemoved(t *testing.T) {
 
 	require.NoError(t, f.db.RemoveJob(t.Context(), "pm", "removed"))
 	require.NoError(t, os.WriteFile(file, []byte("go"), 0o600))
-	_, err := f.scheduler.RunNow(t.Context(), "pm", failed()[0].Job)
+	_, err := f.clock.RunNow(t.Context(), "pm", failed()[0].Job)
 	require.NoError(t, err)
 	assert.Len(t, failed(), 1)
 	f.answer()

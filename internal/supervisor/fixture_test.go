@@ -183,15 +183,15 @@ type fakePane struct {
 	panics int
 }
 
-// withLock runs work while it holds the pane's lock.
-func (p *fakePane) withLock(work func()) {
+// change runs work while it holds the pane's lock.
+func (p *fakePane) change(work func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	work()
 }
 
 func (p *fakePane) isRunning() (running bool) {
-	p.withLock(func() { running = p.running })
+	p.change(func() { running = p.running })
 	return running
 }
 
@@ -239,7 +239,7 @@ func (p *fakePane) LeaveCopyMode(context.Context) error                  { retur
 
 func (p *fakePane) Capture(ctx context.Context) (snapshot tmux.Snapshot, err error) {
 	var frozen chan struct{}
-	p.withLock(func() {
+	p.change(func() {
 		if p.buggy {
 			p.panics++
 			panic("a bug")
@@ -252,12 +252,12 @@ func (p *fakePane) Capture(ctx context.Context) (snapshot tmux.Snapshot, err err
 		case <-ctx.Done():
 		}
 	}
-	p.withLock(func() { snapshot = tmux.Snapshot{Text: p.box, Title: p.turn} })
+	p.change(func() { snapshot = tmux.Snapshot{Text: p.box, Title: p.turn} })
 	return snapshot, nil
 }
 
 func (p *fakePane) Paste(_ context.Context, text string) error {
-	p.withLock(func() { p.box += text })
+	p.change(func() { p.box += text })
 	return nil
 }
 

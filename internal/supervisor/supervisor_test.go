@@ -21,16 +21,16 @@ import (
 // startTurn returns a message whose turn goes on until the test ends it.
 func (f *fixture) startTurn(name string) message.ID {
 	pane := f.panes[name]
-	pane.withLock(func() { pane.slow = true })
+	pane.change(func() { pane.slow = true })
 	id := f.send(name, "take your time")
 	require.Equal(f.t, message.Started, f.message(id).State)
-	pane.withLock(func() { pane.slow = false })
+	pane.change(func() { pane.slow = false })
 	return id
 }
 
 func (f *fixture) timesPrompted(name, text string) (count int) {
 	pane := f.panes[name]
-	pane.withLock(func() { count = strings.Count(strings.Join(pane.prompts, "\n"), text) })
+	pane.change(func() { count = strings.Count(strings.Join(pane.prompts, "\n"), text) })
 	return count
 }
 
@@ -59,7 +59,7 @@ func TestANewSupervisorAdoptsARunningTurn(t *testing.T) {
 		id := f.startTurn("pm")
 		f.stop()
 		pane := f.panes["pm"]
-		pane.withLock(func() { require.NoError(t, pane.endTurn()) })
+		pane.change(func() { require.NoError(t, pane.endTurn()) })
 		f.start(f.Options)
 		f.settle()
 		assert.Equal(t, message.Answered, f.message(id).State)
@@ -104,7 +104,7 @@ func TestAMistypedNameKeepsItsQueueForAWhile(t *testing.T) {
 			require.NoError(t, os.WriteFile(f.Home.Config(), []byte(mistyped), 0o600))
 			require.NoError(t, f.Reload())
 			f.settle()
-			f.panes["pm"].withLock(func() { require.NoError(t, f.panes["pm"].endTurn()) })
+			f.panes["pm"].change(func() { require.NoError(t, f.panes["pm"].endTurn()) })
 			time.Sleep(absence)
 			assert.False(t, f.panes["pm"].isRunning())
 
@@ -119,14 +119,14 @@ func TestAMistypedNameKeepsItsQueueForAWhile(t *testing.T) {
 func TestAPanicInALoopIsReportedAndTriedLessAndLessOften(t *testing.T) {
 	withSupervisor(t, func(t *testing.T, f *fixture) {
 		pane := f.panes["pm"]
-		pane.withLock(func() { pane.buggy = true })
+		pane.change(func() { pane.buggy = true })
 		id := f.send("pm", "are you there?")
 		time.Sleep(time.Hour)
 		assert.True(t, f.status("pm").Warnings.Has(warning.Watchdog))
 		assert.Equal(t, message.Answered, f.message(f.send("cto", "and you?")).State)
-		pane.withLock(func() { assert.Less(t, pane.panics, 15) })
+		pane.change(func() { assert.Less(t, pane.panics, 15) })
 
-		pane.withLock(func() { pane.buggy = false })
+		pane.change(func() { pane.buggy = false })
 		require.NoError(t, f.command("pm", control.Restart))
 		f.settle()
 		assert.Equal(t, message.Answered, f.message(id).State)
@@ -167,8 +167,8 @@ func TestAStuckLoopHoldsUpNoOtherPersonasApproval(t *testing.T) {
 	withSupervisor(t, func(t *testing.T, f *fixture) {
 		f.startTurn("cto")
 		pm, cto := f.panes["pm"], f.panes["cto"]
-		pm.withLock(func() { pm.frozen = make(chan struct{}) })
-		cto.withLock(func() {
+		pm.change(func() { pm.frozen = make(chan struct{}) })
+		cto.change(func() {
 			hook := agent.Process(proc.Identify(os.Getpid()))
 			require.NoError(t, cto.hook(agent.Event{Kind: agent.Asking, Turn: cto.turn, Hook: hook, Request: &approval.Request{ID: "r1", Tool: "Bash"}}))
 		})
@@ -208,7 +208,7 @@ func TestDownEndsTheProcessesOfAFailingLoopAndIsRecordedLater(t *testing.T) {
 func TestShutdownEndsTheProcessesOfAStuckLoopToo(t *testing.T) {
 	withSupervisor(t, func(t *testing.T, f *fixture) {
 		pm := f.panes["pm"]
-		pm.withLock(func() { pm.frozen = make(chan struct{}) })
+		pm.change(func() { pm.frozen = make(chan struct{}) })
 		time.Sleep(2 * time.Minute)
 		require.ErrorContains(t, f.Shutdown(), "pm has been stuck")
 		assert.False(t, pm.isRunning())
@@ -221,7 +221,7 @@ func TestALoopThatWasStuckDoesNotUndoDown(t *testing.T) {
 		id := f.startTurn("pm")
 		pm := f.panes["pm"]
 		frozen := make(chan struct{})
-		pm.withLock(func() { pm.frozen = frozen })
+		pm.change(func() { pm.frozen = frozen })
 		f.settle()
 		require.ErrorContains(t, f.command("pm", control.Down), "pm's processes have ended")
 
@@ -229,6 +229,6 @@ func TestALoopThatWasStuckDoesNotUndoDown(t *testing.T) {
 		f.settle()
 		assert.Equal(t, message.Interrupted, f.message(id).State)
 		assert.Equal(t, persona.StatusStopped, f.status("pm").State)
-		pm.withLock(func() { assert.Equal(t, 1, pm.launches) })
+		pm.change(func() { assert.Equal(t, 1, pm.launches) })
 	})
 }

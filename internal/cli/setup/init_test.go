@@ -24,7 +24,7 @@ type fixture struct {
 	home    home.Home
 	choices setup.Choices
 	bridge  config.Variables // the variables of an earlier chat bridge, from which Init takes tokens
-	output  strings.Builder
+	said    strings.Builder
 }
 
 func newFixture(t *testing.T, files ...string) *fixture {
@@ -41,7 +41,7 @@ func newFixture(t *testing.T, files ...string) *fixture {
 // init runs Init with piped answers, or with --yes if there are none.
 func (f *fixture) init(answers io.Reader) *config.Config {
 	f.t.Helper()
-	require.NoError(f.t, setup.Init(f.home, f.choices, f.bridge, setup.NewDialogue(answers, &f.output, answers == nil)), f.output.String())
+	require.NoError(f.t, setup.Init(f.home, f.choices, f.bridge, setup.NewDialogue(answers, &f.said, answers == nil)), f.said.String())
 	return f.settings()
 }
 
@@ -86,11 +86,11 @@ func TestPreferencesAreAskedLastAndTheRestOfTheInputIsLeft(t *testing.T) {
 	p := f.init(answers).Personas[0]
 	assert.Equal(t, "Asia/Seoul sonnet [WebSearch]", fmt.Sprint(p.Timezone, " ", p.Model, " ", p.Tools.Allow))
 	assert.Equal(t, len("for the next program\n"), answers.Len())
-	assert.Contains(t, f.output.String(), `timezone "Seoul" is unknown`)
+	assert.Contains(t, f.said.String(), `timezone "Seoul" is unknown`)
 	for _, mode := range config.PermissionModes {
-		assert.Regexp(t, `(?m)^  `+mode+` +\w+`, f.output.String())
+		assert.Regexp(t, `(?m)^  `+mode+` +\w+`, f.said.String())
 	}
-	assert.Regexp(t, "(?s)pantheon install.*pantheon up.*pantheon telegram setup pm.*\n$", f.output.String())
+	assert.Regexp(t, "(?s)pantheon install.*pantheon up.*pantheon telegram setup pm.*\n$", f.said.String())
 }
 
 func TestAWrongFlagWritesNothing(t *testing.T) {
@@ -119,7 +119,7 @@ func TestAWarningComesBeforeAHomeFolderIsTrusted(t *testing.T) {
 		require.NoError(t, os.Symlink(filepath.Join(f.choices.Workspace, below), link))
 		t.Setenv("HOME", link)
 		f.init(strings.NewReader("\n\n\n\n"))
-		before, _, _ := strings.Cut(f.output.String(), "Trust ")
+		before, _, _ := strings.Cut(f.said.String(), "Trust ")
 		assert.Equal(t, warns, strings.Contains(before, "whole home folder"), below)
 	}
 }
@@ -149,7 +149,7 @@ func TestTokensNameThePersonas(t *testing.T) {
 			got += ";"
 		}
 		assert.Equal(t, test.want, got)
-		assert.NotRegexp(t, `xoxb-|xapp-|1:a`, f.output.String())
+		assert.NotRegexp(t, `xoxb-|xapp-|1:a`, f.said.String())
 	}
 }
 
@@ -157,9 +157,9 @@ func TestEachTokenThatIsLeftOutHasItsReason(t *testing.T) {
 	f := newFixture(t, flatHarness, skill)
 	f.bridge = config.Variables{"TELEGRAM_BOT_TOKEN_PM": "paste it here", "SLACK_BOT_TOKEN": "xoxb-1", "OLD_BOT_TOKEN": "xoxb-2"}
 	f.init(nil)
-	assert.Contains(t, f.output.String(), "TELEGRAM_BOT_TOKEN_PM: its value is no token")
-	assert.Contains(t, f.output.String(), "SLACK_BOT_TOKEN: it does not say whose it is")
-	assert.Contains(t, f.output.String(), "OLD_BOT_TOKEN: there is no persona old")
+	assert.Contains(t, f.said.String(), "TELEGRAM_BOT_TOKEN_PM: its value is no token")
+	assert.Contains(t, f.said.String(), "SLACK_BOT_TOKEN: it does not say whose it is")
+	assert.Contains(t, f.said.String(), "OLD_BOT_TOKEN: there is no persona old")
 }
 
 func TestAddFindsWhatInitFinds(t *testing.T) {
