@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
 )
@@ -43,6 +44,32 @@ func TestWhateverMenuFollowsALimitIsLeft(t *testing.T) {
 
 	f.show(idlePrompt, 6*time.Second)
 	assert.Zero(t, count[persona.Press](f.show(unknownMenu, time.Minute)), "a later dialog is a person's")
+}
+
+func TestNobodyIsCalledToADialogThatIsClosing(t *testing.T) {
+	declineOffer := func(f *fixture) {
+		offer := agent.View{Screen: agent.Dialog, Activity: agent.Waiting, Content: "an offer", Offer: true}
+		require.Contains(t, f.show(offer, time.Second), persona.Press{Action: agent.Leave})
+	}
+	denyRequest := func(f *fixture) {
+		hook := agent.Process{PID: 7}
+		f.agent.prompt("typed")
+		f.agent.hook(agent.Event{Kind: agent.Asking, Turn: f.agent.turn, Hook: hook, Request: &approval.Request{ID: "r"}})
+		f.drain()
+		f.show(unknownMenu, time.Second)
+		f.apply(persona.Decided{Request: "r", Decision: approval.Decision{Verdict: approval.Deny}})
+		f.state.Apply(f.now, persona.Captured{At: f.now, View: unknownMenu, EndedHooks: []agent.Process{hook}, Servers: f.agent.servers()})
+	}
+	for name, answer := range map[string]func(*fixture){"an offer": declineOffer, "a request": denyRequest} {
+		f := ready(t)
+		answer(f)
+		f.show(unknownMenu, time.Second)
+		assert.Empty(t, f.state.Report().Stuck, name)
+		assert.Contains(t, f.state.Report().Holds, persona.HoldDialog, name)
+
+		f.show(unknownMenu, 3*time.Second)
+		assert.Equal(t, persona.HoldDialog, f.state.Report().Stuck, "%s: a dialog that stays needs a person", name)
+	}
 }
 
 func TestAQuestionFromTheModelIsNeverTakenForAnOffer(t *testing.T) {

@@ -52,5 +52,6 @@ func (s *State) decline() {
 		return
 	}
 	s.screen.clearings++
+	s.screen.dialogAnsweredAt = s.now
 	s.press(agent.Leave)
 }

@@ -117,7 +117,7 @@ func (s *State) stuck(holds []Hold) (Hold, string) {
 		return HoldSmallPane, ""
 	case s.keysAreAtFault(holds):
 		return HoldKeys, view.Bindings.Problem
-	case has(HoldDialog) && !s.canDecline() && (!s.consents() && !s.hasJustConsented() || lasting):
+	case has(HoldDialog) && !s.canDecline() && !s.dialogIsClosing() && (!s.consents() && !s.hasJustConsented() || lasting):
 		return HoldDialog, s.screen.View.Title
 	case has(HoldPoisoned) && !s.settings.PerThread:
 		return HoldPoisoned, ""

@@ -112,6 +112,8 @@ func (s *State) watchRequests() {
 			s.Requests[i].Seen = true
 		}
 		switch limit := s.settings.ApprovalLimit; {
+		case slices.Contains(s.screen.EndedHooks, request.Hook) && request.Decision.Verdict != approval.Open:
+			s.screen.dialogAnsweredAt = s.now
 		case slices.Contains(s.screen.EndedHooks, request.Hook):
 			s.settle(i, approval.Decision{Verdict: approval.Gone, Reason: "it was answered at the pane"})
 		case request.Seen && s.screen.View.Screen == agent.Prompt && s.since(s.screen.screenAt) >= dialogGone:

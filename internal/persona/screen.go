@@ -11,6 +11,8 @@ const (
 	// tmux gives a key's time to the second.
 	typingPause    = 3 * time.Second
 	abandonedAfter = 20 * time.Second
+	// dialogCloses is how long an answered dialog may take to leave the screen on a busy machine.
+	dialogCloses = 3 * time.Second
 )
 
 // screenState is the latest capture of the pane, and the times since which its parts have been unchanged.
@@ -24,11 +26,13 @@ type screenState struct {
 	keylessAt  time.Time // zero while Pantheon has the keys that a delivery needs
 	// mayBeRequest is true if the dialog in view has been seen while a tool call was open.
 	mayBeRequest bool
-	clearings    int // tries to clear this obstacle away
-	obstacle     obstacle
-	obstacleAt   time.Time
-	stashed      obstacle // the last draft that was stashed
-	expiry       expiryNotice
+	// dialogAnsweredAt is when an offer was last declined, or a request's hook last ended with a decision.
+	dialogAnsweredAt time.Time
+	clearings        int // tries to clear this obstacle away
+	obstacle         obstacle
+	obstacleAt       time.Time
+	stashed          obstacle // the last draft that was stashed
+	expiry           expiryNotice
 }
 
 // obstacle is what the pane shows, as far as it can be in a delivery's way. It changes when a person works there.
@@ -70,6 +74,12 @@ func (s *State) updateScreen(capture Captured) {
 		s.screen.obstacleAt = s.now
 		s.screen.clearings = 0
 	}
+}
+
+// dialogIsClosing reports whether the dialog in view has just been answered. Nobody is called to such a dialog.
+func (s *State) dialogIsClosing() bool {
+	answeredAt := s.screen.dialogAnsweredAt
+	return s.since(answeredAt) < dialogCloses && !s.screen.screenAt.After(answeredAt)
 }
 
 // heldSince returns when a condition began to hold, or the zero time if it does not.
