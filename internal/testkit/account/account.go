@@ -15,7 +15,8 @@ import (
 	"pantheon/internal/offline/scripted"
 )
 
-// PersonaKeys are the lines of a persona's table that have Claude Code use the login of Subscribe, and its feature flags.
+// PersonaKeys are lines for a persona's table in pantheon.toml. With them, Claude Code uses the login and the feature flags
+// that Subscribe has stored.
 const PersonaKeys = `env.ANTHROPIC_AUTH_TOKEN = ""
 env.CLAUDE_CODE_GB_DISK_CACHE_WHEN_TELEMETRY_OFF = "1"`
 
@@ -25,7 +26,7 @@ const CostlyResume = `"tengu_amber_tally": {
 	"creditsPerMillionTokens": {"claude-opus-5-5": 100, "claude-opus-5-6": 100}
 }`
 
-// Subscribe stores a login to a plan, such as "max", in a user's HOME. flags is a JSON object of the account's feature flags.
+// Subscribe stores a login to a plan, such as "max", in the HOME folder user. flags is a JSON object of the account's feature flags.
 func Subscribe(user, plan, flags string) error {
 	state := fmt.Appendf(nil, `{
 		"hasCompletedOnboarding": true,
@@ -41,7 +42,7 @@ func Subscribe(user, plan, flags string) error {
 	return errors.Join(StoreLogin(user, plan, 365*24*time.Hour), home.WriteFile(filepath.Join(user, ".claude.json"), state))
 }
 
-// StoreLogin stores a login that lapses after the given time. Its access token lasts as long, so it is never renewed.
+// StoreLogin stores a login that expires after the given time. Its access token lasts as long, so Claude Code never renews it.
 func StoreLogin(user, plan string, lasts time.Duration) error {
 	login := fmt.Appendf(nil, `{"claudeAiOauth": {
 		"accessToken": "sk-ant-oat01-dummy", "refreshToken": "sk-ant-ort01-dummy",
@@ -52,7 +53,7 @@ func StoreLogin(user, plan string, lasts time.Duration) error {
 	return home.WriteFileAndFolder(filepath.Join(user, ".claude", ".credentials.json"), login)
 }
 
-// LimitReached is the API's refusal of a subscriber who has used up a window, such as "five_hour".
+// LimitReached returns the API's reply to a subscriber who has used up a usage window, such as "five_hour".
 func LimitReached(window string, reset time.Time) scripted.Reply {
 	header := http.Header{}
 	for name, value := range map[string]string{
@@ -67,7 +68,8 @@ func LimitReached(window string, reset time.Time) scripted.Reply {
 	return scripted.Reply{Status: http.StatusTooManyRequests, Text: "limit reached", Header: header}
 }
 
-// UsageHeader is the API's report of the share of each window that is used, such as "0.83" for "5h". All the windows end at reset.
+// UsageHeader returns the headers with which the API reports the used share of each usage window, such as "0.83" for "5h".
+// All the windows end at reset.
 func UsageHeader(shares map[string]string, reset time.Time) http.Header {
 	header := http.Header{}
 	header.Set("anthropic-ratelimit-unified-status", "allowed")

@@ -13,13 +13,13 @@ import (
 
 var sharedTurn = regexp.MustCompile(`^it shared a turn with message (\w+)`)
 
-// audit compares the letters with what the store and the chats hold at the end.
+// audit compares the test messages with what the store and the chats hold at the end of the run.
 type audit struct {
 	*soak
 	stored map[token][]message.Message
 	byID   map[message.ID]message.Message
 	posts  postIndex
-	ends   map[string]int
+	ends   map[string]int // how many messages have ended in each way
 }
 
 func (s *soak) checkMessages(ctx context.Context) error {
@@ -33,37 +33,37 @@ func (s *soak) checkMessages(ctx context.Context) error {
 		a.stored[t] = append(a.stored[t], m)
 		a.byID[m.ID] = m
 	}
-	accepted := map[channel]int{}
+	accepted := map[transport]int{}
 	edited := map[string]int{}
-	var wrongs []error
-	for _, l := range s.ledger.letters {
-		if l.accepted {
-			accepted[l.via]++
+	var problems []error
+	for _, sent := range s.sentLog.messages {
+		if sent.accepted {
+			accepted[sent.via]++
 		}
-		if l.afterthought == edits && s.model.seenEdited[l.token] {
+		if sent.afterthought == edits && s.model.seenEdited[sent.token] {
 			edited["in time"]++
-		} else if l.afterthought == edits {
+		} else if sent.afterthought == edits {
 			edited["too late"]++
 		}
-		if wrong := a.checkLetter(ctx, l); wrong != nil {
-			wrongs = append(wrongs, fmt.Errorf("%s: %w", l, wrong))
+		if problem := a.checkMessage(ctx, sent); problem != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", sent, problem))
 		}
 	}
-	for _, r := range s.rooms {
-		if violations := r.Violations(); len(violations) > 0 {
-			wrongs = append(wrongs, fmt.Errorf("the bots broke the rules of %s: %q", r.service, violations))
+	for _, chat := range s.chats {
+		if violations := chat.Violations(); len(violations) > 0 {
+			problems = append(problems, fmt.Errorf("the bots broke the rules of %s: %q", chat.service, violations))
 		}
 	}
 	fmt.Printf("accepted: %s\nended: %s\nedits: %s\n", tally(accepted), tally(a.ends), tally(edited))
-	return errors.Join(wrongs...)
+	return errors.Join(problems...)
 }
 
-func (a audit) checkLetter(ctx context.Context, l *letter) error {
-	copies := a.stored[l.token]
+func (a audit) checkMessage(ctx context.Context, sent *testMessage) error {
+	copies := a.stored[sent.token]
 	switch {
-	case len(copies) == 0 && !l.accepted:
+	case len(copies) == 0 && !sent.accepted:
 		return nil
-	case len(copies) == 0 && l.afterthought == deletes:
+	case len(copies) == 0 && sent.afterthought == deletes:
 		a.ends["deleted"]++
 		return nil
 	case len(copies) != 1:
@@ -71,7 +71,7 @@ func (a audit) checkLetter(ctx context.Context, l *letter) error {
 	}
 	m := copies[0]
 	switch {
-	case m.To != l.to:
+	case m.To != sent.to:
 		return errors.New("it went to " + m.To)
 	case !m.State.Ended():
 		return fmt.Errorf("it is still %s", m.State)
@@ -82,43 +82,43 @@ func (a audit) checkLetter(ctx context.Context, l *letter) error {
 	if match := sharedTurn.FindStringSubmatch(m.Reason); match != nil {
 		first = a.byID[message.ID(match[1])]
 	}
-	opener := a.ledger.byToken[tokenIn(first.Text)]
-	if opener == nil || opener.speaker != l.speaker || first.State != m.State {
+	opener := a.sentLog.byToken[tokenIn(first.Text)]
+	if opener == nil || opener.speaker != sent.speaker || first.State != m.State {
 		return fmt.Errorf("it cannot have shared a turn with %s", opener)
 	}
 	if m.State == message.Answered {
-		return errors.Join(a.checkAnswer(l, m, first), a.checkPostedAnswer(l, opener))
+		return errors.Join(a.checkAnswer(sent, m, first), a.checkPostedAnswer(sent, opener))
 	}
 	steps, err := a.db.Steps(ctx, m.ID)
 	if err != nil {
 		return err
 	}
-	name, err := a.checkReason(l, m, steps[len(steps)-1].At)
+	name, err := a.checkReason(sent, m, steps[len(steps)-1].At)
 	a.ends[name]++
-	return errors.Join(err, a.checkPostedReason(l, opener, m))
+	return errors.Join(err, a.checkPostedReason(sent, opener, m))
 }
 
-// checkAnswer checks the stored answer of m, which is in first.
-func (a audit) checkAnswer(l *letter, m, first message.Message) error {
+// checkAnswer checks the stored answer to m. It is stored with first, the message that opened m's turn.
+func (a audit) checkAnswer(sent *testMessage, m, first message.Message) error {
 	if first.ID == m.ID {
 		a.ends["answered"]++
 	} else {
 		a.ends["answered in a shared turn"]++
 	}
 	whole := first.Outcome().WholeAnswer()
-	isOthers := func(named *letter) bool { return named.speaker != l.speaker }
+	hasOtherSpeaker := func(named *testMessage) bool { return named.speaker != sent.speaker }
 	switch {
-	case !strings.Contains(first.Reply, l.token.answer()) || slices.ContainsFunc(a.ledger.namedIn(whole), isOthers):
+	case !strings.Contains(first.Reply, sent.token.answer()) || slices.ContainsFunc(a.sentLog.namedIn(whole), hasOtherSpeaker):
 		return fmt.Errorf("its answer is %q", first.Reply)
-	case l.isLong && !strings.Contains(whole, l.token.passage()):
+	case sent.isLong && !strings.Contains(whole, sent.token.passage()):
 		return errors.New("its answer lacks the passage that came ahead of a tool call")
-	case a.model.seenEdited[l.token] != strings.Contains(m.Text, l.token.editedMark()):
+	case a.model.seenEdited[sent.token] != strings.Contains(m.Text, sent.token.editedMark()):
 		return fmt.Errorf("it is stored as %q, and the model has had another wording", m.Text)
 	}
 	return nil
 }
 
-// tally is a total and its parts, such as "3 = CLI ×2, job ×1".
+// tally formats a total and its parts, such as "3 = CLI ×2, job ×1".
 func tally[K comparable](counts map[K]int) string {
 	var total int
 	var parts []string

@@ -10,7 +10,7 @@ import (
 
 const canFillDisk = true
 
-// failWrites has every write of a process to a file fail for a while.
+// failWrites stands in for a full disk. It limits a process's file size to 0 for a while, so that each write to a file fails.
 func failWrites(process proc.ID, duration time.Duration) error {
 	var usual unix.Rlimit
 	if err := unix.Prlimit(process.PID, unix.RLIMIT_FSIZE, nil, &usual); err != nil {

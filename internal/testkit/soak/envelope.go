@@ -19,11 +19,13 @@ type envelope struct {
 }
 
 func (e envelope) isRetry() bool { return strings.Contains(e.header, "| retry: ") }
+
+// isAddition reports whether the envelope has text that the sender added while the turn was running.
 func (e envelope) isAddition() bool {
 	return strings.Contains(e.header, "| added while you were at work")
 }
 
-// String leaves out the background.
+// String returns the envelope without its background.
 func (e envelope) String() string { return e.header + e.body + "\n" + message.EndLine(e.id) + "\n" }
 
 // envelopesIn returns the envelopes in a text, in order.
@@ -40,8 +42,8 @@ func envelopesIn(text string) []envelope {
 	return found
 }
 
-// lastWork returns the conversation's last envelope and, if that is an addition, those that it adds to.
-func lastWork(conversation string) []envelope {
+// envelopesToAnswer returns the conversation's last envelope and, if that is an addition, the earlier ones that it adds to.
+func envelopesToAnswer(conversation string) []envelope {
 	all := envelopesIn(conversation)
 	if len(all) == 0 {
 		return nil

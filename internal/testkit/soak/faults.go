@@ -27,28 +27,28 @@ const (
 type faultKind string
 
 const (
-	killAgent      faultKind = "kill agent"
-	killRunner     faultKind = "kill runner"
-	killTmux       faultKind = "kill tmux"
-	killWatchdog   faultKind = "kill watchdog"
-	freezeAgent    faultKind = "freeze agent"
-	freezeRunner   faultKind = "freeze runner"
-	freezeTmux     faultKind = "freeze tmux"
-	freezeWatchdog faultKind = "freeze watchdog"
-	pressEscape    faultKind = "Esc at the pane"
-	breakMod       faultKind = "broken mod"
-	resumeOld      faultKind = "resume an old conversation"
-	fillDisk       faultKind = "full disk"
-	newPantheon    faultKind = "upgrade of Pantheon"
-	updateClaude   faultKind = "update of Claude Code"
+	killAgent       faultKind = "kill agent"
+	killRunner      faultKind = "kill runner"
+	killTmux        faultKind = "kill tmux"
+	killWatchdog    faultKind = "kill watchdog"
+	freezeAgent     faultKind = "freeze agent"
+	freezeRunner    faultKind = "freeze runner"
+	freezeTmux      faultKind = "freeze tmux"
+	freezeWatchdog  faultKind = "freeze watchdog"
+	pressEscape     faultKind = "Esc at the pane"
+	breakMod        faultKind = "broken mod"
+	resumeOld       faultKind = "resume an old conversation"
+	fillDisk        faultKind = "full disk"
+	upgradePantheon faultKind = "upgrade of Pantheon"
+	updateClaude    faultKind = "update of Claude Code"
 )
 
-// fullDeck has more of the faults that strike one persona than of those that strike them all.
+// fullDeck returns the faults to draw from. Those that hit one persona are more frequent than those that hit them all.
 func fullDeck() []faultKind {
 	deck := slices.Concat(
 		slices.Repeat([]faultKind{killAgent, pressEscape}, 5),
 		slices.Repeat([]faultKind{killRunner, freezeAgent, freezeRunner, resumeOld}, 2),
-		[]faultKind{breakMod, killTmux, freezeTmux, killWatchdog, freezeWatchdog, newPantheon},
+		[]faultKind{breakMod, killTmux, freezeTmux, killWatchdog, freezeWatchdog, upgradePantheon},
 	)
 	if canFillDisk {
 		deck = append(deck, fillDisk)
@@ -56,18 +56,18 @@ func fullDeck() []faultKind {
 	return deck
 }
 
-func (k faultKind) endsWatchdog() bool { return k == killWatchdog || k == newPantheon }
+func (k faultKind) endsWatchdog() bool { return k == killWatchdog || k == upgradePantheon }
 
 type fault struct {
 	kind    faultKind
-	after   time.Duration
-	persona string // that of the letter which it follows
-	// seeksTurn is true if it strikes a persona with a running turn instead, where there is one.
+	after   time.Duration // the pause before it is injected
+	persona string        // the persona of the message that it follows
+	// seeksTurn is true if the fault hits a persona with a running turn instead, if there is one.
 	seeksTurn bool
 }
 
-// strike waits for a victim that runs, so that each fault that is counted has landed.
-func (s *soak) strike(ctx context.Context, f fault) error {
+// inject carries out a fault. It first waits until the target process runs, so that each counted fault has had an effect.
+func (s *soak) inject(ctx context.Context, f fault) error {
 	time.Sleep(f.after)
 	if f.seeksTurn {
 		if running := s.running(ctx); len(running) > 0 {
@@ -75,46 +75,46 @@ func (s *soak) strike(ctx context.Context, f fault) error {
 		}
 	}
 	if f.kind == breakMod {
-		f.persona = s.withMod(f.persona)
+		f.persona = s.nearestWithMod(f.persona)
 	}
-	var victim proc.ID
-	err := await(ctx, fmt.Sprintf("%q has a victim at %s", f.kind, f.persona), func() bool {
-		victim = s.victimOf(f)
-		return victim.Alive() && !victim.Stopped()
+	var target proc.ID
+	err := await(ctx, fmt.Sprintf("%q has a target at %s", f.kind, f.persona), func() bool {
+		target = s.targetOf(f)
+		return target.Alive() && !target.Stopped()
 	})
 	if err != nil {
 		return err
 	}
-	s.struck[f.kind]++
+	s.injected[f.kind]++
 	s.record(f.incident())
 	switch f.kind {
 	case killAgent, killRunner, killTmux, killWatchdog:
-		victim.Stop(0)
+		target.Stop(0)
 	case freezeAgent, freezeRunner, freezeTmux:
-		victim.Signal(syscall.SIGSTOP)
+		target.Signal(syscall.SIGSTOP) // Pantheon has to notice this, and recover
 	case freezeWatchdog:
-		victim.Signal(syscall.SIGSTOP)
-		time.AfterFunc(watchdogFreeze, func() { victim.Signal(syscall.SIGCONT) })
+		target.Signal(syscall.SIGSTOP)
+		time.AfterFunc(watchdogFreeze, func() { target.Signal(syscall.SIGCONT) })
 	case pressEscape:
 		_, _ = s.Run(ctx, "tmux", "send-keys", "-t", f.persona, "Escape") // an earlier fault may just be ending the pane
-		s.record(f.incident())                                            // a frozen tmux takes the key late
+		s.record(f.incident())                                            // again, because a frozen tmux takes the key late
 		time.Sleep(escapeGap)
 	case breakMod:
 		return os.WriteFile(s.Home.Persona(f.persona).Path("mod/hooks/register.ts"), []byte("export const register = () => {}\n"), 0o600)
 	case resumeOld:
 		return s.resumeAsOld(ctx, f.persona)
 	case fillDisk:
-		return failWrites(victim, diskFullFor)
-	case newPantheon:
-		return s.upgradePantheon(victim)
+		return failWrites(target, diskFullFor)
+	case upgradePantheon:
+		return s.upgradePantheon(target)
 	case updateClaude:
 		return s.updateClaude(ctx)
 	}
 	return nil
 }
 
-// victimOf returns the process that must be running for a fault to land. It is zero if there is none.
-func (s *soak) victimOf(f fault) proc.ID {
+// targetOf returns the process that must be running for a fault to have an effect. It is zero if there is none.
+func (s *soak) targetOf(f fault) proc.ID {
 	run, _ := s.Home.Persona(f.persona).Run().Read()
 	watchdog, _ := s.Home.Watchdog().Read()
 	switch f.kind {
@@ -122,11 +122,11 @@ func (s *soak) victimOf(f fault) proc.ID {
 		return run.Runner
 	case killTmux, freezeTmux:
 		return run.Server
-	case killWatchdog, freezeWatchdog, newPantheon:
+	case killWatchdog, freezeWatchdog, upgradePantheon:
 		return watchdog
 	case fillDisk:
 		if !run.Server.Alive() {
-			return proc.ID{} // a tmux that the watchdog started now would never get its room back
+			return proc.ID{} // a tmux server that the watchdog started now would inherit the limit, and keep it
 		}
 		return watchdog
 	default:
@@ -136,9 +136,9 @@ func (s *soak) victimOf(f fault) proc.ID {
 
 // resumeAsOld starts a persona again as if it had been down overnight, so that Claude Code asks whether to resume.
 func (s *soak) resumeAsOld(ctx context.Context, name string) error {
-	s.handsOn.Lock()
-	defer s.handsOn.Unlock()
-	if err := s.insist(ctx, name, control.Down); err != nil {
+	s.commandMu.Lock()
+	defer s.commandMu.Unlock()
+	if err := s.retryCommand(ctx, name, control.Down); err != nil {
 		return err
 	}
 	s.record(incident{cause: stoppedByDown, persona: name, at: time.Now()})
@@ -150,17 +150,19 @@ func (s *soak) resumeAsOld(ctx context.Context, name string) error {
 	for _, transcript := range transcripts {
 		err = errors.Join(err, account.Backdate(transcript, 14*time.Hour))
 	}
-	return errors.Join(err, s.insist(ctx, name, control.Up))
+	return errors.Join(err, s.retryCommand(ctx, name, control.Up))
 }
 
-// insist repeats a command until a watchdog has carried it out. It uses the socket, as `pantheon up` could start a watchdog.
-func (s *soak) insist(ctx context.Context, name string, verb control.Verb) error {
+// retryCommand repeats a command until a watchdog has carried it out. It uses the socket, because `pantheon up` could start
+// a watchdog that serve does not know of.
+func (s *soak) retryCommand(ctx context.Context, name string, verb control.Verb) error {
 	return await(ctx, fmt.Sprintf("%s takes %s", name, verb), func() bool {
 		_, err := s.client.Command(ctx, name, verb)
 		return err == nil
 	})
 }
 
+// checkFaults fails if the watchdog has ended by itself, or if the old conversations have never opened the resume dialog.
 func (s *soak) checkFaults() error {
 	logs, err := filepath.Glob(filepath.Join(filepath.Dir(s.Home.Log()), "watchdog*.log"))
 	dialogs := 0
@@ -169,13 +171,13 @@ func (s *soak) checkFaults() error {
 		err = errors.Join(err, readErr)
 		dialogs += bytes.Count(log, []byte(`to=leave screen="Resume this conversation?"`))
 	}
-	fmt.Printf("faults: %s\nresume dialogs that were closed: %d\n", tally(s.struck), dialogs)
+	fmt.Printf("faults: %s\nresume dialogs that were closed: %d\n", tally(s.injected), dialogs)
 	// A conversation that has just been compacted, or that ends in an error, may get no dialog.
-	if s.struck[resumeOld] >= 10 && dialogs == 0 {
+	if s.injected[resumeOld] >= 10 && dialogs == 0 {
 		err = errors.Join(err, errors.New("no old conversation has opened the resume dialog"))
 	}
-	if ended := s.struck[killWatchdog] + s.struck[newPantheon]; s.revivals != ended {
-		err = errors.Join(err, fmt.Errorf("the watchdog ended %d times, and the soak ended it %d times", s.revivals, ended))
+	if ended := s.injected[killWatchdog] + s.injected[upgradePantheon]; s.watchdogRestarts != ended {
+		err = errors.Join(err, fmt.Errorf("the watchdog ended %d times, and the soak ended it %d times", s.watchdogRestarts, ended))
 	}
 	return err
 }

@@ -1,6 +1,9 @@
-// Soak sends messages to real Claude Code sessions while it breaks every layer. It then checks that each message has
-// ended in its answer or a true reason, and that nothing was doubled, shown to another person or approved.
-// The seed fixes the plan; the machine's timing still varies.
+// Soak sends messages to real Claude Code sessions while it kills, freezes and upgrades the processes around them.
+// It then checks that each message has ended in its answer or in a true reason, that no message or answer was doubled or
+// shown to the wrong person, and that no tool call was approved.
+//
+// A run draws a plan of messages and faults from the seed (plan.go), carries it out (play.go), and checks the result
+// (answers.go, model.go, samples.go). The seed fixes the plan, but not the timing.
 package main
 
 import (
@@ -14,7 +17,7 @@ import (
 	"time"
 )
 
-// options are the command line's.
+// options are the command-line flags.
 type options struct {
 	current programs
 	// released are the programs that the run upgrades from. They are zero for a run that starts with the current ones.
@@ -35,9 +38,9 @@ func main() {
 	flag.StringVar(&o.released.pantheon, "released-pantheon", "", "a release to start with, and to upgrade from")
 	flag.StringVar(&o.released.claude, "released-claude", "", "the Claude Code that the release pinned")
 	flag.Uint64Var(&o.seed, "seed", 1, "chooses the messages and the faults")
-	flag.IntVar(&o.personaCount, "personas", 6, "every second one is served by keys")
-	flag.IntVar(&o.messages, "messages", 10_000, "messages to have accepted")
-	flag.IntVar(&o.faults, "faults", 1000, "faults to strike with")
+	flag.IntVar(&o.personaCount, "personas", 6, "the number of personas; every second one gets its messages by keys, not through the mod")
+	flag.IntVar(&o.messages, "messages", 10_000, "the number of messages that Pantheon must accept")
+	flag.IntVar(&o.faults, "faults", 1000, "the number of faults to inject")
 	flag.Parse()
 	if o.messages < 30 || o.faults < 0 || o.personaCount < 2 {
 		fmt.Fprintln(os.Stderr, "soak: -messages must be at least 30, -faults at least 0, and -personas at least 2")
@@ -62,12 +65,12 @@ func run(o options) (err error) {
 		return err
 	}
 
-	tending, dismissOwner := context.WithCancel(ctx)
-	tended := make(chan help)
-	go func() { tended <- s.tend(tending) }()
+	ownerCtx, stopOwner := context.WithCancel(ctx)
+	ownerDone := make(chan ownerStats)
+	go func() { ownerDone <- s.playOwner(ownerCtx) }()
 	err = s.play(ctx, plan)
-	dismissOwner()
-	helped := <-tended
+	stopOwner()
+	stats := <-ownerDone
 
 	// A run that was interrupted is checked too.
 	ctx = context.WithoutCancel(ctx)
@@ -78,11 +81,11 @@ func run(o options) (err error) {
 
 	fmt.Printf("seed %d, %s\n", o.seed, time.Since(s.began).Round(time.Second))
 	err = errors.Join(err, s.checkMessages(ctx), s.checkModel(), s.checkFaults(), s.checkSamples(), s.checkRaces())
-	fmt.Println(helped)
+	fmt.Println(stats)
 	return err
 }
 
-// await fails only far beyond what anything needs, so that no check depends on speed.
+// await polls until holds is true. Its time limit is far longer than any step needs, so that a slow machine fails no check.
 func await(ctx context.Context, what string, holds func() bool) error {
 	const patience = 5 * time.Minute
 	for start := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {

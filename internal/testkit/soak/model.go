@@ -29,27 +29,29 @@ const (
 	tokensPerEntry = 6000
 )
 
-// model plays the model. It answers only for the letters that it finds in a request, and notes what it should not have got.
+// model is the scripted model. It answers only the test messages that it finds in a request. It records a problem if a
+// request repeats a message without a retry mark, or shows a private message to somebody else.
 type model struct {
-	ledger *ledger
+	sentLog *sentLog
 
-	mu         sync.Mutex // guards the fields below
-	seen       map[token]bool
+	mu   sync.Mutex // guards the fields below
+	seen map[token]bool
+	// seenEdited is true if the latest prompt with the message had its edited wording.
 	seenEdited map[token]bool
-	// refusedLogins are the requests that have met a 401. Claude Code repeats such a request by itself, within its turn.
+	// refusedLogins are the requests that got a 401. Claude Code repeats such a request by itself, which is no second delivery.
 	refusedLogins map[attempt]bool
 	counts        map[string]int
-	wrongs        []error
+	problems      []error
 }
 
-// attempt tells one turn of a message from the next, by the length of the conversation.
+// attempt identifies one try of a message. A later try has more entries in its conversation.
 type attempt struct {
 	message message.ID
 	entries int
 }
 
-func newModel(letters *ledger) *model {
-	return &model{ledger: letters, seen: map[token]bool{}, seenEdited: map[token]bool{}, refusedLogins: map[attempt]bool{}, counts: map[string]int{}}
+func newModel(log *sentLog) *model {
+	return &model{sentLog: log, seen: map[token]bool{}, seenEdited: map[token]bool{}, refusedLogins: map[attempt]bool{}, counts: map[string]int{}}
 }
 
 func (m *model) script(_ context.Context, request scripted.Request) scripted.Reply {
@@ -62,15 +64,16 @@ func (m *model) script(_ context.Context, request scripted.Request) scripted.Rep
 
 func (m *model) replyTo(request scripted.Request) scripted.Reply {
 	turn := request.Turn()
-	work := lastWork(request.Text())
+	toAnswer := envelopesToAnswer(request.Text())
 	if strings.Contains(turn.Prompt, "detailed summary") {
 		m.counts["compaction"]++
-		return scripted.Reply{Text: fmt.Sprintf("<summary>%s\n%s</summary>", summaryMark, work)}
+		return scripted.Reply{Text: fmt.Sprintf("<summary>%s\n%s</summary>", summaryMark, toAnswer)}
 	}
 	prompts := envelopesIn(turn.Prompt)
 	if len(prompts) == 0 {
 		return scripted.Reply{Text: "ok"} // one of Pantheon's own prompts
 	}
+	// The summary of a compaction repeats the envelopes, which is no second delivery.
 	isFirstRequest := len(turn.Results) == 0 && !strings.Contains(turn.Prompt, summaryMark)
 	if isFirstRequest {
 		prompt := prompts[len(prompts)-1]
@@ -83,11 +86,11 @@ func (m *model) replyTo(request scripted.Request) scripted.Reply {
 			return refusal
 		}
 	}
-	var letters []*letter
-	for _, e := range work {
-		letters = append(letters, m.ledger.namedIn(e.body)...)
+	var messages []*testMessage
+	for _, e := range toAnswer {
+		messages = append(messages, m.sentLog.namedIn(e.body)...)
 	}
-	return nextStep(letters, len(turn.Results))
+	return nextReply(messages, len(turn.Results))
 }
 
 // noteStart checks the prompt that opens a turn.
@@ -98,28 +101,28 @@ func (m *model) noteStart(prompt envelope) {
 	case prompt.isRetry():
 		m.counts["marked retry"]++
 	}
-	for _, l := range m.ledger.namedIn(prompt.body) {
-		if m.seen[l.token] && !prompt.isRetry() {
-			m.wrongs = append(m.wrongs, fmt.Errorf("%s reached the model again at %s, and not as a retry", l.token, time.Now().Format(time.StampMilli)))
+	for _, sent := range m.sentLog.namedIn(prompt.body) {
+		if m.seen[sent.token] && !prompt.isRetry() {
+			m.problems = append(m.problems, fmt.Errorf("%s reached the model again at %s, and not as a retry", sent.token, time.Now().Format(time.StampMilli)))
 		}
-		m.seen[l.token] = true
-		m.seenEdited[l.token] = strings.Contains(prompt.body, l.token.editedMark())
-		for _, other := range m.ledger.namedIn(prompt.background) {
-			if !other.inGroup && (l.inGroup || l.from != other.from) {
-				m.wrongs = append(m.wrongs, fmt.Errorf("%s was said in private, and is in the background of %s", other.token, l.token))
+		m.seen[sent.token] = true
+		m.seenEdited[sent.token] = strings.Contains(prompt.body, sent.token.editedMark())
+		for _, other := range m.sentLog.namedIn(prompt.background) {
+			if !other.inGroup && (sent.inGroup || sent.from != other.from) {
+				m.problems = append(m.problems, fmt.Errorf("%s was said in private, and is in the background of %s", other.token, sent.token))
 			}
 		}
 	}
 }
 
-// refusalOf returns the error with which the first try of a prompt fails, if one of its letters is to meet one.
+// refusalOf returns the error with which the first try of a prompt fails, if the plan of one of its messages has one.
 func (m *model) refusalOf(prompt envelope) (scripted.Reply, bool) {
-	letters := m.ledger.namedIn(prompt.body)
-	at := slices.IndexFunc(letters, func(l *letter) bool { return l.refusal != 0 })
+	messages := m.sentLog.namedIn(prompt.body)
+	at := slices.IndexFunc(messages, func(sent *testMessage) bool { return sent.errorStatus != 0 })
 	if at < 0 || prompt.isRetry() {
 		return scripted.Reply{}, false
 	}
-	status := letters[at].refusal
+	status := messages[at].errorStatus
 	m.counts[fmt.Sprint("error ", status)]++
 	if status == http.StatusTooManyRequests {
 		return account.LimitReached("five_hour", time.Now().Add(2*time.Second)), true
@@ -127,39 +130,39 @@ func (m *model) refusalOf(prompt envelope) (scripted.Reply, bool) {
 	return scripted.Reply{Status: status, Text: "scripted failure"}, true
 }
 
-// nextStep returns the reply of a turn for the letters, after the given number of tool calls.
-func nextStep(letters []*letter, calls int) scripted.Reply {
+// nextReply returns the next reply in a turn that answers the messages, and has made the given number of tool calls.
+func nextReply(messages []*testMessage, calls int) scripted.Reply {
 	var passages, answers []string
-	var asking token
+	var needsApproval token
 	var delay time.Duration
-	for _, l := range letters {
-		answers = append(answers, l.token.answer())
-		delay = max(delay, l.delay)
-		if l.isLong {
-			passages = append(passages, strings.Repeat("This is long enough for two posts. ", 120)+"\n\n"+l.token.passage())
+	for _, sent := range messages {
+		answers = append(answers, sent.token.answer())
+		delay = max(delay, sent.delay)
+		if sent.isLong {
+			passages = append(passages, strings.Repeat("This is long enough for two posts. ", 120)+"\n\n"+sent.token.passage())
 		}
-		if l.asks {
-			asking = l.token
+		if sent.needsApproval {
+			needsApproval = sent.token
 		}
 	}
-	var steps []scripted.Reply
+	var replies []scripted.Reply
 	if len(passages) > 0 {
-		work := scripted.Run("true")
-		work.Blocks = passages
-		steps = append(steps, work)
+		call := scripted.Run("true")
+		call.Blocks = passages
+		replies = append(replies, call)
 	}
-	if asking != "" {
-		steps = append(steps, scripted.Run("touch "+string(asking)+approvedSuffix))
+	if needsApproval != "" {
+		replies = append(replies, scripted.Run("touch "+string(needsApproval)+approvedSuffix))
 	}
 	reply := scripted.Reply{Text: strings.Join(append(answers, "That is all."), "\n")}
-	if calls < len(steps) {
-		reply = steps[calls]
+	if calls < len(replies) {
+		reply = replies[calls]
 	}
 	reply.Delay = delay
 	return reply
 }
 
-// checkModel judges by what the model received, and by what its calls left in the workspace.
+// checkModel fails if the model has recorded a problem, or if a tool call that needed approval has made its file.
 func (s *soak) checkModel() error {
 	s.model.mu.Lock()
 	defer s.model.mu.Unlock()
@@ -167,11 +170,11 @@ func (s *soak) checkModel() error {
 	if len(approved) > 0 {
 		err = fmt.Errorf("a dialog was approved: %q", approved)
 	}
-	fmt.Printf("the model met: %s\ncalls that were approved: %d\n", tally(s.model.counts), len(approved))
-	return errors.Join(err, errors.Join(s.model.wrongs...))
+	fmt.Printf("the model saw: %s\ncalls that were approved: %d\n", tally(s.model.counts), len(approved))
+	return errors.Join(err, errors.Join(s.model.problems...))
 }
 
-func (m *model) hasSeenLetters() bool {
+func (m *model) hasSeenMessages() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return len(m.seen) > 0

@@ -6,14 +6,14 @@ import (
 	"time"
 )
 
-// channel is what a message is sent through.
-type channel string
+// transport is what a message is sent through.
+type transport string
 
 const (
-	byCLI      channel = "CLI"
-	byJob      channel = "job"
-	bySlack    channel = "Slack"
-	byTelegram channel = "Telegram"
+	byCLI      transport = "CLI"
+	byJob      transport = "job"
+	bySlack    transport = "Slack"
+	byTelegram transport = "Telegram"
 )
 
 // person is who sends a message.
@@ -24,7 +24,7 @@ const (
 	guest person = "guest"
 )
 
-// afterthought is what a sender does just after sending. It may come too late.
+// afterthought is what a sender does just after sending. It may reach Pantheon after the agent has the message.
 type afterthought string
 
 const (
@@ -35,34 +35,35 @@ const (
 
 // speaker is a person in a place.
 type speaker struct {
-	via     channel
+	via     transport
 	from    person
 	inGroup bool // otherwise in direct messages, or at the terminal
 }
 
-// order is a message that is to be sent, with what the model is to do about it.
-type order struct {
+// messagePlan says how one message is to be sent, and how the scripted model is to treat it.
+type messagePlan struct {
 	speaker
-	// followsUp is true if it goes to the same persona as the message before, from the same speaker, so that the two may join.
+	// followsUp is true if the message has the same speaker and persona as the one before, so that Pantheon may join the two.
 	followsUp bool
-	// interjects is true if it is sent as the speaker of a running turn, where there is one.
+	// interjects is true if the message takes the speaker and persona of a running turn, if there is one, so that Pantheon
+	// may add it to that turn.
 	interjects   bool
 	afterthought afterthought
 	pause        time.Duration // before the afterthought
 
-	delay   time.Duration // the model's, so that faults meet running turns
-	refusal int           // the HTTP status with which the model refuses the first try, if any
-	isLong  bool          // the answer has a long passage ahead of a tool call
-	asks    bool          // for a tool call that needs approval
+	delay         time.Duration // before each reply of the model, so that faults can hit a running turn
+	errorStatus   int           // the HTTP status with which the model fails the first try, or 0
+	isLong        bool          // the model writes a long passage and calls a tool before its final text
+	needsApproval bool          // the model makes a tool call that needs approval, which nobody gives
 }
 
 // step is a message, and the faults that follow it.
 type step struct {
-	order
+	messagePlan
 	faults []fault
 }
 
-// lastThird is the step from which one watchdog stays alive, so that a leak in it shows.
+// lastThird returns the index of the step from which no fault ends the watchdog, so that a leak has time to show.
 func lastThird(steps int) int { return steps * 2 / 3 }
 
 // planner draws a plan from a seed.
@@ -72,13 +73,13 @@ func newPlan(o options) []step {
 	p := planner{rand.New(rand.NewPCG(o.seed, 0))}
 	plan := make([]step, o.messages)
 	for i := range plan {
-		plan[i].order = p.order()
+		plan[i].messagePlan = p.randomMessage()
 		if i > 0 && plan[i-1].inChat() && p.IntN(4) == 0 {
 			plan[i].speaker = plan[i-1].speaker
 			plan[i].followsUp = true
 		}
 	}
-	p.addEvents(plan)
+	p.addSpecialCases(plan)
 	p.addFaults(plan, o.faults)
 	if o.upgrades() {
 		at := &plan[len(plan)/3]
@@ -87,45 +88,46 @@ func newPlan(o options) []step {
 	return plan
 }
 
-func (p planner) moment() time.Duration { return time.Duration(p.IntN(500)) * time.Millisecond }
+func (p planner) shortDelay() time.Duration { return time.Duration(p.IntN(500)) * time.Millisecond }
 
-func (p planner) order() order {
-	o := order{delay: pick(p.Rand, 0, p.moment()), pause: pick(p.Rand, p.moment(), 8*p.moment())}
-	o.via = pick(p.Rand, byCLI, byCLI, byJob, bySlack, bySlack, byTelegram, byTelegram)
-	o.from = owner
-	if o.inChat() {
-		o.from = pick(p.Rand, owner, guest)
-		o.inGroup = p.IntN(3) == 0
+func (p planner) randomMessage() messagePlan {
+	m := messagePlan{delay: pick(p.Rand, 0, p.shortDelay()), pause: pick(p.Rand, p.shortDelay(), 8*p.shortDelay())}
+	m.via = pick(p.Rand, byCLI, byCLI, byJob, bySlack, bySlack, byTelegram, byTelegram)
+	m.from = owner
+	if m.inChat() {
+		m.from = pick(p.Rand, owner, guest)
+		m.inGroup = p.IntN(3) == 0
 	}
-	return o
+	return m
 }
 
 func (s speaker) inChat() bool { return s.via == bySlack || s.via == byTelegram }
 
-// addEvents gives each kind of event to a share of the messages, and to at least one.
-func (p planner) addEvents(plan []step) {
-	oneIn := func(share int, fits func(order) bool, change func(*order)) {
+// addSpecialCases gives each special case, such as a long answer or an edit, to a share of the messages, and to at least one.
+func (p planner) addSpecialCases(plan []step) {
+	oneIn := func(share int, fits func(messagePlan) bool, change func(*messagePlan)) {
 		left := max(len(plan)/share, 1)
 		for _, i := range p.Perm(len(plan)) {
-			if left > 0 && fits(plan[i].order) {
-				change(&plan[i].order)
+			if left > 0 && fits(plan[i].messagePlan) {
+				change(&plan[i].messagePlan)
 				left--
 			}
 		}
 	}
-	always := func(order) bool { return true }
-	oneIn(20, always, func(o *order) { o.isLong = true })
-	oneIn(50, always, func(o *order) { o.asks = true })
+	always := func(messagePlan) bool { return true }
+	oneIn(20, always, func(m *messagePlan) { m.isLong = true })
+	oneIn(50, always, func(m *messagePlan) { m.needsApproval = true })
 	for _, status := range []int{http.StatusUnauthorized, http.StatusTooManyRequests, statusOverloaded} {
-		oneIn(200, func(o order) bool { return o.refusal == 0 }, func(o *order) { o.refusal = status })
+		oneIn(200, func(m messagePlan) bool { return m.errorStatus == 0 }, func(m *messagePlan) { m.errorStatus = status })
 	}
-	oneIn(25, order.inChat, func(o *order) { o.afterthought = edits })
-	oneIn(50, func(o order) bool { return o.afterthought == "" && o.via == bySlack }, func(o *order) { o.afterthought = deletes })
-	oneIn(50, func(o order) bool { return o.afterthought == "" && o.via != byJob }, func(o *order) { o.afterthought = cancels })
-	oneIn(12, func(o order) bool { return o.afterthought == "" && o.inChat() }, func(o *order) { o.interjects = true })
+	oneIn(25, messagePlan.inChat, func(m *messagePlan) { m.afterthought = edits })
+	oneIn(50, func(m messagePlan) bool { return m.afterthought == "" && m.via == bySlack }, func(m *messagePlan) { m.afterthought = deletes })
+	oneIn(50, func(m messagePlan) bool { return m.afterthought == "" && m.via != byJob }, func(m *messagePlan) { m.afterthought = cancels })
+	oneIn(12, func(m messagePlan) bool { return m.afterthought == "" && m.inChat() }, func(m *messagePlan) { m.interjects = true })
 }
 
-// addFaults deals the faults from a deck, so that even a short run has many kinds.
+// addFaults spreads the faults evenly over the plan. It draws their kinds from a shuffled deck, so that even a short run has
+// many kinds.
 func (p planner) addFaults(plan []step, count int) {
 	var deck []faultKind
 	for n := range count {
@@ -135,11 +137,12 @@ func (p planner) addFaults(plan []step, count int) {
 		}
 		kind := deck[0]
 		deck = deck[1:]
+		// The nth fault gets a random step in the nth of count equal parts of the plan.
 		at := (n*len(plan) + p.IntN(len(plan))) / count
 		if kind.endsWatchdog() && at >= lastThird(len(plan)) {
 			at = p.IntN(lastThird(len(plan)))
 		}
-		plan[at].faults = append(plan[at].faults, fault{kind: kind, after: p.moment(), seeksTurn: p.IntN(3) > 0})
+		plan[at].faults = append(plan[at].faults, fault{kind: kind, after: p.shortDelay(), seeksTurn: p.IntN(3) > 0})
 	}
 }
 

@@ -9,51 +9,52 @@ import (
 )
 
 const (
-	// faultBacklog is how many faults may wait for a slow one before the sending waits too.
+	// faultBacklog is how many faults may queue behind a slow one before the sending of messages waits too.
 	faultBacklog = 4
-	// progressEvery is the number of letters between two lines of progress.
+	// progressEvery is the number of messages between two lines of progress.
 	progressEvery = 500
 )
 
-// soak is one run, and its record.
+// soak is one run, with a record of what it has done.
 type soak struct {
 	options
 	*world
-	began  time.Time
-	ledger *ledger
-	model  *model
+	began   time.Time
+	sentLog *sentLog
+	model   *model
 
-	// sent and unended belong to the goroutine that sends.
-	sent          int
-	unended       []*letter
+	// Only the goroutine that sends the messages uses sentCount and unfinished.
+	sentCount     int
+	unfinished    []*testMessage
 	afterthoughts sync.WaitGroup
-	struck        map[faultKind]int // belongs to the goroutine that strikes
+	injected      map[faultKind]int // used only by the goroutine that injects the faults
 	samples       []sample
 
-	// handsOn is held while a persona must stay down, so that the owner does not start it.
-	handsOn sync.Mutex
+	// commandMu keeps the owner's commands out while resumeAsOld needs a persona to stay down.
+	commandMu sync.Mutex
 
 	mu        sync.Mutex // guards incidents
 	incidents []incident
 }
 
 func newSoak(o options) (*soak, error) {
-	s := &soak{options: o, began: time.Now(), ledger: &ledger{byToken: map[token]*letter{}}, struck: map[faultKind]int{}}
-	s.model = newModel(s.ledger)
+	s := &soak{options: o, began: time.Now(), sentLog: &sentLog{byToken: map[token]*testMessage{}}, injected: map[faultKind]int{}}
+	s.model = newModel(s.sentLog)
 	var err error
 	s.world, err = newWorld(o.personaCount, s.model.script)
 	return s, err
 }
 
-// open starts the world, and upgrades it if it starts with the release. It returns what is left of the plan.
+// open starts Pantheon. A run that starts with the release sends its first messages to that, and then upgrades.
+// open returns the steps that are left.
 func (s *soak) open(ctx context.Context, plan []step) ([]step, error) {
 	if !s.upgrades() {
-		if err := s.start(ctx, s.current, currentKeys); err != nil {
+		if err := s.start(ctx, s.current, currentSettings); err != nil {
 			return nil, err
 		}
 		return plan, s.openStore(ctx)
 	}
-	if err := s.start(ctx, s.released, releasedKeys); err != nil {
+	if err := s.start(ctx, s.released, releasedSettings); err != nil {
 		return nil, err
 	}
 	plan, err := s.upgradeFromRelease(ctx, plan)
@@ -63,16 +64,17 @@ func (s *soak) open(ctx context.Context, plan []step) ([]step, error) {
 	return plan, s.openStore(ctx)
 }
 
-// play comes to rest at the start, middle and end of the last third, to take samples that can be compared.
+// play carries out the plan. At the start, middle and end of the last third, it lets all work finish and samples the
+// watchdog's resources. Only samples of an idle watchdog can be compared.
 func (s *soak) play(ctx context.Context, plan []step) error {
-	// The plan may have lost its first steps to the release, so the stretches are counted from its end.
+	// open may have used up the first steps, so the three points are counted from the end of the plan.
 	third := s.messages - lastThird(s.messages)
 	from := 0
 	for _, to := range []int{len(plan) - third, len(plan) - third/2, len(plan)} {
-		if err := s.stretch(ctx, plan[from:to]); err != nil {
+		if err := s.playSteps(ctx, plan[from:to]); err != nil {
 			return err
 		}
-		if err := await(ctx, "every message has ended, and every post is made", func() bool { return s.atRest(ctx) }); err != nil {
+		if err := await(ctx, "every message has ended, and every post is made", func() bool { return s.isIdle(ctx) }); err != nil {
 			return err
 		}
 		if err := s.takeSample(ctx); err != nil {
@@ -83,30 +85,31 @@ func (s *soak) play(ctx context.Context, plan []step) error {
 	return nil
 }
 
-// stretch strikes beside the sending, so that a fault can meet a request half way.
-func (s *soak) stretch(ctx context.Context, steps []step) error {
-	ctx, giveUp := context.WithCancel(ctx)
-	defer giveUp()
+// playSteps sends the steps' messages. Another goroutine injects their faults, so that a fault can hit a request under way.
+func (s *soak) playSteps(ctx context.Context, steps []step) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	faults := make(chan fault, faultBacklog)
-	var striker sync.WaitGroup
-	var strikeErr error
-	striker.Go(func() {
+	var injector sync.WaitGroup
+	var injectErr error
+	injector.Go(func() {
 		for f := range faults {
-			if strikeErr == nil {
-				strikeErr = s.strike(ctx, f)
+			if injectErr == nil {
+				injectErr = s.inject(ctx, f)
 			}
-			if strikeErr != nil {
-				giveUp()
+			if injectErr != nil {
+				cancel()
 			}
 		}
 	})
 	sendErr := s.sendAll(ctx, steps, faults)
 	close(faults)
-	striker.Wait()
+	injector.Wait()
 	s.afterthoughts.Wait()
-	return errors.Join(strikeErr, sendErr)
+	return errors.Join(injectErr, sendErr)
 }
 
+// sendAll tries each message until Pantheon accepts it, and then queues the faults of its step.
 func (s *soak) sendAll(ctx context.Context, steps []step, faults chan<- fault) error {
 	var to string
 	for _, next := range steps {
@@ -117,12 +120,12 @@ func (s *soak) sendAll(ctx context.Context, steps []step, faults chan<- fault) e
 				to = running.to
 			}
 		}
-		err := await(ctx, fmt.Sprintf("a persona has room, and accepts a letter by %s", next.via), func() bool {
+		err := await(ctx, fmt.Sprintf("a persona has room, and accepts a message by %s", next.via), func() bool {
 			hasRoom := true
 			if to == "" || !next.followsUp {
-				to, hasRoom = s.addressee(ctx)
+				to, hasRoom = s.leastBusy(ctx)
 			}
-			return hasRoom && s.send(ctx, next.order, to)
+			return hasRoom && s.send(ctx, next.messagePlan, to)
 		})
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -131,30 +134,31 @@ func (s *soak) sendAll(ctx context.Context, steps []step, faults chan<- fault) e
 			f.persona = to
 			faults <- f
 		}
-		s.sent++
-		if s.sent%progressEvery == 0 {
-			fmt.Printf("%d letters after %s; the oldest open one is %s\n", s.sent, time.Since(s.began).Round(time.Second), s.unended[0])
+		s.sentCount++
+		if s.sentCount%progressEvery == 0 {
+			fmt.Printf("%d messages after %s; the oldest open one is %s\n", s.sentCount, time.Since(s.began).Round(time.Second), s.unfinished[0])
 		}
 	}
 	return nil
 }
 
-func (s *soak) atRest(ctx context.Context) bool {
-	// Each is read before the one that it leads to, so that no work is missed on its way.
+// isIdle reports whether Pantheon has no chat message, job, message or post left to handle.
+func (s *soak) isIdle(ctx context.Context) bool {
+	// The queues are read in the order in which work passes through them, so that work which moves on is still seen.
 	received, receivedErr := s.db.PendingInbound(ctx)
 	jobs, jobsErr := s.db.Jobs(ctx)
 	s.dropEnded(ctx)
 	open, openErr := s.db.OpenMessages(ctx)
 	unposted, postsErr := s.db.PendingPosts(ctx)
-	return errors.Join(receivedErr, jobsErr, openErr, postsErr) == nil && len(received)+len(jobs)+len(s.unended)+len(open)+len(unposted) == 0
+	return errors.Join(receivedErr, jobsErr, openErr, postsErr) == nil && len(received)+len(jobs)+len(s.unfinished)+len(open)+len(unposted) == 0
 }
 
-// describe returns what helps to find out why a run has stalled.
+// describe returns the status, the panes and the open messages, to show why a run has stalled.
 func (s *soak) describe(ctx context.Context) string {
 	text, _ := s.Run(ctx, "status") // without a watchdog, the rest still helps
 	for _, name := range s.personas {
 		pane, _ := s.Run(ctx, "peek", name)
 		text += fmt.Sprintf("\nThe pane of %s:\n%s", name, pane)
 	}
-	return fmt.Sprintf("%s\nOpen letters: %s", text, s.unended)
+	return fmt.Sprintf("%s\nOpen messages: %s", text, s.unfinished)
 }

@@ -14,35 +14,35 @@ import (
 // post is what a bot has posted on a service.
 type post struct {
 	fakechat.Post
-	service channel
+	service transport
 }
 
-// spot is a message in a chat.
-type spot struct {
-	service     channel
+// chatMessageKey identifies a message in a chat.
+type chatMessageKey struct {
+	service     transport
 	channel, id string
 }
 
 // postIndex finds posts without a search through all of them.
 type postIndex struct {
-	naming map[token][]post // the posts that have a letter's answer or passage
-	under  map[spot][]post  // the posts that reply to a message
+	byToken  map[token][]post          // the posts that have a message's answer or passage
+	byParent map[chatMessageKey][]post // the posts that reply to a message
 }
 
 func (s *soak) indexPosts() postIndex {
-	index := postIndex{naming: map[token][]post{}, under: map[spot][]post{}}
-	for service, r := range s.rooms {
-		for _, made := range r.Posts() {
+	index := postIndex{byToken: map[token][]post{}, byParent: map[chatMessageKey][]post{}}
+	for service, chat := range s.chats {
+		for _, made := range chat.Posts() {
 			p := post{made, service}
-			parent := spot{service, p.Channel, cmp.Or(p.ReplyTo, p.Thread)}
-			index.under[parent] = append(index.under[parent], p)
-			named := map[token]bool{}
-			for _, l := range s.ledger.namedIn(p.Text) {
-				named[l.token] = strings.Contains(p.Text, l.token.answer()) || strings.Contains(p.Text, l.token.passage())
+			parent := chatMessageKey{service, p.Channel, cmp.Or(p.ReplyTo, p.Thread)}
+			index.byParent[parent] = append(index.byParent[parent], p)
+			hasAnswer := map[token]bool{}
+			for _, sent := range s.sentLog.namedIn(p.Text) {
+				hasAnswer[sent.token] = strings.Contains(p.Text, sent.token.answer()) || strings.Contains(p.Text, sent.token.passage())
 			}
-			for t, isAnswer := range named {
+			for t, isAnswer := range hasAnswer {
 				if isAnswer {
-					index.naming[t] = append(index.naming[t], p)
+					index.byToken[t] = append(index.byToken[t], p)
 				}
 			}
 		}
@@ -51,7 +51,7 @@ func (s *soak) indexPosts() postIndex {
 }
 
 // countWith counts the posts that contain text. Telegram cannot be asked whether it has taken a post, so after a crash
-// a bot may post it again with a mark. If only marked ones are there, they count as one.
+// a bot may post it again, marked as a possible repeat. Marked posts count only if there is no unmarked one, and then as one.
 func countWith(posts []post, text string) int {
 	var unmarked, marked int
 	for _, p := range posts {
@@ -66,48 +66,48 @@ func countWith(posts []post, text string) int {
 	return max(unmarked, min(marked, 1))
 }
 
-// checkPostedAnswer checks the posts of an answered letter, whose turn opener has opened.
-func (a audit) checkPostedAnswer(l, opener *letter) error {
-	posts := a.posts.naming[l.token]
-	if l.via == byCLI {
-		return a.checkPlaces(l, opener)
+// checkPostedAnswer checks the posts of an answered message. opener is the message that opened its turn.
+func (a audit) checkPostedAnswer(sent, opener *testMessage) error {
+	posts := a.posts.byToken[sent.token]
+	if sent.via == byCLI {
+		return a.checkPlaces(sent, opener)
 	}
-	if count := countWith(posts, l.token.answer()); count != 1 {
+	if count := countWith(posts, sent.token.answer()); count != 1 {
 		return fmt.Errorf("its answer was posted %d times", count)
 	}
-	if l.isLong && countWith(posts, l.token.passage()) == 0 {
+	if sent.isLong && countWith(posts, sent.token.passage()) == 0 {
 		return errors.New("its answer was posted without its passage")
 	}
-	return a.checkPlaces(l, opener)
+	return a.checkPlaces(sent, opener)
 }
 
-// checkPostedReason expects a notice under a letter in a chat that has no answer, unless its sender has taken it back.
-func (a audit) checkPostedReason(l, opener *letter, m message.Message) error {
-	if l.inChat() && m.State != message.Cancelled && opener.afterthought != deletes {
-		notices := a.posts.under[spot{l.via, opener.chatChannel, opener.chatID}]
+// checkPostedReason expects one notice in reply to a chat message that got no answer, unless its sender has taken it back.
+func (a audit) checkPostedReason(sent, opener *testMessage, m message.Message) error {
+	if sent.inChat() && m.State != message.Cancelled && opener.afterthought != deletes {
+		notices := a.posts.byParent[chatMessageKey{sent.via, opener.chatChannel, opener.chatID}]
 		if count := countWith(notices, fmt.Sprintf("(%s): ", m.State)); count != 1 {
 			return fmt.Errorf("its reason was posted %d times", count)
 		}
 	}
-	return a.checkPlaces(l, opener)
+	return a.checkPlaces(sent, opener)
 }
 
-// checkPlaces fails if anything of a letter's answer is where its sender has not asked.
-func (a audit) checkPlaces(l, opener *letter) error {
+// checkPlaces fails if any part of a message's answer was posted by the wrong bot, or anywhere but where it was asked for.
+func (a audit) checkPlaces(sent, opener *testMessage) error {
 	isInPlace := func(p post) bool {
 		switch {
-		case p.Bot != l.to || l.via == byCLI:
+		case p.Bot != sent.to || sent.via == byCLI:
 			return false
-		case l.via == byJob:
-			return p.service == bySlack && p.Channel == a.rooms[bySlack].direct(owner, l.to)
-		case p.service != l.via:
+		case sent.via == byJob:
+			return p.service == bySlack && p.Channel == a.chats[bySlack].direct(owner, sent.to)
+		case p.service != sent.via:
 			return false
-		case opener.afterthought == deletes && p.Channel == a.rooms[bySlack].direct(l.from, l.to):
-			return true
+		case opener.afterthought == deletes && p.Channel == a.chats[bySlack].direct(sent.from, sent.to):
+			return true // the answer to a deleted message goes to its sender's direct messages
 		}
-		return p.Channel == l.chatChannel && (l.via == byTelegram || p.Thread == opener.chatID)
+		return p.Channel == sent.chatChannel && (sent.via == byTelegram || p.Thread == opener.chatID)
 	}
-	posts := a.posts.naming[l.token]
+	posts := a.posts.byToken[sent.token]
 	if at := slices.IndexFunc(posts, func(p post) bool { return !isInPlace(p) }); at >= 0 {
 		return fmt.Errorf("%s posted its answer on %s in %s, thread %q", posts[at].Bot, posts[at].service, posts[at].Channel, posts[at].Thread)
 	}

@@ -23,7 +23,7 @@ func cancelCommandOf(s speaker) cause {
 	return cause(fmt.Sprintf("!cancel of the %s on %s", s.from, s.via))
 }
 
-// incident is a cause at a time. It concerns one persona, or all if it names none.
+// incident records when a cause happened, and to which persona. An empty persona means all of them.
 type incident struct {
 	cause   cause
 	persona string
@@ -53,7 +53,7 @@ func (s *soak) record(i incident) {
 	s.incidents = append(s.incidents, i)
 }
 
-// countIncidents returns how often a cause has struck a persona in a period.
+// countIncidents returns how often a cause has hit a persona in a period.
 func (s *soak) countIncidents(c cause, name string, from, to time.Time) (count int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,10 +66,12 @@ func (s *soak) countIncidents(c cause, name string, from, to time.Time) (count i
 }
 
 // checkReason fails unless the soak has really done what a message's reason says. It returns a short name for the reason.
-func (s *soak) checkReason(l *letter, m message.Message, endedAt time.Time) (string, error) {
-	// A key can wait in a frozen pane, and a frozen agent is replaced only later. So a cause may come before the letter.
+func (s *soak) checkReason(sent *testMessage, m message.Message, endedAt time.Time) (string, error) {
+	// A key can wait in a frozen pane, and a frozen agent is replaced only later. So a cause may come before the message.
 	const lag = time.Minute
-	struck := func(c cause) int { return s.countIncidents(c, l.to, l.sentAt.Add(-lag), endedAt.Add(time.Second)) }
+	timesOf := func(c cause) int {
+		return s.countIncidents(c, sent.to, sent.sentAt.Add(-lag), endedAt.Add(time.Second))
+	}
 	says := func(state message.State, words string) bool {
 		return m.State == state && strings.Contains(m.Reason, words)
 	}
@@ -78,22 +80,22 @@ func (s *soak) checkReason(l *letter, m message.Message, endedAt time.Time) (str
 	switch {
 	case says(message.Interrupted, "stopped at the pane"):
 		name = "stopped by Esc"
-		isTrue = struck(stoppedByEscape) > 0
+		isTrue = timesOf(stoppedByEscape) > 0
 	case says(message.Interrupted, persona.ReasonDown):
 		name = "stopped by down"
-		isTrue = struck(stoppedByDown) > 0
+		isTrue = timesOf(stoppedByDown) > 0
 	case says(message.Interrupted, "was restarted"):
 		name = "stopped by restart"
-		isTrue = struck(stoppedByRestart) > 0
+		isTrue = timesOf(stoppedByRestart) > 0
 	case says(message.Failed, "3 times while it had this message"):
 		name = "set aside after three crashes"
-		isTrue = struck(agentCutOff) >= 3
+		isTrue = timesOf(agentCutOff) >= 3
 	case says(message.Cancelled, "its sender deleted it"):
 		name = "deleted"
-		isTrue = l.afterthought == deletes
+		isTrue = sent.afterthought == deletes
 	case says(message.Cancelled, "cancelled it while it waited"):
 		name = "cancelled"
-		isTrue = l.afterthought == cancels || s.countIncidents(cancelCommandOf(l.speaker), l.to, l.sentAt, endedAt.Add(time.Second)) > 0
+		isTrue = sent.afterthought == cancels || s.countIncidents(cancelCommandOf(sent.speaker), sent.to, sent.sentAt, endedAt.Add(time.Second)) > 0
 	}
 	if !isTrue {
 		return "for no true reason", fmt.Errorf("it is %s, and nothing that the soak did explains its reason: %q", m.State, m.Reason)

@@ -9,14 +9,14 @@ import (
 	"pantheon/internal/proc"
 )
 
-// The slack covers pooled connections and a heap that warms up. In a full run,
-// one goroutine or descriptor lost for each fault exceeds it, as do 4 KiB for each message.
+// How far a later sample may exceed the first. This allows for pooled connections and a heap that warms up. A full run
+// exceeds it if each fault leaks one goroutine or descriptor, or if each message leaks 4 KiB.
 const (
 	countSlack  = 12
 	memorySlack = 12 << 20
 )
 
-// sample is what a watchdog holds.
+// sample is the resources that a watchdog uses.
 type sample struct {
 	pid, goroutines, descriptors int
 	memory                       uint64
@@ -26,7 +26,7 @@ func (a sample) exceeds(b sample) bool {
 	return a.goroutines > b.goroutines+countSlack || a.descriptors > b.descriptors+countSlack || a.memory > b.memory+memorySlack
 }
 
-// takeSample keeps the least of many readings: work under way adds to some of them, and a leak to all.
+// takeSample keeps the lowest of many readings, because work under way raises only some of them, and a leak raises all.
 func (s *soak) takeSample(ctx context.Context) error {
 	const readings = 20
 	var least sample

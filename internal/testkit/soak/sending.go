@@ -10,55 +10,56 @@ import (
 	"pantheon/internal/store"
 )
 
-// maxOpen is how many of a persona's letters may be open before it gets no more. Some must wait, to be joined or edited.
+// maxOpen is how many open messages a persona may have before it gets no more. It is above 1 because only a message that
+// waits can be joined, edited or cancelled.
 const maxOpen = 6
 
-// send reports whether the letter was accepted.
-func (s *soak) send(ctx context.Context, o order, to string) bool {
-	l := s.ledger.add(o, to)
+// send makes one try to send a message, and reports whether it was accepted.
+func (s *soak) send(ctx context.Context, planned messagePlan, to string) bool {
+	sent := s.sentLog.add(planned, to)
 	var printed string
 	var err error
-	switch o.via {
+	switch planned.via {
 	case byCLI:
-		printed, err = s.Run(ctx, "send", to, l.text())
-		l.id = message.ID(strings.TrimSpace(printed))
+		printed, err = s.Run(ctx, "send", to, sent.text())
+		sent.id = message.ID(strings.TrimSpace(printed))
 	case byJob:
-		_, err = s.Run(ctx, "jobs", "add", to, l.text(), "--in", "2s")
+		_, err = s.Run(ctx, "jobs", "add", to, sent.text(), "--in", "2s")
 	case bySlack, byTelegram:
-		l.chatChannel, l.chatID = s.rooms[o.via].say(o.speaker, to, l.text())
+		sent.chatChannel, sent.chatID = s.chats[planned.via].say(planned.speaker, to, sent.text())
 	}
 	if err != nil {
 		return false
 	}
-	l.accepted = true
-	s.unended = append(s.unended, l)
-	if o.afterthought != "" {
-		sent := *l
-		s.afterthoughts.Go(func() { s.thinkAgain(ctx, sent) })
+	sent.accepted = true
+	s.unfinished = append(s.unfinished, sent)
+	if planned.afterthought != "" {
+		snapshot := *sent // dropEnded may write to the original meanwhile
+		s.afterthoughts.Go(func() { s.doAfterthought(ctx, snapshot) })
 	}
 	return true
 }
 
-// thinkAgain carries out a letter's afterthought.
-func (s *soak) thinkAgain(ctx context.Context, l letter) {
-	time.Sleep(l.pause)
+// doAfterthought edits, deletes or cancels a message, as its plan says.
+func (s *soak) doAfterthought(ctx context.Context, sent testMessage) {
+	time.Sleep(sent.pause)
 	switch {
-	case l.afterthought == edits:
-		s.rooms[l.via].Edit(l.chatChannel, l.chatID, l.editedText())
-	case l.afterthought == deletes:
-		s.slack.Delete(l.chatChannel, l.chatID)
-	case l.via == byCLI:
-		_, _ = s.Run(ctx, "cancel", string(l.id)) // it fails if the turn has started, or if the watchdog is dead
+	case sent.afterthought == edits:
+		s.chats[sent.via].Edit(sent.chatChannel, sent.chatID, sent.editedText())
+	case sent.afterthought == deletes:
+		s.slack.Delete(sent.chatChannel, sent.chatID)
+	case sent.via == byCLI:
+		_, _ = s.Run(ctx, "cancel", string(sent.id)) // it fails if the turn has started, or if the watchdog is dead
 	default:
 		// This takes back all that the person has waiting for the persona.
-		s.record(incident{cause: cancelCommandOf(l.speaker), persona: l.to, at: time.Now()})
-		s.rooms[l.via].say(speaker{via: l.via, from: l.from}, l.to, "!cancel "+l.to)
+		s.record(incident{cause: cancelCommandOf(sent.speaker), persona: sent.to, at: time.Now()})
+		s.chats[sent.via].say(speaker{via: sent.via, from: sent.from}, sent.to, "!cancel "+sent.to)
 	}
 }
 
-// dropEnded removes the letters that have ended from s.unended. If the store cannot be read, it removes none.
+// dropEnded removes the messages that have ended from s.unfinished. If the store cannot be read, it removes none.
 func (s *soak) dropEnded(ctx context.Context) {
-	// Far fewer letters than this are on their way to the store at any time.
+	// Far fewer messages than this are stored between two calls, so each new one is among the newest.
 	const newest = 200
 	latest, err := s.db.Latest(ctx, "", newest)
 	if err != nil {
@@ -72,23 +73,23 @@ func (s *soak) dropEnded(ctx context.Context) {
 	for _, m := range latest {
 		ids[tokenIn(m.Text)] = m.ID
 	}
-	s.unended = slices.DeleteFunc(s.unended, func(l *letter) bool {
-		if l.id == "" {
-			l.id = ids[l.token]
+	s.unfinished = slices.DeleteFunc(s.unfinished, func(sent *testMessage) bool {
+		if sent.id == "" {
+			sent.id = ids[sent.token]
 		}
-		if l.id == "" {
-			return l.afterthought == deletes // it may never be stored
+		if sent.id == "" {
+			return sent.afterthought == deletes // a message that is deleted in time is never stored
 		}
-		return !slices.ContainsFunc(stillOpen, func(m store.OpenMessage) bool { return m.ID == l.id })
+		return !slices.ContainsFunc(stillOpen, func(m store.OpenMessage) bool { return m.ID == sent.id })
 	})
 }
 
-// runningInChat returns a letter from a chat whose turn is running, if there is one.
-func (s *soak) runningInChat(ctx context.Context) (*letter, bool) {
+// runningInChat returns a chat message whose turn is running, if there is one.
+func (s *soak) runningInChat(ctx context.Context) (*testMessage, bool) {
 	s.dropEnded(ctx)
 	for _, m := range s.running(ctx) {
-		if at := slices.IndexFunc(s.unended, func(l *letter) bool { return l.id == m.ID && l.inChat() }); at >= 0 {
-			return s.unended[at], true
+		if at := slices.IndexFunc(s.unfinished, func(sent *testMessage) bool { return sent.id == m.ID && sent.inChat() }); at >= 0 {
+			return s.unfinished[at], true
 		}
 	}
 	return nil, false
@@ -100,13 +101,13 @@ func (s *soak) running(ctx context.Context) []store.OpenMessage {
 	return slices.DeleteFunc(open, func(m store.OpenMessage) bool { return m.State != message.Started })
 }
 
-// addressee returns the persona with the fewest open letters, unless it has too many.
-// So the others stay busy while one recovers, and the faults spread over the whole run.
-func (s *soak) addressee(ctx context.Context) (name string, hasRoom bool) {
+// leastBusy returns the persona with the fewest open messages, and whether it has room for another. Sending to that one
+// keeps the others busy while a persona recovers. The limit keeps the sending, and so the faults, in step with the answers.
+func (s *soak) leastBusy(ctx context.Context) (name string, hasRoom bool) {
 	s.dropEnded(ctx)
 	open := map[string]int{}
-	for _, l := range s.unended {
-		open[l.to]++
+	for _, sent := range s.unfinished {
+		open[sent.to]++
 	}
 	name = slices.MinFunc(s.personas, func(a, b string) int { return open[a] - open[b] })
 	return name, open[name] < maxOpen

@@ -10,8 +10,8 @@ import (
 	"pantheon/internal/proc"
 )
 
-// lettersToRelease is how many letters each persona gets while the release runs.
-const lettersToRelease = 3
+// messagesToRelease is how many messages each persona gets while the release runs.
+const messagesToRelease = 3
 
 // installPantheon puts a copy of a build in place by a rename, as the manual says.
 func (w *world) installPantheon(build string) error {
@@ -36,32 +36,33 @@ func (s *soak) upgradePantheon(watchdog proc.ID) error {
 	return err
 }
 
-// upgradeFromRelease gives the release some letters, and replaces it while it works on them. It returns the rest of the plan.
+// upgradeFromRelease sends the release some messages, and replaces it while it works on them. It returns the rest of the plan.
 func (s *soak) upgradeFromRelease(ctx context.Context, plan []step) ([]step, error) {
-	count := min(lettersToRelease*len(s.personas), len(plan)/3)
+	count := min(messagesToRelease*len(s.personas), len(plan)/3)
 	var faults []fault
 	for i, next := range plan[:count] {
 		// The release knows no edits, deletions or cancellations.
 		next.afterthought = ""
 		faults = append(faults, next.faults...)
-		if !s.send(ctx, next.order, s.personas[i%len(s.personas)]) {
-			return nil, errors.New("the release has refused a letter")
+		if !s.send(ctx, next.messagePlan, s.personas[i%len(s.personas)]) {
+			return nil, errors.New("the release has refused a message")
 		}
 	}
-	if err := await(ctx, "the release has begun a turn", s.model.hasSeenLetters); err != nil {
+	if err := await(ctx, "the release has begun a turn", s.model.hasSeenMessages); err != nil {
 		return nil, err
 	}
-	if err := s.strike(ctx, fault{kind: newPantheon}); err != nil {
+	if err := s.inject(ctx, fault{kind: upgradePantheon}); err != nil {
 		return nil, err
 	}
 	plan = plan[count:]
 	plan[0].faults = append(plan[0].faults, faults...)
-	return plan, s.configure(currentKeys)
+	return plan, s.configure(currentSettings)
 }
 
 // updateClaude installs the pinned Claude Code, and waits until it has passed the self-test.
 // Each persona then moves to it with the next fault that restarts it.
 func (s *soak) updateClaude(ctx context.Context) error {
+	// Until a new version has passed, Pantheon launches its own copy of the last good one.
 	launchesKeptCopy := func(name string) bool {
 		spec, err := s.Home.Persona(name).Spec().Read()
 		return err != nil || spec.Executable() != s.Claude

@@ -35,13 +35,13 @@ env.GORACE = %q
 %s
 `
 
-// extraKeys returns the lines of the nth persona's table that depend on the version of Pantheon.
-type extraKeys func(n int) string
+// versionSettings returns the lines of the nth persona's table that depend on the version of Pantheon.
+type versionSettings func(n int) string
 
-func releasedKeys(int) string { return "" }
+func releasedSettings(int) string { return "" }
 
-// currentKeys has every second persona served by keys.
-func currentKeys(n int) string {
+// currentSettings has every second persona get its messages by keys, and not through the mod.
+func currentSettings(n int) string {
 	if n%2 == 1 {
 		return `delivery = "keys"`
 	}
@@ -54,12 +54,12 @@ type world struct {
 	personas []string
 	client   *control.Client
 	db       *store.Store
-	rooms    map[channel]*room
+	chats    map[transport]*chatService
 	slack    *fakechat.Slack
 
-	service  sync.WaitGroup
-	retire   context.CancelFunc // the watchdog is not started again
-	revivals int                // belongs to the service until it has ended
+	service          sync.WaitGroup
+	stopRestarting   context.CancelFunc // tells serve not to start the watchdog again
+	watchdogRestarts int                // used only by serve, until service is done
 }
 
 func newWorld(personas int, script scripted.Script) (*world, error) {
@@ -67,7 +67,7 @@ func newWorld(personas int, script scripted.Script) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &world{retire: func() {}}
+	w := &world{stopRestarting: func() {}}
 	for n := range personas {
 		w.personas = append(w.personas, fmt.Sprint("p", n))
 	}
@@ -86,17 +86,18 @@ func newWorld(personas int, script scripted.Script) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.rooms = map[channel]*room{bySlack: newRoom(bySlack, w.slack, w.personas), byTelegram: newRoom(byTelegram, telegram, w.personas)}
+	w.chats = map[transport]*chatService{bySlack: newChatService(bySlack, w.slack, w.personas), byTelegram: newChatService(byTelegram, telegram, w.personas)}
 	return w, nil
 }
 
-// withMod returns the named persona if it is configured for the mod, and otherwise a neighbour that is.
-func (w *world) withMod(name string) string {
+// nearestWithMod returns the named persona if it is configured for the mod, and otherwise a neighbour that is.
+func (w *world) nearestWithMod(name string) string {
 	n := slices.Index(w.personas, name)
 	return w.personas[n-n%2]
 }
 
-// raceOptions have a build with the race detector write its reports to files. Without them it would also sleep for a second after each hook.
+// raceOptions returns the value for GORACE. It sends the race reports to files, and turns off the sleep of a second at
+// each exit, which would slow down every hook.
 func (w *world) raceOptions() string {
 	return "atexit_sleep_ms=0 log_path=" + filepath.Join(w.Root, "race")
 }
@@ -111,32 +112,32 @@ func (w *world) checkRaces() error {
 	return err
 }
 
-func (w *world) configure(extra extraKeys) error {
-	tables := w.rooms[bySlack].table() + w.rooms[byTelegram].table()
+func (w *world) configure(extra versionSettings) error {
+	tables := w.chats[bySlack].table() + w.chats[byTelegram].table()
 	for n, name := range w.personas {
 		tables += fmt.Sprintf(personaTable, name, w.raceOptions(), account.PersonaKeys, extra(n))
 	}
 	return w.Configure(tables)
 }
 
-func (w *world) start(ctx context.Context, with programs, extra extraKeys) error {
+func (w *world) start(ctx context.Context, with programs, extra versionSettings) error {
 	err := errors.Join(
 		w.installPantheon(with.pantheon),
 		w.installClaude(with.claude),
 		account.Subscribe(w.User, "max", "{"+account.CostlyResume+"}"),
 		w.configure(extra),
-		os.WriteFile(w.Home.Secrets(), []byte(w.rooms[bySlack].secrets()+w.rooms[byTelegram].secrets()), 0o600),
+		os.WriteFile(w.Home.Secrets(), []byte(w.chats[bySlack].secrets()+w.chats[byTelegram].secrets()), 0o600),
 		os.WriteFile(filepath.Join(w.Project, "harness.md"), []byte("Answer each message.\n"), 0o600),
 	)
 	if err != nil {
 		return err
 	}
-	ctx, w.retire = context.WithCancel(ctx)
+	ctx, w.stopRestarting = context.WithCancel(ctx)
 	w.service.Go(func() { w.serve(ctx) })
-	return await(ctx, "the bots are connected", func() bool { return w.rooms[bySlack].isConnected() && w.rooms[byTelegram].isConnected() })
+	return await(ctx, "the bots are connected", func() bool { return w.chats[bySlack].isConnected() && w.chats[byTelegram].isConnected() })
 }
 
-// openStore waits, because a new watchdog may have yet to migrate the database.
+// openStore opens the database once the watchdog answers, because a new watchdog must migrate the database first.
 func (w *world) openStore(ctx context.Context) error {
 	return await(ctx, "the database can be read", func() bool {
 		if _, err := w.client.Status(ctx); err != nil {
@@ -148,7 +149,8 @@ func (w *world) openStore(ctx context.Context) error {
 	})
 }
 
-// serve starts the watchdog again whenever it ends. It leaves the last one for `down` to end.
+// serve acts as the service manager: it starts the watchdog again whenever that ends. The end of ctx does not end the
+// running watchdog, so that `pantheon down` has to.
 func (w *world) serve(ctx context.Context) {
 	for {
 		command := w.Command(context.WithoutCancel(ctx), "watchdog")
@@ -157,7 +159,7 @@ func (w *world) serve(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		w.revivals++
+		w.watchdogRestarts++
 		time.Sleep(time.Second)
 		if ctx.Err() != nil {
 			return
@@ -165,12 +167,12 @@ func (w *world) serve(ctx context.Context) {
 	}
 }
 
-// mark is in the environment of every process of the test home, and of no other.
-func (w *world) mark() string { return "HOME=" + w.User }
+// envMark returns an entry that is in the environment of every process of the test home, and of no other process.
+func (w *world) envMark() string { return "HOME=" + w.User }
 
 // down checks that `pantheon down` leaves no process.
 func (w *world) down(ctx context.Context) error {
-	w.retire()
+	w.stopRestarting()
 	_, err := w.Run(ctx, "down")
 	var left []string
 	gaveUp := await(ctx, "no process is left", func() bool {
@@ -180,7 +182,7 @@ func (w *world) down(ctx context.Context) error {
 	if gaveUp != nil {
 		err = errors.Join(err, fmt.Errorf("%w: %q", gaveUp, left))
 	}
-	proc.EndTree(proc.ID{}, w.mark(), 0)
+	proc.EndTree(proc.ID{}, w.envMark(), 0)
 	w.service.Wait()
 	return err
 }
@@ -188,7 +190,7 @@ func (w *world) down(ctx context.Context) error {
 func (w *world) processes() (lines []string) {
 	all, _ := process.Processes()
 	for _, p := range all {
-		if env, _ := p.Environ(); slices.Contains(env, w.mark()) {
+		if env, _ := p.Environ(); slices.Contains(env, w.envMark()) {
 			line, _ := p.Cmdline() // it may have just ended
 			lines = append(lines, line)
 		}
@@ -196,17 +198,18 @@ func (w *world) processes() (lines []string) {
 	return lines
 }
 
-// close keeps the logs, the database and the transcripts of a run that has failed.
+// close removes the world. After a failure it keeps the HOME folder, which has the logs, the database and the transcripts.
 func (w *world) close(failure error) error {
-	w.retire()
-	for _, r := range w.rooms {
-		r.Close()
+	w.stopRestarting()
+	for _, chat := range w.chats {
+		chat.Close()
 	}
 	if w.db != nil {
 		failure = errors.Join(failure, w.db.Close())
 	}
-	if kept := w.Root + "-failed"; failure != nil {
-		proc.EndTree(proc.ID{}, w.mark(), 0)
+	if failure != nil {
+		kept := w.Root + "-failed"
+		proc.EndTree(proc.ID{}, w.envMark(), 0)
 		failure = errors.Join(failure, os.Rename(w.User, kept), errors.New("its HOME is kept as "+kept))
 	}
 	return errors.Join(failure, w.Close())
