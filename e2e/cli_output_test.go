@@ -13,7 +13,7 @@ import (
 	"pantheon/internal/store"
 )
 
-func TestWordsFromHabitGetTheRightCommand(t *testing.T) {
+func TestAGuessedCommandIsAnsweredWithTheRightOne(t *testing.T) {
 	w := newWorld(t)
 	for typed, meant := range map[string]string{"start": "pantheon up", "stop pm": "pantheon down", "login --claude": "pantheon tools login"} {
 		result := w.run(strings.Fields(typed)...)

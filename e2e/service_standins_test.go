@@ -44,7 +44,7 @@ func isJobRunning(name string) bool {
 	return id.Alive()
 }
 
-// startJob gives the job the environment from its file, and nothing else.
+// startJob starts a job unless it is running. As under a real service manager, it inherits no variable and gets only env.
 func startJob(name string, argv, env []string) error {
 	if isJobRunning(name) {
 		return nil
@@ -65,6 +65,7 @@ func stopJob(name string) error {
 	return err
 }
 
+// launchctl stands in for the program of that name.
 func launchctl(args []string) error {
 	if args[0] == "print" {
 		if !isJobRunning("launchd") {
@@ -99,6 +100,7 @@ func launchctl(args []string) error {
 	return err
 }
 
+// systemctl stands in for the program of that name. args[0] is "--user".
 func systemctl(args []string) error {
 	if args[1] == "is-enabled" {
 		fmt.Println("enabled")

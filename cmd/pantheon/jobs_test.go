@@ -55,7 +55,7 @@ func TestJobsPrintsAnIncompleteListAndFailsWithTheCause(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestJobsListsThoseOfAnOlderWatchdog(t *testing.T) {
+func TestJobsFallsBackToTheRouteOfAnOlderWatchdog(t *testing.T) {
 	a := newApp(t)
 	serve(t, a, onlyRoute(t, "GET /v1/jobs", []control.Job{{Persona: "cto", Name: "review"}}))
 	output, err := outputOf(t, a.jobsCommand())

@@ -17,7 +17,7 @@ import (
 	"pantheon/internal/home"
 )
 
-// newApp returns the commands' state for an empty home, as a person has it.
+// newApp returns an app with an empty home. Its commands run as a person, not as a persona.
 func newApp(t *testing.T) *app {
 	t.Setenv(home.EnvPersona, "")
 	t.Setenv("HOME", t.TempDir())

@@ -40,7 +40,8 @@ func (s *Server) jobList(r *http.Request) (control.JobList, error) {
 	return s.ListJobs(r.Context(), callerOf(r))
 }
 
-// allJobs answers with the jobs alone. That form cannot say that some are missing, so it fails unless the list is complete.
+// allJobs serves the older route, whose answer is a bare array. That cannot say that some jobs are missing, so allJobs fails
+// unless the list is complete.
 func (s *Server) allJobs(r *http.Request) ([]control.Job, error) {
 	list, err := s.jobList(r)
 	return list.Jobs, cmp.Or(err, list.Err())

@@ -42,7 +42,7 @@ type Bot interface {
 	ShowProgress(ctx context.Context, progress Progress) (Progress, error)
 	// RemoveProgress removes a progress message, if it is there and can be found.
 	RemoveProgress(ctx context.Context, progress Progress) error
-	// SetReaction replaces a message's reaction. If Working lapses on this service, it returns how soon to set it again.
+	// SetReaction replaces a message's reaction. If the Working reaction expires on this service, it returns how soon to set it again.
 	SetReaction(ctx context.Context, at place.Place, id string, from, to Reaction) (time.Duration, error)
 }
 

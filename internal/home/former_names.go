@@ -4,7 +4,7 @@ import "slices"
 
 // AddFormerName records a name that the persona has had. It is safe to repeat.
 func (f Folder) AddFormerName(name string) error {
-	names, _ := f.FormerNames().Read() // a damaged list is replaced, because it only serves to give advice
+	names, _ := f.FormerNames().Read() // a damaged list is replaced, because it is used only for hints in error messages
 	if slices.Contains(names, name) {
 		return nil
 	}

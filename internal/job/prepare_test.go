@@ -21,12 +21,12 @@ func TestAWhenProgramIsLookedForOnlyOnThePersonasPath(t *testing.T) {
 		guarded := daily("news")
 		guarded.When = []string{"has-news"}
 		guarded.WhenTimeout = time.Minute
-		m := newFixture(t, newYear, guarded)
-		require.NoError(t, os.Mkdir(filepath.Join(m.dir, "bin"), 0o700))
-		require.NoError(t, os.WriteFile(filepath.Join(m.dir, "bin", "has-news"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
-		m.clock.Shell = func(string) (job.Shell, bool) { return job.Shell{Dir: m.dir, Env: []string{"PATH=" + path}}, true }
-		m.tickAfter(7 * time.Hour)
-		runs := m.runs("news")
+		f := newFixture(t, newYear, guarded)
+		require.NoError(t, os.Mkdir(filepath.Join(f.dir, "bin"), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(f.dir, "bin", "has-news"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
+		f.clock.Shell = func(string) (job.Shell, bool) { return job.Shell{Dir: f.dir, Env: []string{"PATH=" + path}}, true }
+		f.tickAfter(7 * time.Hour)
+		runs := f.runs("news")
 		require.Len(t, runs, 1, path)
 		assert.Equal(t, reason, runs[0].Reason, path)
 	}

@@ -11,7 +11,7 @@ import (
 	"pantheon/internal/message"
 )
 
-func TestWorkOfUnknownScopeGivesNoJobAPrompt(t *testing.T) {
+func TestWorkOfUnknownScopeCannotAddAJobOrChangeAPrompt(t *testing.T) {
 	p := config.Persona{Name: "pm", Timezone: "UTC"}
 	request := control.NewJob{Persona: "pm", Schedule: "0 7 * * *", Prompt: "go"}
 	unknown := job.Asker{IsPersona: true, Scope: message.UnknownScope}

@@ -115,8 +115,8 @@ type Cause struct {
 	IsAmbiguous bool `json:"ambiguous,omitempty"`
 }
 
-// StandIn returns the empty message that takes the place of the served one, for a cause that serves no stored message.
-// Unless the cause is ambiguous, the work began at the pane or in the session, and is the owner's.
+// StandIn returns a message with nothing but a scope, to use as the served message if the cause serves no stored one.
+// Work with an ambiguous cause gets UnknownScope. Any other such work began at the pane or in the session, so it is the owner's.
 func (c Cause) StandIn() Message {
 	if c.IsAmbiguous {
 		return Message{Scope: UnknownScope}

@@ -30,7 +30,7 @@ var (
 	UnknownScope = Scope{unknown: true}
 )
 
-// ErrUnknownScope is why work in UnknownScope is refused something that belongs to one place.
+// ErrUnknownScope is the reason for refusing work in UnknownScope what needs a known place, such as a note or a new job.
 var ErrUnknownScope = errors.New("this work was asked for while a background task ran beside other work, so it is not known whose it is: " +
 	"try again in a later turn, when the task has ended")
 

@@ -36,7 +36,8 @@ func (s *Store) IsLockedByOther(ctx context.Context) (bool, error) {
 		return since != nil && time.Since(*since) > probeWait, nil
 	}
 	defer conn.Close()
-	return s.probeLock(context.WithoutCancel(ctx), conn) // a caller that has gone must not leave the connection with the short wait
+	// probeLock must restore the connection's busy timeout, even if the caller has gone.
+	return s.probeLock(context.WithoutCancel(ctx), conn)
 }
 
 // probeLock tries to take the write lock, and gives it back at once.

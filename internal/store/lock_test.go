@@ -26,10 +26,10 @@ func TestAnotherProgramsLockIsReportedExactlyWhileItIsHeld(t *testing.T) {
 
 	require.NoError(t, other.transact(ctx, time.Now(), func(*tx) {
 		assert.False(t, isLocked(other), "a store's own lock is no other program's")
-		assert.True(t, isLocked(s), "no write has had to meet the lock")
+		assert.True(t, isLocked(s), "the lock is reported before any write has waited for it")
 		assert.ErrorContains(t, s.transact(ctx, time.Now(), func(*tx) {}), "locked by another program")
 	}))
-	assert.False(t, isLocked(s), "no write has had to find the lock gone")
+	assert.False(t, isLocked(s), "the end of the lock is reported before any write has succeeded")
 
 	var waitMillis int64
 	require.NoError(t, s.db.QueryRowContext(ctx, "PRAGMA busy_timeout").Scan(&waitMillis))

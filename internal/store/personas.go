@@ -48,7 +48,8 @@ func (s *Store) QueuedMessages(ctx context.Context, name string, after int64) ([
 		WHERE m.persona = ? AND state = 'queued' AND m.seq > ? ORDER BY m.seq`, message.Owner, message.Guest, name, after)
 	var queued []persona.QueuedMessage
 	for _, r := range rows {
-		// The answer to an ambiguous call's question serves no message, and must not pass for work that began at the pane.
+		// If an ambiguous call asked another persona, the answer serves no message. IsAmbiguous is not stored, so it is
+		// restored here. Otherwise the answer's turn would count as begun at the pane, and get the owner's access.
 		r.Cause.IsAmbiguous = r.Cause.Serves == "" && r.scope == message.UnknownScope
 		r.Role = r.facts.Role
 		r.FromChat = r.facts.Origin.Route == message.ToChat

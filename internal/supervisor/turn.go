@@ -13,7 +13,7 @@ import (
 // Turn is what a persona is working on when it calls the watchdog.
 type Turn struct {
 	Cause message.Cause
-	// Served is the message whose sender gets the answer. It is the cause's stand-in if the turn was typed at the pane,
+	// Served is the message whose sender gets the answer. It is Cause.StandIn() if the turn was typed at the pane,
 	// or if the call is ambiguous.
 	Served message.Message
 	// Access is what the turn may recall.
@@ -39,7 +39,7 @@ func (s *Supervisor) CurrentTurn(ctx context.Context, name string) (Turn, error)
 	return Turn{Cause: cause, Served: served, Access: s.accessFor(ctx, served)}, nil
 }
 
-// causeRequest gives the part of a Turn that the loop's state holds.
+// causeRequest asks a loop for the cause on whose behalf its persona is calling.
 type causeRequest struct{}
 
 func (causeRequest) perform(_ context.Context, l *loop) (message.Cause, error) {

@@ -11,12 +11,12 @@ import (
 // keepReacting makes each message's reaction match its state until ctx ends. A reaction that is out of date before
 // it can be shown is skipped.
 func (conn *botConn) keepReacting(ctx context.Context) {
-	lapses := map[message.ID]time.Time{}
+	renewals := map[message.ID]time.Time{}
 	failures := 0
 	var reads pace
 	for ctx.Err() == nil {
 		pause(ctx, time.Until(reads.next))
-		wait, err := conn.setReactions(ctx, lapses, &reads)
+		wait, err := conn.setReactions(ctx, renewals, &reads)
 		if err != nil {
 			failures++
 			pause(ctx, conn.sb.Timing.backoff(failures, chat.ErrorOf(err)))
@@ -29,9 +29,11 @@ func (conn *botConn) keepReacting(ctx context.Context) {
 
 // setReactions reads the open messages and corrects their reactions, and returns how long the next call can wait. It
 // returns after a change as soon as reads allows a new read, because the states may have changed meanwhile. For a short
-// list that is after each change. lapses holds the time at which each Working reaction must be shown again, or the
-// zero time if it lasts. A reaction that an earlier connection has shown is not in lapses, so it is shown once more.
-func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]time.Time, reads *pace) (time.Duration, error) {
+// list that is after each change.
+//
+// renewals holds the time at which each Working reaction must be shown again, or the zero time if it never expires.
+// A Working reaction that an earlier connection has shown is not in renewals, so it is shown once more.
+func (conn *botConn) setReactions(ctx context.Context, renewals map[message.ID]time.Time, reads *pace) (time.Duration, error) {
 	open, err := conn.sb.Store.OpenChatMessages(ctx)
 	reads.noteRead(len(open))
 	wait := idle
@@ -40,12 +42,13 @@ func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]tim
 			continue
 		}
 		if m.Due == m.Shown {
-			lapse, isKnown := lapses[m.Message]
-			if m.Due != chat.Working || isKnown && lapse.IsZero() {
+			renewAt, isKnown := renewals[m.Message]
+			neverExpires := isKnown && renewAt.IsZero()
+			if m.Due != chat.Working || neverExpires {
 				continue
 			}
-			if time.Until(lapse) > 0 {
-				wait = min(wait, time.Until(lapse))
+			if time.Until(renewAt) > 0 {
+				wait = min(wait, time.Until(renewAt))
 				continue
 			}
 		}
@@ -58,11 +61,11 @@ func (conn *botConn) setReactions(ctx context.Context, lapses map[message.ID]tim
 		}
 		switch {
 		case m.Due != chat.Working:
-			delete(lapses, m.Message)
+			delete(renewals, m.Message)
 		case again > 0:
-			lapses[m.Message] = time.Now().Add(again)
+			renewals[m.Message] = time.Now().Add(again)
 		default:
-			lapses[m.Message] = time.Time{}
+			renewals[m.Message] = time.Time{}
 		}
 		if m.Due != m.Shown {
 			if err := conn.sb.Store.MarkReaction(ctx, m.Message, m.Due); err != nil {

@@ -22,7 +22,8 @@ type noticeEntry struct {
 }
 
 // readBlock reports whether a hook has kept the turn's prompt from the model, and returns the hook's reason.
-// An earlier turn's notice may still be the transcript's last word, so a notice counts only with a sign that it is this turn's.
+// The transcript may still end with an earlier turn's notice. So a notice counts only if it follows this turn's prompt,
+// or if isAbout accepts it.
 func readBlock(turn agent.Turn) (reason string, isBlocked bool) {
 	var notice []string
 	for entry := range transcript.Backward[noticeEntry](turn.Transcript) {
@@ -32,7 +33,7 @@ func readBlock(turn agent.Turn) (reason string, isBlocked bool) {
 		case entry.Type == "user" && (notice == nil || entry.Turn != turn.ID):
 			return "", false
 		case entry.Type == "user":
-			return notice[1], true // a stopped prompt is kept, ahead of its notice
+			return notice[1], true // Claude Code records a stopped prompt ahead of its notice, but not a blocked one
 		case entry.Type == "system" && notice == nil:
 			notice = blockNotice.FindStringSubmatch(entry.Content)
 			if notice != nil && entry.isAbout(turn) {
@@ -43,8 +44,10 @@ func readBlock(turn agent.Turn) (reason string, isBlocked bool) {
 	return "", false
 }
 
-// isAbout goes by the message's id as well as the time, because a watchdog that was away learns of a turn only after its notice.
+// isAbout reports whether a notice quotes the turn's message, or is newer than the turn. The time alone is not enough,
+// because a watchdog that was not running learns of a turn only after the notice was written.
 func (e noticeEntry) isAbout(turn agent.Turn) bool {
 	quotesMessage := turn.Message != "" && strings.Contains(e.Content, string(turn.Message))
-	return quotesMessage || !turn.BeganAt.IsZero() && e.At.After(turn.BeganAt)
+	isNewer := !turn.BeganAt.IsZero() && e.At.After(turn.BeganAt)
+	return quotesMessage || isNewer
 }

@@ -35,13 +35,13 @@ func Add(h home.Home, p harness.Found, dialogue *Dialogue) error {
 		return control.UsageError(fmt.Errorf("%s is a persona already: edit it in %s", p.Name, h.Config()))
 	}
 	workspace := cmp.Or(existing.Workspace, existing.Personas[0].Workspace)
-	namesFiles := len(p.Files()) > 0
+	filesWereGiven := len(p.Files()) > 0
 	p, err = withFiles(p, workspace, dialogue)
 	if err != nil {
 		return err
 	}
-	if renamed, err := existing.Persona(h.RenamedTo(p.Name)); err == nil && !namesFiles {
-		if err := checkNoTwin(p, renamed, workspace); err != nil {
+	if renamed, err := existing.Persona(h.RenamedTo(p.Name)); err == nil && !filesWereGiven {
+		if err := checkFilesNotShared(p, renamed, workspace); err != nil {
 			return control.UsageError(err)
 		}
 	}
@@ -65,8 +65,9 @@ func Add(h home.Home, p harness.Found, dialogue *Dialogue) error {
 	return nil
 }
 
-// checkNoTwin refuses the files that a renamed persona still works with. They have kept its old name, so they are found for that name.
-func checkNoTwin(p harness.Found, renamed config.Persona, workspace string) error {
+// checkFilesNotShared refuses to give p a file that the renamed persona still uses. A rename leaves the files' names as
+// they are, so a search by the former name finds them.
+func checkFilesNotShared(p harness.Found, renamed config.Persona, workspace string) error {
 	for _, path := range p.Files() {
 		if slices.Contains(renamed.Markdown(), config.Resolve(workspace, path)) {
 			return fmt.Errorf("%s is now called %s, and %s is still its file. To get the name back, run `pantheon rename %[2]s %[1]s`. "+

@@ -28,7 +28,8 @@ var silenceHints = map[place.Service]string{
 	place.Slack: "In the app's settings, App Home must allow messages in the Messages Tab, and Event Subscriptions must have message.im.",
 }
 
-// hasNoWatchdog reports whether no watchdog runs. One that runs and refuses the new configuration is left for Start to report.
+// hasNoWatchdog asks the watchdog to reload, and reports whether none could be reached. If a watchdog refuses the new
+// configuration, Start reports that.
 func (c Chat) hasNoWatchdog(ctx context.Context) bool {
 	return errors.Is(c.Client.Reload(ctx), control.ErrUnreachable)
 }

@@ -28,6 +28,9 @@ type recorder struct {
 	stopped   control.Stopped
 }
 
+// RenamedTo says that cto was once called tech.
+func (r *recorder) RenamedTo(former string) string { return map[string]string{"tech": "cto"}[former] }
+
 func (r *recorder) Cancel(_ context.Context, request control.Cancel) (control.Cancelled, error) {
 	r.cancels = append(r.cancels, request)
 	return r.cancelled, nil

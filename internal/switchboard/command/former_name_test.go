@@ -6,8 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func (r *recorder) RenamedTo(former string) string { return map[string]string{"tech": "cto"}[former] }
-
 func TestAFormerNameIsNotTakenForAModel(t *testing.T) {
 	write, watchdog := newChat(t)
 	for _, text := range []string{"!model tech", "!model @Tech sonnet"} {

@@ -12,11 +12,6 @@ import (
 	"pantheon/internal/switchboard/command"
 )
 
-func (r *jobRecorder) ListJobs(ctx context.Context, caller string) (control.JobList, error) {
-	jobs, err := r.Jobs(ctx, caller)
-	return control.JobList{Jobs: jobs}, err
-}
-
 // failingCTO is a watchdog that cannot list cto's jobs.
 type failingCTO struct{ recorder }
 

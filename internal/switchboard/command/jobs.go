@@ -82,7 +82,7 @@ func pickJob(list control.JobList, action jobAction, text string) (control.Job, 
 		return ofPersona[0], afterSecond, nil
 	}
 	if err := list.Err(); err != nil {
-		// A persona whose jobs are missing may have one of that name too.
+		// A persona whose jobs are missing may have a job of that name too, so the name alone is not enough.
 		return control.Job{}, "", fmt.Errorf("%w. For another persona's job, write `!jobs %s PERSONA NAME`", err, action)
 	}
 	switch len(found) {

@@ -20,9 +20,9 @@ type jobRecorder struct {
 	jobCalls []string
 }
 
-func (r *jobRecorder) Jobs(context.Context, string) ([]control.Job, error) {
+func (r *jobRecorder) ListJobs(context.Context, string) (control.JobList, error) {
 	standup := control.Job{Persona: "pm", Name: "standup", Aliases: []string{"cron-f01a62"}, InWords: "daily at 07:00", Prompt: "go", Paused: true}
-	return slices.Concat([]control.Job{standup}, r.moreJobs), nil
+	return control.JobList{Jobs: slices.Concat([]control.Job{standup}, r.moreJobs)}, nil
 }
 
 func (r *jobRecorder) record(action, persona, name string, details any) (control.Job, error) {

@@ -100,7 +100,7 @@ func (s Site) changeFolder(change home.Change) (err error) {
 	return errors.Join(err, home.SyncFolder(filepath.Dir(folder)))
 }
 
-// recordFormerName lets a command that is given the old name say what the new one is.
+// recordFormerName stores a renamed persona's old name, so that a command that is given that name can point to the new one.
 func (s Site) recordFormerName(change home.Change) error {
 	if change.Remove {
 		return nil
