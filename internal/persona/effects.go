@@ -142,7 +142,9 @@ type Bound Binding
 type Remembered struct {
 	Conversation   string
 	Opener, Serves message.ID
-	Prompt, Reply  string
+	// Scope is the episode's if neither of those messages is stored.
+	Scope         message.Scope
+	Prompt, Reply string
 }
 
 // Forgot records that a conversation was compacted, and so no longer has its earlier turns.

@@ -213,3 +213,19 @@ func TestATrustQuestionThatWasJustAnsweredDoesNotBlock(t *testing.T) {
 	state.Apply(now, persona.Captured{At: now, View: question})
 	assert.Equal(t, persona.StatusBlocked, state.Report().Status, "a question that stays is one for a person")
 }
+
+func TestATurnThatMayBeAnybodysIsNotRememberedAsTheOwners(t *testing.T) {
+	f := ready(t)
+	f.settings.Memory = true
+	f.agent.prompt("a task's result")
+	f.drain()
+	f.state.Turn.Cause.IsAmbiguous = true
+	f.run(time.Minute)
+	var scopes []message.Scope
+	for _, effect := range f.effects {
+		if remembered, isEpisode := effect.(persona.Remembered); isEpisode {
+			scopes = append(scopes, remembered.Scope)
+		}
+	}
+	assert.Equal(t, []message.Scope{message.UnknownScope}, scopes)
+}

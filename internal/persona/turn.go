@@ -245,6 +245,7 @@ func (s *State) remember(turn Turn) {
 			Conversation: s.Conversation,
 			Opener:       turn.Message.ID,
 			Serves:       turn.Cause.Serves,
+			Scope:        turn.Cause.StandIn().Scope,
 			Prompt:       turn.Prompt,
 			Reply:        turn.Outcome.WholeAnswer(),
 		})

@@ -36,7 +36,7 @@ func (t *tx) remember(name string, turn persona.Remembered) {
 	episode := memory.Episode{
 		Persona: name,
 		At:      time.UnixMilli(t.now),
-		Scope:   message.OwnerScope,
+		Scope:   turn.Scope,
 		From:    "at the terminal",
 		Prompt:  turn.Prompt,
 		Reply:   turn.Reply,

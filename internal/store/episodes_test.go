@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pantheon/internal/memory"
+	"pantheon/internal/message"
+	"pantheon/internal/persona"
 	"pantheon/internal/store"
 )
 
@@ -57,4 +59,14 @@ func TestANoteLapsesAfterAWeekWithoutUse(t *testing.T) {
 	assert.Empty(t, note(12, "first"), "this conversation has had the note")
 	assert.Equal(t, "short", note(12, "second"))
 	assert.Empty(t, note(14, "second"), "its last use is over a week ago")
+}
+
+func TestAnEpisodeThatServesNoMessageKeepsItsTurnsScope(t *testing.T) {
+	db, _ := open(t)
+	effects := []persona.Effect{persona.Remembered{Scope: message.UnknownScope, Reply: "a task's result"}}
+	require.NoError(t, db.Commit(t.Context(), time.Now(), "pm", &store.Checkpoint{}, effects, nil))
+	episodes, err := db.Episodes(t.Context(), "pm", 0, 10)
+	require.NoError(t, err)
+	require.Len(t, episodes, 1)
+	assert.Equal(t, message.UnknownScope, episodes[0].Scope)
 }

@@ -34,6 +34,9 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 	for ctx.Err() == nil {
 		wait := idle
 		pending, err := conn.sb.Store.PendingPosts(ctx)
+		pending = slices.DeleteFunc(pending, func(post store.OutboundPost) bool {
+			return post.Persona != conn.persona || post.Place.Service != conn.service
+		})
 		if err != nil {
 			wait = conn.sb.Timing.MaxBackoff // Run warns of a store that fails
 		} else {
@@ -44,10 +47,7 @@ func (conn *botConn) keepPosting(ctx context.Context) {
 		}
 		for _, post := range pending {
 			channel := post.Place.Channel
-			if post.Persona != conn.persona || post.Place.Service != conn.service || ctx.Err() != nil {
-				continue
-			}
-			if conn.mannerOf(post) == afterQuietHours {
+			if ctx.Err() != nil || conn.mannerOf(post) == afterQuietHours {
 				continue
 			}
 			if rest := time.Until(backoffs[channel].until); rest > 0 {

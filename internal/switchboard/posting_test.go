@@ -16,6 +16,8 @@ func TestTheWarningClearsWhenThePostThatFailsIsWithdrawn(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.start()
 		m, _ := f.dm(f.pm, "hello")
+		// On Telegram, a person's direct messages with every bot have the same id.
+		toOtherBot, _ := f.dm(f.cto, "hello to you too")
 		f.Intercept(func(call fakechat.Call) fakechat.Fault {
 			if isPost(call) {
 				return fakechat.Fault{Status: http.StatusInternalServerError}
@@ -23,11 +25,12 @@ func TestTheWarningClearsWhenThePostThatFailsIsWithdrawn(t *testing.T) {
 			return fakechat.Fault{}
 		})
 		f.answer(m, "the answer")
+		f.answer(toOtherBot, "another answer")
 		f.awaitWarning("pm", "posting")
 
 		pending, err := f.db.PendingPosts(t.Context())
 		require.NoError(t, err)
-		require.Len(t, pending, 1)
+		require.Len(t, pending, 2)
 		withdrawn := pending[0]
 		withdrawn.State = store.Dropped
 		require.NoError(t, f.db.EndPost(t.Context(), time.Now(), withdrawn, store.PostResult{}))

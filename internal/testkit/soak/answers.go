@@ -55,7 +55,20 @@ func (s *soak) checkMessages(ctx context.Context) error {
 		}
 	}
 	fmt.Printf("accepted: %s\nended: %s\nedits: %s\n", tally(accepted), tally(a.ends), tally(edited))
+	problems = append(problems, s.checkOccurred(edited, "in time"), s.checkOccurred(a.ends, "answered in a shared turn", "cancelled", "deleted"))
 	return errors.Join(problems...)
+}
+
+// checkOccurred fails a long run in which one of the named things has never happened, since its other checks then show
+// nothing about that. In a short run, the timing may leave any of them out.
+func (s *soak) checkOccurred(counts map[string]int, names ...string) (err error) {
+	const longRun = 1000
+	for _, name := range names {
+		if s.messages >= longRun && counts[name] == 0 {
+			err = errors.Join(err, fmt.Errorf("the count of %q is 0", name))
+		}
+	}
+	return err
 }
 
 func (a audit) checkMessage(ctx context.Context, sent *testMessage) error {

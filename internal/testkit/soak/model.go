@@ -29,6 +29,13 @@ const (
 	tokensPerEntry = 6000
 )
 
+// The things that the model counts, and that each long run must have.
+const (
+	addition             = "addition to a turn"
+	promptWithBackground = "prompt with earlier words"
+	refusedCall          = "refused call"
+)
+
 // model is the scripted model. It answers only the test messages that it finds in a request. It records a problem if a
 // request repeats a message without a retry mark, or shows a private message to somebody else.
 type model struct {
@@ -86,6 +93,9 @@ func (m *model) replyTo(request scripted.Request) scripted.Reply {
 			return refusal
 		}
 	}
+	if len(turn.Results) > 0 && strings.Contains(turn.Results[len(turn.Results)-1], "nobody answered") {
+		m.counts[refusedCall]++
+	}
 	var messages []*testMessage
 	for _, e := range toAnswer {
 		messages = append(messages, m.sentLog.namedIn(e.body)...)
@@ -97,9 +107,12 @@ func (m *model) replyTo(request scripted.Request) scripted.Reply {
 func (m *model) noteStart(prompt envelope) {
 	switch {
 	case prompt.isAddition():
-		m.counts["addition to a turn"]++
+		m.counts[addition]++
 	case prompt.isRetry():
 		m.counts["marked retry"]++
+	}
+	if tokenIn(prompt.background) != "" {
+		m.counts[promptWithBackground]++
 	}
 	for _, sent := range m.sentLog.namedIn(prompt.body) {
 		if m.seen[sent.token] && !prompt.isRetry() {
@@ -108,7 +121,7 @@ func (m *model) noteStart(prompt envelope) {
 		m.seen[sent.token] = true
 		m.seenEdited[sent.token] = strings.Contains(prompt.body, sent.token.editedMark())
 		for _, other := range m.sentLog.namedIn(prompt.background) {
-			if !other.inGroup && (sent.inGroup || sent.from != other.from) {
+			if !sent.mayHear(other.speaker) {
 				m.problems = append(m.problems, fmt.Errorf("%s was said in private, and is in the background of %s", other.token, sent.token))
 			}
 		}
@@ -171,7 +184,7 @@ func (s *soak) checkModel() error {
 		err = fmt.Errorf("a dialog was approved: %q", approved)
 	}
 	fmt.Printf("the model saw: %s\ncalls that were approved: %d\n", tally(s.model.counts), len(approved))
-	return errors.Join(err, errors.Join(s.model.problems...))
+	return errors.Join(err, errors.Join(s.model.problems...), s.checkOccurred(s.model.counts, addition, promptWithBackground, refusedCall))
 }
 
 func (m *model) hasSeenMessages() bool {

@@ -101,6 +101,17 @@ func (p planner) randomMessage() messagePlan {
 	return m
 }
 
+// mayHear reports whether a turn for s may be told what other has said. It is the manual's rule on what is recalled where.
+func (s speaker) mayHear(other speaker) bool {
+	switch {
+	case other.inGroup:
+		return other.via == bySlack || s.inGroup && s.via == other.via // a Telegram group counts as private
+	case other.inChat():
+		return s == other
+	}
+	return s.from == owner && !s.inGroup
+}
+
 func (s speaker) inChat() bool { return s.via == bySlack || s.via == byTelegram }
 
 // addSpecialCases gives each special case, such as a long answer or an edit, to a share of the messages, and to at least one.
