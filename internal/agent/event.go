@@ -153,6 +153,8 @@ type Event struct {
 	// Yielded is set at the end of a turn that the mod was asked to yield, and HasOutput if the model had answered a request in it.
 	Yielded   bool `json:"yielded,omitempty"`
 	HasOutput bool `json:"has_output,omitempty"`
+	// ModelEnded is set at the end of a turn in which the model has finished its answer. An exiting agent reports no stop for it.
+	ModelEnded bool `json:"model_ended,omitempty"`
 	// Answer is set at the end of a side question's request.
 	Answer string `json:"answer,omitempty"`
 }

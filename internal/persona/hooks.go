@@ -257,7 +257,8 @@ func (s *State) onEnded(event agent.Event) {
 	}
 	s.Turn.HasYielded = event.Yielded && s.Turn.YieldRequest != 0
 	s.Turn.HasOutput = event.HasOutput
-	s.closeTurn(stoppedAtPane)
+	s.Turn.ModelEnded = s.Turn.ModelEnded || event.ModelEnded
+	s.closeTurn(cmp.Or(s.Halting, stoppedAtPane)) // an agent that is told to exit may abort its turn first
 }
 
 // enterTurn makes sure that the turn from which a hook came is the open one.

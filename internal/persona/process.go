@@ -57,7 +57,9 @@ func (s *State) processEnded() {
 		}
 	}
 	if s.Delivery.Phase != NoDelivery {
-		s.retryOrSetAside(s.Delivery.Message, s.mayHaveRunUnreported(), reason)
+		// The prompt's hook can be ended a moment before its agent, which then sends the prompt without a receipt.
+		mayHaveRun := s.Delivery.Phase == Entered || s.mayHaveRunUnreported()
+		s.retryOrSetAside(s.Delivery.Message, mayHaveRun, reason)
 	}
 	s.reportLostTasks(reason)
 }

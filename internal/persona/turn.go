@@ -47,7 +47,7 @@ type Turn struct {
 	StoppedAt time.Time       `json:"stopped_at,omitzero"`
 	Outcome   message.Outcome `json:"outcome,omitzero"`
 	Written   message.Written `json:"written,omitempty"`
-	// ModelEnded is true if the transcript shows that the model has ended the turn, although no stop hook has said so.
+	// ModelEnded is true if the transcript or the mod shows that the model has ended the turn, although no stop hook has said so.
 	ModelEnded bool `json:"model_ended,omitempty"`
 	// EndsInError is true if the transcript shows an error, whose hook has yet to come.
 	EndsInError bool `json:"ends_in_error,omitempty"`

@@ -84,6 +84,7 @@ func (d *modDetails) addTo(event *agent.Event) {
 			event.Windows = append(event.Windows, limit.window())
 		}
 		event.Yielded = d.Yielded && d.Ending == "aborted"
+		event.ModelEnded = d.Ending == "answer" && d.endsWithFinalText()
 		event.HasOutput = slices.ContainsFunc(d.Responses, func(response modResponse) bool { return response.StopReason != "" })
 	case agent.RequestEnded:
 		event.ModRequest = d.Request
@@ -95,6 +96,11 @@ func (d *modDetails) addTo(event *agent.Event) {
 
 // sawTurn reports whether the mod has followed the running turn from its start.
 func (d *modDetails) sawTurn() bool { return d != nil && d.Responses != nil }
+
+// endsWithFinalText reports whether the turn's last response is whole, and calls no tool.
+func (d *modDetails) endsWithFinalText() bool {
+	return len(d.Responses) > 0 && d.Responses[len(d.Responses)-1].StopReason == "end_turn"
+}
 
 func (d *modDetails) written() message.Written {
 	var lastFirst []transcript.Response

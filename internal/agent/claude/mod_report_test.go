@@ -79,6 +79,17 @@ func TestATurnsEndSaysWhetherItFailedAndHowFullTheContextIs(t *testing.T) {
 	}
 }
 
+func TestATurnsEndSaysWhetherTheModelHasFinished(t *testing.T) {
+	for details, hasFinished := range map[string]bool{
+		`"ending": "answer", "responses": [{"stopReason": "tool_use"}, {"stopReason": "end_turn"}]`: true,
+		`"ending": "answer", "responses": [{"stopReason": "tool_use"}]`:                             false,
+		`"ending": "answer", "responses": []`:                                                       false,
+		`"ending": "aborted", "responses": [{"stopReason": "end_turn"}]`:                            false,
+	} {
+		assert.Equal(t, hasFinished, modReport(t, "TurnEnded", details).ModelEnded, details)
+	}
+}
+
 func TestARequestsEndHasTextOnlyIfItWasRefused(t *testing.T) {
 	done := modReport(t, "RequestEnded", `"request": 7`)
 	assert.Equal(t, agent.RequestEnded, done.Kind)

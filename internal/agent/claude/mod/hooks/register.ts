@@ -25,6 +25,8 @@ let latestPromptId: string | undefined
 let nextModel: string | undefined
 /** The prompt whose turn is to end in place of its next request. */
 let yieldingPromptId: string | undefined
+/** Whether a signal is ending the process. That may abort the turn, which must not pass for a person's Esc. */
+let isExiting = false
 let connection: Promise<Connection> | undefined
 /** The tokens of each response since the last stop, those of subagents too. The transcript may lack these final counts. */
 const finalCounts: TurnUsage[] = []
@@ -39,6 +41,11 @@ let latestReport: Promise<unknown> = Promise.resolve()
 export const register: Register = on => {
   on('session.start', ($, e, next) => {
     $.clock.after(0, () => serveRequests($))
+    return next(e)
+  })
+
+  on('session.end', (_, e, next) => {
+    isExiting = e.reason === 'other'
     return next(e)
   })
 
@@ -112,7 +119,8 @@ export const register: Register = on => {
 
   on('turn.complete', async ($, e, next) => {
     const ended = turn
-    if (e.turnId === ended?.turnId) {
+    const isCutOffByExit = isExiting && e.reason === 'aborted'
+    if (e.turnId === ended?.turnId && !isCutOffByExit) {
       const details = { ending: e.reason, yielded: ended.yielded, responses: ended.responses, usage: await $.session.usage() }
       await report($, { hook_event_name: 'TurnEnded', prompt_id: ended.promptId }, details)
     }
