@@ -106,7 +106,7 @@ func (a audit) checkMessage(ctx context.Context, sent *testMessage) error {
 	if err != nil {
 		return err
 	}
-	name, err := a.checkReason(sent, m, steps[len(steps)-1].At)
+	name, err := a.checkReason(sent, m, steps)
 	a.ends[name]++
 	return errors.Join(err, a.checkPostedReason(sent, opener, m))
 }

@@ -79,7 +79,7 @@ func (s *soak) inject(ctx context.Context, f fault) error {
 	}
 	var target proc.ID
 	err := await(ctx, fmt.Sprintf("%q has a target at %s", f.kind, f.persona), func() bool {
-		target = s.targetOf(f)
+		target = s.targetOf(ctx, f)
 		return target.Alive() && !target.Stopped()
 	})
 	if err != nil {
@@ -114,7 +114,7 @@ func (s *soak) inject(ctx context.Context, f fault) error {
 }
 
 // targetOf returns the process that must be running for a fault to have an effect. It is zero if there is none.
-func (s *soak) targetOf(f fault) proc.ID {
+func (s *soak) targetOf(ctx context.Context, f fault) proc.ID {
 	run, _ := s.Home.Persona(f.persona).Run().Read()
 	watchdog, _ := s.Home.Watchdog().Read()
 	switch f.kind {
@@ -125,6 +125,9 @@ func (s *soak) targetOf(f fault) proc.ID {
 	case killWatchdog, freezeWatchdog, upgradePantheon:
 		return watchdog
 	case fillDisk:
+		if status, err := s.client.Status(ctx); err != nil || status.Watchdog.PID != watchdog.PID {
+			return proc.ID{} // a watchdog cannot start on a full disk
+		}
 		if !run.Server.Alive() {
 			return proc.ID{} // a tmux server that the watchdog started now would inherit the limit, and keep it
 		}

@@ -98,7 +98,10 @@ func (m *model) replyTo(request scripted.Request) scripted.Reply {
 	}
 	var messages []*testMessage
 	for _, e := range toAnswer {
-		messages = append(messages, m.sentLog.namedIn(e.body)...)
+		for _, sent := range m.sentLog.namedIn(e.body) {
+			m.seenEdited[sent.token] = strings.Contains(e.body, sent.token.editedMark())
+			messages = append(messages, sent)
+		}
 	}
 	return nextReply(messages, len(turn.Results))
 }
@@ -119,7 +122,6 @@ func (m *model) noteStart(prompt envelope) {
 			m.problems = append(m.problems, fmt.Errorf("%s reached the model again at %s, and not as a retry", sent.token, time.Now().Format(time.StampMilli)))
 		}
 		m.seen[sent.token] = true
-		m.seenEdited[sent.token] = strings.Contains(prompt.body, sent.token.editedMark())
 		for _, other := range m.sentLog.namedIn(prompt.background) {
 			if !sent.mayHear(other.speaker) {
 				m.problems = append(m.problems, fmt.Errorf("%s was said in private, and is in the background of %s", other.token, sent.token))

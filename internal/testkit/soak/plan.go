@@ -82,7 +82,7 @@ func newPlan(o options) []step {
 	p.addSpecialCases(plan)
 	p.addFaults(plan, o.faults)
 	if o.upgrades() {
-		at := &plan[len(plan)/3]
+		at := &plan[len(plan)/10]
 		at.faults = append(at.faults, fault{kind: updateClaude})
 	}
 	return plan

@@ -32,9 +32,14 @@ type postIndex struct {
 func (s *soak) indexPosts() postIndex {
 	index := postIndex{byToken: map[token][]post{}, byParent: map[chatMessageKey][]post{}}
 	for service, chat := range s.chats {
+		// On Telegram, only the first part of a long post is a reply. The other parts follow it in the same channel.
+		type botInChannel struct{ bot, channel string }
+		lastRepliedTo := map[botInChannel]string{}
 		for _, made := range chat.Posts() {
 			p := post{made, service}
-			parent := chatMessageKey{service, p.Channel, cmp.Or(p.ReplyTo, p.Thread)}
+			poster := botInChannel{p.Bot, p.Channel}
+			lastRepliedTo[poster] = cmp.Or(p.ReplyTo, lastRepliedTo[poster])
+			parent := chatMessageKey{service, p.Channel, cmp.Or(p.Thread, lastRepliedTo[poster])}
 			index.byParent[parent] = append(index.byParent[parent], p)
 			hasAnswer := map[token]bool{}
 			for _, sent := range s.sentLog.namedIn(p.Text) {

@@ -7,6 +7,7 @@ import (
 
 	"pantheon/internal/message"
 	"pantheon/internal/persona"
+	"pantheon/internal/store"
 )
 
 // cause is something that the soak does, and that Pantheon may give as the reason why a message has no answer.
@@ -66,12 +67,15 @@ func (s *soak) countIncidents(c cause, name string, from, to time.Time) (count i
 }
 
 // checkReason fails unless the soak has really done what a message's reason says. It returns a short name for the reason.
-func (s *soak) checkReason(sent *testMessage, m message.Message, endedAt time.Time) (string, error) {
-	// A key can wait in a frozen pane, and a frozen agent is replaced only later. So a cause may come before the message.
-	const lag = time.Minute
-	timesOf := func(c cause) int {
-		return s.countIncidents(c, sent.to, sent.sentAt.Add(-lag), endedAt.Add(time.Second))
-	}
+func (s *soak) checkReason(sent *testMessage, m message.Message, steps []store.Step) (string, error) {
+	const (
+		// keyLag is how long before a hand-over a key may have been pressed that the agent reads after it.
+		keyLag = 5 * time.Second
+		// freezeLag is how long before a message an agent may have been frozen that is replaced after it.
+		freezeLag = time.Minute
+	)
+	endedAt := steps[len(steps)-1].At.Add(time.Second)
+	hitLastTry := func(c cause) bool { return s.countIncidents(c, sent.to, lastHandOver(steps).Add(-keyLag), endedAt) > 0 }
 	says := func(state message.State, words string) bool {
 		return m.State == state && strings.Contains(m.Reason, words)
 	}
@@ -80,25 +84,35 @@ func (s *soak) checkReason(sent *testMessage, m message.Message, endedAt time.Ti
 	switch {
 	case says(message.Interrupted, "stopped at the pane"):
 		name = "stopped by Esc"
-		isTrue = timesOf(stoppedByEscape) > 0
+		isTrue = hitLastTry(stoppedByEscape)
 	case says(message.Interrupted, persona.ReasonDown):
 		name = "stopped by down"
-		isTrue = timesOf(stoppedByDown) > 0
+		isTrue = hitLastTry(stoppedByDown)
 	case says(message.Interrupted, "was restarted"):
 		name = "stopped by restart"
-		isTrue = timesOf(stoppedByRestart) > 0
+		isTrue = hitLastTry(stoppedByRestart)
 	case says(message.Failed, "3 times while it had this message"):
 		name = "set aside after three crashes"
-		isTrue = timesOf(agentCutOff) >= 3
+		isTrue = s.countIncidents(agentCutOff, sent.to, sent.sentAt.Add(-freezeLag), endedAt) >= 3
 	case says(message.Cancelled, "its sender deleted it"):
 		name = "deleted"
 		isTrue = sent.afterthought == deletes
 	case says(message.Cancelled, "cancelled it while it waited"):
 		name = "cancelled"
-		isTrue = sent.afterthought == cancels || s.countIncidents(cancelCommandOf(sent.speaker), sent.to, sent.sentAt, endedAt.Add(time.Second)) > 0
+		isTrue = sent.afterthought == cancels || s.countIncidents(cancelCommandOf(sent.speaker), sent.to, sent.sentAt, endedAt) > 0
 	}
 	if !isTrue {
 		return "for no true reason", fmt.Errorf("it is %s, and nothing that the soak did explains its reason: %q", m.State, m.Reason)
 	}
 	return name, nil
+}
+
+// lastHandOver returns when a message was last given to its agent.
+func lastHandOver(steps []store.Step) (at time.Time) {
+	for _, step := range steps {
+		if strings.HasPrefix(step.Text, "submitted") || strings.HasPrefix(step.Text, "pasted") {
+			at = step.At
+		}
+	}
+	return at
 }
