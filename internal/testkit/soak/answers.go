@@ -73,6 +73,9 @@ func (s *soak) checkOccurred(counts map[string]int, names ...string) (err error)
 
 func (a audit) checkMessage(ctx context.Context, sent *testMessage) error {
 	copies := a.stored[sent.token]
+	if len(copies) == 2 && sent.afterthought == edits && copies[0].State == message.Cancelled {
+		copies = copies[1:] // the edit of a cancelled message sends it again
+	}
 	switch {
 	case len(copies) == 0 && !sent.accepted:
 		return nil

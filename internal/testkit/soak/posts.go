@@ -109,6 +109,9 @@ func (a audit) checkPlaces(sent, opener *testMessage) error {
 			return false
 		case opener.afterthought == deletes && p.Channel == a.chats[bySlack].direct(sent.from, sent.to):
 			return true // the answer to a deleted message goes to its sender's direct messages
+		case !sent.inGroup && !strings.Contains(p.Text, sent.token.answer()):
+			// A passage from a shared try that was cut off goes out under that try's first message, which may be in another thread.
+			return p.Channel == sent.chatChannel
 		}
 		return p.Channel == sent.chatChannel && (sent.via == byTelegram || p.Thread == opener.chatID)
 	}
