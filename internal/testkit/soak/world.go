@@ -86,7 +86,10 @@ func newWorld(personas int, script scripted.Script) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.chats = map[transport]*chatService{bySlack: newChatService(bySlack, w.slack, w.personas), byTelegram: newChatService(byTelegram, telegram, w.personas)}
+	w.chats = map[transport]*chatService{
+		bySlack:    newChatService(bySlack, w.slack, w.personas),
+		byTelegram: newChatService(byTelegram, telegram, w.personas),
+	}
 	return w, nil
 }
 

@@ -71,6 +71,7 @@ export const register: Register = on => {
     if (!e.agentId) {
       turn = { turnId: e.turnId, promptId: latestPromptId, model: nextModel, responses: [] }
       nextModel = undefined
+      isExiting = false // the process has outlived the session's end, so this turn's abort must be reported
     }
     return next(e)
   })
