@@ -45,6 +45,8 @@ type model struct {
 	seen map[token]bool
 	// seenEdited is true if the latest prompt with the message had its edited wording.
 	seenEdited map[token]bool
+	// triedWith lists, for each message, the messages that were in a turn with it. That includes turns that were cut off.
+	triedWith map[token][]*testMessage
 	// refusedLogins are the requests that got a 401. Claude Code repeats such a request by itself, which is no second delivery.
 	refusedLogins map[attempt]bool
 	counts        map[string]int
@@ -58,7 +60,14 @@ type attempt struct {
 }
 
 func newModel(log *sentLog) *model {
-	return &model{sentLog: log, seen: map[token]bool{}, seenEdited: map[token]bool{}, refusedLogins: map[attempt]bool{}, counts: map[string]int{}}
+	return &model{
+		sentLog:       log,
+		seen:          map[token]bool{},
+		seenEdited:    map[token]bool{},
+		triedWith:     map[token][]*testMessage{},
+		refusedLogins: map[attempt]bool{},
+		counts:        map[string]int{},
+	}
 }
 
 func (m *model) script(_ context.Context, request scripted.Request) scripted.Reply {
@@ -102,6 +111,9 @@ func (m *model) replyTo(request scripted.Request) scripted.Reply {
 			m.seenEdited[sent.token] = strings.Contains(e.body, sent.token.editedMark())
 			messages = append(messages, sent)
 		}
+	}
+	for _, sent := range messages {
+		m.triedWith[sent.token] = append(m.triedWith[sent.token], messages...)
 	}
 	return nextReply(messages, len(turn.Results))
 }

@@ -99,25 +99,30 @@ func (a audit) checkPostedReason(sent, opener *testMessage, m message.Message) e
 
 // checkPlaces fails if any part of a message's answer was posted by the wrong bot, or anywhere but where it was asked for.
 func (a audit) checkPlaces(sent, opener *testMessage) error {
-	isInPlace := func(p post) bool {
-		switch {
-		case p.Bot != sent.to || sent.via == byCLI:
-			return false
-		case sent.via == byJob:
-			return p.service == bySlack && p.Channel == a.chats[bySlack].direct(owner, sent.to)
-		case p.service != sent.via:
-			return false
-		case opener.afterthought == deletes && p.Channel == a.chats[bySlack].direct(sent.from, sent.to):
-			return true // the answer to a deleted message goes to its sender's direct messages
-		case !sent.inGroup && !strings.Contains(p.Text, sent.token.answer()):
-			// A passage from a shared try that was cut off goes out under that try's first message, which may be in another thread.
-			return p.Channel == sent.chatChannel
+	for _, p := range a.posts.byToken[sent.token] {
+		openers := []*testMessage{opener}
+		if !strings.Contains(p.Text, sent.token.answer()) {
+			// A passage may come from an earlier try that was cut off, and that another of the sender's messages had opened.
+			openers = append(openers, a.model.triedWith[sent.token]...)
 		}
-		return p.Channel == sent.chatChannel && (sent.via == byTelegram || p.Thread == opener.chatID)
-	}
-	posts := a.posts.byToken[sent.token]
-	if at := slices.IndexFunc(posts, func(p post) bool { return !isInPlace(p) }); at >= 0 {
-		return fmt.Errorf("%s posted its answer on %s in %s, thread %q", posts[at].Bot, posts[at].service, posts[at].Channel, posts[at].Thread)
+		if !slices.ContainsFunc(openers, func(opener *testMessage) bool { return a.isInPlace(p, sent, opener) }) {
+			return fmt.Errorf("%s posted its answer on %s in %s, thread %q", p.Bot, p.service, p.Channel, p.Thread)
+		}
 	}
 	return nil
+}
+
+// isInPlace reports whether p is where a turn that opener has opened must post its answer to sent.
+func (a audit) isInPlace(p post, sent, opener *testMessage) bool {
+	switch {
+	case p.Bot != sent.to || sent.via == byCLI || opener.speaker != sent.speaker:
+		return false
+	case sent.via == byJob:
+		return p.service == bySlack && p.Channel == a.chats[bySlack].direct(owner, sent.to)
+	case p.service != sent.via:
+		return false
+	case opener.afterthought == deletes && p.Channel == a.chats[bySlack].direct(sent.from, sent.to):
+		return true // the answer to a deleted message goes to its sender's direct messages
+	}
+	return p.Channel == sent.chatChannel && (sent.via == byTelegram || p.Thread == opener.chatID)
 }
