@@ -46,6 +46,9 @@ func withHome(ctx context.Context, options Options, work func(*slog.Logger, *sto
 
 	for {
 		err := withStore(ctx, options, slog.New(handler), work)
+		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+			return nil // being stopped during the start is no failure
+		}
 		if err != nil || ctx.Err() != nil || !h.HasPendingChange() {
 			return err
 		}
