@@ -64,7 +64,7 @@ func (id ID) Stop(grace time.Duration) {
 func EndTree(root ID, mark string, grace time.Duration) {
 	known := []ID{root}
 	terminate(grace, func() []ID {
-		known = family(known, []byte(mark))
+		known = family(listProcesses(), known, []byte(mark))
 		return known
 	})
 }
@@ -78,9 +78,6 @@ func Children(parent int, except string) (children []ID) {
 	}
 	return children
 }
-
-// TreeMemory returns the bytes that a process and its descendants hold.
-func TreeMemory(root ID) uint64 { return memory(family([]ID{root}, nil)) }
 
 // terminate sends SIGTERM once to each process that living returns, and SIGKILL after grace.
 // It returns when none is left, or killWait after the grace has run out.
@@ -101,17 +98,23 @@ func terminate(grace time.Duration, living func() []ID) {
 	}
 }
 
-// family returns the live processes that are in known or have mark in their environment, and their descendants.
-// It never includes the calling process.
-func family(known []ID, mark []byte) []ID {
+// listProcesses returns every live process but the calling one.
+func listProcesses() []process {
+	var all []process
+	for _, pid := range pids() {
+		if p, ok := inspect(pid); ok && pid != os.Getpid() {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// family returns those of all that are in known or have mark in their environment, and their descendants.
+func family(all []process, known []ID, mark []byte) []ID {
 	var found []ID
 	children := map[int][]ID{}
-	for _, pid := range pids() {
-		p, ok := inspect(pid)
-		if !ok || pid == os.Getpid() {
-			continue
-		}
-		if slices.Contains(known, p.ID) || len(mark) > 0 && hasEntry(environment(pid), mark) {
+	for _, p := range all {
+		if slices.Contains(known, p.ID) || len(mark) > 0 && hasEntry(environment(p.PID), mark) {
 			found = append(found, p.ID)
 		} else {
 			children[p.parent] = append(children[p.parent], p.ID)

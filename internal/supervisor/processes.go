@@ -22,11 +22,12 @@ type memorySample struct {
 
 // memoryUse compares the agent's memory with its limit. It measures again when a sample is due.
 func (l *loop) memoryUse() persona.MemoryUse {
+	interval := l.pollInterval(sampleInterval, 3, slowestSample)
 	if l.memory.launch != l.runner.Launch || !l.State.Process.Live() {
 		l.memory = memorySample{launch: l.runner.Launch, at: l.now()}
-	} else if l.since(l.memory.at) >= l.pollInterval(sampleInterval, 3, slowestSample) {
+	} else if l.since(l.memory.at) >= interval {
 		l.memory.at = l.now()
-		l.memory.bytes = proc.TreeMemory(l.runner.Agent)
+		l.memory.bytes = l.supervisor.memory.Measure(l.runner.Agent, interval)
 	}
 	limit := l.desired.persona.Limits.Memory
 	switch {

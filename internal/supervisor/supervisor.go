@@ -16,6 +16,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/persona"
+	"pantheon/internal/proc"
 	"pantheon/internal/store"
 	"pantheon/internal/upkeep/versions"
 )
@@ -46,6 +47,7 @@ type Supervisor struct {
 	running  sync.WaitGroup
 	files    configFiles
 	starts   startQueue
+	memory   proc.MemoryMeter
 	changing sync.Mutex // lets one rename or removal begin at a time
 
 	mu sync.Mutex // guards loops

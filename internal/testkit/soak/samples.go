@@ -54,7 +54,8 @@ func (s *soak) measure(ctx context.Context) (sample, error) {
 	}
 	pid := status.Watchdog.PID
 	descriptors, err := (&process.Process{Pid: int32(pid)}).NumFDsWithContext(ctx)
-	return sample{pid, status.Watchdog.Goroutines, int(descriptors), proc.TreeMemory(proc.Identify(pid))}, err
+	memory := new(proc.MemoryMeter).Measure(proc.Identify(pid), 0)
+	return sample{pid, status.Watchdog.Goroutines, int(descriptors), memory}, err
 }
 
 func (s *soak) checkSamples() (err error) {
