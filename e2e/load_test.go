@@ -15,7 +15,7 @@ const (
 	// minParallelTests may run at once whatever the load is, so that other work on the machine cannot stall the tests.
 	minParallelTests = 4
 	// busyPercent is the CPU use, over all cores, at or above which no further test starts.
-	busyPercent = 70
+	busyPercent = 80
 	// loadSample is long enough to show the load of the test that started last.
 	loadSample = time.Second
 )

@@ -39,7 +39,7 @@ func TestALargeOldConversationComesBackByItself(t *testing.T) {
 
 func TestTheOfferThatOpensInAnIdleSessionIsDeclined(t *testing.T) {
 	program := claudeProgram(t, earlierClaude) // the pinned version does not open it for these flags
-	w := newWorld(t)
+	w := newSerialWorld(t, "w")
 	w.Claude = program
 	w.subscribe("max", `{"tengu_drifting_nova": true, `+account.CostlyResume+"}")
 	w.configure(w.persona("pm", subscribed, `env.FORCE_PROMPT_CACHING_5M = "1"`))
@@ -49,7 +49,10 @@ func TestTheOfferThatOpensInAnIdleSessionIsDeclined(t *testing.T) {
 	before := w.status("pm")
 
 	// The offer opens when the prompt cache has lapsed, and five minutes is the shortest life that it can have.
-	time.Sleep(5 * time.Minute)
+	// That time passes while other tests run.
+	opensAt := time.Now().Add(5 * time.Minute)
+	runInParallel(t)
+	time.Sleep(time.Until(opensAt))
 	w.await("the offer has been declined", func() bool { return strings.Contains(w.ok("logs"), `to=leave screen="Resume this conversation?"`) })
 	assert.Equal(t, "back", w.ask("pm", "SAY back"))
 	assert.Contains(t, w.awaitTurn("SAY back").Text(), "the long history")

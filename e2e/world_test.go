@@ -48,6 +48,12 @@ func newWorld(t *testing.T) *world {
 func newWorldIn(t *testing.T, prefix string) *world {
 	t.Helper()
 	runInParallel(t)
+	return newSerialWorld(t, prefix)
+}
+
+// newSerialWorld is newWorldIn for a test that calls runInParallel itself, after some work that must come early in the run.
+func newSerialWorld(t *testing.T, prefix string) *world {
+	t.Helper()
 	root, err := os.MkdirTemp("", prefix) //nolint:usetesting // a test's name would make every socket path too long
 	require.NoError(t, err)
 	root, err = filepath.EvalSymlinks(root)
