@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"pantheon/internal/control"
 	"pantheon/internal/home"
 	"pantheon/internal/launch"
+	"pantheon/internal/store"
 	"pantheon/internal/tmux"
 )
 
@@ -32,6 +34,19 @@ func caller() string { return os.Getenv(home.EnvPersona) }
 
 func (a *app) config() (*config.Config, error) {
 	return config.Load(a.home.Config(), a.home.Secrets(), agents.Abilities())
+}
+
+// readStore returns what read finds in the database. Until a watchdog has run there is none, and the result is the zero value.
+func readStore[T any](ctx context.Context, h home.Home, read func(*store.Store) (T, error)) (T, error) {
+	var nothing T
+	db, err := store.OpenReadOnly(ctx, h.Database())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nothing, nil
+	} else if err != nil {
+		return nothing, err
+	}
+	defer db.Close()
+	return read(db)
 }
 
 func (a *app) tmux() tmux.Server {

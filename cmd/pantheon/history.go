@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -34,7 +32,9 @@ func (a *app) personaHistoryCommand() *cobra.Command {
 		if err := a.checkKnownPersona(name); err != nil {
 			return err
 		}
-		entries, err := a.loadHistory(command.Context(), name, limit())
+		entries, err := readStore(command.Context(), a.home, func(db *store.Store) ([]store.HistoryEntry, error) {
+			return db.History(command.Context(), name, limit())
+		})
 		switch {
 		case err != nil:
 			return err
@@ -47,15 +47,4 @@ func (a *app) personaHistoryCommand() *cobra.Command {
 		return printText(history.Text(name, entries, a.zone()), nil)
 	}
 	return command
-}
-
-func (a *app) loadHistory(ctx context.Context, name string, limit int) ([]store.HistoryEntry, error) {
-	db, err := store.OpenReadOnly(ctx, a.home.Database())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	return db.History(ctx, name, limit)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -169,19 +168,16 @@ func (a *app) historyCommand() *cobra.Command {
 		if err := a.checkKnownPersona(persona); err != nil {
 			return err
 		}
-		var runs []store.Run
-		db, err := store.OpenReadOnly(command.Context(), a.home.Database())
-		if err == nil {
-			defer db.Close()
-			runs, err = db.Runs(command.Context(), persona, job, limit())
+		runs, err := readStore(command.Context(), a.home, func(db *store.Store) ([]store.Run, error) {
+			return db.Runs(command.Context(), persona, job, limit())
+		})
+		if err != nil {
+			return err
 		}
 		if api.Permit(caller(), api.ReadJobReplies) != nil {
 			for i := range runs {
 				runs[i].Reply = ""
 			}
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
 		}
 		if *asJSON {
 			return printJSON(append([]store.Run{}, runs...))

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"time"
 
@@ -36,7 +34,9 @@ func (a *app) usageCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		uses, err := a.loadUses(command.Context(), period)
+		uses, err := readStore(command.Context(), a.home, func(db *store.Store) ([]store.Use, error) {
+			return db.UseBetween(command.Context(), period.Day(0), period.Now)
+		})
 		if err != nil {
 			return err
 		}
@@ -50,15 +50,4 @@ func (a *app) usageCommand() *cobra.Command {
 		return printText(report.Text(), nil)
 	}
 	return command
-}
-
-func (a *app) loadUses(ctx context.Context, period usage.Period) ([]store.Use, error) {
-	db, err := store.OpenReadOnly(ctx, a.home.Database())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	return db.UseBetween(ctx, period.Day(0), period.Now)
 }
