@@ -46,6 +46,7 @@ type Chat interface {
 	Revoke(Bot)
 	// Violations lists what clients did that the real service punishes or advises against.
 	Violations() []string
+	CloseIdleConnections()
 	Close()
 }
 

@@ -56,6 +56,12 @@ func (s *server) Close() {
 	_ = s.http.Close()
 }
 
+// CloseIdleConnections closes the connections that clients keep for their next calls. Sockets and polls stay open.
+func (s *server) CloseIdleConnections() {
+	s.http.SetKeepAlivesEnabled(false) // this closes them
+	s.http.SetKeepAlivesEnabled(true)
+}
+
 // Intercept replaces the function that decides the fate of each call; nil
 // removes it. It may block, and is called with no lock held.
 func (s *server) Intercept(intercept func(Call) Fault) {

@@ -9,8 +9,8 @@ import (
 	"pantheon/internal/proc"
 )
 
-// How far a later sample may exceed the first. This allows for pooled connections and a heap that warms up. A full run
-// exceeds it if each fault leaks one goroutine or descriptor, or if each message leaks 4 KiB.
+// How far a later sample may exceed the first. This allows for a heap that warms up, and for work that is still ending.
+// A full run exceeds it if each fault leaks one goroutine or descriptor, or if each message leaks 4 KiB.
 const (
 	countSlack  = 12
 	memorySlack = 12 << 20
@@ -28,6 +28,10 @@ func (a sample) exceeds(b sample) bool {
 
 // takeSample keeps the lowest of many readings, because work under way raises only some of them, and a leak raises all.
 func (s *soak) takeSample(ctx context.Context) error {
+	// Each bot keeps a few connections for half a minute after a call, so their number only shows how busy it has just been.
+	for _, chat := range s.chats {
+		chat.CloseIdleConnections()
+	}
 	const readings = 20
 	var least sample
 	taken := 0
