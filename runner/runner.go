@@ -129,7 +129,15 @@ func launchOnce(ctx context.Context, pane *terminal, folder home.Folder, run hom
 			endLaunch(run, stopGrace)
 			return run, err
 		}
-		end = session.wait(ctx, func(grace time.Duration) { endLaunch(run, grace) })
+		end = session.wait(ctx, func(agentHasExited bool) {
+			if agentHasExited {
+				endLaunch(run, leftoverGrace)
+				return
+			}
+			run.EndingAt = time.Now()
+			_ = folder.Run().Write(run) // the agent must end even if this cannot be recorded
+			endLaunch(run, stopGrace)
+		})
 	}
 	if end.quit {
 		run.Quit = run.Launch

@@ -83,7 +83,7 @@ func (t *terminal) start(spec home.Spec) (*session, error) {
 }
 
 // wait relays input and output until the agent exits or ctx ends. It then calls endTree to end the processes that are left.
-func (s *session) wait(ctx context.Context, endTree func(grace time.Duration)) ending {
+func (s *session) wait(ctx context.Context, endTree func(agentHasExited bool)) ending {
 	started := time.Now()
 	exited, drained := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -98,9 +98,9 @@ func (s *session) wait(ctx context.Context, endTree func(grace time.Duration)) e
 
 	select {
 	case <-exited:
-		endTree(leftoverGrace)
+		endTree(true)
 	case <-ctx.Done():
-		endTree(stopGrace)
+		endTree(false)
 		<-exited
 	}
 	select {

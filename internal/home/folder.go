@@ -48,6 +48,8 @@ type Run struct {
 	Agent        proc.ID   `json:"agent"`
 	LaunchedAt   time.Time `json:"launched_at,omitzero"`
 	Restarts     int       `json:"restarts"`
+	// EndingAt is when the runner began to end the agent, because the runner was told to stop or has lost its pane.
+	EndingAt time.Time `json:"ending_at,omitzero"`
 	// Exit is set once the launch has ended.
 	Exit *Exit `json:"exit,omitempty"`
 	// Quit is the last launch that a person ended at the pane.

@@ -71,6 +71,8 @@ type HookFired struct {
 	agent.Event
 	// Known is the binding of a conversation that has been opened, if it has one.
 	Known Binding
+	// DuringExit is true if the hook fired while the agent's process was being ended.
+	DuringExit bool
 }
 
 // Captured is what was on the pane at At. Every hook that has fired so far is applied before it.

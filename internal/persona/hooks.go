@@ -27,7 +27,10 @@ func (s *State) inferHooks(view agent.View) {
 // the present launch has resumed the compacted conversation, which must read the harness again.
 func (s *State) onHookFired(event HookFired) {
 	isCurrent := event.Launch == s.Launch && s.Process.Live()
+	isAbort := event.Kind == agent.Ended && !event.ModelEnded && !event.Failed && !event.Yielded
 	switch {
+	case isAbort && event.DuringExit:
+		// A signal has cut the turn off, and no person. The end of the process decides what becomes of its messages.
 	case isCurrent && !s.isRepeat(event.Mod):
 		s.onHook(event.Event, event.Known)
 	case !isCurrent && event.Kind == agent.Compacted && event.Subagent == "" && s.Conversation != "":

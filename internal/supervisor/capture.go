@@ -29,8 +29,8 @@ func (l *loop) capture(ctx context.Context) error {
 	if err := l.drainSpool(ctx); err != nil {
 		return err
 	}
-	if l.State.Launch != launch {
-		return nil // the screen was that of a process that has ended
+	if l.State.Launch != launch || !l.runner.EndingAt.IsZero() {
+		return nil // the screen was that of a process that has ended, or is being ended
 	}
 	if captured.View.Activity == agent.Idle {
 		if err := l.readTurn(ctx); err != nil {

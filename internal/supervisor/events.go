@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"pantheon/internal/agent"
 	"pantheon/internal/panics"
@@ -117,7 +118,7 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerCh
 			return err
 		}
 	}
-	fired := persona.HookFired{Event: event}
+	fired := persona.HookFired{Event: event, DuringExit: l.firedDuringExit(event, runner)}
 	if event.Kind == agent.Opened {
 		if fired.Known, err = l.db.BindingOf(ctx, l.name, event.Conversation); err != nil {
 			return err
@@ -130,6 +131,16 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerCh
 	}
 	// An event that has caused a panic is removed too, because it would stand in the way of every later one.
 	return errors.Join(err, l.spool.Remove(id))
+}
+
+// firedDuringExit reports whether a hook fired after its agent had got the signal to exit.
+func (l *loop) firedDuringExit(event agent.Event, runner persona.RunnerChanged) bool {
+	// A runner that is killed records nothing, and its agent gets a hangup. A hook this recent is taken to follow that.
+	const justNow = 2 * time.Second
+	if endingAt := l.runner.EndingAt; !endingAt.IsZero() {
+		return !event.At.Before(endingAt)
+	}
+	return runner.Process == persona.Absent && l.since(event.At) < justNow
 }
 
 // applyRunner applies the runner's state. If the process has ended, it first reads that process's last turn from the transcript.
