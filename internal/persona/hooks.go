@@ -30,7 +30,7 @@ func (s *State) onHookFired(event HookFired) {
 	isAbort := event.Kind == agent.Ended && !event.ModelEnded && !event.Failed && !event.Yielded
 	switch {
 	case isAbort && event.DuringExit:
-		// A signal has cut the turn off, and no person. The end of the process decides what becomes of its messages.
+		// A signal has cut the turn off, so Esc must not be blamed. processEnded will retry or end its messages.
 	case isCurrent && !s.isRepeat(event.Mod):
 		s.onHook(event.Event, event.Known)
 	case !isCurrent && event.Kind == agent.Compacted && event.Subagent == "" && s.Conversation != "":

@@ -109,7 +109,7 @@ func listProcesses() []process {
 	return all
 }
 
-// family returns those of all that are in known or have mark in their environment, and their descendants.
+// family picks from all the processes that are in known or have mark in their environment, and their descendants.
 func family(all []process, known []ID, mark []byte) []ID {
 	var found []ID
 	children := map[int][]ID{}

@@ -135,7 +135,8 @@ func (l *loop) applyHook(ctx context.Context, id string, runner persona.RunnerCh
 
 // firedDuringExit reports whether a hook fired after its agent had got the signal to exit.
 func (l *loop) firedDuringExit(event agent.Event, runner persona.RunnerChanged) bool {
-	// A runner that is killed records nothing, and its agent gets a hangup. A hook this recent is taken to follow that.
+	// A runner that is killed cannot record when its agent got SIGHUP. If the runner is dead, a hook that is younger
+	// than this counts as having fired after the signal.
 	const justNow = 2 * time.Second
 	if endingAt := l.runner.EndingAt; !endingAt.IsZero() {
 		return !event.At.Before(endingAt)
