@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pantheon/internal/agent"
+	"pantheon/internal/approval"
 	"pantheon/internal/home"
 	"pantheon/internal/message"
 )
@@ -53,6 +54,40 @@ func TestOnlyAnAbortBeforeTheAgentsExitIsTakenForEscape(t *testing.T) {
 				f.settle()
 				assert.Equal(t, test.want, f.message(id).State)
 				assert.Equal(t, test.prompts, f.timesPrompted("pm", "take your time"))
+			})
+		})
+	}
+}
+
+// A request's hook ends when a person answers at the pane, but also when the runner ends the agent.
+func TestAHookThatEndsWithItsAgentIsNotTakenForAnAnswerAtThePane(t *testing.T) {
+	for name, test := range map[string]struct {
+		runnerEndsAgent bool
+		openRequests    int
+	}{
+		"the agent goes on":         {false, 0},
+		"the runner ends the agent": {true, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withSupervisor(t, func(t *testing.T, f *fixture) {
+				f.startTurn("pm")
+				pane := f.panes["pm"]
+				run, err := pane.folder.Run().Read()
+				require.NoError(t, err)
+				if test.runnerEndsAgent {
+					run.EndingAt = time.Now()
+					require.NoError(t, pane.folder.Run().Write(run))
+					f.settle()
+				}
+				endedHook := agent.Process{PID: run.Agent.PID, Start: "another process's start"}
+				request := &approval.Request{ID: "r1", Tool: "Bash"}
+				pane.change(func() {
+					err = pane.hook(agent.Event{Kind: agent.Asking, Turn: pane.turn, Hook: endedHook, Request: request})
+				})
+				require.NoError(t, err)
+
+				f.settle()
+				assert.Len(t, f.Approvals().Requests, test.openRequests)
 			})
 		})
 	}
