@@ -77,6 +77,41 @@ func TestFragmentsGetOneAnswerFromARequestThatHadThemAll(t *testing.T) {
 	})
 }
 
+// The model may begin to write in the moment between the mod's decision to end a turn and the turn's end.
+func TestOutputThatComesAsATurnYieldsIsNeitherPostedNorRun(t *testing.T) {
+	for name, lateOutput := range map[string]scripted.Reply{"text": {Text: "too late"}, "tool call": scripted.Run("touch too-late")} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			r, _ := w.telegram("pm")
+			r.upWith(`tools.allow = ["Bash(touch too-late)"]`)
+			decided := filepath.Join(w.Root, "decided")
+			w.replaceMod("pm", func(source string) string {
+				const abort = "$.turn.abort({ turnId: running.turnId })"
+				slowAbort := fmt.Sprintf("$.process.run(['touch', %q]).then(() => $.clock.sleep(2000)).then(() => %s)", decided, abort)
+				return strings.Replace(source, abort, slowAbort, 1)
+			})
+			w.intercept(func(request scripted.Request) (scripted.Reply, bool) {
+				return lateOutput, !strings.Contains(request.Text(), "the second half")
+			})
+			r.dm("pm", "the first half", "AWAIT decision")
+			w.awaitTurn("the first half")
+			r.dm("pm", "the second half", "SAY one answer")
+			w.await("the mod has decided to yield", func() bool { return exists(decided) })
+			w.open("decision")
+
+			r.awaitPost("one answer")
+			assert.Equal(t, []string{"answered", "answered"}, w.awaitStates())
+			assert.Empty(t, r.posts("too late"))
+			assert.NoFileExists(t, filepath.Join(w.Project, "too-late"))
+			for _, entry := range w.awaitTurn("the second half").Messages {
+				if entry.Role == "assistant" {
+					assert.NotContains(t, entry.Content.String(), "late", "the model must not believe that it has answered")
+				}
+			}
+		})
+	}
+}
+
 func TestACommentAndTheForwardThatFollowsItGetOneAnswer(t *testing.T) {
 	w := newWorld(t)
 	telegram, _ := w.telegram("pm")

@@ -14,7 +14,15 @@ const reconnectPauseMs = 500
 const headStartMs = 100
 
 /** The main conversation's running turn. Hooks know a turn by its promptId, and the mod's API by its turnId. */
-type Turn = { turnId: string; promptId?: string; model?: string; responses: Response[]; hasOutput?: boolean; yielded?: boolean }
+type Turn = {
+  turnId: string
+  promptId?: string
+  model?: string
+  responses: Response[]
+  hasOutput?: boolean
+  /** Set once the mod has decided to end the turn for a 'yield'. It resolves to false if Claude Code refuses to end it. */
+  yielding?: Promise<boolean>
+}
 
 /** The watchdog's socket, the headers that name this persona and launch, and the path of the `pantheon` program. */
 type Connection = { socketPath: string; headers: Record<string, string>; pantheon: string }
@@ -90,6 +98,10 @@ export const register: Register = on => {
     running.responses.push(response)
     const stream = next(running.model ? { ...e, model: running.model } : e)
     for await (const chunk of stream) {
+      // Ending a turn takes a moment. Output that comes meanwhile is dropped, because the turn will start again from nothing.
+      if (running.yielding && (await running.yielding)) {
+        continue
+      }
       running.hasOutput ||= chunk.kind === 'text' || chunk.kind === 'tool'
       if (chunk.kind === 'text') {
         response.blocks[chunk.index] = (response.blocks[chunk.index] ?? '') + chunk.text
@@ -97,6 +109,9 @@ export const register: Register = on => {
       yield chunk
     }
     const result = await stream.result
+    if (await running.yielding) {
+      return keepFinalCount(result)
+    }
     response.answer = result.answer
     response.callsTool = result.toolUses.length > 0
     response.stopReason = result.stopReason
@@ -122,7 +137,8 @@ export const register: Register = on => {
     const ended = turn
     const isCutOffByExit = isExiting && e.reason === 'aborted'
     if (e.turnId === ended?.turnId && !isCutOffByExit) {
-      const details = { ending: e.reason, yielded: ended.yielded, responses: ended.responses, usage: await $.session.usage() }
+      const yielded = ended.yielding !== undefined
+      const details = { ending: e.reason, yielded, responses: ended.responses, usage: await $.session.usage() }
       await report($, { hook_event_name: 'TurnEnded', prompt_id: ended.promptId }, details)
     }
     // The next turn may have started while the report was under way.
@@ -195,8 +211,9 @@ async function carryOut($: EngineInterface, request: Request): Promise<Outcome> 
 }
 
 function yieldTurn($: EngineInterface, running: Turn): Promise<void> {
-  running.yielded = true
-  return $.turn.abort({ turnId: running.turnId })
+  const aborted = $.turn.abort({ turnId: running.turnId })
+  running.yielding = aborted.then(() => true).catch(() => false)
+  return aborted
 }
 
 /** Passes an event on, after all earlier ones. It never fails, so the user's own hooks always run. */
