@@ -154,6 +154,8 @@ func (s *State) clearObstacle(holds []Hold) {
 	case only(holds, HoldDraft) && strings.TrimSpace(s.screen.View.Content) == "":
 		s.screen.clearings++
 		s.press(agent.Erase) // blanks cannot be stashed
+	case s.awaitsReceipt():
+		// The Enter has brought a stashed draft back. If the draft were stashed again, no prompt would follow to return it.
 	case only(holds, HoldDraft) && s.canStash():
 		s.screen.clearings++
 		s.screen.stashed = s.screen.obstacle
@@ -163,6 +165,11 @@ func (s *State) clearObstacle(holds []Hold) {
 
 func (s *State) canStash() bool {
 	return !s.settings.NoStash && !s.screen.View.Stashed && s.hasKey(agent.Stash)
+}
+
+// awaitsReceipt reports whether Enter was pressed so recently that its hook may still confirm the delivery.
+func (s *State) awaitsReceipt() bool {
+	return s.Delivery.Phase == Entered && s.since(s.Delivery.At) < receiptWait
 }
 
 // deliver takes the next step when nothing holds delivery.

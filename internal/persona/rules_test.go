@@ -89,6 +89,38 @@ func TestNothingIsTypedWhileAPersonIsAtTheKeys(t *testing.T) {
 	assert.Empty(t, f.effects)
 }
 
+// Claude Code puts a stashed draft back as soon as it takes an Enter, and may look idle until its hook has run.
+func TestADraftThatReturnsBeforeTheReceiptStaysInTheBox(t *testing.T) {
+	f := ready(t)
+	f.agent.box = "a draft"
+	m := f.send(message.Owner)
+	f.runUntil(func() bool { return f.agent.box == envelope+string(m.queued.ID) })
+	f.quietRound()
+	require.Equal(t, persona.Entered, f.state.Delivery.Phase)
+
+	f.now = f.now.Add(100 * time.Millisecond)
+	beforeHook := f.agent.view(f.pasted)
+	beforeHook.Activity = agent.Idle
+	assert.Empty(t, f.show(beforeHook, 5*time.Second))
+	f.run(time.Minute)
+	assert.Equal(t, message.Answered, m.state)
+	assert.Equal(t, "a draft", f.agent.box)
+}
+
+func TestADraftThatReturnsDoesNotHoldAMessageWhoseReceiptIsLost(t *testing.T) {
+	f := ready(t)
+	f.agent.box = "a draft"
+	m := f.send(message.Owner)
+	f.runUntil(func() bool { return f.agent.box == envelope+string(m.queued.ID) })
+	f.quietRound()
+	f.agent.stop(agent.Stopped)
+	f.agent.spool = nil
+
+	f.run(2 * time.Minute)
+	assert.Equal(t, message.Answered, m.state)
+	assert.Equal(t, "a draft", f.agent.box)
+}
+
 func TestAHarnessThatEditsItselfDoesNotLoop(t *testing.T) {
 	f := ready(t)
 	f.settings.Harness = "edited"
