@@ -201,3 +201,15 @@ func TestDemo(t *testing.T) {
 	assert.Empty(t, left)
 	assert.NoFileExists(t, w.Home.Database())
 }
+
+// The demo and the self-test give Claude Code the same variables as this test does.
+func TestClaudeCodeOnTheScriptedModelDoesNotRunSSH(t *testing.T) {
+	w := newWorld(t)
+	w.write(filepath.Join(w.Root, "bin", "ssh"), "#!/bin/sh\necho \"$@\" >> ~/ssh-calls\nexit 255\n")
+	w.putOnPath()
+	w.start("pm")
+	w.await("Claude Code has dealt with its marketplace", func() bool {
+		return strings.Contains(w.read(filepath.Join(w.User, ".claude.json")), "officialMarketplaceAutoInstallAttempted")
+	})
+	assert.Empty(t, w.read(filepath.Join(w.User, "ssh-calls")))
+}

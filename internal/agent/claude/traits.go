@@ -74,6 +74,8 @@ func (Agent) Offline(url, user, _ string) agent.Offline {
 			"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 			// The scripted model is no proxy, so it refuses any call to another service, such as one to renew a login.
 			"HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1,localhost",
+			// Claude Code would clone its marketplace of plugins over SSH, which does not go through the proxy.
+			"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
 		},
 		Files: []agent.File{{Path: filepath.Join(user, ".claude.json"), Content: []byte(`{"hasCompletedOnboarding":true}`)}},
 	}
