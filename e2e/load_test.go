@@ -11,13 +11,14 @@ import (
 
 // Some tests keep a core busy, and others wait for minutes until a timer of Pantheon or of an agent runs out. So no fixed
 // number of tests both fills the cores and never overloads them. -parallel is the upper limit, and the load decides below it.
+// An overload also adds work: each test takes longer, and its watchdog and its agent poll for all of that time.
 const (
 	// minParallelTests may run at once whatever the load is, so that other work on the machine cannot stall the tests.
-	minParallelTests = 4
+	minParallelTests = 2
 	// busyPercent is the CPU use, over all cores, at or above which no further test starts.
 	busyPercent = 80
 	// loadSample is long enough to show the load of the test that started last.
-	loadSample = time.Second
+	loadSample = 500 * time.Millisecond
 )
 
 var (
