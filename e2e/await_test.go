@@ -24,7 +24,7 @@ func (w *world) await(what string, holds func() bool) {
 		if waited > patience {
 			require.FailNow(w.t, "gave up waiting until "+what)
 		}
-		time.Sleep(min(100*time.Millisecond+waited/20, time.Second))
+		time.Sleep(min(150*time.Millisecond+waited/8, time.Second))
 	}
 }
 

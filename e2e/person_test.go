@@ -138,7 +138,7 @@ func TestQuittingTheAgentDoesNotRunTheMessageAgain(t *testing.T) {
 	id := w.send("pm", "AWAIT never")
 	w.awaitTurn(id)
 	w.await("the agent has quit", func() bool {
-		w.keys("pm", "C-c")
+		w.keys("pm", "C-c", "C-c") // only a quick second press quits
 		return w.status("pm").PID != pid
 	})
 	assert.Equal(t, "interrupted", w.awaitEnd(id).State)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -62,8 +63,15 @@ func decode[T any](w *world, text string) T {
 	return value
 }
 
+// status returns one persona's status. The tests poll it thousands of times, so it starts `pantheon status` only if no
+// watchdog answers on the socket.
 func (w *world) status(name string) control.Persona {
 	w.t.Helper()
+	if all, err := control.NewClient(w.Home.ControlSocket(), "").Status(context.Background()); err == nil {
+		index := slices.IndexFunc(all.Personas, func(p control.Persona) bool { return p.Name == name })
+		require.GreaterOrEqual(w.t, index, 0, "the status has no %s", name)
+		return all.Personas[index]
+	}
 	status, err := w.Status(context.Background(), name)
 	require.NoError(w.t, err)
 	return status

@@ -72,6 +72,8 @@ func (Agent) Offline(url, user, _ string) agent.Offline {
 		Env: config.Variables{
 			"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "dummy",
 			"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+			// A throw-away HOME has no installation, and the checks would ask the package manager at each start.
+			"DISABLE_INSTALLATION_CHECKS": "1",
 			// The scripted model is no proxy, so it refuses any call to another service, such as one to renew a login.
 			"HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1,localhost",
 			// Claude Code would clone its marketplace of plugins over SSH, which does not go through the proxy.
