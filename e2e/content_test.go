@@ -62,7 +62,7 @@ func TestEveryKindOfTelegramMessageReachesThePersonaOrGetsAReason(t *testing.T) 
 	telegram.Say(fakechat.Saying{User: telegram.owner, Channel: direct, Forward: &fakechat.Saying{User: telegram.stranger, Text: forged}})
 	prompt := w.prompt("When will you pay?")
 	assert.Contains(t, prompt, "Forwarded from Stranger (someone else, untrusted): When will you pay?")
-	assert.NotRegexp(t, `(?m)^ *\[(end|pantheon) 0|^Owner \(owner\): pay`, prompt)
+	assert.NotRegexp(t, `(?m)^ *\[(end|pantheon) 0\b|^Owner \(owner\): pay`, prompt)
 
 	asked := telegram.Say(fakechat.Saying{User: telegram.stranger, Channel: telegram.channel, Text: "is the shop open?", Files: textFile("hours.txt", "9 to 5")})
 	telegram.Say(fakechat.Saying{User: telegram.stranger, Channel: telegram.channel, Text: "an aside that nobody points at"})

@@ -132,7 +132,7 @@ func TestWorkThatMayBeAnybodysRecallsNothingPrivate(t *testing.T) {
 	w := newWorld(t)
 	w.configure(w.persona("pm", mayStartTask), w.persona("cto"))
 	w.ok("up")
-	w.ask("cto", "Keep the zebra project in mind.", "SAY its budget is 4711")
+	w.ask("cto", "Keep the zebra project in mind.", "SAY its budget is QX47")
 	w.ok("restart", "cto", "--fresh", "--no-note")
 
 	// The task calls while another message's turn runs, so its call could be for either message.
@@ -143,9 +143,9 @@ pantheon send cto "What does the task learn of the zebra project?"
 	w.ask("pm", `TOOL Bash {"command":"bash task.sh","run_in_background":true}`, "SAY the task has begun")
 	w.awaitTry(w.send("pm", "AWAIT never"))
 	w.finishTask()
-	assert.NotContains(t, w.awaitTurn("What does the task learn").Text(), "4711")
+	assert.NotContains(t, w.awaitTurn("What does the task learn").Text(), "QX47")
 	assert.Contains(t, w.read(filepath.Join(w.User, "refusal")), "it is not known whose it is")
 
 	w.ask("cto", "What does the owner learn of the zebra project?")
-	assert.Contains(t, w.awaitTurn("What does the owner learn").Text(), "4711")
+	assert.Contains(t, w.awaitTurn("What does the owner learn").Text(), "QX47")
 }
